@@ -1,0 +1,56 @@
+/** A folder under `src/` imports only from itself and from the rows above its own. */
+const rows = [
+  ['model'],
+  ['proof'],
+  ['store'],
+  ['ledger'],
+  ['contract'],
+  ['authority'],
+  ['ingest', 'explain', 'memory'],
+  ['gate'],
+  ['watch'],
+  ['workflow'],
+  ['sdk'],
+  ['server', 'adapters'],
+  ['cli'],
+];
+
+const layering = rows.flatMap((row, at) =>
+  row.map((folder) => ({
+    name: `${folder}-imports-upwards`,
+    severity: 'error',
+    from: { path: `^src/${folder}/` },
+    to: { path: '^src/', pathNot: `^src/(${[...rows.slice(0, at).flat(), folder].join('|')})/` },
+  })),
+);
+
+module.exports = {
+  forbidden: [
+    ...layering,
+    {
+      name: 'every-folder-has-a-row',
+      severity: 'error',
+      from: {},
+      to: { path: '^src/[^/]+/', pathNot: `^src/(${rows.flat().join('|')})/` },
+    },
+    {
+      name: 'no-io-in-model-or-proof',
+      severity: 'error',
+      from: { path: '^src/(model|proof)/' },
+      to: { dependencyTypes: ['core'], pathNot: '^(node:)?crypto$' },
+    },
+    {
+      name: 'verifier-is-independent-of-the-writer',
+      severity: 'error',
+      from: { path: '^src/verify\\.ts$' },
+      to: { path: '^src/', pathNot: '^src/(model|proof)/', reachable: true },
+    },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    parser: 'swc',
+    doNotFollow: { path: 'node_modules' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,73 @@
+import type { Body } from '../model/entry.js';
+import type { Source } from '../model/source.js';
+
+/**
+ * The source's own ids for one thing, format first: `['otlp', traceId, spanId]`. Its keyed hash is the entry's id.
+ * A child must be able to spell its parent's key without having seen the parent.
+ */
+export type SourceKey = readonly [format: string, ...ids: string[]];
+
+interface Common {
+  readonly key: SourceKey;
+  /** Give it only if it is the same whatever else has arrived. Otherwise the run resolves through `parent`. */
+  readonly run?: SourceKey;
+  readonly parent?: SourceKey;
+  readonly causes?: readonly SourceKey[];
+  /** Milliseconds since 1970; a fraction carries microseconds. */
+  readonly at?: number;
+  /** The agent that acted, if this record says. Otherwise it resolves through the ancestors. */
+  readonly actor?: string;
+  /** The person, if this record says. Otherwise they resolve through the ancestors. */
+  readonly person?: string;
+  /** Lets a user ask for the step by the source's id. */
+  readonly source?: Source;
+}
+
+/** Parsed values, not JSON text. The importer redacts them and holds them to the limits. */
+type Content<Names extends string> = { readonly [N in Names]?: unknown };
+
+/**
+ * One fact from another system's log, with names in the clear. A reader derives it from the source alone, and gives
+ * the same record for the same key every time: other content under a known key is recorded as a conflict.
+ */
+export type ImportRecord = Common &
+  (
+    | {
+        readonly kind: 'trigger';
+        /** The agent that received it. */
+        readonly agent?: string;
+        readonly channel?: string;
+        /**
+         * It stands for a whole trace, and any span of the trace may bring it, so its `at` may differ between copies.
+         * Its content, agent and person are those of the root `span`, whose parent it is.
+         */
+        readonly implied?: true;
+        readonly payloads?: Content<'content'>;
+      }
+    | {
+        readonly kind: 'delegation';
+        /** The agent that received the task. */
+        readonly agent?: string;
+        readonly tools?: readonly string[];
+        readonly payloads?: Content<'task' | 'requester' | 'controller' | 'output'>;
+      }
+    | { readonly kind: 'handoff'; readonly agent?: string; readonly payloads?: Content<'content'> }
+    | ({ readonly kind: 'decision'; readonly payloads?: Content<'prompt' | 'chosen' | 'reasoning'> } & Omit<
+        Body<'decision'>,
+        'person'
+      >)
+    | { readonly kind: 'action'; readonly tool: string; readonly payloads?: Content<'arguments'> }
+    | { readonly kind: 'outcome'; readonly status: Body<'outcome'>['status']; readonly payloads?: Content<'result'> }
+    | { readonly kind: 'reply'; readonly payloads?: Content<'content'> }
+    | { readonly kind: 'span'; readonly payloads?: Content<'name' | 'content' | 'output'> }
+  );
+
+/** Where in the input something stands. `line` is a line of a text file; `part` is a table row, span or the like. */
+export interface Place {
+  readonly file: string;
+  readonly line?: number;
+  readonly part?: string;
+}
+
+/** What a reader yields: the records made from one piece of input, or the reason why that piece was left out. */
+export type Reading = Place & ({ readonly records: readonly ImportRecord[] } | { readonly problem: string });

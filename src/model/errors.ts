@@ -1,0 +1,39 @@
+/** Each code names the caller's next move. Codes are stable; messages are for people. */
+export type ErrorCode =
+  /** Correct the input. */
+  | 'invalid-input'
+  /** Send less: the message names the limit. */
+  | 'limit-exceeded'
+  | 'not-found'
+  /** Give more of the id: the message lists the candidates. */
+  | 'ambiguous'
+  /** Present a valid token. */
+  | 'unauthenticated'
+  /** The caller is known, and may not do this. */
+  | 'forbidden'
+  /** The request is at odds with what has happened since. Look again before repeating it. */
+  | 'conflict'
+  /** The store or server could not be reached. Try again later. */
+  | 'unavailable'
+  /** Too much work is queued. Try again later. */
+  | 'overloaded'
+  /** Restore the ledger's key file. */
+  | 'missing-keys'
+  /** Upgrade Custody. */
+  | 'newer-format'
+  /** The record contradicts itself. Investigate with `custody verify`. */
+  | 'tampered';
+
+export class CustodyError extends Error {
+  override readonly name: string = 'CustodyError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

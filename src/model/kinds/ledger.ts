@@ -1,0 +1,18 @@
+import { z } from 'zod';
+import { count, digest, id } from './fields.js';
+
+/** The ledger's own bookkeeping. */
+export const ledgerKinds = {
+  /** Entry 0. `key` is a C2SP verifier key; `digestKey` is the SHA-256 of the secret digest key. */
+  genesis: z.strictObject({ origin: z.string(), key: z.string(), digestKey: digest }),
+  /** Holds an undeclared name in its payload `name`. */
+  name: z.strictObject({}),
+  /** Every payload of the entries at these earlier positions was removed. */
+  erasure: z.strictObject({ entries: z.array(count) }),
+  /** A source gave other content, kept in the payload `record`, for the entry that is this one's parent. */
+  conflict: z.strictObject({}),
+  /** Introduces a person, whose id is the entry's id and whose name is the payload `name`. */
+  person: z.strictObject({}),
+  /** These people are one human, known by the name of the first. */
+  'person-link': z.strictObject({ people: z.array(id).min(2) }),
+};

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { count, id, name } from './fields.js';
+
+/** On an imported entry, the person whom the source named there. Everything beneath the entry inherits it. */
+const person = id.optional();
+
+/** What happens in a run. `docs/format.md` lists each kind's payloads. */
+export const stepKinds = {
+  /** Opens a run, whose id is the entry's id. `agent` received it. */
+  trigger: z.strictObject({
+    person,
+    agent: name.optional(),
+    channel: name.optional(),
+    trace: z
+      .string()
+      .regex(/^[0-9a-f]{32}$/)
+      .optional(),
+  }),
+  /** The actor gave `agent` a task. */
+  delegation: z.strictObject({ person, agent: name.optional(), tools: z.array(name).optional() }),
+  /** The actor passed its output to `agent`. */
+  handoff: z.strictObject({ person, agent: name.optional() }),
+  decision: z.strictObject({
+    person,
+    type: name.optional(),
+    model: name.optional(),
+    promptVersion: name.optional(),
+    temperature: z.number().optional(),
+    /** A seed that a JSON number cannot hold exactly is spelled in digits. */
+    seed: z.union([z.int(), z.string().regex(/^-?\d{1,20}$/)]).optional(),
+    confidence: z.number().min(0).max(1).optional(),
+    inputTokens: count.optional(),
+    outputTokens: count.optional(),
+    cost: z.number().nonnegative().optional(),
+  }),
+  /** A tool call. */
+  action: z.strictObject({ person, tool: name }),
+  /** How the action that is its parent ended. */
+  outcome: z.strictObject({ status: z.enum(['ok', 'error', 'denied', 'unknown']) }),
+  /** What an agent answered. */
+  reply: z.strictObject({ person }),
+  /** Any other work that a trace holds. It is kept because it links its children to their ancestors. */
+  span: z.strictObject({ person }),
+};

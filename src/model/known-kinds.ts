@@ -1,0 +1,24 @@
+import type { Kind } from './entry.js';
+
+// Apart from the schemas, so that a verifier need not load them. The compiler keeps the two lists equal.
+const known: Record<Kind, true> = {
+  genesis: true,
+  name: true,
+  erasure: true,
+  conflict: true,
+  person: true,
+  'person-link': true,
+
+  trigger: true,
+  delegation: true,
+  handoff: true,
+  decision: true,
+  action: true,
+  outcome: true,
+  reply: true,
+  span: true,
+};
+
+export function isKnownKind(kind: string): kind is Kind {
+  return Object.hasOwn(known, kind);
+}

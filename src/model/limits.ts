@@ -1,0 +1,27 @@
+const MIB = 1024 * 1024;
+
+/** Every stated limit. `docs/limits.md` explains them to users. */
+export const limits = {
+  /** One payload, as canonical JSON. */
+  payloadBytes: 64 * MIB,
+  /** One entry, without its payloads. */
+  entryBytes: MIB,
+  /** Arrays and objects inside one another, in any recorded value. */
+  nestingDepth: 128,
+  /** The name of a person, agent, tool or model. */
+  nameChars: 1024,
+  /** Entries between a step and its trigger. */
+  chainDepth: 10_000,
+  /** One line, JSON document, protobuf message or transcript of an import, after decompression. */
+  documentBytes: 256 * MIB,
+  /** All that one compressed file of an import expands to. */
+  decompressedBytes: 16 * 1024 * MIB,
+  /** Writes waiting for one ledger in one process. */
+  queuedWrites: 20_000,
+  /** How long a write waits for another process to release the ledger. */
+  lockWaitMs: 30_000,
+} as const;
+
+export function inMebibytes(bytes: number): string {
+  return `${Math.round(bytes / MIB)} MiB`;
+}

@@ -1,0 +1,17 @@
+import type { Id } from './ids.js';
+
+/**
+ * How an entry names an agent, tool, model or the like. A name that the contract declares stands as itself.
+ * Any other could hold personal data, so it stands as `#` and the id of a `name` entry, whose payload can be erased.
+ */
+export type Name = string;
+
+export const DECLARED_NAME_PATTERN = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/@-]{0,127}$/u;
+
+export function isOpaqueName(name: Name): boolean {
+  return name.startsWith('#');
+}
+
+export function opaqueName(id: Id): Name {
+  return `#${id}`;
+}

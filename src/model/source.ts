@@ -1,0 +1,10 @@
+/** The payload `source` of an imported entry: where it stands in the other system. */
+export type Source = {
+  readonly format: string;
+  /** The id that the other system shows: a span, tool call or message id. */
+  readonly id: string;
+  /** Further ids by which a user may ask for the step, such as the call id of a tool span. */
+  readonly aliases?: readonly string[];
+  /** The trace id or conversation key. */
+  readonly conversation?: string;
+};
