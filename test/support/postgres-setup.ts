@@ -1,0 +1,9 @@
+import { startPostgres } from './postgres-server.js';
+
+/** Starts one PostgreSQL for the whole test run, unless CUSTODY_TEST_POSTGRES names one. */
+export default async function setup(project) {
+  const named = process.env.CUSTODY_TEST_POSTGRES;
+  const server = named ? undefined : await startPostgres();
+  project.provide('postgres', named ?? server?.url ?? '');
+  return () => server?.remove();
+}
