@@ -1,0 +1,67 @@
+import { isObject, type Json, type JsonObject } from '../model/json.js';
+import { marker } from './redact/finding.js';
+import { isCredentialName, isSecretValue } from './redact/own-rules.js';
+import { loadSecretlint } from './redact/secretlint.js';
+import { mayHoldCredential, redactText } from './redact/text.js';
+
+type RedactText = (text: string) => string;
+
+/**
+ * The value with each credential replaced by `[redacted: <kind>]`, or the very same value if it holds none.
+ * Deterministic and idempotent. The caller must have bounded the value's depth, as `nearestJson` does.
+ */
+export async function redact(value: Json): Promise<Json> {
+  if (!isSuspect(value)) return value;
+  const secretlint = await loadSecretlint();
+  return redactValue(value, (text) => redactText(text, secretlint));
+}
+
+/** Nearly every payload ends here, without a copy and without the library being loaded. */
+function isSuspect(value: Json | undefined): boolean {
+  if (typeof value === 'string') return mayHoldCredential(value);
+  if (Array.isArray(value)) return value.some(isSuspect);
+  if (!isObject(value)) return false;
+  return Object.keys(value).some((name) => isCredentialName(name) || mayHoldCredential(name) || isSuspect(value[name]));
+}
+
+function redactValue(value: Json, inText: RedactText, namedAsCredential = false): Json {
+  if (typeof value === 'string') {
+    const text = inText(value);
+    return namedAsCredential && isSecretValue(text) ? marker('credential') : text;
+  }
+  if (Array.isArray(value)) {
+    const items = value.map((item) => redactValue(item, inText, namedAsCredential));
+    return items.every((item, index) => Object.is(item, value[index])) ? value : items;
+  }
+  return isObject(value) ? redactMembers(value, inText) : value;
+}
+
+function redactMembers(object: JsonObject, inText: RedactText): JsonObject {
+  const renamed = redactNames(Object.keys(object), inText);
+  let changed = renamed.size > 0;
+  const members = Object.entries(object).map(([original, item]) => {
+    const name = renamed.get(original) ?? original;
+    const redacted = item === undefined ? item : redactValue(item, inText, isCredentialName(name));
+    changed ||= !Object.is(redacted, item);
+    return [name, redacted];
+  });
+  return changed ? Object.fromEntries(members) : object;
+}
+
+/** Names that become alike are numbered, so that no member is lost, and in sorted order, as canonical JSON has them. */
+function redactNames(names: readonly string[], inText: RedactText): Map<string, string> {
+  const renamed = new Map<string, string>();
+  const taken = new Set(names);
+  const counts = new Map<string, number>();
+  for (const original of names.filter(mayHoldCredential).sort()) {
+    const redacted = inText(original);
+    if (redacted === original) continue;
+    let name = redacted;
+    let count = counts.get(redacted) ?? 1;
+    while (taken.has(name)) name = `${redacted} (${++count})`;
+    counts.set(redacted, count);
+    taken.add(name);
+    renamed.set(original, name);
+  }
+  return renamed;
+}
