@@ -1,0 +1,94 @@
+import { CustodyError } from '../../model/errors.js';
+import { isObject, type Json } from '../../model/json.js';
+import { limits } from '../../model/limits.js';
+import { TOO_DEEP } from './json-text.js';
+
+export type Attributes = ReadonlyMap<string, Json>;
+
+export function listOf(value: unknown, field: string): readonly Json[] {
+  if (Array.isArray(value)) return value;
+  if (value === undefined || value === null) return [];
+  throw new CustodyError('invalid-input', `"${field}" is not a list, as OTLP requires.`);
+}
+
+/** A list of OTLP `KeyValue`s. */
+export function decodeAttributes(pairs: unknown, depth = 0): Attributes {
+  const attributes = new Map<string, Json>();
+  for (const pair of listOf(pairs, 'attributes')) {
+    if (!isObject(pair)) throw new CustodyError('invalid-input', 'An attribute is not a key and a value.');
+    attributes.set(typeof pair.key === 'string' ? pair.key : '', decodeValue(pair.value, depth));
+  }
+  return attributes;
+}
+
+function decodeValue(value: Json | undefined, depth: number): Json {
+  if (!isObject(value)) return value ?? null;
+  const { stringValue, boolValue, intValue, doubleValue, bytesValue, arrayValue, kvlistValue } = value;
+  if (isObject(arrayValue) || isObject(kvlistValue)) {
+    if (depth >= limits.nestingDepth) throw new CustodyError('limit-exceeded', TOO_DEEP);
+    if (isObject(kvlistValue)) return Object.fromEntries(decodeAttributes(kvlistValue.values, depth + 1));
+    if (isObject(arrayValue)) return listOf(arrayValue.values, 'values').map((item) => decodeValue(item, depth + 1));
+  }
+  if (isNumeric(intValue)) return Number.isSafeInteger(Number(intValue)) ? Number(intValue) : String(intValue);
+  if (isNumeric(doubleValue)) return Number.isFinite(Number(doubleValue)) ? Number(doubleValue) : String(doubleValue);
+  if (typeof bytesValue === 'string') return { base64: Buffer.from(bytesValue, 'base64').toString('base64') };
+  return stringValue ?? boolValue ?? null;
+}
+
+function isNumeric(value: unknown): value is number | string {
+  return typeof value === 'number' || typeof value === 'string';
+}
+
+/** The value of the first of these keys that has one. */
+export function firstValue(attributes: Attributes, keys: readonly string[]): Json | undefined {
+  for (const key of keys) {
+    const value = attributes.get(key);
+    if (value !== undefined && value !== null) return value;
+  }
+  return undefined;
+}
+
+/** The first of these keys that holds a name or an id. */
+export function firstName(attributes: Attributes, keys: readonly string[]): string | undefined {
+  for (const key of keys) {
+    const value = attributes.get(key);
+    if (isNumeric(value) && String(value).trim() !== '') return String(value);
+  }
+  return undefined;
+}
+
+type Tree = Map<string, Tree | Json>;
+
+const INDEX = /^\d+$/;
+
+/** The list that was flattened into keys such as `prefix.0.role`. Indexes give only the order, so gaps cost nothing. */
+export function unflatten(attributes: Attributes, prefix: string): readonly Json[] | undefined {
+  const root: Tree = new Map();
+  for (const [key, value] of attributes) {
+    if (key[prefix.length] !== '.' || !key.startsWith(prefix)) continue;
+    const path = key.slice(prefix.length + 1).split('.', limits.nestingDepth + 1);
+    if (path.length > limits.nestingDepth) throw new CustodyError('limit-exceeded', TOO_DEEP);
+    if (INDEX.test(path[0] as string)) plant(root, path, value);
+  }
+  return root.size > 0 ? (toJson(root) as Json[]) : undefined;
+}
+
+function plant(root: Tree, path: readonly string[], value: Json): void {
+  let tree = root;
+  for (const [index, step] of path.entries()) {
+    const child = tree.get(step) ?? new Map();
+    if (index === path.length - 1 || !(child instanceof Map)) {
+      tree.set(path.slice(index).join('.'), value);
+      return;
+    }
+    tree.set(step, child);
+    tree = child;
+  }
+}
+
+function toJson(node: Tree | Json): Json {
+  if (!(node instanceof Map)) return node;
+  const members = [...node].map(([key, child]) => [key, toJson(child)] as const);
+  if (!members.every(([key]) => INDEX.test(key))) return Object.fromEntries(members);
+  return members.sort(([a], [b]) => Number(a) - Number(b)).map(([, child]) => child);
+}

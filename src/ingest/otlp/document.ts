@@ -1,0 +1,35 @@
+import { CustodyError } from '../../model/errors.js';
+import { inMebibytes, limits } from '../../model/limits.js';
+
+/** Where a piece of a file begins. */
+export interface Position {
+  readonly offset: number;
+  readonly line: number;
+}
+
+/** What splitting a file yields, whatever its encoding. */
+export type Piece =
+  | { readonly request: unknown; readonly line?: number; readonly part?: string }
+  | Fault
+  /** Everything before this has been yielded, and reading can start afresh from it. */
+  | { readonly resumeAt: Position };
+
+export interface Fault {
+  readonly problem: string;
+  readonly line?: number;
+  readonly part?: string;
+  /** More bytes at the end of the file could put it right. */
+  readonly unfinished?: boolean;
+}
+
+export const TOO_LARGE = `One line or request is larger than the limit of ${inMebibytes(limits.documentBytes)}. Export smaller batches.`;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    return utf8.decode(bytes);
+  } catch (cause) {
+    throw new CustodyError('invalid-input', 'This is not UTF-8 text. Give OTLP as UTF-8 JSON or protobuf.', { cause });
+  }
+}

@@ -1,0 +1,2 @@
+export { readOtlpFile } from './file.js';
+export { encodeOtlpResponse, readOtlpRequest } from './http.js';
