@@ -1,0 +1,82 @@
+import type { Policies } from './policy/policies.js';
+import type { AgentSettings, BudgetSettings, Settings, ToolSettings } from './schema.js';
+
+/** The texts of a contract, which the ledger stores. */
+export type ContractSource = { readonly yaml: string; readonly policies?: string };
+
+export type Agent = Readonly<AgentSettings & { name: string }>;
+
+export type Tool = Readonly<
+  Omit<ToolSettings, 'risk' | 'approvers' | 'timeout'> & {
+    name: string;
+    risk: number;
+    /** Roles. Empty means that nobody can approve. */
+    approvers: readonly string[];
+    timeoutMs: number;
+    /** Every budget that a call is charged to. */
+    budgets: readonly Budget[];
+  }
+>;
+
+export type Budget = {
+  readonly name: string;
+  readonly tools: readonly string[];
+  /** The path of the argument that a call is charged. Absent: each call is charged 1. */
+  readonly sum?: string;
+  /** The most that may be charged within `perMs`: the file's `calls` or `max`. */
+  readonly max: number;
+  readonly perMs: number;
+  /** The path of an argument, each of whose values has an allowance of its own. */
+  readonly by?: string;
+};
+
+export type Approvals = Readonly<
+  Omit<Settings['approvals'], 'escalateAfter' | 'expireAfter'> & { escalateAfterMs: number; expireAfterMs: number }
+>;
+
+/** A checked contract, with every default applied. */
+export type Contract = Readonly<
+  Omit<Settings, 'agents' | 'tools' | 'budgets' | 'approvals' | 'policies'> & {
+    agents: ReadonlyMap<string, Agent>;
+    tools: ReadonlyMap<string, Tool>;
+    budgets: ReadonlyMap<string, Budget>;
+    approvals: Approvals;
+    policies: Policies;
+  }
+>;
+
+const DEFAULT_RISK = {
+  internal: { read: 0, write: 0.5 },
+  external: { read: 0.5, write: 0.7 },
+  irreversible: { read: 0.9, write: 0.9 },
+};
+
+export function contractOf(settings: Settings, policies: Policies): Contract {
+  const { escalateAfter, expireAfter, ...approvals } = settings.approvals;
+  const budgets = mapValues(settings.budgets, budgetOf);
+  const allBudgets = [...budgets.values()];
+  return {
+    ...settings,
+    agents: mapValues(settings.agents, (agent, name) => ({ name, ...agent })),
+    tools: mapValues(settings.tools, ({ timeout, ...tool }, name) => ({
+      name,
+      ...tool,
+      risk: tool.risk ?? DEFAULT_RISK[tool.blastRadius][tool.effect],
+      approvers: tool.approvers ?? approvals.approvers,
+      timeoutMs: timeout,
+      budgets: allBudgets.filter((budget) => budget.tools.includes(name)),
+    })),
+    budgets,
+    approvals: { ...approvals, escalateAfterMs: escalateAfter, expireAfterMs: expireAfter },
+    policies,
+  };
+}
+
+function budgetOf({ calls, max, per, ...budget }: BudgetSettings, name: string): Budget {
+  // The schema requires exactly one of the two.
+  return { name, ...budget, max: (calls ?? max) as number, perMs: per };
+}
+
+function mapValues<From, To>(map: Map<string, From>, convert: (value: From, name: string) => To): Map<string, To> {
+  return new Map(Array.from(map, ([name, value]) => [name, convert(value, name)]));
+}

@@ -1,0 +1,117 @@
+import type { CedarValueJson, Context } from '@cedar-policy/cedar-wasm/nodejs';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { type Comparison, ESCAPE_KEYS, type Use } from './uses.js';
+
+// Cedar has no fractions and no null, and converting a context costs more than evaluating it. So a request is cut
+// down to what the policies read, and each value is replaced by one for which they give the same answers.
+
+/** Cedar's JSON reader throws at 128 levels. */
+export const MAX_POLICY_NESTING = 64;
+
+/** Data cannot make an entity, and policies cannot name this type, so a stand-in equals only itself. */
+export const STAND_IN_TYPE = 'Json';
+
+/** All that a set of policies does with one value. */
+export type Reading = {
+  readonly members: Map<string, Reading>;
+  readonly comparisons: Comparison[];
+  decimal: boolean;
+  whole: boolean;
+};
+
+export function readingOf(uses: readonly Use[]): Reading {
+  const unread = (): Reading => ({ members: new Map(), comparisons: [], decimal: false, whole: false });
+  const root = unread();
+  for (const use of uses) {
+    let reading = root;
+    for (const key of use.path) {
+      const member = reading.members.get(key) ?? unread();
+      reading.members.set(key, member);
+      reading = member;
+    }
+    if (use.as === 'integer') reading.comparisons.push(use.comparison);
+    else if (use.as !== 'surface') reading[use.as] = true;
+  }
+  return root;
+}
+
+/** Throws if a value that the policies read cannot be given to Cedar. */
+export function cedarContext(context: JsonObject, reading: Reading): Context {
+  return asRead(context, reading, 0) as Context;
+}
+
+function asRead(value: unknown, reading: Reading, depth: number): CedarValueJson {
+  if (reading.whole) return asWhole(value, depth);
+  if (typeof value === 'number' && Number.isFinite(value)) {
+    return (reading.decimal ? asDecimal(value) : asInteger(value, reading.comparisons)) ?? standIn(value);
+  }
+  if (Array.isArray(value)) return [];
+  if (!isObject(value)) return asWhole(value, depth);
+  checkDepth(depth);
+  const members: [string, CedarValueJson][] = [];
+  for (const [key, inner] of reading.members) {
+    if (Object.hasOwn(value, key) && isPresent(value[key])) members.push([key, asRead(value[key], inner, depth + 1)]);
+  }
+  return asRecord(members);
+}
+
+function asWhole(value: unknown, depth: number): CedarValueJson {
+  if (typeof value === 'boolean' || Number.isSafeInteger(value)) return value as boolean | number;
+  if (typeof value === 'string') return asText(value);
+  if (value === null || (Number.isFinite(value) && !Number.isInteger(value))) return standIn(value);
+  if (typeof value !== 'object') {
+    throw new Error(`${String(value)} is not a value that JSON holds exactly. Pass it as a string`);
+  }
+  checkDepth(depth);
+  if (Array.isArray(value)) return Array.from(value, (item) => asWhole(item, depth + 1));
+  const members = Object.entries(value).filter(([, item]) => isPresent(item));
+  return asRecord(members.map(([key, item]) => [asText(key), asWhole(item, depth + 1)]));
+}
+
+/** A whole number next to the value that falls on the same side of every comparison, if there is one. */
+function asInteger(value: number, comparisons: readonly Comparison[]): number | undefined {
+  if (Number.isSafeInteger(value)) return value;
+  const within = Math.min(Math.max(value, Number.MIN_SAFE_INTEGER), Number.MAX_SAFE_INTEGER);
+  return [Math.floor(within), Math.ceil(within)].find((near) =>
+    comparisons.every((comparison) => holds(near, comparison) === holds(value, comparison)),
+  );
+}
+
+function holds(value: number, { operator, literal }: Comparison): boolean {
+  if (operator === '==' || operator === '!=') return (value === literal) === (operator === '==');
+  if (value === literal) return operator.endsWith('=');
+  return value < literal === operator.startsWith('<');
+}
+
+/** Cedar's decimals have four places and 64 bits. */
+function asDecimal(value: number): CedarValueJson | undefined {
+  const text = Number.isInteger(value) ? `${value}.0` : String(value);
+  const fits = /^-?\d+\.\d{1,4}$/.test(text) && Math.abs(value) <= 922_337_203_685_477.5;
+  return fits ? { __extn: { fn: 'decimal', arg: text } } : undefined;
+}
+
+/** Equality with a stand-in is exact. Ordering or arithmetic is a type error, which denies only if it is reached. */
+function standIn(value: unknown): CedarValueJson {
+  return { __entity: { type: STAND_IN_TYPE, id: String(value) } };
+}
+
+function asRecord(members: [string, CedarValueJson][]): CedarValueJson {
+  const onlyKey = members.length === 1 ? members[0]?.[0] : undefined;
+  // A second key makes Cedar read the first as plain data.
+  if (onlyKey !== undefined && ESCAPE_KEYS.has(onlyKey)) members.push(['\u0000', standIn('padding')]);
+  return Object.fromEntries(members);
+}
+
+export function asText(text: string): string {
+  if (text.isWellFormed()) return text;
+  throw new Error('some text has a lone surrogate. Send valid Unicode');
+}
+
+function isPresent(member: unknown): boolean {
+  return member !== null && member !== undefined;
+}
+
+function checkDepth(depth: number): void {
+  if (depth <= MAX_POLICY_NESTING) return;
+  throw new Error(`a value that they read is nested more than ${MAX_POLICY_NESTING} levels deep. Flatten it`);
+}

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import { createRequire } from 'node:module';
+import type * as Cedar from '@cedar-policy/cedar-wasm/nodejs';
+
+/** Cedar cannot forget a preparsed set, only replace it, so sets take turns in this many slots. */
+export const PREPARSED_SLOTS = 4096;
+
+type Engine = { readonly cedar: typeof Cedar; readonly slots: Map<string, string> };
+
+let engine: Engine | undefined;
+
+/** Policy texts by id. Equal sets have equal digests, and so share a slot. */
+export type PolicySet = { readonly digest: string; readonly texts: Record<string, string> };
+
+export function policySetOf(texts: readonly [id: string, text: string][]): PolicySet {
+  return {
+    digest: createHash('sha256').update(JSON.stringify(texts)).digest('base64'),
+    texts: Object.fromEntries(texts),
+  };
+}
+
+/** A throw skips the WASM's own clean-up, and enough of them corrupt it, so one throw retires the instance. */
+export function withCedar<Result>(use: (cedar: typeof Cedar, slots: Engine['slots']) => Result): Result {
+  engine ??= { cedar: loadCedar(), slots: new Map() };
+  try {
+    return use(engine.cedar, engine.slots);
+  } catch (error) {
+    engine = undefined;
+    throw error;
+  }
+}
+
+type Question = Pick<Cedar.StatefulAuthorizationCall, 'principal' | 'action' | 'resource' | 'context'>;
+
+export function authorize(set: PolicySet, { principal, action, resource, context }: Question): Cedar.Response {
+  return withCedar((cedar, slots) => {
+    const preparsedPolicySetId = slots.get(set.digest) ?? preparse(cedar, slots, set);
+    const call = { principal, action, resource, context, entities: [], preparsedPolicySetId };
+    const answer = cedar.statefulIsAuthorized(call);
+    if (answer.type === 'failure') throw failure(answer.errors);
+    return answer.response;
+  });
+}
+
+function preparse(cedar: typeof Cedar, slots: Engine['slots'], set: PolicySet): string {
+  let slot = String(slots.size);
+  const [oldest] = slots;
+  if (oldest !== undefined && slots.size === PREPARSED_SLOTS) {
+    slots.delete(oldest[0]);
+    slot = oldest[1];
+  }
+  const answer = cedar.preparsePolicySet(slot, { staticPolicies: set.texts });
+  if (answer.type === 'failure') throw failure(answer.errors);
+  slots.set(set.digest, slot);
+  return slot;
+}
+
+function failure(errors: readonly Cedar.DetailedError[]): Error {
+  return new Error(errors.map((error) => error.message).join('; '));
+}
+
+/** An instance that nothing else in the process shares or keeps alive. */
+function loadCedar(): typeof Cedar {
+  // Each `require` holds on to the modules that it loaded, so this one must not outlive the call.
+  const require = createRequire(import.meta.url);
+  const path = require.resolve('@cedar-policy/cedar-wasm/nodejs');
+  delete require.cache[path];
+  const cedar: typeof Cedar = require(path);
+  delete require.cache[path];
+  return cedar;
+}

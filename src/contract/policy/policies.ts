@@ -1,0 +1,128 @@
+import type { DetailedError, Response } from '@cedar-policy/cedar-wasm/nodejs';
+import { messageOf } from '../../model/errors.js';
+import type { Json } from '../../model/json.js';
+import { asText, cedarContext, type Reading, readingOf, STAND_IN_TYPE } from './context.js';
+import { authorize, type PolicySet, policySetOf } from './engine.js';
+import type { Fact } from './facts.js';
+import { indexByTool, type Rule } from './rule.js';
+
+export type PolicyRequest = {
+  readonly agent: string;
+  readonly tool: string;
+  readonly arguments: Json;
+  /** Must hold every fact that `reads` asks for. */
+  readonly context: { readonly [Name in Fact]?: Json };
+};
+
+export type PolicyResult =
+  | { readonly allowed: true; readonly risk?: number; readonly rule?: string }
+  | {
+      readonly allowed: false;
+      readonly cause: 'forbidden' | 'not-permitted' | 'error';
+      readonly rule?: string;
+      readonly suspend: boolean;
+      /** May quote an argument, so it belongs in a payload and never in an entry's body. */
+      readonly message: string;
+    };
+
+export type Policies = {
+  /** Never throws: whatever goes wrong is a denial. */
+  evaluate(request: PolicyRequest): PolicyResult;
+  /** Whether any policy that can match the tool reads the fact. */
+  reads(tool: string, fact: Fact): boolean;
+};
+
+export const allowEverything: Policies = { evaluate: () => ({ allowed: true }), reads: () => false };
+
+/** The rules that can match one tool. Cedar knows each by its position in `rules`. */
+type Slice = { readonly rules: readonly Rule[]; readonly set: PolicySet; readonly reading: Reading };
+
+export function policiesOf(rules: readonly Rule[], tools: ReadonlySet<string>): Policies {
+  const rulesFor = indexByTool(rules);
+  const slices = new Map<string | undefined, Slice>();
+  const sliceFor = (tool: string): Slice => {
+    // Undeclared tools share one slice, so that made-up names cannot grow the map.
+    const key = tools.has(tool) ? tool : undefined;
+    let slice = slices.get(key);
+    if (slice === undefined) {
+      slice = sliceOf(rulesFor(key));
+      slices.set(key, slice);
+    }
+    return slice;
+  };
+  return {
+    evaluate(request) {
+      try {
+        return evaluate(sliceFor(request.tool), request);
+      } catch (error) {
+        const message = `The policies could not be evaluated: ${messageOf(error)}.`;
+        return { allowed: false, cause: 'error', suspend: false, message };
+      }
+    },
+    reads(tool, fact) {
+      const { reading } = sliceFor(tool);
+      return reading.whole || reading.members.has(fact);
+    },
+  };
+}
+
+function sliceOf(rules: readonly Rule[]): Slice {
+  return {
+    rules,
+    set: policySetOf(rules.map((rule, position) => [String(position), rule.text])),
+    reading: readingOf(rules.flatMap((rule) => rule.uses)),
+  };
+}
+
+function evaluate({ rules, set, reading }: Slice, request: PolicyRequest): PolicyResult {
+  const response = authorize(set, {
+    principal: { type: 'Agent', id: asText(request.agent) },
+    action: { type: 'Action', id: asText(request.tool) },
+    resource: { type: 'Tool', id: request.tool },
+    context: cedarContext({ ...request.context, arguments: request.arguments }, reading),
+  });
+  return resultOf(response, rules);
+}
+
+function resultOf({ decision, diagnostics }: Response, rules: readonly Rule[]): PolicyResult {
+  const ruleAt = (id: string | number): Rule => rules[Number(id)] as Rule;
+  // Cedar reports in no fixed order, and the same request must always name the same rule.
+  const deciding = diagnostics.reason.toSorted((a, b) => Number(a) - Number(b)).map(ruleAt);
+  const [failed] = diagnostics.errors.toSorted((a, b) => Number(a.policyId) - Number(b.policyId));
+
+  if (decision === 'deny' && deciding[0]) {
+    const suspending = deciding.find((rule) => rule.annotations.has('onViolation'));
+    const rule = (suspending ?? deciding[0]).name;
+    const message = `Policy "${rule}" forbids this call.`;
+    return { allowed: false, cause: 'forbidden', rule, suspend: suspending !== undefined, message };
+  }
+  // Cedar skips a policy that fails, so its decision cannot be trusted.
+  if (failed) {
+    const rule = ruleAt(failed.policyId).name;
+    const message = `Policy "${rule}" could not be evaluated: ${explain(failed.error)}`;
+    return { allowed: false, cause: 'error', rule, suspend: false, message };
+  }
+  if (decision === 'deny') {
+    const message = 'No policy permits this call. If it should be allowed, add a permit that matches it.';
+    return { allowed: false, cause: 'not-permitted', suspend: false, message };
+  }
+  const riskiest = deciding.reduce((best, rule) => (riskOf(rule) > riskOf(best) ? rule : best));
+  const risk = riskOf(riskiest);
+  return risk < 0 ? { allowed: true, rule: riskiest.name } : { allowed: true, risk, rule: riskiest.name };
+}
+
+function riskOf(rule: Rule): number {
+  return Number(rule.annotations.get('risk') ?? -1);
+}
+
+function explain({ message }: DetailedError): string {
+  if (message.includes(`entity of type \`${STAND_IN_TYPE}\``)) {
+    return (
+      'an argument is a number that it cannot use exactly. Compare the argument directly with a whole number, or ' +
+      'write every comparison of it as amount.greaterThan(decimal("12.50")), which takes up to four decimal places.'
+    );
+  }
+  return message.includes('does not have the attribute')
+    ? `${message}. Send that argument, or have the policy test for it first with "has". A null counts as absent.`
+    : `${message}. Correct the arguments or the policy.`;
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import * as field from './fields.js';
+
+// The keys of `custody.yaml`. A key that names something declared elsewhere in the file also has a line in
+// `references.ts`. A key that needs no conversion reaches the compiled contract by being listed here.
+
+const names = field.list(field.name);
+
+const agent = field.section({
+  tools: names,
+  /** Absent: any declared agent. */
+  delegatesTo: names.optional(),
+  /** Absent: no narrowing. */
+  dataClasses: names.optional(),
+});
+
+const tool = field.section({
+  effect: field.oneOf('read', 'write'),
+  blastRadius: field.oneOf('internal', 'external', 'irreversible').default('internal'),
+  risk: field.risk.optional(),
+  approvers: names.optional(),
+  signatures: field.wholeNumber(1).default(1),
+  executor: field.oneOf('caller', 'committer').default('caller'),
+  idempotent: field.flag.default(false),
+  timeout: field.duration.prefault('5m'),
+  dataClasses: names.default([]),
+  /** Argument paths. Absent: duplicates are not looked for. */
+  businessKey: z
+    .preprocess((paths) => (typeof paths === 'string' ? [paths] : paths), field.list(field.argumentPath, 1))
+    .optional(),
+  arguments: field.list(field.argumentPath).optional(),
+});
+
+const budget = field
+  .section({
+    tools: field.list(field.name, 1),
+    calls: field.wholeNumber(0).optional(),
+    sum: field.argumentPath.optional(),
+    max: field.amount.optional(),
+    per: field.duration,
+    by: field.argumentPath.optional(),
+  })
+  .refine(
+    ({ calls, sum, max }) => [sum, max].every((key) => (key === undefined) !== (calls === undefined)),
+    'must either count calls or sum an argument. Give "calls" alone, or both "sum" and "max".',
+  );
+
+const thresholds = field
+  .section({ confirm: field.risk.default(0.2), approve: field.risk.default(0.7) })
+  .superRefine(({ confirm, approve }, context) => {
+    if (confirm <= approve) return;
+    context.addIssue(`has confirm (${confirm}) above approve (${approve}). Lower confirm or raise approve.`);
+  });
+
+const approvals = field
+  .section({
+    approvers: names.default([]),
+    escalateAfter: field.duration.prefault('1h'),
+    escalateTo: names.default([]),
+    expireAfter: field.duration.prefault('24h'),
+    allowOwn: field.flag.default(false),
+  })
+  .refine(
+    ({ escalateTo, escalateAfter, expireAfter }) => escalateTo.length === 0 || escalateAfter < expireAfter,
+    'would expire a proposal before escalating it. Make escalateAfter shorter than expireAfter.',
+  );
+
+export const contractSchema = field.section({
+  mode: field.oneOf('enforce', 'observe').default('enforce'),
+  agents: field.named(agent),
+  tools: field.named(tool),
+  /** Absent: people's entitlements are not checked. */
+  roles: field.named(field.section({ dataClasses: names.default([]) })).optional(),
+  decisions: field.named(field.section({ owner: field.name, escalateTo: field.name.optional() })).prefault({}),
+  thresholds: thresholds.prefault({}),
+  budgets: field.named(budget).prefault({}),
+  delegation: field.section({ maxDepth: field.wholeNumber(0).default(8) }).prefault({}),
+  approvals: approvals.prefault({}),
+  onViolation: field.oneOf('suspend-grant', 'suspend-agent').default('suspend-grant'),
+  /** Absent: a change needs no second signer. */
+  changes: field.section({ approvers: field.list(field.name, 1) }).optional(),
+  policies: field.fileName.optional(),
+});
+
+export type Settings = z.output<typeof contractSchema>;
+export type AgentSettings = z.output<typeof agent>;
+export type ToolSettings = z.output<typeof tool>;
+export type BudgetSettings = z.output<typeof budget>;
