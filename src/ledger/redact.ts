@@ -6,6 +6,11 @@ import { mayHoldCredential, redactText } from './redact/text.js';
 
 type RedactText = (text: string) => string;
 
+/** Payloads repeat the same few member names, and a look-up is cheaper than two patterns. */
+const plainNames = new Set<string>();
+const PLAIN_NAMES_KEPT = 4096;
+const PLAIN_NAME_CHARS = 64;
+
 /**
  * The value with each credential replaced by `[redacted: <kind>]`, or the very same value if it holds none.
  * Deterministic and idempotent. The caller must have bounded the value's depth, as `nearestJson` does.
@@ -21,7 +26,15 @@ function isSuspect(value: Json | undefined): boolean {
   if (typeof value === 'string') return mayHoldCredential(value);
   if (Array.isArray(value)) return value.some(isSuspect);
   if (!isObject(value)) return false;
-  return Object.keys(value).some((name) => isCredentialName(name) || mayHoldCredential(name) || isSuspect(value[name]));
+  return Object.keys(value).some((name) => isSuspectName(name) || isSuspect(value[name]));
+}
+
+function isSuspectName(name: string): boolean {
+  if (plainNames.has(name)) return false;
+  if (isCredentialName(name) || mayHoldCredential(name)) return true;
+  if (plainNames.size >= PLAIN_NAMES_KEPT) plainNames.clear();
+  if (name.length <= PLAIN_NAME_CHARS) plainNames.add(name);
+  return false;
 }
 
 function redactValue(value: Json, inText: RedactText, namedAsCredential = false): Json {

@@ -125,6 +125,7 @@ describe('redact', () => {
       iban: 'GB29NWBK60161331926819',
       note: 'account_id: 123456789012. Reset your password at https://example.com:8443/a?to=ana@example.com',
       usage: { max_tokens: 10, token: 'USDC', next_page_token: 'abc' },
+      csv: 'https://example.com:8443,ana@example.com',
       prior_authorization: 'PA-1234',
       schema: { password: { type: 'string' } },
       text: '{"url":"https://example.com:8443","to":"ana@example.com","trade_secret":"recipe"}',
@@ -154,6 +155,19 @@ describe('redact', () => {
 
   it('makes one marker of a long run of tokens', async () => {
     expect(await redact(github.repeat(50_000))).toBe('[redacted: GitHub token]');
+  });
+
+  it('survives 10 MB of one prefix', async () => {
+    expect(await redact('xoxb-'.repeat(2_000_000))).toBe('[redacted: Slack token]');
+  }, 60_000);
+
+  it('finds a key that lies across two windows of a long text', async () => {
+    const before = ' '.repeat(256 * 1024 - 50);
+    expect(await redact(before + pem('PRIVATE'))).toBe(`${before}[redacted: private key]`);
+  });
+
+  it('ends when a rule reports a marker', async () => {
+    expect(await redact('https://a b:x-oauth-basic@github.com/')).toMatch(/^https:..\[redacted: npm token\]:x-/);
   });
 
   it('leaves no performance marks', async () => {

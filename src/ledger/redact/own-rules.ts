@@ -22,8 +22,12 @@ const RULES: readonly (readonly [kind: string, pattern: RegExp])[] = [
   ['credential', named(String.raw`(?:${ENDINGS}|; ?pwd)=(?![=[{<$])([^\s"'\\;&]+)`)],
 ];
 
-/** Matches wherever a rule does, however often the text was escaped as JSON. */
-export const ownHint = /cst_|authorization|(?:pass(?:word|wd|phrase)|pwd|key|secret|token|cookie)(?:=|\\*["'])/;
+/** One matches wherever a rule does, however often the text was escaped as JSON. */
+export const ownHints: readonly RegExp[] = [
+  /cst_/,
+  /authorization/,
+  /(?:pass(?:word|wd|phrase)|pwd|key|secret|token|cookie)(?:=|\\*["'])/,
+];
 
 export function scanWithOwnRules(text: string): Finding[] {
   const findings: Finding[] = [];

@@ -1,8 +1,9 @@
 import { type Finding, marker, type Scanner } from './finding.js';
-import { ownHint, scanWithOwnRules } from './own-rules.js';
+import { anyOf } from './hints.js';
+import { ownHints, scanWithOwnRules } from './own-rules.js';
 import { secretlintHints } from './secretlint.js';
 
-const ANY_HINT = new RegExp([...secretlintHints, ownHint].map((hint) => hint.source).join('|'), 'i');
+const ANY_HINT = anyOf([...secretlintHints, ...ownHints]);
 const JSON_ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/g;
 const TOKEN_CHARACTER = /[\w-]/;
 /** How deep JSON text inside JSON text is followed. */
