@@ -1,0 +1,66 @@
+import type { JsonObject } from '../../model/json.js';
+import type { ImportRecord } from '../record.js';
+import type { Calls } from './calls.js';
+import type { Context } from './context.js';
+import { blocksIn, numberIn, objectIn, proseIn, textIn } from './fields.js';
+import { eventKey, type Position, sourceOf } from './keys.js';
+
+/** Copies of what was delivered to a chat, and the gateway's notices, which no model wrote in this turn. */
+const NOT_MODELS = new Set<unknown>(['delivery-mirror', 'gateway-injected']);
+
+/** An assistant message is a decision, with the tool calls or the reply that it chose. */
+export function answerRecords(
+  { conversation, turns, mail }: Context,
+  calls: Calls,
+  message: JsonObject,
+  position: Position,
+  runId: string | undefined,
+): ImportRecord[] {
+  if (NOT_MODELS.has(message.model)) return [];
+  const blocks = blocksIn(message.content, 'toolCall');
+  const text = proseIn(message.content);
+  const turn = turns.turnOf(position, runId, blocks.length === 0 && message.stopReason !== 'error');
+  const common = { parent: turn.parent, at: position.at, actor: conversation.actor };
+  const decisionKey = eventKey(position, 'decision');
+  const isReply = blocks.length === 0 && text !== '';
+  const chosen = isReply ? 'reply' : blocks.flatMap((block) => textIn(block.name) ?? []);
+  const reasoning = [proseIn(message.content, 'thinking'), isReply ? '' : text].filter(Boolean).join('\n') || undefined;
+  const payloads = { chosen: chosen.length > 0 ? chosen : undefined, reasoning };
+  const records: ImportRecord[] = [
+    { ...common, ...modelUse(message), kind: 'decision', key: decisionKey, causes: turn.causes, payloads },
+    ...blocks.map((block, index) => calls.begin(block, textIn(block.id) ?? `${index}`, position, turn)),
+  ];
+  if (!isReply) return records;
+
+  const key = eventKey(position, 'reply');
+  if (turn.replyTo && conversation.key) {
+    mail.sent.push({
+      from: conversation.key,
+      to: turn.replyTo,
+      text,
+      at: position.at,
+      parent: turn.parent,
+      causes: [key],
+    });
+  }
+  const [causes, source] = [[decisionKey, ...(turn.causes ?? [])], sourceOf(conversation, position.event)];
+  return [...records, { ...common, kind: 'reply', key, causes, source, payloads: { content: text } }];
+}
+
+function modelUse(message: JsonObject): { model?: string; inputTokens?: number; outputTokens?: number; cost?: number } {
+  const usage = objectIn(message.usage);
+  // OpenClaw counts cached tokens apart from the rest of the input.
+  const inputs = [usage.input, usage.cacheRead, usage.cacheWrite].flatMap((tokens) => amountIn(tokens) ?? []);
+  return {
+    model: textIn(message.model),
+    inputTokens: inputs.length > 0 ? inputs.reduce((sum, tokens) => sum + tokens) : undefined,
+    outputTokens: amountIn(usage.output),
+    cost: amountIn(objectIn(usage.cost).total),
+  };
+}
+
+/** Some providers report an unknown price as a negative one. */
+function amountIn(value: unknown): number | undefined {
+  const amount = numberIn(value);
+  return amount !== undefined && amount >= 0 ? amount : undefined;
+}

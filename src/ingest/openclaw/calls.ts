@@ -1,0 +1,146 @@
+import type { Body } from '../../model/entry.js';
+import type { JsonObject } from '../../model/json.js';
+import type { ImportRecord, SourceKey } from '../record.js';
+import type { Context } from './context.js';
+import { blocksIn, listIn, objectIn, proseIn, textIn, timeIn } from './fields.js';
+import { parseOrNothing } from './files.js';
+import { agentOf, delegationKey, eventKey, handoffKey, type Position, sourceOf } from './keys.js';
+import { handoffOf, type Sent } from './mail.js';
+import type { Turn } from './turns.js';
+
+interface Call {
+  readonly id: string;
+  readonly tool: string;
+  readonly input: unknown;
+  readonly position: Position;
+  readonly turn: Turn;
+  /** It came inside `tool_call`, the wrapper of a deferred tool. */
+  readonly isWrapped?: boolean;
+  sent?: Sent;
+  hasEnded?: boolean;
+}
+
+/** The tool calls of one transcript, and the delegations and handoffs that they made. */
+export class Calls {
+  readonly #context: Context;
+  /** Some models use a call id again, and a result then belongs to the latest call. */
+  readonly #byId = new Map<string, Call>();
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** A `toolCall` block of an assistant message. */
+  begin(block: JsonObject, id: string, position: Position, turn: Turn): ImportRecord {
+    const call = { id, position, turn, ...unwrap(textIn(block.name) ?? 'unknown', block.arguments) };
+    return this.#action(call, [eventKey(position, 'decision'), ...(turn.causes ?? [])]);
+  }
+
+  /** A `toolResult` message. */
+  end(message: JsonObject, position: Position): ImportRecord[] {
+    const id = textIn(message.toolCallId) ?? '';
+    const call = this.#byId.get(id);
+    if (!call) return [this.#outcome(message, { id, position }, position.at)];
+    const inner = call.isWrapped ? objectIn(objectIn(message.details).result) : {};
+    return this.#finish(call, { ...message, ...inner }, position.at);
+  }
+
+  /** An `openclaw.nested-tool.v1` message: the real call behind a wrapper, or one of many that a script made. */
+  nested(details: JsonObject, position: Position): ImportRecord[] {
+    const outer = this.#byId.get(textIn(details.parentToolCallId) ?? '');
+    const result = { ...objectIn(details.result), isError: details.isError };
+    if (outer?.isWrapped) return this.#finish(outer, result, position.at);
+    const call = {
+      id: textIn(details.toolCallId) ?? position.event,
+      tool: textIn(details.toolName) ?? 'unknown',
+      input: details.input,
+      position: { ...position, at: timeIn(details.startedAt) ?? position.at },
+      turn: outer?.turn ?? this.#context.turns.turnOf(position, textIn(details.runId), false),
+    };
+    return [this.#action(call, outer && [actionKey(outer)]), ...this.#finish(call, result, position.at)];
+  }
+
+  #action(call: Call, causes: SourceKey[] | undefined): ImportRecord {
+    const { conversation, mail } = this.#context;
+    const [key, at, text] = [actionKey(call), call.position.at, textIn(objectIn(call.input).message)];
+    this.#byId.set(call.id, call);
+    if (call.tool === 'sessions_send' && conversation.key && text) {
+      call.sent = { from: conversation.key, text, at, parent: key };
+      mail.sent.push(call.sent);
+    }
+    const [actor, source, payloads] = [conversation.actor, sourceOf(conversation, call.id), { arguments: call.input }];
+    return { kind: 'action', key, parent: call.turn.parent, causes, at, actor, source, tool: call.tool, payloads };
+  }
+
+  #finish(call: Call, result: JsonObject, at: number | undefined): ImportRecord[] {
+    if (call.hasEnded) return [];
+    call.hasEnded = true;
+    const outcome = this.#outcome(result, call, at);
+    if (call.tool === 'sessions_spawn') return [outcome, ...this.#delegation(call, detailsOf(result))];
+    return call.sent ? [outcome, ...this.#handoff(call, call.sent, result)] : [outcome];
+  }
+
+  #outcome(result: JsonObject, call: Pick<Call, 'id' | 'position'>, at: number | undefined): ImportRecord {
+    const isText = blocksIn(result.content, 'text').length === listIn(result.content).length;
+    return {
+      kind: 'outcome',
+      key: eventKey(call.position, 'outcome', call.id),
+      parent: actionKey(call),
+      at,
+      actor: this.#context.conversation.actor,
+      status: statusOf(result),
+      payloads: { result: isText ? proseIn(result.content) : result.content },
+    };
+  }
+
+  #delegation(call: Call, details: JsonObject): ImportRecord[] {
+    const { conversation, children, turns, mail } = this.#context;
+    const [child, runId] = [textIn(details.childSessionKey), textIn(details.runId)];
+    if (!child) return [];
+    const [key, at, task] = [delegationKey(child), call.position.at, textIn(objectIn(call.input).task)];
+    turns.sent({ turn: call.turn, key }, child, runId, details.expectsCompletionMessage !== false);
+    if (task) mail.spawned.push({ child, task, at, runId });
+    // OpenClaw gives both roles to the spawning session unless the registry says otherwise.
+    const ownership = children.ownership.get(runId ?? '');
+    const requester = ownership?.requester ?? conversation.key;
+    const controller = ownership?.controller ?? conversation.key;
+    const [actor, tools, payloads] = [conversation.actor, children.tools.get(child), { task, requester, controller }];
+    return [{ kind: 'delegation', key, parent: actionKey(call), at, actor, agent: agentOf(child), tools, payloads }];
+  }
+
+  #handoff(call: Call, sent: Sent, result: JsonObject): ImportRecord[] {
+    const details = detailsOf(result);
+    sent.to = textIn(details.sessionKey);
+    sent.runId = textIn(details.runId);
+    sent.failed = statusOf(result) === 'denied';
+    if (!sent.to || !sent.runId || statusOf(result) !== 'ok') return [];
+    // Where transcripts hold no run ids, the receiver cannot spell this key, and the handoff waits for its half.
+    const key = call.position.hasRunId ? handoffKey(sent.runId) : undefined;
+    this.#context.turns.sent({ turn: call.turn, key: key ?? sent.parent }, sent.to, sent.runId, false);
+    return key ? [handoffOf(sent, key, agentOf(sent.to))] : [];
+  }
+}
+
+function actionKey({ position, id }: Pick<Call, 'id' | 'position'>): SourceKey {
+  return eventKey(position, 'action', id);
+}
+
+/** The wrapper is all that a pending call has, so the action is made from it. Its id may be `source:owner:name`. */
+function unwrap(name: string, input: unknown): Pick<Call, 'tool' | 'input' | 'isWrapped'> {
+  const { id, toolId, name: named, ...rest } = objectIn(input);
+  const target = textIn(id ?? toolId ?? named);
+  if (name !== 'tool_call' || !target) return { tool: name, input };
+  return { tool: target.replace(/^[^:]+:[^:]+:/, ''), input: rest.args ?? rest.input ?? rest, isWrapped: true };
+}
+
+/** OpenClaw drops large details from a transcript. Its session tools give the same as text. */
+function detailsOf(result: JsonObject): JsonObject {
+  return { ...objectIn(parseOrNothing(proseIn(result.content))), ...objectIn(result.details) };
+}
+
+function statusOf({ details, isError }: JsonObject): Body<'outcome'>['status'] {
+  const { status, openclawSyntheticMissingToolResult } = objectIn(details);
+  if (openclawSyntheticMissingToolResult === true) return 'unknown';
+  if (status === 'blocked' || status === 'forbidden') return 'denied';
+  return isError === true || status === 'error' || status === 'failed' ? 'error' : 'ok';
+}

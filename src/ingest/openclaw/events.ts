@@ -1,0 +1,85 @@
+import { readFile, stat } from 'node:fs/promises';
+import { Decompress } from 'fzstd';
+import { CustodyError, messageOf } from '../../model/errors.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { inMebibytes, limits } from '../../model/limits.js';
+import type { Place } from '../record.js';
+
+/** One line or row of a transcript. An `unfinished` one may still be being written. */
+export type Line = { readonly place: Place } & (
+  | { readonly event: JsonObject }
+  | { readonly problem: string; readonly unfinished?: boolean }
+);
+
+/** One session's events, wherever OpenClaw keeps them. */
+export interface Transcript {
+  readonly place: Place;
+  readonly agent: string;
+  readonly session: string;
+  readonly key?: string;
+  /** Changes whenever the events do. */
+  readonly signature: string;
+  /** The older generation's record of which run was going on when. */
+  readonly trajectory?: string;
+  readonly lines: () => Promise<Line[]>;
+}
+
+export async function readDocument(file: string): Promise<string> {
+  refuseOversize((await stat(file)).size);
+  return decode(await readFile(file), file.endsWith('.zst'));
+}
+
+export function decode(bytes: Uint8Array, compressed: boolean): string {
+  return new TextDecoder().decode(compressed ? decompress(bytes) : bytes);
+}
+
+export function parseLines(text: string, place: Place): Line[] {
+  const texts = text.split('\n');
+  const lines = texts.flatMap((json, index): Line[] => {
+    if (json.trim() === '') return [];
+    const line = parseEvent(json, { ...place, line: index + 1 });
+    if ('event' in line || index < texts.length - 1) return [line];
+    return [{ ...line, problem: `The last line is cut short. ${line.problem}`, unfinished: true }];
+  });
+  if (lines.length > 1 && !lines.some((line) => 'event' in line)) {
+    return [
+      { place, problem: 'No line is an OpenClaw event. A transcript is UTF-8, with one JSON event on each line.' },
+    ];
+  }
+  return lines;
+}
+
+export function parseEvent(json: string, place: Place): Line {
+  try {
+    const event: unknown = JSON.parse(json);
+    if (isObject(event) && typeof (event.type ?? event.kind) === 'string') return { place, event };
+    return { place, problem: 'This is not an OpenClaw event: it has no "type".' };
+  } catch (error) {
+    // The parser's message may quote the text, which has not been redacted.
+    const position = /position (\d+)/.exec(messageOf(error))?.[1];
+    return { place, problem: `This is not valid JSON${position ? ` at character ${Number(position) + 1}` : ''}.` };
+  }
+}
+
+function decompress(bytes: Uint8Array): Buffer {
+  const chunks: Uint8Array[] = [];
+  let total = 0;
+  const stream = new Decompress((chunk) => {
+    total += chunk.length;
+    refuseOversize(total);
+    chunks.push(chunk);
+  });
+  try {
+    stream.push(bytes, true);
+  } catch (error) {
+    if (error instanceof CustodyError) throw error;
+    throw new CustodyError('invalid-input', `The zstd data is damaged: ${messageOf(error)}.`);
+  }
+  return Buffer.concat(chunks);
+}
+
+function refuseOversize(bytes: number): void {
+  if (bytes > limits.documentBytes) {
+    throw new CustodyError('limit-exceeded', `It holds more than the limit of ${inMebibytes(limits.documentBytes)}.`);
+  }
+}

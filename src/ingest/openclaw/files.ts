@@ -1,0 +1,56 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CustodyError } from '../../model/errors.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { parseLines, readDocument, type Transcript } from './events.js';
+import { listIn, objectIn, textIn } from './fields.js';
+import { ifAbsent, signatureOf } from './snapshot.js';
+
+const TRANSCRIPT_NAME = /^([^.].*?)\.jsonl(\.(deleted|reset)\..+|\.zst)?$/;
+/** Diagnostics, and copies that OpenClaw takes before it compacts a transcript. */
+const OTHER_NAME = /\.(trajectory|acp-stream|checkpoint\.[\w-]+)\.jsonl|\.(tmp|lock)$/;
+
+/** The transcripts in an agent's `sessions` folder, but for those that its database also holds. */
+export async function fileTranscripts(folder: string, agent: string, except: Set<string>): Promise<Transcript[]> {
+  const transcripts: Transcript[] = [];
+  for (const name of await namesIn(folder)) {
+    const session = TRANSCRIPT_NAME.exec(name)?.[1];
+    if (!session || OTHER_NAME.test(name) || except.has(name)) continue;
+    const file = join(folder, name);
+    transcripts.push({
+      place: { file },
+      agent,
+      session,
+      signature: await signatureOf(file),
+      trajectory: join(folder, `${session}.trajectory.jsonl`),
+      lines: async () => parseLines(await readDocument(file), { file }),
+    });
+  }
+  return transcripts;
+}
+
+/** `sessions.json`: the entry of each session key. */
+export async function readSessionIndex(file: string): Promise<[key: string, entry: JsonObject][]> {
+  const text = (await readDocument(file).catch(ifAbsent)) ?? '{}';
+  const index = parseOrNothing(text);
+  if (!isObject(index)) throw new CustodyError('invalid-input', 'This is not a JSON object of sessions.');
+  return Object.entries(index).map(([key, entry]) => [key, objectIn(entry)]);
+}
+
+/** Every session that an entry names: the current one, those before a reset, and a file with another name. */
+export function sessionsOf(entry: JsonObject): string[] {
+  const named = /([^/\\]+)\.jsonl$/.exec(textIn(entry.sessionFile) ?? '')?.[1];
+  return [...listIn(entry.usageFamilySessionIds), entry.sessionId, named].flatMap((id) => textIn(id) ?? []);
+}
+
+export function parseOrNothing(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function namesIn(folder: string): Promise<string[]> {
+  return ((await readdir(folder).catch(ifAbsent)) ?? []).sort();
+}

@@ -1,0 +1,115 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Reading } from '../record.js';
+import type { Children } from './context.js';
+import type { Line, Transcript } from './events.js';
+import { Folder } from './folder.js';
+import type { Conversation } from './keys.js';
+import { pairHandoffs, type Spawned } from './mail.js';
+import { Progress } from './progress.js';
+import { readTrajectory } from './trajectory.js';
+import { conversationOf, type Loaded, readTranscript } from './transcript.js';
+
+interface Pass {
+  readonly folder: Folder;
+  readonly progress: Progress;
+  readonly follows: boolean;
+}
+
+/** Whether this is an OpenClaw state folder, of either generation. */
+export function isOpenClawFolder(path: string): boolean {
+  return isFolder(path) && isFolder(join(path, 'agents'));
+}
+
+/**
+ * Reads a state folder and leaves it as it was. To follow a live one, give the same `seen` to every pass:
+ * a pass then yields what is new, and leaves a half-written last line for the next.
+ */
+export async function* readOpenClaw(path: string, seen?: Map<string, string>): AsyncIterable<Reading> {
+  const folder = new Folder(path);
+  const progress = new Progress(seen ?? new Map(), path);
+  try {
+    const changed = [...(await folder.signatures())].filter(([agent, signature]) => !progress.has(agent, signature));
+    for (const [agent] of changed) await folder.openAgent(agent);
+    if (changed.length > 0) {
+      yield* readTranscripts({ folder, progress, follows: seen !== undefined });
+      for (const { key, ...handoff } of pairHandoffs(progress.mail())) if (progress.isNews(key)) yield handoff;
+    }
+    // What could not be read is tried again in the next pass, and reported once.
+    if (folder.problems.length === 0) for (const [agent, signature] of changed) progress.note(agent, signature);
+    yield* folder.problems.filter((problem) => progress.isNews(problem));
+  } finally {
+    folder.close();
+  }
+}
+
+async function* readTranscripts(pass: Pass): AsyncIterable<Reading> {
+  const children = await pass.folder.children();
+  const forgotten: Transcript[] = [];
+  for (const transcript of pass.folder.transcripts) {
+    const loaded = await load(pass, transcript);
+    if (!loaded) continue;
+    const conversation = conversationOf(loaded, []);
+    if (conversation.actor) yield* readNewLines(pass, loaded, conversation, children);
+    else forgotten.push(transcript);
+  }
+  yield* readForgotten(pass, forgotten, children);
+}
+
+/** Sub-agents whose session key only their spawn still gives. Each round finds one more level of them. */
+async function* readForgotten(pass: Pass, transcripts: Transcript[], children: Children): AsyncIterable<Reading> {
+  for (let waiting = transcripts, isLastRound = false; waiting.length > 0; ) {
+    const spawns: Spawned[] = pass.progress.mail().flatMap((mail) => mail.spawned);
+    const unknown: Transcript[] = [];
+    for (const transcript of waiting) {
+      const loaded = await load(pass, transcript);
+      if (!loaded) continue;
+      const conversation = conversationOf(loaded, spawns);
+      if (conversation.actor || isLastRound) yield* readNewLines(pass, loaded, conversation, children);
+      else unknown.push(transcript);
+    }
+    isLastRound = unknown.length === waiting.length;
+    waiting = unknown;
+  }
+}
+
+async function load({ folder, progress, follows }: Pass, transcript: Transcript): Promise<Loaded | undefined> {
+  const mark = progress.markOf(transcript);
+  if (mark?.signature === transcript.signature && (!transcript.key || transcript.key === mark.key)) return undefined;
+  const lines = await folder.attempt(transcript.place, transcript.lines);
+  if (!lines) return undefined;
+  const last = lines.at(-1);
+  if (follows && last && 'problem' in last && last.unfinished) lines.pop();
+  const place = { file: transcript.trajectory ?? transcript.place.file };
+  const trajectory = await folder.attempt(place, () => readTrajectory(transcript.trajectory));
+  return { transcript, lines, trajectory: trajectory ?? { runs: [] } };
+}
+
+function* readNewLines(
+  { progress }: Pass,
+  loaded: Loaded,
+  conversation: Conversation,
+  children: Children,
+): Iterable<Reading> {
+  const { transcript, lines } = loaded;
+  const { readings, mail } = readTranscript(loaded, conversation, children);
+  const mark = progress.markOf(transcript);
+  const hasOnlyGrown = mark && mark.key === conversation.key && mark.lastEvent === idOf(lines[mark.lines - 1]);
+  yield* readings
+    .slice(hasOnlyGrown ? mark.lines : 0)
+    .filter((reading) => 'problem' in reading || reading.records.length > 0);
+  const { signature } = transcript;
+  progress.advance(
+    transcript,
+    { signature, key: conversation.key, lines: lines.length, lastEvent: idOf(lines.at(-1)) },
+    mail,
+  );
+}
+
+function idOf(line: Line | undefined): unknown {
+  return line && 'event' in line ? line.event.id : undefined;
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}

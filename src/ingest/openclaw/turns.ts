@@ -1,0 +1,93 @@
+import type { SourceKey } from '../record.js';
+import { delegationKey, eventKey, type Position } from './keys.js';
+
+/** What an agent does in answer to one prompt. */
+export interface Turn {
+  /** The trigger, delegation or handoff that started it. */
+  readonly parent: SourceKey;
+  readonly causes?: readonly SourceKey[];
+  /** The session that sent the prompt, to which OpenClaw may carry the reply. */
+  readonly replyTo?: string;
+}
+
+/** A task or message that this conversation gave to another. */
+interface Errand {
+  readonly turn: Turn;
+  readonly key: SourceKey;
+}
+
+const CHILD_ANNOUNCE = /^announce:v1:(agent:[^:]+:[^:]+:[^:]+):([^:]+)/;
+
+/**
+ * Tells which turn each assistant message of one transcript belongs to. That is not always the last prompt's:
+ * OpenClaw leaves the prompt out when it reports a child's result, or asks for an announcement after a message.
+ */
+export class Turns {
+  #current?: Turn;
+  #runId?: string;
+  #state: 'prompted' | 'working' | 'answered' = 'answered';
+  /** By session key and by run id. */
+  readonly #errands = new Map<string, Errand>();
+  readonly #unreported = new Set<Errand>();
+
+  prompt(turn: Turn): void {
+    this.#current = turn;
+    this.#state = 'prompted';
+  }
+
+  /** A turn for a message that lost its prompt, such as to a broken line. Its parent never arrives. */
+  lose(position: Position): void {
+    this.prompt({ parent: eventKey(position, 'trigger') });
+  }
+
+  sent(errand: Errand, sessionKey: string, runId: string | undefined, reportsBack: boolean): void {
+    this.#errands.set(sessionKey, errand);
+    if (runId) this.#errands.set(runId, errand);
+    if (reportsBack) this.#unreported.add(errand);
+  }
+
+  /** The delegation or handoff that a report from this session answers. */
+  reportFrom(sessionKey: string): SourceKey {
+    const errand = this.#errands.get(sessionKey);
+    if (errand) this.#unreported.delete(errand);
+    return errand?.key ?? delegationKey(sessionKey);
+  }
+
+  turnOf(position: Position, runId: string | undefined, isFinal: boolean): Turn {
+    const turn = this.#continued(runId) ?? this.#unprompted(runId) ?? { parent: eventKey(position, 'trigger') };
+    this.#current = turn;
+    this.#runId = runId;
+    this.#state = isFinal ? 'answered' : 'working';
+    return turn;
+  }
+
+  #continued(runId: string | undefined): Turn | undefined {
+    const announces = runId?.startsWith('announce:');
+    if (this.#state === 'prompted') return announces && !this.#current?.causes ? undefined : this.#current;
+    if (runId && this.#runId) return runId === this.#runId ? this.#current : undefined;
+    return this.#state === 'working' && !announces ? this.#current : undefined;
+  }
+
+  #unprompted(runId: string | undefined): Turn | undefined {
+    if (runId?.startsWith('announce:')) return this.#announced(runId);
+    if (this.#current?.replyTo) return { parent: this.#current.parent };
+    if (runId) return undefined;
+    return this.#unreported.size > 0 ? this.#reporting([...this.#unreported]) : this.#current;
+  }
+
+  #announced(runId: string): Turn | undefined {
+    const named = new Set(runId.split(/[:,]/).flatMap((id) => this.#errands.get(id) ?? []));
+    if (named.size > 0) return this.#reporting([...named], true);
+    // The spawn is in an earlier session of this conversation, and the delegation leads to its trigger.
+    const child = CHILD_ANNOUNCE.exec(runId)?.[1];
+    return child ? { parent: delegationKey(child), causes: [delegationKey(child)] } : undefined;
+  }
+
+  /** Errands from different turns leave the trigger open, and then none is picked. */
+  #reporting(errands: Errand[], isCertain = errands.length === 1): Turn | undefined {
+    if (isCertain) for (const errand of errands) this.#unreported.delete(errand);
+    const [parent, ...others] = new Set(errands.map(({ turn }) => turn.parent));
+    if (!parent || others.length > 0) return undefined;
+    return { parent, causes: isCertain ? errands.map(({ key }) => key) : undefined };
+  }
+}
