@@ -10,12 +10,12 @@ const TRANSCRIPT_NAME = /^([^.].*?)\.jsonl(\.(deleted|reset)\..+|\.zst)?$/;
 /** Diagnostics, and copies that OpenClaw takes before it compacts a transcript. */
 const OTHER_NAME = /\.(trajectory|acp-stream|checkpoint\.[\w-]+)\.jsonl|\.(tmp|lock)$/;
 
-/** The transcripts in an agent's `sessions` folder, but for those that its database also holds. */
-export async function fileTranscripts(folder: string, agent: string, except: Set<string>): Promise<Transcript[]> {
+/** The transcripts in an agent's `sessions` folder. */
+export async function fileTranscripts(folder: string, agent: string): Promise<Transcript[]> {
   const transcripts: Transcript[] = [];
   for (const name of await namesIn(folder)) {
     const session = TRANSCRIPT_NAME.exec(name)?.[1];
-    if (!session || OTHER_NAME.test(name) || except.has(name)) continue;
+    if (!session || OTHER_NAME.test(name)) continue;
     const file = join(folder, name);
     transcripts.push({
       place: { file },

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
@@ -40,32 +40,18 @@ export class Folder {
   async openAgent(agent: string): Promise<void> {
     const { database: file, sessions } = this.#filesOf(agent);
     const keys = new Map<string, string>();
-    const found: Transcript[][] = [];
+    // Files are listed before their keys are read, so that a session that starts meanwhile is not found without one.
+    const files = (await this.attempt({ file: sessions }, () => fileTranscripts(sessions, agent))) ?? [];
     const index = join(sessions, 'sessions.json');
-    await this.attempt({ file: index }, async () => {
-      for (const [key, entry] of await readSessionIndex(index)) {
-        for (const session of sessionsOf(entry)) keys.set(session, key);
-        this.#noteTools(key, entry);
-      }
-    });
-    await this.attempt({ file }, async () => {
-      const database = await openSnapshot(file).catch(ifAbsent);
-      if (!database) return;
-      this.#databases.push(database);
-      for (const [session, key] of sessionKeysIn(database)) keys.set(session, key);
-      for (const row of rowsOf<{ key: string; json: string }>(
-        database,
-        'session_nodes',
-        'session_key AS key, entry_json AS json',
-      )) {
-        this.#noteTools(row.key, objectIn(parseOrNothing(row.json)));
-      }
-      for (const list of [liveTranscripts, coldTranscripts, archivedTranscripts])
-        found.push(list({ database, file, agent }));
-    });
-    const archived = new Set(found.flat().map(({ signature }) => signature));
-    await this.attempt({ file: sessions }, async () => found.push(await fileTranscripts(sessions, agent, archived)));
-    for (const transcript of found.flat()) this.transcripts.push({ ...transcript, key: keys.get(transcript.session) });
+    for (const [key, entry] of (await this.attempt({ file: index }, () => readSessionIndex(index))) ?? []) {
+      for (const session of sessionsOf(entry)) keys.set(session, key);
+      this.#noteTools(key, entry);
+    }
+    const stored = (await this.attempt({ file }, () => this.#openDatabase(file, agent, keys))) ?? [];
+    const archives = new Set(stored.map(({ signature }) => signature));
+    for (const transcript of [...stored, ...files.filter(({ place }) => !archives.has(basename(place.file)))]) {
+      this.transcripts.push({ ...transcript, key: keys.get(transcript.session) });
+    }
   }
 
   /** Call it after the agents are open, so that it is no older than their spawns. */
@@ -86,6 +72,18 @@ export class Folder {
 
   close(): void {
     for (const database of this.#databases) database.close();
+  }
+
+  async #openDatabase(file: string, agent: string, keys: Map<string, string>): Promise<Transcript[]> {
+    const database = await openSnapshot(file).catch(ifAbsent);
+    if (!database) return [];
+    this.#databases.push(database);
+    for (const [session, key] of sessionKeysIn(database)) keys.set(session, key);
+    const columns = 'session_key AS key, entry_json AS json';
+    for (const { key, json } of rowsOf<{ key: string; json: string }>(database, 'session_nodes', columns)) {
+      this.#noteTools(key, objectIn(parseOrNothing(json)));
+    }
+    return [liveTranscripts, coldTranscripts, archivedTranscripts].flatMap((list) => list({ database, file, agent }));
   }
 
   #filesOf(agent: string): { database: string; sessions: string } {

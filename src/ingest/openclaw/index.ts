@@ -35,8 +35,7 @@ export async function* readOpenClaw(path: string, seen?: Map<string, string>): A
       yield* readTranscripts({ folder, progress, follows: seen !== undefined });
       for (const { key, ...handoff } of pairHandoffs(progress.mail())) if (progress.isNews(key)) yield handoff;
     }
-    // What could not be read is tried again in the next pass, and reported once.
-    if (folder.problems.length === 0) for (const [agent, signature] of changed) progress.note(agent, signature);
+    for (const [agent, signature] of changed) progress.note(agent, signature);
     yield* folder.problems.filter((problem) => progress.isNews(problem));
   } finally {
     folder.close();
@@ -82,7 +81,8 @@ async function load({ folder, progress, follows }: Pass, transcript: Transcript)
   if (follows && last && 'problem' in last && last.unfinished) lines.pop();
   const place = { file: transcript.trajectory ?? transcript.place.file };
   const trajectory = await folder.attempt(place, () => readTrajectory(transcript.trajectory));
-  return { transcript, lines, trajectory: trajectory ?? { runs: [] } };
+  const key = transcript.key ?? progress.keyOf(transcript);
+  return { transcript: { ...transcript, key }, lines, trajectory: trajectory ?? { runs: [] } };
 }
 
 function* readNewLines(

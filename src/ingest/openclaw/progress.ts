@@ -41,8 +41,14 @@ export class Progress {
     return json === undefined ? undefined : JSON.parse(json);
   }
 
+  /** The session key that it had in an earlier pass, which a reset takes out of OpenClaw's index. */
+  keyOf({ agent, session }: Transcript): string | undefined {
+    return this.#seen.get(`${this.#prefix}key\n${agent}\n${session}`);
+  }
+
   advance({ place, agent, session }: Transcript, mark: Mark, mail: Mail): void {
     this.note(`mark\n${place.file}\n${place.part}`, JSON.stringify(mark));
+    if (mark.key) this.note(`key\n${agent}\n${session}`, mark.key);
     if (Object.values(mail).some((list) => list.length > 0))
       this.note(`mail\n${agent}\n${session}`, JSON.stringify(mail));
   }

@@ -48,8 +48,9 @@ export function runIdOf(prompt: JsonObject): string | undefined {
   return /^(.+):user$/.exec(textIn(prompt.idempotencyKey) ?? '')?.[1];
 }
 
-/** A person can write into a sub-agent's thread, and can type the notice, so a known sender rules a task out. */
+/** A person can write into a sub-agent's thread, and can type the notice, so with a known sender it takes both signs. */
 export function isTask(prompt: JsonObject, sessionKey: string | undefined): boolean {
-  if (objectIn(prompt.provenance).sourceTool === 'sessions_send' || senderOf(prompt, sessionKey).person) return false;
-  return (sessionKey !== undefined && isSubagent(sessionKey)) || TASK_NOTICE.test(proseIn(prompt.content));
+  if (objectIn(prompt.provenance).sourceTool === 'sessions_send') return false;
+  const signs = [isSubagent(sessionKey ?? ''), TASK_NOTICE.test(proseIn(prompt.content))];
+  return senderOf(prompt, sessionKey).person ? signs.every(Boolean) : signs.some(Boolean);
 }

@@ -9,6 +9,7 @@ export interface Sender {
 const DIRECT_CHAT = /^agent:[^:]+:(?:([^:]+):(?:[^:]+:)?)?(?:direct|dm):(.+?)(?::thread:.*)?$/;
 const GROUP_CHAT = /^agent:[^:]+:([^:]+):(?:group|channel):/;
 const CRON_SESSION = /^agent:[^:]+:cron:([^:]+)/;
+const WAKE_PROMPT = /^\[OpenClaw (heartbeat|exec|cron|session) (?:poll|completion|wake|event)\]/;
 const PHONE_OR_EMAIL = /^\+\d{6,15}$|^[^@\s]+@[^@\s]+$/;
 
 /** Who sent a user message. Its text names nobody, because the sender chooses the text. */
@@ -31,7 +32,8 @@ export function senderOf(message: JsonObject, sessionKey = ''): Sender {
   if (id) return { person: objectIn(meta.senderIdentity).type === 'profile' ? id : personOn(channel, id), channel };
   const job = scheduled(CRON_SESSION.exec(sessionKey)?.[1]);
   if (job) return job;
-  if (proseIn(message.content) === '[OpenClaw heartbeat poll]') return { channel: 'heartbeat' };
+  const wake = WAKE_PROMPT.exec(proseIn(message.content))?.[1];
+  if (wake) return { channel: wake };
   // The operator can write into anyone's chat through the gateway, so this comes before the chat's peer.
   if (client.id !== undefined) return { person: 'operator', channel };
   if (peer) return { person: personOn(channel, peer), channel };

@@ -1,11 +1,12 @@
-import { isObject, type JsonObject } from '../../model/json.js';
-import type { ImportRecord, Place, Reading } from '../record.js';
+import type { JsonObject } from '../../model/json.js';
+import type { ImportRecord, Place, Reading, SourceKey } from '../record.js';
 import { answerRecords } from './answers.js';
 import { Calls } from './calls.js';
 import type { Children, Context } from './context.js';
+import { inheritedFrom, rewrittenEvents } from './copies.js';
 import type { Line, Transcript } from './events.js';
 import { objectIn, proseIn, textIn, timeIn } from './fields.js';
-import { agentOf, type Conversation, type Position } from './keys.js';
+import { agentOf, type Conversation, delegationKey, eventKey, isSubagent, type Position } from './keys.js';
 import { type Mail, type Spawned, spawnedKey } from './mail.js';
 import { isTask, promptRecords, runIdOf } from './prompts.js';
 import { runAt, type Trajectory } from './trajectory.js';
@@ -37,38 +38,52 @@ export function readTranscript(
   conversation: Conversation,
   children: Children,
 ): { readings: Reading[]; mail: Mail } {
-  const context = { conversation, children, turns: new Turns(), mail: { sent: [], received: [], spawned: [] } };
+  const context = { conversation, children, turns: new Turns(), mail: noMail() };
   const calls = new Calls(context);
-  const header = eventsOf(lines).find(({ type }) => type === 'session') ?? {};
+  const events = eventsOf(lines);
+  const header = events.find(({ type }) => type === 'session') ?? {};
   const session = textIn(header.id) ?? transcript.session;
+  const copies = rewrittenEvents(events);
   let previous: unknown;
-  let followsDamage = false;
+  let lostLines = 0;
 
-  const readings = lines.map((line): Reading => {
+  const readings = lines.map(checkMessage).map((line): Reading => {
     if ('problem' in line) {
-      followsDamage = true;
+      lostLines++;
       return { ...line.place, problem: line.problem };
     }
     const { place, event } = line;
-    const [id, message] = [textIn(event.id), event.message];
-    // The lost line may have been someone else's prompt, so the turn before it cannot claim what comes after.
-    const lost = followsDamage && event.parentId !== previous ? textIn(event.parentId) : undefined;
-    if (lost) context.turns.lose({ session, event: lost });
-    [previous, followsDamage] = [id, false];
-    if (event.type !== 'message') return { ...place, records: [] };
-    if (!id || !isObject(message)) {
-      [previous, followsDamage] = [undefined, true];
-      return { ...place, problem: `This message event has no "${id ? 'message' : 'id'}".` };
-    }
+    const lost = lostLines > 0 && event.parentId !== previous ? textIn(event.parentId) : undefined;
+    if (lost) context.turns.lose(lostPromptKey(conversation, { session, event: lost }), lostLines);
+    [previous, lostLines] = [event.id, 0];
+    if (event.type !== 'message' || copies.has(event)) return { ...place, records: [] };
+
+    const message = objectIn(event.message);
     const at = timeIn(event.timestamp) ?? timeIn(message.timestamp);
     const runId = textIn(objectIn(message.__openclaw).runId ?? objectIn(message.details).runId);
     const origin = inheritedFrom(header, at);
-    const position = { session: origin ?? session, event: id, at, hasRunId: runId !== undefined };
-    const reader = origin ? { ...context, mail: { sent: [], received: [], spawned: [] } } : context;
-    const records = messageRecords(reader, calls, message, position, place, runId ?? runAt(trajectory, at));
+    const position = { session: origin ?? session, event: String(event.id), at, hasRunId: runId !== undefined };
+    const records = messageRecords(context, calls, message, position, place, runId ?? runAt(trajectory, at));
+    // An inherited message still sets the turn, but is recorded from the parent's transcript alone.
+    if (origin) context.mail = noMail();
     return { ...place, records: origin ? [] : records };
   });
   return { readings, mail: context.mail };
+}
+
+function checkMessage(line: Line): Line {
+  if (!('event' in line) || line.event.type !== 'message') return line;
+  const { id, message } = line.event;
+  const missing = !textIn(id) ? 'id' : !textIn(objectIn(message).role) ? 'message.role' : undefined;
+  return missing ? { place: line.place, problem: `This message event has no "${missing}".` } : line;
+}
+
+function lostPromptKey({ key }: Conversation, position: Position): SourceKey {
+  return key && isSubagent(key) ? delegationKey(key) : eventKey(position, 'trigger');
+}
+
+function noMail(): Mail {
+  return { sent: [], received: [], spawned: [] };
 }
 
 function messageRecords(
@@ -83,12 +98,6 @@ function messageRecords(
   if (message.role === 'assistant') return answerRecords(context, calls, message, position, runId);
   if (message.role === 'toolResult') return calls.end(message, position);
   return message.customType === 'openclaw.nested-tool.v1' ? calls.nested(objectIn(message.details), position) : [];
-}
-
-/** A forked session starts with a copy of its parent's messages, which are recorded from the parent alone. */
-function inheritedFrom(header: JsonObject, at: number | undefined): string | undefined {
-  const parent = /([^/\\]+?)(\.jsonl)?$/.exec(textIn(header.parentSession) ?? '')?.[1];
-  return at !== undefined && at < (timeIn(header.timestamp) ?? 0) ? parent : undefined;
 }
 
 function isPromptOfTask(message: JsonObject): boolean {

@@ -35,9 +35,9 @@ export class Turns {
     this.#state = 'prompted';
   }
 
-  /** A turn for a message that lost its prompt, such as to a broken line. Its parent never arrives. */
-  lose(position: Position): void {
-    this.prompt({ parent: eventKey(position, 'trigger') });
+  /** Broken lines may have held someone else's prompt, unless there was only one, in the middle of a turn. */
+  lose(prompt: SourceKey, lines: number): void {
+    if (this.#state === 'answered' || lines > 1) this.prompt({ parent: prompt });
   }
 
   sent(errand: Errand, sessionKey: string, runId: string | undefined, reportsBack: boolean): void {
@@ -70,9 +70,10 @@ export class Turns {
 
   #unprompted(runId: string | undefined): Turn | undefined {
     if (runId?.startsWith('announce:')) return this.#announced(runId);
-    if (this.#current?.replyTo) return { parent: this.#current.parent };
-    if (runId) return undefined;
-    return this.#unreported.size > 0 ? this.#reporting([...this.#unreported]) : this.#current;
+    const exchange = this.#current?.replyTo ? { parent: this.#current.parent } : undefined;
+    if (runId) return exchange;
+    if (this.#unreported.size === 0) return exchange ?? this.#current;
+    return exchange ? undefined : this.#reporting([...this.#unreported]);
   }
 
   #announced(runId: string): Turn | undefined {
