@@ -35,18 +35,28 @@ export function decode(bytes: Uint8Array, compressed: boolean): string {
 
 export function parseLines(text: string, place: Place): Line[] {
   const texts = text.split('\n');
-  const lines = texts.flatMap((json, index): Line[] => {
-    if (json.trim() === '') return [];
-    const line = parseEvent(json, { ...place, line: index + 1 });
-    if ('event' in line || index < texts.length - 1) return [line];
-    return [{ ...line, problem: `The last line is cut short. ${line.problem}`, unfinished: true }];
-  });
+  const lines: Line[] = [];
+  for (let start = 0, end = 0; start < texts.length; start = end) {
+    end = endOfEvent(texts, start);
+    const json = texts.slice(start, end).join('\n');
+    if (json.trim() === '') continue;
+    const line = parseEvent(json, { ...place, line: start + 1 });
+    if ('event' in line || end < texts.length) lines.push(line);
+    else lines.push({ ...line, problem: `The last line is cut short. ${line.problem}`, unfinished: true });
+  }
   if (lines.length > 1 && !lines.some((line) => 'event' in line)) {
     return [
       { place, problem: 'No line is an OpenClaw event. A transcript is UTF-8, with one JSON event on each line.' },
     ];
   }
   return lines;
+}
+
+/** An event is one line, unless it is pretty-printed: then it runs from a lone `{` over the lines that open no other. */
+function endOfEvent(texts: readonly string[], start: number): number {
+  let end = start + 1;
+  if (texts[start]?.trimEnd() === '{') while (texts[end]?.startsWith('{') === false) end++;
+  return end;
 }
 
 export function parseEvent(json: string, place: Place): Line {

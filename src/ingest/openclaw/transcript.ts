@@ -12,6 +12,10 @@ import { isTask, promptRecords, runIdOf } from './prompts.js';
 import { runAt, type Trajectory } from './trajectory.js';
 import { Turns } from './turns.js';
 
+const STEP_ROLES = ['user', 'assistant', 'toolResult', 'custom'];
+const OTHER_ROLES = ['system', 'hookMessage', 'bashExecution', 'branchSummary', 'compactionSummary'];
+const ROLES = new Set<unknown>([...STEP_ROLES, ...OTHER_ROLES]);
+
 /** A transcript's lines, and what the rest of the folder says about it. */
 export interface Loaded {
   readonly transcript: Transcript;
@@ -71,11 +75,14 @@ export function readTranscript(
   return { readings, mail: context.mail };
 }
 
+/** A prompt that was passed over in silence would leave its steps to the person before. */
 function checkMessage(line: Line): Line {
-  if (!('event' in line) || line.event.type !== 'message') return line;
-  const { id, message } = line.event;
-  const missing = !textIn(id) ? 'id' : !textIn(objectIn(message).role) ? 'message.role' : undefined;
-  return missing ? { place: line.place, problem: `This message event has no "${missing}".` } : line;
+  if (!('event' in line)) return line;
+  const { place, event } = line;
+  const { role } = objectIn(event.message);
+  if (event.type !== 'message') return role ? { place, problem: 'The "type" of this message is not "message".' } : line;
+  if (!textIn(event.id)) return { place, problem: 'This message has no "id".' };
+  return ROLES.has(role) ? line : { place, problem: 'This message has no "role" that Custody knows.' };
 }
 
 function lostPromptKey({ key }: Conversation, position: Position): SourceKey {

@@ -53,6 +53,7 @@ it.each([
   ['CRLF', clean.replaceAll('\n', '\r\n')],
   ['a byte-order mark', `\ufeff${clean}`],
   ['blank lines', clean.replaceAll('\n', '\n \n')],
+  ['pretty-printed events', session.map((event) => `${JSON.stringify(event, null, 2)}\n`).join('')],
   ['no final newline', clean.trimEnd()],
 ])('reads a transcript with %s like a clean one', async (_, text) => {
   expect(await read(folderWith(text))).toMatchObject({
@@ -80,6 +81,8 @@ describe('bad input', () => {
   it.each([
     ['a half-written last line', TRANSCRIPT, `${clean}{"type":"me`, /cut short/],
     ['a message with no id', TRANSCRIPT, `${clean}{"type":"message"}\n`, /no "id"/],
+    ['an unknown role', TRANSCRIPT, clean.replace('"user"', '"User"'), /no "role"/],
+    ['a message of another type', TRANSCRIPT, clean.replace('"message"', '"Message"'), /"type"/],
     ['a file of another kind', 'agents/main/sessions/x.jsonl', 'a,b\n1,2\n', /No line is an OpenClaw event/],
     ['a broken index', 'agents/main/sessions/sessions.json', '{', /not a JSON object/],
     ['a broken database', 'agents/main/agent/openclaw-agent.sqlite', 'text'.repeat(99), /not a database/],
