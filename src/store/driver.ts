@@ -1,0 +1,34 @@
+export type Value = string | number | Uint8Array;
+
+/** The columns of each table, in the order in which rows are inserted. */
+export const columns = {
+  entries: { tenant: 'integer', seq: 'bigint', id: 'text', bytes: 'text' },
+  payloads: { tenant: 'integer', seq: 'bigint', name: 'text', salt: 'bytea', bytes: 'bytea' },
+  postings: { tenant: 'integer', term: 'text', time: 'bigint', seq: 'bigint' },
+  nodes: { tenant: 'integer', position: 'bigint', hash: 'bytea' },
+  checkpoints: { tenant: 'integer', size: 'bigint', note: 'text' },
+} as const;
+
+export type Table = keyof typeof columns;
+
+/** Runs SQL that both databases accept. Parameters are written `?`, and `x IN LIST(?)` takes an array. */
+export interface Reader {
+  query<Row>(sql: string, ...values: readonly (Value | readonly (string | number)[])[]): Promise<Row[]>;
+}
+
+export interface Session extends Reader {
+  /** The inserts may happen in any order. */
+  insert(rows: { readonly [T in Table]?: readonly (readonly Value[])[] }): Promise<void>;
+}
+
+/** What differs between SQLite and PostgreSQL. The queries are shared, in `tables.ts`. */
+export interface Driver {
+  /** Sees only what is committed. */
+  readonly reader: Reader;
+  /**
+   * Runs `work` in a transaction that excludes every other writer of the tenant, in any process, and resolves once
+   * the transaction is durable. Waiting for the lock does not block the event loop.
+   */
+  write<T>(tenant: number, work: (session: Session) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}

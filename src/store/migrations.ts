@@ -1,0 +1,84 @@
+import { CustodyError } from '../model/errors.js';
+
+interface Migration {
+  readonly sqlite: string;
+  readonly postgres: string;
+}
+
+const refuseInSqlite = (table: string, sameRow: string): string =>
+  [
+    ['update', ''],
+    ['delete', ''],
+    // INSERT OR REPLACE removes a row without firing the delete trigger.
+    ['insert', `WHEN EXISTS (SELECT 1 FROM ${table} WHERE tenant = NEW.tenant AND ${sameRow})`],
+  ]
+    .map(
+      ([event, when]) => `CREATE TRIGGER ${table}_refuse_${event} BEFORE ${event} ON ${table} ${when}
+        BEGIN SELECT RAISE(ABORT, '${table} are append-only'); END;`,
+    )
+    .join('\n');
+
+/**
+ * A store's version is the number of these that it has had. A released migration never changes.
+ * New kinds of entry, and new index terms for them, need none; new terms for an existing kind do.
+ */
+const migrations: readonly Migration[] = [
+  {
+    sqlite: `
+      CREATE TABLE tenants (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+      CREATE TABLE entries (
+        tenant INTEGER NOT NULL, seq INTEGER NOT NULL, id TEXT NOT NULL, bytes TEXT NOT NULL,
+        PRIMARY KEY (tenant, seq), UNIQUE (tenant, id));
+      -- With a rowid: without one, each payload would spill into a page of its own.
+      CREATE TABLE payloads (
+        tenant INTEGER NOT NULL, seq INTEGER NOT NULL, name TEXT NOT NULL, salt BLOB NOT NULL, bytes BLOB NOT NULL,
+        PRIMARY KEY (tenant, seq, name));
+      CREATE TABLE postings (
+        tenant INTEGER NOT NULL, term TEXT NOT NULL, time INTEGER NOT NULL, seq INTEGER NOT NULL,
+        PRIMARY KEY (tenant, term, time, seq)) WITHOUT ROWID;
+      CREATE TABLE nodes (
+        tenant INTEGER NOT NULL, position INTEGER NOT NULL, hash BLOB NOT NULL,
+        PRIMARY KEY (tenant, position)) WITHOUT ROWID;
+      CREATE TABLE checkpoints (
+        tenant INTEGER NOT NULL, size INTEGER NOT NULL, note TEXT NOT NULL,
+        PRIMARY KEY (tenant, size));
+      ${refuseInSqlite('entries', 'seq = NEW.seq UNION ALL SELECT 1 FROM entries WHERE tenant = NEW.tenant AND id = NEW.id')}
+      ${refuseInSqlite('checkpoints', 'size = NEW.size')}`,
+    postgres: `
+      CREATE TABLE tenants (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text NOT NULL UNIQUE);
+      CREATE TABLE entries (
+        tenant integer NOT NULL, seq bigint NOT NULL, id text COLLATE "C" NOT NULL, bytes text NOT NULL,
+        PRIMARY KEY (tenant, seq), UNIQUE (tenant, id));
+      CREATE TABLE payloads (
+        tenant integer NOT NULL, seq bigint NOT NULL, name text COLLATE "C" NOT NULL,
+        salt bytea NOT NULL, bytes bytea NOT NULL,
+        PRIMARY KEY (tenant, seq, name));
+      CREATE TABLE postings (
+        tenant integer NOT NULL, term text COLLATE "C" NOT NULL, time bigint NOT NULL, seq bigint NOT NULL,
+        PRIMARY KEY (tenant, term, time, seq));
+      CREATE TABLE nodes (
+        tenant integer NOT NULL, position bigint NOT NULL, hash bytea NOT NULL,
+        PRIMARY KEY (tenant, position));
+      CREATE TABLE checkpoints (
+        tenant integer NOT NULL, size bigint NOT NULL, note text NOT NULL,
+        PRIMARY KEY (tenant, size));
+      CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS
+        'BEGIN RAISE EXCEPTION ''% are append-only'', TG_TABLE_NAME; END';
+      CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON entries EXECUTE FUNCTION refuse_change();
+      CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON checkpoints EXECUTE FUNCTION refuse_change();`,
+  },
+];
+
+export const STORE_VERSION = migrations.length;
+
+/** The migrations that a store of this version still needs. A store from a newer Custody is refused. */
+export function pendingMigrations(version: number): readonly Migration[] {
+  if (version > STORE_VERSION) {
+    throw new CustodyError(
+      'newer-format',
+      `This store is at version ${version}, and this Custody reads up to ${STORE_VERSION}. ` +
+        'It was left untouched. Upgrade Custody to open it.',
+    );
+  }
+  return migrations.slice(version);
+}

@@ -1,0 +1,152 @@
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
+import { CustodyError } from '../model/errors.js';
+import { limits } from '../model/limits.js';
+import { columns, type Driver, type Reader, type Session, type Table } from './driver.js';
+import { pendingMigrations, STORE_VERSION } from './migrations.js';
+
+/** SQLite has no queue for its lock. A busy writer pauses this often, so that a revocation cannot be starved. */
+const TURN_MS = 100;
+const PAUSE_MS = 3;
+
+export async function openSqlite(file: string): Promise<Driver> {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  // SQLite gives its side files the mode of the main one. Closing a descriptor drops this process's locks on the
+  // file, so one that exists, and may be open, is left alone.
+  if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
+  const reading = new Sqlite(file, { timeout: limits.lockWaitMs });
+  const writing = new Sqlite(file, { timeout: 0 });
+  try {
+    await prepare(reading, writing);
+  } catch (error) {
+    reading.close();
+    writing.close();
+    throw translated(error, file);
+  }
+  return new SqliteDriver(reading, writing);
+}
+
+async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Promise<void> {
+  const versionIn = (database: Sqlite.Database): number => database.pragma('user_version', { simple: true }) as number;
+  const isBehind = pendingMigrations(versionIn(reading)).length > 0;
+  // Anything less than FULL can lose an entry that a checkpoint covers, and so fork the log.
+  await whenFree(() => writing.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON'));
+  if (!isBehind) return;
+  const migrate = writing.transaction(() => {
+    for (const migration of pendingMigrations(versionIn(writing))) writing.exec(migration.sqlite);
+    writing.pragma(`user_version = ${STORE_VERSION}`);
+  });
+  await whenFree(() => migrate.immediate());
+}
+
+class SqliteDriver implements Driver {
+  readonly reader: Reader;
+  readonly #connections: readonly [reading: Sqlite.Database, writing: Sqlite.Database];
+  readonly #session: Session;
+  #queue: Promise<unknown> = Promise.resolve();
+  #turnStarted = 0;
+  #released = 0;
+
+  constructor(reading: Sqlite.Database, writing: Sqlite.Database) {
+    this.#connections = [reading, writing];
+    this.reader = sessionOn(reading);
+    this.#session = sessionOn(writing);
+  }
+
+  /** The lock covers the whole file, so all tenants share one queue. */
+  write<T>(_tenant: number, work: (session: Session) => Promise<T>): Promise<T> {
+    const result = this.#queue.then(() => this.#transact(work));
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  async #transact<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    const [, writing] = this.#connections;
+    await this.#letOthersIn();
+    try {
+      await whenFree(() => writing.exec('BEGIN IMMEDIATE'));
+      const result = await work(this.#session);
+      writing.exec('COMMIT');
+      return result;
+    } catch (error) {
+      if (writing.inTransaction) writing.exec('ROLLBACK');
+      throw translated(error, writing.name);
+    } finally {
+      this.#released = performance.now();
+    }
+  }
+
+  async #letOthersIn(): Promise<void> {
+    const now = performance.now();
+    const wasIdle = now - this.#released > PAUSE_MS;
+    if (!wasIdle && now - this.#turnStarted < TURN_MS) return;
+    if (!wasIdle) await sleep(PAUSE_MS);
+    this.#turnStarted = performance.now();
+  }
+
+  async close(): Promise<void> {
+    await this.#queue;
+    for (const connection of this.#connections) connection.close();
+  }
+}
+
+function sessionOn(database: Sqlite.Database): Session {
+  const statements = new Map<string, Sqlite.Statement>();
+  const prepared = (sql: string): Sqlite.Statement => {
+    let statement = statements.get(sql);
+    if (!statement) {
+      statement = database.prepare(sql.replaceAll('LIST(?)', '(SELECT value FROM json_each(?))'));
+      statements.set(sql, statement);
+    }
+    return statement;
+  };
+  return {
+    async query<Row>(sql: string, ...values: readonly unknown[]): Promise<Row[]> {
+      const bound = values.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value));
+      try {
+        const statement = prepared(sql);
+        if (statement.reader) return statement.all(bound) as Row[];
+        statement.run(bound);
+        return [];
+      } catch (error) {
+        throw translated(error, database.name);
+      }
+    },
+    async insert(tables) {
+      for (const [table, rows] of Object.entries(tables)) {
+        if (rows.length === 0) continue;
+        const statement = prepared(inserts[table as Table]);
+        for (const row of rows) statement.run(row);
+      }
+    },
+  };
+}
+
+const inserts = Object.fromEntries(
+  Object.entries(columns).map(([table, types]) => {
+    const names = Object.keys(types);
+    return [table, `INSERT INTO ${table} (${names}) VALUES (${names.map(() => '?')})`];
+  }),
+) as Record<Table, string>;
+
+/** SQLite's own way to wait for a lock would block the event loop. */
+async function whenFree(attempt: () => unknown): Promise<void> {
+  const deadline = performance.now() + limits.lockWaitMs;
+  for (;;) {
+    try {
+      attempt();
+      return;
+    } catch (error) {
+      const isBusy = error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_BUSY');
+      if (!isBusy || performance.now() > deadline) throw error;
+      await sleep(1);
+    }
+  }
+}
+
+function translated(error: unknown, file: string): unknown {
+  if (!(error instanceof Sqlite.SqliteError)) return error;
+  return new CustodyError('unavailable', `The store ${file} failed: ${error.message}.`, { cause: error });
+}

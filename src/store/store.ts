@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { CustodyError } from '../model/errors.js';
+import type { Driver } from './driver.js';
+import { LockedTables, Tables } from './tables.js';
+
+export interface StoreLocation {
+  /** The folder for keys, and for the SQLite store. */
+  readonly data: string;
+  /** A PostgreSQL URL, in place of SQLite. */
+  readonly database?: string;
+}
+
+/** One tenant's part of a store. */
+export interface TenantStore {
+  /** Sees only what is committed. */
+  readonly tables: Tables;
+  /** Runs `work` under the tenant's write lock, and resolves once its inserts are durable. */
+  write<T>(work: (tables: LockedTables) => Promise<T>): Promise<T>;
+}
+
+const NO_TENANT = 0;
+
+/** A database of tenants' ledgers. */
+export class Store {
+  readonly #driver: Driver;
+
+  private constructor(driver: Driver) {
+    this.#driver = driver;
+  }
+
+  /** Opens the store and brings it to this version. Without `create`, a missing SQLite store is an error. */
+  static async open({ data, database }: StoreLocation, { create }: { create: boolean }): Promise<Store> {
+    // Each driver is loaded only when it is used, since loading one takes longer than most commands' work.
+    if (database !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(database));
+    const file = join(data, 'custody.sqlite');
+    if (!create && !existsSync(file)) {
+      throw new CustodyError('not-found', `There is no ledger in ${data}. Import into it first, or pass --data.`);
+    }
+    return new Store(await (await import('./sqlite.js')).openSqlite(file));
+  }
+
+  async tenantNames(): Promise<string[]> {
+    const rows = await this.#driver.reader.query<{ name: string }>('SELECT name FROM tenants ORDER BY id');
+    return rows.map(({ name }) => name);
+  }
+
+  async addTenant(name: string): Promise<void> {
+    const sql = 'INSERT INTO tenants (name) VALUES (?) ON CONFLICT DO NOTHING';
+    await this.#driver.write(NO_TENANT, (session) => session.query(sql, name));
+  }
+
+  async tenant(name: string): Promise<TenantStore | undefined> {
+    const [row] = await this.#driver.reader.query<{ id: number }>('SELECT id FROM tenants WHERE name = ?', name);
+    if (!row) return undefined;
+    return {
+      tables: new Tables(this.#driver.reader, row.id),
+      write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id))),
+    };
+  }
+
+  close(): Promise<void> {
+    return this.#driver.close();
+  }
+}

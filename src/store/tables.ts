@@ -1,0 +1,163 @@
+import type { Subtree, TreeNode } from '../proof/merkle.js';
+import type { Reader, Session } from './driver.js';
+
+export interface EntryRow {
+  readonly seq: number;
+  readonly id: string;
+  readonly bytes: string;
+}
+
+export interface PayloadRow {
+  readonly seq: number;
+  readonly name: string;
+  readonly salt: Uint8Array;
+  readonly bytes: Uint8Array;
+}
+
+/** One line of the index: the entry at `seq`, which happened at `time` microseconds, is filed under `term`. */
+export interface Posting {
+  readonly term: string;
+  readonly time: number;
+  readonly seq: number;
+}
+
+export interface CheckpointRow {
+  readonly size: number;
+  readonly note: string;
+}
+
+export interface Rows {
+  readonly entries?: readonly EntryRow[];
+  readonly payloads?: readonly PayloadRow[];
+  readonly postings?: readonly Posting[];
+  readonly nodes?: readonly TreeNode[];
+  readonly checkpoints?: readonly CheckpointRow[];
+}
+
+export type Order = 'oldest' | 'newest';
+
+/** A place in one term's postings. */
+export type Position = Pick<Posting, 'time' | 'seq'>;
+
+/** One tenant's rows. Every query here names the tenant, and no other file writes SQL on these tables. */
+export class Tables<R extends Reader = Reader> {
+  protected readonly sql: R;
+  protected readonly tenant: number;
+
+  constructor(sql: R, tenant: number) {
+    this.sql = sql;
+    this.tenant = tenant;
+  }
+
+  protected select<Row>(sql: string, ...values: readonly (string | number | readonly (string | number)[])[]) {
+    return this.sql.query<Row>(sql, this.tenant, ...values);
+  }
+
+  async lastEntry(): Promise<EntryRow | undefined> {
+    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? ORDER BY seq DESC LIMIT 1';
+    return (await this.select<EntryRow>(sql))[0];
+  }
+
+  /** From `start` up to, and without, `end`. */
+  entriesBetween(start: number, end: number): Promise<EntryRow[]> {
+    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? AND seq >= ? AND seq < ? ORDER BY seq';
+    return this.select(sql, start, end);
+  }
+
+  entriesAt(seqs: readonly number[]): Promise<EntryRow[]> {
+    return this.select('SELECT seq, id, bytes FROM entries WHERE tenant = ? AND seq IN LIST(?) ORDER BY seq', seqs);
+  }
+
+  entriesById(ids: readonly string[]): Promise<EntryRow[]> {
+    return this.select('SELECT seq, id, bytes FROM entries WHERE tenant = ? AND id IN LIST(?)', ids);
+  }
+
+  entriesByIdPrefix(prefix: string, limit: number): Promise<EntryRow[]> {
+    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?';
+    return this.select(sql, prefix, `${prefix}~`, limit);
+  }
+
+  /** Everything filed under any of the terms, in ledger order. An entry comes once for each of its terms. */
+  entriesUnder(terms: readonly string[]): Promise<(EntryRow & Posting)[]> {
+    return this.select(`${POSTED} term IN LIST(?) ORDER BY p.seq`, terms);
+  }
+
+  /** A page of one term's entries, by time and then position, that lie past `from`. */
+  pageUnder(term: string, order: Order, from: Position, limit: number): Promise<(EntryRow & Posting)[]> {
+    const rest = order === 'oldest' ? '> (?, ?) ORDER BY time, p.seq' : '< (?, ?) ORDER BY time DESC, p.seq DESC';
+    return this.select(`${POSTED} term = ? AND (time, p.seq) ${rest} LIMIT ?`, term, from.time, from.seq, limit);
+  }
+
+  async termAfter(term: string): Promise<string | undefined> {
+    const sql = 'SELECT term FROM postings WHERE tenant = ? AND term > ? ORDER BY term LIMIT 1';
+    return (await this.select<{ term: string }>(sql, term))[0]?.term;
+  }
+
+  /** A page of the whole index, in its own order. */
+  postingsAfter({ term, time, seq }: Posting, limit: number): Promise<Posting[]> {
+    const sql = `SELECT term, time, seq FROM postings WHERE tenant = ? AND (term, time, seq) > (?, ?, ?)
+      ORDER BY term, time, seq LIMIT ?`;
+    return this.select(sql, term, time, seq, limit);
+  }
+
+  /** The entries' payloads, or only those with the given names. */
+  payloadsAt(seqs: readonly number[], names?: readonly string[]): Promise<PayloadRow[]> {
+    const sql = 'SELECT seq, name, salt, bytes FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
+    if (names) return this.select(`${sql} AND name IN LIST(?) ORDER BY seq, name`, seqs, names);
+    return this.select(`${sql} ORDER BY seq, name`, seqs);
+  }
+
+  /** The bytes of payload that each entry in a range has, so that a reader can bound what it loads at once. */
+  payloadSizesBetween(start: number, end: number): Promise<{ seq: number; size: number }[]> {
+    const sql = `SELECT seq, sum(length(bytes)) AS size FROM payloads WHERE tenant = ? AND seq >= ? AND seq < ?
+      GROUP BY seq ORDER BY seq`;
+    return this.select(sql, start, end);
+  }
+
+  /** The stored hash of each subtree, in the order asked. */
+  async nodeHashes(subtrees: readonly Subtree[]): Promise<(Uint8Array | undefined)[]> {
+    const sql = 'SELECT position, hash FROM nodes WHERE tenant = ? AND position IN LIST(?)';
+    const rows = await this.select<{ position: number; hash: Uint8Array }>(sql, subtrees.map(positionOf));
+    const hashes = new Map(rows.map(({ position, hash }) => [position, hash]));
+    return subtrees.map((subtree) => hashes.get(positionOf(subtree)));
+  }
+
+  /** Newest first. */
+  checkpointsBelow(size: number, limit: number): Promise<CheckpointRow[]> {
+    const sql = 'SELECT size, note FROM checkpoints WHERE tenant = ? AND size < ? ORDER BY size DESC LIMIT ?';
+    return this.select(sql, size, limit);
+  }
+
+  async latestCheckpoint(): Promise<CheckpointRow | undefined> {
+    return (await this.checkpointsBelow(Number.MAX_SAFE_INTEGER, 1))[0];
+  }
+}
+
+/** A tenant's rows under its write lock. */
+export class LockedTables extends Tables<Session> {
+  insert({ entries = [], payloads = [], postings = [], nodes = [], checkpoints = [] }: Rows): Promise<void> {
+    const { tenant } = this;
+    return this.sql.insert({
+      entries: entries.map(({ seq, id, bytes }) => [tenant, seq, id, bytes]),
+      payloads: payloads.map(({ seq, name, salt, bytes }) => [tenant, seq, name, salt, bytes]),
+      postings: postings.map(({ term, time, seq }) => [tenant, term, time, seq]),
+      nodes: nodes.map((node) => [tenant, positionOf(node), node.hash]),
+      checkpoints: checkpoints.map(({ size, note }) => [tenant, size, note]),
+    });
+  }
+
+  /** Removes what can be computed again from the entries and payloads. */
+  async clearDerived(): Promise<void> {
+    await this.select('DELETE FROM postings WHERE tenant = ?');
+    await this.select('DELETE FROM nodes WHERE tenant = ?');
+  }
+}
+
+// CROSS JOIN tells SQLite to start from the postings.
+const POSTED = `SELECT term, time, p.seq, id, bytes FROM postings p CROSS JOIN entries e
+  WHERE p.tenant = ? AND e.tenant = p.tenant AND e.seq = p.seq AND`;
+
+/** A node's place in an in-order walk of the tree, so that nodes made together are stored together. */
+function positionOf({ level, index }: Subtree): number {
+  return (2 * index + 1) * 2 ** level - 1;
+}
