@@ -15,3 +15,7 @@ export function isOpaqueName(name: Name): boolean {
 export function opaqueName(id: Id): Name {
   return `#${id}`;
 }
+
+export function idOfName(opaque: Name): Id {
+  return opaque.slice(1);
+}

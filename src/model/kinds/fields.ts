@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ID_PATTERN } from '../ids.js';
-import { DECLARED_NAME_PATTERN, isOpaqueName } from '../names.js';
+import { DECLARED_NAME_PATTERN, idOfName, isOpaqueName } from '../names.js';
 
 // Bodies are permanent, so they are built from these fields, numbers and enumerations: never from free text.
 
@@ -9,7 +9,7 @@ export const id = z.string().regex(ID_PATTERN);
 /** A name that the contract declares, or `#` and the id of the `name` entry that holds it. */
 export const name = z
   .string()
-  .refine((text) => (isOpaqueName(text) ? ID_PATTERN.test(text.slice(1)) : DECLARED_NAME_PATTERN.test(text)));
+  .refine((text) => (isOpaqueName(text) ? ID_PATTERN.test(idOfName(text)) : DECLARED_NAME_PATTERN.test(text)));
 
 /** 32 bytes in base64url. */
 export const digest = z.string().regex(/^[\w-]{43}$/);

@@ -11,6 +11,8 @@ export const stepKinds = {
     person,
     agent: name.optional(),
     channel: name.optional(),
+    /** It stands for an imported trace. Its content is that of the trace's root span, which is its child. */
+    implied: z.literal(true).optional(),
     trace: z
       .string()
       .regex(/^[0-9a-f]{32}$/)

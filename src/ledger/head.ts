@@ -1,0 +1,87 @@
+import { LRUCache } from 'lru-cache';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import { isKnownKind } from '../model/known-kinds.js';
+import { parseCheckpoint } from '../proof/checkpoint.js';
+import { Frontier, subtreesOf } from '../proof/merkle.js';
+import { isSignedBy, type VerifierKey } from '../proof/note.js';
+import { sameBytes } from '../proof/primitives.js';
+import type { EntryRow, Posting, Tables } from '../store/tables.js';
+import { decodeEntry, readPayloads, tampered } from './decode.js';
+import type { Indexer } from './indexing.js';
+import { growTree, subtreeHashes } from './tree.js';
+import type { Fold } from './view.js';
+
+const CACHED = 20_000;
+const PAGE = 1000;
+
+interface Folded<State = unknown> {
+  readonly fold: Fold<State>;
+  state: State;
+}
+
+/**
+ * What a writer remembers of a ledger between transactions. It is used only under the write lock, brought up to
+ * date each time the lock is taken, and thrown away when a transaction fails.
+ */
+export class Head {
+  readonly frontier: Frontier;
+  /** The time of the latest entry. */
+  time = 0;
+  /** A kind that a newer Custody wrote. It might withdraw authority in a way that this one cannot see. */
+  unknownKind: string | undefined;
+  readonly folds = new LRUCache<string, Folded>({ max: CACHED });
+  readonly entries = new LRUCache<Id, Entry>({ max: CACHED });
+  /** Undeclared names that have their `name` entry. */
+  readonly names = new LRUCache<string, Id>({ max: CACHED });
+
+  private constructor(frontier: Frontier) {
+    this.frontier = frontier;
+  }
+
+  /** Starts from the latest checkpoint, so that the writer never signs a tree that departs from it. */
+  static async atCheckpoint(tables: Tables, key: VerifierKey): Promise<Head> {
+    const stored = await tables.latestCheckpoint();
+    const checkpoint = stored && parseCheckpoint(stored.note);
+    const size = checkpoint?.size ?? 0;
+    const head = new Head(new Frontier(size, await subtreeHashes(tables, subtreesOf(0, size))));
+    if (checkpoint && !(isSignedBy(checkpoint.note, key) && sameBytes(checkpoint.root, head.frontier.root()))) {
+      throw tampered('The ledger does not match its latest checkpoint');
+    }
+    head.unknownKind = await firstUnknownKind(tables);
+    return head;
+  }
+
+  /** Takes in what other processes have appended, up to and with `last`. */
+  async catchUp(tables: Tables, last: EntryRow, indexer: Indexer): Promise<void> {
+    while (this.frontier.size <= last.seq) {
+      const rows = await tables.entriesBetween(this.frontier.size, this.frontier.size + PAGE);
+      if (rows.at(-1)?.seq !== this.frontier.size + rows.length - 1) {
+        throw tampered(`Entries are missing after entry ${this.frontier.size - 1}`);
+      }
+      const entries = rows.map(decodeEntry);
+      const payloads = this.folds.size > 0 ? await readPayloads(tables, entries, indexer.reads) : undefined;
+      for (const entry of entries) this.apply(entry, payloads ? indexer.postings(entry, payloads.get(entry.seq)) : []);
+      growTree(this.frontier, rows);
+    }
+    this.time = Math.max(this.time, decodeEntry(last).time);
+  }
+
+  apply(entry: Entry, postings: readonly Posting[]): void {
+    this.time = Math.max(this.time, entry.time);
+    if (!isKnownKind(entry.kind)) this.unknownKind ??= entry.kind;
+    // An erasure takes earlier entries out from under the terms that their payloads gave.
+    if (entry.kind === 'erasure') this.folds.clear();
+    for (const { term } of postings) {
+      const folded = this.folds.peek(term);
+      if (folded) folded.state = folded.fold.apply(folded.state, entry);
+    }
+  }
+}
+
+async function firstUnknownKind(tables: Tables): Promise<string | undefined> {
+  for (let term = await tables.termAfter('k:'); term?.startsWith('k:'); term = await tables.termAfter(term)) {
+    if (!isKnownKind(term.slice(2))) return term.slice(2);
+  }
+  return undefined;
+}

@@ -1,0 +1,181 @@
+import type { Body, Entry, Payloads } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import { DECLARED_NAME_PATTERN, idOfName, isOpaqueName, type Name, opaqueName } from '../model/names.js';
+import type { Store, TenantStore } from '../store/store.js';
+import type { Order, Position } from '../store/tables.js';
+import { decodeEntry, readPayloads, tampered } from './decode.js';
+import { type Digest, type Index, Indexer, microseconds, undeclared } from './indexing.js';
+import { LedgerKeys } from './keys.js';
+import { type Fold, foldStored, type View } from './view.js';
+import type { Work, Writer } from './writer.js';
+
+export interface LedgerOptions {
+  readonly tenant: string;
+  /** The folder that holds the keys. */
+  readonly data: string;
+  readonly indexes: readonly Index[];
+  /** To write, the keys must be at hand. `create` also begins the ledger if the tenant has none. */
+  readonly access: 'read' | 'write' | 'create';
+  readonly clock?: () => number;
+}
+
+export interface Scan {
+  readonly order?: Order;
+  /** Event times, both included. */
+  readonly since?: number;
+  readonly until?: number;
+  readonly pageSize?: number;
+}
+
+export const ERASED = '[erased]';
+
+const TENANT_PATTERN = /^[a-z0-9][a-z0-9._-]{0,62}$/i;
+
+/** One tenant's ledger. Its reads see only what is committed. */
+export class Ledger implements View {
+  readonly store: TenantStore;
+  readonly genesis: Body<'genesis'>;
+  readonly indexer: Indexer;
+  readonly #options: LedgerOptions;
+  #keys: LedgerKeys | undefined;
+  #writer: Promise<Writer> | undefined;
+
+  private constructor(store: TenantStore, genesis: Body<'genesis'>, options: LedgerOptions) {
+    this.store = store;
+    this.genesis = genesis;
+    this.indexer = new Indexer(options.indexes, this.digest);
+    this.#options = options;
+    if (options.access !== 'read') this.#keys = LedgerKeys.load(options.data, genesis);
+  }
+
+  static async open(store: Store, options: LedgerOptions): Promise<Ledger> {
+    const { tenant, data, indexes, access, clock = Date.now } = options;
+    if (!TENANT_PATTERN.test(tenant)) {
+      throw new CustodyError(
+        'invalid-input',
+        "A tenant's name is up to 63 letters, digits, dots, dashes or underscores.",
+      );
+    }
+    if (access === 'create' && !(await store.tenant(tenant))) await store.addTenant(tenant);
+    const part = await store.tenant(tenant);
+    if (!part)
+      throw new CustodyError('not-found', `The store has no ledger for the tenant "${tenant}". Check --tenant.`);
+    if (access === 'create' && !(await part.tables.lastEntry())) {
+      await (await import('./writer.js')).begin(part, data, indexes, clock());
+    }
+    const [first] = (await part.tables.entriesAt([0])).map(decodeEntry);
+    if (first?.kind !== 'genesis') throw tampered('The ledger has no entry 0');
+    return new Ledger(part, first.body, options);
+  }
+
+  get now(): number {
+    return (this.#options.clock ?? Date.now)();
+  }
+
+  /** A reader needs them only to look up by content, so it loads them on first use. */
+  get keys(): LedgerKeys {
+    this.#keys ??= LedgerKeys.load(this.#options.data, this.genesis);
+    return this.#keys;
+  }
+
+  readonly digest: Digest = (...parts) => this.keys.digest(...parts);
+
+  /**
+   * Runs `work` under the tenant's write lock, and resolves with its result once its entries are durable.
+   * If it throws, it leaves no entry. It must wait for nothing but the transaction: no network, no user's code.
+   * `ids` are those that it will `get`; they are fetched for the whole batch at once.
+   */
+  async transact<T>(work: Work<T>, ids: readonly Id[] = []): Promise<T> {
+    return (await this.#writing()).submit(work, ids);
+  }
+
+  /** The signed checkpoint over everything committed. */
+  async checkpoint(): Promise<string> {
+    return (await this.#writing()).checkpoint();
+  }
+
+  /** Waits for this process's writes, and leaves a checkpoint over them. */
+  async settle(): Promise<void> {
+    const writer = await this.#writer;
+    await writer?.idle();
+    if (writer?.isCheckpointDue) await writer.checkpoint();
+  }
+
+  // Loaded on first use, so that a command which only reads does not pay for the schemas.
+  #writing(): Promise<Writer> {
+    this.#writer ??= import('./writer.js').then(
+      ({ Writer }) => new Writer(this.store, this.keys, this.indexer, () => this.now),
+    );
+    return this.#writer;
+  }
+
+  async size(): Promise<number> {
+    return ((await this.store.tables.lastEntry())?.seq ?? -1) + 1;
+  }
+
+  async get(id: Id): Promise<Entry | undefined> {
+    return (await this.getAll([id]))[0];
+  }
+
+  /** Those that exist, in no particular order. */
+  async getAll(ids: readonly Id[]): Promise<Entry[]> {
+    return ids.length === 0 ? [] : (await this.store.tables.entriesById(ids)).map(decodeEntry);
+  }
+
+  async withIdPrefix(prefix: string, limit: number): Promise<Entry[]> {
+    return (await this.store.tables.entriesByIdPrefix(prefix, limit)).map(decodeEntry);
+  }
+
+  /** From `start` up to, and without, `end`. */
+  async between(start: number, end: number): Promise<Entry[]> {
+    return (await this.store.tables.entriesBetween(start, end)).map(decodeEntry);
+  }
+
+  /** Everything filed under any of the terms, once each, in ledger order. */
+  async under(terms: readonly string[]): Promise<Entry[]> {
+    const rows = terms.length === 0 ? [] : await this.store.tables.entriesUnder(terms);
+    return rows.filter((row, at) => row.seq !== rows[at - 1]?.seq).map(decodeEntry);
+  }
+
+  /** Pages of the entries under a term, in order of event time. */
+  async *scan(term: string, { order = 'oldest', since, until, pageSize = 500 }: Scan = {}): AsyncGenerator<Entry[]> {
+    const first = since === undefined ? Number.MIN_SAFE_INTEGER : microseconds(since);
+    const last = until === undefined ? Number.MAX_SAFE_INTEGER : microseconds(until);
+    let from: Position | undefined =
+      order === 'oldest' ? { time: first, seq: -1 } : { time: last, seq: Number.MAX_SAFE_INTEGER };
+    while (from) {
+      const page = await this.store.tables.pageUnder(term, order, from, pageSize);
+      const rows = page.filter(({ time }) => time >= first && time <= last);
+      if (rows.length > 0) yield rows.map(decodeEntry);
+      from = rows[pageSize - 1];
+    }
+  }
+
+  fold<State>(term: string, fold: Fold<State>): Promise<State> {
+    return foldStored(this.store.tables, term, fold, this.now);
+  }
+
+  /** The entries' surviving payloads, by position. */
+  payloads(entries: readonly Entry[], names?: readonly string[]): Promise<Map<number, Payloads>> {
+    return readPayloads(this.store.tables, entries, names);
+  }
+
+  async payloadsOf(entry: Entry, names?: readonly string[]): Promise<Payloads> {
+    return (await this.payloads([entry], names)).get(entry.seq) ?? {};
+  }
+
+  /** The text that each name stands for. */
+  async spell(names: Iterable<Name>): Promise<Map<Name, string>> {
+    const spelled = new Map([...names].map((name) => [name, isOpaqueName(name) ? ERASED : name]));
+    const entries = await this.getAll([...spelled.keys()].filter(isOpaqueName).map(idOfName));
+    const payloads = await this.payloads(entries);
+    for (const { id, seq } of entries) spelled.set(opaqueName(id), String(payloads.get(seq)?.name ?? ERASED));
+    return spelled;
+  }
+
+  /** The two ways in which entries may refer to this text: as itself, if a contract declared it, or by its id. */
+  namesFor(text: string): Name[] {
+    return [undeclared(text, this.digest), ...(DECLARED_NAME_PATTERN.test(text) ? [text] : [])];
+  }
+}

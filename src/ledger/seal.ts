@@ -1,0 +1,55 @@
+import { type Draft, type Entry, FORMAT_VERSION, type Payloads } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import { type Id, randomBytes } from '../model/ids.js';
+import { canonicalJson, type Json } from '../model/json.js';
+import { bodySchemas } from '../model/kinds/index.js';
+import { inMebibytes, limits } from '../model/limits.js';
+import { commitment, SALT_BYTES } from '../proof/commitment.js';
+import type { EntryRow, PayloadRow } from '../store/tables.js';
+
+/** An entry with its final bytes, ready to store. */
+export interface Sealed {
+  readonly entry: Entry;
+  readonly payloads: Payloads;
+  readonly row: EntryRow;
+  readonly payloadRows: readonly PayloadRow[];
+}
+
+export function seal(draft: Draft, place: { readonly id: Id; readonly seq: number; readonly time: number }): Sealed {
+  checkBody(draft);
+  const { payloads = {} } = draft;
+  const payloadRows = Object.entries(payloads).flatMap(([name, value]) =>
+    value === undefined
+      ? []
+      : { seq: place.seq, name, salt: randomBytes(SALT_BYTES), bytes: payloadBytes(name, value) },
+  );
+  const commitments = payloadRows.map(({ name, salt, bytes }) => [name, commitment(salt, bytes)]);
+  const entry = {
+    ...draft,
+    ...place,
+    v: FORMAT_VERSION,
+    causes: draft.causes?.length ? draft.causes : undefined,
+    payloads: commitments.length > 0 ? Object.fromEntries(commitments) : undefined,
+  } as Entry;
+  const bytes = canonicalJson({ ...entry });
+  if (Buffer.byteLength(bytes) > limits.entryBytes) {
+    throw new CustodyError('limit-exceeded', `This ${draft.kind} entry is over ${inMebibytes(limits.entryBytes)}.`);
+  }
+  return { entry, payloads, row: { seq: place.seq, id: place.id, bytes }, payloadRows };
+}
+
+/** The last check that nothing but ids, numbers and declared names becomes permanent. */
+function checkBody({ kind, body }: Draft): void {
+  const [issue] = bodySchemas[kind].safeParse(body).error?.issues ?? [];
+  if (issue)
+    throw new CustodyError('invalid-input', `The ${kind}'s ${issue.path.join('.')} is wrong: ${issue.message}.`);
+}
+
+function payloadBytes(name: string, value: Json): Buffer {
+  const bytes = Buffer.from(canonicalJson(value));
+  if (bytes.length <= limits.payloadBytes) return bytes;
+  throw new CustodyError(
+    'limit-exceeded',
+    `The ${name} is ${inMebibytes(bytes.length)}, and a payload may be at most ${inMebibytes(limits.payloadBytes)}.`,
+  );
+}

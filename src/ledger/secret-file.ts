@@ -1,0 +1,15 @@
+import { closeSync, fsyncSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+
+/** Writes a new file that its owner alone can read, and that survives a crash. It never replaces one. */
+export function writeSecretFile(path: string, text: string): void {
+  const folder = dirname(path);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(path, text, { flag: 'wx', mode: 0o600, flush: true });
+  if (process.platform === 'win32') return; // Windows cannot sync a folder.
+  for (const parent of [folder, dirname(folder)]) {
+    const descriptor = openSync(parent, 'r');
+    fsyncSync(descriptor);
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,165 @@
+import type { Basis, Draft, Entry, Kind, Payloads } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import { type Id, newId } from '../model/ids.js';
+import { limits } from '../model/limits.js';
+import { idOfName, type Name, opaqueName } from '../model/names.js';
+import type { LockedTables, Posting } from '../store/tables.js';
+import { decodeEntry, readPayloads } from './decode.js';
+import type { Head } from './head.js';
+import { type Digest, type Indexer, undeclared } from './indexing.js';
+import { type Sealed, seal } from './seal.js';
+import { growTree } from './tree.js';
+import { type Fold, foldStored, type View } from './view.js';
+
+/** The ledger as one request sees it under the write lock, with every entry before it, committed or not. */
+export interface Transaction extends View {
+  /** A kind in the ledger that this version does not know. While there is one, nothing may be admitted. */
+  readonly unknownKind: string | undefined;
+  /** Looks many ids up at once, so that each `get` of them is free. */
+  prefetch(ids: readonly Id[]): Promise<void>;
+  /** An id for an entry that must know its own. */
+  newId(): Id;
+  /** How an entry refers to a name that the contract does not declare. */
+  name(text: string, basis: Basis): Name;
+  /** A draft that brings an id must have had it from `newId`, or have found it free with `get`. */
+  append<K extends Kind>(draft: Draft<K>): Entry<K>;
+}
+
+interface Pending extends Sealed {
+  readonly postings: readonly Posting[];
+}
+
+/** The requests that share one commit. Their entries wait in memory until `flush`, so one can be undone alone. */
+export class Batch implements Transaction {
+  readonly now: number;
+  readonly digest: Digest;
+  readonly #tables: LockedTables;
+  readonly #head: Head;
+  readonly #indexer: Indexer;
+  readonly #pending: Pending[] = [];
+  /** Every id looked up or appended; `undefined` means that it is free. */
+  readonly #byId = new Map<Id, Entry | undefined>();
+  readonly #pendingUnder = new Map<string, Entry[]>();
+  readonly #newNames = new Map<string, { readonly id: Id; readonly basis: Basis }>();
+
+  constructor(tables: LockedTables, head: Head, indexer: Indexer, digest: Digest, clock: number) {
+    this.now = Math.max(clock, head.time);
+    this.digest = digest;
+    this.#tables = tables;
+    this.#head = head;
+    this.#indexer = indexer;
+  }
+
+  get unknownKind(): string | undefined {
+    return this.#head.unknownKind;
+  }
+
+  async prefetch(ids: readonly Id[]): Promise<void> {
+    const wanted = ids.filter((id) => !this.#byId.has(id) && !this.#head.entries.has(id));
+    if (wanted.length === 0) return;
+    const rows = await this.#tables.entriesById(wanted);
+    for (const id of wanted) this.#byId.set(id, undefined);
+    for (const row of rows) this.#byId.set(row.id, decodeEntry(row));
+  }
+
+  async get(id: Id): Promise<Entry | undefined> {
+    const cached = this.#head.entries.get(id);
+    if (cached) return cached;
+    if (!this.#byId.has(id)) await this.prefetch([id]);
+    const entry = this.#byId.get(id);
+    if (entry) this.#head.entries.set(id, entry);
+    return entry;
+  }
+
+  async payloadsOf(entry: Entry, names?: readonly string[]): Promise<Payloads> {
+    const pending = this.#pending[entry.seq - this.#head.frontier.size];
+    return pending?.payloads ?? (await readPayloads(this.#tables, [entry], names)).get(entry.seq) ?? {};
+  }
+
+  async fold<State>(term: string, fold: Fold<State>): Promise<State> {
+    const cached = this.#head.folds.get(term);
+    if (cached?.fold === fold) return cached.state as State;
+    let state: State = await foldStored(this.#tables, term, fold, this.now);
+    for (const entry of this.#pendingUnder.get(term) ?? []) state = fold.apply(state, entry);
+    this.#head.folds.set(term, { fold, state });
+    return state;
+  }
+
+  newId(): Id {
+    const id = newId();
+    this.#byId.set(id, undefined);
+    return id;
+  }
+
+  name(text: string, basis: Basis): Name {
+    const known = this.#head.names.get(text) ?? this.#newNames.get(text)?.id;
+    if (known) return opaqueName(known);
+    if (text.length > limits.nameChars) {
+      throw new CustodyError('limit-exceeded', `A name may have at most ${limits.nameChars} characters.`);
+    }
+    const id = idOfName(undeclared(text, this.digest));
+    this.#newNames.set(text, { id, basis });
+    return opaqueName(id);
+  }
+
+  append<K extends Kind>(draft: Draft<K>): Entry<K> {
+    const { id = this.newId() } = draft;
+    // A duplicate that reached the store would fail every request in the batch.
+    if (!this.#byId.has(id) || this.#byId.get(id)) throw new CustodyError('conflict', `The id ${id} is not free.`);
+    const sealed = seal(draft as Draft, { id, seq: this.#head.frontier.size + this.#pending.length, time: this.now });
+    const { entry } = sealed;
+    const postings = this.#indexer.postings(entry, sealed.payloads);
+    this.#pending.push({ ...sealed, postings });
+    this.#byId.set(id, entry);
+    for (const { term } of postings) {
+      const under = this.#pendingUnder.get(term);
+      if (under) under.push(entry);
+      else this.#pendingUnder.set(term, [entry]);
+    }
+    this.#head.apply(entry, postings);
+    return entry as Entry<K>;
+  }
+
+  /** Runs one request. If it throws, the batch is left as if the request had never come. */
+  async attempt<T>(work: (transaction: Transaction) => T | Promise<T>): Promise<T> {
+    const entries = this.#pending.length;
+    const names = this.#newNames.size;
+    try {
+      return await work(this);
+    } catch (error) {
+      for (const undone of this.#pending.splice(entries)) this.#undo(undone);
+      for (const text of [...this.#newNames.keys()].slice(names)) this.#newNames.delete(text);
+      throw error;
+    }
+  }
+
+  #undo({ entry, postings }: Pending): void {
+    this.#byId.set(entry.id, undefined);
+    this.#head.entries.delete(entry.id);
+    for (const { term } of postings) {
+      this.#pendingUnder.get(term)?.pop();
+      this.#head.folds.delete(term);
+    }
+  }
+
+  async flush(): Promise<void> {
+    await this.#appendNames();
+    if (this.#pending.length === 0) return;
+    const entries = this.#pending.map(({ row }) => row);
+    await this.#tables.insert({
+      entries,
+      payloads: this.#pending.flatMap(({ payloadRows }) => payloadRows),
+      postings: this.#pending.flatMap(({ postings }) => postings),
+      nodes: growTree(this.#head.frontier, entries),
+    });
+  }
+
+  async #appendNames(): Promise<void> {
+    await this.prefetch([...this.#newNames.values()].map(({ id }) => id));
+    for (const [text, { id, basis }] of this.#newNames) {
+      const payloads = { name: text.toWellFormed() };
+      if (!(await this.get(id))) this.append({ kind: 'name', id, basis, body: {}, payloads });
+      this.#head.names.set(text, id);
+    }
+  }
+}

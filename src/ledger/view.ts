@@ -1,0 +1,43 @@
+import type { Entry, Payloads } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Tables } from '../store/tables.js';
+import { decodeEntry } from './decode.js';
+import { type Digest, microseconds } from './indexing.js';
+
+/** State that is computed from the entries under one term, in ledger order. `apply` may change `state` in place. */
+export interface Fold<State> {
+  initial(): State;
+  apply(state: State, entry: Entry): State;
+  /** Set if the state depends only on entries this recent, so that older ones need not be read. */
+  readonly windowMs?: number;
+}
+
+/** What deciding code may ask, the same whether it runs under the write lock or only reads. */
+export interface View {
+  /** The ledger's clock. */
+  readonly now: number;
+  readonly digest: Digest;
+  get(id: Id): Promise<Entry | undefined>;
+  /** The entry's surviving payloads, or only those named. */
+  payloadsOf(entry: Entry, names?: readonly string[]): Promise<Payloads>;
+  /** The result may be cached and shared: do not change it, and do not keep it past the transaction. */
+  fold<State>(term: string, fold: Fold<State>): Promise<State>;
+}
+
+export const everyEntry: Fold<Entry[]> = {
+  initial: () => [],
+  apply(entries, entry) {
+    entries.push(entry);
+    return entries;
+  },
+};
+
+export const latestEntry: Fold<Entry | undefined> = { initial: () => undefined, apply: (_, entry) => entry };
+
+export async function foldStored<State>(tables: Tables, term: string, fold: Fold<State>, now: number): Promise<State> {
+  const rows =
+    fold.windowMs === undefined
+      ? await tables.entriesUnder([term])
+      : await tables.pageUnder(term, 'oldest', { time: microseconds(now - fold.windowMs), seq: -1 }, 2 ** 31);
+  return rows.reduce((state, row) => fold.apply(state, decodeEntry(row)), fold.initial());
+}

@@ -1,0 +1,161 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { SYSTEM } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import { limits } from '../model/limits.js';
+import { checkpointText } from '../proof/checkpoint.js';
+import type { TenantStore } from '../store/store.js';
+import type { LockedTables } from '../store/tables.js';
+import { tampered } from './decode.js';
+import { Head } from './head.js';
+import { type Index, Indexer } from './indexing.js';
+import { LedgerKeys } from './keys.js';
+import { Batch, type Transaction } from './transaction.js';
+
+export type Work<T> = (transaction: Transaction) => T | Promise<T>;
+
+interface Request {
+  readonly work: Work<unknown>;
+  readonly ids: readonly Id[];
+  readonly resolve: (result: unknown) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** Bounds how long one commit holds the lock. */
+const BATCH_REQUESTS = 512;
+/** Further behind than this, it is quicker to start again from the latest checkpoint. */
+const CATCH_UP_ENTRIES = 10_000;
+
+/** Group commit: the requests that arrive while one transaction is syncing share the next. */
+export class Writer {
+  readonly #store: TenantStore;
+  readonly #keys: LedgerKeys;
+  readonly #indexer: Indexer;
+  readonly #clock: () => number;
+  readonly #queue: Request[] = [];
+  #draining: Promise<void> | undefined;
+  #head: Head | undefined;
+  /** The size that the ledger is known to have reached. Unlike the head, it is never forgotten. */
+  #committedSize = 0;
+  #appendedSize = 0;
+  #signedSize = 0;
+
+  constructor(store: TenantStore, keys: LedgerKeys, indexer: Indexer, clock: () => number) {
+    this.#store = store;
+    this.#keys = keys;
+    this.#indexer = indexer;
+    this.#clock = clock;
+  }
+
+  /** Whether this writer has appended since it last signed. */
+  get isCheckpointDue(): boolean {
+    return this.#appendedSize > this.#signedSize;
+  }
+
+  submit<T>(work: Work<T>, ids: readonly Id[]): Promise<T> {
+    if (this.#queue.length >= limits.queuedWrites) {
+      const message = `${limits.queuedWrites} writes are already waiting for the ledger. Try again shortly.`;
+      return Promise.reject(new CustodyError('overloaded', message));
+    }
+    return new Promise<T>((resolve, reject) => {
+      this.#queue.push({ work, ids, resolve: resolve as Request['resolve'], reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async idle(): Promise<void> {
+    await this.#draining;
+  }
+
+  /** Signs the committed tree, unless its checkpoint exists. The lock makes that a compare-and-swap. */
+  async checkpoint(): Promise<string> {
+    const { size, note } = await this.#locked(async (tables, { frontier }) => {
+      const latest = await tables.latestCheckpoint();
+      const { size } = frontier;
+      const note = this.#keys.sign(checkpointText({ origin: this.#keys.genesis.origin, size, root: frontier.root() }));
+      if (size > (latest?.size ?? 0)) await tables.insert({ checkpoints: [{ size, note }] });
+      else if (latest?.note !== note) throw tampered('The ledger does not match its latest checkpoint');
+      return { size, note };
+    });
+    this.#signedSize = Math.max(this.#signedSize, size);
+    return note;
+  }
+
+  async #drain(): Promise<void> {
+    do {
+      await nextTurn(); // Lets in the requests that are already on their way. It is no timer.
+      await this.#commit(this.#queue.splice(0, BATCH_REQUESTS));
+    } while (this.#queue.length > 0);
+    this.#draining = undefined;
+  }
+
+  /** No request hears its answer, not even a refusal, until all that the answer rests on is durable. */
+  async #commit(requests: readonly Request[]): Promise<void> {
+    try {
+      const answers = await this.#locked((tables, head) => this.#decide(requests, tables, head));
+      for (const answer of answers) answer();
+    } catch (error) {
+      for (const { reject } of requests) reject(error);
+    }
+  }
+
+  async #decide(requests: readonly Request[], tables: LockedTables, head: Head): Promise<(() => void)[]> {
+    const { size } = head.frontier;
+    const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, this.#clock());
+    await batch.prefetch(requests.flatMap(({ ids }) => ids));
+    const answers: (() => void)[] = [];
+    for (const { work, resolve, reject } of requests) {
+      try {
+        const result = await batch.attempt(work);
+        answers.push(() => resolve(result));
+      } catch (error) {
+        answers.push(() => reject(error));
+      }
+    }
+    await batch.flush();
+    if (head.frontier.size > size) this.#appendedSize = head.frontier.size;
+    return answers;
+  }
+
+  /** The head is taken away for the transaction and given back only after the commit. */
+  async #locked<T>(work: (tables: LockedTables, head: Head) => Promise<T>): Promise<T> {
+    const { head, size, result } = await this.#store.write(async (tables) => {
+      const head = await this.#takeHead(tables);
+      const result = await work(tables, head);
+      return { head, size: head.frontier.size, result };
+    });
+    this.#head = head;
+    this.#committedSize = Math.max(this.#committedSize, size);
+    return result;
+  }
+
+  async #takeHead(tables: LockedTables): Promise<Head> {
+    let head = this.#head;
+    this.#head = undefined;
+    const last = await tables.lastEntry();
+    if (!last || last.seq + 1 < this.#committedSize) {
+      throw tampered(`The ledger has lost entries: it had ${this.#committedSize}, and has ${(last?.seq ?? -1) + 1}`);
+    }
+    if (!head || last.seq - head.frontier.size > CATCH_UP_ENTRIES) {
+      head = await Head.atCheckpoint(tables, this.#keys.verifierKey);
+    }
+    if (head.frontier.size > last.seq + 1) throw tampered('The ledger is shorter than its latest checkpoint');
+    await head.catchUp(tables, last, this.#indexer);
+    return head;
+  }
+}
+
+/** Writes entry 0 of an empty ledger, with new keys. If another process got there first, it does nothing. */
+export function begin(store: TenantStore, data: string, indexes: readonly Index[], now: number): Promise<void> {
+  return store.write(async (tables) => {
+    if (await tables.lastEntry()) return;
+    if (await tables.latestCheckpoint()) throw tampered('The ledger has checkpoints and no entries');
+    const keys = LedgerKeys.create(data);
+    const head = await Head.atCheckpoint(tables, keys.verifierKey);
+    const batch = new Batch(tables, head, new Indexer(indexes, keys.digest), keys.digest, now);
+    batch.append({ kind: 'genesis', basis: 'enforced', actor: SYSTEM, body: keys.genesis });
+    await batch.flush();
+    const note = keys.sign(checkpointText({ origin: keys.genesis.origin, size: 1, root: head.frontier.root() }));
+    await tables.insert({ checkpoints: [{ size: 1, note }] });
+  });
+}
