@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { listActions } from '../../explain/list.js';
+import { showName, showOutcome } from '../draw-step.js';
+import { defineListing } from '../listing.js';
+import { brief } from '../output.js';
+import { showTime } from '../time.js';
+
+export function define(program: Command): void {
+  defineListing(program, {
+    name: 'actions',
+    description: 'list tool calls, across all delegates',
+    list: listActions,
+    headings: ['ACTION', 'TIME', 'PERSON', 'AGENT', 'TOOL', 'OUTCOME', 'ARGUMENTS'],
+    cells: (step) => [
+      step.id,
+      showTime(step.time),
+      showName(step.person, 'person'),
+      step.agent === null ? showName(null, 'agent') : brief(step.agent, 30),
+      showName(step.tool, 'tool'),
+      showOutcome(step.outcome),
+      brief(step.arguments ?? '', 48),
+    ],
+  });
+}

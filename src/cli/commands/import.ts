@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { Importer, type ImportSummary } from '../../ingest/import.js';
+import { readPaths } from '../../ingest/paths.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { type GlobalOptions, groups, optionsOf, untilInterrupted, withLedger } from '../options.js';
+import { answer, complain, counted, print, withProgress } from '../output.js';
+
+const POLL_MS = 500;
+
+export function define(program: Command): void {
+  const command = program
+    .command('import')
+    .description('add OpenClaw folders and OpenTelemetry traces to the ledger')
+    .helpGroup(groups.record)
+    .argument('<path...>', 'an OpenClaw folder, an OTLP file, or a folder of them')
+    .option('--follow', 'keep importing what is added, until interrupted');
+  command.action(async (paths: string[]) => {
+    const options = optionsOf<{ follow?: boolean }>(command);
+    const summary = await withLedger(options, 'create', (ledger) =>
+      options.follow ? follow(ledger, paths, options) : importOnce(ledger, paths),
+    );
+    answer(options, summary, inWords(summary));
+    if (summary.leftOut > 0) process.exitCode = 2;
+  });
+}
+
+async function importOnce(ledger: Ledger, paths: readonly string[]): Promise<ImportSummary> {
+  const importer = new Importer(ledger);
+  const { summary } = importer;
+  await withProgress(
+    () => `Importing: ${counted(summary.added + summary.skipped, 'record')}`,
+    importer.take(readPaths(paths)),
+  );
+  for (const warning of summary.warnings) complain('warning', warning);
+  return summary;
+}
+
+async function follow(ledger: Ledger, paths: readonly string[], { json }: GlobalOptions): Promise<ImportSummary> {
+  const importer = new Importer(ledger);
+  const { summary } = importer;
+  const seen = new Map<string, string>();
+  const signal = untilInterrupted();
+  for (let isLast = false; !isLast; await sleep(POLL_MS, undefined, { signal }).catch(() => {})) {
+    isLast = signal.aborted;
+    const before = { added: summary.added, warnings: summary.warnings.length };
+    await importer.take(readPaths(paths, seen));
+    await ledger.settle();
+    for (const warning of summary.warnings.slice(before.warnings)) complain('warning', warning);
+    if (!json && summary.added > before.added) print(`Added ${counted(summary.added - before.added, 'record')}.`);
+  }
+  return summary;
+}
+
+function inWords({ added, skipped, conflicts, leftOut }: ImportSummary): string {
+  const sentences = [
+    `Imported ${counted(added, 'new record')}.`,
+    skipped > 0 && `Skipped ${counted(skipped, 'record')} that the ledger already had.`,
+    conflicts > 0 && `Recorded ${counted(conflicts, 'conflict')}.`,
+    leftOut > 0 && `Left out ${counted(leftOut, 'piece')} of the input; the warnings say why.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
+}

@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { listRuns } from '../../explain/list.js';
+import { showName } from '../draw-step.js';
+import { defineListing } from '../listing.js';
+import { brief, paint } from '../output.js';
+import { showTime } from '../time.js';
+
+export function define(program: Command): void {
+  defineListing(program, {
+    name: 'runs',
+    description: 'list runs, each by the trigger that started it',
+    list: listRuns,
+    headings: ['RUN', 'TIME', 'PERSON', 'AGENT', 'TRIGGER'],
+    cells: ({ id, time, person, agent, content }) => [
+      id,
+      showTime(time),
+      showName(person, 'person'),
+      showName(agent, 'agent'),
+      content === undefined ? paint('yellow', '(not in the ledger)') : brief(content, 60),
+    ],
+  });
+}

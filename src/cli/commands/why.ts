@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { why } from '../../explain/why.js';
+import { drawChain } from '../draw-step.js';
+import { groups, optionsOf, withLedger } from '../options.js';
+import { print, printJson } from '../output.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('why')
+    .description('trace a step back through every delegation to its trigger')
+    .helpGroup(groups.record)
+    .argument('<id...>', "Custody's id, a unique prefix of it, or the source's span or call id");
+  command.action((ids: string[]) => {
+    const options = optionsOf(command);
+    return withLedger(options, 'read', async (ledger) => {
+      for (const [at, id] of ids.entries()) {
+        const explanation = await why(ledger, id);
+        if (options.json) printJson(explanation);
+        else print([...(at > 0 ? [''] : []), ...drawChain(explanation.chain)].join('\n'));
+      }
+    });
+  });
+}

@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
+import { DEFAULT_DATA, DEFAULT_TENANT, openLedger } from '../sdk/open-ledger.js';
+
+export interface GlobalOptions {
+  readonly data: string;
+  readonly database?: string;
+  readonly tenant: string;
+  readonly json?: boolean;
+}
+
+/** The headings under which `custody --help` lists the commands. */
+export const groups = {
+  record: 'Record and ask:',
+  prove: 'Prove:',
+  govern: 'Govern:',
+  operate: 'Operate:',
+} as const;
+
+export function withGlobalOptions(program: Command): Command {
+  const option = (flags: string, description: string): Option => {
+    const made = new Option(flags, description);
+    return made.env(`CUSTODY_${made.name().toUpperCase()}`);
+  };
+  return program
+    .addOption(option('--data <dir>', 'the folder for keys and the SQLite store').default(DEFAULT_DATA))
+    .addOption(option('--database <url>', 'PostgreSQL, in place of SQLite'))
+    .addOption(option('--tenant <name>', 'whose ledger').default(DEFAULT_TENANT))
+    .addOption(option('--json', 'print one JSON object per line'));
+}
+
+/** A command's own options, with those that every command takes. */
+export function optionsOf<Own = unknown>(command: Command): GlobalOptions & Own {
+  return command.optsWithGlobals() as GlobalOptions & Own;
+}
+
+/** Opens the ledger for the length of `work`, and leaves a checkpoint over whatever it wrote. */
+export async function withLedger<T>(
+  options: GlobalOptions,
+  access: LedgerOptions['access'],
+  work: (ledger: Ledger) => Promise<T>,
+): Promise<T> {
+  const { ledger, close } = await openLedger(options, access);
+  let result: T;
+  try {
+    result = await work(ledger);
+  } catch (error) {
+    await close().catch(() => {}); // The first error is the cause.
+    throw error;
+  }
+  await close();
+  return result;
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
+  return Number(text);
+}
+
+/** Aborts on the first SIGINT or SIGTERM, so that a long-running command can finish its work and close. */
+export function untilInterrupted(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => controller.abort());
+  return controller.signal;
+}

@@ -1,0 +1,67 @@
+import { styleText } from 'node:util';
+import type { Json } from '../model/json.js';
+
+type Style = Parameters<typeof styleText>[0];
+
+/** Controls, and the invisible characters that reorder or hide text. */
+const UNSAFE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+function escaped(character: string): string {
+  const units = character.split('').map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return SHORT_ESCAPES[character] ?? units.join('');
+}
+
+/** Recorded text, made safe for one line of a terminal. All of it must pass through here or through `brief`. */
+export function safe(text: string): string {
+  return text.replace(UNSAFE, escaped);
+}
+
+/** A recorded value on one line, cut to `width` characters. */
+export function brief(value: Json | undefined, width: number): string {
+  const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  const characters = [...safe(text.slice(0, width * 2 + 2))];
+  return characters.length > width ? `${characters.slice(0, width - 1).join('')}…` : characters.join('');
+}
+
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
+}
+
+export function print(line = ''): void {
+  process.stdout.write(`${line}\n`);
+}
+
+/** The escapes are JSON's own, so a program reads the same value and a terminal sees only text. */
+export function printJson(value: unknown): void {
+  print(safe(JSON.stringify(value)));
+}
+
+/** Prints the object with `--json`, and otherwise the words. */
+export function answer({ json }: { readonly json?: boolean }, value: unknown, words: string): void {
+  if (json) printJson(value);
+  else print(words);
+}
+
+export function complain(level: 'error' | 'warning', message: string): void {
+  const label = paint(level === 'error' ? 'red' : 'yellow', `${level}:`, process.stderr);
+  process.stderr.write(`${label} ${message.split('\n').map(safe).join('\n  ')}\n`);
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`;
+}
+
+const PROGRESS_MS = 250;
+
+/** Shows `status` on one line of a terminal for as long as `work` takes. */
+export async function withProgress<T>(status: () => string, work: Promise<T>): Promise<T> {
+  if (!process.stderr.isTTY) return work;
+  const timer = setInterval(() => process.stderr.write(`\r${status()}\x1b[K`), PROGRESS_MS);
+  try {
+    return await work;
+  } finally {
+    clearInterval(timer);
+    process.stderr.write('\r\x1b[K');
+  }
+}

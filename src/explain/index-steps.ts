@@ -1,0 +1,42 @@
+import { childOf, type Digest, type Index } from '../ledger/indexing.js';
+import type { Entry, Payloads } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Name } from '../model/names.js';
+import type { Source } from '../model/source.js';
+
+export const namingPerson = (person: Id): string => `u:${person}`;
+export const namingPersonInRun = (run: Id): string => `named:${run}`;
+export const callingTool = (tool: Name): string => `t:${tool}`;
+/** Children that do not know their run, and so cannot be found through it. */
+export const runlessChildOf = (parent: Id): string => `loose:${parent}`;
+export const withSourceId = (id: string, digest: Digest): string => `s:${digest('source', id)}`;
+
+const STEP_KINDS = ['trigger', 'delegation', 'handoff', 'decision', 'action', 'reply', 'span'] as const;
+
+export type StepKind = (typeof STEP_KINDS)[number];
+export type StepEntry = Entry<StepKind>;
+
+export function isStep(entry: Entry): entry is StepEntry {
+  return (STEP_KINDS as readonly string[]).includes(entry.kind);
+}
+
+export function sourceIn(payloads: Payloads | undefined): Source | undefined {
+  return payloads?.source as Source | undefined;
+}
+
+export const stepIndex: Index = {
+  reads: ['source'],
+  terms(entry, payloads, digest) {
+    if (!isStep(entry)) return [];
+    const { run, parent, body } = entry;
+    const source = sourceIn(payloads);
+    const terms = source ? [source.id, ...(source.aliases ?? [])].map((id) => withSourceId(id, digest)) : [];
+    if (entry.kind === 'action') terms.push(callingTool(entry.body.tool));
+    if (body.person) terms.push(namingPerson(body.person));
+    if (body.person && run && entry.kind !== 'trigger') terms.push(namingPersonInRun(run));
+    if (parent && !run) terms.push(runlessChildOf(parent));
+    // A trace's root span, from which its implied trigger takes its content.
+    if (parent && parent === run && entry.basis === 'imported') terms.push(childOf(parent));
+    return terms;
+  },
+};

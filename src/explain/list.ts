@@ -1,0 +1,150 @@
+import { findPerson, humanOf } from '../authority/people.js';
+import { ofKind } from '../ledger/indexing.js';
+import type { Ledger, Scan } from '../ledger/ledger.js';
+import type { Outcome } from '../model/action.js';
+import { type Entry, eventTime } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Name } from '../model/names.js';
+import { Describer } from './describe.js';
+import { findRun } from './find.js';
+import { callingTool, isStep, namingPerson } from './index-steps.js';
+import { type Lineage, Lineages } from './lineage.js';
+import { byEventTime, inSourceOrder, scanAll } from './order.js';
+import { entriesOfRun } from './run-entries.js';
+import type { Step } from './step.js';
+
+/** A step must match every field that is given. A run matches an agent, tool or outcome if any of its steps does. */
+export interface StepFilter {
+  readonly person?: string;
+  readonly agent?: string;
+  readonly tool?: string;
+  readonly outcome?: Outcome;
+  /** Any id of the run or of one of its steps. */
+  readonly run?: string;
+  /** Milliseconds since 1970, both included. */
+  readonly since?: number;
+  readonly until?: number;
+  /** Oldest first, unless told otherwise. One person's actions come run by run. */
+  readonly order?: 'oldest' | 'newest';
+  readonly limit?: number;
+}
+
+/** The filter in the ledger's own terms. */
+interface Wanted extends Scan {
+  readonly kind: 'trigger' | 'action';
+  readonly people?: readonly Id[];
+  readonly agents?: readonly Name[];
+  readonly tools?: readonly Name[];
+  readonly outcome?: Outcome;
+  readonly run?: Id;
+}
+
+const PAGE = 200;
+/** A listing of any length holds no more ancestors than this. */
+const REMEMBERED_ANCESTORS = 50_000;
+
+export function listRuns(ledger: Ledger, filter: StepFilter): AsyncGenerator<Step> {
+  return list(ledger, 'trigger', filter);
+}
+
+export function listActions(ledger: Ledger, filter: StepFilter): AsyncGenerator<Step> {
+  return list(ledger, 'action', filter);
+}
+
+async function* list(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): AsyncGenerator<Step> {
+  const wanted = await translate(ledger, kind, filter);
+  let left = filter.limit ?? Number.POSITIVE_INFINITY;
+  let lineages = new Lineages(ledger);
+  for await (const page of candidates(ledger, wanted)) {
+    if (lineages.size > REMEMBERED_ANCESTORS) lineages = new Lineages(ledger);
+    const matching: Lineage[] = [];
+    for (const lineage of await lineages.of(page))
+      if (await matches(ledger, lineages, lineage, wanted)) matching.push(lineage);
+    for (const step of await new Describer(ledger, lineages).describe(matching, 'summary')) {
+      if (kind === 'action' && wanted.outcome && step.outcome !== wanted.outcome) continue;
+      if (left-- > 0) yield step;
+    }
+    if (left <= 0) return;
+  }
+}
+
+async function translate(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): Promise<Wanted> {
+  const { person, agent, tool, run, outcome, since, until, order = 'oldest', limit = PAGE } = filter;
+  return {
+    ...{ kind, outcome, since, until, order, pageSize: Math.max(1, Math.min(limit, PAGE)) },
+    people: person === undefined ? undefined : await peopleNamed(ledger, person),
+    agents: agent === undefined ? undefined : ledger.namesFor(agent),
+    tools: tool === undefined ? undefined : ledger.namesFor(tool),
+    run: run === undefined ? undefined : await findRun(ledger, run),
+  };
+}
+
+async function peopleNamed(ledger: Ledger, name: string): Promise<readonly Id[]> {
+  const person = await findPerson(ledger, name);
+  return person ? (await humanOf(ledger, person)).ids : [];
+}
+
+/** Pages of entries of the wanted kind, from the narrowest index that the filter allows. */
+async function* candidates(ledger: Ledger, wanted: Wanted): AsyncGenerator<Entry[]> {
+  const { kind, run, people, tools, order, pageSize = PAGE } = wanted;
+  const terms = kind === 'action' && tools ? tools.map(callingTool) : [ofKind(kind)];
+  const runs = run ? [run] : people && runsOf(ledger, people, wanted);
+  let page: Entry[] = [];
+  for await (const entry of runs ? inRuns(ledger, runs, wanted) : scanAll(ledger, terms, wanted)) {
+    const last = page.at(-1);
+    // A page never ends among entries of one instant, since they are yet to be put in order.
+    if (last && page.length >= pageSize && eventTime(last) !== eventTime(entry)) {
+      yield await inSourceOrder(ledger, page, order);
+      page = [];
+    }
+    page.push(entry);
+  }
+  yield await inSourceOrder(ledger, page, order);
+}
+
+async function* runsOf(ledger: Ledger, people: readonly Id[], { order, pageSize }: Wanted): AsyncGenerator<Id> {
+  const seen = new Set<Id>();
+  for await (const entry of scanAll(ledger, people.map(namingPerson), { order, pageSize })) {
+    const run = entry.run ?? (await new Lineages(ledger).of([entry]))[0]?.run;
+    if (run === undefined || seen.has(run)) continue;
+    seen.add(run);
+    yield run;
+  }
+}
+
+async function* inRuns(ledger: Ledger, runs: Iterable<Id> | AsyncIterable<Id>, wanted: Wanted): AsyncGenerator<Entry> {
+  for await (const run of runs) {
+    const entries = wanted.kind === 'trigger' ? await ledger.getAll([run]) : await entriesOfRun(ledger, run);
+    yield* entries.filter(({ kind }) => kind === wanted.kind).sort(byEventTime(wanted.order));
+  }
+}
+
+async function matches(ledger: Ledger, lineages: Lineages, lineage: Lineage, wanted: Wanted): Promise<boolean> {
+  const { people, agents, tools, outcome, since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY } = wanted;
+  const { entry } = lineage;
+  if (eventTime(entry) < since || eventTime(entry) > until) return false;
+
+  // A trace's person may be named only on its spans.
+  const isImplied = entry.kind === 'trigger' && entry.body.implied;
+  const looksWithin = entry.kind === 'trigger' && (agents || tools || outcome || (people && isImplied));
+  const entries = looksWithin ? await entriesOfRun(ledger, entry.id) : [];
+  const steps = looksWithin ? await lineages.of(entries.filter(isStep)) : [lineage];
+  const actions = steps.flatMap(({ entry }) => (entry.kind === 'action' ? entry : []));
+
+  if (agents && !steps.some(({ agent }) => agent && agents.includes(agent))) return false;
+  if (tools && !actions.some(({ body }) => tools.includes(body.tool))) return false;
+  if (outcome && looksWithin && !(await hasOutcome(ledger, lineages, steps, outcome))) return false;
+  if (!people) return true;
+  for (const step of steps) if (people.includes((await lineages.personOf(step)) as Id)) return true;
+  return false;
+}
+
+async function hasOutcome(
+  ledger: Ledger,
+  lineages: Lineages,
+  steps: readonly Lineage[],
+  outcome: Outcome,
+): Promise<boolean> {
+  const actions = steps.filter(({ entry }) => entry.kind === 'action');
+  return (await new Describer(ledger, lineages).describe(actions, 'summary')).some((step) => step.outcome === outcome);
+}

@@ -1,0 +1,58 @@
+import { childOf } from '../ledger/indexing.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { type Entry, isKind, type Payloads } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Name } from '../model/names.js';
+import { actorOf, type Lineage } from './lineage.js';
+
+/** A `summary` leaves out results, prompts and other bulky content. */
+export type Detail = 'summary' | 'full';
+
+export const SUMMARY_PAYLOADS = ['source', 'content', 'arguments', 'task'];
+
+/** What describing a page of entries needs from the ledger, fetched in a few queries. */
+export interface Material {
+  payloadsOf(entry: Entry | undefined): Payloads;
+  childrenOf(entry: Entry): readonly Entry[];
+  spell(name: Name | undefined): string | undefined;
+}
+
+/** The tool call by which a delegation or handoff was made, with nothing but plain spans in between. */
+export function callAbove(above: Lineage | undefined): Entry<'action'> | undefined {
+  let at = above;
+  while (at?.entry.kind === 'span') at = at.above;
+  return at && isKind(at.entry, 'action') ? at.entry : undefined;
+}
+
+export async function gather(ledger: Ledger, lineages: readonly Lineage[], detail: Detail): Promise<Material> {
+  const entries = lineages.map(({ entry }) => entry);
+  const passes = lineages.filter(({ entry }) => entry.kind === 'delegation' || entry.kind === 'handoff');
+  const calls = passes.flatMap(({ above }) => callAbove(above) ?? []);
+  const parents = detail === 'full' ? entries : entries.filter(({ kind }) => kind === 'action');
+  const children = new Map(parents.map(({ id }): [Id, Entry[]] => [id, []]));
+  for (const child of await ledger.under(parents.map(({ id }) => childOf(id))))
+    children.get(child.parent as Id)?.push(child);
+
+  const outcomes = [...children.values()].flat().filter(({ kind }) => kind === 'outcome');
+  const payloads = await ledger.payloads(
+    [...entries, ...calls, ...outcomes],
+    detail === 'full' ? undefined : SUMMARY_PAYLOADS,
+  );
+  const agents = lineages.flatMap(({ agent, above }) => [agent, above?.agent]);
+  const names = await ledger.spell(
+    [...agents, ...[...entries, ...calls].flatMap(namesIn)].filter((name) => name !== undefined),
+  );
+  return {
+    payloadsOf: (entry) => (entry && payloads.get(entry.seq)) ?? {},
+    childrenOf: ({ id }) => children.get(id) ?? [],
+    spell: (name) => name && names.get(name),
+  };
+}
+
+function namesIn(entry: Entry): (Name | undefined)[] {
+  const actor = actorOf(entry, undefined);
+  if (entry.kind === 'trigger') return [entry.body.channel];
+  if (entry.kind === 'delegation') return [actor, ...(entry.body.tools ?? [])];
+  if (entry.kind === 'decision') return [entry.body.type, entry.body.model, entry.body.promptVersion];
+  return [actor, entry.kind === 'action' ? entry.body.tool : undefined];
+}

@@ -1,0 +1,51 @@
+import type { Digest } from '../ledger/indexing.js';
+import type { Draft, Payloads } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Name } from '../model/names.js';
+import type { ImportRecord, SourceKey } from './record.js';
+
+/** A record with the work done that needs no lock. */
+export interface Prepared {
+  readonly record: ImportRecord;
+  readonly id: Id;
+  readonly links: Pick<Draft, 'run' | 'parent' | 'causes' | 'at'>;
+  readonly payloads: Payloads;
+}
+
+export type Naming = (text: string) => Name;
+
+/** The same in every import, even after an erasure, and meaningless without the ledger's digest key. */
+export function importedId(key: SourceKey, digest: Digest): Id {
+  return digest('import', ...key);
+}
+
+export function draftOf({ record, id, links, payloads }: Prepared, name: Naming, person: Id | undefined): Draft {
+  const actor = record.actor === undefined ? undefined : { type: 'agent', id: name(record.actor) };
+  const run = record.kind === 'trigger' ? id : links.run;
+  const body = bodyOf(record, name, person);
+  return { ...links, kind: record.kind, id, basis: 'imported', run, actor, body, payloads } as Draft;
+}
+
+function bodyOf(record: ImportRecord, name: Naming, person: Id | undefined): Draft['body'] {
+  const optional = (text: string | undefined): Name | undefined => (text === undefined ? undefined : name(text));
+  switch (record.kind) {
+    case 'trigger':
+      return { person, agent: optional(record.agent), channel: optional(record.channel), implied: record.implied };
+    case 'delegation':
+      return { person, agent: optional(record.agent), tools: record.tools?.map(name) };
+    case 'handoff':
+      return { person, agent: optional(record.agent) };
+    case 'decision': {
+      const { type, model, promptVersion, temperature, seed, confidence, inputTokens, outputTokens, cost } = record;
+      const names = { type: optional(type), model: optional(model), promptVersion: optional(promptVersion) };
+      return { person, ...names, temperature, seed, confidence, inputTokens, outputTokens, cost };
+    }
+    case 'action':
+      return { person, tool: name(record.tool) };
+    case 'outcome':
+      return { status: record.status };
+    case 'reply':
+    case 'span':
+      return { person };
+  }
+}

@@ -1,0 +1,136 @@
+import { LRUCache } from 'lru-cache';
+import { recordable } from '../ledger/content.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import type { Json } from '../model/json.js';
+import { importedId, type Prepared } from './draft.js';
+import { type Merged, merge } from './merge.js';
+import type { ImportRecord, Place, Reading, SourceKey } from './record.js';
+
+export interface ImportSummary {
+  /** Records that were new. */
+  added: number;
+  /** Records that the ledger already had. */
+  skipped: number;
+  /** Records that the ledger had with other content. Both versions are kept. */
+  conflicts: number;
+  /** Pieces of the input that could not be imported. */
+  leftOut: number;
+  readonly warnings: string[];
+}
+
+/** How much is read ahead of the commit. Imported ids are random, so large commits are much cheaper. */
+const AHEAD_READINGS = 512;
+const AHEAD_CHARS = 16 * 1024 * 1024;
+const LISTED_WARNINGS = 1000;
+/** Times that a date can hold, and whose microseconds a number can. */
+const LATEST_MS = Number.MAX_SAFE_INTEGER / 1000;
+
+/** Takes readings into a ledger. A piece that is refused is reported, and the pieces around it are kept. */
+export class Importer {
+  readonly summary: ImportSummary = { added: 0, skipped: 0, conflicts: 0, leftOut: 0, warnings: [] };
+  readonly #ledger: Ledger;
+  /** Neighbouring records name the same run and parents, and each keyed hash costs microseconds. */
+  readonly #ids = new LRUCache<string, Id>({ max: 10_000 });
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  /** Resolves when all that was read is durable. */
+  async take(readings: AsyncIterable<Reading> | Iterable<Reading>): Promise<void> {
+    const ahead: { place: Place; records: Prepared[] }[] = [];
+    let aheadChars = 0;
+    const commit = async (): Promise<void> => {
+      aheadChars = 0;
+      await Promise.all(ahead.splice(0).map(({ place, records }) => this.#store(place, records)));
+    };
+    for await (const reading of readings) {
+      const place = { file: reading.file, line: reading.line, part: reading.part };
+      await this.#orLeaveOut(place, async () => {
+        if ('problem' in reading) return this.#leaveOut(place, reading.problem);
+        const records = await this.#prepare(reading.records);
+        ahead.push({ place, records });
+        for (const { payloads } of records) aheadChars += roughSize(payloads);
+      });
+      if (ahead.length >= AHEAD_READINGS || aheadChars >= AHEAD_CHARS) await commit();
+    }
+    await commit();
+  }
+
+  async #prepare(records: readonly ImportRecord[]): Promise<Prepared[]> {
+    const prepared: Prepared[] = [];
+    for (const record of records) {
+      const { key, run, parent, causes, at, source } = record;
+      const links = {
+        run: run && this.#idOf(run),
+        parent: parent && this.#idOf(parent),
+        causes: causes?.map((cause) => this.#idOf(cause)),
+        at: at !== undefined && at >= 0 && at < LATEST_MS ? Math.round(at * 1000) / 1000 : undefined,
+      };
+      prepared.push({ record, id: this.#idOf(key), links, payloads: await recordable({ ...record.payloads, source }) });
+    }
+    return prepared;
+  }
+
+  #idOf(key: SourceKey): Id {
+    const text = JSON.stringify(key);
+    const id = this.#ids.get(text) ?? importedId(key, this.#ledger.digest);
+    this.#ids.set(text, id);
+    return id;
+  }
+
+  #store(place: Place, records: readonly Prepared[]): Promise<void> {
+    return this.#orLeaveOut(place, async () => {
+      const merged = await this.#ledger.transact(
+        async (transaction) => {
+          const results: Merged[] = [];
+          for (const record of records) results.push(await merge(transaction, record));
+          return results;
+        },
+        records.map(({ id }) => id),
+      );
+      for (const [at, result] of merged.entries()) this.#count(result, (records[at] as Prepared).record, place);
+    });
+  }
+
+  #count(result: Merged, record: ImportRecord, place: Place): void {
+    if (result === 'added') this.summary.added++;
+    else if (result === 'conflict') {
+      this.summary.conflicts++;
+      this.#warn(
+        place,
+        `this ${record.kind} differs from the one imported earlier. Both are kept; answers use the earlier.`,
+      );
+    } else if (!(record.kind === 'trigger' && record.implied)) this.summary.skipped++;
+  }
+
+  /** Only a fault of the input is survivable. A store that fails ends the import. */
+  async #orLeaveOut(place: Place, work: () => Promise<unknown>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof CustodyError && ['invalid-input', 'limit-exceeded'].includes(error.code))) throw error;
+      this.#leaveOut(place, error.message);
+    }
+  }
+
+  #leaveOut(place: Place, reason: string): void {
+    this.summary.leftOut++;
+    this.#warn(place, reason);
+  }
+
+  #warn({ file, line, part }: Place, message: string): void {
+    const { warnings, leftOut, conflicts } = this.summary;
+    const unlisted = leftOut + conflicts - LISTED_WARNINGS;
+    if (unlisted > 0) warnings[LISTED_WARNINGS] = `${unlisted} more warnings are not listed.`;
+    else warnings.push(`${file}${line === undefined ? '' : `:${line}`}: ${part ? `${part}: ` : ''}${message}`);
+  }
+}
+
+function roughSize(value: Json | undefined): number {
+  if (typeof value === 'string') return value.length;
+  if (typeof value !== 'object' || value === null) return 8;
+  return Object.values(value).reduce((sum: number, item) => sum + roughSize(item), 8);
+}

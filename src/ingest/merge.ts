@@ -1,0 +1,55 @@
+import { findPerson, meetPerson } from '../authority/people.js';
+import { childOf, undeclared } from '../ledger/indexing.js';
+import type { Transaction } from '../ledger/transaction.js';
+import { everyEntry } from '../ledger/view.js';
+import type { Draft, Entry, Payloads } from '../model/entry.js';
+import { canonicalJson, type Json, nearestJson } from '../model/json.js';
+import { draftOf, type Prepared } from './draft.js';
+
+export type Merged = 'added' | 'skipped' | 'conflict';
+
+/** Adds a record to the ledger unless it is there. What is there is never changed. */
+export async function merge(transaction: Transaction, prepared: Prepared): Promise<Merged> {
+  const known = await transaction.get(prepared.id);
+  if (known) return reconcile(transaction, prepared, known);
+  const { person } = prepared.record;
+  const personId = person?.trim() ? await meetPerson(transaction, person, 'imported') : undefined;
+  transaction.append(draftOf(prepared, (text) => transaction.name(text, 'imported'), personId));
+  return 'added';
+}
+
+async function reconcile(transaction: Transaction, prepared: Prepared, known: Entry): Promise<Merged> {
+  const { record } = prepared;
+  // What an adapter recorded at first hand outranks the host's log of it.
+  if (known.basis !== 'imported' || (record.kind === 'trigger' && record.implied)) return 'skipped';
+  const stored = await transaction.payloadsOf(known);
+  // Recording a conflict would bring erased content back.
+  if (isErased(known, stored)) return 'skipped';
+
+  // Comparing must introduce no name or person, for the same reason.
+  const person = record.person === undefined ? undefined : await findPerson(transaction, record.person);
+  const draft = draftOf(prepared, (text) => undeclared(text, transaction.digest), person);
+  if (factsOf(draft, prepared.payloads) === factsOf(known, stored)) return 'skipped';
+  return recordConflict(transaction, prepared, known);
+}
+
+async function recordConflict(transaction: Transaction, prepared: Prepared, known: Entry): Promise<Merged> {
+  const { key: _key, run: _run, parent: _parent, causes: _causes, ...facts } = prepared.record;
+  const record = nearestJson({ ...facts, payloads: undefined, ...prepared.links }, 'record');
+  const payloads = { ...prepared.payloads, record };
+  for (const child of await transaction.fold(childOf(known.id), everyEntry)) {
+    if (child.kind !== 'conflict') continue;
+    const earlier = await transaction.payloadsOf(child);
+    if (isErased(child, earlier) || canonicalJson(earlier) === canonicalJson(payloads)) return 'skipped';
+  }
+  transaction.append({ kind: 'conflict', basis: 'imported', parent: known.id, body: {}, payloads });
+  return 'conflict';
+}
+
+function isErased(entry: Entry, surviving: Payloads): boolean {
+  return Object.keys(entry.payloads ?? {}).some((name) => surviving[name] === undefined);
+}
+
+function factsOf({ kind, run, parent, causes = [], actor, at, body }: Draft | Entry, payloads: Payloads): string {
+  return canonicalJson({ kind, run, parent, causes, actor, at, body: body as Json, payloads });
+}

@@ -1,0 +1,42 @@
+import { peopleIndex } from '../authority/people.js';
+import { stepIndex } from '../explain/index-steps.js';
+import type { Index } from '../ledger/indexing.js';
+import { Ledger, type LedgerOptions } from '../ledger/ledger.js';
+import { Store } from '../store/store.js';
+
+/** Where a ledger lives. */
+export interface Location {
+  /** The folder for keys and the SQLite store. The default is `.custody`. */
+  readonly data?: string;
+  /** A PostgreSQL URL, in place of SQLite. */
+  readonly database?: string;
+  /** The default is `default`. */
+  readonly tenant?: string;
+}
+
+export const DEFAULT_DATA = '.custody';
+export const DEFAULT_TENANT = 'default';
+
+/** Every layer's index. All who write or verify a ledger must use this one list. */
+export const indexes: readonly Index[] = [peopleIndex, stepIndex];
+
+export interface OpenLedger {
+  readonly ledger: Ledger;
+  /** Leaves a checkpoint over what was written, and closes the store. */
+  close(): Promise<void>;
+}
+
+export async function openLedger(
+  { data = DEFAULT_DATA, database, tenant = DEFAULT_TENANT }: Location,
+  access: LedgerOptions['access'],
+  clock?: () => number,
+): Promise<OpenLedger> {
+  const store = await Store.open({ data, database }, { create: access === 'create' });
+  try {
+    const ledger = await Ledger.open(store, { tenant, data, indexes, access, clock });
+    return { ledger, close: () => ledger.settle().finally(() => store.close()) };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
