@@ -70,7 +70,7 @@ export function unflatten(attributes: Attributes, prefix: string): readonly Json
     if (path.length > limits.nestingDepth) throw new CustodyError('limit-exceeded', TOO_DEEP);
     if (INDEX.test(path[0] as string)) plant(root, path, value);
   }
-  return root.size > 0 ? (toJson(root) as Json[]) : undefined;
+  return root.size > 0 ? toList(root) : undefined;
 }
 
 function plant(root: Tree, path: readonly string[], value: Json): void {
@@ -88,7 +88,12 @@ function plant(root: Tree, path: readonly string[], value: Json): void {
 
 function toJson(node: Tree | Json): Json {
   if (!(node instanceof Map)) return node;
-  const members = [...node].map(([key, child]) => [key, toJson(child)] as const);
-  if (!members.every(([key]) => INDEX.test(key))) return Object.fromEntries(members);
-  return members.sort(([a], [b]) => Number(a) - Number(b)).map(([, child]) => child);
+  if ([...node.keys()].every((key) => INDEX.test(key))) return toList(node);
+  return Object.fromEntries([...node].map(([key, child]) => [key, toJson(child)]));
+}
+
+function toList(tree: Tree): Json[] {
+  return [...tree]
+    .sort(([a], [b]) => Number.parseInt(a, 10) - Number.parseInt(b, 10))
+    .map(([, child]) => toJson(child));
 }

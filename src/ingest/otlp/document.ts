@@ -24,11 +24,10 @@ export interface Fault {
 
 export const TOO_LARGE = `One line or request is larger than the limit of ${inMebibytes(limits.documentBytes)}. Export smaller batches.`;
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-export function decodeText(bytes: Uint8Array): string {
+/** Where the bytes are `unfinished`, half a character at their end is no fault of their encoding. */
+export function decodeText(bytes: Uint8Array, unfinished = false): string {
   try {
-    return utf8.decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: unfinished });
   } catch (cause) {
     throw new CustodyError('invalid-input', 'This is not UTF-8 text. Give OTLP as UTF-8 JSON or protobuf.', { cause });
   }

@@ -5,7 +5,8 @@ import { closingQuote, DOCUMENT_DEPTH, parseJsonDocument, TOO_DEEP } from './jso
 import { type Line, LineSplitter } from './lines.js';
 
 const CUT_OFF = 'The JSON that starts here is cut off. If the file is still being written, import it again later.';
-const NOT_JSON = 'This is not an OTLP request in JSON or protobuf.';
+const NOT_JSON =
+  'This is not OTLP in JSON or protobuf. Everything up to the next line that starts a JSON object was left out.';
 const REQUEST_START = /^\s*\{\s*"(?:resourceSpans|batches)"/;
 
 /**
@@ -36,7 +37,8 @@ class ObjectSplitter {
   #indent = 0;
   /** The line on which a top-level array opened, until it closes. */
   #arrayLine?: number;
-  #skipping = false;
+  /** The fault whose remaining lines are being passed over. */
+  #skipping?: string;
 
   *push(line: Line): Iterable<Piece> {
     if (line.bytes === undefined) {
@@ -45,7 +47,7 @@ class ObjectSplitter {
     }
     let text: string;
     try {
-      text = decodeText(line.bytes);
+      text = decodeText(line.bytes, !line.next);
     } catch (error) {
       if (!this.#skipping || line.bytes[0] === '{'.charCodeAt(0)) yield this.#abandon(line, messageOf(error));
       return;
@@ -64,8 +66,8 @@ class ObjectSplitter {
     if (indent === -1) return;
     const atMargin = text[indent] === '{' && indent <= this.#indent;
     if (this.#open && atMargin && startsAnother(this.#open, text)) yield this.#abandon(line, CUT_OFF, false);
-    if (this.#skipping && !atMargin && !REQUEST_START.test(text)) return;
-    this.#skipping = false;
+    if (this.#skipping && !atMargin && !this.#endsSkipping(text)) return;
+    this.#skipping = undefined;
     if (this.#open) this.#open.indented ||= indent > this.#indent;
     for (let at = indent; at < text.length && !this.#skipping; ) {
       if (!this.#open && text[at] === '{') {
@@ -75,6 +77,13 @@ class ObjectSplitter {
       if (this.#open) at = yield* this.#extend(this.#open, line, text, at);
       else if (!this.#passSeparator(line, text[at++] as string)) yield this.#abandon(line, NOT_JSON);
     }
+  }
+
+  /** Whether a line can be no part of what broke, and so is to be read or reported by itself. */
+  #endsSkipping(text: string): boolean {
+    if (REQUEST_START.test(text)) return true;
+    if (text[0] === ']') return this.#arrayLine !== undefined;
+    return this.#skipping !== NOT_JSON && /^[\w[]/.test(text);
   }
 
   #passSeparator(line: Line, char: string): boolean {
@@ -110,7 +119,7 @@ class ObjectSplitter {
       return { line: open.line, request };
     } catch (error) {
       const fault = this.#abandon(line, messageOf(error), false);
-      this.#skipping = this.#arrayLine === undefined;
+      if (this.#arrayLine !== undefined) this.#skipping = undefined;
       return fault;
     }
   }
@@ -120,7 +129,7 @@ class ObjectSplitter {
     // A line such as `[INFO] started` opens no array.
     if (problem === NOT_JSON && this.#arrayLine === line.number) this.#arrayLine = undefined;
     this.#open = undefined;
-    this.#skipping = true;
+    this.#skipping = problem;
     return { line: start, problem, unfinished };
   }
 }

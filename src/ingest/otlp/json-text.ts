@@ -30,7 +30,9 @@ export function parseIfJson(value: Json | undefined): Json | undefined {
   if (typeof value !== 'string' || !LOOKS_LIKE_JSON.test(value)) return value;
   const exact = quoteInexactNumbers(value, EMBEDDED_DEPTH);
   try {
-    return exact === undefined ? value : JSON.parse(exact);
+    const parsed: Json = exact === undefined ? value : JSON.parse(exact);
+    // Alone, `1.10` or `12e3` is as likely a version or an id as a number.
+    return typeof parsed === 'number' && String(parsed) !== value ? value : parsed;
   } catch {
     return value;
   }

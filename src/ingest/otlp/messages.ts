@@ -21,7 +21,7 @@ const CALL_PARTS: readonly unknown[] = ['tool_call', 'tool-call', 'tool_use'];
 export function toMessages(value: Json | undefined, role: string): Message[] {
   if (value === undefined || value === null) return [];
   const parsed = parseIfJson(value);
-  if (isObject(parsed) && (Array.isArray(parsed.messages) || parsed.prompt !== undefined)) {
+  if (role === 'user' && isObject(parsed) && (Array.isArray(parsed.messages) || parsed.prompt !== undefined)) {
     const turns = asList(parsed.messages ?? parsed.prompt).map((item) => toMessage(item, role));
     return [...asList(parsed.system).map((item) => toMessage(item, 'system')), ...turns];
   }
@@ -71,7 +71,13 @@ export function looksLikeMessage(item: Json): boolean {
 function asParts(content: Json | undefined): readonly Json[] {
   if (typeof content !== 'string' || !/^\[\s*\{/.test(content)) return asList(content);
   const parts = asList(parseIfJson(content));
-  return parts.every((part) => isObject(part) && typeof (part.text ?? part.type) === 'string') ? parts : [content];
+  return parts.some(isKnownPart) ? parts : [content];
+}
+
+function isKnownPart(part: Json): boolean {
+  if (!isObject(part)) return false;
+  if (part.type === undefined) return typeof part.text === 'string' && Object.keys(part).length === 1;
+  return TEXT_PARTS.includes(part.type) || CALL_PARTS.includes(part.type);
 }
 
 function toToolCall(item: Json): Json {
