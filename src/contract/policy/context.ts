@@ -8,8 +8,11 @@ import { type Comparison, ESCAPE_KEYS, type Use } from './uses.js';
 /** Cedar's JSON reader throws at 128 levels. */
 export const MAX_POLICY_NESTING = 64;
 
-/** Data cannot make an entity, and policies cannot name this type, so a stand-in equals only itself. */
-export const STAND_IN_TYPE = 'Json';
+/** What Cedar's errors call the stand-in for a number. */
+export const STAND_IN_TYPE = 'ipaddr';
+
+/** Data cannot make an entity, and policies cannot name this type, so it equals only itself. */
+const NULL: CedarValueJson = { __entity: { type: 'Json', id: 'null' } };
 
 /** All that a set of policies does with one value. */
 export type Reading = {
@@ -58,7 +61,8 @@ function asRead(value: unknown, reading: Reading, depth: number): CedarValueJson
 function asWhole(value: unknown, depth: number): CedarValueJson {
   if (typeof value === 'boolean' || Number.isSafeInteger(value)) return value as boolean | number;
   if (typeof value === 'string') return asText(value);
-  if (value === null || (Number.isFinite(value) && !Number.isInteger(value))) return standIn(value);
+  if (value === null) return NULL;
+  if (Number.isFinite(value) && !Number.isInteger(value)) return standIn(value as number);
   if (typeof value !== 'object') {
     throw new Error(`${String(value)} is not a value that JSON holds exactly. Pass it as a string`);
   }
@@ -90,15 +94,20 @@ function asDecimal(value: number): CedarValueJson | undefined {
   return fits ? { __extn: { fn: 'decimal', arg: text } } : undefined;
 }
 
-/** Equality with a stand-in is exact. Ordering or arithmetic is a type error, which denies only if it is reached. */
-function standIn(value: unknown): CedarValueJson {
-  return { __entity: { type: STAND_IN_TYPE, id: String(value) } };
+/**
+ * For a number that Cedar cannot hold. Equality with it must be exact, and any other operator a type error, which
+ * denies only if it is reached. An address is the one Cedar type that behaves so (an entity would answer `has`), and
+ * the discard-only block 100::/64 has room for the number's 64 bits.
+ */
+function standIn(value: number): CedarValueJson {
+  const bits = Buffer.from(Float64Array.of(value).buffer).toString('hex');
+  return { __extn: { fn: 'ip', arg: `100:${bits.replace(/.{4}/g, ':$&')}` } };
 }
 
 function asRecord(members: [string, CedarValueJson][]): CedarValueJson {
   const onlyKey = members.length === 1 ? members[0]?.[0] : undefined;
-  // A second key makes Cedar read the first as plain data.
-  if (onlyKey !== undefined && ESCAPE_KEYS.has(onlyKey)) members.push(['\u0000', standIn('padding')]);
+  // A second key makes Cedar read the first as plain data. No other member is ever NULL, so equality stays exact.
+  if (onlyKey !== undefined && ESCAPE_KEYS.has(onlyKey)) members.push(['\u0000', NULL]);
   return Object.fromEntries(members);
 }
 

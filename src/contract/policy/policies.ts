@@ -116,7 +116,7 @@ function riskOf(rule: Rule): number {
 }
 
 function explain({ message }: DetailedError): string {
-  if (message.includes(`entity of type \`${STAND_IN_TYPE}\``)) {
+  if (message.includes(`got ${STAND_IN_TYPE}`)) {
     return (
       'an argument is a number that it cannot use exactly. Compare the argument directly with a whole number, or ' +
       'write every comparison of it as amount.greaterThan(decimal("12.50")), which takes up to four decimal places.'

@@ -70,6 +70,10 @@ function walk(expr: Expr, survey: Survey): void {
     const entities = sides.flatMap((side) => side.Value?.__entity ?? []);
     noteMisplaced(operands.left.Var ?? operands.right.Var, entities, survey);
   }
+  if ((operator === '.' || operator === 'has') && operands.left.Var) {
+    const message = `reads an attribute of ${operands.left.Var}, which has no attributes. Compare it with == or "in".`;
+    if (operands.left.Var !== 'context') survey.faults.push({ near: [operands.attr].flat()[0], message });
+  }
   if (operator === 'Record') noteRecord(operands, survey);
   if (operator === 'decimal') {
     const message = 'uses decimal() where it cannot be compared exactly. Compare it directly with one argument.';
@@ -79,9 +83,11 @@ function walk(expr: Expr, survey: Survey): void {
 }
 
 /** Notes the uses that need less than a whole value, and gives what is left to walk. Undefined if there are none. */
-function noteUses(operator: string, operands: Expr, { uses }: Survey): Expr[] | undefined {
+function noteUses(operator: string, operands: Expr, survey: Survey): Expr[] | undefined {
+  const { uses } = survey;
   const noteDecimal = (side: Expr): Expr[] => {
     const path = pathOf(side);
+    noteDecimalText(side.decimal?.[0]?.Value, survey);
     if (path === undefined) return side.decimal ?? [side];
     uses.push({ path, as: 'decimal' });
     return [];
@@ -145,4 +151,11 @@ function noteMisplaced(variable: string, entities: readonly Entity[], survey: Su
   for (const { type } of entities) {
     if (expected !== undefined && type !== expected) survey.misplaced.push({ variable, type, expected });
   }
+}
+
+/** Cedar would find this only on evaluating it, and so deny every call. */
+function noteDecimalText(literal: unknown, survey: Survey): void {
+  if (literal === undefined || (typeof literal === 'string' && /^-?\d+\.\d{1,4}$/.test(literal))) return;
+  const message = `has decimal(${JSON.stringify(literal)}). Give one to four places, in quotes, as in decimal("5.0").`;
+  survey.faults.push({ near: 'decimal', message });
 }
