@@ -18,7 +18,6 @@ const MAX_ALIAS_COUNT = 10_000;
 
 const SYNTAX_ADVICE: Partial<Record<YAMLError['code'], string>> = {
   MULTIPLE_DOCS: 'a second YAML document starts here. Remove the "---" line.',
-  TAB_AS_INDENT: 'YAML does not allow tabs as indentation. Indent with spaces.',
 };
 
 export type YamlFile = {
@@ -38,9 +37,13 @@ export function parseYamlFile(text: string): YamlFile {
     message: `${path.filter((key) => typeof key === 'string').join('.') || 'the contract'} ${message}`,
   });
 
+  const lines = text.split('\n');
   const syntax = [...document.errors, ...document.warnings].map(({ code, message, pos }) => ({
     line: lineCounter.linePos(pos[0]).line,
-    message: SYNTAX_ADVICE[code] ?? `this is not valid YAML: ${message}. Check the indentation, brackets and quotes.`,
+    message:
+      invisibleCause(lines, lineCounter.linePos(pos[0]).line) ??
+      SYNTAX_ADVICE[code] ??
+      `this is not valid YAML: ${message}. Check the indentation, brackets and quotes.`,
   }));
   if (syntax.length > 0) return { data: undefined, mistakes: syntax, locate };
 
@@ -54,6 +57,16 @@ export function parseYamlFile(text: string): YamlFile {
     };
     return { data: undefined, mistakes: mistakes.length > 0 ? mistakes : [expansion], locate };
   }
+}
+
+/** The parser often stumbles a line after a blank that only looks like a space. */
+function invisibleCause(lines: readonly string[], line: number): string | undefined {
+  for (const at of [line, line - 1]) {
+    const text = lines[at - 1] ?? '';
+    if (/^ *\t/.test(text)) return `line ${at} is indented with a tab, which YAML does not allow. Indent with spaces.`;
+    if (text.includes('\u00A0')) return `line ${at} has a non-breaking space. Replace it with an ordinary one.`;
+  }
+  return undefined;
 }
 
 /** Finds keys that are given twice, and aliases with no anchor. */

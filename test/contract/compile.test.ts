@@ -92,6 +92,7 @@ describe('a mistake is reported at its line', () => {
     ['  pay: { effect: read }', '"pay" is already set on line 6.'],
     ['  x: *nothing', '*nothing is an alias with no anchor.'],
     ['\tx: { effect: read }', 'Indent with spaces.'],
+    ['\u00A0 x: a: b', 'has a non-breaking space.'],
     ['thresholds: { confirm: 0.8 }', 'has confirm (0.8) above approve (0.7).'],
     ['budgets: { b: { tools: [pey], calls: 1, per: 1h } }', 'not a declared tool. Did you mean "pay"?'],
     ['budgets: { b: { tools: [pay], sum: cents, per: 1h } }', 'Give "calls" alone, or both "sum" and "max".'],

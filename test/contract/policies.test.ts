@@ -9,6 +9,7 @@ const outcomes = (condition, values) => {
   return values.map((args) => outcomeOf(evaluate(args)));
 };
 const nested = (levels) => Array.from({ length: levels }).reduce((inner) => ({ a: inner }), 1);
+const ASKS_CEDAR_EVERY_TIME = forbidWhen('context.arguments.n + 1 > 6');
 const instance = () => withCedar((cedar) => cedar);
 
 describe('a result', () => {
@@ -54,6 +55,20 @@ describe('a result', () => {
     expect(asked).toEqual([true, false, false]);
     const ask = (context) => outcomeOf(policies.evaluate({ agent: 'clerk', tool: 'pay', arguments: {}, context }));
     expect([{ roles: ['temp'] }, { roles: [] }, {}].map(ask)).toEqual(['forbidden', 'allowed', 'error']);
+  });
+
+  test('is not reused for another agent or tool', () => {
+    const evaluate = evaluator(
+      'permit (principal == Agent::"clerk", action, resource) when { action == Action::"pay" };',
+    );
+    const allowed = [{}, { agent: 'other' }, { tool: 'read_file' }, {}].map((more) => evaluate({}, more).allowed);
+    expect(allowed).toEqual([true, false, false, true]);
+  });
+
+  test('comes from the longest chain that the check accepts', () => {
+    const chain = (operators) => Array.from({ length: operators + 1 }, (_, n) => `$n == ${n}`).join(' || ');
+    expect(outcomes(chain(63), [{ n: 63 }, { n: 64 }])).toEqual(['forbidden', 'allowed']);
+    expect(() => outcomes(chain(64), [])).toThrow('chains over 64 operators');
   });
 
   test('is not misled by comment marks and semicolons in strings', () => {
@@ -146,7 +161,7 @@ describe('the engine', () => {
   });
 
   test('is replaced after a throw', () => {
-    const evaluate = evaluator(forbidWhen('context.arguments.n > 5'));
+    const evaluate = evaluator(ASKS_CEDAR_EVERY_TIME);
     expect(outcomeOf(evaluate({ n: 6 }))).toBe('forbidden');
     const before = instance();
     expect(() => withCedar((cedar) => cedar.checkParseContext({ context: { a: 1n } }))).toThrow();
@@ -155,7 +170,7 @@ describe('the engine', () => {
   });
 
   test('keeps a bounded number of sets, and an evicted one still answers for itself', () => {
-    const evaluate = evaluator(forbidWhen('context.arguments.n > 5'));
+    const evaluate = evaluator(ASKS_CEDAR_EVERY_TIME);
     expect(outcomeOf(evaluate({ n: 6 }))).toBe('forbidden');
     const entity = { type: 'Action', id: 'pay' };
     for (let set = 0; set < PREPARSED_SLOTS + 10; set++) {

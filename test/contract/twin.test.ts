@@ -42,6 +42,7 @@ const { condition } = fc.letrec((tie) => ({
     spelled(tie('term'), ' has ', fc.constantFrom('a', 'r', 'r.a')),
     spelled('[', literal, ', ', fc.oneof(literal, path), '].contains(', path, ')'),
     spelled('context.arguments.s', fc.constantFrom('.isEmpty()', '.contains(1)', '.contains(context.arguments.a)')),
+    spelled(path, ' like "', fc.string({ unit: fc.constantFrom('x', 'y', '*'), maxLength: 4 }), '"'),
     spelled('(', tie('condition'), fc.constantFrom(') && (', ') || (', ') && !('), tie('condition'), ')'),
   ),
 }));
@@ -63,11 +64,17 @@ const policies = spelled(
   fc.array(policy, { minLength: 1, maxLength: 3 }).map((all) => all.join('')),
 );
 
+const text = fc.string({ unit: fc.constantFrom('x', 'y'), maxLength: 3 });
+
 function requests(number) {
-  const value = fc.oneof({ arbitrary: number, weight: 8 }, fc.constantFrom('x', true, [1], {}));
+  const value = fc.oneof(
+    { arbitrary: number, weight: 8 },
+    { arbitrary: text, weight: 3 },
+    fc.constantFrom(true, false, [1], {}),
+  );
   const r = fc.record({ a: value, b: value }, { requiredKeys: ['a'] });
   const args = fc.record({ a: value, b: value, r, s: fc.array(number, { maxLength: 3 }) });
-  return fc.array(fc.tuple(fc.constantFrom('pay', 'read_file'), args), { minLength: 8, maxLength: 8 });
+  return fc.array(fc.tuple(fc.constantFrom('pay', 'read_file'), args), { minLength: 16, maxLength: 16 });
 }
 
 function compare(number, check) {
@@ -80,15 +87,29 @@ function compare(number, check) {
       check(outcome, twin(text, tool, args));
     }
   });
-  fc.assert(property, { numRuns: 500 });
+  fc.assert(property, { numRuns: 300 });
   expect(seen.size).toBe(4);
 }
 
-test('slicing policies and cutting down the context change no answer', () => {
+test('slicing policies, cutting down the context and reusing results change no answer', () => {
   compare(whole, (outcome, exact) => expect(outcome).toBe(exact));
 });
 
 test('a fraction gets the exact answer or an error', () => {
   const quarter = fc.integer({ min: -9, max: 9 }).map((quarters) => quarters / 4);
   compare(quarter, (outcome, exact) => expect([exact, 'error']).toContain(outcome));
+});
+
+test('a result is reused only for text that a pattern treats alike', () => {
+  const pattern = fc.string({ unit: fc.constantFrom('x', 'y', '😀', '*', '*', '\\*'), maxLength: 5 });
+  const texts = fc.array(fc.string({ unit: fc.constantFrom('x', 'x', 'y', '😀', '*'), maxLength: 4 }), {
+    minLength: 30,
+  });
+  fc.assert(
+    fc.property(pattern, texts, (pattern, texts) => {
+      const policy = `permit (principal, action, resource) when { context.arguments.a like "${pattern}" };`;
+      const evaluate = evaluator(policy);
+      for (const a of texts) expect(outcomeOf(evaluate({ a }))).toBe(twin(policy, 'pay', { a }));
+    }),
+  );
 });

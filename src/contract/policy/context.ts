@@ -1,6 +1,6 @@
 import type { CedarValueJson, Context } from '@cedar-policy/cedar-wasm/nodejs';
 import { isObject, type JsonObject } from '../../model/json.js';
-import { type Comparison, ESCAPE_KEYS, type Use } from './uses.js';
+import { type Comparison, ESCAPE_KEYS, type Probe, type Use } from './uses.js';
 
 // Cedar has no fractions and no null, and converting a context costs more than evaluating it. So a request is cut
 // down to what the policies read, and each value is replaced by one for which they give the same answers.
@@ -18,12 +18,22 @@ const NULL: CedarValueJson = { __entity: { type: 'Json', id: 'null' } };
 export type Reading = {
   readonly members: Map<string, Reading>;
   readonly comparisons: Comparison[];
+  readonly probes: Probe[];
   decimal: boolean;
   whole: boolean;
+  /** Some use is neither a comparison nor a probe. */
+  unprobed: boolean;
 };
 
 export function readingOf(uses: readonly Use[]): Reading {
-  const unread = (): Reading => ({ members: new Map(), comparisons: [], decimal: false, whole: false });
+  const unread = (): Reading => ({
+    members: new Map(),
+    comparisons: [],
+    probes: [],
+    decimal: false,
+    whole: false,
+    unprobed: false,
+  });
   const root = unread();
   for (const use of uses) {
     let reading = root;
@@ -34,6 +44,8 @@ export function readingOf(uses: readonly Use[]): Reading {
     }
     if (use.as === 'integer') reading.comparisons.push(use.comparison);
     else if (use.as !== 'surface') reading[use.as] = true;
+    if ('probe' in use && use.probe) reading.probes.push(use.probe);
+    else if (use.as === 'whole' || use.as === 'decimal') reading.unprobed = true;
   }
   return root;
 }
@@ -81,7 +93,7 @@ function asInteger(value: number, comparisons: readonly Comparison[]): number | 
   );
 }
 
-function holds(value: number, { operator, literal }: Comparison): boolean {
+export function holds(value: number, { operator, literal }: Comparison): boolean {
   if (operator === '==' || operator === '!=') return (value === literal) === (operator === '==');
   if (value === literal) return operator.endsWith('=');
   return value < literal === operator.startsWith('<');

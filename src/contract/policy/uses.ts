@@ -7,14 +7,18 @@ export type Operator = '<' | '<=' | '>' | '>=' | '==' | '!=';
 /** `value operator literal`, where the literal is a whole number. */
 export type Comparison = { readonly operator: Operator; readonly literal: number };
 
+/** A test of text or a list against a literal. `like` holds the pieces between a pattern's wildcards. */
+export type Probe =
+  { readonly equals: string } | { readonly like: readonly string[] } | { readonly contains: string | number | boolean };
+
 /** One place where a policy reads `context`. */
 export type Use = { readonly path: readonly string[] } & (
   | { readonly as: 'integer'; readonly comparison: Comparison }
   | { readonly as: 'decimal' }
   /** Tested with `has`, or for equality with a literal that is not a number: what is inside it cannot matter. */
-  | { readonly as: 'surface' }
-  /** Anything else, so all of the value may matter. */
-  | { readonly as: 'whole' }
+  | { readonly as: 'surface'; readonly probe?: Probe }
+  /** Anything else, so all of the value may matter. With a probe, only its outcome does. */
+  | { readonly as: 'whole'; readonly probe?: Probe }
 );
 
 export type Entity = { readonly type: string; readonly id?: string };
@@ -30,6 +34,9 @@ export type Survey = {
 
 /** Cedar reads a JSON object with just one of these keys as something other than a record. */
 export const ESCAPE_KEYS: ReadonlySet<string> = new Set(['__entity', '__extn', '__expr']);
+
+/** Cedar evaluates by recursion, and a chain of 200 `||` overflows the stack. */
+const MAX_EXPRESSION_DEPTH = 64;
 
 const VARIABLE_TYPES: Record<string, string> = { principal: 'Agent', action: 'Action', resource: 'Tool' };
 const MIRRORED = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' } as const;
@@ -56,7 +63,12 @@ export function entitiesIn(scope: Expr): Entity[] {
   return [...types, ...entities.map((entity) => entity.__entity ?? entity)];
 }
 
-function walk(expr: Expr, survey: Survey): void {
+function walk(expr: Expr, survey: Survey, depth = 0): void {
+  if (depth > MAX_EXPRESSION_DEPTH) {
+    const message = `chains over ${MAX_EXPRESSION_DEPTH} operators. Split it, or list values as in [a, b].contains(x).`;
+    survey.faults.push({ near: '{', message });
+    return;
+  }
   const path = pathOf(expr);
   if (path !== undefined) {
     survey.uses.push({ path, as: 'whole' });
@@ -79,7 +91,8 @@ function walk(expr: Expr, survey: Survey): void {
     const message = 'uses decimal() where it cannot be compared exactly. Compare it directly with one argument.';
     survey.faults.push({ near: 'decimal', message });
   }
-  for (const inner of noteUses(operator, operands, survey) ?? operandsOf(operator, operands)) walk(inner, survey);
+  for (const inner of noteUses(operator, operands, survey) ?? operandsOf(operator, operands))
+    walk(inner, survey, depth + 1);
 }
 
 /** Notes the uses that need less than a whole value, and gives what is left to walk. Undefined if there are none. */
@@ -97,6 +110,7 @@ function noteUses(operator: string, operands: Expr, survey: Survey): Expr[] | un
     if (path === undefined || !literals.every((literal) => 'Value' in literal)) return undefined;
     uses.push({ path, as: 'surface' });
     for (const { Value: literal } of literals) {
+      if (typeof literal === 'string') uses.push({ path, as: 'surface', probe: { equals: literal } });
       if (typeof literal === 'number') uses.push({ path, as: 'integer', comparison: { operator: compare, literal } });
     }
     return literals;
@@ -110,12 +124,26 @@ function noteUses(operator: string, operands: Expr, survey: Survey): Expr[] | un
     return path && [];
   }
   if (operator === 'contains' && left.Set) return noteComparisons(right, '==', left.Set);
+  const probe = probeOf(operator, operands);
+  const probed = probe && pathOf(left);
+  if (probed !== undefined) {
+    uses.push({ path: probed, as: 'whole', probe });
+    return right ? [right] : [];
+  }
   if (!Object.hasOwn(MIRRORED, operator)) return undefined;
   const compare = operator as Operator;
   const sides: Expr[] = [left, right];
   const isDecimal = sides.some((side) => side.decimal) && sides.every((side) => side.decimal || pathOf(side));
   if (isDecimal && (compare === '==' || compare === '!=')) return sides.flatMap(noteDecimal);
   return noteComparisons(left, compare, [right]) ?? noteComparisons(right, MIRRORED[compare], [left]);
+}
+
+function probeOf(operator: string, { right, pattern }: Expr): Probe | undefined {
+  if (operator === 'contains' && 'Value' in right && typeof right.Value !== 'object') return { contains: right.Value };
+  if (operator !== 'like') return undefined;
+  const pieces = [''];
+  for (const element of pattern) pieces.push(element === 'Wildcard' ? '' : pieces.pop() + element.Literal);
+  return { like: pieces };
 }
 
 function operandsOf(operator: string, operands: Expr): Expr[] {
