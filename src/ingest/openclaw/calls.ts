@@ -117,6 +117,7 @@ export class Calls {
     // Where transcripts hold no run ids, the receiver cannot spell this key, and the handoff waits for its half.
     const key = call.position.hasRunId ? handoffKey(sent.runId) : undefined;
     this.#context.turns.sent({ turn: call.turn, key: key ?? sent.parent }, sent.to, sent.runId, false);
+    sent.hasHandoff = key !== undefined;
     return key ? [handoffOf(sent, key, agentOf(sent.to))] : [];
   }
 }

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Reading } from '../record.js';
 import type { Children } from './context.js';
@@ -18,7 +18,11 @@ interface Pass {
 
 /** Whether this is an OpenClaw state folder, of either generation. */
 export function isOpenClawFolder(path: string): boolean {
-  return isFolder(path) && isFolder(join(path, 'agents'));
+  const agents = join(path, 'agents');
+  if (!existsSync(agents) || !statSync(agents).isDirectory()) return false;
+  // A folder of traces may have an `agents` of its own.
+  const parts = readdirSync(agents).flatMap((agent) => [join(agents, agent, 'sessions'), join(agents, agent, 'agent')]);
+  return [join(path, 'openclaw.json'), ...parts].some((part) => existsSync(part));
 }
 
 /**
@@ -108,8 +112,4 @@ function* readNewLines(
 
 function idOf(line: Line | undefined): unknown {
   return line && 'event' in line ? line.event.id : undefined;
-}
-
-function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }

@@ -15,6 +15,8 @@ export interface Sent {
   /** The run that it started in the receiver. */
   runId?: string;
   failed?: boolean;
+  /** The sender's half was enough to make the handoff. */
+  hasHandoff?: boolean;
 }
 
 export interface Received {
@@ -60,7 +62,8 @@ export function pairHandoffs(mail: readonly Mail[]): (Reading & { readonly key: 
     const index = byRun >= 0 ? byRun : alike.findLastIndex((sent) => couldBe(sent, received));
     const [sent] = index >= 0 ? alike.splice(index, 1) : [];
     const { place, key, agent } = received;
-    return sent ? [{ ...place, key, records: [handoffOf(sent, key, agent)] }] : [];
+    const isMade = sent?.hasHandoff && sent.runId === received.runId;
+    return sent && !isMade ? [{ ...place, key, records: [handoffOf(sent, key, agent)] }] : [];
   });
 }
 

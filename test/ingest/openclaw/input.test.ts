@@ -45,7 +45,9 @@ const breaking = (line) =>
 
 it('knows a state folder from other paths', () => {
   const folder = folderWith(clean);
-  const paths = [folder, scratch(), join(folder, TRANSCRIPT), join(folder, 'absent')];
+  const traces = scratch();
+  write(traces, 'agents/trace.json', '{}');
+  const paths = [folder, traces, join(folder, TRANSCRIPT), join(folder, 'absent')];
   expect(paths.map(isOpenClawFolder)).toEqual([true, false, false, false]);
 });
 
