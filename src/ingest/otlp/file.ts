@@ -13,6 +13,7 @@ import { splitFile } from './split.js';
 export async function* readOtlpFile(file: string, seen?: Map<string, string>): AsyncIterable<Reading> {
   try {
     const stats = await stat(file);
+    if (!seen && stats.isFile() && stats.size === 0) yield { file, problem: 'The file is empty. Export it again.' };
     let position = await resumePosition(file, stats, seen?.get(file));
     if (!position) return;
     for await (const piece of foldRepeats(checkRequests(splitFile(file, position)))) {

@@ -13,6 +13,9 @@ const EMBEDDED_DEPTH = limits.nestingDepth - 8;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const LOOKS_LIKE_JSON = /^\s*(?:[[{"]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
 
+/** Python tools often record their printed lists and dictionaries, and a failed parse costs many times a good one. */
+const LOOKS_LIKE_PYTHON = /^[[{]+'/;
+
 export function parseJsonDocument(text: string): Json {
   const exact = quoteInexactNumbers(text, DOCUMENT_DEPTH);
   if (exact === undefined) throw new CustodyError('limit-exceeded', TOO_DEEP);
@@ -27,7 +30,7 @@ export function parseJsonDocument(text: string): Json {
 
 /** Text that does not parse within the limits stays text, so that no tool result can keep its call off the record. */
 export function parseIfJson(value: Json | undefined): Json | undefined {
-  if (typeof value !== 'string' || !LOOKS_LIKE_JSON.test(value)) return value;
+  if (typeof value !== 'string' || !LOOKS_LIKE_JSON.test(value) || LOOKS_LIKE_PYTHON.test(value)) return value;
   const exact = quoteInexactNumbers(value, EMBEDDED_DEPTH);
   try {
     const parsed: Json = exact === undefined ? value : JSON.parse(exact);

@@ -49,9 +49,9 @@ export function toMessage(item: Json, defaultRole: string): Message {
     else others.push(part);
   }
   return {
-    ...rest,
     role: typeof role === 'string' ? (ROLES.get(role) ?? role) : defaultRole,
     content: texts.join('\n'),
+    ...rest,
     ...(thoughts.length > 0 && { reasoning: thoughts.join('\n') }),
     ...(calls.length > 0 && { toolCalls: calls }),
     ...(others.length > 0 && { parts: others }),
@@ -93,7 +93,7 @@ function toToolCall(item: Json): Json {
 
 /** OpenInference puts each item's members under the name of its type, and so does a GenAI choice. */
 function unwrap(item: Json, type: string): Json {
-  if (!isObject(item)) return item;
+  if (!isObject(item) || !isObject(item[type])) return item;
   const { [type]: inner, ...outer } = item;
-  return isObject(inner) ? { ...outer, ...inner } : item;
+  return { ...outer, ...(inner as JsonObject) };
 }

@@ -9,56 +9,49 @@ import { handoffTargetOf, invokedAgentOf, keys, roleOf, toolOf } from './vocabul
 
 const FORMAT = 'otlp';
 
+type Links = Pick<ImportRecord, 'key' | 'run' | 'parent' | 'at'>;
+
 /** Depends on nothing but the span, because its relatives may come later, twice or never. */
 export function recordsOf(span: Span): ImportRecord[] {
   const source = { format: FORMAT, id: span.traceId };
   return [{ kind: 'trigger', key: runKey(span), implied: true, at: span.start, source }, ...stepsOf(span)];
 }
 
+// No literal below starts with a spread, because V8 is slow to add members to such a copy.
+
 function stepsOf(span: Span): ImportRecord[] {
   const role = roleOf(span);
   if (role === 'tool') return toolCall(span);
-  if (role === 'model') return [{ ...placed(span), ...decisionOf(span) }];
+  if (role === 'model') return [Object.assign(decisionOf(span), placed(span))];
   if (role === 'handoff') {
-    return [{ ...placed(span), kind: 'handoff', agent: handoffTargetOf(span), payloads: { content: inputOf(span) } }];
+    return [{ kind: 'handoff', agent: handoffTargetOf(span), payloads: { content: inputOf(span) }, ...placed(span) }];
   }
   if (span.parentId === undefined) return root(span, role === 'agent');
   if (role === 'agent') return delegation(span);
   const payloads = { name: span.name, content: inputOf(span), output: outputOf(span) };
-  return [{ ...placed(span), kind: 'span', payloads }];
+  return [{ kind: 'span', payloads, ...placed(span) }];
 }
 
 function toolCall(span: Span): ImportRecord[] {
-  const step = placed(span);
-  const callId = firstName(span.attributes, keys.callId);
   const failed = span.failed || firstName(span.attributes, ['error.type']) !== undefined;
   const given =
     contentAt(span, [...keys.arguments, ...keys.input]) ?? eventValue(span, 'gen_ai.tool.message', 'content');
-  const result = contentAt(span, [...keys.result, ...keys.output]) ?? eventValue(span, 'gen_ai.choice', 'message');
+  const returned = contentAt(span, [...keys.result, ...keys.output]) ?? eventValue(span, 'gen_ai.choice', 'message');
+  const result = returned === undefined && failed ? failureOf(span) : parseIfJson(returned);
+  const place = placed(span, firstName(span.attributes, keys.callId));
   return [
-    {
-      ...step,
-      kind: 'action',
-      tool: toolOf(span),
-      source: { ...step.source, ...(callId !== undefined && { aliases: [callId] }) },
-      payloads: { arguments: parseIfJson(given) },
-    },
-    {
-      ...ending(span, 'outcome'),
-      kind: 'outcome',
-      status: failed ? 'error' : 'ok',
-      payloads: { result: result === undefined && failed ? failureOf(span) : parseIfJson(result) },
-    },
+    { kind: 'action', tool: toolOf(span), payloads: { arguments: parseIfJson(given) }, ...place },
+    { kind: 'outcome', status: failed ? 'error' : 'ok', payloads: { result }, ...ending(span, 'outcome') },
   ];
 }
 
 function root(span: Span, isAgent: boolean): ImportRecord[] {
-  const step = placed(span);
-  const actor = isAgent ? invokedAgentOf(span) : step.actor;
+  const place = placed(span);
+  const actor = isAgent ? invokedAgentOf(span) : place.actor;
   const output = outputOf(span);
   const payloads = { name: span.name, content: requestOf(span), output };
   const replies = isAgent || output !== undefined ? [reply(span, actor, output)] : [];
-  return [{ ...step, kind: 'span', actor, payloads }, ...replies];
+  return [{ kind: 'span', payloads, ...place, actor }, ...replies];
 }
 
 /** The agent that the span names received the task. Who gave it is for the ancestors to say. */
@@ -68,30 +61,30 @@ function delegation(span: Span): ImportRecord[] {
   const payloads = { task: requestOf(span), output };
   const replies = output === undefined ? [] : [reply(span, agent, output)];
   return [
-    { ...placed(span), kind: 'delegation', actor: undefined, agent, tools: toolNamesOf(span), payloads },
+    { kind: 'delegation', agent, tools: toolNamesOf(span), payloads, ...placed(span), actor: undefined },
     ...replies,
   ];
 }
 
 function reply(span: Span, actor: string | undefined, output: Json | undefined): ImportRecord {
   const source = { format: FORMAT, id: `${span.id}:reply`, conversation: span.traceId };
-  return { ...ending(span, 'reply'), kind: 'reply', actor, source, payloads: { content: answerOf(span, output) } };
+  return { kind: 'reply', actor, source, payloads: { content: answerOf(span, output) }, ...ending(span, 'reply') };
 }
 
-function placed(span: Span) {
+function placed(span: Span, alias?: string): Links & Pick<ImportRecord, 'actor' | 'person' | 'source'> {
   const run = runKey(span);
   return {
-    key: [...run, span.id] as SourceKey,
+    key: [...run, span.id],
     run,
-    parent: span.parentId === undefined ? run : ([...run, span.parentId] as SourceKey),
+    parent: span.parentId === undefined ? run : [...run, span.parentId],
     at: span.start,
     actor: firstName(span.attributes, keys.agent),
     person: firstName(span.attributes, keys.person) ?? firstName(span.resource, keys.person),
-    source: { format: FORMAT, id: span.id, conversation: span.traceId },
+    source: { format: FORMAT, id: span.id, conversation: span.traceId, aliases: alias ? [alias] : undefined },
   };
 }
 
-function ending(span: Span, kind: 'outcome' | 'reply'): Pick<ImportRecord, 'key' | 'run' | 'parent' | 'at'> {
+function ending(span: Span, kind: 'outcome' | 'reply'): Links {
   const run = runKey(span);
   return { key: [...run, span.id, kind], run, parent: [...run, span.id], at: span.end };
 }

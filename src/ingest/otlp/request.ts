@@ -45,7 +45,7 @@ function openResource(group: unknown): { attributes: Attributes; spans: unknown[
 
 function readSpan(span: unknown, resource: Attributes, place: Place): Reading {
   try {
-    return { ...place, records: recordsOf(decodeSpan(objectIn(span, 'spans'), resource)) };
+    return { records: recordsOf(decodeSpan(objectIn(span, 'spans'), resource)), ...place };
   } catch (error) {
     return refusal(error, place);
   }

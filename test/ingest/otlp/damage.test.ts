@@ -96,6 +96,11 @@ describe('a damaged file', () => {
     expect(await read(saved(content))).toMatchObject({ spans: [], problems: [{ line: 1, problem: saying(cause) }] });
   });
 
+  it('is reported if it is empty, unless it is being followed', async () => {
+    expect((await read(saved(''))).problems).toMatchObject([{ problem: saying('empty') }]);
+    expect((await read(saved(''), new Map())).problems).toEqual([]);
+  });
+
   it('is reported if it cannot be read', async () => {
     expect((await read(`${scratch()}/absent`)).problems).toMatchObject([{ problem: saying('could not be read') }]);
   });
