@@ -1,0 +1,60 @@
+import type { Entry } from '../../model/entry.js';
+import type { Payload } from '../bundle.js';
+import { commitment, SALT_BYTES } from '../commitment.js';
+import { isCount } from '../proofs.js';
+import { Positions } from './positions.js';
+import { entriesInWords, type Problems, quoted } from './report.js';
+
+/** Checks payloads against their commitments, and that a later erasure accounts for each that is absent. */
+export class PayloadCheck {
+  erased = 0;
+  readonly #problems: Problems;
+  readonly #absent = new Positions();
+  /** The names offered for the entry in hand. */
+  #offered: string[] = [];
+
+  constructor(problems: Problems) {
+    this.#problems = problems;
+  }
+
+  /** Whether it is what the entry committed to. Offer all of an entry's payloads, then `close` it. */
+  offer(entry: Entry, payload: Payload): boolean {
+    const { seq, name, salt, bytes } = payload;
+    const { payloads = {} } = entry;
+    if (seq !== entry.seq || !Object.hasOwn(payloads, name) || this.#offered.includes(name)) {
+      this.extra(payload);
+      return false;
+    }
+    this.#offered.push(name);
+    // With a salt of another length, bytes could move between the salt and the content.
+    if (salt.length === SALT_BYTES && commitment(salt, bytes) === payloads[name]) return true;
+    this.#problems.add('payload-altered', `The payload ${quoted(name)} of entry ${seq} is not what was recorded.`, seq);
+    return false;
+  }
+
+  extra({ seq, name }: Pick<Payload, 'seq' | 'name'>): void {
+    const message = `A payload ${quoted(name)} for entry ${seq} is repeated, out of order or was never recorded.`;
+    this.#problems.add('payload-extra', message, seq);
+  }
+
+  close(entry: Entry): void {
+    if (entry.kind === 'erasure' && Array.isArray(entry.body.entries)) {
+      for (const seq of entry.body.entries) if (isCount(seq) && this.#absent.delete(seq)) this.erased++;
+    }
+    if (!entry.payloads) return;
+    if (this.#offered.length < Object.keys(entry.payloads).length) this.#absent.add(entry.seq);
+    this.#offered = [];
+  }
+
+  /** The number of entries that lack a payload which no erasure has accounted for. */
+  get absent(): number {
+    return this.#absent.size;
+  }
+
+  reportAbsent(): void {
+    for (const [first, last] of this.#absent.stretches()) {
+      const message = `Content is missing from ${entriesInWords(first, last)}, and no erasure accounts for it.`;
+      this.#problems.add('payload-missing', message, first, last);
+    }
+  }
+}
