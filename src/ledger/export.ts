@@ -1,0 +1,138 @@
+import type { Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import { BUNDLE_FORMAT, FILES, type Manifest, payloadLine, proofLine } from '../proof/bundle.js';
+import { parseCheckpoint } from '../proof/checkpoint.js';
+import { leafHash } from '../proof/merkle.js';
+import { encode, utf8 } from '../proof/primitives.js';
+import { parseKeptCheckpoint } from '../proof/verifier/anchors.js';
+import { verifyBundle } from '../proof/verifier/verify-bundle.js';
+import type { EntryRow, Tables } from '../store/tables.js';
+import { BundleFolder, bundleIn } from './bundle-folder.js';
+import { tampered } from './decode.js';
+import type { Ledger } from './ledger.js';
+import { entryPages, PAGE_ENTRIES, withPayloads } from './pages.js';
+import { Prover } from './prover.js';
+import { selectRun } from './run-selection.js';
+import { hasErasureFrom } from './verify-store.js';
+
+interface ExportOptions {
+  readonly out: string;
+  /** The default is to include them. */
+  readonly payloads?: boolean;
+  /** Only this run. Its steps are asked for after the checkpoint is signed, so that none which it covers is missed. */
+  readonly run?: { readonly id: Id; steps(): Promise<readonly Entry[]> };
+  /** Checkpoints kept earlier, against which the bundle must verify. */
+  readonly checkpoints?: readonly string[];
+}
+
+export interface Exported {
+  readonly out: string;
+  readonly size: number;
+  readonly entries: number;
+  readonly run?: Id;
+  readonly payloads: Manifest['payloads'];
+}
+
+/** How many of the latest stored checkpoints the bundle of one run can be checked against without being asked. */
+const RECENT_CHECKPOINTS = 100;
+
+/** Writes a bundle and verifies it. The checkpoint goes last, so that not even a crash leaves one that looks whole. */
+export async function exportBundle(ledger: Ledger, options: ExportOptions): Promise<Exported> {
+  const { out, run } = options;
+  const manifest: Manifest = {
+    format: BUNDLE_FORMAT,
+    payloads: options.payloads === false ? 'withheld' : 'included',
+    run: run?.id,
+  };
+  const folder = await BundleFolder.create(out);
+  try {
+    const note = await ledger.checkpoint();
+    const { size } = parseCheckpoint(note);
+    await folder.append(FILES.manifest, [JSON.stringify(manifest)]);
+    const pages = run ? runPages(ledger, folder, size, run, options) : wholePages(ledger.store.tables, folder, size);
+    for await (const page of pages) await writePage(ledger.store.tables, folder, page, manifest);
+    const entries = await confirm(ledger, folder, note, options);
+    await folder.sync();
+    await folder.append(FILES.checkpoint, [note.slice(0, -1)]);
+    await folder.sync();
+    await folder.close();
+    return { out, size, entries, run: run?.id, payloads: manifest.payloads };
+  } catch (error) {
+    await folder.discard();
+    throw error;
+  }
+}
+
+async function* wholePages(tables: Tables, folder: BundleFolder, size: number): AsyncGenerator<EntryRow[]> {
+  for await (const page of entryPages(tables, 0, size)) {
+    const leaves = page.map(({ bytes }) => encode(leafHash(utf8(bytes)), 'base64url'));
+    await folder.append(FILES.leaves, leaves);
+    yield page;
+  }
+}
+
+async function* runPages(
+  ledger: Ledger,
+  folder: BundleFolder,
+  size: number,
+  run: NonNullable<ExportOptions['run']>,
+  { checkpoints = [] }: ExportOptions,
+): AsyncGenerator<EntryRow[]> {
+  const { tables } = ledger.store;
+  const prover = new Prover(tables, size);
+  const earlier = [
+    ...(await tables.checkpointsBelow(size, RECENT_CHECKPOINTS)),
+    ...checkpoints.map(parseKeptCheckpoint),
+  ];
+  const sizes = [...new Set(earlier.map((old) => old.size))]
+    .filter((old) => old > 0 && old < size)
+    .sort((a, b) => a - b);
+  for (const old of sizes)
+    await folder.append(FILES.consistency, [proofLine({ size: old }, await prover.consistency(old))]);
+
+  const positions = await selectRun(ledger, run.id, await run.steps(), size);
+  for (const seqs of neighbourhoods(positions)) {
+    const proofs: string[] = [];
+    for (const seq of seqs) proofs.push(proofLine({ seq }, await prover.inclusion(seq)));
+    await folder.append(FILES.inclusion, proofs);
+    yield await tables.entriesAt(seqs);
+  }
+}
+
+/** The positions by page of the ledger, since sizing a page's payloads reads all that lie between its ends. */
+function neighbourhoods(positions: readonly number[]): Iterable<number[]> {
+  const pages = new Map<number, number[]>();
+  for (const seq of positions) {
+    const page = Math.floor(seq / PAGE_ENTRIES);
+    if (!pages.get(page)?.push(seq)) pages.set(page, [seq]);
+  }
+  return pages.values();
+}
+
+async function writePage(tables: Tables, folder: BundleFolder, page: EntryRow[], manifest: Manifest): Promise<void> {
+  const lines = page.map(({ bytes }) => bytes);
+  await folder.append(FILES.entries, lines);
+  if (manifest.payloads === 'withheld') return;
+  for await (const batch of withPayloads(tables, page)) {
+    await folder.append(FILES.payloads, batch.flatMap(({ payloads }) => payloads).map(payloadLine));
+  }
+}
+
+/** Reads the files back as their recipient will, and gives the number of entries in them. */
+async function confirm(ledger: Ledger, folder: BundleFolder, note: string, options: ExportOptions): Promise<number> {
+  const written = bundleIn(folder.path);
+  const { problems, entries } = await verifyBundle(
+    (name) => (name === FILES.checkpoint ? [utf8(note)] : written(name)),
+    {
+      key: ledger.genesis.key,
+      checkpoints: options.checkpoints,
+    },
+  );
+  const [problem] = problems;
+  if (!problem) return entries;
+  if (problem.code === 'payload-missing' && (await hasErasureFrom(ledger.store.tables, parseCheckpoint(note).size))) {
+    throw new CustodyError('conflict', 'Content was erased during the export, so nothing was exported. Export again.');
+  }
+  throw tampered(`Nothing was exported, because the bundle would not verify. ${problem.message.slice(0, -1)}`);
+}

@@ -1,0 +1,106 @@
+import type { Entry } from '../model/entry.js';
+import { randomBytes } from '../model/ids.js';
+import { isKnownKind } from '../model/known-kinds.js';
+import { sha256, utf8 } from '../proof/primitives.js';
+import { isCount } from '../proof/proofs.js';
+import { Positions } from '../proof/verifier/positions.js';
+import { type Problems, quoted } from '../proof/verifier/report.js';
+import type { PayloadRow, Posting, Tables } from '../store/tables.js';
+import type { Indexer } from './indexing.js';
+import { storedSize } from './pages.js';
+import { postingsOf, projections } from './projections.js';
+
+const BUCKET_ENTRIES = 4096;
+const PAGE_POSTINGS = 5000;
+const FIRST: Posting = { term: '', time: Number.MIN_SAFE_INTEGER, seq: Number.MIN_SAFE_INTEGER };
+const REMEDY = 'Answers may be wrong until `custody reindex` rebuilds it.';
+
+/**
+ * Compares the stored index with the one that the entries give. The two come in different orders and neither fits
+ * in memory, so each posting's hash is folded into a sum for its stretch of the ledger, where equal sets cancel out.
+ * The hash has a fresh secret key: without one, postings could be chosen to cancel each other.
+ */
+export class IndexCheck {
+  readonly #tables: Tables;
+  readonly #indexer: Indexer;
+  readonly #problems: Problems;
+  readonly #secret = randomBytes(32);
+  readonly #sums: Uint8Array[] = [];
+  /** Entries of kinds whose terms this version cannot know. */
+  readonly #skipped = new Positions();
+
+  constructor(tables: Tables, indexer: Indexer, problems: Problems) {
+    this.#tables = tables;
+    this.#indexer = indexer;
+    this.#problems = problems;
+  }
+
+  expect(entry: Entry, payloads: readonly PayloadRow[]): void {
+    const { seq, kind } = entry;
+    if (!isKnownKind(kind)) this.#skipped.add(seq);
+    const postings = isKnownKind(kind) ? postingsOf(this.#indexer, entry, payloads) : [];
+    if (!postings) this.#problems.add('entry-malformed', `Entry ${seq} lacks what every ${kind} has.`, seq);
+    for (const posting of postings ?? []) this.#fold(posting, 1);
+  }
+
+  /** Call it once all `size` entries were expected, and found sound. */
+  async compare(size: number): Promise<void> {
+    let furthest: Posting | undefined;
+    for await (const page of this.#stored()) {
+      for (const posting of page) {
+        if (!isCount(posting.seq) || !Number.isSafeInteger(posting.time)) return this.#extra(posting);
+        if (posting.seq < size) this.#fold(posting, -1);
+        else if (posting.seq > (furthest?.seq ?? -1)) furthest = posting;
+      }
+    }
+    // Postings past `size` are those of writers who went on meanwhile, provided that their entries exist.
+    if (furthest && furthest.seq >= (await storedSize(this.#tables))) this.#extra(furthest);
+    const bucket = this.#sums.findIndex((sum) => sum?.some((byte) => byte !== 0));
+    if (bucket >= 0) await this.#name(bucket * BUCKET_ENTRIES, Math.min((bucket + 1) * BUCKET_ENTRIES, size));
+  }
+
+  #fold(posting: Posting, sign: 1 | -1): void {
+    if (this.#skipped.has(posting.seq)) return;
+    const bucket = Math.floor(posting.seq / BUCKET_ENTRIES);
+    const hash = sha256(this.#secret, utf8(keyOf(posting)));
+    this.#sums[bucket] ??= new Uint8Array(hash.length);
+    const sum = this.#sums[bucket];
+    for (let at = 0; at < sum.length; at++) sum[at] = (sum[at] as number) + sign * (hash[at] as number);
+  }
+
+  /** Reads one stretch again, to say exactly which postings differ. */
+  async #name(start: number, end: number): Promise<void> {
+    const expected = new Map<string, Posting>();
+    const isCompared = ({ seq }: Posting): boolean => seq >= start && seq < end && !this.#skipped.has(seq);
+    for await (const batch of projections(this.#tables, this.#indexer, start, end)) {
+      const postings = batch.flatMap((projection) => projection.postings).filter(isCompared);
+      for (const posting of postings) expected.set(keyOf(posting), posting);
+    }
+    for await (const page of this.#stored()) {
+      for (const posting of page.filter(isCompared)) if (!expected.delete(keyOf(posting))) this.#extra(posting);
+    }
+    for (const { seq, term } of expected.values()) {
+      this.#problems.add('index-missing', `The index does not list entry ${seq} under ${quoted(term)}. ${REMEDY}`, seq);
+    }
+    if (this.#problems.isEmpty) {
+      this.#problems.add('index-extra', 'The index was wrong, and then changed. Verify again.', start, end - 1);
+    }
+  }
+
+  #extra({ seq, term }: Posting): void {
+    const message = `The index wrongly lists entry ${seq} under ${quoted(String(term))}. ${REMEDY}`;
+    this.#problems.add('index-extra', message, isCount(seq) ? seq : undefined);
+  }
+
+  async *#stored(): AsyncGenerator<Posting[]> {
+    for (let after: Posting | undefined = FIRST; after; ) {
+      const page: Posting[] = await this.#tables.postingsAfter(after, PAGE_POSTINGS);
+      yield page;
+      after = page[PAGE_POSTINGS - 1];
+    }
+  }
+}
+
+function keyOf({ term, time, seq }: Posting): string {
+  return JSON.stringify([term, time, seq]);
+}

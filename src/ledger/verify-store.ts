@@ -1,0 +1,167 @@
+import type { Entry } from '../model/entry.js';
+import { CustodyError, messageOf } from '../model/errors.js';
+import { parseCheckpoint } from '../proof/checkpoint.js';
+import type { TreeNode } from '../proof/merkle.js';
+import { sameBytes, utf8 } from '../proof/primitives.js';
+import { type Anchors, parseAnchors } from '../proof/verifier/anchors.js';
+import { countInWords, entriesInWords, type Unchecked, type Verification } from '../proof/verifier/report.js';
+import { Verifier } from '../proof/verifier/verifier.js';
+import type { CheckpointRow, EntryRow, PayloadRow, Tables } from '../store/tables.js';
+import { type Index, Indexer } from './indexing.js';
+import { LedgerKeys } from './keys.js';
+import { entryPages, storedSize, withPayloads } from './pages.js';
+import { growTree } from './tree.js';
+import { IndexCheck } from './verify-index.js';
+
+interface Options extends Anchors {
+  /** The folder that holds the keys, which the index needs. */
+  readonly data: string;
+  readonly indexes: readonly Index[];
+}
+
+const ATTEMPTS = 3;
+
+/** Checks a tenant's rows as they stand, taking no lock and writing nothing. */
+export async function verifyStore(tables: Tables, options: Options): Promise<Verification> {
+  for (let attempt = 1; ; attempt++) {
+    const result = await new StoreCheck(tables, options).run();
+    // Appends leave what was read as it was. An erasure does not, and its entry may lie past where the check ended.
+    if (result.ok || attempt === ATTEMPTS || !(await hasErasureFrom(tables, result.size))) return result;
+  }
+}
+
+export async function hasErasureFrom(tables: Tables, start: number): Promise<boolean> {
+  for await (const page of entryPages(tables, start, await storedSize(tables))) {
+    if (page.some(({ bytes }) => String(bytes).includes('"kind":"erasure"'))) return true;
+  }
+  return false;
+}
+
+class StoreCheck {
+  readonly #tables: Tables;
+  readonly #options: Options;
+  readonly #verifier: Verifier;
+  #index: IndexCheck | undefined;
+  #whyNoIndex = 'Repair the problems above first.';
+  #isTreeSound = true;
+
+  constructor(tables: Tables, options: Options) {
+    this.#tables = tables;
+    this.#options = options;
+    this.#verifier = new Verifier(parseAnchors(options));
+  }
+
+  async run(): Promise<Verification> {
+    const verifier = this.#verifier;
+    // In this order, a checkpoint that a writer adds meanwhile never seems to lie past the end.
+    const latest = await this.#tables.latestCheckpoint();
+    const size = await storedSize(this.#tables);
+    if (!latest) verifier.problems.add('checkpoint-missing', 'The store has no checkpoint. They were removed.');
+    else if (latest.size > size) this.#expect(latest);
+    for await (const page of entryPages(this.#tables, 0, size)) await this.#checkPage(page);
+    await this.#checkEdges(size);
+    verifier.finish();
+    const index = verifier.problems.isEmpty ? this.#index : undefined;
+    await index?.compare(size);
+    return verifier.result([...this.#unchecked(index !== undefined)]);
+  }
+
+  async #checkPage(page: readonly EntryRow[]): Promise<void> {
+    const verifier = this.#verifier;
+    const checkpoints = await this.#tables.checkpointsBelow(verifier.count + page.length + 1, page.length);
+    for (const stored of checkpoints) if (stored.size > verifier.count) this.#expect(stored);
+    const nodes: TreeNode[] = [];
+    for await (const batch of withPayloads(this.#tables, page)) {
+      for (const { row, payloads } of batch) {
+        const bytes = String(row.bytes);
+        const entry = verifier.entries.take(utf8(bytes));
+        nodes.push(...growTree(verifier.tree, [{ ...row, bytes }]));
+        verifier.grown();
+        if (entry) this.#checkRow(entry, row, payloads);
+      }
+    }
+    if (this.#isTreeSound && verifier.entries.lostAt === undefined) await this.#checkNodes(nodes);
+  }
+
+  #expect({ size, note }: CheckpointRow): void {
+    try {
+      const checkpoint = parseCheckpoint(note);
+      if (checkpoint.size !== size) throw new Error(`It gives its size as ${checkpoint.size}.`);
+      this.#verifier.own.expect(checkpoint);
+    } catch (error) {
+      const message = `The stored checkpoint of size ${size} is damaged. ${messageOf(error)}`;
+      this.#verifier.problems.add('checkpoint-malformed', message);
+    }
+  }
+
+  #checkRow(entry: Entry, row: EntryRow, stored: readonly PayloadRow[]): void {
+    const { problems, payloads, entries } = this.#verifier;
+    const { seq } = entry;
+    if (row.seq !== seq) {
+      entries.lose('entry-misplaced', `Entry ${seq} is stored at position ${row.seq}.`, seq);
+      return;
+    }
+    if (row.id !== entry.id) problems.add('id-mismatch', `Entry ${seq} is stored under another id than its own.`, seq);
+    // SQLite lets any column hold text or a number.
+    const sound = stored.filter((payload) =>
+      payloads.offer(entry, { ...payload, salt: asBytes(payload.salt), bytes: asBytes(payload.bytes) }),
+    );
+    payloads.close(entry);
+    if (seq === 0) this.#openIndex();
+    this.#index?.expect(entry, sound);
+  }
+
+  #openIndex(): void {
+    const { entries, problems } = this.#verifier;
+    if (!entries.genesis) return;
+    try {
+      const { digest } = LedgerKeys.load(this.#options.data, entries.genesis.body);
+      this.#index = new IndexCheck(this.#tables, new Indexer(this.#options.indexes, digest), problems);
+    } catch (error) {
+      if (!(error instanceof CustodyError && error.code === 'missing-keys')) throw error;
+      this.#whyNoIndex = error.message;
+    }
+  }
+
+  /** Only the first difference is reported, since every node above it differs too. */
+  async #checkNodes(nodes: readonly TreeNode[]): Promise<void> {
+    const stored = await this.#tables.nodeHashes(nodes);
+    const wrong = nodes.find(({ hash }, at) => !sameBytes(hash, asBytes(stored[at])));
+    if (!wrong) return;
+    const [first, last] = [wrong.index * 2 ** wrong.level, (wrong.index + 1) * 2 ** wrong.level - 1];
+    const message =
+      `The stored tree differs from ${entriesInWords(first, last)}. ` +
+      'If the entries match their checkpoints, `custody reindex` rebuilds it.';
+    this.#verifier.problems.add('tree-mismatch', message, first, last);
+    this.#isTreeSound = false;
+  }
+
+  /** Rows that lie outside the positions that were read. */
+  async #checkEdges(size: number): Promise<void> {
+    const { entries, payloads, problems, count } = this.#verifier;
+    if (count < size) entries.lose('entry-misplaced', `Entries are missing from position ${count} on.`);
+    if ((await this.#tables.entriesBetween(Number.MIN_SAFE_INTEGER, 0)).length > 0) {
+      problems.add('entry-misplaced', 'The store has entries before entry 0.');
+    }
+    const [before] = await this.#tables.payloadSizesBetween(Number.MIN_SAFE_INTEGER, 0);
+    const after = (await this.#tables.payloadSizesBetween(size, Number.MAX_SAFE_INTEGER)).at(-1);
+    const stray = before ?? (after && after.seq >= (await storedSize(this.#tables)) ? after : undefined);
+    if (stray && count > 0) for (const payload of await this.#tables.payloadsAt([stray.seq])) payloads.extra(payload);
+  }
+
+  *#unchecked(isIndexChecked: boolean): Generator<Unchecked> {
+    const { count, own, outside, problems } = this.#verifier;
+    const unsigned = count - Math.max(own.matched, outside.matched);
+    if (unsigned > 0 && problems.isEmpty) {
+      const message =
+        `The last ${countInWords(unsigned)}, which nothing has signed yet. ` +
+        'That is normal while a ledger is being written; `custody checkpoint` signs them.';
+      yield { code: 'unsigned', message };
+    }
+    if (!isIndexChecked) yield { code: 'index', message: `The index, on which answers rely. ${this.#whyNoIndex}` };
+  }
+}
+
+function asBytes(value: unknown): Uint8Array {
+  return value instanceof Uint8Array ? value : new Uint8Array();
+}
