@@ -1,0 +1,42 @@
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Argument, type Command } from 'commander';
+import { DEFAULT_TENANT } from '../../sdk/open-ledger.js';
+import { groups, optionsOf } from '../options.js';
+import { type Demo, Stage } from '../stage.js';
+
+export function define(program: Command): void {
+  const files = readdirSync(new URL('../demos/', import.meta.url)).filter((file) => file.endsWith('.js'));
+  const names = files.map((file) => file.slice(0, -'.js'.length));
+  const command = program
+    .command('demo')
+    .description('see Custody at work, in a throwaway folder unless --data is given')
+    .helpGroup(groups.operate)
+    .addArgument(new Argument('[name]', 'one demo; without it, all of them, the ledger first').choices(names));
+  command.action(async (asked: string | undefined) => {
+    const options = optionsOf(command);
+    // A CUSTODY_* variable names the user's real ledger, which must never receive a demo's entries.
+    const isTyped = (option: string): boolean => command.getOptionValueSourceWithGlobals(option) === 'cli';
+    const kept = isTyped('data') && {
+      data: options.data,
+      database: isTyped('database') ? options.database : undefined,
+      tenant: isTyped('tenant') ? options.tenant : DEFAULT_TENANT,
+    };
+    for (const { name, demo } of await load(asked === undefined ? names : [asked])) {
+      const scratch = mkdtempSync(join(tmpdir(), 'custody-demo-'));
+      try {
+        const place = kept || { data: join(scratch, 'data'), tenant: DEFAULT_TENANT };
+        await new Stage(name, { ...place, json: options.json }, scratch).present(demo);
+      } finally {
+        rmSync(scratch, { recursive: true, force: true });
+      }
+    }
+  });
+}
+
+/** Each file in `demos/` is one demo, and exports it as `demo`. */
+async function load(names: readonly string[]): Promise<{ name: string; demo: Demo }[]> {
+  const loading = names.map(async (name) => ({ name, demo: (await import(`../demos/${name}.js`)).demo as Demo }));
+  return (await Promise.all(loading)).sort((a, b) => a.demo.order - b.demo.order);
+}

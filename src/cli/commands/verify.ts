@@ -1,0 +1,61 @@
+import { statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { bundleIn } from '../../ledger/bundle-folder.js';
+import { verifyStore } from '../../ledger/verify-store.js';
+import { CustodyError } from '../../model/errors.js';
+import type { Anchors } from '../../proof/verifier/anchors.js';
+import type { Verification } from '../../proof/verifier/report.js';
+import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
+import { indexes } from '../../sdk/open-ledger.js';
+import { Store } from '../../store/store.js';
+import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
+import { drawVerification } from '../draw-verification.js';
+import { type GlobalOptions, groups, optionsOf } from '../options.js';
+import { answer, complain, withProgress } from '../output.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('verify')
+    .description('check that a bundle, or the store, is unaltered')
+    .helpGroup(groups.prove)
+    .argument('[bundle]', 'a folder that `custody export` wrote; without it, the store is checked')
+    .option('--key <key>', "the ledger's verifier key, or a file that holds it")
+    .addOption(checkpointOption('a checkpoint that was kept somewhere else'));
+  command.action(async (bundle: string | undefined) => {
+    const options = optionsOf<{ key?: string; checkpoint?: string[] }>(command);
+    const anchors = {
+      key: options.key === undefined ? undefined : await readKey(options.key),
+      checkpoints: await readCheckpoints(options.checkpoint),
+    };
+    if (bundle !== undefined && options.checkpoint?.some((file) => dirname(resolve(file)) === resolve(bundle))) {
+      complain('warning', 'A checkpoint that came with the bundle proves nothing. Use one that you kept yourself.');
+    }
+    const started = Date.now();
+    const result = await withProgress(
+      () => `Verifying: ${Math.round((Date.now() - started) / 1000)} s`,
+      bundle === undefined ? checkStore(options, anchors) : checkFolder(bundle, anchors),
+    );
+    answer(options, result, drawVerification(result).join('\n'));
+    if (!result.ok) process.exitCode = 1;
+  });
+}
+
+async function checkFolder(folder: string, anchors: Anchors): Promise<Verification> {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return verifyBundle(bundleIn(folder), anchors);
+  throw new CustodyError('not-found', `${folder} is not a folder. Give the one that holds entries.jsonl, unpacked.`);
+}
+
+/** It opens no `Ledger`, which would refuse the very damage that is to be described. */
+async function checkStore(options: GlobalOptions, anchors: Anchors): Promise<Verification> {
+  const { data, tenant } = options;
+  const store = await Store.open(options, { create: false });
+  try {
+    const part = await store.tenant(tenant);
+    if (!part)
+      throw new CustodyError('not-found', `The store has no ledger for the tenant "${tenant}". Check --tenant.`);
+    return await verifyStore(part.tables, { ...anchors, data, indexes });
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,31 @@
+import type { Verification } from '../proof/verifier/report.js';
+import { counted, paint, safe } from './output.js';
+
+const entries = (count: number): string => counted(count, 'entry', 'entries');
+
+export function drawVerification(result: Verification): string[] {
+  const { ok, problems, erased, unchecked } = result;
+  return [
+    ok ? verdict(result) : `${paint(['bold', 'red'], 'Failed:')} ${counted(problems.length, 'problem')}.`,
+    ...problems.map(({ code, message }) => `  ${paint('red', code)}  ${safe(message)}`),
+    ...(ok && erased > 0 ? [`The content of ${entries(erased)} was erased, and the ledger records that.`] : []),
+    ...(ok && unchecked.length > 0 ? ['Not checked:', ...unchecked.map(({ message }) => `  - ${safe(message)}`)] : []),
+    ...(ok && result.trust !== 'checkpoint' ? [paint('dim', ADVICE[result.trust])] : []),
+  ];
+}
+
+const ADVICE = {
+  none: 'For proof, pass --key, and --checkpoint with a checkpoint that was kept somewhere else.',
+  key: 'To rule that out, pass --checkpoint with a checkpoint that was kept somewhere else.',
+};
+
+function verdict({ trust, complete, size, entries: read, uncovered }: Verification): string {
+  const what = complete ? entries(size) : `one run, ${entries(read)} of the ledger's ${size.toLocaleString('en-US')}`;
+  if (trust === 'none')
+    return `${paint(['bold', 'yellow'], 'Consistent, but unproven:')} ${what}, checked only against itself.`;
+  const verified = `${paint(['bold', 'green'], 'Verified:')} ${what}`;
+  if (trust === 'key') return `${verified}, under a checkpoint signed with your key.`;
+  const which =
+    uncovered === 0 ? '' : `. The ledger's first ${entries(size - uncovered)} ${size - uncovered === 1 ? 'is' : 'are'}`;
+  return `${verified}${which || ','} unchanged since your checkpoint.`;
+}
