@@ -26,6 +26,7 @@ interface Folded<State = unknown> {
  */
 export class Head {
   readonly frontier: Frontier;
+  last: EntryRow | undefined;
   /** The time of the latest entry. */
   time = 0;
   /** A kind that a newer Custody wrote. It might withdraw authority in a way that this one cannot see. */
@@ -64,7 +65,8 @@ export class Head {
       for (const entry of entries) this.apply(entry, payloads ? indexer.postings(entry, payloads.get(entry.seq)) : []);
       growTree(this.frontier, rows);
     }
-    this.time = Math.max(this.time, decodeEntry(last).time);
+    if (this.last?.seq !== last.seq) this.time = Math.max(this.time, decodeEntry(last).time);
+    this.last = last;
   }
 
   apply(entry: Entry, postings: readonly Posting[]): void {

@@ -55,6 +55,7 @@ export class Indexer {
   }
 }
 
+/** The index's unit of time. A time too far off for it stands as the nearest that it can hold. */
 export function microseconds(ms: number): number {
-  return Math.round(ms * 1000);
+  return Math.min(Math.max(Math.round(ms * 1000), Number.MIN_SAFE_INTEGER), Number.MAX_SAFE_INTEGER);
 }

@@ -57,13 +57,13 @@ export class Ledger implements View {
         "A tenant's name is up to 63 letters, digits, dots, dashes or underscores.",
       );
     }
-    if (access === 'create' && !(await store.tenant(tenant))) await store.addTenant(tenant);
+    if (access === 'create' && !(await store.tenant(tenant))) {
+      const { begin } = await import('./writer.js');
+      await store.addTenant(tenant, (tables) => begin(tables, data, indexes, clock()));
+    }
     const part = await store.tenant(tenant);
     if (!part)
       throw new CustodyError('not-found', `The store has no ledger for the tenant "${tenant}". Check --tenant.`);
-    if (access === 'create' && !(await part.tables.lastEntry())) {
-      await (await import('./writer.js')).begin(part, data, indexes, clock());
-    }
     const [first] = (await part.tables.entriesAt([0])).map(decodeEntry);
     if (first?.kind !== 'genesis') throw tampered('The ledger has no entry 0');
     return new Ledger(part, first.body, options);
@@ -84,6 +84,7 @@ export class Ledger implements View {
   /**
    * Runs `work` under the tenant's write lock, and resolves with its result once its entries are durable.
    * If it throws, it leaves no entry. It must wait for nothing but the transaction: no network, no user's code.
+   * It must also await all that it starts.
    * `ids` are those that it will `get`; they are fetched for the whole batch at once.
    */
   async transact<T>(work: Work<T>, ids: readonly Id[] = []): Promise<T> {
@@ -140,8 +141,8 @@ export class Ledger implements View {
 
   /** Pages of the entries under a term, in order of event time. */
   async *scan(term: string, { order = 'oldest', since, until, pageSize = 500 }: Scan = {}): AsyncGenerator<Entry[]> {
-    const first = since === undefined ? Number.MIN_SAFE_INTEGER : microseconds(since);
-    const last = until === undefined ? Number.MAX_SAFE_INTEGER : microseconds(until);
+    const first = microseconds(since ?? Number.NEGATIVE_INFINITY);
+    const last = microseconds(until ?? Number.POSITIVE_INFINITY);
     let from: Position | undefined =
       order === 'oldest' ? { time: first, seq: -1 } : { time: last, seq: Number.MAX_SAFE_INTEGER };
     while (from) {

@@ -1,7 +1,8 @@
 import { type Draft, type Entry, FORMAT_VERSION, type Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
-import { type Id, randomBytes } from '../model/ids.js';
+import { ID_PATTERN, type Id, randomBytes } from '../model/ids.js';
 import { canonicalJson, type Json } from '../model/json.js';
+import { name as nameSchema } from '../model/kinds/fields.js';
 import { bodySchemas } from '../model/kinds/index.js';
 import { inMebibytes, limits } from '../model/limits.js';
 import { commitment, SALT_BYTES } from '../proof/commitment.js';
@@ -16,6 +17,7 @@ export interface Sealed {
 }
 
 export function seal(draft: Draft, place: { readonly id: Id; readonly seq: number; readonly time: number }): Sealed {
+  checkLinks(draft);
   checkBody(draft);
   const { payloads = {} } = draft;
   const payloadRows = Object.entries(payloads).flatMap(([name, value]) =>
@@ -38,7 +40,19 @@ export function seal(draft: Draft, place: { readonly id: Id; readonly seq: numbe
   return { entry, payloads, row: { seq: place.seq, id: place.id, bytes }, payloadRows };
 }
 
-/** The last check that nothing but ids, numbers and declared names becomes permanent. */
+// The last checks that nothing but ids, numbers and declared names becomes permanent.
+
+function checkLinks({ kind, id, run, parent, grant, causes = [], actor, at = 0, attempt = 0 }: Draft): void {
+  const ids = [id, run, parent, grant, actor?.type === 'person' ? actor.id : undefined, ...causes];
+  const refuse = (what: string): never => {
+    throw new CustodyError('invalid-input', `The ${kind}'s ${what}.`);
+  };
+  if (!ids.every((link) => link === undefined || ID_PATTERN.test(link))) refuse("links must be Custody's ids");
+  if (actor?.type === 'agent' && !nameSchema.safeParse(actor.id).success) refuse('actor must be a name');
+  if (Number.isNaN(new Date(at).getTime())) refuse('time must be milliseconds since 1970');
+  if (!Number.isSafeInteger(attempt) || attempt < 0) refuse('attempt must be a whole number');
+}
+
 function checkBody({ kind, body }: Draft): void {
   const [issue] = bodySchemas[kind].safeParse(body).error?.issues ?? [];
   if (issue)

@@ -41,6 +41,8 @@ export class Batch implements Transaction {
   readonly #byId = new Map<Id, Entry | undefined>();
   readonly #pendingUnder = new Map<string, Entry[]>();
   readonly #newNames = new Map<string, { readonly id: Id; readonly basis: Basis }>();
+  #bytes = 0;
+  #isFlushed = false;
 
   constructor(tables: LockedTables, head: Head, indexer: Indexer, digest: Digest, clock: number) {
     this.now = Math.max(clock, head.time);
@@ -54,12 +56,17 @@ export class Batch implements Transaction {
     return this.#head.unknownKind;
   }
 
+  /** The size of the payloads that have been appended. */
+  get bytes(): number {
+    return this.#bytes;
+  }
+
   async prefetch(ids: readonly Id[]): Promise<void> {
     const wanted = ids.filter((id) => !this.#byId.has(id) && !this.#head.entries.has(id));
     if (wanted.length === 0) return;
-    const rows = await this.#tables.entriesById(wanted);
-    for (const id of wanted) this.#byId.set(id, undefined);
-    for (const row of rows) this.#byId.set(row.id, decodeEntry(row));
+    const found = new Map((await this.#tables.entriesById(wanted)).map((row) => [row.id, decodeEntry(row)]));
+    // An id may have been appended while the store was being asked.
+    for (const id of wanted) if (!this.#byId.has(id)) this.#byId.set(id, found.get(id));
   }
 
   async get(id: Id): Promise<Entry | undefined> {
@@ -73,7 +80,9 @@ export class Batch implements Transaction {
 
   async payloadsOf(entry: Entry, names?: readonly string[]): Promise<Payloads> {
     const pending = this.#pending[entry.seq - this.#head.frontier.size];
-    return pending?.payloads ?? (await readPayloads(this.#tables, [entry], names)).get(entry.seq) ?? {};
+    if (!pending) return (await readPayloads(this.#tables, [entry], names)).get(entry.seq) ?? {};
+    if (!names) return pending.payloads;
+    return Object.fromEntries(Object.entries(pending.payloads).filter(([name]) => names.includes(name)));
   }
 
   async fold<State>(term: string, fold: Fold<State>): Promise<State> {
@@ -103,6 +112,8 @@ export class Batch implements Transaction {
   }
 
   append<K extends Kind>(draft: Draft<K>): Entry<K> {
+    // It would change the folds, and never be stored.
+    if (this.#isFlushed) throw new CustodyError('conflict', 'The transaction has ended.');
     const { id = this.newId() } = draft;
     // A duplicate that reached the store would fail every request in the batch.
     if (!this.#byId.has(id) || this.#byId.get(id)) throw new CustodyError('conflict', `The id ${id} is not free.`);
@@ -110,6 +121,7 @@ export class Batch implements Transaction {
     const { entry } = sealed;
     const postings = this.#indexer.postings(entry, sealed.payloads);
     this.#pending.push({ ...sealed, postings });
+    for (const { bytes } of sealed.payloadRows) this.#bytes += bytes.length;
     this.#byId.set(id, entry);
     for (const { term } of postings) {
       const under = this.#pendingUnder.get(term);
@@ -144,8 +156,10 @@ export class Batch implements Transaction {
 
   async flush(): Promise<void> {
     await this.#appendNames();
+    this.#isFlushed = true;
     if (this.#pending.length === 0) return;
     const entries = this.#pending.map(({ row }) => row);
+    this.#head.last = entries.at(-1);
     await this.#tables.insert({
       entries,
       payloads: this.#pending.flatMap(({ payloadRows }) => payloadRows),

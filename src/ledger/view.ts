@@ -39,5 +39,5 @@ export async function foldStored<State>(tables: Tables, term: string, fold: Fold
     fold.windowMs === undefined
       ? await tables.entriesUnder([term])
       : await tables.pageUnder(term, 'oldest', { time: microseconds(now - fold.windowMs), seq: -1 }, 2 ** 31);
-  return rows.reduce((state, row) => fold.apply(state, decodeEntry(row)), fold.initial());
+  return rows.sort((a, b) => a.seq - b.seq).reduce((state, row) => fold.apply(state, decodeEntry(row)), fold.initial());
 }

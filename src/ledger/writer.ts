@@ -5,7 +5,7 @@ import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { checkpointText } from '../proof/checkpoint.js';
 import type { TenantStore } from '../store/store.js';
-import type { LockedTables } from '../store/tables.js';
+import type { EntryRow, LockedTables } from '../store/tables.js';
 import { tampered } from './decode.js';
 import { Head } from './head.js';
 import { type Index, Indexer } from './indexing.js';
@@ -23,6 +23,8 @@ interface Request {
 
 /** Bounds how long one commit holds the lock. */
 const BATCH_REQUESTS = 512;
+/** Bounds one commit's memory and its statement, which would otherwise fail for all the requests in it. */
+const BATCH_BYTES = 32 * 1024 * 1024;
 /** Further behind than this, it is quicker to start again from the latest checkpoint. */
 const CATCH_UP_ENTRIES = 10_000;
 
@@ -35,8 +37,8 @@ export class Writer {
   readonly #queue: Request[] = [];
   #draining: Promise<void> | undefined;
   #head: Head | undefined;
-  /** The size that the ledger is known to have reached. Unlike the head, it is never forgotten. */
-  #committedSize = 0;
+  /** The latest entry that is known to be committed. Unlike the head, it is never forgotten. */
+  #committed: EntryRow | undefined;
   #appendedSize = 0;
   #signedSize = 0;
 
@@ -90,7 +92,7 @@ export class Writer {
   }
 
   /** No request hears its answer, not even a refusal, until all that the answer rests on is durable. */
-  async #commit(requests: readonly Request[]): Promise<void> {
+  async #commit(requests: Request[]): Promise<void> {
     try {
       const answers = await this.#locked((tables, head) => this.#decide(requests, tables, head));
       for (const answer of answers) answer();
@@ -99,7 +101,8 @@ export class Writer {
     }
   }
 
-  async #decide(requests: readonly Request[], tables: LockedTables, head: Head): Promise<(() => void)[]> {
+  /** Those of the requests for which there is no room are taken out, and go back to the front of the queue. */
+  async #decide(requests: Request[], tables: LockedTables, head: Head): Promise<(() => void)[]> {
     const { size } = head.frontier;
     const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, this.#clock());
     await batch.prefetch(requests.flatMap(({ ids }) => ids));
@@ -111,6 +114,7 @@ export class Writer {
       } catch (error) {
         answers.push(() => reject(error));
       }
+      if (batch.bytes >= BATCH_BYTES) this.#queue.unshift(...requests.splice(answers.length));
     }
     await batch.flush();
     if (head.frontier.size > size) this.#appendedSize = head.frontier.size;
@@ -119,23 +123,19 @@ export class Writer {
 
   /** The head is taken away for the transaction and given back only after the commit. */
   async #locked<T>(work: (tables: LockedTables, head: Head) => Promise<T>): Promise<T> {
-    const { head, size, result } = await this.#store.write(async (tables) => {
+    const { head, result } = await this.#store.write(async (tables) => {
       const head = await this.#takeHead(tables);
-      const result = await work(tables, head);
-      return { head, size: head.frontier.size, result };
+      return { head, result: await work(tables, head) };
     });
     this.#head = head;
-    this.#committedSize = Math.max(this.#committedSize, size);
+    if (head.last && head.last.seq > (this.#committed?.seq ?? -1)) this.#committed = head.last;
     return result;
   }
 
   async #takeHead(tables: LockedTables): Promise<Head> {
     let head = this.#head;
     this.#head = undefined;
-    const last = await tables.lastEntry();
-    if (!last || last.seq + 1 < this.#committedSize) {
-      throw tampered(`The ledger has lost entries: it had ${this.#committedSize}, and has ${(last?.seq ?? -1) + 1}`);
-    }
+    const last = await lastEntryFrom(tables, this.#committed);
     if (!head || last.seq - head.frontier.size > CATCH_UP_ENTRIES) {
       head = await Head.atCheckpoint(tables, this.#keys.verifierKey);
     }
@@ -145,17 +145,26 @@ export class Writer {
   }
 }
 
-/** Writes entry 0 of an empty ledger, with new keys. If another process got there first, it does nothing. */
-export function begin(store: TenantStore, data: string, indexes: readonly Index[], now: number): Promise<void> {
-  return store.write(async (tables) => {
-    if (await tables.lastEntry()) return;
-    if (await tables.latestCheckpoint()) throw tampered('The ledger has checkpoints and no entries');
-    const keys = LedgerKeys.create(data);
-    const head = await Head.atCheckpoint(tables, keys.verifierKey);
-    const batch = new Batch(tables, head, new Indexer(indexes, keys.digest), keys.digest, now);
-    batch.append({ kind: 'genesis', basis: 'enforced', actor: SYSTEM, body: keys.genesis });
-    await batch.flush();
-    const note = keys.sign(checkpointText({ origin: keys.genesis.origin, size: 1, root: head.frontier.root() }));
-    await tables.insert({ checkpoints: [{ size: 1, note }] });
-  });
+/** The ledger's last entry, if the ledger still holds `known`. A store put back to an earlier state would fork it. */
+async function lastEntryFrom(tables: LockedTables, known: EntryRow | undefined): Promise<EntryRow> {
+  const last = await tables.lastEntry();
+  if (!last) throw tampered('The ledger has lost all its entries');
+  if (!known) return last;
+  if (last.seq < known.seq) {
+    throw tampered(`The ledger has lost entries: it had ${known.seq + 1}, and has ${last.seq + 1}`);
+  }
+  const [stored] = last.seq === known.seq ? [last] : await tables.entriesAt([known.seq]);
+  if (stored?.bytes !== known.bytes) throw tampered(`Entry ${known.seq} is no longer what was committed`);
+  return last;
+}
+
+/** Writes entry 0 of a new tenant's ledger, with new keys. */
+export async function begin(tables: LockedTables, data: string, indexes: readonly Index[], now: number): Promise<void> {
+  const keys = LedgerKeys.create(data);
+  const head = await Head.atCheckpoint(tables, keys.verifierKey);
+  const batch = new Batch(tables, head, new Indexer(indexes, keys.digest), keys.digest, now);
+  batch.append({ kind: 'genesis', basis: 'enforced', actor: SYSTEM, body: keys.genesis });
+  await batch.flush();
+  const note = keys.sign(checkpointText({ origin: keys.genesis.origin, size: 1, root: head.frontier.root() }));
+  await tables.insert({ checkpoints: [{ size: 1, note }] });
 }

@@ -11,7 +11,10 @@ export const columns = {
 
 export type Table = keyof typeof columns;
 
-/** Runs SQL that both databases accept. Parameters are written `?`, and `x IN LIST(?)` takes an array. */
+/**
+ * Runs SQL that both databases accept. Parameters are written `?`, and `x IN LIST(?)` takes an array without repeats.
+ * A statement with a list may be run once for each item, so it must not order, group or limit its rows.
+ */
 export interface Reader {
   query<Row>(sql: string, ...values: readonly (Value | readonly (string | number)[])[]): Promise<Row[]>;
 }

@@ -48,7 +48,8 @@ const migrations: readonly Migration[] = [
       CREATE TABLE tenants (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text NOT NULL UNIQUE);
       CREATE TABLE entries (
         tenant integer NOT NULL, seq bigint NOT NULL, id text COLLATE "C" NOT NULL, bytes text NOT NULL,
-        PRIMARY KEY (tenant, seq), UNIQUE (tenant, id));
+        PRIMARY KEY (tenant, seq));
+      CREATE UNIQUE INDEX entries_by_id ON entries ((tenant + 0), id);
       CREATE TABLE payloads (
         tenant integer NOT NULL, seq bigint NOT NULL, name text COLLATE "C" NOT NULL,
         salt bytea NOT NULL, bytes bytea NOT NULL,

@@ -1,8 +1,9 @@
 import pg from 'pg';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
-import { columns, type Driver, type Reader, type Session, type Table } from './driver.js';
+import type { Driver, Reader, Session } from './driver.js';
 import { pendingMigrations, STORE_VERSION } from './migrations.js';
+import { insertion, PLANNER_SETTINGS, prepared } from './postgres-sql.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** Serialises migrations. The number is arbitrary. */
@@ -23,6 +24,7 @@ export async function openPostgres(url: string): Promise<Driver> {
     idle_in_transaction_session_timeout: limits.lockWaitMs,
     keepAlive: true,
     allowExitOnIdle: true,
+    onConnect: (client) => client.query(PLANNER_SETTINGS),
   });
   // A lost connection also fails the query that was using it, and that is where it is reported.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
@@ -82,19 +84,6 @@ async function transaction<T>(pool: pg.Pool, lock: string, work: (client: pg.Poo
   }
 }
 
-const statements = new Map<string, { name: string; text: string }>();
-
-function prepared(sql: string): { name: string; text: string } {
-  let statement = statements.get(sql);
-  if (!statement) {
-    let count = 0;
-    const text = sql.replaceAll('IN LIST(?)', '= ANY(?)').replaceAll('?', () => `$${++count}`);
-    statement = { name: `custody-${statements.size}`, text };
-    statements.set(sql, statement);
-  }
-  return statement;
-}
-
 function readerOn(connection: pg.Pool | pg.PoolClient): Reader {
   return {
     async query<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
@@ -106,19 +95,9 @@ function readerOn(connection: pg.Pool | pg.PoolClient): Reader {
 function sessionOn(client: pg.PoolClient): Session {
   return {
     ...readerOn(client),
-    /** One statement for all the tables, with an array for each column. */
     async insert(tables) {
       const filled = Object.entries(tables).filter(([, rows]) => rows.length > 0);
-      if (filled.length === 0) return;
-      const inserts = filled.map(([table]) => {
-        const types = columns[table as Table];
-        const arrays = Object.values(types).map((type) => `?::${type}[]`);
-        return `new_${table} AS (INSERT INTO ${table} (${Object.keys(types)}) SELECT * FROM unnest(${arrays}))`;
-      });
-      const values = filled.flatMap(([table, rows]) =>
-        Object.keys(columns[table as Table]).map((_, column) => rows.map((row) => row[column])),
-      );
-      await reaching(client.query({ ...prepared(`WITH ${inserts} SELECT`), values }));
+      if (filled.length > 0) await reaching(client.query(insertion(filled)));
     },
   };
 }

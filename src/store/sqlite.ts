@@ -16,21 +16,24 @@ export async function openSqlite(file: string): Promise<Driver> {
   // SQLite gives its side files the mode of the main one. Closing a descriptor drops this process's locks on the
   // file, so one that exists, and may be open, is left alone.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
-  const reading = new Sqlite(file, { timeout: limits.lockWaitMs });
-  const writing = new Sqlite(file, { timeout: 0 });
+  let reading: Sqlite.Database | undefined;
+  let writing: Sqlite.Database | undefined;
   try {
+    // Closing a writable connection folds a leftover log into the file, which a newer store must be spared.
+    reading = new Sqlite(file, { timeout: limits.lockWaitMs, readonly: existsSync(`${file}-wal`) });
+    writing = new Sqlite(file, { timeout: 0 });
     await prepare(reading, writing);
+    return new SqliteDriver(reading, writing);
   } catch (error) {
-    reading.close();
-    writing.close();
+    reading?.close();
+    writing?.close();
     throw translated(error, file);
   }
-  return new SqliteDriver(reading, writing);
 }
 
 async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Promise<void> {
   const versionIn = (database: Sqlite.Database): number => database.pragma('user_version', { simple: true }) as number;
-  const isBehind = pendingMigrations(versionIn(reading)).length > 0;
+  const isBehind = pendingMigrations(await whenFree(() => versionIn(reading))).length > 0;
   // Anything less than FULL can lose an entry that a checkpoint covers, and so fork the log.
   await whenFree(() => writing.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON'));
   if (!isBehind) return;
@@ -64,6 +67,7 @@ class SqliteDriver implements Driver {
 
   async #transact<T>(work: (session: Session) => Promise<T>): Promise<T> {
     const [, writing] = this.#connections;
+    if (!writing.open) throw new CustodyError('unavailable', `The store ${writing.name} has been closed.`);
     await this.#letOthersIn();
     try {
       await whenFree(() => writing.exec('BEGIN IMMEDIATE'));
@@ -115,6 +119,8 @@ function sessionOn(database: Sqlite.Database): Session {
       }
     },
     async insert(tables) {
+      // After some errors SQLite rolls back by itself. Each row would then be committed alone, outside the lock.
+      if (!database.inTransaction) throw new CustodyError('unavailable', 'SQLite rolled the transaction back.');
       for (const [table, rows] of Object.entries(tables)) {
         if (rows.length === 0) continue;
         const statement = prepared(inserts[table as Table]);
@@ -132,12 +138,11 @@ const inserts = Object.fromEntries(
 ) as Record<Table, string>;
 
 /** SQLite's own way to wait for a lock would block the event loop. */
-async function whenFree(attempt: () => unknown): Promise<void> {
+async function whenFree<T>(attempt: () => T): Promise<T> {
   const deadline = performance.now() + limits.lockWaitMs;
   for (;;) {
     try {
-      attempt();
-      return;
+      return attempt();
     } catch (error) {
       const isBusy = error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_BUSY');
       if (!isBusy || performance.now() > deadline) throw error;

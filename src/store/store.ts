@@ -45,9 +45,13 @@ export class Store {
     return rows.map(({ name }) => name);
   }
 
-  async addTenant(name: string): Promise<void> {
-    const sql = 'INSERT INTO tenants (name) VALUES (?) ON CONFLICT DO NOTHING';
-    await this.#driver.write(NO_TENANT, (session) => session.query(sql, name));
+  /** Does nothing if the tenant exists. `begin` shares the transaction, so nobody ever sees the tenant without its rows. */
+  async addTenant(name: string, begin?: (tables: LockedTables) => Promise<void>): Promise<void> {
+    const sql = 'INSERT INTO tenants (name) VALUES (?) ON CONFLICT DO NOTHING RETURNING id';
+    await this.#driver.write(NO_TENANT, async (session) => {
+      const [added] = await session.query<{ id: number }>(sql, name);
+      if (added) await begin?.(new LockedTables(session, added.id));
+    });
   }
 
   async tenant(name: string): Promise<TenantStore | undefined> {

@@ -39,6 +39,8 @@ export type Order = 'oldest' | 'newest';
 /** A place in one term's postings. */
 export type Position = Pick<Posting, 'time' | 'seq'>;
 
+type Key = string | number;
+
 /** One tenant's rows. Every query here names the tenant, and no other file writes SQL on these tables. */
 export class Tables<R extends Reader = Reader> {
   protected readonly sql: R;
@@ -49,8 +51,11 @@ export class Tables<R extends Reader = Reader> {
     this.tenant = tenant;
   }
 
-  protected select<Row>(sql: string, ...values: readonly (string | number | readonly (string | number)[])[]) {
-    return this.sql.query<Row>(sql, this.tenant, ...values);
+  protected select<Row>(sql: string, ...values: readonly (Key | readonly Key[])[]): Promise<Row[]> {
+    const keys = values.map((value) =>
+      typeof value === 'object' ? [...new Set(value.map(sendable))] : sendable(value),
+    );
+    return this.sql.query<Row>(sql, this.tenant, ...keys);
   }
 
   async lastEntry(): Promise<EntryRow | undefined> {
@@ -64,8 +69,9 @@ export class Tables<R extends Reader = Reader> {
     return this.select(sql, start, end);
   }
 
-  entriesAt(seqs: readonly number[]): Promise<EntryRow[]> {
-    return this.select('SELECT seq, id, bytes FROM entries WHERE tenant = ? AND seq IN LIST(?) ORDER BY seq', seqs);
+  async entriesAt(seqs: readonly number[]): Promise<EntryRow[]> {
+    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? AND seq IN LIST(?)';
+    return (await this.select<EntryRow>(sql, seqs)).sort(bySeq);
   }
 
   entriesById(ids: readonly string[]): Promise<EntryRow[]> {
@@ -78,8 +84,8 @@ export class Tables<R extends Reader = Reader> {
   }
 
   /** Everything filed under any of the terms, in ledger order. An entry comes once for each of its terms. */
-  entriesUnder(terms: readonly string[]): Promise<(EntryRow & Posting)[]> {
-    return this.select(`${POSTED} term IN LIST(?) ORDER BY p.seq`, terms);
+  async entriesUnder(terms: readonly string[]): Promise<(EntryRow & Posting)[]> {
+    return (await this.select<EntryRow & Posting>(`${POSTED} term IN LIST(?)`, terms)).sort(bySeq);
   }
 
   /** A page of one term's entries, by time and then position, that lie past `from`. */
@@ -101,10 +107,12 @@ export class Tables<R extends Reader = Reader> {
   }
 
   /** The entries' payloads, or only those with the given names. */
-  payloadsAt(seqs: readonly number[], names?: readonly string[]): Promise<PayloadRow[]> {
+  async payloadsAt(seqs: readonly number[], names?: readonly string[]): Promise<PayloadRow[]> {
     const sql = 'SELECT seq, name, salt, bytes FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
-    if (names) return this.select(`${sql} AND name IN LIST(?) ORDER BY seq, name`, seqs, names);
-    return this.select(`${sql} ORDER BY seq, name`, seqs);
+    const rows = await (names
+      ? this.select<PayloadRow>(`${sql} AND name IN LIST(?)`, seqs, names)
+      : this.select<PayloadRow>(sql, seqs));
+    return rows.sort((a, b) => bySeq(a, b) || (a.name < b.name ? -1 : 1));
   }
 
   /** The bytes of payload that each entry in a range has, so that a reader can bound what it loads at once. */
@@ -153,9 +161,20 @@ export class LockedTables extends Tables<Session> {
   }
 }
 
-// CROSS JOIN tells SQLite to start from the postings.
-const POSTED = `SELECT term, time, p.seq, id, bytes FROM postings p CROSS JOIN entries e
-  WHERE p.tenant = ? AND e.tenant = p.tenant AND e.seq = p.seq AND`;
+// Subqueries, because a planner is free to start a join from the entries and read them all.
+const POSTED = `SELECT term, time, seq,
+  (SELECT id FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS id,
+  (SELECT bytes FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS bytes
+  FROM postings p WHERE tenant = ? AND`;
+
+function bySeq(a: { seq: number }, b: { seq: number }): number {
+  return a.seq - b.seq;
+}
+
+/** No stored key holds NUL. PostgreSQL would refuse it, and with it every request that shares the transaction. */
+function sendable(key: Key): Key {
+  return typeof key === 'string' && key.includes('\0') ? key.replaceAll('\0', '\ufffd') : key;
+}
 
 /** A node's place in an in-order walk of the tree, so that nodes made together are stored together. */
 function positionOf({ level, index }: Subtree): number {
