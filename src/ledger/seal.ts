@@ -64,6 +64,6 @@ function payloadBytes(name: string, value: Json): Buffer {
   if (bytes.length <= limits.payloadBytes) return bytes;
   throw new CustodyError(
     'limit-exceeded',
-    `The ${name} is ${inMebibytes(bytes.length)}, and a payload may be at most ${inMebibytes(limits.payloadBytes)}.`,
+    `The ${name} is over ${inMebibytes(limits.payloadBytes)}, which is the most that a payload may be.`,
   );
 }

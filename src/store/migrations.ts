@@ -5,12 +5,15 @@ interface Migration {
   readonly postgres: string;
 }
 
-const refuseInSqlite = (table: string, sameRow: string): string =>
+const isTaken = (table: string, key: string): string =>
+  `EXISTS (SELECT 1 FROM ${table} WHERE (${key}) = (${key.replaceAll(/\w+/g, 'NEW.$&')}))`;
+
+const refuseInSqlite = (table: string, ...keys: readonly string[]): string =>
   [
     ['update', ''],
     ['delete', ''],
     // INSERT OR REPLACE removes a row without firing the delete trigger.
-    ['insert', `WHEN EXISTS (SELECT 1 FROM ${table} WHERE tenant = NEW.tenant AND ${sameRow})`],
+    ['insert', `WHEN ${['rowid', ...keys].map((key) => isTaken(table, key)).join(' OR ')}`],
   ]
     .map(
       ([event, when]) => `CREATE TRIGGER ${table}_refuse_${event} BEFORE ${event} ON ${table} ${when}
@@ -42,8 +45,8 @@ const migrations: readonly Migration[] = [
       CREATE TABLE checkpoints (
         tenant INTEGER NOT NULL, size INTEGER NOT NULL, note TEXT NOT NULL,
         PRIMARY KEY (tenant, size));
-      ${refuseInSqlite('entries', 'seq = NEW.seq UNION ALL SELECT 1 FROM entries WHERE tenant = NEW.tenant AND id = NEW.id')}
-      ${refuseInSqlite('checkpoints', 'size = NEW.size')}`,
+      ${refuseInSqlite('entries', 'tenant, seq', 'tenant, id')}
+      ${refuseInSqlite('checkpoints', 'tenant, size')}`,
     postgres: `
       CREATE TABLE tenants (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text NOT NULL UNIQUE);
       CREATE TABLE entries (
