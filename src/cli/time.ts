@@ -21,7 +21,8 @@ export function parseMoment(typed: string, edge: 'start' | 'end'): number {
       'Write a real date with the year first, since 01/02 could be either month: 2027-02-01, 2027-02-01T09:30+01:00, or 2h for two hours ago.',
     );
   }
-  return hour === undefined && edge === 'end' ? moment + (UNIT_MS.d as number) - 0.001 : moment;
+  // Steps are shown to the millisecond and kept to the microsecond, and a time copied from one must include it.
+  return edge === 'end' ? moment + (hour === undefined ? (UNIT_MS.d as number) : 1) - 0.001 : moment;
 }
 
 /** To the second, in UTC. */

@@ -4,6 +4,8 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { isStep, type StepEntry, withSourceId } from './index-steps.js';
 import { Lineages } from './lineage.js';
+import { byEventTime } from './order.js';
+import { dated } from './run-start.js';
 
 const SHORTEST_PREFIX = 4;
 const SEARCHED_BY_PREFIX = 500;
@@ -11,13 +13,15 @@ const LISTED_CANDIDATES = 10;
 
 /** The step that a user means: by Custody's id, by the source's own id, or by a unique prefix of Custody's id. */
 export async function findStep(ledger: Ledger, text: string): Promise<StepEntry> {
-  return theOne(text, 'step', (await candidates(ledger, text)).filter(isStep));
+  return dated(ledger, theOne(text, 'step', (await candidates(ledger, text)).filter(isStep)));
 }
 
 /** The run that a user means, by any id of any of its steps. */
 export async function findRun(ledger: Ledger, text: string): Promise<Id> {
   const lineages = await new Lineages(ledger).of((await candidates(ledger, text)).filter(isStep));
-  return theOne(text, 'run', await ledger.getAll([...new Set(lineages.flatMap(({ run }) => run ?? []))])).id;
+  const runs = [...new Set(lineages.flatMap(({ run }) => run ?? []))];
+  // A run whose trigger has not arrived is still a run.
+  return runs.length === 1 ? (runs[0] as Id) : theOne(text, 'run', await ledger.getAll(runs)).id;
 }
 
 /** The entry of one of these kinds that a user means. `noun` is what to call it in an error. */
@@ -38,7 +42,10 @@ async function candidates(ledger: Ledger, typed: string): Promise<Entry[]> {
   const byPrefix = isPrefix ? await ledger.withIdPrefix(prefix, SEARCHED_BY_PREFIX) : [];
   if (byPrefix[0]?.id === prefix) return byPrefix;
   const bySource = await ledger.under(spellings(text).map((id) => withSourceId(id, ledger.digest)));
-  return bySource.length > 0 ? bySource : byPrefix;
+  if (bySource.length > 0) return bySource;
+  // Among only the first so many, one might pass for the only one of its kind.
+  if (byPrefix.length === SEARCHED_BY_PREFIX) throw ambiguous(text, 'entry', byPrefix);
+  return byPrefix;
 }
 
 /** Span and trace ids are kept in lower-case hex, and some files spell them in capitals or in base64. */
@@ -50,12 +57,17 @@ function spellings(id: string): string[] {
 function theOne<E extends Entry>(text: string, noun: string, found: readonly E[]): E {
   const [first] = found;
   if (!first) throw new CustodyError('not-found', `No ${noun} has the id "${text}".`);
-  if (found.length === 1) return first;
+  if (found.length > 1) throw ambiguous(text, noun, found);
+  return first;
+}
+
+function ambiguous(text: string, noun: string, found: readonly Entry[]): CustodyError {
   const listed = found
+    .toSorted(byEventTime())
     .slice(0, LISTED_CANDIDATES)
     .map((entry) => `\n  ${entry.id}  ${new Date(eventTime(entry)).toISOString()}  ${entry.kind}`);
   const more = found.length > listed.length ? '\n  and more' : '';
-  throw new CustodyError(
+  return new CustodyError(
     'ambiguous',
     `"${text}" could be more than one ${noun}. Use one of these ids:${listed.join('')}${more}`,
   );

@@ -73,7 +73,7 @@ export class Lineages {
     let at: Entry | undefined = entry;
     while (at && !this.#resolved.has(at.id) && !path.has(at.id)) {
       path.set(at.id, at);
-      at = at.parent === undefined ? undefined : this.#entries.get(at.parent);
+      at = at.parent === undefined || at.kind === 'trigger' ? undefined : this.#entries.get(at.parent);
     }
     const unresolved = [...path.values()];
     // Each member of a cycle is cut off from the others, so that the answer is the same wherever the question starts.

@@ -9,8 +9,9 @@ import { Describer } from './describe.js';
 import { findRun } from './find.js';
 import { callingTool, isStep, namingPerson } from './index-steps.js';
 import { type Lineage, Lineages } from './lineage.js';
-import { byEventTime, inSourceOrder, scanAll } from './order.js';
+import { byEventTime, inPages, scanAll } from './order.js';
 import { entriesOfRun } from './run-entries.js';
+import { dated, triggersByStart } from './run-start.js';
 import type { Step } from './step.js';
 
 /** A step must match every field that is given. A run matches an agent, tool or outcome if any of its steps does. */
@@ -55,7 +56,7 @@ async function* list(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): 
   const wanted = await translate(ledger, kind, filter);
   let left = filter.limit ?? Number.POSITIVE_INFINITY;
   let lineages = new Lineages(ledger);
-  for await (const page of candidates(ledger, wanted)) {
+  for await (const page of inPages(ledger, candidates(ledger, wanted), wanted)) {
     if (lineages.size > REMEMBERED_ANCESTORS) lineages = new Lineages(ledger);
     const matching: Lineage[] = [];
     for (const lineage of await lineages.of(page))
@@ -70,8 +71,10 @@ async function* list(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): 
 
 async function translate(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): Promise<Wanted> {
   const { person, agent, tool, run, outcome, since, until, order = 'oldest', limit = PAGE } = filter;
+  // No index answers these, so many candidates may go by for each match.
+  const isSparse = agent !== undefined || outcome !== undefined;
   return {
-    ...{ kind, outcome, since, until, order, pageSize: Math.max(1, Math.min(limit, PAGE)) },
+    ...{ kind, outcome, since, until, order, pageSize: isSparse ? PAGE : Math.max(1, Math.min(limit, PAGE)) },
     people: person === undefined ? undefined : await peopleNamed(ledger, person),
     agents: agent === undefined ? undefined : ledger.namesFor(agent),
     tools: tool === undefined ? undefined : ledger.namesFor(tool),
@@ -84,38 +87,44 @@ async function peopleNamed(ledger: Ledger, name: string): Promise<readonly Id[]>
   return person ? (await humanOf(ledger, person)).ids : [];
 }
 
-/** Pages of entries of the wanted kind, from the narrowest index that the filter allows. */
-async function* candidates(ledger: Ledger, wanted: Wanted): AsyncGenerator<Entry[]> {
-  const { kind, run, people, tools, order, pageSize = PAGE } = wanted;
-  const terms = kind === 'action' && tools ? tools.map(callingTool) : [ofKind(kind)];
-  const runs = run ? [run] : people && runsOf(ledger, people, wanted);
-  let page: Entry[] = [];
-  for await (const entry of runs ? inRuns(ledger, runs, wanted) : scanAll(ledger, terms, wanted)) {
-    const last = page.at(-1);
-    // A page never ends among entries of one instant, since they are yet to be put in order.
-    if (last && page.length >= pageSize && eventTime(last) !== eventTime(entry)) {
-      yield await inSourceOrder(ledger, page, order);
-      page = [];
-    }
-    page.push(entry);
-  }
-  yield await inSourceOrder(ledger, page, order);
+/** Entries of the wanted kind, from the narrowest index that the filter allows. */
+function candidates(ledger: Ledger, wanted: Wanted): AsyncIterable<Entry> {
+  const { kind, run, people, tools } = wanted;
+  if (run) return inRuns(ledger, [run], wanted);
+  if (people) return inRuns(ledger, runsOf(ledger, people, wanted), wanted);
+  if (kind === 'trigger') return triggersByStart(ledger, wanted);
+  return scanAll(ledger, tools?.map(callingTool) ?? [ofKind(kind)], wanted);
 }
 
+/** The runs that name these people. Where a chain stops short of its trigger, its top stands for the run. */
 async function* runsOf(ledger: Ledger, people: readonly Id[], { order, pageSize }: Wanted): AsyncGenerator<Id> {
   const seen = new Set<Id>();
-  for await (const entry of scanAll(ledger, people.map(namingPerson), { order, pageSize })) {
-    const run = entry.run ?? (await new Lineages(ledger).of([entry]))[0]?.run;
-    if (run === undefined || seen.has(run)) continue;
-    seen.add(run);
-    yield run;
+  const naming = scanAll(ledger, people.map(namingPerson), { order, pageSize });
+  for await (const page of inPages(ledger, naming, { order, pageSize })) {
+    for (const entry of page) {
+      const [lineage] = entry.run ? [] : await new Lineages(ledger).of([entry]);
+      const run = entry.run ?? lineage?.run ?? topOf(lineage as Lineage);
+      if (!seen.has(run)) yield run;
+      seen.add(run);
+    }
   }
+}
+
+function topOf(lineage: Lineage): Id {
+  let top = lineage;
+  while (top.above) top = top.above;
+  return top.entry.id;
 }
 
 async function* inRuns(ledger: Ledger, runs: Iterable<Id> | AsyncIterable<Id>, wanted: Wanted): AsyncGenerator<Entry> {
+  // What hangs from a cycle is reached from each of its members.
+  const runless = new Set<Id>();
   for await (const run of runs) {
     const entries = wanted.kind === 'trigger' ? await ledger.getAll([run]) : await entriesOfRun(ledger, run);
-    yield* entries.filter(({ kind }) => kind === wanted.kind).sort(byEventTime(wanted.order));
+    for (const entry of entries.filter(({ kind }) => kind === wanted.kind).sort(byEventTime(wanted.order))) {
+      if (!runless.has(entry.id)) yield await dated(ledger, entry);
+      if (!entry.run) runless.add(entry.id);
+    }
   }
 }
 

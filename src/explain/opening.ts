@@ -3,6 +3,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime, type Payloads } from '../model/entry.js';
 import { isObject, type Json } from '../model/json.js';
 import { isStep, type StepEntry } from './index-steps.js';
+import { byEventTime, inSourceOrder } from './order.js';
 
 /** How an imported trace began. A trace has no trigger of its own, so this is read from its spans. */
 export interface Opening {
@@ -17,7 +18,7 @@ const SEARCHED_ENTRIES = 200;
 /** `knownRoot` picks one where a trace has several roots. */
 export async function openingOf(ledger: Ledger, trigger: Entry<'trigger'>, knownRoot?: Entry): Promise<Opening> {
   const roots = (knownRoot ? [knownRoot] : await ledger.under([childOf(trigger.id)])).filter(isStep);
-  const [root] = roots.sort((a, b) => eventTime(a) - eventTime(b));
+  const [root] = await inSourceOrder(ledger, roots.sort(byEventTime()));
   if (!root) return {};
   return { root, request: (await firstRequest(ledger, [root])) ?? (await searchRun(ledger, trigger, root)) };
 }
@@ -28,7 +29,10 @@ async function searchRun(ledger: Ledger, trigger: Entry, root: Entry): Promise<O
   const depthOf = depthsAmong(entries);
   // Whatever comes after the first tool call may have been written by an agent, not by the person.
   const firstCall = Math.min(...entries.filter(({ kind }) => kind === 'action').map(eventTime));
-  const early = entries.filter((entry) => eventTime(entry) <= firstCall);
+  const early = await inSourceOrder(
+    ledger,
+    entries.filter((entry) => eventTime(entry) <= firstCall),
+  );
   return firstRequest(
     ledger,
     early.sort((a, b) => eventTime(a) - eventTime(b) || depthOf(a) - depthOf(b)),

@@ -27,22 +27,50 @@ export async function* scanAll(ledger: Ledger, terms: readonly string[], scan: S
   }
 }
 
-const natural = new Intl.Collator('en', { numeric: true });
+/** The entries in pages of about `pageSize`, each in the source's order. */
+export async function* inPages(
+  ledger: Ledger,
+  entries: AsyncIterable<Entry>,
+  { order, pageSize = 1 }: Scan,
+): AsyncGenerator<Entry[]> {
+  let page: Entry[] = [];
+  for await (const entry of entries) {
+    const last = page.at(-1);
+    // A page never ends among entries of one instant, since they are yet to be put in order.
+    if (last && page.length >= pageSize && eventTime(last) !== eventTime(entry)) {
+      yield await inSourceOrder(ledger, page, order);
+      page = [];
+    }
+    page.push(entry);
+  }
+  yield await inSourceOrder(ledger, page, order);
+}
+
+/** Made on first use, since that takes longer than most questions do. */
+let natural: Intl.Collator | undefined;
+
+function compareNaturally(a = '', b = ''): number {
+  natural ??= new Intl.Collator('en', { numeric: true });
+  return natural.compare(a, b);
+}
 
 /** Orders imported neighbours of one instant by the source's ids, since ledger order is only their order of arrival. */
-export async function inSourceOrder(
+export async function inSourceOrder<E extends Entry>(
   ledger: Ledger,
-  entries: readonly Entry[],
+  entries: readonly E[],
   order: Order = 'oldest',
-): Promise<Entry[]> {
-  const groups: Entry[][] = [];
+): Promise<E[]> {
+  const groups: E[][] = [];
   for (const entry of entries) {
     const group = groups.at(-1);
-    if (group && entry.basis === 'imported' && group[0]?.at === entry.at) group.push(entry);
-    else groups.push([entry]);
+    if (group?.[0]?.basis === 'imported' && entry.basis === 'imported' && eventTime(group[0]) === eventTime(entry)) {
+      group.push(entry);
+    } else groups.push([entry]);
   }
   const payloads = await ledger.payloads(groups.filter((group) => group.length > 1).flat(), ['source']);
-  const sourceId = ({ seq }: Entry): string => sourceIn(payloads.get(seq))?.id ?? '';
-  const direction = order === 'oldest' ? 1 : -1;
-  return groups.flatMap((group) => group.sort((a, b) => natural.compare(sourceId(a), sourceId(b)) * direction));
+  const compare = (a: Entry, b: Entry): number => {
+    const [first, second] = [sourceIn(payloads.get(a.seq)), sourceIn(payloads.get(b.seq))];
+    return compareNaturally(first?.conversation, second?.conversation) || compareNaturally(first?.id, second?.id);
+  };
+  return groups.flatMap((group) => group.sort((a, b) => compare(a, b) * (order === 'oldest' ? 1 : -1)));
 }

@@ -27,7 +27,7 @@ const LISTED_WARNINGS = 1000;
 /** Times that a date can hold, and whose microseconds a number can. */
 const LATEST_MS = Number.MAX_SAFE_INTEGER / 1000;
 
-/** Takes readings into a ledger. A piece that is refused is reported, and the pieces around it are kept. */
+/** Takes readings into a ledger. A record that is refused is reported, and the records around it are kept. */
 export class Importer {
   readonly summary: ImportSummary = { added: 0, skipped: 0, conflicts: 0, leftOut: 0, warnings: [] };
   readonly #ledger: Ledger;
@@ -48,18 +48,18 @@ export class Importer {
     };
     for await (const reading of readings) {
       const place = { file: reading.file, line: reading.line, part: reading.part };
-      await this.#orLeaveOut(place, async () => {
-        if ('problem' in reading) return this.#leaveOut(place, reading.problem);
-        const records = await this.#prepare(reading.records);
+      if ('problem' in reading) this.#leaveOut(place, reading.problem);
+      else {
+        const records = await this.#prepare(place, reading.records);
         ahead.push({ place, records });
         for (const { payloads } of records) aheadChars += roughSize(payloads);
-      });
+      }
       if (ahead.length >= AHEAD_READINGS || aheadChars >= AHEAD_CHARS) await commit();
     }
     await commit();
   }
 
-  async #prepare(records: readonly ImportRecord[]): Promise<Prepared[]> {
+  async #prepare(place: Place, records: readonly ImportRecord[]): Promise<Prepared[]> {
     const prepared: Prepared[] = [];
     for (const record of records) {
       const { key, run, parent, causes, at, source } = record;
@@ -69,7 +69,12 @@ export class Importer {
         causes: causes?.map((cause) => this.#idOf(cause)),
         at: at !== undefined && at >= 0 && at < LATEST_MS ? Math.round(at * 1000) / 1000 : undefined,
       };
-      prepared.push({ record, id: this.#idOf(key), links, payloads: await recordable({ ...record.payloads, source }) });
+      try {
+        const payloads = await recordable({ ...record.payloads, source });
+        prepared.push({ record, id: this.#idOf(key), links, payloads });
+      } catch (error) {
+        this.#leaveOut(place, faultOfInput(error));
+      }
     }
     return prepared;
   }
@@ -81,8 +86,8 @@ export class Importer {
     return id;
   }
 
-  #store(place: Place, records: readonly Prepared[]): Promise<void> {
-    return this.#orLeaveOut(place, async () => {
+  async #store(place: Place, records: readonly Prepared[]): Promise<void> {
+    try {
       const merged = await this.#ledger.transact(
         async (transaction) => {
           const results: Merged[] = [];
@@ -92,7 +97,12 @@ export class Importer {
         records.map(({ id }) => id),
       );
       for (const [at, result] of merged.entries()) this.#count(result, (records[at] as Prepared).record, place);
-    });
+    } catch (error) {
+      const reason = faultOfInput(error);
+      if (records.length === 1) return this.#leaveOut(place, reason);
+      // Otherwise a tool could keep its call out of the ledger by returning too much.
+      for (const record of records) await this.#store(place, [record]);
+    }
   }
 
   #count(result: Merged, record: ImportRecord, place: Place): void {
@@ -106,16 +116,6 @@ export class Importer {
     } else if (!(record.kind === 'trigger' && record.implied)) this.summary.skipped++;
   }
 
-  /** Only a fault of the input is survivable. A store that fails ends the import. */
-  async #orLeaveOut(place: Place, work: () => Promise<unknown>): Promise<void> {
-    try {
-      await work();
-    } catch (error) {
-      if (!(error instanceof CustodyError && ['invalid-input', 'limit-exceeded'].includes(error.code))) throw error;
-      this.#leaveOut(place, error.message);
-    }
-  }
-
   #leaveOut(place: Place, reason: string): void {
     this.summary.leftOut++;
     this.#warn(place, reason);
@@ -127,6 +127,12 @@ export class Importer {
     if (unlisted > 0) warnings[LISTED_WARNINGS] = `${unlisted} more warnings are not listed.`;
     else warnings.push(`${file}${line === undefined ? '' : `:${line}`}: ${part ? `${part}: ` : ''}${message}`);
   }
+}
+
+/** Only a fault of the input is survivable. A store that fails ends the import. */
+function faultOfInput(error: unknown): string {
+  if (error instanceof CustodyError && ['invalid-input', 'limit-exceeded'].includes(error.code)) return error.message;
+  throw error;
 }
 
 function roughSize(value: Json | undefined): number {

@@ -30,6 +30,7 @@ async function reconcile(transaction: Transaction, prepared: Prepared, known: En
   const person = record.person === undefined ? undefined : await findPerson(transaction, record.person);
   const draft = draftOf(prepared, (text) => undeclared(text, transaction.digest), person);
   if (factsOf(draft, prepared.payloads) === factsOf(known, stored)) return 'skipped';
+  if (await namesErasedPerson(transaction, known)) return 'skipped';
   return recordConflict(transaction, prepared, known);
 }
 
@@ -44,6 +45,11 @@ async function recordConflict(transaction: Transaction, prepared: Prepared, know
   }
   transaction.append({ kind: 'conflict', basis: 'imported', parent: known.id, body: {}, payloads });
   return 'conflict';
+}
+
+async function namesErasedPerson(transaction: Transaction, { body }: Entry): Promise<boolean> {
+  const person = 'person' in body && typeof body.person === 'string' ? await transaction.get(body.person) : undefined;
+  return person !== undefined && isErased(person, await transaction.payloadsOf(person));
 }
 
 function isErased(entry: Entry, surviving: Payloads): boolean {
