@@ -37,7 +37,7 @@ export interface Payload {
   readonly bytes: Uint8Array;
 }
 
-type Fields = Readonly<Record<string, unknown>>;
+export type Fields = Readonly<Record<string, unknown>>;
 
 export function payloadLine({ seq, name, salt, bytes }: Payload): string {
   return JSON.stringify({ seq, name, salt: encode(salt, 'base64url'), bytes: encode(bytes, 'base64url') });

@@ -1,9 +1,8 @@
 import { type Body, type Entry, FORMAT_VERSION } from '../../model/entry.js';
-import { isObject } from '../../model/json.js';
 import { isKnownKind } from '../../model/known-kinds.js';
 import { parseVerifierKey, type VerifierKey } from '../note.js';
 import { isCount } from '../proofs.js';
-import { objectIn } from './lines.js';
+import { isFields, objectIn } from './lines.js';
 import type { ProblemCode, Problems } from './report.js';
 
 const LISTED_KINDS = 100;
@@ -77,7 +76,7 @@ export class EntryCheck {
 }
 
 function hasEnvelope(fields: unknown): fields is Entry {
-  if (!isObject(fields)) return false;
+  if (!isFields(fields)) return false;
   const { v, seq, time, kind, id, basis, body, payloads } = fields;
   return (
     v === FORMAT_VERSION &&
@@ -87,8 +86,8 @@ function hasEnvelope(fields: unknown): fields is Entry {
     (isKnownKind(kind) || KIND_PATTERN.test(kind)) &&
     typeof id === 'string' &&
     typeof basis === 'string' &&
-    isObject(body) &&
-    (payloads === undefined || isObject(payloads))
+    isFields(body) &&
+    (payloads === undefined || isFields(payloads))
   );
 }
 

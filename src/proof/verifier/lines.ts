@@ -1,5 +1,4 @@
-import { isObject } from '../../model/json.js';
-import type { Chunks } from '../bundle.js';
+import type { Chunks, Fields } from '../bundle.js';
 
 const NEWLINE = 0x0a;
 
@@ -88,11 +87,16 @@ export async function smallText(name: string, chunks: Chunks): Promise<string> {
 const strictUtf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** Undefined unless the line is one JSON object in UTF-8. */
-export function objectIn(line: Uint8Array | string): Readonly<Record<string, unknown>> | undefined {
+export function objectIn(line: Uint8Array | string): Fields | undefined {
   try {
     const value: unknown = JSON.parse(typeof line === 'string' ? line : strictUtf8.decode(line));
-    return isObject(value) ? value : undefined;
+    return isFields(value) ? value : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** Apart from `model/json`, so that the verifier loads no package. */
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

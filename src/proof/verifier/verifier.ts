@@ -48,10 +48,10 @@ export class Verifier {
 
   /** Reports what only the end of the record can show. Call it once, before `result`. */
   finish(): void {
+    const isWhole = this.entries.lostAt === undefined;
+    const end = isWhole ? this.#size : undefined;
     this.entries.finish();
     this.#compareKeys();
-    const isWhole = this.entries.lostAt === undefined;
-    const end = isWhole || this.count === 0 ? this.#size : undefined;
     this.own.finish(end);
     this.outside.finish(end);
     if (isWhole && !this.#claims.withholdsPayloads) this.payloads.reportAbsent();
