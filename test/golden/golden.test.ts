@@ -1,0 +1,66 @@
+// What format 1 wrote must open for ever. If a change fails here, it needs a migration, not new golden files.
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, it } from 'vitest';
+import { columns } from '../../src/store/driver.js';
+import { Store } from '../../src/store/store.js';
+import { verifyIndependently } from '../proof/independent-verifier.js';
+import { json } from '../support/cli.js';
+import { type Location, onBothStores, sql } from '../support/stores.js';
+
+const golden = (name) => fileURLToPath(new URL(`format-1/${name}`, import.meta.url));
+const anchors = ['--key', golden('key.txt'), '--checkpoint', golden('kept.txt')];
+
+/** PostgreSQL gets the same rows as the golden SQLite file. */
+async function restore(location: Location) {
+  cpSync(golden('data'), location.data, { recursive: true });
+  if (!location.database) return;
+  const store = await Store.open(location, { create: true });
+  await store.addTenant('default').finally(() => store.close());
+  for (const table of Object.keys(columns)) {
+    const rows = await sql({ data: location.data }, `SELECT * FROM ${table}`);
+    const places = rows.map((row) => `(${Object.keys(row).map(() => '?')})`);
+    await sql(
+      location,
+      `INSERT INTO ${table} (${Object.keys(rows[0])}) VALUES ${places}`,
+      ...rows.flatMap(Object.values),
+    );
+  }
+}
+
+onBothStores('the golden store of format 1', (fresh) => {
+  it('answers, verifies with its index, exports the same bytes and takes more', async () => {
+    const location = await fresh();
+    await restore(location);
+    const [{ chain }] = await json(location, 'why', 'call_pay');
+    expect(chain).toMatchObject([
+      { kind: 'trigger', person: 'Dana' },
+      { kind: 'delegation' },
+      { kind: 'action', tool: 'send_payment', arguments: { account: '555-0199-666' } },
+    ]);
+    const [before] = await json(location, 'verify', ...anchors);
+    expect(before).toMatchObject({ ok: true, trust: 'checkpoint', unchecked: [{ code: 'tail' }] });
+
+    const out = join(location.data, 'again');
+    await json(location, 'export', '--out', out);
+    for (const name of ['entries.jsonl', 'payloads.jsonl', 'checkpoint']) {
+      expect(readFileSync(join(out, name), 'utf8')).toBe(readFileSync(golden(`bundle/${name}`), 'utf8'));
+    }
+
+    await json(location, 'person', 'link', 'Dana', 'dana@example.com');
+    expect(await json(location, 'verify', ...anchors)).toMatchObject([
+      { ok: true, size: before.size + 2, unchecked: [{ code: 'tail' }] },
+    ]);
+  });
+});
+
+it.each([
+  ['bundle', true],
+  ['run-bundle', false],
+])('the golden %s of format 1 verifies, by Custody and by the specification', async (name, complete) => {
+  const [result] = await json({}, 'verify', golden(name), ...anchors);
+  expect(result).toMatchObject({ ok: true, trust: 'checkpoint', complete, unknownKinds: [] });
+  const [key, kept] = ['key.txt', 'kept.txt'].map((file) => readFileSync(golden(file), 'utf8'));
+  expect(verifyIndependently(golden(name), key.trim(), kept)).toBe(result.size);
+});
