@@ -28,6 +28,7 @@ export async function readKey(given: string): Promise<string> {
 async function readAnchor(file: string, parse: (text: string) => unknown): Promise<string> {
   try {
     const text = await smallText('The file', createReadStream(file));
+    if (text.trim() === '') throw new Error('The file is empty.');
     if (/[\0\ufffd]/.test(text)) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
     parse(text);
     return text;

@@ -16,13 +16,13 @@ export function drawVerification(result: Verification): string[] {
 
 const ADVICE = {
   none: 'For proof, pass --key, and --checkpoint with a checkpoint that was kept somewhere else.',
-  key: 'To rule that out, pass --checkpoint with a checkpoint that was kept somewhere else.',
+  key: 'To rule out a rewrite, pass --checkpoint with a checkpoint that was kept somewhere else.',
 };
 
 function verdict({ trust, complete, size, entries: read, uncovered }: Verification): string {
   const what = complete ? entries(size) : `one run, ${entries(read)} of the ledger's ${size.toLocaleString('en-US')}`;
   if (trust === 'none')
-    return `${paint(['bold', 'yellow'], 'Consistent, but unproven:')} ${what}, checked only against itself.`;
+    return `${paint(['bold', 'yellow'], 'Consistent, but unproven:')} ${what}, with nothing from outside to check against.`;
   const verified = `${paint(['bold', 'green'], 'Verified:')} ${what}`;
   if (trust === 'key') return `${verified}, under a checkpoint signed with your key.`;
   const which =

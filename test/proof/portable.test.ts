@@ -11,7 +11,7 @@ it('agent-custody/verify exports little, and needs no package and nothing of Nod
       if (specifier.startsWith('.')) modules.add(new URL(specifier, url).href);
       else needs.push(`${url.split('/dist/').at(-1)} ${specifier}`);
     }
-    if (/\b(Buffer|process)\./.test(source)) needs.push(`${url.split('/dist/').at(-1)} globals`);
+    if (/\b(Buffer|process)\.\w/.test(source)) needs.push(`${url.split('/dist/').at(-1)} globals`);
   }
   expect(needs).toEqual(['proof/primitives.js node:crypto', 'proof/primitives.js globals']);
   expect(Object.keys(await import(entry)).sort()).toEqual(['CustodyError', 'verifyBundle']);
