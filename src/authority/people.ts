@@ -66,6 +66,11 @@ export async function nameOf(view: View, person: Id): Promise<string> {
   return String((entry && (await view.payloadsOf(entry)).name) ?? ERASED);
 }
 
+/** The name that the person's human goes by. */
+export async function shownName(view: View, person: Id): Promise<string> {
+  return nameOf(view, (await humanOf(view, person)).id);
+}
+
 /** Records that the names are one human's, in past runs and in future ones. The first is the name that they go by. */
 export async function linkPeople(transaction: Transaction, names: readonly string[], actor: Actor): Promise<Human> {
   const humans: Human[] = [];

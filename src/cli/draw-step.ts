@@ -1,4 +1,4 @@
-import type { Step } from '../explain/step.js';
+import type { Signing, Step } from '../explain/step.js';
 import type { Outcome } from '../model/action.js';
 import type { Json } from '../model/json.js';
 import { brief, counted, paint } from './output.js';
@@ -37,6 +37,7 @@ function headline(step: Step): string {
     decision: `by ${agent}`,
     reply: `by ${agent}`,
     span: brief(step.name, NAME_WIDTH),
+    refusal: `of a ${step.request} by ${agent}`,
     gap: `${step.gaps?.join('; ')}, so the trigger is unknown`,
   }[step.kind];
   return `${paint(['bold', step.kind === 'gap' ? 'yellow' : 'cyan'], step.kind)} ${words}`;
@@ -47,16 +48,24 @@ function details(step: Step): string[] {
   const { via, erased, conflicts } = step;
   const fields: [string, Json | undefined][] = [
     [step.kind === 'span' ? 'input' : 'message', step.content],
+    ['authority', step.authority?.map(({ agent, grant }) => `${agent} (grant ${grant})`).join(' → ')],
     ['task', step.task],
     ['via', via && `${via.tool} (${via.sourceId ?? via.id})`],
     ['requester', step.requester],
     ['controller', step.controller],
     ['tools', step.tools && (step.tools.join(', ') || 'none')],
     ['arguments', step.arguments ?? undefined],
+    ['asked', step.asked],
+    ['verdict', verdictOf(step)],
+    ['because', step.message],
+    ['checked', step.checks?.join(', ')],
+    ['approved', step.approvals?.map(bySigner).join(', ') || undefined],
+    ['rejected', step.rejection && bySigner(step.rejection)],
+    ['settled', step.settlement && bySigner(step.settlement)],
     ['result', step.result],
     ['type', step.type],
     ['chosen', step.chosen],
-    ['rejected', step.alternatives],
+    ['instead of', step.alternatives],
     ['reasoning', step.reasoning],
     ['model', modelOf(step)],
     ['erased', erased?.join(', ')],
@@ -68,6 +77,15 @@ function details(step: Step): string[] {
     ...shown.map(([label, value]) => `${paint('dim', label.padEnd(10))} ${brief(value, VALUE_WIDTH)}`),
     paint('dim', [showTime(step.time), step.basis, step.id, ...source].join(' · ')),
   ];
+}
+
+function verdictOf({ verdict, reason, rule, risk, basis }: Step): string | undefined {
+  const grounds = [reason, rule && `rule ${rule}`, risk !== undefined && `risk ${risk}`].filter(Boolean).join(', ');
+  return verdict && `${basis === 'observed' ? 'would be ' : ''}${verdict} (${grounds})`;
+}
+
+function bySigner({ person, time }: Signing): string {
+  return `by ${person} at ${showTime(time)}`;
 }
 
 function modelOf({ model, promptVersion, temperature, seed, confidence, irreproducible }: Step): string | undefined {

@@ -7,7 +7,7 @@ import { withGlobalOptions } from './options.js';
 import { complain } from './output.js';
 
 /** These mean that the evidence, or the ledger's rules, said no. Any other error is one of usage or input. */
-const REFUSALS: readonly ErrorCode[] = ['tampered', 'forbidden', 'unauthenticated', 'conflict'];
+const REFUSALS: readonly ErrorCode[] = ['tampered', 'denied', 'forbidden', 'unauthenticated', 'conflict'];
 
 async function main(args: readonly string[]): Promise<void> {
   const { version } = createRequire(import.meta.url)('../../package.json');

@@ -1,11 +1,12 @@
-import { humanOf, nameOf } from '../authority/people.js';
+import { shownName } from '../authority/people.js';
+import { chainOf } from '../authority/standing.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { endingOf, outcomeOf } from '../model/action.js';
 import { type Entry, eventTime } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
+import { describeAction } from './describe-action.js';
 import { type StepEntry, sourceIn } from './index-steps.js';
-import { actorOf, type Gap, type Lineage, type Lineages } from './lineage.js';
+import { actorOf, type Gap, type Lineage, Lineages } from './lineage.js';
 import { callAbove, type Detail, gather, type Material, SUMMARY_PAYLOADS } from './material.js';
 import { openingOf } from './opening.js';
 import type { Step } from './step.js';
@@ -16,6 +17,16 @@ export const GAP_WORDS: Record<Gap['cause'], string> = {
   cycle: 'its parents form a cycle',
   'too-deep': `it lies more than ${limits.chainDepth} entries beneath its trigger`,
 };
+
+/** The steps of entries that are already at hand, in the same order. */
+export async function describeEntries(
+  ledger: Ledger,
+  entries: readonly Entry[],
+  detail: Detail = 'summary',
+): Promise<Step[]> {
+  const lineages = new Lineages(ledger);
+  return new Describer(ledger, lineages).describe(await lineages.of(entries), detail);
+}
 
 /** Turns entries into steps, with their names spelled out and their content attached. */
 export class Describer {
@@ -35,7 +46,9 @@ export class Describer {
     for (const lineage of lineages) {
       const { entry } = lineage;
       const step = { ...(await this.#common(lineage, material, detail)), ...particulars(lineage, material) };
-      steps.push(entry.kind === 'trigger' && entry.body.implied ? await this.#opened(step, entry, root) : step);
+      if (entry.kind !== 'trigger') steps.push(step);
+      else if (entry.body.implied) steps.push(await this.#opened(step, entry, root));
+      else steps.push(detail === 'full' ? { ...step, authority: await this.#authorityOf(entry) } : step);
     }
     return steps;
   }
@@ -66,6 +79,12 @@ export class Describer {
     };
   }
 
+  async #authorityOf({ grant }: Entry<'trigger'>): Promise<Step['authority']> {
+    const standing = (await chainOf(this.#ledger, grant)).filter(({ run }) => run === undefined);
+    const names = await this.#ledger.spell(standing.map(({ body }) => body.agent));
+    return some(standing.map(({ id, body }) => ({ grant: id, agent: names.get(body.agent) as string })));
+  }
+
   async #opened(step: Step, trigger: Entry<'trigger'>, knownRoot: Entry | undefined): Promise<Step> {
     const { root, request } = await openingOf(this.#ledger, trigger, knownRoot);
     if (!root) return { ...step, gaps: gapsOf("the trace's root span is not in the ledger", step.person) };
@@ -88,7 +107,7 @@ export class Describer {
   async #personOf(lineage: Lineage): Promise<string | null> {
     const id = await this.#lineages.personOf(lineage);
     if (id === undefined) return null;
-    const name = this.#people.get(id) ?? (await nameOf(this.#ledger, (await humanOf(this.#ledger, id)).id));
+    const name = this.#people.get(id) ?? (await shownName(this.#ledger, id));
     this.#people.set(id, name);
     return name;
   }
@@ -106,15 +125,12 @@ function particulars({ entry, above }: Lineage, material: Material): Partial<Ste
     }
     case 'handoff':
       return { ...passing(entry, above, material), content };
-    case 'action': {
-      const children = material.childrenOf(entry);
-      const { result } = material.payloadsOf(endingOf(entry, children));
-      return {
-        tool: spell(entry.body.tool),
-        arguments: payloads.arguments ?? null,
-        outcome: outcomeOf(entry, children),
-        result,
-      };
+    case 'action':
+      return describeAction(entry, material);
+    case 'refusal': {
+      const { request, reason, contract } = entry.body;
+      const { message, asked, chosen, reasoning } = payloads;
+      return { verdict: 'denied', request, reason, contract, message, asked, content, task, chosen, reasoning };
     }
     case 'decision': {
       const { person: _, type, model, promptVersion, ...numbers } = entry.body;

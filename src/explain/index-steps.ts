@@ -11,13 +11,17 @@ export const callingTool = (tool: Name): string => `t:${tool}`;
 export const runlessChildOf = (parent: Id): string => `loose:${parent}`;
 export const withSourceId = (id: string, digest: Digest): string => `s:${digest('source', id)}`;
 
-const STEP_KINDS = ['trigger', 'delegation', 'handoff', 'decision', 'action', 'reply', 'span'] as const;
+const STEP_KINDS = ['trigger', 'delegation', 'handoff', 'decision', 'action', 'reply', 'span', 'refusal'] as const;
 
 export type StepKind = (typeof STEP_KINDS)[number];
 export type StepEntry = Entry<StepKind>;
 
 export function isStep(entry: Entry): entry is StepEntry {
   return (STEP_KINDS as readonly string[]).includes(entry.kind);
+}
+
+export function personNamedBy(entry: Entry): Id | undefined {
+  return isStep(entry) && entry.kind !== 'refusal' ? entry.body.person : undefined;
 }
 
 export function sourceIn(payloads: Payloads | undefined): Source | undefined {
@@ -28,12 +32,13 @@ export const stepIndex: Index = {
   reads: ['source'],
   terms(entry, payloads, digest) {
     if (!isStep(entry)) return [];
-    const { run, parent, body } = entry;
+    const { run, parent } = entry;
+    const person = personNamedBy(entry);
     const source = sourceIn(payloads);
     const terms = source ? [source.id, ...(source.aliases ?? [])].map((id) => withSourceId(id, digest)) : [];
     if (entry.kind === 'action') terms.push(callingTool(entry.body.tool));
-    if (body.person) terms.push(namingPerson(body.person));
-    if (body.person && run && entry.kind !== 'trigger') terms.push(namingPersonInRun(run));
+    if (person) terms.push(namingPerson(person));
+    if (person && run && entry.kind !== 'trigger') terms.push(namingPersonInRun(run));
     if (parent && !run) terms.push(runlessChildOf(parent));
     // A trace's root span, from which its implied trigger takes its content.
     if (parent && parent === run && entry.basis === 'imported') terms.push(childOf(parent));

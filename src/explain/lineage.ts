@@ -4,7 +4,7 @@ import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import type { Name } from '../model/names.js';
-import { isStep, namingPersonInRun } from './index-steps.js';
+import { isStep, namingPersonInRun, personNamedBy } from './index-steps.js';
 
 /** Where a chain of parents stops short of a trigger. */
 export interface Gap {
@@ -52,7 +52,7 @@ export class Lineages {
     if (!this.#personOfRun.has(run)) {
       const naming = (await this.#ledger.under([namingPersonInRun(run)])).filter(isStep);
       const humans = new Set<Id>();
-      for (const id of new Set(naming.map(({ body }) => body.person as Id)))
+      for (const id of new Set(naming.map((named) => personNamedBy(named) as Id)))
         humans.add((await humanOf(this.#ledger, id)).id);
       this.#personOfRun.set(run, humans.size === 1 ? [...humans][0] : undefined);
     }
@@ -102,7 +102,7 @@ function inherit(entry: Entry, above: Lineage | undefined, gap: Gap | undefined)
     gap,
     depth: above ? above.depth + 1 : 0,
     run: entry.run ?? above?.run,
-    person: (isStep(entry) ? entry.body.person : undefined) ?? above?.person,
+    person: personNamedBy(entry) ?? above?.person,
     agent: passes ? entry.body.agent : actorOf(entry, above),
   };
 }

@@ -1,3 +1,4 @@
+import { shownName } from '../authority/people.js';
 import { childOf } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, isKind, type Payloads } from '../model/entry.js';
@@ -8,13 +9,16 @@ import { actorOf, type Lineage } from './lineage.js';
 /** A `summary` leaves out results, prompts and other bulky content. */
 export type Detail = 'summary' | 'full';
 
-export const SUMMARY_PAYLOADS = ['source', 'content', 'arguments', 'task'];
+export const SUMMARY_PAYLOADS = ['source', 'content', 'arguments', 'task', 'message'];
 
 /** What describing a page of entries needs from the ledger, fetched in a few queries. */
 export interface Material {
   payloadsOf(entry: Entry | undefined): Payloads;
   childrenOf(entry: Entry): readonly Entry[];
   spell(name: Name | undefined): string | undefined;
+  /** The person who signed or settled. */
+  signerOf(entry: Entry): string;
+  readonly now: number;
 }
 
 /** The tool call by which a delegation or handoff was made, with nothing but plain spans in between. */
@@ -33,24 +37,31 @@ export async function gather(ledger: Ledger, lineages: readonly Lineage[], detai
   for (const child of await ledger.under(parents.map(({ id }) => childOf(id))))
     children.get(child.parent as Id)?.push(child);
 
-  const outcomes = [...children.values()].flat().filter(({ kind }) => kind === 'outcome');
+  const beneath = [...children.values()].flat();
+  const outcomes = beneath.filter(({ kind }) => kind === 'outcome');
+  const signers = new Map<Id, string>();
+  for (const { actor } of beneath)
+    if (actor?.type === 'person' && !signers.has(actor.id)) signers.set(actor.id, await shownName(ledger, actor.id));
   const payloads = await ledger.payloads(
     [...entries, ...calls, ...outcomes],
     detail === 'full' ? undefined : SUMMARY_PAYLOADS,
   );
   const agents = lineages.flatMap(({ agent, above }) => [agent, above?.agent]);
   const names = await ledger.spell(
-    [...agents, ...[...entries, ...calls].flatMap(namesIn)].filter((name) => name !== undefined),
+    [...agents, ...[...entries, ...calls, ...beneath].flatMap(namesIn)].filter((name) => name !== undefined),
   );
   return {
     payloadsOf: (entry) => (entry && payloads.get(entry.seq)) ?? {},
     childrenOf: ({ id }) => children.get(id) ?? [],
+    now: ledger.now,
+    signerOf: ({ actor }) => signers.get(actor?.id ?? '') ?? '',
     spell: (name) => name && names.get(name),
   };
 }
 
 function namesIn(entry: Entry): (Name | undefined)[] {
   const actor = actorOf(entry, undefined);
+  if (entry.kind === 'confirmation') return entry.body.checks;
   if (entry.kind === 'trigger') return [entry.body.channel];
   if (entry.kind === 'delegation') return [actor, ...(entry.body.tools ?? [])];
   if (entry.kind === 'decision') return [entry.body.type, entry.body.model, entry.body.promptVersion];

@@ -1,6 +1,12 @@
 import type { Outcome } from '../model/action.js';
 import type { Basis } from '../model/entry.js';
 import type { Json } from '../model/json.js';
+import type { Reason } from '../model/reasons.js';
+
+export interface Signing {
+  readonly person: string;
+  readonly time: string;
+}
 
 /** One thing that happened in a run, as questions answer it. What is not known is `null`, never guessed. */
 export interface Step {
@@ -8,7 +14,7 @@ export interface Step {
   /** The other system's id, for an imported step. */
   readonly sourceId: string | null;
   /** A `gap` stands in a chain where an ancestor is missing. */
-  readonly kind: 'trigger' | 'delegation' | 'handoff' | 'decision' | 'action' | 'reply' | 'span' | 'gap';
+  readonly kind: 'trigger' | 'delegation' | 'handoff' | 'decision' | 'action' | 'reply' | 'span' | 'refusal' | 'gap';
   readonly run: string | null;
   readonly person: string | null;
   /** Who acted or, at a trigger, delegation or handoff, who received. */
@@ -46,6 +52,29 @@ export interface Step {
   readonly arguments?: Json;
   readonly outcome?: Outcome;
   readonly result?: Json;
+
+  /** Of an action that the gate saw, or of a refusal: what it decided, under which contract, and why. */
+  readonly verdict?: 'allowed' | 'held' | 'denied';
+  readonly reason?: Reason;
+  readonly rule?: string;
+  readonly risk?: number;
+  readonly message?: Json;
+  readonly contract?: string;
+  /** The auditor's checks that confirmed it. */
+  readonly checks?: readonly string[];
+  readonly approvals?: readonly Signing[];
+  readonly rejection?: Signing;
+  /** The person who said how it ended, after its outcome was unknown. */
+  readonly settlement?: Signing;
+  readonly admitted?: string;
+  readonly expires?: string;
+  readonly executor?: 'committer';
+  readonly attempt?: number;
+  /** Of a refusal: the kind of thing that was asked for, and its terms. */
+  readonly request?: string;
+  readonly asked?: Json;
+  /** Of a trigger under a standing grant: the grants that lead to it from the person, their own first. */
+  readonly authority?: readonly { readonly grant: string; readonly agent: string }[];
 
   /** Of a decision. */
   readonly type?: string;

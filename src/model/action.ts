@@ -4,14 +4,55 @@ export const OUTCOMES = ['ok', 'error', 'denied', 'pending', 'unknown'] as const
 
 export type Outcome = (typeof OUTCOMES)[number];
 
-/** The entry that says how an action ended. An imported one counts only for an imported action. */
-export function endingOf(action: Entry<'action'>, children: readonly Entry[]): Entry<'outcome'> | undefined {
-  return children.findLast(
-    (child): child is Entry<'outcome'> =>
-      child.kind === 'outcome' && (child.basis !== 'imported' || action.basis === 'imported'),
-  );
+/** One tool call, folded from its separate entries. */
+export interface Action {
+  readonly proposal: Entry<'action'>;
+  readonly confirmation?: Entry<'confirmation'>;
+  readonly approvals: readonly Entry<'approval'>[];
+  readonly rejection?: Entry<'rejection'>;
+  readonly escalation?: Entry<'escalation'>;
+  /** The latest. There is more than one only where an idempotent tool was tried again. */
+  readonly admission?: Entry<'admission'>;
+  /** How the latest attempt ended. */
+  readonly ending?: Entry<'outcome'>;
 }
 
-export function outcomeOf(action: Entry<'action'>, children: readonly Entry[]): Outcome {
-  return endingOf(action, children)?.body.status ?? 'pending';
+/** `children` are the entries whose parent is the proposal, in ledger order. */
+export function foldAction(proposal: Entry<'action'>, children: readonly Entry[]): Action {
+  return children.reduce(withChild, { proposal, approvals: [] });
+}
+
+export function withChild(action: Action, child: Entry): Action {
+  // Another system's log has no say in what Custody recorded at first hand.
+  if (child.basis === 'imported' && action.proposal.basis !== 'imported') return action;
+  switch (child.kind) {
+    case 'confirmation':
+      return { ...action, confirmation: child };
+    case 'approval':
+      return { ...action, approvals: [...action.approvals, child] };
+    case 'rejection':
+      return { ...action, rejection: child };
+    case 'escalation':
+      return { ...action, escalation: child };
+    case 'admission':
+      return { ...action, admission: child, ending: undefined };
+    case 'outcome':
+      return { ...action, ending: child };
+    default:
+      return action;
+  }
+}
+
+/** A deadline that has passed counts whether or not anyone has recorded its passing. */
+export function outcomeOf({ proposal, admission, ending }: Action, now: number): Outcome {
+  if (ending) return ending.body.status;
+  if (admission) return now > admission.body.deadline ? 'unknown' : 'pending';
+  const { verdict, expires } = proposal.body;
+  if (expires !== undefined) return now >= expires ? 'denied' : 'pending';
+  return verdict === 'denied' ? 'denied' : 'pending';
+}
+
+/** Whether it waits for a person or for the committer, and nothing in the ledger has ended the wait. */
+export function isWaiting({ proposal, admission, ending }: Action): boolean {
+  return proposal.body.expires !== undefined && !admission && !ending;
 }

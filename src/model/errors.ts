@@ -11,6 +11,12 @@ export type ErrorCode =
   | 'unauthenticated'
   /** The caller is known, and may not do this. */
   | 'forbidden'
+  /** The gate said no, and nothing was run. The error is a `DeniedError`. */
+  | 'denied'
+  /** The committer ran the tool, and it failed. */
+  | 'tool-failed'
+  /** The tool may have had its effect. Do not repeat it; a person must settle it. */
+  | 'unknown-outcome'
   /** The request is at odds with what has happened since. Look again before repeating it. */
   | 'conflict'
   /** The store or server could not be reached. Try again later. */

@@ -6,6 +6,7 @@ const known: Record<Kind, true> = {
   name: true,
   erasure: true,
   conflict: true,
+  cursor: true,
   person: true,
   'person-link': true,
 
@@ -17,6 +18,23 @@ const known: Record<Kind, true> = {
   outcome: true,
   reply: true,
   span: true,
+  'run-end': true,
+
+  contract: true,
+  'contract-proposal': true,
+  enrolment: true,
+  grant: true,
+  token: true,
+  revocation: true,
+  suspension: true,
+  resumption: true,
+  refusal: true,
+
+  confirmation: true,
+  approval: true,
+  rejection: true,
+  escalation: true,
+  admission: true,
 };
 
 export function isKnownKind(kind: string): kind is Kind {

@@ -20,6 +20,10 @@ export const limits = {
   queuedWrites: 20_000,
   /** How long a write waits for another process to release the ledger. */
   lockWaitMs: 30_000,
+  /** How long one of the auditor's checks, or the scoring function, may take. */
+  checkMs: 10_000,
+  /** How often the committer runs an idempotent tool whose outcome stays unknown. */
+  attempts: 3,
 } as const;
 
 export function inMebibytes(bytes: number): string {

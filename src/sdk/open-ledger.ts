@@ -1,5 +1,8 @@
 import { peopleIndex } from '../authority/people.js';
+import { restrictionIndex } from '../authority/restrictions.js';
 import { stepIndex } from '../explain/index-steps.js';
+import { gateIndex } from '../gate/index-gate.js';
+import { cursorIndex } from '../ledger/cursor.js';
 import type { Index } from '../ledger/indexing.js';
 import { Ledger, type LedgerOptions } from '../ledger/ledger.js';
 import { Store } from '../store/store.js';
@@ -18,7 +21,7 @@ export const DEFAULT_DATA = '.custody';
 export const DEFAULT_TENANT = 'default';
 
 /** Every layer's index. All who write or verify a ledger must use this one list. */
-export const indexes: readonly Index[] = [peopleIndex, stepIndex];
+export const indexes: readonly Index[] = [cursorIndex, peopleIndex, restrictionIndex, stepIndex, gateIndex];
 
 export interface OpenLedger {
   readonly ledger: Ledger;

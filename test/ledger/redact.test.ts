@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import fc from 'fast-check';
@@ -9,7 +10,7 @@ const each = (prefixes, body) => prefixes.split(' ').map((prefix) => prefix + bo
 const pem = (label, eol = '\n') =>
   [`-----BEGIN ${label} KEY-----`, `MI${fill(62)}`, fill(64), `-----END ${label} KEY-----`].join(eol);
 const github = `ghp_${fill(36)}`;
-const custody = `cst_${fill(24, 'abc234')}_${fill(43)}`;
+const custody = `cst_${fill(24, 'abc019')}_${fill(43)}`;
 const password = fill(12);
 const openai = (length) => `${fill(length)}T3Blb${'kFJ'}${fill(length)}`;
 
@@ -168,6 +169,12 @@ describe('redact', () => {
 
   it('ends when a rule reports a marker', async () => {
     expect(await redact('https://a b:x-oauth-basic@github.com/')).toMatch(/^https:..\[redacted: npm token\]:x-/);
+  });
+
+  it("finds an Ed25519 private key, such as Custody's own", async () => {
+    const key = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+    const secret = key.split('\n')[1];
+    for (const text of [key, JSON.stringify({ file: key })]) expect(await redact(text)).not.toContain(secret);
   });
 
   it('leaves no performance marks', async () => {

@@ -14,8 +14,10 @@ const MEMBER_NAME = new RegExp(`(?:${ENDINGS}|(?:^|\\.)(?:${WHOLE_NAMES}))$`, 'i
 
 /** Each pattern ends with its one group, the secret. Every repeat that can fail is bounded, to keep the scan linear. */
 const RULES: readonly (readonly [kind: string, pattern: RegExp])[] = [
-  ['Custody token', /(cst_[a-z2-7]{24}_[\w-]{43})/g],
+  ['Custody token', /(cst_[0-9a-z]{24}_[\w-]{43})/g],
   ['bearer token', /authorization["']?[ \t]{0,8}[:=,][ \t]{0,8}["']?bearer[ \t]{1,8}([\w.~+/|:=-]+)/gi],
+  // The library passes over keys that are short, as Ed25519's are, encrypted or cut off.
+  ['private key', /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s{1,8}([A-Za-z0-9+/=\r\n]{32,16384})/g],
   // A member, as JSON and Python print it, and as a connection string, a query or an environment file has it.
   ['credential', named(String.raw`${NAME}(?:["']\s{0,8}:\s{0,8}|=)"((?:[^"\\\n]|\\.){1,16384})(?=")`)],
   ['credential', named(String.raw`${NAME}(?:["']\s{0,8}:\s{0,8}|=)'((?:[^'\\\n]|\\.){1,16384})(?=')`)],
@@ -25,6 +27,7 @@ const RULES: readonly (readonly [kind: string, pattern: RegExp])[] = [
 /** One matches wherever a rule does, however often the text was escaped as JSON. */
 export const ownHints: readonly RegExp[] = [
   /cst_/,
+  /private key-/,
   /authorization/,
   /(?:pass(?:word|wd|phrase)|pwd|key|secret|token|cookie)(?:=|\\*["'])/,
 ];

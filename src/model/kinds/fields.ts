@@ -14,6 +14,9 @@ export const name = z
 /** 32 bytes in base64url. */
 export const digest = z.string().regex(/^[\w-]{43}$/);
 
+/** An Ed25519 signature in base64url. */
+export const signature = z.string().regex(/^[\w-]{86}$/);
+
 export const count = z.int().nonnegative();
 
 /** Milliseconds since 1970, on the ledger's clock. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, digest, id } from './fields.js';
+import { count, digest, id, name } from './fields.js';
 
 /** The ledger's own bookkeeping. */
 export const ledgerKinds = {
@@ -11,6 +11,8 @@ export const ledgerKinds = {
   erasure: z.strictObject({ entries: z.array(count) }),
   /** A source gave other content, kept in the payload `record`, for the entry that is this one's parent. */
   conflict: z.strictObject({}),
+  /** A reader that follows the ledger has dealt with every entry before `position`. */
+  cursor: z.strictObject({ reader: name, position: count }),
   /** Introduces a person, whose id is the entry's id and whose name is the payload `name`. */
   person: z.strictObject({}),
   /** These people are one human, known by the name of the first. */

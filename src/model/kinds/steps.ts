@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { count, id, name } from './fields.js';
+import { CLEARANCES, DENIALS, HOLDS } from '../reasons.js';
+import { count, id, name, time } from './fields.js';
 
 /** On an imported entry, the person whom the source named there. Everything beneath the entry inherits it. */
 const person = id.optional();
@@ -18,10 +19,12 @@ export const stepKinds = {
       .regex(/^[0-9a-f]{32}$/)
       .optional(),
   }),
-  /** The actor gave `agent` a task. */
-  delegation: z.strictObject({ person, agent: name.optional(), tools: z.array(name).optional() }),
-  /** The actor passed its output to `agent`. */
-  handoff: z.strictObject({ person, agent: name.optional() }),
+  /** The work that opened the run has returned or thrown. What it set going may continue. */
+  'run-end': z.strictObject({ status: z.enum(['ok', 'error']) }),
+  /** The actor gave `agent` a task, and `grant` to do it with. */
+  delegation: z.strictObject({ person, agent: name.optional(), tools: z.array(name).optional(), grant: id.optional() }),
+  /** The actor passed its output to `agent`, which may carry on under `grant`. */
+  handoff: z.strictObject({ person, agent: name.optional(), grant: id.optional() }),
   decision: z.strictObject({
     person,
     type: name.optional(),
@@ -35,10 +38,25 @@ export const stepKinds = {
     outputTokens: count.optional(),
     cost: z.number().nonnegative().optional(),
   }),
-  /** A tool call. */
-  action: z.strictObject({ person, tool: name }),
+  /** A tool call. One that the gate saw is a proposal, with the verdict on it. */
+  action: z.strictObject({
+    person,
+    tool: name,
+    contract: id.optional(),
+    verdict: z.enum(['allowed', 'held', 'denied']).optional(),
+    reason: z.enum([...CLEARANCES, ...HOLDS, ...DENIALS]).optional(),
+    rule: name.optional(),
+    risk: z.number().min(0).max(1).optional(),
+    executor: z.literal('committer').optional(),
+    /** Set if it must wait, for a person or for the committer. Unless it is admitted before this, it is denied. */
+    expires: time.optional(),
+  }),
   /** How the action that is its parent ended. */
-  outcome: z.strictObject({ status: z.enum(['ok', 'error', 'denied', 'unknown']) }),
+  outcome: z.strictObject({
+    status: z.enum(['ok', 'error', 'denied', 'unknown']),
+    reason: z.enum(DENIALS).optional(),
+    rule: name.optional(),
+  }),
   /** What an agent answered. */
   reply: z.strictObject({ person }),
   /** Any other work that a trace holds. It is kept because it links its children to their ancestors. */

@@ -1,0 +1,45 @@
+import { LRUCache } from 'lru-cache';
+import { compileContract } from '../contract/compile.js';
+import type { Contract, ContractSource } from '../contract/contract.js';
+import { ofKind } from '../ledger/indexing.js';
+import { latestEntry, type View } from '../ledger/view.js';
+import { type Entry, isKind } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import { canonicalJson } from '../model/json.js';
+import { encode, sha256, utf8 } from '../proof/primitives.js';
+
+/** The ledger's latest contract, which governs every process. The entry's id is its version. */
+export interface InForce {
+  readonly entry: Entry<'contract'>;
+  readonly contract: Contract;
+}
+
+const compiled = new LRUCache<string, Contract>({ max: 256 });
+
+export function digestOf({ yaml, policies }: ContractSource): string {
+  return encode(sha256(utf8(canonicalJson({ yaml, policies }))), 'base64url');
+}
+
+export async function contractInForce(view: View): Promise<InForce | undefined> {
+  const entry = await view.fold(ofKind('contract'), latestEntry);
+  if (!isKind(entry, 'contract')) return undefined;
+  const contract = compiled.get(entry.body.digest) ?? compileContract(await sourceOf(view, entry));
+  compiled.set(entry.body.digest, contract);
+  return { entry, contract };
+}
+
+export async function requireContract(view: View): Promise<InForce> {
+  const inForce = await contractInForce(view);
+  if (inForce) return inForce;
+  throw new CustodyError(
+    'not-found',
+    'This ledger has no contract. Write one with `custody init`, then run `custody apply`.',
+  );
+}
+
+export async function sourceOf(view: View, entry: Entry<'contract' | 'contract-proposal'>): Promise<ContractSource> {
+  const { yaml, policies } = await view.payloadsOf(entry, ['yaml', 'policies']);
+  const source = { yaml, policies } as ContractSource;
+  if (digestOf(source) === entry.body.digest) return source;
+  throw new CustodyError('tampered', `The text of the contract ${entry.id} is missing. Run \`custody verify\`.`);
+}

@@ -1,0 +1,82 @@
+import type { Index } from '../ledger/indexing.js';
+import type { Transaction } from '../ledger/transaction.js';
+import type { Fold, View } from '../ledger/view.js';
+import type { Actor, Body, Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import type { Json } from '../model/json.js';
+
+export type Subject = Body<'revocation'>['subject'];
+
+export const TENANT: Subject = { type: 'tenant' };
+
+/** What has been ordered about one subject. */
+export interface Restriction {
+  /** The latest revocation. Whatever authority was given before it is void for good. */
+  readonly revocation?: Entry<'revocation'>;
+  /** The order that blocks the subject now, until a person resumes it. */
+  readonly block?: Entry<'revocation' | 'suspension'>;
+}
+
+const about = ({ type, id = '' }: Subject): string => `order:${type}:${id}`;
+
+export const restrictionIndex: Index = {
+  terms: (entry) =>
+    entry.kind === 'revocation' || entry.kind === 'suspension' || entry.kind === 'resumption'
+      ? [about(entry.body.subject)]
+      : [],
+};
+
+const restriction: Fold<Restriction> = {
+  initial: () => ({}),
+  apply(state, entry) {
+    if (entry.kind === 'revocation') return { revocation: entry, block: entry };
+    if (entry.kind === 'suspension') return { ...state, block: state.block ?? entry };
+    return { revocation: state.revocation };
+  },
+};
+
+export function restrictionOn(view: View, subject: Subject): Promise<Restriction> {
+  return view.fold(about(subject), restriction);
+}
+
+/** The order, if any, that stands against authority which was given at position `since`. */
+export async function orderAgainst(view: View, subject: Subject, since: number): Promise<Restriction['block']> {
+  const { revocation, block } = await restrictionOn(view, subject);
+  return revocation && revocation.seq > since ? revocation : block;
+}
+
+export interface Order {
+  readonly subject: Subject;
+  readonly actor: Actor;
+  readonly reason?: Json;
+  readonly causes?: readonly Id[];
+}
+
+/** Gives the entry that is in force, which is an earlier one if the order changes nothing. */
+export async function restrict(
+  transaction: Transaction,
+  kind: 'revocation' | 'suspension',
+  order: Order,
+): Promise<Entry<'revocation' | 'suspension'>> {
+  const { block } = await restrictionOn(transaction, order.subject);
+  if (block && (block.kind === kind || block.kind === 'revocation')) return block;
+  return transaction.append({ kind, ...(await fieldsOf(transaction, order)) });
+}
+
+/** A revoked agent or person may be given new authority afterwards. Nothing that was revoked comes back. */
+export async function resume(transaction: Transaction, order: Order): Promise<Entry<'resumption'>> {
+  const { type } = order.subject;
+  const { block } = await restrictionOn(transaction, order.subject);
+  if (!block) throw new CustodyError('conflict', `That ${type} is not ${type === 'tenant' ? 'stopped' : 'suspended'}.`);
+  if (block.kind === 'revocation' && type !== 'agent' && type !== 'person') {
+    throw new CustodyError('conflict', `That ${type} was revoked, which is final. Make a new one.`);
+  }
+  return transaction.append({ kind: 'resumption', ...(await fieldsOf(transaction, { ...order, causes: [block.id] })) });
+}
+
+/** An order about a run, or about a grant that is bound to one, is part of that run's record. */
+async function fieldsOf(view: View, { subject, actor, reason, causes }: Order) {
+  const run = subject.type === 'run' || subject.type === 'grant' ? (await view.get(subject.id as Id))?.run : undefined;
+  return { basis: 'enforced', run, actor, causes, body: { subject }, payloads: { reason } } as const;
+}

@@ -1,0 +1,35 @@
+import type { Entry } from '../model/entry.js';
+import { canonicalJson } from '../model/json.js';
+import { decode, utf8, verifyEd25519 } from '../proof/primitives.js';
+
+/** What a person's signature covers. An action's names its arguments by their commitment. */
+export type Statement =
+  | { origin: string; action: string; tool: string; arguments: string; contract: string; expires: number }
+  | { origin: string; proposal: string; digest: string; contract: string };
+
+export type Answer = 'approval' | 'rejection';
+
+export interface Signed {
+  /** An Ed25519 public key, in base64url. */
+  readonly key: string;
+  readonly signature: string;
+}
+
+export function statementOf(
+  origin: string,
+  { kind, id, body, payloads }: Entry<'action' | 'contract-proposal'>,
+): Statement {
+  if (kind === 'contract-proposal') return { origin, proposal: id, digest: body.digest, contract: body.base };
+  const { tool, contract = '', expires = 0 } = body;
+  return { origin, action: id, tool, arguments: payloads?.arguments ?? '', contract, expires };
+}
+
+/** The first line keeps a rejection from passing as an approval, and either from passing as anything else. */
+export function signedBytes(answer: Answer, statement: Statement): Uint8Array {
+  return utf8(`custody-${answer}-v1\n${canonicalJson(statement)}`);
+}
+
+export function isSigned(answer: Answer, statement: Statement, { key, signature }: Signed): boolean {
+  const [publicKey, bytes] = [decode(key, 'base64url'), decode(signature, 'base64url')];
+  return publicKey?.length === 32 && !!bytes && verifyEd25519(publicKey, signedBytes(answer, statement), bytes);
+}

@@ -1,0 +1,79 @@
+import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
+import { type Entry, isKind } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import type { Name } from '../model/names.js';
+import type { Denial } from '../model/reasons.js';
+import { disabling } from './enrolment.js';
+import { humanOf } from './people.js';
+import { orderAgainst, type Subject, TENANT } from './restrictions.js';
+
+/** A grant and those above it, the person's own first. */
+export type Chain = readonly Entry<'grant'>[];
+
+export async function chainOf(view: View, grant: Id | undefined): Promise<Chain> {
+  const chain: Entry<'grant'>[] = [];
+  for (let id = grant; id !== undefined; id = chain.at(-1)?.grant) {
+    const entry = await view.get(id);
+    if (!isKind(entry, 'grant') || entry.seq >= (chain.at(-1)?.seq ?? Number.POSITIVE_INFINITY)) {
+      throw new CustodyError('tampered', `The grant ${id} is not in the ledger. Run \`custody verify\`.`);
+    }
+    chain.push(entry);
+  }
+  return chain.reverse();
+}
+
+/** All on which a request's authority rests. */
+export interface Footing {
+  readonly person: Id;
+  readonly chain: Chain;
+  readonly run?: Entry<'trigger'>;
+  /** An agent that is to act without a grant in the chain: one about to get its first, or one with no contract. */
+  readonly agent?: Name;
+}
+
+/** Why nothing may be done on this footing, whatever it is. This holds even where the gate only observes. */
+export async function standingDenial(transaction: Transaction, footing: Footing): Promise<Denial | undefined> {
+  const { person, chain, run, agent } = footing;
+  if (transaction.unknownKind !== undefined) {
+    const message = `The ledger holds "${transaction.unknownKind}" entries, which a newer Custody wrote. Upgrade this one.`;
+    return { reason: 'unknown-kind', message };
+  }
+  const now = Number.POSITIVE_INFINITY;
+  const subjects: [Subject, since: number][] = [[TENANT, now]];
+  if (run) subjects.push([{ type: 'run', id: run.id }, run.seq]);
+  if (agent) subjects.push([{ type: 'agent', id: agent }, now]);
+  for (const { id, seq, body } of chain)
+    subjects.push([{ type: 'grant', id }, seq], [{ type: 'agent', id: body.agent }, seq]);
+  for (const [subject, since] of subjects) {
+    const order = await orderAgainst(transaction, subject, since);
+    if (order) return denialFrom(order);
+  }
+  if (await disabling(transaction, await humanOf(transaction, person), (chain[0] ?? run)?.seq ?? now)) {
+    return { reason: 'person-disabled', message: 'The person on whose behalf this agent acts was disabled.' };
+  }
+  const expired = chain.find(({ body }) => transaction.now >= body.expires);
+  if (!expired) return undefined;
+  return {
+    reason: 'grant-expired',
+    message: `The grant ${expired.id} expired at ${new Date(expired.body.expires).toISOString()}.`,
+  };
+}
+
+function denialFrom({ kind, time, body: { subject } }: Entry<'revocation' | 'suspension'>): Denial {
+  const when = new Date(time).toISOString();
+  if (subject.type === 'tenant') {
+    return {
+      reason: 'stopped',
+      message: `Everything was stopped at ${when}. A person can lift that with \`custody resume --all\`.`,
+    };
+  }
+  const what = `The ${subject.type} ${subject.id}`;
+  if (kind === 'revocation') return { reason: 'revoked', message: `${what} was revoked at ${when}.` };
+  const resume = `custody resume ${subject.type === 'agent' ? '--agent ' : ''}${subject.id}`;
+  return {
+    reason: 'suspended',
+    message: `${what} was suspended at ${when}. A person can lift that with \`${resume}\`.`,
+  };
+}

@@ -1,0 +1,88 @@
+// A token is `cst_`, the id of the entry that issued it, `_`, and a secret. The ledger holds only its SHA-256.
+import { hash, timingSafeEqual } from 'node:crypto';
+import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
+import { type Actor, type Body, type Entry, isKind, SYSTEM } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import { type Id, randomBytes } from '../model/ids.js';
+import { disabling } from './enrolment.js';
+import { humanOf } from './people.js';
+import { restrictionOn } from './restrictions.js';
+
+export type Role = Body<'token'>['role'];
+
+/** A token, or the standing of a process that holds the data folder and so needs none. */
+export type Credential = string | typeof LOCAL;
+
+export const LOCAL = Symbol('local');
+
+/** Who is asking. It comes from the credential, and from nothing else in a request. */
+export interface Caller {
+  readonly role: Role | 'local';
+  readonly credential: Credential;
+  readonly person?: Id;
+  /** Set for an agent, and only for one. */
+  readonly grant?: Entry<'grant'>;
+}
+
+export function tokenId(token: string): Id | undefined {
+  return /^cst_([0-9a-z]{24})_[\w-]{43}$/.exec(token)?.[1];
+}
+
+export function tokenDigest(token: string): string {
+  return hash('sha256', token, 'base64url');
+}
+
+/**
+ * The token of the entry `id`. It follows from the asker's own token and the ledger's digest key, so that the same
+ * asker can be given it again after a lost reply, though it is stored nowhere.
+ */
+export function mintToken(view: View, id: Id, { credential }: Caller): string {
+  const seed = credential === LOCAL ? randomBytes(32).toString('base64url') : credential;
+  return `cst_${id}_${hash('sha256', view.digest('token', id, seed) + seed, 'base64url')}`;
+}
+
+/** A grant's token still names its agent after the grant has ended, so that the agent's denials are recorded. */
+export async function authenticate(view: View, credential: Credential): Promise<Caller> {
+  if (credential === LOCAL) return { role: 'local', credential };
+  const id = tokenId(credential);
+  const entry = id === undefined ? undefined : await view.get(id);
+  const isIssuer = entry?.kind === 'grant' || entry?.kind === 'token';
+  if (!isIssuer || !timingSafeEqual(Buffer.from(tokenDigest(credential)), Buffer.from(entry.body.token))) {
+    throw new CustodyError('unauthenticated', 'This ledger did not issue that token.');
+  }
+  await refuseVoid(view, entry);
+  if (entry.kind === 'grant') return { role: 'agent', credential, grant: entry };
+  const { role, person } = entry.body;
+  const grant = entry.body.grant === undefined ? undefined : await view.get(entry.body.grant);
+  return { role, credential, person, grant: isKind(grant, 'grant') ? grant : undefined };
+}
+
+export async function refuseVoid(view: View, issuer: Entry<'grant' | 'token'>): Promise<void> {
+  if ((await restrictionOn(view, { type: 'token', id: issuer.id })).revocation) {
+    throw new CustodyError('unauthenticated', 'That token was revoked or rotated.');
+  }
+  if (issuer.kind === 'grant') return;
+  const { person, expires = Number.POSITIVE_INFINITY } = issuer.body;
+  if (view.now >= expires) throw new CustodyError('unauthenticated', 'That token has expired.');
+  if (person && (await disabling(view, await humanOf(view, person), issuer.seq))) {
+    throw new CustodyError('unauthenticated', 'That token was voided when its person was disabled.');
+  }
+}
+
+export function actorFor({ person, grant }: Caller): Actor {
+  if (grant) return { type: 'agent', id: grant.body.agent };
+  return person ? { type: 'person', id: person } : SYSTEM;
+}
+
+export function issueToken(
+  transaction: Transaction,
+  terms: Omit<Body<'token'>, 'token'>,
+  caller: Caller,
+): { id: Id; token: string } {
+  const id = transaction.newId();
+  const token = mintToken(transaction, id, caller);
+  const body = { ...terms, token: tokenDigest(token) };
+  transaction.append({ kind: 'token', id, basis: 'enforced', actor: actorFor(caller), body });
+  return { id, token };
+}

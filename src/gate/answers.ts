@@ -1,0 +1,135 @@
+import { type Member, memberOf } from '../authority/enrolment.js';
+import { type InForce, requireContract } from '../authority/in-force.js';
+import { type Answer, isSigned, type Signed } from '../authority/signatures.js';
+import { standingDenial } from '../authority/standing.js';
+import type { Tool } from '../contract/contract.js';
+import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
+import { type Action, isWaiting, outcomeOf } from '../model/action.js';
+import type { Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import type { Json } from '../model/json.js';
+import { about, actionOf, deny } from './actions.js';
+import { contextAround } from './context.js';
+import { countersign, openProposals } from './contract-changes.js';
+import { barTo, type Quorum, quorumFor, statementFor, validApprovals } from './signers.js';
+
+export interface Answering extends Signed {
+  readonly answer: Answer;
+  /** The held action, or the proposed contract. */
+  readonly proposal: Id;
+  readonly person: Id;
+  readonly reason?: Json;
+}
+
+export interface Answered {
+  readonly id: Id;
+  /** `pending` needs more signatures. An approved action runs when its executor next asks, if all still holds. */
+  readonly status: 'approved' | 'pending' | 'rejected';
+  readonly missing: number;
+}
+
+export async function answer(transaction: Transaction, answering: Answering): Promise<Answered> {
+  const inForce = await requireContract(transaction);
+  const proposal = await transaction.get(answering.proposal);
+  if (proposal?.kind === 'contract-proposal') return answerChange(transaction, inForce, proposal, answering);
+  if (proposal?.kind === 'action')
+    return answerAction(transaction, inForce, await actionOf(transaction, proposal), answering);
+  throw new CustodyError('not-found', `No proposal has the id ${answering.proposal}.`);
+}
+
+export function isHeld(action: Action, now: number): boolean {
+  const { basis, body } = action.proposal;
+  return basis === 'enforced' && body.verdict === 'held' && isWaiting(action) && outcomeOf(action, now) === 'pending';
+}
+
+export function refuseUnlessHeld(action: Action, now: number): void {
+  if (isHeld(action, now)) return;
+  const state = action.admission ? 'it has been admitted' : `its outcome is "${outcomeOf(action, now)}"`;
+  throw new CustodyError('conflict', `That action is not waiting for a person: ${state}.`);
+}
+
+/** Who may sign an action that is held under this contract. */
+export async function quorumOf(view: View, { contract }: InForce, { proposal }: Action): Promise<Quorum> {
+  const tool = contract.tools.get(proposal.body.tool) as Tool;
+  return quorumFor(contract, tool, (await contextAround(view, proposal)).person, view.now - proposal.time);
+}
+
+export function quorumOfChange({ contract }: InForce, { actor }: Entry<'contract-proposal'>): Quorum {
+  return { roles: contract.changes?.approvers ?? [], count: 1, excluded: actor?.id };
+}
+
+async function answerAction(
+  transaction: Transaction,
+  inForce: InForce,
+  action: Action,
+  answering: Answering,
+): Promise<Answered> {
+  const { proposal } = action;
+  const { id } = proposal;
+  refuseUnlessHeld(action, transaction.now);
+  const quorum = await quorumOf(transaction, inForce, action);
+  const signer = await checkSigner(transaction, proposal, quorum, answering);
+  if (answering.answer === 'rejection') {
+    appendAnswer(transaction, proposal, answering);
+    const because = answering.reason === undefined ? '.' : `: ${answering.reason}`;
+    deny(transaction, proposal, { reason: 'rejected', message: `A person rejected it${because}` });
+    return { id, status: 'rejected', missing: 0 };
+  }
+
+  const fallen = await standingDenial(transaction, await contextAround(transaction, proposal));
+  if (fallen) throw new CustodyError('conflict', `That action cannot run. ${fallen.message}`);
+  const valid = await validApprovals(transaction, action, quorum);
+  const isNew = !valid.some(({ actor }) => signer.ids.includes(actor?.id as Id));
+  if (isNew) appendAnswer(transaction, proposal, answering);
+  const missing = Math.max(0, quorum.count - valid.length - Number(isNew));
+  return { id, status: missing > 0 ? 'pending' : 'approved', missing };
+}
+
+async function answerChange(
+  transaction: Transaction,
+  inForce: InForce,
+  proposal: Entry<'contract-proposal'>,
+  answering: Answering,
+): Promise<Answered> {
+  const { id } = proposal;
+  if (!(await openProposals(transaction, inForce)).some((open) => open.id === id)) {
+    throw new CustodyError(
+      'conflict',
+      'That change has been answered, or the contract has changed since it was proposed.',
+    );
+  }
+  await checkSigner(transaction, proposal, quorumOfChange(inForce, proposal), answering);
+  if (answering.answer === 'rejection') appendAnswer(transaction, proposal, answering);
+  else await countersign(transaction, inForce, proposal, answering.person, answering);
+  return { id, status: answering.answer === 'rejection' ? 'rejected' : 'approved', missing: 0 };
+}
+
+async function checkSigner(
+  view: View,
+  proposal: Entry<'action' | 'contract-proposal'>,
+  quorum: Quorum,
+  answering: Answering,
+): Promise<Member> {
+  const member = await memberOf(view, answering.person);
+  const bar = barTo(member, quorum);
+  if (bar) throw new CustodyError('forbidden', `That person cannot answer this proposal: ${bar}.`);
+  if (!member.keys.includes(answering.key))
+    throw new CustodyError('forbidden', 'That key is not enrolled for that person.');
+  if (isSigned(answering.answer, await statementFor(view, proposal), answering)) return member;
+  throw new CustodyError('forbidden', 'The signature is not over this proposal.');
+}
+
+function appendAnswer(
+  transaction: Transaction,
+  proposal: Entry,
+  { answer: kind, person, key, signature, reason }: Answering,
+): void {
+  transaction.append({
+    ...about(proposal, { type: 'person', id: person }),
+    kind,
+    body: { key, signature },
+    payloads: { reason },
+  });
+}

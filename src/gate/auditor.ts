@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../model/errors.js';
+import type { Json } from '../model/json.js';
+import { limits } from '../model/limits.js';
+import type { Audit } from './verdict.js';
+
+/** A proposed call, as the user's own code sees it. The agent and person come from the token. */
+export interface ProposedCall {
+  readonly id: string;
+  readonly run: string;
+  readonly person: string;
+  readonly agent: string;
+  readonly tool: string;
+  readonly arguments: Json;
+}
+
+/** Passes by returning `true`. Anything else denies the call, and a text says why. */
+export type Check = (call: ProposedCall) => boolean | string | Promise<boolean | string>;
+
+/** The user's part of the auditor. It runs where the gate runs, never in an agent that only connects. */
+export interface Auditor {
+  /** By tool, and then by the name under which a confirmation lists the check. */
+  readonly checks?: Readonly<Record<string, Readonly<Record<string, Check>>>>;
+  /** A risk from 0 to 1. It can only raise the risk that the contract gives. */
+  readonly score?: (call: ProposedCall) => number | Promise<number>;
+}
+
+export const NO_AUDIT: Audit = { passed: [] };
+
+function checksFor({ checks = {} }: Auditor, tool: string): [string, Check][] {
+  return Object.hasOwn(checks, tool) ? Object.entries(checks[tool] ?? {}) : [];
+}
+
+export function hasSayIn(auditor: Auditor, tool: string): boolean {
+  return auditor.score !== undefined || checksFor(auditor, tool).length > 0;
+}
+
+/** Code that throws, hangs or answers nonsense has not passed the call. */
+export async function audit(auditor: Auditor, call: ProposedCall): Promise<Audit> {
+  const passed: string[] = [];
+  const failed = (message: string): Audit => ({
+    passed,
+    failure: { reason: 'check-failed', message: message.toWellFormed() },
+  });
+  let running = 'The scoring function';
+  try {
+    const score = auditor.score && (await inTime(auditor.score, call));
+    if (auditor.score && !(typeof score === 'number' && score >= 0 && score <= 1)) {
+      return failed(`${running} gave ${score}, which is no risk from 0 to 1.`);
+    }
+    for (const [name, check] of checksFor(auditor, call.tool)) {
+      running = `The check "${name}"`;
+      const answer = await inTime(check, call);
+      if (answer !== true) return failed(`${running} failed${typeof answer === 'string' ? `: ${answer}` : '.'}`);
+      passed.push(name);
+    }
+    return { score, passed };
+  } catch (error) {
+    return failed(`${running} could not be run: ${messageOf(error)}`);
+  }
+}
+
+/** Each gets a copy, so that none can change the arguments that the next one, or the tool, will see. */
+async function inTime<T>(code: (call: ProposedCall) => T | Promise<T>, call: ProposedCall): Promise<T> {
+  const done = new AbortController();
+  const late = async (): Promise<never> => {
+    await sleep(limits.checkMs, undefined, { signal: done.signal });
+    throw new Error(`it gave no answer in ${limits.checkMs / 1000} seconds.`);
+  };
+  return Promise.race([code(structuredClone(call)), late()]).finally(() => done.abort());
+}

@@ -1,0 +1,32 @@
+import { memberOf } from '../authority/enrolment.js';
+import type { Contract, Tool } from '../contract/contract.js';
+import type { View } from '../ledger/view.js';
+import type { Json } from '../model/json.js';
+import { type ArgumentKeys, argumentKeys } from './argument-keys.js';
+import { budgetDenial } from './budgets.js';
+import type { Context } from './context.js';
+import { applyPolicies, type Breach, type Permit, reach } from './verdict.js';
+
+/** A call that is within its grants, its budgets and the policies. */
+export interface Clearance extends ArgumentKeys {
+  readonly tool: Tool;
+  readonly permit: Permit;
+}
+
+/** Run when a call is proposed, and again when it is admitted. A retry has been charged, so it skips the budgets. */
+export async function clear(
+  view: View,
+  contract: Contract,
+  { chain, person }: Context,
+  proposed: { readonly tool: string; readonly arguments: Json; readonly isRetry?: boolean },
+): Promise<Clearance | Breach> {
+  const call = { ...proposed, chain: chain.map(({ body }) => body), roles: (await memberOf(view, person)).roles };
+  const tool = reach(contract, call);
+  if ('reason' in tool) return tool;
+  const keys = argumentKeys(tool, call.arguments);
+  if ('reason' in keys) return keys;
+  const over = proposed.isRetry ? undefined : await budgetDenial(view, chain, keys.costs);
+  if (over) return over;
+  const permit = applyPolicies(contract, call);
+  return 'reason' in permit ? permit : { ...keys, tool, permit };
+}

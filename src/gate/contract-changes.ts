@@ -1,0 +1,104 @@
+import { contractInForce, digestOf, type InForce, sourceOf } from '../authority/in-force.js';
+import type { Signed } from '../authority/signatures.js';
+import type { ContractSource } from '../contract/contract.js';
+import { diffContracts } from '../contract/diff.js';
+import { childOf, ofKind } from '../ledger/indexing.js';
+import type { Transaction } from '../ledger/transaction.js';
+import { everyEntry, type View } from '../ledger/view.js';
+import type { Actor, Draft, Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import { deny } from './actions.js';
+import { CONTRACT_CHANGED } from './lapses.js';
+import { waitingActions } from './waiting.js';
+
+export interface Change {
+  /** It must have been compiled, and so be free of mistakes. */
+  readonly source: ContractSource;
+  readonly actor: Actor;
+  /** Who made the change, where no enrolled person did: the account that ran the command. */
+  readonly author?: string;
+  /** Record it only if the ledger has no contract yet. */
+  readonly firstUse?: boolean;
+}
+
+export interface Applied {
+  /** `proposed` waits for a second signer. `differs` is for first use, where another contract is in force. */
+  readonly status: 'applied' | 'unchanged' | 'proposed' | 'differs';
+  readonly id: Id;
+  readonly diff: string;
+}
+
+export async function applyContract(
+  transaction: Transaction,
+  { source, actor, author, firstUse }: Change,
+): Promise<Applied> {
+  const before = await contractInForce(transaction);
+  const digest = digestOf(source);
+  if (before?.entry.body.digest === digest) return { status: 'unchanged', id: before.entry.id, diff: '' };
+  const diff = diffContracts(before && (await sourceOf(transaction, before.entry)), source);
+  if (before && firstUse) return { status: 'differs', id: before.entry.id, diff };
+
+  const fields = { basis: 'enforced', actor, payloads: { ...source, diff, author } } as const;
+  if (!before?.contract.changes) {
+    return {
+      status: 'applied',
+      id: await putInForce(transaction, before, { ...fields, kind: 'contract', body: { digest } }),
+      diff,
+    };
+  }
+  if (actor.type !== 'person') {
+    throw new CustodyError(
+      'forbidden',
+      'This contract needs a second signer for its changes, so the first must be named. Pass --as.',
+    );
+  }
+  const same = (await openProposals(transaction, before)).find(
+    (open) => open.body.digest === digest && open.actor?.id === actor.id,
+  );
+  const { id } =
+    same ?? transaction.append({ ...fields, kind: 'contract-proposal', body: { digest, base: before.entry.id } });
+  return { status: 'proposed', id, diff };
+}
+
+/** The proposed changes to this contract that nobody has rejected. */
+export async function openProposals(view: View, { entry }: InForce): Promise<Entry<'contract-proposal'>[]> {
+  const open: Entry<'contract-proposal'>[] = [];
+  for (const proposal of [
+    ...(await view.fold(ofKind('contract-proposal'), everyEntry)),
+  ] as Entry<'contract-proposal'>[]) {
+    if (proposal.body.base === entry.id && (await view.fold(childOf(proposal.id), everyEntry)).length === 0)
+      open.push(proposal);
+  }
+  return open;
+}
+
+/** The second signer's approval, already checked, puts the proposal in force. */
+export async function countersign(
+  transaction: Transaction,
+  before: InForce,
+  proposal: Entry<'contract-proposal'>,
+  signer: Id,
+  { key, signature }: Signed,
+): Promise<Id> {
+  const body = { digest: proposal.body.digest, proposal: proposal.id, signer, key, signature };
+  const payloads = { ...(await transaction.payloadsOf(proposal)), ...(await sourceOf(transaction, proposal)) };
+  return putInForce(transaction, before, {
+    kind: 'contract',
+    basis: 'enforced',
+    actor: proposal.actor,
+    body,
+    payloads,
+  });
+}
+
+async function putInForce(
+  transaction: Transaction,
+  before: InForce | undefined,
+  draft: Draft<'contract'>,
+): Promise<Id> {
+  const { id } = transaction.append(draft);
+  for (const { proposal } of before ? await waitingActions(transaction, before) : [])
+    deny(transaction, proposal, CONTRACT_CHANGED);
+  return id;
+}

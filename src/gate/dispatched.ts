@@ -1,0 +1,45 @@
+import { contractInForce } from '../authority/in-force.js';
+import { humanOf } from '../authority/people.js';
+import type { Subject } from '../authority/restrictions.js';
+import { ofKind } from '../ledger/indexing.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { outcomeOf } from '../model/action.js';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import { contextAround } from './context.js';
+import { actionsOf } from './waiting.js';
+
+/** Admissions are looked for this far back, or as far as the contract's longest timeout. */
+const SEARCHED_MS = 3_600_000;
+
+/** The actions under a subject that were admitted and have not ended. A revocation cannot call them back. */
+export async function dispatchedUnder(ledger: Ledger, subject: Subject): Promise<Entry<'action'>[]> {
+  const tools = (await contractInForce(ledger))?.contract.tools.values() ?? [];
+  const since = ledger.now - Math.max(SEARCHED_MS, ...[...tools].map(({ timeoutMs }) => timeoutMs));
+  const found = new Map<Id, Entry<'action'>>();
+  for await (const admissions of ledger.scan(ofKind('admission'), { since })) {
+    const proposals = (await ledger.getAll(admissions.map(({ parent }) => parent as Id))) as Entry<'action'>[];
+    for (const action of await actionsOf(ledger, proposals)) {
+      const isOpen = ['pending', 'unknown'].includes(outcomeOf(action, ledger.now));
+      if (isOpen && (await isUnder(ledger, action.proposal, subject))) found.set(action.proposal.id, action.proposal);
+    }
+  }
+  return [...found.values()].sort((a, b) => a.seq - b.seq);
+}
+
+async function isUnder(ledger: Ledger, proposal: Entry, { type, id }: Subject): Promise<boolean> {
+  const { chain, person } = await contextAround(ledger, proposal);
+  switch (type) {
+    case 'tenant':
+      return true;
+    case 'run':
+      return proposal.run === id;
+    case 'person':
+      return (await humanOf(ledger, person)).ids.includes(id as Id);
+    case 'agent':
+      return chain.some(({ body }) => body.agent === id);
+    case 'grant':
+    case 'token':
+      return chain.some((grant) => grant.id === id);
+  }
+}

@@ -1,0 +1,105 @@
+import { memberOf } from '../authority/enrolment.js';
+import { type InForce, requireContract } from '../authority/in-force.js';
+import { type GrantRequest, narrow, type Terms } from '../authority/narrowing.js';
+import { requirePerson } from '../authority/people.js';
+import { chainOf, type Footing, standingDenial } from '../authority/standing.js';
+import { actorFor, type Caller, mintToken, tokenDigest } from '../authority/tokens.js';
+import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
+import type { Draft, Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import { earlierCopy, nameAmong } from './context.js';
+import { type Denied, type Refusing, refuse, refuseBreach, repeatRefusal } from './refusals.js';
+
+/** A grant as its holder sees it. The token is shown this once. */
+export interface Granted {
+  readonly id: Id;
+  readonly token: string;
+  readonly tools: readonly string[];
+  /** RFC 3339. */
+  readonly expires: string;
+}
+
+/** The terms on which the agent may be given a grant on this footing, or the recorded refusal. */
+export async function settleTerms(
+  transaction: Transaction,
+  footing: Footing,
+  request: GrantRequest,
+  refusing: Refusing & { readonly inForce: InForce },
+): Promise<Terms | Denied> {
+  const { contract } = refusing.inForce;
+  const agent = nameAmong(transaction, contract.agents, request.agent);
+  const fallen = await standingDenial(transaction, { ...footing, agent });
+  if (fallen) return refuse(transaction, refusing, fallen);
+  const above = {
+    chain: footing.chain.map(({ body }) => body),
+    roles: (await memberOf(transaction, footing.person)).roles,
+  };
+  const { terms, denial } = narrow(contract, above, request, transaction.now);
+  return (denial && refuseBreach(transaction, refusing, denial)) ?? { ...terms, agent };
+}
+
+type Placing = Pick<Draft, 'run' | 'parent' | 'grant'> & { readonly id: Id };
+
+export function appendGrant(
+  transaction: Transaction,
+  caller: Caller,
+  placing: Placing,
+  body: Omit<Entry<'grant'>['body'], 'token'>,
+): Granted {
+  const token = mintToken(transaction, placing.id, caller);
+  const draft = { ...placing, basis: 'enforced', actor: actorFor(caller) } as const;
+  return grantedFrom(
+    transaction.append({ ...draft, kind: 'grant', body: { ...body, token: tokenDigest(token) } }),
+    token,
+  );
+}
+
+/** The same answer again, for the caller that first asked for the grant and for nobody else. */
+export async function repeatGrant(view: View, caller: Caller, id: Id): Promise<Granted> {
+  const entry = (await view.get(id)) as Entry<'grant'>;
+  const token = mintToken(view, id, caller);
+  if (tokenDigest(token) === entry.body.token) return grantedFrom(entry, token);
+  throw new CustodyError('conflict', 'That id belongs to another request. Give each request its own.');
+}
+
+function grantedFrom({ id, body }: Entry<'grant'>, token: string): Granted {
+  return { id, token, tools: body.tools, expires: new Date(body.expires).toISOString() };
+}
+
+/** Standing authority: an admin's grant for a person, or the narrower one that a standing grant passes on. */
+export async function grantStanding(
+  transaction: Transaction,
+  caller: Caller,
+  request: GrantRequest & { readonly id: Id; readonly person?: string },
+): Promise<({ status: 'granted' } & Granted) | Denied> {
+  const { id, person: name, ...asked } = request;
+  const above = caller.grant;
+  if ((name === undefined) === (above === undefined)) {
+    throw new CustodyError(
+      above ? 'forbidden' : 'invalid-input',
+      'An admin names the person of a grant; an agent can only pass on its own.',
+    );
+  }
+  const copy = await earlierCopy(transaction, id, ['grant', 'refusal'], { grant: above?.id });
+  if (copy?.kind === 'refusal') return repeatRefusal(transaction, copy);
+  if (copy) return { status: 'granted', ...(await repeatGrant(transaction, caller, id)) };
+
+  const person = above?.body.person ?? (await requirePerson(transaction, name as string));
+  const links = { id, actor: actorFor(caller), grant: above?.id };
+  const refusing = {
+    ...links,
+    request: 'delegation',
+    inForce: await requireContract(transaction),
+    payloads: { asked },
+  } as const;
+  const terms = await settleTerms(
+    transaction,
+    { person, chain: await chainOf(transaction, above?.id) },
+    asked,
+    refusing,
+  );
+  if ('status' in terms) return terms;
+  return { status: 'granted', ...appendGrant(transaction, caller, links, { ...terms, person }) };
+}

@@ -1,0 +1,54 @@
+import { contractInForce } from '../authority/in-force.js';
+import type { Contract } from '../contract/contract.js';
+import type { Transaction } from '../ledger/transaction.js';
+import { type Action, isWaiting, outcomeOf } from '../model/action.js';
+import type { Denial } from '../model/reasons.js';
+import { about, actionOf, deny, EXPIRED } from './actions.js';
+
+export const CONTRACT_CHANGED: Denial = {
+  reason: 'contract-changed',
+  message: 'The contract changed while it waited. Propose it again.',
+};
+
+/** What the passing of time has done to an action, that the ledger does not yet say. */
+export function lapseOf(
+  action: Action,
+  contract: Contract | undefined,
+  now: number,
+): 'expiry' | 'unknown' | 'escalation' | undefined {
+  const { proposal, approvals, escalation, ending } = action;
+  const outcome = outcomeOf(action, now);
+  if (!isWaiting(action)) return !ending && outcome === 'unknown' ? 'unknown' : undefined;
+  if (outcome === 'denied') return 'expiry';
+  if (!contract || escalation || proposal.body.verdict !== 'held' || proposal.basis !== 'enforced') return undefined;
+  const isAnswered = approvals.length >= (contract.tools.get(proposal.body.tool)?.signatures ?? 1);
+  return !isAnswered && now - proposal.time >= contract.approvals.escalateAfterMs ? 'escalation' : undefined;
+}
+
+/** Gives the action as it stands afterwards. */
+export async function recordLapse(transaction: Transaction, action: Action): Promise<Action> {
+  const { proposal, admission } = action;
+  const contract = (await contractInForce(transaction))?.contract;
+  switch (lapseOf(action, contract, transaction.now)) {
+    case undefined:
+      return action;
+    case 'expiry':
+      deny(transaction, proposal, EXPIRED);
+      break;
+    case 'unknown':
+      transaction.append({
+        ...about(proposal),
+        kind: 'outcome',
+        attempt: admission?.attempt,
+        body: { status: 'unknown' },
+      });
+      break;
+    case 'escalation':
+      transaction.append({
+        ...about(proposal),
+        kind: 'escalation',
+        body: { roles: [...(contract?.approvals.escalateTo ?? [])] },
+      });
+  }
+  return actionOf(transaction, proposal);
+}

@@ -1,0 +1,81 @@
+import { disabling, type Member, memberOf, members } from '../authority/enrolment.js';
+import { isSigned, type Statement, statementOf } from '../authority/signatures.js';
+import type { Contract, Tool } from '../contract/contract.js';
+import { ofKind } from '../ledger/indexing.js';
+import { latestEntry, type View } from '../ledger/view.js';
+import type { Action } from '../model/action.js';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Denial } from '../model/reasons.js';
+
+/** Who may sign something, and how many must. */
+export interface Quorum {
+  readonly roles: readonly string[];
+  readonly count: number;
+  /** The person who asked, unless the contract lets them sign. */
+  readonly excluded?: Id;
+}
+
+/** The escalation roles join the tool's own once the proposal has waited long enough. They never stand in for none. */
+export function quorumFor({ approvals }: Contract, tool: Tool, requester: Id, waitedMs: number): Quorum {
+  const isEscalated = tool.approvers.length > 0 && waitedMs >= approvals.escalateAfterMs;
+  return {
+    roles: [...new Set([...tool.approvers, ...(isEscalated ? approvals.escalateTo : [])])],
+    count: tool.signatures,
+    excluded: approvals.allowOwn ? undefined : requester,
+  };
+}
+
+/** Why this human cannot sign, or undefined if they can. */
+export function barTo({ ids, roles, keys, isDisabled }: Member, quorum: Quorum): string | undefined {
+  if (isDisabled) return 'they are disabled';
+  if (quorum.excluded !== undefined && ids.includes(quorum.excluded)) return 'it is their own request';
+  if (!roles.some((role) => quorum.roles.includes(role)))
+    return `they do not hold the role ${quorum.roles.join(' or ')}`;
+  return keys.length === 0 ? 'they have no signing key enrolled' : undefined;
+}
+
+/** A call that nobody could ever approve is denied at once. */
+export async function noApprover(
+  view: View,
+  contract: Contract,
+  tool: Tool,
+  requester: Id,
+): Promise<Denial | undefined> {
+  const quorum = quorumFor(contract, tool, requester, Number.POSITIVE_INFINITY);
+  const eligible = (await members(view, quorum.roles)).filter((member) => !barTo(member, quorum)).length;
+  if (eligible >= quorum.count) return undefined;
+  const [role] = quorum.roles;
+  const message =
+    role === undefined
+      ? `It needs a person's approval, and no role may give it. Set tools.${tool.name}.approvers, or lower tools.${tool.name}.risk.`
+      : `It needs the approval of ${quorum.count} with the role ${quorum.roles.join(' or ')}, and ${eligible} can give it. ` +
+        `Run \`custody person add NAME --role ${role}\`, or change tools.${tool.name}.approvers. ` +
+        "The run's own person counts only with approvals.allowOwn.";
+  return { reason: 'no-approver', message };
+}
+
+export async function statementFor(view: View, entry: Entry<'action' | 'contract-proposal'>): Promise<Statement> {
+  const genesis = (await view.fold(ofKind('genesis'), latestEntry)) as Entry<'genesis'>;
+  return statementOf(genesis.body.origin, entry);
+}
+
+/** The approvals that count now: one for each human who still holds the role and the key, and was not disabled since. */
+export async function validApprovals(
+  view: View,
+  { proposal, approvals }: Action,
+  quorum: Quorum,
+): Promise<Entry<'approval'>[]> {
+  const valid: Entry<'approval'>[] = [];
+  const counted = new Set<string>();
+  for (const approval of approvals) {
+    const member = await memberOf(view, approval.actor?.id as Id);
+    const { key } = approval.body;
+    if (counted.has(member.id) || counted.has(key) || barTo(member, quorum) || !member.keys.includes(key)) continue;
+    if (await disabling(view, member, approval.seq)) continue;
+    if (!isSigned('approval', await statementFor(view, proposal), approval.body)) continue;
+    counted.add(member.id).add(key);
+    valid.push(approval);
+  }
+  return valid;
+}

@@ -1,0 +1,29 @@
+import type { InForce } from '../authority/in-force.js';
+import { childOf } from '../ledger/indexing.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { everyEntry, type View } from '../ledger/view.js';
+import { type Action, foldAction, isWaiting } from '../model/action.js';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import { actionOf } from './actions.js';
+import { WAITING } from './index-gate.js';
+
+/** The actions that wait for a person or the committer under this contract, and have not expired. */
+export async function waitingActions(view: View, { entry, contract }: InForce): Promise<Action[]> {
+  const waiting: Action[] = [];
+  const recent = await view.fold(WAITING, { ...everyEntry, windowMs: contract.approvals.expireAfterMs });
+  for (const proposal of [...recent] as Entry<'action'>[]) {
+    if (proposal.body.contract !== entry.id || view.now >= (proposal.body.expires ?? 0)) continue;
+    const action = await actionOf(view, proposal);
+    if (isWaiting(action)) waiting.push(action);
+  }
+  return waiting;
+}
+
+/** Folds many committed actions in one query. */
+export async function actionsOf(ledger: Ledger, proposals: readonly Entry<'action'>[]): Promise<Action[]> {
+  const children = new Map(proposals.map(({ id }): [Id, Entry[]] => [id, []]));
+  for (const child of await ledger.under(proposals.map(({ id }) => childOf(id))))
+    children.get(child.parent as Id)?.push(child);
+  return proposals.map((proposal) => foldAction(proposal, children.get(proposal.id) ?? []));
+}

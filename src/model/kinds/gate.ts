@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { digest, id, name, signature, time } from './fields.js';
+
+const signed = z.strictObject({ key: digest, signature });
+
+/** What happens to a proposal. The parent of each is the action, or the proposed contract, that it is about. */
+export const gateKinds = {
+  /** The auditor ran these checks, and all passed. */
+  confirmation: z.strictObject({ checks: z.array(name).min(1) }),
+  approval: signed,
+  rejection: signed,
+  /** These roles are called on, for a proposal that nobody answered or a decision that its agent does not own. */
+  escalation: z.strictObject({ roles: z.array(name) }),
+  /** The executor's exclusive claim. Its `causes` are the approvals that it used up. */
+  admission: z.strictObject({
+    /** Past this, a missing outcome reads `unknown`. */
+    deadline: time,
+    charges: z
+      .array(z.strictObject({ budget: name, amount: z.number().nonnegative(), accounts: z.array(id) }))
+      .optional(),
+  }),
+};

@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CustodyError, messageOf } from '../model/errors.js';
+import { type Id, newId } from '../model/ids.js';
+import type { Transport } from './operation.js';
+import { admitAction, listCommits } from './operations/actions.js';
+import { type Ended, reportOutcome } from './outcome.js';
+
+/**
+ * Carries out one admitted action, with the credentials that only the committer holds. `action.id` is its idempotency
+ * key, and `action.signal` aborts at the tool's timeout. Throwing means that it had no effect; a handler that cannot
+ * tell throws a `CustodyError` with the code `unknown-outcome`.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: each handler states the type of its own arguments
+export type Handler = (args: any, action: { readonly id: string; readonly signal: AbortSignal }) => unknown;
+
+export interface Committing {
+  /** By tool. */
+  readonly handlers: Readonly<Record<string, Handler>>;
+  /** Stops it from taking more. It returns once the actions that it had taken have ended. */
+  readonly signal: AbortSignal;
+  readonly onEnded: (ended: Ended & { readonly tool: string }) => void;
+  readonly onWarning: (message: string) => void;
+}
+
+const POLL_MS = 200;
+const RUNNING_AT_ONCE = 8;
+
+/** Runs the actions that are ready, until told to stop. It outlasts a store or server that is away for a while. */
+export async function commit(transport: Transport, committing: Committing): Promise<void> {
+  const { handlers, signal, onWarning } = committing;
+  const running = new Map<Id, Promise<void>>();
+  let lastWarning: string | undefined;
+  const warnOnce = (error: unknown): void => {
+    if (messageOf(error) !== lastWarning) onWarning(messageOf(error));
+    lastWarning = messageOf(error);
+  };
+  try {
+    while (!signal.aborted) {
+      const { actions } = await transport
+        .call(listCommits, { tools: Object.keys(handlers) })
+        .catch((error: unknown) => {
+          if (!isPassing(error)) throw error;
+          warnOnce(error);
+          return { actions: [] };
+        });
+      for (const action of actions) {
+        while (running.size >= RUNNING_AT_ONCE) await Promise.race(running.values());
+        if (signal.aborted || running.has(action)) continue;
+        running.set(
+          action,
+          carryOut(transport, action, committing)
+            .catch(warnOnce)
+            .finally(() => running.delete(action)),
+        );
+      }
+      await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+    }
+  } finally {
+    await Promise.all(running.values());
+  }
+}
+
+function isPassing(error: unknown): boolean {
+  return error instanceof CustodyError && (error.code === 'unavailable' || error.code === 'overloaded');
+}
+
+async function carryOut(transport: Transport, action: Id, { handlers, onEnded, onWarning }: Committing): Promise<void> {
+  const answer = await transport.call(admitAction, { id: newId(), action });
+  if (answer.status !== 'admitted' || !answer.call) return;
+  const { tool, arguments: args, timeoutMs } = answer.call;
+  const signal = AbortSignal.timeout(Math.min(Math.max(timeoutMs, 0), 2 ** 31 - 1));
+  let ended: Ended;
+  try {
+    ended = { action, status: 'ok', result: await handlers[tool]?.(args, { id: action, signal }) };
+  } catch (error) {
+    // By its code and not its class, since a handler's module may have its own copy of this package.
+    const isUnknown = signal.aborted || (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
+    ended = { action, status: isUnknown ? 'unknown' : 'error', result: error };
+  }
+  await reportOutcome(transport, ended, undefined, onWarning);
+  onEnded({ ...ended, tool });
+}

@@ -1,0 +1,102 @@
+import type { z } from 'zod';
+import { authenticate, type Caller, type Credential, type Role } from '../authority/tokens.js';
+import type { Auditor } from '../gate/auditor.js';
+import type { Docket } from '../gate/docket.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+
+/** The process in which operations are carried out: a server, or a program with the ledger embedded. */
+export interface Host {
+  readonly ledger: Ledger;
+  readonly auditor: Auditor;
+  readonly docket: Docket;
+}
+
+/** One call of an operation. Both ways of learning the caller refuse a bad credential or a role that is not allowed. */
+export interface Call extends Host {
+  /** For reading. */
+  caller(): Promise<Caller>;
+  /** For writing: the credential is checked under the lock, so that a token's revocation has one place in the order. */
+  transact<T>(
+    work: (transaction: Transaction, caller: Caller) => T | Promise<T>,
+    ids?: readonly (Id | undefined)[],
+  ): Promise<T>;
+}
+
+/** One thing that can be asked of Custody. The HTTP routes, the OpenAPI document and both transports come from these. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  readonly method: 'GET' | 'POST';
+  /** Each `{name}` in it is a field of the input. The other fields are the query of a GET, or the body of a POST. */
+  readonly path: `/v1/${string}`;
+  readonly summary: string;
+  /** A process that holds the data folder may do anything. */
+  readonly roles: readonly Role[];
+  readonly input: Input;
+  readonly output: Output;
+  handle(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
+}
+
+export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
+  definition: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return definition;
+}
+
+/** How the library and the command line reach a host. */
+export interface Transport {
+  /** `token` takes the place of the transport's own credential. */
+  call<Input extends z.ZodObject, Output extends z.ZodType>(
+    operation: Operation<Input, Output>,
+    input: z.input<Input>,
+    token?: string,
+  ): Promise<z.output<Output>>;
+  close(): Promise<void>;
+}
+
+export async function perform<Input extends z.ZodObject, Output extends z.ZodType>(
+  host: Host,
+  operation: Operation<Input, Output>,
+  input: unknown,
+  credential: Credential,
+): Promise<z.output<Output>> {
+  const parsed = operation.input.safeParse(input);
+  if (!parsed.success) throw invalid(parsed.error);
+
+  let isAuthorised = false;
+  const authorise = async (view: View): Promise<Caller> => {
+    const caller = await authenticate(view, credential);
+    if (caller.role !== 'local' && !operation.roles.includes(caller.role)) {
+      throw new CustodyError(
+        'forbidden',
+        `This needs a token with the role ${operation.roles.join(' or ')}, not ${caller.role}.`,
+      );
+    }
+    isAuthorised = true;
+    return caller;
+  };
+  const { ledger, auditor, docket } = host;
+  const output = await operation.handle(parsed.data, {
+    ledger,
+    auditor,
+    docket,
+    caller: () => authorise(ledger),
+    transact: (work, ids = []) =>
+      ledger.transact(
+        async (transaction) => work(transaction, await authorise(transaction)),
+        ids.filter((id) => id !== undefined),
+      ),
+  });
+  // An operation that never asked who is calling still answers nobody who may not ask.
+  if (!isAuthorised) await authorise(ledger);
+  return output;
+}
+
+function invalid({ issues }: z.ZodError): CustodyError {
+  const faults = issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  return new CustodyError('invalid-input', `${faults.join('; ')}.`);
+}

@@ -1,0 +1,31 @@
+import { CustodyError, messageOf } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import type { Transport } from './operation.js';
+import { endAction } from './operations/actions.js';
+
+export interface Ended {
+  readonly action: Id;
+  readonly status: 'ok' | 'error' | 'unknown';
+  readonly result?: unknown;
+}
+
+/**
+ * Reports how a tool ended. It never throws: the effect has happened, and an error here would invite the caller to
+ * repeat it. A result that cannot be stored is replaced by the reason, and an outcome that is lost reads `unknown`.
+ */
+export async function reportOutcome(
+  transport: Transport,
+  ended: Ended,
+  token: string | undefined,
+  warn: (message: string) => void,
+): Promise<void> {
+  try {
+    await transport.call(endAction, ended, token).catch((error: unknown) => {
+      if (error instanceof CustodyError && !['limit-exceeded', 'invalid-input'].includes(error.code)) throw error;
+      warn(`The result of action ${ended.action} was not recorded. ${messageOf(error)}`);
+      return transport.call(endAction, { ...ended, result: { notRecorded: messageOf(error) } }, token);
+    });
+  } catch (error) {
+    warn(`Action ${ended.action} ended as "${ended.status}", which could not be recorded. ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,197 @@
+import type { AsyncLocalStorage } from 'node:async_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
+import { CustodyError } from '../model/errors.js';
+import { type Id, newId } from '../model/ids.js';
+import { exactJson, nearestJson } from '../model/json.js';
+import { unlessDenied } from './denied-error.js';
+import { type Carried, writeHeaders } from './headers.js';
+import type { Operation, Transport } from './operation.js';
+import { admitAction, proposeAction } from './operations/actions.js';
+import * as runs from './operations/runs.js';
+import { type Ended, reportOutcome } from './outcome.js';
+import type { CallOptions, Caused, Decision, Delegation, Handoff, Proposed, Run, Tool, ToolCode } from './run.js';
+
+/** What all the scopes of one Custody share. */
+export interface Session {
+  readonly transport: Transport;
+  readonly current: AsyncLocalStorage<Scope>;
+  readonly warn: (message: string) => void;
+}
+
+export interface Place extends Carried {
+  readonly agent: string;
+  readonly grant?: Id;
+  readonly token?: string;
+  readonly above?: Scope;
+}
+
+type Answer = Exclude<z.output<typeof proposeAction.output>, { status: 'pending' }>;
+
+const FIRST_POLL_MS = 20;
+const LONGEST_POLL_MS = 500;
+
+/** The library's `Run`. What it has beyond that interface is for the adapters, and is not public. */
+export class Scope implements Run {
+  readonly id: Id;
+  readonly agent: string;
+  readonly grant: Id | undefined;
+  readonly #session: Session;
+  readonly #place: Place;
+  #decision: Id | undefined;
+
+  constructor(session: Session, place: Place) {
+    this.id = place.run;
+    this.agent = place.agent;
+    this.grant = place.grant;
+    this.#session = session;
+    this.#place = place;
+    this.#decision = place.decision;
+  }
+
+  /** A getter, so that logging a run does not print it. */
+  get token(): string | undefined {
+    return this.#place.token;
+  }
+
+  tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result> {
+    return (args, options) => this.#acting().callTool(name, code, args, options);
+  }
+
+  async propose(tool: string, args: unknown, options?: CallOptions): Promise<Proposed> {
+    const answer = await this.#acting().ask(tool, args, { ...options, committerOnly: true });
+    const { status, ...rest } = answer;
+    return { ...rest, outcome: status } as Proposed;
+  }
+
+  async decide(decision: Decision): Promise<{ id: Id }> {
+    const { id } = unlessDenied(await this.send(runs.decide, decision));
+    this.#decision = id;
+    return { id };
+  }
+
+  async delegate<T>(delegation: Delegation, work: (child: Run) => T | Promise<T>): Promise<T> {
+    return (await this.child(delegation)).enter(work);
+  }
+
+  handoff(handoff: Handoff): Promise<{ id: Id }>;
+  handoff<T>(handoff: Handoff, work: (next: Run) => T | Promise<T>): Promise<T>;
+  async handoff<T>(handoff: Handoff, work?: (next: Run) => T | Promise<T>): Promise<T | { id: Id }> {
+    if (work) return (await this.successor(handoff)).enter(work);
+    return { id: unlessDenied(await this.send(runs.handOff, handoff)).id };
+  }
+
+  async reply(content: unknown, { causes }: Caused = {}): Promise<{ id: Id }> {
+    return { id: (await this.send(runs.reply, { content, causes })).id };
+  }
+
+  headers(): Record<string, string> {
+    return writeHeaders({ ...this.#place, decision: this.#decision }, this.agent);
+  }
+
+  /** Makes this the context of `work`, and of all that `work` awaits. */
+  async enter<T>(work: (scope: Scope) => T | Promise<T>): Promise<T> {
+    return this.#session.current.run(this, work, this);
+  }
+
+  async child(delegation: Delegation): Promise<Scope> {
+    return this.#beneath(delegation.agent, await this.send(runs.delegate, delegation));
+  }
+
+  async successor(handoff: Handoff): Promise<Scope> {
+    return this.#beneath(handoff.agent, await this.send(runs.handOff, { ...handoff, continues: true }));
+  }
+
+  /** Sends an operation from this place in the run, with a fresh idempotency key unless the input has one. */
+  send<Input extends z.ZodObject, Output extends z.ZodType>(
+    operation: Operation<Input, Output>,
+    input: z.input<Input>,
+  ): Promise<z.output<Output>> {
+    const { run, parent, token } = this.#place;
+    return this.#session.transport.call(operation, { id: newId(), ...input, run, parent }, token);
+  }
+
+  /** Proposes a call and waits until there is an answer. After `admitted`, run the tool and `finish`. */
+  async ask(
+    tool: string,
+    args: unknown,
+    options: CallOptions & { id?: Id; committerOnly?: boolean } = {},
+  ): Promise<Answer> {
+    const { id = newId(), causes, confidence, attempt, rejoin, committerOnly, onPending, signal } = options;
+    signal?.throwIfAborted();
+    const proposal = { id, tool, arguments: this.#snapshot(args), causes, confidence, attempt, rejoin, committerOnly };
+    let answer = await this.send(proposeAction, proposal);
+    if (answer.status !== 'pending') return answer;
+
+    onPending?.({ id: answer.id, message: answer.message });
+    const claim = { id: newId(), action: answer.id };
+    for (let waitMs = FIRST_POLL_MS; answer.status === 'pending'; waitMs = Math.min(waitMs * 2, LONGEST_POLL_MS)) {
+      await sleep(waitMs, undefined, { signal });
+      answer = await this.#session.transport.call(admitAction, claim, this.token);
+    }
+    return answer;
+  }
+
+  finish(ended: Ended): Promise<void> {
+    return reportOutcome(this.#session.transport, ended, this.token, this.#session.warn);
+  }
+
+  async callTool<Arguments, Result>(
+    name: string,
+    code: ToolCode<Arguments, Result>,
+    given: Arguments,
+    options: CallOptions = {},
+  ): Promise<Result> {
+    // Under a grant the tool gets the copy that was judged, whatever becomes of the caller's object meanwhile.
+    const args = this.token === undefined || given === undefined ? given : (exactJson(given, 'arguments') as Arguments);
+    const { causes, confidence, attempt, rejoin, onPending, signal } = options;
+    const answer = unlessDenied(await this.ask(name, args, { causes, confidence, attempt, rejoin, onPending, signal }));
+    if (answer.status !== 'admitted') return committed(answer) as Result;
+    const action = answer.id;
+    let result: Result;
+    try {
+      signal?.throwIfAborted();
+      result = await this.enter(() => code(args, { id: action }));
+    } catch (error) {
+      await this.finish({ action, status: 'error', result: error });
+      throw error;
+    }
+    await this.finish({ action, status: 'ok', result });
+    return result;
+  }
+
+  #snapshot(args: unknown): unknown {
+    return (this.token === undefined ? nearestJson : exactJson)(args ?? null, 'arguments');
+  }
+
+  /** A delegate that was handed this agent's tool calls it with its own authority, not with this agent's. */
+  #acting(): Scope {
+    const current = this.#session.current.getStore();
+    for (let scope = current; scope; scope = scope.#place.above) if (scope === this) return current as Scope;
+    return this;
+  }
+
+  #beneath(agent: string, answer: z.output<typeof runs.delegate.output>): Scope {
+    const { id, grant } = unlessDenied(answer);
+    const { run, trace } = this.#place;
+    return new Scope(this.#session, {
+      run,
+      trace,
+      parent: id,
+      agent,
+      grant: grant?.id,
+      token: grant?.token,
+      above: this,
+    });
+  }
+}
+
+function committed({ id, status, result }: { id: Id; status: 'ok' | 'error' | 'unknown'; result?: unknown }): unknown {
+  if (status === 'ok') return result;
+  if (status === 'error')
+    throw new CustodyError('tool-failed', `The committer ran action ${id}, and it failed: ${JSON.stringify(result)}`);
+  throw new CustodyError(
+    'unknown-outcome',
+    `Action ${id} may or may not have had its effect. A person must find out, and run \`custody settle\`.`,
+  );
+}
