@@ -1,11 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
+import { CustodyError } from '../model/errors.js';
 import { DEFAULT_DATA, DEFAULT_TENANT, openLedger } from '../sdk/open-ledger.js';
 
 export interface GlobalOptions {
   readonly data: string;
   readonly database?: string;
+  readonly server?: string;
   readonly tenant: string;
+  readonly contract?: string;
   readonly json?: boolean;
 }
 
@@ -26,6 +29,8 @@ export function withGlobalOptions(program: Command): Command {
     .addOption(option('--data <dir>', 'the folder for keys and the SQLite store').default(DEFAULT_DATA))
     .addOption(option('--database <url>', 'PostgreSQL, in place of SQLite'))
     .addOption(option('--tenant <name>', 'whose ledger').default(DEFAULT_TENANT))
+    .addOption(option('--server <url>', 'a running Custody, reached with the token in CUSTODY_TOKEN'))
+    .addOption(option('--contract <file>', 'the contract (default: "custody.yaml")'))
     .addOption(option('--json', 'print one JSON object per line'));
 }
 
@@ -40,10 +45,20 @@ export async function withLedger<T>(
   access: LedgerOptions['access'],
   work: (ledger: Ledger) => Promise<T>,
 ): Promise<T> {
-  const { ledger, close } = await openLedger(options, access);
+  if (options.server) {
+    throw new CustodyError(
+      'invalid-input',
+      'This command works on the store itself. Leave out --server, and unset CUSTODY_SERVER.',
+    );
+  }
+  const opened = await openLedger(options, access);
+  return closingAfter(opened, () => work(opened.ledger));
+}
+
+export async function closingAfter<T>({ close }: { close(): Promise<void> }, work: () => Promise<T>): Promise<T> {
   let result: T;
   try {
-    result = await work(ledger);
+    result = await work();
   } catch (error) {
     await close().catch(() => {}); // The first error is the cause.
     throw error;

@@ -4,6 +4,7 @@ import { newId } from '../model/ids.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
 import { type Embedding, embedWithContract, warnByDefault } from './embedded.js';
 import { type IncomingHeaders, readHeaders, traceIn } from './headers.js';
+import { type Connection, overHttp } from './http.js';
 import type { Transport } from './operation.js';
 import { endRun, openRun, whoAmI } from './operations/runs.js';
 import type { Run, Tool, ToolCode } from './run.js';
@@ -48,6 +49,13 @@ export interface CustodyOptions extends Embedding {
 /** Opens the ledger in this process, creating it if need be. */
 export async function openCustody(options: CustodyOptions = {}): Promise<Custody> {
   return new Client(await embedWithContract(options), options);
+}
+
+export interface ConnectOptions extends Connection, Pick<Embedding, 'onWarning'> {}
+
+/** Reaches a running `custody serve`, which an agent that holds only its token cannot get round. */
+export async function connect(options: ConnectOptions): Promise<Custody> {
+  return new Client(overHttp(options), options);
 }
 
 /** The library's `Custody`. What it has beyond that interface is for the adapters, and is not public. */

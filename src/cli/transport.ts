@@ -1,0 +1,36 @@
+import type { Auditor } from '../gate/auditor.js';
+import { embed, embedWithContract } from '../sdk/embedded.js';
+import { overHttp } from '../sdk/http.js';
+import type { Transport } from '../sdk/operation.js';
+import { closingAfter, type GlobalOptions } from './options.js';
+import { complain } from './output.js';
+
+export interface Reaching {
+  /** `govern` creates the ledger if need be, and puts the contract file in force if the ledger has none. */
+  readonly access: 'read' | 'write' | 'create' | 'govern';
+  readonly auditor?: Auditor;
+}
+
+/** With `--server`, the token in CUSTODY_TOKEN is the credential. Otherwise the data folder is. */
+export async function openTransport(options: GlobalOptions, { access, auditor }: Reaching): Promise<Transport> {
+  const { server, data, database, tenant, contract } = options;
+  if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN });
+  const embedding = {
+    data,
+    database,
+    tenant,
+    contract,
+    auditor,
+    onWarning: (message: string) => complain('warning', message),
+  };
+  return access === 'govern' ? embedWithContract(embedding) : embed(embedding, access);
+}
+
+export async function withTransport<T>(
+  options: GlobalOptions,
+  reaching: Reaching,
+  work: (transport: Transport) => Promise<T>,
+): Promise<T> {
+  const transport = await openTransport(options, reaching);
+  return closingAfter(transport, () => work(transport));
+}
