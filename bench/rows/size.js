@@ -1,0 +1,9 @@
+import { bytesPerEntry, importedLedger, recordedLedger } from '../support/ledgers.js';
+
+export async function* measure(bench) {
+  const ledgers = { recorded: await recordedLedger(bench), imported: importedLedger(bench, 100_000) };
+  for (const [variant, ledger] of Object.entries(ledgers)) {
+    const { onDisk, payloads } = bytesPerEntry(ledger);
+    yield { variant, ours: onDisk - payloads, unit: 'bytes/entry', atMost: 900 };
+  }
+}

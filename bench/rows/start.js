@@ -1,0 +1,13 @@
+import { importedLedger } from '../support/ledgers.js';
+import { CUSTODY, elapsedMs, node, sideBySide } from '../support/timing.js';
+import { deepestCallOf } from '../support/workload.js';
+
+export async function* measure(bench) {
+  const { data } = importedLedger(bench, 100_000);
+  const times = await sideBySide(
+    21,
+    (round) => elapsedMs(() => node(CUSTODY, 'why', deepestCallOf(round), '--data', data)),
+    () => elapsedMs(() => node('-e', '0')),
+  );
+  yield { ...times, unit: 'ms', atMost: 5 };
+}

@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { importedLedger } from '../support/ledgers.js';
+import { CUSTODY, node, perSecond, sideBySide } from '../support/timing.js';
+
+const BARE_READER = fileURLToPath(new URL('../support/bare-reader.js', import.meta.url));
+const PEAK_MEMORY = new URL('../support/peak-memory.js', import.meta.url).href;
+
+export async function* measure(bench) {
+  const { data } = importedLedger(bench, 1_000_000);
+  const bundle = bench.folder();
+  const { entries } = JSON.parse(node(CUSTODY, 'export', '--out', bundle, '--data', data, '--json'));
+  const key = node(CUSTODY, 'key', '--data', data).trim();
+  let peakMb = 0;
+
+  function verify() {
+    const output = node('--import', PEAK_MEMORY, CUSTODY, 'verify', bundle, '--key', key, '--json');
+    peakMb = Math.max(peakMb, (Number(output.trim().split('\n').at(-1)) * 1024) / 1e6);
+  }
+
+  const read = () => node(BARE_READER, join(bundle, 'entries.jsonl'), join(bundle, 'payloads.jsonl'));
+  const rates = await sideBySide(
+    3,
+    () => perSecond(entries, verify),
+    () => perSecond(entries, read),
+  );
+  yield { ...rates, unit: 'entries/s', atLeast: 0.5, cap: { value: peakMb, below: 200, unit: 'MB' } };
+}

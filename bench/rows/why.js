@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { randomInt } from 'node:crypto';
+import { listActions } from '../../dist/explain/list.js';
+import { why } from '../../dist/explain/why.js';
+import { openLedger } from '../../dist/sdk/open-ledger.js';
+import { importedLedger } from '../support/ledgers.js';
+import { elapsedMs, sideBySide } from '../support/timing.js';
+import { deepestCallOf, PEOPLE, personOf } from '../support/workload.js';
+
+const PAGE = 50;
+const ACTIONS_PER_TRACE = 4;
+
+export async function* measure(bench) {
+  const sizes = [importedLedger(bench, 1_000_000), importedLedger(bench, 100_000)];
+  const [large, small] = await Promise.all(
+    sizes.map(async (made) => ({ ...made, ...(await openLedger(made, 'read')) })),
+  );
+  // On the quick scale, a person of the smaller ledger has less than a page.
+  const limit = Math.min(PAGE, Math.floor(small.traces / PEOPLE) * ACTIONS_PER_TRACE);
+
+  const questions = {
+    async chain({ ledger, traces }) {
+      assert.equal((await why(ledger, deepestCallOf(randomInt(traces)))).chain.length, 3);
+    },
+    async "person's page"({ ledger, traces }) {
+      let count = 0;
+      for await (const _ of listActions(ledger, { person: personOf(randomInt(traces)), order: 'newest', limit }))
+        count++;
+      assert.equal(count, limit);
+    },
+  };
+  for (const [variant, ask] of Object.entries(questions)) {
+    const times = await sideBySide(
+      301,
+      () => elapsedMs(() => ask(large)),
+      () => elapsedMs(() => ask(small)),
+    );
+    yield { variant, ...times, unit: 'ms', atMost: 1.5, cap: { value: times.ours, below: 10, unit: 'ms' } };
+  }
+  await Promise.all([large.close(), small.close()]);
+}

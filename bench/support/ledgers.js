@@ -1,0 +1,65 @@
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { openCustody } from '../../dist/index.js';
+import { CUSTODY, node, perSecond } from './timing.js';
+import { ENTRIES_PER_TRACE, PAYLOAD_BYTES, personOf, prose, writeTraces } from './workload.js';
+
+const CALLERS = 64;
+
+/** Has 64 callers record about `count` decisions, each waiting until its last is durable. Gives decisions a second. */
+export async function recordDecisions(location, count) {
+  const each = Math.ceil(count / CALLERS);
+  const custody = await openCustody(location);
+  const call = (_, caller) =>
+    custody.run({ person: personOf(caller), agent: 'support', trigger: { content: 'Refund it' } }, async (run) => {
+      for (let at = 0; at < each; at++) {
+        const text = (part) => prose(3 * (caller * each + at) + part, PAYLOAD_BYTES / 3);
+        await run.decide({ type: 'refund', model: 'model-1', prompt: text(0), chosen: text(1), reasoning: text(2) });
+      }
+    });
+  const rate = await perSecond(each * CALLERS, () => Promise.all(Array.from({ length: CALLERS }, call)));
+  await custody.close();
+  return rate;
+}
+
+/** A SQLite ledger of recorded decisions, made once for all rows. */
+export function recordedLedger(bench) {
+  return bench.shared('recorded', async () => {
+    const location = await bench.location();
+    await recordDecisions(location, bench.scaled(100_000));
+    return location;
+  });
+}
+
+/** A SQLite ledger of about so many imported entries, made once for all rows. */
+export function importedLedger(bench, entries) {
+  return bench.shared(`imported ${entries}`, () => {
+    const [data, file] = [bench.folder(), join(bench.folder(), 'traces.jsonl')];
+    const traces = Math.ceil(bench.scaled(entries) / ENTRIES_PER_TRACE);
+    console.error(`Making a ledger of ${traces * ENTRIES_PER_TRACE} entries.`);
+    writeTraces(file, traces);
+    node(CUSTODY, 'import', file, '--data', data);
+    rmSync(file);
+    return { data, traces };
+  });
+}
+
+/** The bytes of a closed SQLite ledger, for each entry. */
+export function bytesPerEntry({ data }) {
+  const file = join(data, 'custody.sqlite');
+  const database = new Sqlite(file);
+  const one = (sql) => database.prepare(sql).pluck().get();
+  const count = one('SELECT count(*) FROM entries');
+  const [entry, payloads] = ['entries', 'payloads'].map(
+    (table) => one(`SELECT sum(length(bytes)) FROM ${table}`) / count,
+  );
+  database.close();
+  return { entry, payloads, onDisk: statSync(file).size / count };
+}
+
+/** The size of one recorded decision with its payloads, which a baseline's records must match. */
+export async function recordBytes(bench) {
+  const { entry, payloads } = bytesPerEntry(await recordedLedger(bench));
+  return Math.round(entry + payloads);
+}

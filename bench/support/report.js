@@ -1,0 +1,26 @@
+/**
+ * A measurement is `{ours, baseline, unit}` with a target for their ratio, either `atLeast` or `atMost`.
+ * Without a baseline, the target is for `ours` itself. `variant` tells a row's measurements apart, and
+ * `cap: {value, below, unit}` is a second condition.
+ */
+export function judge(name, { variant, ours, baseline = null, unit, atLeast, atMost, cap }) {
+  const ratio = baseline === null ? null : ours / baseline;
+  const judged = ratio ?? ours;
+  const isWithin = atLeast === undefined ? judged <= atMost : judged >= atLeast;
+  const met = isWithin && (!cap || cap.value < cap.below);
+  const bound = atLeast === undefined ? 'at most' : 'at least';
+  return { name, variant, ours, baseline, unit, ratio, bound, target: atLeast ?? atMost, cap, met };
+}
+
+const { format } = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
+
+export function inWords({ name, variant, ours, baseline, unit, ratio, bound, target, cap, met }) {
+  return [
+    (variant ? `${name} (${variant})` : name).padEnd(24),
+    `${format(ours)} ${unit}`.padEnd(20),
+    (ratio === null ? '' : `baseline ${format(baseline)}`).padEnd(17),
+    (ratio === null ? '' : `ratio ${ratio.toFixed(2)}`).padEnd(11),
+    (met ? 'met:' : 'MISSED:').padEnd(7),
+    `${bound} ${target}${cap ? `, under ${cap.below} ${cap.unit} (${format(cap.value)})` : ''}`,
+  ].join(' ');
+}

@@ -1,0 +1,30 @@
+import { execFileSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+
+export const CUSTODY = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+export async function elapsedMs(work) {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}
+
+export async function perSecond(count, work) {
+  return (1000 * count) / (await elapsedMs(work));
+}
+
+/** The median of each side's figures. The sides take turns, so that a noisy moment falls on both. */
+export async function sideBySide(rounds, ours, baseline) {
+  const figures = { ours: [], baseline: [] };
+  for (let round = 0; round < rounds; round++) {
+    figures.ours.push(await ours(round));
+    figures.baseline.push(await baseline(round));
+  }
+  const median = (values) => values.sort((a, b) => a - b)[Math.floor(values.length / 2)];
+  return { ours: median(figures.ours), baseline: median(figures.baseline) };
+}
+
+/** Runs Node to a successful end, and gives its output. The environment is empty: NODE_EXTRA_CA_CERTS slows a start. */
+export function node(...args) {
+  return execFileSync(process.execPath, args, { env: {}, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+}
