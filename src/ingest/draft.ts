@@ -23,7 +23,8 @@ export function draftOf({ record, id, links, payloads }: Prepared, name: Naming,
   const actor = record.actor === undefined ? undefined : { type: 'agent', id: name(record.actor) };
   const run = record.kind === 'trigger' ? id : links.run;
   const body = bodyOf(record, name, person);
-  return { ...links, kind: record.kind, id, basis: 'imported', run, actor, body, payloads } as Draft;
+  const { parent, causes, at } = links;
+  return { kind: record.kind, id, basis: 'imported', run, parent, causes, at, actor, body, payloads } as Draft;
 }
 
 function bodyOf(record: ImportRecord, name: Naming, person: Id | undefined): Draft['body'] {

@@ -70,7 +70,7 @@ export class Importer {
         at: at !== undefined && at >= 0 && at < LATEST_MS ? Math.round(at * 1000) / 1000 : undefined,
       };
       try {
-        const payloads = await recordable({ ...record.payloads, source });
+        const payloads = await recordable({ source, ...record.payloads });
         prepared.push({ record, id: this.#idOf(key), links, payloads });
       } catch (error) {
         this.#leaveOut(place, faultOfInput(error));
@@ -81,7 +81,9 @@ export class Importer {
 
   #idOf(key: SourceKey): Id {
     const text = JSON.stringify(key);
-    const id = this.#ids.get(text) ?? importedId(key, this.#ledger.digest);
+    const known = this.#ids.get(text);
+    if (known) return known;
+    const id = importedId(key, this.#ledger.digest);
     this.#ids.set(text, id);
     return id;
   }

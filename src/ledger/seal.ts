@@ -20,20 +20,19 @@ export function seal(draft: Draft, place: { readonly id: Id; readonly seq: numbe
   checkLinks(draft);
   checkBody(draft);
   const { payloads = {} } = draft;
-  const payloadRows = Object.entries(payloads).flatMap(([name, value]) =>
-    value === undefined
-      ? []
-      : { seq: place.seq, name, salt: randomBytes(SALT_BYTES), bytes: payloadBytes(name, value) },
-  );
+  const payloadRows: PayloadRow[] = [];
+  for (const [name, value] of Object.entries(payloads)) {
+    if (value === undefined) continue;
+    payloadRows.push({ seq: place.seq, name, salt: randomBytes(SALT_BYTES), bytes: payloadBytes(name, value) });
+  }
   const commitments = payloadRows.map(({ name, salt, bytes }) => [name, commitment(salt, bytes)]);
-  const entry = {
-    ...draft,
-    ...place,
+  // A spread that is followed by more members is several times slower.
+  const entry = Object.assign({}, draft, place, {
     v: FORMAT_VERSION,
     causes: draft.causes?.length ? draft.causes : undefined,
     payloads: commitments.length > 0 ? Object.fromEntries(commitments) : undefined,
-  } as Entry;
-  const bytes = canonicalJson({ ...entry });
+  }) as Entry;
+  const bytes = canonicalJson(entry as unknown as Json);
   if (Buffer.byteLength(bytes) > limits.entryBytes) {
     throw new CustodyError('limit-exceeded', `This ${draft.kind} entry is over ${inMebibytes(limits.entryBytes)}.`);
   }
@@ -60,7 +59,9 @@ function checkBody({ kind, body }: Draft): void {
 }
 
 function payloadBytes(name: string, value: Json): Buffer {
-  const bytes = Buffer.from(canonicalJson(value));
+  // RFC 8785 spells text as JSON.stringify does, and the library checks it far more slowly.
+  const isText = typeof value === 'string' && value.isWellFormed();
+  const bytes = Buffer.from(isText ? JSON.stringify(value) : canonicalJson(value));
   if (bytes.length <= limits.payloadBytes) return bytes;
   throw new CustodyError(
     'limit-exceeded',

@@ -118,10 +118,10 @@ export class Batch implements Transaction {
     // A duplicate that reached the store would fail every request in the batch.
     if (!this.#byId.has(id) || this.#byId.get(id)) throw new CustodyError('conflict', `The id ${id} is not free.`);
     const sealed = seal(draft as Draft, { id, seq: this.#head.frontier.size + this.#pending.length, time: this.now });
-    const { entry } = sealed;
-    const postings = this.#indexer.postings(entry, sealed.payloads);
-    this.#pending.push({ ...sealed, postings });
-    for (const { bytes } of sealed.payloadRows) this.#bytes += bytes.length;
+    const { entry, payloads, row, payloadRows } = sealed;
+    const postings = this.#indexer.postings(entry, payloads);
+    this.#pending.push({ entry, payloads, row, payloadRows, postings });
+    for (const { bytes } of payloadRows) this.#bytes += bytes.length;
     this.#byId.set(id, entry);
     for (const { term } of postings) {
       const under = this.#pendingUnder.get(term);

@@ -36,6 +36,8 @@ async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Prom
   const isBehind = pendingMigrations(await whenFree(() => versionIn(reading))).length > 0;
   // Anything less than FULL can lose an entry that a checkpoint covers, and so fork the log.
   await whenFree(() => writing.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON'));
+  // Both spare the index's busiest pages from being read and written again and again. Neither bears on durability.
+  writing.exec('PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 4000');
   if (!isBehind) return;
   const migrate = writing.transaction(() => {
     for (const migration of pendingMigrations(versionIn(writing))) writing.exec(migration.sqlite);
