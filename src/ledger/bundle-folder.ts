@@ -37,7 +37,8 @@ export class BundleFolder {
   async append(name: string, lines: readonly string[]): Promise<void> {
     const file = this.#files.get(name) ?? (await open(join(this.path, name), 'ax', 0o600));
     this.#files.set(name, file);
-    await file.appendFile(lines.map((line) => `${line}\n`).join(''));
+    // Joined as bytes, since one entry's payloads can together be longer than a string may be.
+    await file.appendFile(Buffer.concat(lines.map((line) => Buffer.from(`${line}\n`))));
   }
 
   async sync(): Promise<void> {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { entriesOfRun } from '../../src/explain/run-entries.js';
+import { bodySchemas } from '../../src/model/kinds/index.js';
 import { freshSqlite } from '../support/stores.js';
 import { altered, erase, exported, history, SIZE } from './fixtures.js';
 import { verifyIndependently } from './independent-verifier.js';
@@ -30,8 +31,13 @@ it.each(['the whole ledger', 'one run', 'no payloads'])(
   },
 );
 
+const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
+
+it('docs/format.md has a row for every kind', () => {
+  expect(Object.keys(bodySchemas).filter((kind) => !read('docs/format.md').includes(`\n| \`${kind}\` `))).toEqual([]);
+});
+
 it('docs/verify.md explains every problem code', () => {
-  const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
   const codes = [...read('src/proof/verifier/report.ts').matchAll(/^ {2}\| '(.+)'/gm)].map(([, code]) => code);
   expect(codes).toContain('entry-altered');
   expect(codes.filter((code) => !read('docs/verify.md').includes(`\`${code}\``))).toEqual([]);
