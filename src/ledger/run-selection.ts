@@ -1,22 +1,24 @@
 import type { Entry } from '../model/entry.js';
 import { ID_PATTERN, type Id } from '../model/ids.js';
-import { idOfName, isOpaqueName } from '../model/names.js';
+import { idOfName, isOpaqueName, type Name } from '../model/names.js';
 import { childOf, ofKind } from './indexing.js';
 import type { Ledger } from './ledger.js';
 
 /**
  * The positions, below `size`, of what the bundle of one run holds: entry 0, the run's steps and their children,
- * and all that those rely on. It goes by ids alone, not by kinds, and takes nothing that belongs to another run.
+ * and all that those rely on. It takes nothing that belongs to another run.
  */
 export async function selectRun(ledger: Ledger, run: Id, steps: readonly Entry[], size: number): Promise<number[]> {
   const selection = new Selection(ledger, run, size);
   const own = await selection.addWithChildren(steps);
   for (let added = [...own, ...selection.add(await ledger.between(0, 1))]; added.length > 0; ) {
     await selection.addReliedOn(added);
-    added = await selection.addLinksAndErasures();
+    added = await selection.addBearing();
   }
   return selection.positions();
 }
+
+const BEARING_KINDS = ['person-link', 'enrolment', 'revocation', 'suspension', 'resumption', 'erasure'] as const;
 
 class Selection {
   readonly #ledger: Ledger;
@@ -24,6 +26,7 @@ class Selection {
   readonly #size: number;
   readonly #ids = new Set<Id>();
   readonly #seqs = new Set<number>();
+  readonly #agents = new Set<Name>();
   /** Entries found to belong to another run, or to one that is unknown. */
   readonly #foreign = new Set<Id>();
 
@@ -40,7 +43,8 @@ class Selection {
   /** Gives those that were new. */
   add(entries: readonly Entry[]): Entry[] {
     const added = entries.filter(({ id, seq }) => seq < this.#size && !this.#ids.has(id));
-    for (const { id, seq } of added) {
+    for (const { id, seq, kind, body } of added) {
+      if (kind === 'grant') this.#agents.add(body.agent);
       this.#ids.add(id);
       this.#seqs.add(seq);
     }
@@ -70,9 +74,9 @@ class Selection {
   }
 
   /** These name the selected entries, rather than being named by them. */
-  async addLinksAndErasures(): Promise<Entry[]> {
+  async addBearing(): Promise<Entry[]> {
     const found: Entry[] = [];
-    for (const kind of ['person-link', 'erasure'] as const) {
+    for (const kind of BEARING_KINDS) {
       for await (const page of this.#ledger.scan(ofKind(kind)))
         found.push(...page.filter((entry) => this.#bearsOn(entry)));
     }
@@ -80,8 +84,21 @@ class Selection {
   }
 
   #bearsOn(entry: Entry): boolean {
-    if (entry.kind === 'person-link') return entry.body.people.some((id) => this.#ids.has(id));
-    return entry.kind === 'erasure' && entry.body.entries.some((seq) => this.#seqs.has(seq));
+    if (entry.run !== undefined) return false; // This run's own are selected already.
+    switch (entry.kind) {
+      case 'person-link':
+        return entry.body.people.some((id) => this.#ids.has(id));
+      case 'enrolment':
+        return this.#ids.has(entry.body.person);
+      case 'revocation':
+      case 'suspension':
+      case 'resumption': {
+        const { id } = entry.body.subject;
+        return id === undefined || this.#ids.has(id) || this.#agents.has(id);
+      }
+      default:
+        return entry.kind === 'erasure' && entry.body.entries.some((seq) => this.#seqs.has(seq));
+    }
   }
 
   /** An imported entry may know its run only through its ancestors. If they are lost or circular, it could be any. */
