@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../contract/duration.js';
 import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
-import { CustodyError } from '../model/errors.js';
+import { CustodyError, messageOf } from '../model/errors.js';
 import { DEFAULT_DATA, DEFAULT_TENANT, openLedger } from '../sdk/open-ledger.js';
 
 export interface GlobalOptions {
@@ -70,6 +71,20 @@ export async function closingAfter<T>({ close }: { close(): Promise<void> }, wor
 export function positiveInteger(text: string): number {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
   return Number(text);
+}
+
+export function duration(text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+/** For an option that may be repeated, or hold several names with commas between. An empty text gives none. */
+export function names(text: string, earlier: readonly string[] = []): string[] {
+  const given = text.split(',').map((name) => name.trim());
+  return [...new Set([...earlier, ...given.filter((name) => name !== '')])];
 }
 
 /** Aborts on the first SIGINT or SIGTERM, so that a long-running command can finish its work and close. */

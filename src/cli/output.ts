@@ -5,6 +5,8 @@ type Style = Parameters<typeof styleText>[0];
 
 /** Controls, and the invisible characters that reorder or hide text. */
 const UNSAFE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** Also what draws as nothing, or as a plain space. */
+const INVISIBLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 function escaped(character: string): string {
@@ -24,6 +26,13 @@ export function brief(value: Json | undefined, width: number): string {
   return characters.length > width ? `${characters.slice(0, width - 1).join('')}…` : characters.join('');
 }
 
+/** A value in full, as lines of JSON in which every character can be seen. */
+export function exactly(value: Json): string[] {
+  return JSON.stringify(value, null, 2)
+    .split('\n')
+    .map((line) => line.replace(INVISIBLE, escaped));
+}
+
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   return stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
@@ -41,6 +50,16 @@ export function printJson(value: unknown): void {
 export function answer({ json }: { readonly json?: boolean }, value: unknown, words: string): void {
   if (json) printJson(value);
   else print(words);
+}
+
+/** Standard output gets the secret alone, so that a shell can capture it. */
+export function answerWithSecret(
+  options: { readonly json?: boolean },
+  value: { readonly token: string },
+  explanation: string,
+): void {
+  if (!options.json) process.stderr.write(`${safe(explanation)}\n`);
+  answer(options, value, safe(value.token));
 }
 
 export function complain(level: 'error' | 'warning', message: string): void {

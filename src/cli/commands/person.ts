@@ -1,22 +1,133 @@
-import type { Command } from 'commander';
-import { linkPeople, nameOf } from '../../authority/people.js';
-import { SYSTEM } from '../../model/entry.js';
-import { groups, optionsOf, withLedger } from '../options.js';
-import { answer, safe } from '../output.js';
+import { type Command, InvalidArgumentError } from 'commander';
+import { createPersonKey, heldKey } from '../../authority/key-ring.js';
+import { CustodyError } from '../../model/errors.js';
+import type { Transport } from '../../sdk/operation.js';
+import { revoke } from '../../sdk/operations/orders.js';
+import { enrolPerson, getPerson, linkPeople, listPeople } from '../../sdk/operations/people.js';
+import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
+import { showName } from '../draw-step.js';
+import { groups, names, optionsOf } from '../options.js';
+import { printOrder } from '../ordering.js';
+import { answer, brief, paint, print, printJson, safe } from '../output.js';
+import { printTable } from '../table.js';
+import { withTransport } from '../transport.js';
+
+/** A bare key may start with a dash, and would then be read as an option. */
+const KEY_PREFIX = 'ed25519:';
 
 export function define(program: Command): void {
-  const person = program.command('person').description('manage people').helpGroup(groups.govern);
-  const link = person
+  const person = program.command('person').description('manage people, their roles and keys').helpGroup(groups.govern);
+  for (const defineOne of [defineAdd, defineKey, defineLink, defineDisable, defineList]) defineOne(person);
+}
+
+function defineAdd(person: Command): void {
+  const command = person
+    .command('add')
+    .description('add a person, change their roles or keys, or enable them again')
+    .argument('<name>')
+    .option('--role <role>', 'in place of their present roles; repeatable, or with commas', names)
+    .option('--key <public>', 'what `custody person key` printed, in place of their present keys', publicKeys)
+    .addOption(asOption());
+  command.action(async (name: string) => {
+    const options = optionsOf<Acting & { role?: string[]; key?: string[] }>(command);
+    const { role: roles, key, as, server, data } = options;
+    const added = await withActing(options, 'create', async (transport) => {
+      const keys = key ?? (server ? undefined : await withLocalKey(transport, data, name));
+      return transport.call(enrolPerson, { name, roles, keys, as });
+    });
+    const elsewhere =
+      added.keys.length > 0
+        ? 'They sign with a key that is kept elsewhere.'
+        : 'To approve, they must run `custody person key`, and you must enrol what it prints with --key.';
+    const signing = heldKey(data, added.keys) ? `Their signing key is in ${data}.` : elsewhere;
+    answer(options, added, safe(`${added.name} is enrolled, with ${rolesIn(added.roles)}. ${signing}`));
+  });
+}
+
+/** The person's keys with a new one, unless the data folder already holds one of theirs. */
+async function withLocalKey(transport: Transport, data: string, name: string): Promise<string[] | undefined> {
+  const { keys } = await transport.call(getPerson, { name }).catch((error: unknown) => {
+    if (error instanceof CustodyError && error.code === 'not-found') return { keys: [] };
+    throw error;
+  });
+  return heldKey(data, keys) ? undefined : [...keys, createPersonKey(data)];
+}
+
+function publicKeys(typed: string, earlier?: string[]): string[] {
+  const keys = names(typed.replaceAll(KEY_PREFIX, ''), earlier);
+  if (keys.length > 0 && keys.every((key) => /^[\w-]{43}$/.test(key))) return keys;
+  throw new InvalidArgumentError('Give the whole line that `custody person key` printed.');
+}
+
+function rolesIn(roles: readonly string[]): string {
+  return roles.length === 0 ? 'no role' : `the role${roles.length === 1 ? '' : 's'} ${roles.join(', ')}`;
+}
+
+function defineKey(person: Command): void {
+  const command = person
+    .command('key')
+    .description('make a signing key in the data folder, and print its public half for an admin to enrol');
+  command.action(() => {
+    const options = optionsOf(command);
+    const key = createPersonKey(options.data);
+    answer(options, { key }, KEY_PREFIX + key);
+  });
+}
+
+function defineLink(person: Command): void {
+  const command = person
     .command('link')
     .description("record that several names are one human's, in past runs too")
     .argument('<name>', 'the name to show')
-    .argument('<other...>', 'their phone number, email address, user id and so on');
-  link.action((name: string, others: string[]) => {
-    const options = optionsOf(link);
-    return withLedger(options, 'write', async (ledger) => {
-      const human = await ledger.transact((transaction) => linkPeople(transaction, [name, ...others], SYSTEM));
-      const [shown = name, ...aliases] = await Promise.all(human.ids.map((id) => nameOf(ledger, id)));
-      answer(options, { id: human.id, name: shown, aliases }, safe(`${shown} is also ${aliases.join(', ')}.`));
+    .argument('<other...>', 'their phone number, email address, user id and so on')
+    .addOption(asOption());
+  command.action(async (name: string, others: string[]) => {
+    const options = optionsOf<Acting>(command);
+    const linked = await withActing(options, 'write', (transport) =>
+      transport.call(linkPeople, { names: [name, ...others], as: options.as }),
+    );
+    answer(options, linked, safe(`${linked.name} is also ${linked.aliases.join(', ')}.`));
+  });
+}
+
+function defineDisable(person: Command): void {
+  const command = person
+    .command('disable')
+    .description("void a person's grants, tokens and unused approvals")
+    .argument('<name>')
+    .addOption(reasonOption())
+    .addOption(asOption());
+  command.action((name: string) => {
+    const options = optionsOf<Acting>(command);
+    return withActing(options, 'write', async (transport) => {
+      // Asked first, since an admin who disables themselves has no token afterwards.
+      const known = await transport.call(getPerson, { name });
+      const given = await transport.call(revoke, { person: name, reason: options.reason, as: options.as });
+      const disabled = { ...given, ...known, disabled: true };
+      await printOrder(
+        options,
+        disabled,
+        `Disabled ${known.name}. Their grants, tokens and unused approvals are void.`,
+      );
     });
+  });
+}
+
+function defineList(person: Command): void {
+  const command = person.command('list').description('list the enrolled people');
+  command.action(async () => {
+    const options = optionsOf(command);
+    const { people } = await withTransport(options, { access: 'read' }, (transport) => transport.call(listPeople, {}));
+    if (options.json) return people.forEach(printJson);
+    const rows = people.map(({ name, roles, keys, disabled, aliases }) => [
+      showName(name, 'person'),
+      safe(roles.join(', ')),
+      String(keys.length),
+      disabled ? paint('red', 'disabled') : 'active',
+      brief(aliases.join(', '), 64),
+    ]);
+    if ((await printTable(['PERSON', 'ROLES', 'KEYS', 'STATE', 'ALSO KNOWN AS'], rows)) === 0) {
+      print('Nobody is enrolled. Run `custody person add NAME`.');
+    }
   });
 }

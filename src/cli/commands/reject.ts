@@ -1,0 +1,6 @@
+import type { Command } from 'commander';
+import { defineAnswer } from '../answering.js';
+
+export function define(program: Command): void {
+  defineAnswer(program, 'reject', 'refuse a held action, or a proposed contract', 'rejection');
+}

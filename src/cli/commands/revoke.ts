@@ -1,0 +1,12 @@
+import type { Command } from 'commander';
+import { revoke } from '../../sdk/operations/orders.js';
+import { defineOrder } from '../ordering.js';
+
+export function define(program: Command): void {
+  defineOrder(program, {
+    name: 'revoke',
+    description: 'end a grant, an agent or a run for good, with all that it delegated',
+    give: (transport, order) => transport.call(revoke, order),
+    words: (subject) => `Revoked ${subject}. Nothing more is admitted under it, or under what it delegated.`,
+  });
+}

@@ -1,0 +1,29 @@
+import { type Command, Option } from 'commander';
+import { settleAction } from '../../sdk/operations/approvals.js';
+import { type Acting, asOption, reasonOption, requireAs, withActing } from '../acting.js';
+import { groups, optionsOf } from '../options.js';
+import { answer } from '../output.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('settle')
+    .description('say what became of an action whose outcome is unknown')
+    .helpGroup(groups.govern)
+    .argument('<id>', 'as `custody actions --outcome unknown` lists it')
+    .addOption(
+      new Option('--outcome <outcome>', 'ok if it had its effect, error if it did not')
+        .choices(['ok', 'error'])
+        .makeOptionMandatory(),
+    )
+    .addOption(asOption())
+    .addOption(reasonOption());
+  command.action(async (action: string) => {
+    const options = optionsOf<Acting & { outcome: 'ok' | 'error' }>(command);
+    const { outcome, reason, as } = options;
+    requireAs(options);
+    const settled = await withActing(options, 'write', (transport) =>
+      transport.call(settleAction, { action, status: outcome, reason, as }),
+    );
+    answer(options, { ...settled, outcome }, `Settled as ${outcome}. It will not be run again.`);
+  });
+}

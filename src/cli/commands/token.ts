@@ -1,0 +1,97 @@
+import { type Command, Option } from 'commander';
+import { CustodyError } from '../../model/errors.js';
+import { getToken, listTokens } from '../../sdk/operations/inventory.js';
+import { revoke } from '../../sdk/operations/orders.js';
+import { issueToken, rotateToken } from '../../sdk/operations/tokens.js';
+import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
+import { showName } from '../draw-step.js';
+import { duration, groups, optionsOf } from '../options.js';
+import { printOrder } from '../ordering.js';
+import { answerWithSecret, print, printJson } from '../output.js';
+import { allPages } from '../paging.js';
+import { printTable } from '../table.js';
+import { showTime } from '../time.js';
+import { withTransport } from '../transport.js';
+
+const ROLES = issueToken.input.shape.role.options;
+
+export function define(program: Command): void {
+  const command = program
+    .command('token')
+    .description("issue a token for the server; an agent's comes from `custody grant`")
+    .helpGroup(groups.govern)
+    .addOption(new Option('--role <role>', 'what it may do').choices(ROLES))
+    .option('--for <person>', "whose it is; an approver's must have one")
+    .option('--expires <duration>', 'such as 30d (default: never)', duration);
+  command.action(async () => {
+    const options = optionsOf<{ role?: (typeof ROLES)[number]; for?: string; expires?: number }>(command);
+    const { role, for: person, expires: expiresInMs } = options;
+    if (!role) throw new CustodyError('invalid-input', `Give --role, as one of ${ROLES.join(', ')}.`);
+    const { id, token } = await withTransport(options, { access: 'create' }, (transport) =>
+      transport.call(issueToken, { role, person, expiresInMs }),
+    );
+    const issued = { id, name: person ?? role, role, token };
+    answerWithSecret(options, issued, `Token ${id} has the role ${role}. It is shown this once.`);
+  });
+  for (const defineOne of [defineRotate, defineRevoke, defineList]) defineOne(command);
+}
+
+function defineRotate(parent: Command): void {
+  const command = parent
+    .command('rotate')
+    .description('revoke a token, and print another with the same powers and expiry')
+    .argument('<id>', "the token's id; a grant's first token has the id of the grant");
+  command.action((typed: string) => {
+    const options = optionsOf(command);
+    refuseTerms(parent);
+    return withTransport(options, { access: 'write' }, async (transport) => {
+      const old = await transport.call(getToken, { token: typed });
+      const rotated = { ...(await transport.call(rotateToken, { token: old.id })), name: old.name };
+      answerWithSecret(options, rotated, `Token ${rotated.id} replaces ${old.id}. It is shown this once.`);
+    });
+  });
+}
+
+function defineRevoke(parent: Command): void {
+  const command = parent
+    .command('revoke')
+    .description('revoke a token')
+    .argument('<id>', "the token's id")
+    .addOption(reasonOption())
+    .addOption(asOption());
+  command.action(async (token: string) => {
+    const options = optionsOf<Acting>(command);
+    const { reason, as } = options;
+    refuseTerms(parent);
+    const given = await withActing(options, 'write', (transport) => transport.call(revoke, { token, reason, as }));
+    await printOrder(options, given, `Revoked the token ${given.subject.id}.`);
+  });
+}
+
+function defineList(parent: Command): void {
+  const command = parent.command('list').description('list the tokens, without their secrets');
+  command.action(() => {
+    const options = optionsOf(command);
+    refuseTerms(parent);
+    return withTransport(options, { access: 'read' }, async (transport) => {
+      const pages = allPages((after) => transport.call(listTokens, { after }));
+      const rows: string[][] = [];
+      for await (const { tokens } of pages) {
+        for (const token of tokens) {
+          const { id, role, name, issued, expires, state } = token;
+          if (options.json) printJson(token);
+          else rows.push([id, role, showName(name, 'name'), showTime(issued), expires ? showTime(expires) : '', state]);
+        }
+      }
+      if (!options.json && (await printTable(['TOKEN', 'ROLE', 'NAME', 'ISSUED', 'EXPIRES', 'STATE'], rows)) === 0) {
+        print('No token has been issued. `custody grants` lists what agents hold.');
+      }
+    });
+  });
+}
+
+/** Commander accepts a command's options after its subcommands too, where they would silently do nothing. */
+function refuseTerms(token: Command): void {
+  const [given] = Object.keys(token.opts());
+  if (given) throw new CustodyError('invalid-input', `--${given} is only for issuing a new token.`);
+}

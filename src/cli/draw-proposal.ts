@@ -1,0 +1,51 @@
+import type { z } from 'zod';
+import type { getApproval } from '../sdk/operations/approvals.js';
+import { showName } from './draw-step.js';
+import { counted, exactly, paint, safe } from './output.js';
+import { showTime } from './time.js';
+
+export type Held = z.output<typeof getApproval.output>;
+
+const DIFF_COLOURS = { '+': 'green', '-': 'red', '@': 'cyan' } as const;
+const LABEL_WIDTH = 12;
+
+/** All that a signer must see. Nothing of what they sign is cut short. */
+export function drawProposal(held: Held): string[] {
+  const signers = `${counted(held.missing, 'signature')} from the role ${held.roles.join(' or ')}`;
+  const needs = held.missing > 0 ? field('needs', safe(signers)) : [];
+  if (!('step' in held)) {
+    return [
+      `${paint('bold', held.id)}  a change to the contract`,
+      ...field('asked by', `${showName(held.author, 'person')} at ${showTime(held.time)}`),
+      ...needs,
+      ...field('difference', drawDiff(held.diff)),
+    ];
+  }
+  const { step, blastRadius } = held;
+  const asker = `${showName(step.agent, 'agent')} for ${showName(step.person, 'person')}`;
+  return [
+    `${paint('bold', step.id)}  ${paint('bold', showName(step.tool, 'tool'))}`,
+    ...field('arguments', exactly(step.arguments ?? null)),
+    ...field('asked by', `${asker} at ${showTime(step.time)}`),
+    ...field('held', safe(`${step.message ?? step.reason}${step.rule ? ` (rule ${step.rule})` : ''}`)),
+    ...field('blast radius', safe(blastRadius)),
+    ...field(
+      'signed by',
+      (step.approvals ?? []).map(({ person }) => showName(person, 'person')),
+    ),
+    ...needs,
+    ...field('expires', step.expires ? showTime(step.expires) : []),
+  ];
+}
+
+export function drawDiff(diff: string): string[] {
+  const lines = diff === '' ? [] : diff.replace(/\n$/, '').split('\n');
+  return lines.map((line) => {
+    const colour = DIFF_COLOURS[line[0] as keyof typeof DIFF_COLOURS];
+    return colour ? paint(colour, safe(line)) : safe(line);
+  });
+}
+
+function field(label: string, lines: string | readonly string[]): string[] {
+  return [lines].flat().map((line, at) => `  ${paint('dim', (at === 0 ? label : '').padEnd(LABEL_WIDTH))}  ${line}`);
+}
