@@ -132,6 +132,20 @@ onBothStores('A store', (fresh) => {
     expect(await waiting).toMatchObject({ seq: 1 });
   });
 
+  it('gives a turn to a writer who waits behind transactions that follow one another at once', async () => {
+    const location = await fresh();
+    const [busy, other] = [await open(location), await open(location)];
+    let isIn = false;
+    let turnsLeft = 1000;
+    const hogging = (async () => {
+      for (; !isIn && turnsLeft > 0; turnsLeft--) await busy.store.write(() => sleep(5));
+    })();
+    await append(other);
+    isIn = true;
+    await hogging;
+    expect(turnsLeft).toBeGreaterThan(0);
+  });
+
   it('lets a writer in while another process writes without a pause', async () => {
     const location = await fresh();
     const ledger = await open(location);
