@@ -3,7 +3,7 @@ import { childOf, undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { everyEntry } from '../ledger/view.js';
 import type { Draft, Entry, Payloads } from '../model/entry.js';
-import { canonicalJson, type Json, nearestJson } from '../model/json.js';
+import { canonicalJson, type JsonObject, nearestJson } from '../model/json.js';
 import { draftOf, type Prepared } from './draft.js';
 
 export type Merged = 'added' | 'skipped' | 'conflict';
@@ -29,7 +29,8 @@ async function reconcile(transaction: Transaction, prepared: Prepared, known: En
   // Comparing must introduce no name or person, for the same reason.
   const person = record.person === undefined ? undefined : await findPerson(transaction, record.person);
   const draft = draftOf(prepared, (text) => undeclared(text, transaction.digest), person);
-  if (factsOf(draft, prepared.payloads) === factsOf(known, stored)) return 'skipped';
+  const isStranger = person === undefined && Boolean(record.person?.trim());
+  if (!isStranger && saysTheSame(factsOf(draft, prepared.payloads), factsOf(known, stored))) return 'skipped';
   if (await namesErasedPerson(transaction, known)) return 'skipped';
   return recordConflict(transaction, prepared, known);
 }
@@ -56,6 +57,15 @@ function isErased(entry: Entry, surviving: Payloads): boolean {
   return Object.keys(entry.payloads ?? {}).some((name) => surviving[name] === undefined);
 }
 
-function factsOf({ kind, run, parent, causes = [], actor, at, body }: Draft | Entry, payloads: Payloads): string {
-  return canonicalJson({ kind, run, parent, causes, actor, at, body: body as Json, payloads });
+function factsOf({ kind, run, parent, causes = [], actor, at, body }: Draft | Entry, payloads: Payloads): JsonObject {
+  const { source, ...content } = payloads;
+  return { ...(source as JsonObject), ...(body as JsonObject), ...content, kind, run, parent, causes, actor, at };
+}
+
+/** What a source drops when it archives or resets a conversation. To have forgotten one is no contradiction. */
+const FORGETTABLE = new Set(['conversation', 'channel', 'person', 'actor', 'tools', 'requester', 'controller']);
+
+function saysTheSame(given: JsonObject, known: JsonObject): boolean {
+  const stillKnown = Object.entries(known).filter(([fact]) => given[fact] !== undefined || !FORGETTABLE.has(fact));
+  return canonicalJson(given) === canonicalJson(Object.fromEntries(stillKnown));
 }

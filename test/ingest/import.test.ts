@@ -37,6 +37,16 @@ onBothStores('Importing', (fresh) => {
     expect((await chain(ledger, 'refund')).at(-1)).toMatchObject({ outcome: 'ok', result: 'done' });
   });
 
+  it('sees no conflict in what an archived source has forgotten, and one in what it has changed', async () => {
+    const ledger = await open(await fresh());
+    const spawn = (more) =>
+      record('delegation', 'spawn', 'run', { agent: 'child', payloads: { task: 'pay' }, ...more });
+    await take(ledger, spawn({ person: 'ada', tools: ['pay'], payloads: { task: 'pay', requester: 'main' } }));
+    expect(await take(ledger, spawn({}))).toMatchObject({ skipped: 1, conflicts: 0 });
+    const changed = [spawn({ tools: ['wire'] }), spawn({ person: 'eve' }), spawn({ payloads: {} })];
+    expect(await take(ledger, ...changed)).toMatchObject({ skipped: 0, conflicts: 3 });
+  });
+
   it('records each other version of a record once, and answers with the first', async () => {
     const ledger = await open(await fresh());
     const version = (cents, tool = 'pay') => action('call', 'run', { tool, payloads: { arguments: { cents } } });
