@@ -40,7 +40,7 @@ onBothStores('Importing', (fresh) => {
   it('sees no conflict in what an archived source has forgotten, and one in what it has changed', async () => {
     const ledger = await open(await fresh());
     const spawn = (more) =>
-      record('delegation', 'spawn', 'run', { agent: 'child', payloads: { task: 'pay' }, ...more });
+      record('delegation', 'spawn', { parent: 'run', agent: 'child', payloads: { task: 'pay' }, ...more });
     await take(ledger, spawn({ person: 'ada', tools: ['pay'], payloads: { task: 'pay', requester: 'main' } }));
     expect(await take(ledger, spawn({}))).toMatchObject({ skipped: 1, conflicts: 0 });
     const changed = [spawn({ tools: ['wire'] }), spawn({ person: 'eve' }), spawn({ payloads: {} })];
