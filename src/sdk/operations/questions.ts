@@ -1,1 +1,102 @@
-export {};
+import { z } from 'zod';
+import * as lists from '../../explain/list.js';
+import { why } from '../../explain/why.js';
+import { OUTCOMES } from '../../model/action.js';
+import { parseCheckpoint } from '../../proof/checkpoint.js';
+import { encode } from '../../proof/primitives.js';
+import { operation } from '../operation.js';
+import { pageOf } from '../paging.js';
+import { id, name, reference, step } from './fields.js';
+
+const roles = ['viewer', 'approver', 'admin'] as const;
+
+const moment = z.iso.datetime({ offset: true, error: 'expected a time such as 2027-02-01T09:30:00Z' }).optional();
+
+const asked = z.strictObject({
+  person: name.optional().describe('Under any of their linked names.'),
+  agent: name.optional(),
+  tool: name.optional(),
+  outcome: z.enum(OUTCOMES).optional(),
+  run: reference.optional(),
+  since: moment,
+  until: moment.describe('Included, as `since` is.'),
+  order: z.enum(['oldest', 'newest']).default('oldest'),
+  limit: z.int().min(1).max(1000).default(100).describe('The most on one page.'),
+  cursor: id.optional().describe('The `next` of the page before. Send it with the same filters.'),
+});
+
+const page = z
+  .object({ steps: z.array(step), next: id.optional().describe('Absent on the last page.') })
+  .meta({ id: 'Page' });
+
+function listing(kind: 'runs' | 'actions', summary: string, list: typeof lists.listRuns) {
+  return operation({
+    method: 'GET',
+    path: `/v1/${kind}`,
+    summary,
+    roles,
+    input: asked,
+    output: page,
+    async handle({ since, until, limit, cursor, ...rest }, call) {
+      await call.caller();
+      const filter = {
+        ...rest,
+        since: since === undefined ? undefined : Date.parse(since),
+        // Steps are shown to the millisecond and kept to the microsecond.
+        until: until === undefined ? undefined : Date.parse(until) + 0.999,
+      };
+      return pageOf(call.ledger, () => list(call.ledger, filter), { kind, filter, limit, cursor });
+    },
+  });
+}
+
+export const listRuns = listing('runs', 'Runs, each by the trigger that started it', lists.listRuns);
+
+export const listActions = listing('actions', 'Tool calls, across all delegates', lists.listActions);
+
+export const explainStep = operation({
+  method: 'GET',
+  path: '/v1/why/{id}',
+  summary: 'Trace a step back through every delegation to its trigger',
+  roles,
+  input: z.strictObject({ id: reference }),
+  output: z.object({
+    id: z.string(),
+    sourceId: z.string().nullable(),
+    chain: z.array(step).readonly(),
+    origins: z.array(step).readonly(),
+  }),
+  async handle({ id }, call) {
+    await call.caller();
+    return why(call.ledger, id);
+  },
+});
+
+export const getCheckpoint = operation({
+  method: 'GET',
+  path: '/v1/checkpoint',
+  summary: 'The signed checkpoint over everything committed, to keep somewhere else',
+  roles,
+  input: z.strictObject({}),
+  output: z.object({ checkpoint: z.string(), origin: z.string(), size: z.int(), root: z.base64() }),
+  async handle(_, call) {
+    await call.caller();
+    const checkpoint = await call.ledger.checkpoint();
+    const { origin, size, root } = parseCheckpoint(checkpoint);
+    return { checkpoint, origin, size, root: encode(root, 'base64') };
+  },
+});
+
+export const getKey = operation({
+  method: 'GET',
+  path: '/v1/key',
+  summary: "The ledger's public key, as a C2SP verifier key",
+  roles,
+  input: z.strictObject({}),
+  output: z.object({ key: z.string(), origin: z.string() }),
+  async handle(_, call) {
+    await call.caller();
+    const { key, origin } = call.ledger.genesis;
+    return { key, origin };
+  },
+});

@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Auditor } from '../../gate/auditor.js';
+import { CustodyError } from '../../model/errors.js';
+import { groups, optionsOf, untilInterrupted } from '../options.js';
+import { answer, complain } from '../output.js';
+import { loadModule } from '../user-module.js';
+
+interface Own {
+  readonly host: string;
+  readonly port: number;
+  readonly module?: string;
+  readonly webhook?: string;
+  readonly publicUrl?: string;
+}
+
+/** The port on which OpenTelemetry exporters look for a receiver. */
+const DEFAULT_PORT = 4318;
+
+export function define(program: Command): void {
+  const option = (flags: string, description: string): Option => {
+    const made = new Option(flags, description);
+    return made.env(`CUSTODY_${made.name().toUpperCase().replace('-', '_')}`);
+  };
+  const command = program
+    .command('serve')
+    .description('serve the HTTP API and the OTLP receiver, for every tenant in the store')
+    .helpGroup(groups.operate)
+    .addOption(option('--host <address>', 'where to listen').default('127.0.0.1').argParser(address))
+    .addOption(option('--port <number>', '0 takes any that is free').default(DEFAULT_PORT).argParser(port))
+    .option('--module <file>', 'your code, which exports `auditor`')
+    .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
+    .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'));
+  command.action(async () => {
+    const options = optionsOf<Own>(command);
+    const interrupted = untilInterrupted();
+    const [{ serve }, { endpointAt }] = await Promise.all([
+      import('../../server/serve.js'),
+      import('../../watch/webhooks/send.js'),
+    ]);
+    const { webhook, publicUrl } = options;
+    const server = await serve({
+      ...options,
+      webhook: webhook
+        ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '')
+        : undefined,
+      publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
+      auditor: await auditorIn(options.module),
+      onWarning: (message) => complain('warning', message),
+    });
+    answer(options, { url: server.url }, `Custody is listening on ${server.url}`);
+    if (!interrupted.aborted) await once(interrupted, 'abort');
+    await server.close();
+    // The user's module may hold connections of its own, which would keep the process alive.
+    if (options.module !== undefined) process.exit();
+  });
+}
+
+async function auditorIn(module: string | undefined): Promise<Auditor | undefined> {
+  const { auditor } = await loadModule<{ auditor: Auditor }>(module);
+  if (module === undefined || auditor) return auditor;
+  throw new CustodyError('invalid-input', `${module} exports no auditor. Add \`export const auditor = { … }\`.`);
+}
+
+/** Node takes an empty host to mean every interface. */
+function address(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('Give an address, such as 127.0.0.1.');
+  return text.trim().replace(/^\[(.*)\]$/, '$1');
+}
+
+function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number up to 65535.');
+  return Number(text);
+}
+
+/** Not a parser for Commander, whose message would repeat a URL that may hold a secret. */
+function httpUrl(flag: string, text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  throw new CustodyError('invalid-input', `${flag} must start with https:// or http://, and hold no user or password.`);
+}

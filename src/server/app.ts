@@ -1,0 +1,75 @@
+import type { HttpBindings } from '@hono/node-server';
+import { Hono } from 'hono';
+import { CustodyError } from '../model/errors.js';
+import { TOKEN_ROLES } from '../model/kinds/authority.js';
+import { readBody } from './body.js';
+import { eventsRoute } from './events.js';
+import type { ServerLimits } from './limits.js';
+import { Load } from './load.js';
+import { openApiRoute } from './openapi.js';
+import { operationRoutes } from './operation-routes.js';
+import { type Failure, failureOf, respond } from './responses.js';
+import type { HttpContext, Route } from './route.js';
+import type { Tenants } from './tenants.js';
+import { tracesRoute } from './traces.js';
+
+export interface Serving {
+  readonly tenants: Tenants;
+  readonly limits: ServerLimits;
+  readonly stopping: AbortSignal;
+  readonly warn: (message: string) => void;
+}
+
+const NO_ROUTE = new CustodyError('not-found', 'There is no such route. GET /v1/openapi.json lists them.');
+const NOT_READY = new CustodyError('unavailable', "The store does not answer. The server's log says why.");
+
+export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
+  const { tenants, warn } = serving;
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  app.get('/healthz', () => respond(200, '{"status":"ok"}'));
+  app.get('/readyz', async () => {
+    await tenants.names().catch(() => Promise.reject(NOT_READY));
+    return respond(200, '{"status":"ok"}');
+  });
+
+  const routes = [...operationRoutes(), tracesRoute, eventsRoute(serving)];
+  const guarded = guard(serving);
+  for (const route of [...routes, openApiRoute(routes)]) {
+    app.on(route.method, route.path.replaceAll(/\{(\w+)\}/g, ':$1'), (http) =>
+      guarded(route, http).catch((error) => (route.refuse ?? refuse)(failureOf(error, warn), http)),
+    );
+  }
+  return app.notFound(() => refuse(failureOf(NO_ROUTE, warn))).onError((error) => refuse(failureOf(error, warn)));
+}
+
+/** Settles the tenant and the role from the token alone, before any of the body is read. */
+function guard({ tenants, limits }: Serving): (route: Route, http: HttpContext) => Promise<Response> {
+  const arrivals = new Load(limits);
+  const loads = new Map(TOKEN_ROLES.map((role) => [role, new Load(limits)]));
+  return async (route, http) => {
+    const { incoming } = http.env;
+    const token = bearerIn(incoming.headers.authorization);
+    const { host, role } = await arrivals.carry(() => tenants.holderOf(token));
+    if (!route.roles.includes(role)) {
+      throw new CustodyError('forbidden', `This needs a token with the role ${route.roles.join(' or ')}, not ${role}.`);
+    }
+    try {
+      return await (loads.get(role) as Load).carry((weigh) =>
+        route.answer({ http, host, token, body: () => readBody(incoming, limits.requestBytes, weigh) }),
+      );
+    } catch (error) {
+      if (error instanceof CustodyError && error.code === 'unauthenticated') tenants.forget(token);
+      throw error;
+    }
+  };
+}
+
+function bearerIn(authorization = ''): string {
+  const token = /^bearer +(\S+)$/i.exec(authorization)?.[1];
+  if (token === undefined) throw new CustodyError('unauthenticated', 'Send a token, as "Authorization: Bearer cst_…".');
+  return token;
+}
+
+function refuse({ status, error }: Failure): Response {
+  return respond(status, JSON.stringify({ error }));
+}

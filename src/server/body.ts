@@ -1,0 +1,44 @@
+import type { IncomingMessage } from 'node:http';
+import { gunzip } from '../ingest/otlp/gzip.js';
+import { CustodyError, messageOf } from '../model/errors.js';
+import { inMebibytes } from '../model/limits.js';
+import type { Weigh } from './load.js';
+
+/** The whole body, decompressed. The limit holds on both sides of the decompression. */
+export async function readBody(incoming: IncomingMessage, limitBytes: number, weigh: Weigh): Promise<Buffer> {
+  const encoding = (incoming.headers['content-encoding'] || 'identity').toLowerCase();
+  if (encoding !== 'identity' && encoding !== 'gzip') {
+    throw new CustodyError('invalid-input', 'Send the body as it is, or with "Content-Encoding: gzip".');
+  }
+  if (Number(incoming.headers['content-length']) > limitBytes) throw tooLarge(limitBytes);
+
+  // The connection must outlive a refusal, in order to carry it.
+  const sent = capped(incoming.iterator({ destroyOnReturn: false }), limitBytes);
+  const chunks: Buffer[] = [];
+  try {
+    for await (const chunk of encoding === 'gzip' ? capped(gunzip(sent), limitBytes) : sent) {
+      weigh(chunk.length);
+      chunks.push(chunk);
+    }
+  } catch (cause) {
+    if (cause instanceof CustodyError) throw cause;
+    throw new CustodyError('invalid-input', `The body could not be read: ${messageOf(cause)}.`, { cause });
+  }
+  return Buffer.concat(chunks);
+}
+
+async function* capped(chunks: AsyncIterable<Buffer>, limitBytes: number): AsyncGenerator<Buffer> {
+  let length = 0;
+  for await (const chunk of chunks) {
+    length += chunk.length;
+    if (length > limitBytes) throw tooLarge(limitBytes);
+    yield chunk;
+  }
+}
+
+function tooLarge(limitBytes: number): CustodyError {
+  return new CustodyError(
+    'limit-exceeded',
+    `The body is larger than the limit of ${inMebibytes(limitBytes)}. Send less.`,
+  );
+}

@@ -1,0 +1,21 @@
+import { limits } from '../model/limits.js';
+
+const MIB = 1024 * 1024;
+
+/** `docs/server.md` explains them to users. */
+export const serverLimits = {
+  /** One request's body, before and after decompression. It has room for the largest payload. */
+  requestBytes: limits.payloadBytes + 16 * MIB,
+  /** What the tokens of one role may have in flight, so that neither traces nor agents can crowd out a revocation. */
+  requests: 2048,
+  inFlightBytes: 256 * MIB,
+  streams: 256,
+  /** How long a request may take to arrive. */
+  receiveMs: 60_000,
+  /** How long a stream waits for a client that is not reading. */
+  stalledMs: 15_000,
+  /** How long a shutdown waits for the requests in flight. */
+  shutdownMs: 20_000,
+};
+
+export type ServerLimits = Readonly<typeof serverLimits>;

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { CustodyError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import { type Operation, perform } from '../sdk/operation.js';
+import { operations } from '../sdk/operations/index.js';
+import { parseRequest } from './request-json.js';
+import { respond } from './responses.js';
+import type { Route, Visit } from './route.js';
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+export function operationRoutes(): Route[] {
+  return Object.entries(operations).map(([name, operation]) => {
+    const { method, path, summary, roles } = operation;
+    return {
+      ...{ name, method, path, summary, roles },
+      describe: () => describe(operation),
+      async answer(visit) {
+        const output = await perform(visit.host, operation, await inputOf(operation, visit), visit.token);
+        return respond(200, JSON.stringify(output));
+      },
+    };
+  });
+}
+
+async function inputOf(operation: Operation, { http, body }: Visit): Promise<unknown> {
+  if (operation.method === 'POST' && http.req.url.includes('?')) {
+    throw new CustodyError('invalid-input', 'A POST takes its fields in a JSON body, and no query.');
+  }
+  const inPath = http.req.param();
+  const given = operation.method === 'GET' ? queryOf(operation, http.req.url) : parseRequest(await body());
+  for (const [name, value] of Object.entries(inPath)) {
+    if (given[name] !== undefined && given[name] !== value) {
+      throw new CustodyError('invalid-input', `${name}: the path gives another value. Give it only in the path.`);
+    }
+  }
+  return { ...given, ...inPath };
+}
+
+function queryOf({ input }: Operation, url: string): JsonObject {
+  const query = new URL(url).searchParams;
+  const fields = [...new Set(query.keys())].map((name) => {
+    const field = Object.hasOwn(input.shape, name) ? (input.shape[name] as z.ZodType) : undefined;
+    return [name, coerced(name, query.getAll(name), field ? schemaOfField(field) : {})];
+  });
+  return Object.fromEntries(fields);
+}
+
+/** Text that is not of the wanted type stays text, for the operation's own schema to refuse. */
+function coerced(name: string, texts: readonly string[], { type, items }: Schema): unknown {
+  if (type === 'array') return texts.map((text) => coerced(name, [text], items as Schema));
+  const [text = '', ...others] = texts;
+  if (others.length > 0) throw new CustodyError('invalid-input', `${name}: the query gives it twice. Give it once.`);
+  if ((type === 'integer' || type === 'number') && /^-?\d+(\.\d+)?$/.test(text)) return Number(text);
+  return type === 'boolean' && /^(true|false)$/.test(text) ? text === 'true' : text;
+}
+
+const fieldSchemas = new WeakMap<z.ZodType, Schema>();
+
+function schemaOfField(field: z.ZodType): Schema {
+  const schema = fieldSchemas.get(field) ?? schemaOf(field, 'input');
+  fieldSchemas.set(field, schema);
+  return schema;
+}
+
+function schemaOf(type: z.ZodType, io: 'input' | 'output'): Schema {
+  const { $schema: _, ...schema } = z.toJSONSchema(type, {
+    io,
+    override({ jsonSchema }) {
+      // A fresh id is no default that a generated client should copy, and answers may gain fields.
+      if (jsonSchema.pattern) delete jsonSchema.default;
+      if (io === 'output' && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+    },
+  });
+  return schema;
+}
+
+function describe({ method, path, input, output }: Operation): JsonObject {
+  const { properties = {}, required = [], ...whole } = schemaOf(input, 'input');
+  const isInPath = (name: string): boolean => path.includes(`{${name}}`);
+  const isInBody = (name: string): boolean => method === 'POST' && !isInPath(name);
+  const fields = Object.entries(properties);
+  const parameters = fields
+    .filter(([name]) => !isInBody(name))
+    .map(([name, schema]) => ({
+      name,
+      in: isInPath(name) ? 'path' : 'query',
+      required: required.includes(name),
+      schema,
+    }));
+  const body = {
+    ...whole,
+    properties: Object.fromEntries(fields.filter(([name]) => isInBody(name))),
+    required: required.filter(isInBody),
+  };
+  const json = (schema: Schema) => ({ 'application/json': { schema } });
+  return {
+    parameters,
+    requestBody: method === 'POST' ? { required: true, content: json(body) } : undefined,
+    responses: {
+      200: { description: 'The answer, which may be a denial.', content: json(schemaOf(output, 'output')) },
+    },
+  } as JsonObject;
+}

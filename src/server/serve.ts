@@ -1,0 +1,81 @@
+import { setMaxListeners } from 'node:events';
+import { CustodyError, messageOf } from '../model/errors.js';
+import { type Embedding, embedWithContract, warnByDefault } from '../sdk/embedded.js';
+import { DEFAULT_DATA } from '../sdk/open-ledger.js';
+import { Store } from '../store/store.js';
+import { Notifier } from '../watch/webhooks/notifier.js';
+import type { Endpoint } from '../watch/webhooks/send.js';
+import { createApp } from './app.js';
+import { type ServerLimits, serverLimits } from './limits.js';
+import { listen } from './listener.js';
+import { Tenants } from './tenants.js';
+import { type Chore, checkpointing, keepUp, sweeping } from './upkeep.js';
+
+/** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
+export interface ServerOptions extends Embedding {
+  readonly host: string;
+  readonly port: number;
+  readonly webhook?: Endpoint;
+  /** Where people reach this server, for the links in webhooks. */
+  readonly publicUrl?: string;
+  readonly limits?: Partial<ServerLimits>;
+}
+
+export interface Server {
+  readonly url: string;
+  /** Finishes the requests in flight, ends the streams, and leaves a checkpoint over each ledger. */
+  close(): Promise<void>;
+}
+
+export async function serve(options: ServerOptions): Promise<Server> {
+  const { data = DEFAULT_DATA, database, auditor = {}, webhook, publicUrl, onWarning: warn = warnByDefault } = options;
+  const limits = { ...serverLimits, ...options.limits };
+  await (await embedWithContract(options)).close();
+
+  const store = await Store.open({ data, database }, { create: false });
+  const tenants = new Tenants(store, data, auditor);
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const app = createApp({ tenants, limits, stopping: stop.signal, warn });
+  const started = Date.now();
+  const listener = await listen(app.fetch, options, limits).catch(async (error) => {
+    await store.close();
+    throw error;
+  });
+
+  const chores = [
+    sweeping,
+    checkpointing,
+    ...(webhook ? [notifying(webhook, publicUrl ?? listener.url, started)] : []),
+  ];
+  const upkeep = keepUp(tenants, chores, stop.signal, warn);
+  return {
+    url: listener.url,
+    async close() {
+      stop.abort();
+      await Promise.all([listener.close(), upkeep]);
+      await leaveCheckpoints(tenants).finally(() => store.close());
+    },
+  };
+}
+
+function notifying(endpoint: Endpoint, serverUrl: string, started: number): Chore {
+  return {
+    name: 'Sending a webhook',
+    everyMs: 250,
+    longestWaitMs: 60_000,
+    begin({ ledger }, tenant, stopping) {
+      const notifier = new Notifier(ledger, { endpoint, serverUrl, tenant, started });
+      return () => notifier.catchUp(stopping);
+    },
+  };
+}
+
+async function leaveCheckpoints(tenants: Tenants): Promise<void> {
+  const failures: string[] = [];
+  for (const [tenant, { ledger }] of await tenants.opened()) {
+    await ledger.checkpoint().catch((error) => failures.push(`"${tenant}": ${messageOf(error)}`));
+  }
+  if (failures.length === 0) return;
+  throw new CustodyError('unavailable', `No last checkpoint was signed for the tenant ${failures.join('\nNor for ')}`);
+}

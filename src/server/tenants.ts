@@ -1,0 +1,92 @@
+import { LRUCache } from 'lru-cache';
+import { authenticate, type Role, tokenDigest, tokenId } from '../authority/tokens.js';
+import type { Auditor } from '../gate/auditor.js';
+import { Docket } from '../gate/docket.js';
+import { decodeEntry } from '../ledger/decode.js';
+import { Ledger } from '../ledger/ledger.js';
+import { CustodyError } from '../model/errors.js';
+import { indexes } from '../sdk/open-ledger.js';
+import type { Host } from '../sdk/operation.js';
+import type { Store, TenantStore } from '../store/store.js';
+
+/** What never changes about a token. Whether it still stands is checked again by whatever it asks for. */
+export interface Holder {
+  readonly host: Host;
+  readonly role: Role;
+}
+
+const CACHED_TOKENS = 50_000;
+
+/** Every ledger in a store, including those that are created while the server runs. */
+export class Tenants {
+  readonly #store: Store;
+  readonly #data: string;
+  readonly #auditor: Auditor;
+  readonly #parts = new Map<string, TenantStore>();
+  readonly #hosts = new Map<string, Promise<Host>>();
+  /** By the token's digest. Clients choose ids, so another tenant may hold an entry with a token's id. */
+  readonly #holders = new LRUCache<string, Holder>({ max: CACHED_TOKENS });
+
+  constructor(store: Store, data: string, auditor: Auditor) {
+    this.#store = store;
+    this.#data = data;
+    this.#auditor = auditor;
+  }
+
+  names(): Promise<string[]> {
+    return this.#store.tenantNames();
+  }
+
+  /** A ledger that fails to open fails alone, and is tried again the next time. */
+  host(tenant: string): Promise<Host> {
+    let host = this.#hosts.get(tenant);
+    if (!host) {
+      host = this.#open(tenant);
+      this.#hosts.set(tenant, host);
+      host.catch(() => this.#hosts.delete(tenant));
+    }
+    return host;
+  }
+
+  async opened(): Promise<[tenant: string, host: Host][]> {
+    const results = await Promise.allSettled(
+      [...this.#hosts].map(async ([tenant, host]): Promise<[string, Host]> => [tenant, await host]),
+    );
+    return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  }
+
+  async holderOf(token: string): Promise<Holder> {
+    const digest = tokenDigest(token);
+    let holder = this.#holders.get(digest);
+    if (!holder) {
+      const host = await this.host(await this.#issuerOf(token, digest));
+      holder = { host, role: (await authenticate(host.ledger, token)).role as Role };
+      this.#holders.set(digest, holder);
+    }
+    return holder;
+  }
+
+  /** For a token that was found void, so that its next request is refused before its body is read. */
+  forget(token: string): void {
+    this.#holders.delete(tokenDigest(token));
+  }
+
+  async #open(tenant: string): Promise<Host> {
+    const ledger = await Ledger.open(this.#store, { tenant, data: this.#data, indexes, access: 'write' });
+    return { ledger, auditor: this.#auditor, docket: new Docket(ledger) };
+  }
+
+  async #issuerOf(token: string, digest: string): Promise<string> {
+    const id = tokenId(token);
+    if (id === undefined) {
+      throw new CustodyError('unauthenticated', 'That is not a Custody token. Send all of it, from "cst_" on.');
+    }
+    for (const tenant of await this.names()) {
+      const part = this.#parts.get(tenant) ?? ((await this.#store.tenant(tenant)) as TenantStore);
+      this.#parts.set(tenant, part);
+      const [entry] = (await part.tables.entriesById([id])).map(decodeEntry);
+      if ((entry?.kind === 'grant' || entry?.kind === 'token') && entry.body.token === digest) return tenant;
+    }
+    throw new CustodyError('unauthenticated', 'No ledger on this server issued that token.');
+  }
+}

@@ -1,0 +1,71 @@
+import type { View } from '../../ledger/view.js';
+import type { Entry, Kind } from '../../model/entry.js';
+import type { Id } from '../../model/ids.js';
+import type { JsonObject } from '../../model/json.js';
+import { isOpaqueName, type Name } from '../../model/names.js';
+
+/** It leaves the perimeter, so it is made only from entries, and never from their payloads. */
+export interface Event {
+  readonly type: string;
+  /** The route of the API that says more. */
+  readonly path: string;
+  /** `id` is that of the entry that it is about. */
+  readonly data: JsonObject & { readonly id: Id };
+}
+
+interface Row<K extends Kind = Kind> {
+  readonly kind: K;
+  /** Asked of every entry of the kind, so it reads nothing. */
+  when(entry: Entry<K>): boolean;
+  event(entry: Entry<K>, parent: Entry): Event;
+}
+
+const row = <K extends Kind>(definition: Row<K>): Row => definition as unknown as Row;
+
+/** Which entries are sent, and as what. */
+const rows: readonly Row[] = [
+  row({
+    kind: 'action',
+    when: ({ basis, body }) => basis === 'enforced' && body.verdict === 'held',
+    event: (action) => about('action.held', action, approval),
+  }),
+  row({
+    kind: 'escalation',
+    when: () => true,
+    event: ({ body: { roles } }, parent) =>
+      parent.kind === 'action'
+        ? about('action.escalated', parent, approval, { roles })
+        : about('decision.escalated', parent, why, { roles }),
+  }),
+  row({
+    kind: 'outcome',
+    when: ({ basis, body }) => basis !== 'imported' && body.status === 'unknown',
+    event: (_, action) => about('action.unknown', action, why),
+  }),
+];
+
+/** An entry with no parent stands as its own. */
+export async function eventOf(view: View, entry: Entry): Promise<Event | undefined> {
+  const found = rows.find(({ kind, when }) => kind === entry.kind && when(entry));
+  return found?.event(entry, (entry.parent && (await view.get(entry.parent))) || entry);
+}
+
+const approval = (id: Id): string => `/v1/approvals/${id}`;
+const why = (id: Id): string => `/v1/why/${id}`;
+
+function about(type: string, step: Entry, pathTo: (id: Id) => string, more: JsonObject = {}): Event {
+  const { id, run, actor } = step;
+  const { tool, expires } = step.kind === 'action' ? step.body : { tool: undefined, expires: undefined };
+  const data = {
+    id,
+    run,
+    agent: actor?.type === 'agent' ? declared(actor.id) : undefined,
+    tool: declared(tool),
+    expires: expires && pathTo === approval ? new Date(expires).toISOString() : undefined,
+  };
+  return { type, path: pathTo(id), data: { ...data, ...more } };
+}
+
+function declared(name: Name | undefined): string | undefined {
+  return name === undefined || isOpaqueName(name) ? undefined : name;
+}
