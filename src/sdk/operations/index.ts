@@ -6,10 +6,11 @@ import * as inventory from './inventory.js';
 import * as orders from './orders.js';
 import * as people from './people.js';
 import * as questions from './questions.js';
+import * as reads from './reads.js';
 import * as runs from './runs.js';
 import * as tokens from './tokens.js';
 
-const modules = [runs, actions, approvals, orders, people, tokens, contract, inventory, questions];
+const modules = [runs, actions, reads, approvals, orders, people, tokens, contract, inventory, questions];
 
 /** Every operation, by the name that OpenAPI gives it. Those modules export operations and nothing else. */
 export const operations: Readonly<Record<string, Operation>> = Object.assign({}, ...modules);
