@@ -56,15 +56,15 @@ export async function withLedger<T>(
   return closingAfter(opened, () => work(opened.ledger));
 }
 
-export async function closingAfter<T>({ close }: { close(): Promise<void> }, work: () => Promise<T>): Promise<T> {
+export async function closingAfter<T>(opened: { close(): Promise<void> }, work: () => Promise<T>): Promise<T> {
   let result: T;
   try {
     result = await work();
   } catch (error) {
-    await close().catch(() => {}); // The first error is the cause.
+    await opened.close().catch(() => {}); // The first error is the cause.
     throw error;
   }
-  await close();
+  await opened.close();
   return result;
 }
 
@@ -85,6 +85,12 @@ export function duration(text: string): number {
 export function names(text: string, earlier: readonly string[] = []): string[] {
   const given = text.split(',').map((name) => name.trim());
   return [...new Set([...earlier, ...given.filter((name) => name !== '')])];
+}
+
+/** Ends the process once its work is done, even if the user's module has left a connection or a timer open. */
+export function exitDespiteModule(): void {
+  const leave = (): void => void process.stdout.write('', () => process.exit());
+  setTimeout(leave, 500).unref();
 }
 
 /** Aborts on the first SIGINT or SIGTERM, so that a long-running command can finish its work and close. */

@@ -71,6 +71,10 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`;
 }
 
+export function percent(share: number | null): string {
+  return share === null ? '–' : `${(share * 100).toFixed(1)}%`;
+}
+
 const PROGRESS_MS = 250;
 
 /** Shows `status` on one line of a terminal for as long as `work` takes. */

@@ -5,16 +5,24 @@ import type { Transport } from '../sdk/operation.js';
 import { closingAfter, type GlobalOptions } from './options.js';
 import { complain } from './output.js';
 
+/** For a question that makes the server read much of the ledger. */
+export const PATIENT_MS = 300_000;
+
 export interface Reaching {
   /** `govern` creates the ledger if need be, and puts the contract file in force if the ledger has none. */
   readonly access: 'read' | 'write' | 'create' | 'govern';
   readonly auditor?: Auditor;
+  /** How long to wait for a server's answer. */
+  readonly timeoutMs?: number;
 }
 
 /** With `--server`, the token in CUSTODY_TOKEN is the credential. Otherwise the data folder is. */
-export async function openTransport(options: GlobalOptions, { access, auditor }: Reaching): Promise<Transport> {
+export async function openTransport(
+  options: GlobalOptions,
+  { access, auditor, timeoutMs }: Reaching,
+): Promise<Transport> {
   const { server, data, database, tenant, contract } = options;
-  if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN });
+  if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs });
   const embedding = {
     data,
     database,

@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import { compileContract } from '../../contract/compile.js';
+import type { ContractSource } from '../../contract/contract.js';
+import { readContractFile } from '../../contract/read-file.js';
+import type { Auditor } from '../../gate/auditor.js';
+import { Backtest, type Change, type Summary } from '../../gate/backtest/backtest.js';
+import { CustodyError } from '../../model/errors.js';
+import { DEFAULT_CONTRACT } from '../../sdk/embedded.js';
+import { backtestContract } from '../../sdk/operations/inventory.js';
+import { drawSummary, printChanges } from '../draw-backtest.js';
+import { exitDespiteModule, type GlobalOptions, groups, optionsOf, withLedger } from '../options.js';
+import { answer, complain, printJson } from '../output.js';
+import { parseMoment } from '../time.js';
+import { PATIENT_MS, withTransport } from '../transport.js';
+import { loadModule } from '../user-module.js';
+
+type Options = GlobalOptions & { since?: number; until?: number; run?: string; module?: string };
+
+export function define(program: Command): void {
+  const command = program
+    .command('backtest')
+    .description('run the contract file over recorded and imported actions, and show which verdicts would change')
+    .helpGroup(groups.govern)
+    .option('--since <time>', 'such as 2027-02-01, 2027-02-01T09:30Z or 2h', (text) => parseMoment(text, 'start'))
+    .option('--until <time>', 'a date alone includes that whole day', (text) => parseMoment(text, 'end'))
+    .option('--run <id>', 'only the actions of this run')
+    .option('--module <file>', 'JavaScript with `export const auditor`, whose checks are run on each action');
+  command.action(async () => {
+    const options = optionsOf<Options>(command);
+    const source = await readContractFile(options.contract ?? DEFAULT_CONTRACT);
+    const summary = await (options.server ? onServer : here)(options, source).finally(exitDespiteModule);
+    answer(options, { kind: 'summary', ...summary }, drawSummary(summary).join('\n'));
+  });
+}
+
+/** Streams the changes, so that there may be any number. */
+async function here(options: Options, source: ContractSource): Promise<Summary> {
+  const { since, until, run, module } = options;
+  const { auditor } = await loadModule<{ auditor: Auditor }>(module);
+  if (module !== undefined && !auditor) {
+    throw new CustodyError('invalid-input', `${module} must have \`export const auditor = { checks, score }\`.`);
+  }
+  const backtest = new Backtest();
+  await withLedger(options, 'read', (ledger) =>
+    show(options, backtest.changes(ledger, compileContract(source), { since, until, run, auditor })),
+  );
+  return backtest.summary;
+}
+
+async function onServer(options: Options, source: ContractSource): Promise<Summary> {
+  if (options.module !== undefined) {
+    throw new CustodyError('invalid-input', 'A server cannot run your --module. Leave out one of the two.');
+  }
+  const [since, until] = [options.since, options.until].map((time) =>
+    time === undefined ? undefined : new Date(Math.max(time, 0)).toISOString(),
+  );
+  const { changes, summary } = await withTransport(options, { access: 'read', timeoutMs: PATIENT_MS }, (transport) =>
+    transport.call(backtestContract, { ...source, since, until, run: options.run }),
+  );
+  await show(options, changes);
+  if (summary.changed > changes.length) {
+    complain('warning', `A server lists only the first ${changes.length} changes. See the rest with a later --since.`);
+  }
+  return summary;
+}
+
+async function show({ json }: Options, changes: AsyncIterable<Change> | Iterable<Change>): Promise<void> {
+  if (json) for await (const change of changes) printJson(change);
+  else await printChanges(changes);
+}

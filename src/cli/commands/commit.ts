@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import { CustodyError, messageOf } from '../../model/errors.js';
+import { type Committing, commit } from '../../sdk/committer.js';
+import type { Transport } from '../../sdk/operation.js';
+import { listCommits } from '../../sdk/operations/actions.js';
+import { showName, showOutcome } from '../draw-step.js';
+import { exitDespiteModule, type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
+import { answer, brief, complain, safe } from '../output.js';
+import { withTransport } from '../transport.js';
+import { loadModule } from '../user-module.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('commit')
+    .description('run admitted actions through your handlers, in the one process that holds their credentials')
+    .helpGroup(groups.operate)
+    .requiredOption('--module <file>', 'JavaScript with `export const handlers`, a function for each tool')
+    .option('--once', 'run what is ready now, and exit');
+  command.action(() => run(optionsOf(command)).finally(exitDespiteModule));
+}
+
+async function run(options: GlobalOptions & { readonly module: string; readonly once?: boolean }): Promise<void> {
+  const handlers = await handlersIn(options.module);
+  const committing: Committing = {
+    handlers,
+    signal: untilInterrupted(),
+    onEnded({ action, tool, status, result }) {
+      const why = status === 'ok' ? '' : `  ${brief(messageOf(result), 200)}`;
+      const words = `${action}  ${showName(tool, 'tool')}  ${showOutcome(status)}${why}`;
+      answer(options, { id: action, tool, outcome: status }, words);
+    },
+    onWarning(message) {
+      complain('warning', message);
+      if (options.once) process.exitCode = 2;
+    },
+  };
+  await withTransport(options, { access: 'govern' }, (transport) => {
+    if (options.once) return commitOnce(transport, committing);
+    process.stderr.write(`${safe(`Committing ${Object.keys(handlers).join(', ')} until interrupted.`)}\n`);
+    return commit(transport, committing);
+  });
+}
+
+async function handlersIn(path: string): Promise<Committing['handlers']> {
+  const { handlers } = await loadModule<Committing>(path);
+  const values = typeof handlers === 'object' && handlers !== null ? Object.values(handlers) : [];
+  if (handlers && values.length > 0 && values.every((value) => typeof value === 'function')) return handlers;
+  throw new CustodyError(
+    'invalid-input',
+    `${path} must export a function for each tool, as in \`export const handlers = { pay: async (args, { id }) => … }\`.`,
+  );
+}
+
+/** The committer asks for more only when it has taken all of the first list, and that is when it is told to stop. */
+function commitOnce(transport: Transport, committing: Committing): Promise<void> {
+  const taken = new AbortController();
+  let lists = 0;
+  const call: Transport['call'] = async (operation, input, token) => {
+    if (operation.path !== listCommits.path || ++lists === 1) return transport.call(operation, input, token);
+    taken.abort();
+    return { actions: [] } as never;
+  };
+  return commit({ ...transport, call }, { ...committing, signal: AbortSignal.any([committing.signal, taken.signal]) });
+}

@@ -1,0 +1,59 @@
+import type { Command } from 'commander';
+import type { z } from 'zod';
+import { listGrants } from '../../sdk/operations/inventory.js';
+import { showName } from '../draw-step.js';
+import { groups, optionsOf, positiveInteger } from '../options.js';
+import { brief, complain, paint, print, printJson } from '../output.js';
+import { printTable } from '../table.js';
+import { showTime } from '../time.js';
+import { PATIENT_MS, withTransport } from '../transport.js';
+
+type Grant = z.output<typeof listGrants.output>['grants'][number];
+
+export function define(program: Command): void {
+  const command = program
+    .command('grants')
+    .description('draw who delegated what to whom, and how each grant stands')
+    .helpGroup(groups.govern)
+    .option('--run <id>', 'only those made in this run')
+    .option('--standing', 'only those that are bound to no run')
+    .option('--limit <count>', 'the latest so many, with the grants above them (default: 100)', positiveInteger);
+  command.action(async () => {
+    const options = optionsOf<{ run?: string; standing?: boolean; limit?: number }>(command);
+    const { run, standing, limit } = options;
+    const { grants, more } = await withTransport(options, { access: 'read', timeoutMs: PATIENT_MS }, (transport) =>
+      transport.call(listGrants, { run, limit, bound: standing ? 'standing' : undefined }),
+    );
+    if (options.json) grants.forEach(printJson);
+    else if ((await printTable(['AGENT', 'GRANT', 'STATE', 'TOOLS', 'EXPIRES', 'RUN'], rowsOf(grants))) === 0) {
+      print('No grants match.');
+    }
+    if (more) complain('warning', 'Older grants are left out. Use --standing, --run or a higher --limit.');
+  });
+}
+
+/** A tree for each person. */
+function* rowsOf(grants: readonly Grant[]): Generator<string[]> {
+  const beneath = new Map<string, Grant[]>();
+  for (const grant of grants) {
+    const above = grant.above ?? `for ${grant.person}`;
+    beneath.set(above, [...(beneath.get(above) ?? []), grant]);
+  }
+  function* branches(above: string, indent: string): Generator<string[]> {
+    const children = beneath.get(above) ?? [];
+    for (const grant of children) {
+      const isLast = grant === children.at(-1);
+      yield [paint('dim', indent + (isLast ? '└─ ' : '├─ ')) + showName(grant.agent, 'agent'), ...cellsOf(grant)];
+      yield* branches(grant.id, indent + (isLast ? '   ' : '│  '));
+    }
+  }
+  for (const person of new Set(grants.map((grant) => grant.person))) {
+    yield [paint('bold', showName(person, 'person'))];
+    yield* branches(`for ${person}`, '');
+  }
+}
+
+function cellsOf({ id, state, tools, expires, run }: Grant): string[] {
+  const colour = state === 'active' ? 'green' : state === 'suspended' || state === 'stopped' ? 'yellow' : 'red';
+  return [id, paint(colour, state), brief(tools.join(', ') || 'none', 40), showTime(expires), run ?? 'standing'];
+}
