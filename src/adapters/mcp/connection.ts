@@ -1,0 +1,157 @@
+import { CustodyError, messageOf } from '../../model/errors.js';
+import type { Json } from '../../model/json.js';
+import type { Client } from '../../sdk/custody.js';
+import { DeniedError } from '../../sdk/denied-error.js';
+import { type Asking, Gatekeeper, passOn } from './gatekeeper.js';
+import { enterRun, type Holder } from './holder.js';
+import type { OpenLink } from './link.js';
+import { CANCELLED, CODES, failure, faultIn, fieldsOf, type Message, paramsOf, type Send } from './messages.js';
+import { denial, refusal } from './results.js';
+import { WrappedServer } from './wrapped-server.js';
+
+/** What all the connections of one proxy share. */
+export interface Proxying {
+  readonly custody: Client;
+  readonly openLink: OpenLink;
+}
+
+interface InFlight {
+  readonly id: Json | undefined;
+  readonly controller: AbortController;
+  isHeld: boolean;
+}
+
+/** One client, its run and its own wrapped server, whichever transport the client came by. */
+export class Connection {
+  /** Resolves if the connection cannot go on. Its owner must then close it. */
+  readonly broken: Promise<CustodyError>;
+  readonly #custody: Client;
+  readonly #holder: Holder;
+  readonly #inFlight = new Map<InFlight, Promise<unknown>>();
+  #server!: WrappedServer;
+  #gatekeeper: Promise<Gatekeeper> | undefined;
+  #break!: (fault: CustodyError) => void;
+  #fault: CustodyError | undefined;
+  #isLeaving = false;
+
+  private constructor(custody: Client, holder: Holder) {
+    this.#custody = custody;
+    this.#holder = holder;
+    this.broken = new Promise((resolve) => {
+      this.#break = (fault) => {
+        this.#fault ??= fault;
+        resolve(fault);
+      };
+    });
+  }
+
+  /** `onMessage` takes what the server says outside any request. */
+  static async open({ custody, openLink }: Proxying, holder: Holder, onMessage: Send): Promise<Connection> {
+    const connection = new Connection(custody, holder);
+    connection.#server = await WrappedServer.open(openLink, {
+      onMessage,
+      onGone: (reason) => connection.#break(new CustodyError('unavailable', `The MCP server has gone. ${reason}`)),
+      warn: custody.session.warn,
+    });
+    return connection;
+  }
+
+  /** Takes a message or a batch, and gives what is owed in return, if anything. It never rejects. */
+  async receive(parsed: Json, send: Send, gone?: AbortSignal): Promise<Json | undefined> {
+    if (!Array.isArray(parsed) || parsed.length === 0) return this.#receiveOne(parsed, send, gone);
+    const answers = await Promise.all(parsed.map((message) => this.#receiveOne(message, send, gone)));
+    const owed = answers.filter((answer) => answer !== undefined);
+    return owed.length > 0 ? owed : undefined;
+  }
+
+  /** The client will send no more. Held calls are given up, and this resolves when the others have been answered. */
+  async drain(): Promise<void> {
+    this.#isLeaving = true;
+    for (const { isHeld, controller } of this.#inFlight.keys()) if (isHeld) controller.abort();
+    await Promise.all(this.#inFlight.values());
+  }
+
+  async close(): Promise<void> {
+    // After a break, each request in flight is about to be told why, unless it is held.
+    if (!this.#fault) for (const { controller } of this.#inFlight.keys()) controller.abort();
+    await Promise.all([this.#server.close(), this.drain().then(() => this.#endRun())]);
+  }
+
+  async #receiveOne(parsed: Json, send: Send, gone: AbortSignal | undefined): Promise<Message | undefined> {
+    const message = fieldsOf(parsed);
+    const fault = faultIn(parsed);
+    if (fault) return failure(message.id, CODES.invalidRequest, fault);
+    if (message.method !== undefined && message.id !== undefined) return this.#track(message, send, gone);
+
+    if (message.method === 'tools/call' || message.method === 'resources/read') {
+      this.#custody.session.warn(
+        `A ${message.method} without an id was dropped, since nobody could be told its result.`,
+      );
+    } else if (message.method === CANCELLED) {
+      const { requestId } = paramsOf(message);
+      for (const { id, controller } of this.#inFlight.keys()) if (id === requestId) controller.abort(message);
+    } else {
+      // It must not overtake the request that is waiting for the run to open.
+      await this.#gatekeeper?.then(
+        () => {},
+        () => {},
+      );
+      this.#server.tell(message);
+    }
+    return undefined;
+  }
+
+  async #track(request: Message, send: Send, gone: AbortSignal | undefined): Promise<Message | undefined> {
+    if (this.#isLeaving) return refusal(request, 'This connection has ended, and nothing was run.');
+    const controller = new AbortController();
+    const flight: InFlight = { id: request.id, controller, isHeld: false };
+    const giveUp = (): void => controller.abort();
+    const onHeld = (): void => {
+      flight.isHeld = true;
+      if (this.#isLeaving) giveUp();
+    };
+    if (gone?.aborted) return undefined;
+    gone?.addEventListener('abort', giveUp);
+    const answering = this.#answer(request, { send, signal: controller.signal, onHeld });
+    this.#inFlight.set(flight, answering);
+    const answer = await answering;
+    this.#inFlight.delete(flight);
+    gone?.removeEventListener('abort', giveUp);
+    return controller.signal.aborted && !this.#fault ? undefined : answer;
+  }
+
+  async #answer(request: Message, asking: Asking): Promise<Message> {
+    // A client may ask this on a throwaway connection, to learn which protocol to speak. That is no run.
+    if (request.method === 'server/discover') return passOn(this.#server, request, asking);
+    try {
+      return await (await this.#enter(request)).answer(request, asking);
+    } catch (error) {
+      if (error instanceof DeniedError) {
+        this.#break(error);
+        return denial(request, error);
+      }
+      if (asking.signal.aborted) return refusal(request, `Nothing was run. ${this.#fault?.message ?? ''}`);
+      return refusal(request, `Custody's gate gave no verdict, so the answer is no. ${messageOf(error)}`);
+    }
+  }
+
+  #enter(first: Message): Promise<Gatekeeper> {
+    this.#gatekeeper ??= enterRun(this.#custody, this.#holder, first).then(
+      (scope) => new Gatekeeper(this.#custody.session, scope, this.#server),
+      (error) => {
+        this.#gatekeeper = undefined;
+        throw error;
+      },
+    );
+    return this.#gatekeeper;
+  }
+
+  async #endRun(): Promise<void> {
+    const gatekeeper = await this.#gatekeeper;
+    if (!gatekeeper) return;
+    await gatekeeper.abandonTasks();
+    // A run that was joined is its opener's to end.
+    if (this.#holder.run !== undefined) return;
+    await this.#custody.end(gatekeeper.scope, this.#fault ? 'error' : 'ok', this.#fault);
+  }
+}

@@ -1,0 +1,40 @@
+import { CustodyError } from '../../model/errors.js';
+import type { Id } from '../../model/ids.js';
+import type { Client } from '../../sdk/custody.js';
+import { whoAmI } from '../../sdk/operations/runs.js';
+import { Scope } from '../../sdk/scope.js';
+import { META, type Message, metaOf, paramsOf } from './messages.js';
+import { unmarked } from './wire.js';
+
+/** The agent for which the proxy acts. `run` and `parent` are there if its grant is bound to a run. */
+export interface Holder {
+  readonly token: string;
+  readonly agent: string;
+  readonly grant?: Id;
+  readonly run?: Id;
+  readonly parent?: Id;
+}
+
+export async function holderOf(custody: Client, token: string): Promise<Holder> {
+  try {
+    const { agent, grant, run, parent } = await custody.session.transport.call(whoAmI, {}, token);
+    return { token, agent, grant, run, parent };
+  } catch (error) {
+    // These are what a valid token of another role is told.
+    if (!(error instanceof CustodyError) || !['invalid-input', 'forbidden'].includes(error.code)) throw error;
+    const message = "That token is not a grant's. Make one with `custody grant AGENT --for PERSON`.";
+    throw new CustodyError('unauthenticated', message, { cause: error });
+  }
+}
+
+/** Joins the run to which the grant is bound, or else opens one with the client's first request as its trigger. */
+export async function enterRun(custody: Client, holder: Holder, first: Message): Promise<Scope> {
+  const { token, run, parent } = holder;
+  if (run !== undefined) return new Scope(custody.session, { ...holder, run, parent: parent ?? run });
+  const { traceparent, [META.client]: client = paramsOf(first).clientInfo } = metaOf(first);
+  return custody.open({
+    token,
+    trigger: { channel: 'mcp', content: unmarked({ client }) },
+    traceparent: typeof traceparent === 'string' ? traceparent : undefined,
+  });
+}

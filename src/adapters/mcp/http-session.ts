@@ -1,0 +1,81 @@
+import type { Json } from '../../model/json.js';
+import { Connection, type Proxying } from './connection.js';
+import type { Holder } from './holder.js';
+import type { HttpReply } from './http-reply.js';
+import { fieldsOf, type Message } from './messages.js';
+
+/** HTTP does not show that a client has left, so one with no request or stream open for this long is taken to have. */
+const IDLE_MS = 10 * 60_000;
+const BACKLOG_MESSAGES = 1000;
+
+/** A connection whose client comes over HTTP, and the streams on which that client can be reached. */
+export class HttpSession {
+  /** Resolves when the run and the wrapped server have been ended. */
+  readonly ended: Promise<void>;
+  readonly holder: Holder;
+  readonly #connection: Promise<Connection>;
+  readonly #requests = new Set<HttpReply>();
+  readonly #listeners = new Set<HttpReply>();
+  readonly #idle = setTimeout(() => this.#requests.size + this.#listeners.size === 0 && this.end(), IDLE_MS);
+  /** What the server said while no stream was open. */
+  #backlog: Message[] = [];
+  #leave!: () => void;
+
+  /** `onEnding` is told as soon as the session takes no more requests. */
+  constructor(proxying: Proxying, holder: Holder, onEnding: () => void) {
+    this.holder = holder;
+    const left = new Promise<void>((resolve) => {
+      this.#leave = resolve;
+    });
+    this.#connection = Connection.open(proxying, holder, (message) => this.#push(message));
+    this.ended = this.#endAfter(left, onEnding, proxying.custody.session.warn);
+  }
+
+  async post(parsed: Json, reply: HttpReply): Promise<Json | undefined> {
+    const connection = await this.#connection;
+    const isAsking = [parsed]
+      .flat()
+      .map(fieldsOf)
+      .some(({ id, method }) => id !== undefined && method !== undefined);
+    if (isAsking) this.#keep(this.#requests, reply);
+    else this.#idle.refresh();
+    return connection.receive(parsed, (message) => reply.send(message), reply.closed);
+  }
+
+  listen(reply: HttpReply): void {
+    reply.beginStream();
+    this.#keep(this.#listeners, reply);
+  }
+
+  end(): Promise<void> {
+    this.#leave();
+    return this.ended;
+  }
+
+  async #endAfter(left: Promise<void>, onEnding: () => void, warn: (message: string) => void): Promise<void> {
+    // If it could not be opened, each request is told why.
+    const connection = await this.#connection.catch(() => undefined);
+    const fault = connection && (await Promise.race([connection.broken, left]));
+    if (fault) warn(fault.message);
+    onEnding();
+    clearTimeout(this.#idle);
+    await connection?.close();
+    for (const listener of this.#listeners) listener.end();
+  }
+
+  #keep(replies: Set<HttpReply>, reply: HttpReply): void {
+    if (reply.closed.aborted) return;
+    replies.add(reply);
+    reply.closed.addEventListener('abort', () => {
+      replies.delete(reply);
+      this.#idle.refresh();
+    });
+    if (reply.canStream) for (const message of this.#backlog.splice(0)) reply.send(message);
+  }
+
+  #push(message: Message): void {
+    const stream = [...this.#requests, ...this.#listeners].findLast(({ canStream }) => canStream);
+    if (stream) stream.send(message);
+    else this.#backlog = [...this.#backlog.slice(1 - BACKLOG_MESSAGES), message];
+  }
+}

@@ -1,0 +1,48 @@
+import { isObject, type JsonObject } from '../../model/json.js';
+import type { Denial } from '../../model/reasons.js';
+import type { Ended } from '../../sdk/outcome.js';
+import { CODES, failure, fieldsOf, type Message, paramsOf } from './messages.js';
+import { unmarked } from './wire.js';
+
+export type Ending = Omit<Ended, 'action'>;
+
+/** The proxy's own no. A tool call gets it as a result, which is what a model is shown. */
+export function refusal(request: Message, text: string): Message {
+  // A client that asked for a task can read only a task or an error.
+  const isToolCall = request.method === 'tools/call' && paramsOf(request).task === undefined;
+  return isToolCall
+    ? toolResult(request, { content: [{ type: 'text', text }], isError: true })
+    : failure(request.id, CODES.internalError, text);
+}
+
+export function denial(request: Message, { id, reason, rule, message }: Denial & { readonly id?: string }): Message {
+  const grounds = [reason, rule && `rule ${rule}`, id && `id ${id}`].filter(Boolean).join(', ');
+  return refusal(request, `Custody denied this, and nothing was run. ${message} (${grounds})`);
+}
+
+export function unknownOutcome(request: Message, action: string, cause: string): Message {
+  const advice = `Action ${action} may or may not have had its effect. Do not repeat it until a person has found out.`;
+  return refusal(request, `${cause} ${advice}`);
+}
+
+/** A committer's handler may return a whole tool result, or any other value. */
+export function committed(request: Message, isError: boolean, result: unknown): Message {
+  const text = typeof result === 'string' ? result : JSON.stringify(result ?? null);
+  if (isError) return refusal(request, `The committer ran this, and it failed: ${text}`);
+  if (!isObject(result)) return toolResult(request, { content: [{ type: 'text', text }] });
+  const isWhole = Array.isArray(result.content) && result.content.every((block) => fieldsOf(block).type);
+  return toolResult(request, isWhole ? result : { content: [{ type: 'text', text }], structuredContent: result });
+}
+
+/** Protocol 2026-07-28 requires `resultType`, and earlier ones ignore it. */
+function toolResult({ id }: Message, result: JsonObject): Message {
+  return { jsonrpc: '2.0', id, result: { ...result, resultType: 'complete' } };
+}
+
+/** A call that came back with a question has not done its work, so it is never recorded as `ok`. */
+export function endingOf({ result, error }: Message): Ending {
+  if (error !== undefined && error !== null) return { status: 'error', result: unmarked(error) };
+  if (!isObject(result)) return { status: 'unknown', result: unmarked(result ?? null) };
+  const hasFailed = result.isError === true || result.resultType === 'input_required';
+  return { status: hasFailed ? 'error' : 'ok', result: unmarked(result) };
+}

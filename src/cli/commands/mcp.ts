@@ -1,0 +1,103 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Proxying } from '../../adapters/mcp/connection.js';
+import { type Holder, holderOf } from '../../adapters/mcp/holder.js';
+import { serveHttp } from '../../adapters/mcp/serve-http.js';
+import { serveStdio } from '../../adapters/mcp/serve-stdio.js';
+import { linkTo } from '../../adapters/mcp/target.js';
+import type { Auditor } from '../../gate/auditor.js';
+import { CustodyError } from '../../model/errors.js';
+import { Client } from '../../sdk/custody.js';
+import { type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
+import { answer, complain } from '../output.js';
+import { withTransport } from '../transport.js';
+import { loadModule } from '../user-module.js';
+
+interface Options extends GlobalOptions {
+  readonly upstream?: string;
+  readonly listen?: string;
+  readonly port?: number;
+  readonly allowHost?: string[];
+  readonly module?: string;
+}
+
+export function define(program: Command): void {
+  const command = program
+    .command('mcp')
+    .description('put the gate between an MCP client and an MCP server, under the grant in CUSTODY_TOKEN')
+    .usage('[options] -- COMMAND...')
+    .helpGroup(groups.operate)
+    .argument('[command...]', 'the server to start and wrap')
+    .option('--upstream <url>', 'wrap a streamable HTTP server, in place of a command')
+    .option('--port <n>', "serve streamable HTTP, where each client presents its own grant's token", portNumber)
+    .option('--listen <address>', 'the address on which to serve HTTP (default: "127.0.0.1")')
+    .option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more', collect)
+    .option('--module <file>', 'your code, which exports the `auditor`');
+  command.action((words: string[]) => proxy(words, optionsOf<Options>(command)));
+}
+
+async function proxy(words: readonly string[], options: Options): Promise<void> {
+  const openLink = linkTo(words, options.upstream);
+  const token = options.port === undefined && options.listen === undefined ? requireToken() : undefined;
+  const stop = untilInterrupted();
+  if (token !== undefined) reserveStandardOutput();
+  const auditor = await loadAuditor(options);
+  // A grant's ledger exists already. A client that starts the proxy in the wrong folder must not make another there.
+  const access = options.database || existsSync(options.data) ? 'govern' : 'write';
+  await withTransport(options, { access, auditor }, async (transport) => {
+    const custody = new Client(transport, { onWarning: (message) => complain('warning', message) });
+    if (token === undefined) return listen({ custody, openLink }, options, stop);
+    const stdio = { input: process.stdin, output: process.stdout, stop };
+    return serveStdio({ custody, openLink }, await holderIn(custody, token), stdio);
+  });
+}
+
+async function listen(proxying: Proxying, options: Options, stop: AbortSignal): Promise<void> {
+  const { listen: address = '127.0.0.1', port = 0, allowHost: hosts = [] } = options;
+  const { url, close } = await serveHttp(proxying, { address, port, hosts });
+  answer(options, { url }, `Serving MCP at ${url}. Each client sends its grant's token as a bearer.`);
+  if (!stop.aborted) await once(stop, 'abort');
+  await close();
+}
+
+function requireToken(): string {
+  const token = process.env.CUSTODY_TOKEN?.trim();
+  if (token) return token;
+  const message = "Set CUSTODY_TOKEN to a grant's token. `custody grant AGENT --for PERSON` makes one.";
+  throw new CustodyError('unauthenticated', message);
+}
+
+async function holderIn(custody: Client, token: string): Promise<Holder> {
+  try {
+    return await holderOf(custody, token);
+  } catch (error) {
+    if (!(error instanceof CustodyError) || error.code !== 'unauthenticated') throw error;
+    throw new CustodyError(error.code, `CUSTODY_TOKEN was refused. ${error.message}`, { cause: error });
+  }
+}
+
+function reserveStandardOutput(): void {
+  // The user's auditor may log.
+  globalThis.console = new console.Console(process.stderr);
+  // Other commands exit at once when their reader leaves. This one has a run and a process to end first.
+  process.stdout.removeAllListeners('error');
+}
+
+async function loadAuditor({ module, server }: Options): Promise<Auditor | undefined> {
+  if (module === undefined) return undefined;
+  if (server)
+    throw new CustodyError('invalid-input', 'The auditor runs in the server. Give --module to `custody serve`.');
+  const { auditor } = await loadModule<{ auditor: Auditor }>(module);
+  if (auditor) return auditor;
+  throw new CustodyError('invalid-input', `${module} must have \`export const auditor\`.`);
+}
+
+function portNumber(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,0 +1,55 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { FILESYSTEM, SDK_SERVER, scripted } from '../adapters/mcp/support.js';
+import { custody } from '../support/cli.js';
+import { scratch } from '../support/scratch.js';
+
+const agentsIn = (cwd) => parse(readFileSync(join(cwd, 'custody.yaml'), 'utf8')).agents;
+
+test.each([
+  ['the starter', ['--contract', 'rules/mine.yaml']],
+  ['a draft', ['--', ...FILESYSTEM, '.']],
+])('the steps that follow %s work as printed', async (_, args) => {
+  const cwd = scratch();
+  const { stdout } = await custody({ cwd }, 'init', ...args);
+  const steps = [...stdout.matchAll(/^ {2}custody (.*)$/gm)].map(([, step]) => step.split(' '));
+  expect(steps.map(([command]) => command)).toEqual(['apply', 'person', 'person', 'grant']);
+  for (const step of steps) expect(await custody({ cwd }, ...step)).toMatchObject({ status: 0 });
+});
+
+test.each(['custody.yaml', 'policies.cedar'])('nothing is written where %s exists', async (name) => {
+  const cwd = scratch();
+  writeFileSync(join(cwd, name), 'mine');
+  expect(await custody({ cwd }, 'init')).toMatchObject({ status: 2, stderr: expect.stringContaining(name) });
+  expect(readdirSync(cwd)).toEqual([name]);
+  expect(readFileSync(join(cwd, name), 'utf8')).toBe('mine');
+});
+
+test('a draft holds every page of the list, and calls no tool', async () => {
+  const cwd = scratch();
+  const server = scripted();
+  const { stdout } = await custody({ cwd }, 'init', '--json', '--agent', 'filer', '--', ...server.command);
+  expect(JSON.parse(stdout)).toEqual({
+    contract: 'custody.yaml',
+    policies: 'policies.cedar',
+    agent: 'filer',
+    tools: 4,
+  });
+  expect(agentsIn(cwd)).toEqual({ filer: { tools: ['read', 'write', 'pay', 'secret'] } });
+  expect(server.calls()).toEqual([]);
+});
+
+test('a server that speaks only the newer protocol is drafted from too', async () => {
+  const cwd = scratch();
+  await custody({ cwd }, 'init', '--', ...SDK_SERVER, 'reject');
+  expect(agentsIn(cwd).assistant.tools).toEqual(['read', 'pay', 'secret', 'write']);
+});
+
+test('a server that exits leaves no files', async () => {
+  const cwd = scratch();
+  const ran = await custody({ cwd }, 'init', '--', process.execPath, '-e', 'process.exit(7)');
+  expect(ran).toMatchObject({ status: 2, stderr: expect.stringContaining('status 7') });
+  expect(readdirSync(cwd)).toEqual([]);
+});
