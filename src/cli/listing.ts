@@ -9,7 +9,7 @@ import { printTable } from './table.js';
 import { parseMoment } from './time.js';
 
 interface Listing {
-  readonly name: string;
+  readonly name: 'runs' | 'actions';
   readonly description: string;
   readonly list: (ledger: Ledger, filter: StepFilter) => AsyncIterable<Step>;
   readonly headings: readonly string[];
@@ -30,15 +30,27 @@ export function defineListing(program: Command, { name, description, list, headi
     .option('--since <time>', 'such as 2027-02-01, 2027-02-01T09:30Z or 2h', (text) => parseMoment(text, 'start'))
     .option('--until <time>', 'a date alone includes that whole day', (text) => parseMoment(text, 'end'))
     .option('--limit <count>', 'only the latest so many', positiveInteger);
-  command.action(() => {
+  command.action(async () => {
     const options = optionsOf<StepFilter>(command);
-    return withLedger(options, 'read', async (ledger) => {
-      const { person, agent, tool, outcome, run, since, until, limit } = options;
-      const filter = { person, agent, tool, outcome, run, since, until, limit };
-      const steps = limit ? reversed(list(ledger, { ...filter, order: 'newest' })) : list(ledger, filter);
-      if (options.json) for await (const step of steps) printJson(step);
+    const { server, json, person, agent, tool, outcome, run, since, until, limit } = options;
+    const filter = {
+      person,
+      agent,
+      tool,
+      outcome,
+      run,
+      since,
+      until,
+      limit,
+      order: limit ? 'newest' : 'oldest',
+    } as const;
+    const show = async (found: AsyncIterable<Step>): Promise<void> => {
+      const steps = limit ? reversed(found) : found;
+      if (json) for await (const step of steps) printJson(step);
       else if ((await printTable(headings, mapped(steps, cells))) === 0) print(`No ${name} match.`);
-    });
+    };
+    if (server) await show((await import('./remote-questions.js')).list(server, name, filter));
+    else await withLedger(options, 'read', (ledger) => show(list(ledger, filter)));
   });
 }
 

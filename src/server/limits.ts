@@ -1,11 +1,11 @@
-import { limits } from '../model/limits.js';
+import { REQUEST_BYTES } from '../sdk/http.js';
 
 const MIB = 1024 * 1024;
 
 /** `docs/server.md` explains them to users. */
 export const serverLimits = {
-  /** One request's body, before and after decompression. It has room for the largest payload. */
-  requestBytes: limits.payloadBytes + 16 * MIB,
+  /** One request's body, before and after decompression. */
+  requestBytes: REQUEST_BYTES,
   /** What the tokens of one role may have in flight, so that neither traces nor agents can crowd out a revocation. */
   requests: 2048,
   inFlightBytes: 256 * MIB,

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { why } from '../../explain/why.js';
+import { type Explanation, why } from '../../explain/why.js';
 import { drawChain } from '../draw-step.js';
 import { groups, optionsOf, withLedger } from '../options.js';
 import { print, printJson } from '../output.js';
@@ -10,14 +10,16 @@ export function define(program: Command): void {
     .description('trace a step back through every delegation to its trigger')
     .helpGroup(groups.record)
     .argument('<id...>', "Custody's id, a unique prefix of it, or the source's span or call id");
-  command.action((ids: string[]) => {
+  command.action(async (ids: string[]) => {
     const options = optionsOf(command);
-    return withLedger(options, 'read', async (ledger) => {
+    const show = async (explain: (id: string) => Promise<Explanation>): Promise<void> => {
       for (const [at, id] of ids.entries()) {
-        const explanation = await why(ledger, id);
+        const explanation = await explain(id);
         if (options.json) printJson(explanation);
         else print([...(at > 0 ? [''] : []), ...drawChain(explanation.chain)].join('\n'));
       }
-    });
+    };
+    if (options.server) await show((await import('../remote-questions.js')).explainer(options.server));
+    else await withLedger(options, 'read', (ledger) => show((id) => why(ledger, id)));
   });
 }

@@ -1,0 +1,40 @@
+// Loaded only with `--server`, since the operations' schemas take longer to load than a local question to answer.
+import type { StepFilter } from '../explain/list.js';
+import type { Step } from '../explain/step.js';
+import type { Explanation } from '../explain/why.js';
+import { overHttp } from '../sdk/http.js';
+import type { Transport } from '../sdk/operation.js';
+import { explainStep, listActions, listRuns } from '../sdk/operations/questions.js';
+
+const PAGE = 1000;
+
+export function explainer(server: string): (id: string) => Promise<Explanation> {
+  const transport = reach(server);
+  return (id) => transport.call(explainStep, { id });
+}
+
+export async function* list(server: string, name: 'runs' | 'actions', filter: StepFilter): AsyncGenerator<Step> {
+  const transport = reach(server);
+  const asked = { ...filter, since: spelled(filter.since), until: spelled(filter.until) };
+  let left = filter.limit ?? Number.POSITIVE_INFINITY;
+  let cursor: string | undefined;
+  do {
+    const page = await transport.call(name === 'runs' ? listRuns : listActions, {
+      ...asked,
+      cursor,
+      limit: Math.min(left, PAGE),
+    });
+    yield* page.steps;
+    left -= page.steps.length;
+    cursor = page.next;
+  } while (cursor !== undefined && left > 0);
+}
+
+function reach(url: string): Transport {
+  return overHttp({ url, token: process.env.CUSTODY_TOKEN });
+}
+
+/** No step is older than 1970. */
+function spelled(moment: number | undefined): string | undefined {
+  return moment === undefined ? undefined : new Date(Math.max(moment, 0)).toISOString();
+}

@@ -1,0 +1,143 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { tokenId } from '../../src/authority/tokens.js';
+import { TOKEN_ROLES } from '../../src/model/kinds/authority.js';
+import { revoke } from '../../src/sdk/operations/orders.js';
+import { counting, governed, hold } from '../support/governed.js';
+import { serveHere, tokenFor } from '../support/server.js';
+import { onBothStores } from '../support/stores.js';
+import { eventually, rawSocket } from './loopback.js';
+
+function routesIn({ paths }) {
+  return Object.entries<any>(paths)
+    .flatMap(([path, methods]) => Object.entries<any>(methods).map(([method, route]) => ({ path, method, ...route })))
+    .map((route) => ({ ...route, roles: route.security.flatMap(({ token }) => token) }));
+}
+
+async function tokensOf(place, gate) {
+  const tokens = { agent: (await gate.grant()).token };
+  for (const role of TOKEN_ROLES.slice(1)) tokens[role] = await tokenFor(place, role, 'carol');
+  return tokens;
+}
+
+onBothStores('who may ask a server', (fresh) => {
+  it('refuses every route but health to no token, a wrong one, a revoked one and each lesser role', async () => {
+    const location = await fresh();
+    const gate = await governed(location);
+    const [tokens, server] = [await tokensOf(location, gate), await serveHere(location)];
+    const routes = routesIn((await server.request(tokens.agent, '/v1/openapi.json')).body);
+    expect(routes.filter(({ roles }) => roles.length === 0).map(({ path }) => path)).toEqual(['/healthz', '/readyz']);
+    const revoked = await tokensOf(location, gate);
+    for (const token of Object.values(revoked)) await gate.call(revoke, { token: tokenId(token) });
+    const wrong = `${tokens.admin.slice(0, -43)}${'A'.repeat(43)}`;
+    const size = await gate.ledger.size();
+
+    for (const { path, method, roles } of routes.filter(({ roles }) => roles.length > 0)) {
+      // A body that is not JSON would be a 400, were it read.
+      const status = async (token) =>
+        (await server.request(token, path.replace(/\{\w+\}/, '0'.repeat(24)), method === 'post' ? '{' : undefined))
+          .status;
+      for (const token of [undefined, 'LOCAL', wrong, revoked[roles[0]]]) expect(await status(token), path).toBe(401);
+      for (const role of TOKEN_ROLES.filter((role) => !roles.includes(role))) {
+        expect(await status(tokens[role]), `${role} at ${path}`).toBe(403);
+      }
+    }
+    expect(await gate.ledger.size()).toBe(size);
+  });
+
+  it("shows and changes nothing for another tenant's tokens, on any route", async () => {
+    const location = await fresh();
+    const gate = await governed(location);
+    const server = await serveHere(location);
+    const pay = counting();
+    const grant = await gate.grant();
+    const stop = new AbortController();
+    await gate.run(async (run) => {
+      const { id, ended } = await hold(run.tool('pay', pay), { memo: 'confidential' }, { signal: stop.signal });
+      // This tenant is made after the server started.
+      const other = { ...location, tenant: 'other' };
+      const tokens = await tokensOf(other, await governed(location, { tenant: 'other' }));
+      const ids = { id, run: run.id, action: id, proposal: id, grant: grant.id, token: grant.id };
+      const known = { ...ids, tool: 'pay', status: 'ok', agent: 'helper', tools: ['pay'], answer: 'approval' };
+      const fields = { ...known, key: 'A'.repeat(43), signature: 'A'.repeat(86) };
+      const size = await gate.ledger.size();
+
+      for (const route of routesIn((await server.request(tokens.agent, '/v1/openapi.json')).body)) {
+        if (route.operationId === 'streamEntries') continue; // It has its own test.
+        const schema = route.requestBody?.content['application/json'].schema;
+        const names = [...(schema?.required ?? []), ...('run' in (schema?.properties ?? {}) ? ['run'] : [])];
+        const body =
+          route.method === 'post' ? Object.fromEntries(names.map((name) => [name, fields[name]])) : undefined;
+        const path = route.path.replace(/\{(\w+)\}/, (_, name) => ids[name] ?? id);
+        for (const role of route.roles) {
+          const answer = await server.request(tokens[role], path, body, { 'x-tenant': 'default' });
+          const text = JSON.stringify(answer.body);
+          if (path !== route.path || names.includes('run')) expect(answer.status, `${path} ${text}`).toBe(404);
+          else
+            expect(text, path).not.toMatch(
+              new RegExp(`confidential|${id}|${run.id}|${grant.id}|${gate.ledger.genesis.origin}`),
+            );
+        }
+      }
+      expect(await gate.ledger.size()).toBe(size);
+      stop.abort();
+      await ended;
+    }, grant.token);
+    expect(pay.calls).toEqual([]);
+  });
+
+  it("finds a token's tenant though an earlier tenant holds an entry with its id", async () => {
+    const location = await fresh();
+    const [first, second] = [await governed(location), await governed(location, { tenant: 'second' })];
+    const { id, token } = await second.grant('reader');
+    await first.grant('clerk', { id });
+    expect((await (await serveHere(location)).request(token, '/v1/context')).body.agent).toBe('reader');
+  });
+
+  it("takes an agent's identity from its token, whatever a header or the body says", async () => {
+    const location = await fresh();
+    const gate = await governed(location);
+    const server = await serveHere(location);
+    const { token } = await gate.grant('reader');
+    const post = async (path, body) => server.request(token, path, body, { 'X-Agent-ID': 'clerk' });
+    expect((await post('/v1/runs', { trigger: {}, agent: 'clerk' })).status).toBe(403);
+    expect((await post('/v1/runs', { trigger: {}, person: 'carol' })).status).toBe(403);
+    const run = (await post('/v1/runs', { trigger: {} })).body.id;
+    for (const field of ['agent', 'tenant', 'grant', 'token']) {
+      expect((await post('/v1/actions', { run, tool: 'write', [field]: 'clerk' })).status).toBe(400);
+    }
+    const clerks = await gate.run((run) => run.id);
+    expect((await post('/v1/actions', { run: clerks, tool: 'read' })).status).toBe(403);
+    const { status, body } = await post('/v1/actions', { run, parent: clerks, tool: 'write' });
+    expect([status, body.status]).toEqual([200, 'denied']);
+    expect(await gate.step(body.id)).toMatchObject({ agent: 'reader', outcome: 'denied' });
+  });
+
+  it('denies an expired grant', async () => {
+    const location = await fresh();
+    const { token } = await (await governed(location)).grant('clerk', { expiresInMs: 1 });
+    await sleep(5);
+    const { body } = await (await serveHere(location)).request(token, '/v1/runs', { trigger: {} });
+    expect(body).toMatchObject({ status: 'denied', reason: expect.stringContaining('expired') });
+  });
+
+  it('refuses a token that was revoked after the server had seen it', async () => {
+    const location = await fresh();
+    const gate = await governed(location);
+    const server = await serveHere(location);
+    const token = await server.token('viewer');
+    expect((await server.request(token, '/v1/runs')).status).toBe(200);
+    await gate.call(revoke, { token: tokenId(token) });
+    expect(await server.request(token, '/v1/runs')).toMatchObject({
+      status: 401,
+      body: { error: { code: 'unauthenticated' } },
+    });
+  });
+
+  it('answers a lesser role before its body has been sent', async () => {
+    const server = await serveHere(await fresh());
+    const { begin, seen } = await rawSocket(server.url);
+    begin('POST /v1/tokens', await server.token('viewer'), 'Content-Length: 1000');
+    await eventually(() => expect(seen.text).toMatch(/^HTTP\/1.1 403/));
+  });
+});
