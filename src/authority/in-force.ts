@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { compileContract } from '../contract/compile.js';
 import type { Contract, ContractSource } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
-import { latestEntry, type View } from '../ledger/view.js';
+import { everyEntry, latestEntry, type View } from '../ledger/view.js';
 import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { canonicalJson } from '../model/json.js';
@@ -22,10 +22,21 @@ export function digestOf({ yaml, policies }: ContractSource): string {
 
 export async function contractInForce(view: View): Promise<InForce | undefined> {
   const entry = await view.fold(ofKind('contract'), latestEntry);
-  if (!isKind(entry, 'contract')) return undefined;
+  return isKind(entry, 'contract') ? { entry, contract: await contractAt(view, entry) } : undefined;
+}
+
+/** Whether any contract has declared the agent. Its grants outlast the declaration, and wake if it comes back. */
+export async function wasEverDeclared(view: View, agent: string): Promise<boolean> {
+  for (const entry of (await view.fold(ofKind('contract'), everyEntry)).toReversed()) {
+    if ((await contractAt(view, entry as Entry<'contract'>)).agents.has(agent)) return true;
+  }
+  return false;
+}
+
+async function contractAt(view: View, entry: Entry<'contract'>): Promise<Contract> {
   const contract = compiled.get(entry.body.digest) ?? compileContract(await sourceOf(view, entry));
   compiled.set(entry.body.digest, contract);
-  return { entry, contract };
+  return contract;
 }
 
 export async function requireContract(view: View): Promise<InForce> {

@@ -63,7 +63,7 @@ export function narrow(
     agent,
     tools: reach.filter((tool) => request.tools?.includes(tool) ?? true),
     expires: expiresInMs === undefined && parent ? latest : Math.min(latest, now + (expiresInMs ?? DEFAULT_LIFE_MS)),
-    dataClasses: dataClasses && [...dataClasses],
+    dataClasses: dataClasses && declaredClasses(contract, dataClasses),
     budgets: request.budgets && allowances(contract, request.budgets),
   };
   return { terms, denial: placeDenial(contract, above, agent) ?? reachDenial(contract, above, request, reach) };
@@ -110,6 +110,14 @@ function reachDenial(
   if (dataClass === undefined) return undefined;
   const message = `"${agent}" cannot be given the data class "${dataClass}": it is beyond the person's roles, the agent or the grant above.`;
   return { reason: 'not-narrowing', message };
+}
+
+/** They go into a permanent entry, so each must be the contract's own word. */
+function declaredClasses({ tools }: Contract, asked: readonly string[]): string[] {
+  const declared = new Set([...tools.values()].flatMap(({ dataClasses }) => dataClasses));
+  const unknown = asked.find((dataClass) => !declared.has(dataClass));
+  if (unknown === undefined) return [...new Set(asked)];
+  throw new CustodyError('invalid-input', `No tool in the contract has the data class "${unknown}".`);
 }
 
 function allowances(contract: Contract, asked: Readonly<Record<string, number>>): Terms['budgets'] {

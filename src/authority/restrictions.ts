@@ -1,10 +1,11 @@
-import type { Index } from '../ledger/indexing.js';
+import { type Digest, type Index, undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Fold, View } from '../ledger/view.js';
 import type { Actor, Body, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
+import { isOpaqueName, type Name } from '../model/names.js';
 
 export type Subject = Body<'revocation'>['subject'];
 
@@ -18,12 +19,19 @@ export interface Restriction {
   readonly block?: Entry<'revocation' | 'suspension'>;
 }
 
-const about = ({ type, id = '' }: Subject): string => `order:${type}:${id}`;
+/** One spelling for an agent, so that an order holds whether or not the contract of the day declares it. */
+export function agentKey(agent: Name, digest: Digest): Name {
+  return isOpaqueName(agent) ? agent : undeclared(agent, digest);
+}
+
+function about({ type, id = '' }: Subject, digest: Digest): string {
+  return `order:${type}:${type === 'agent' ? agentKey(id, digest) : id}`;
+}
 
 export const restrictionIndex: Index = {
-  terms: (entry) =>
+  terms: (entry, _, digest) =>
     entry.kind === 'revocation' || entry.kind === 'suspension' || entry.kind === 'resumption'
-      ? [about(entry.body.subject)]
+      ? [about(entry.body.subject, digest)]
       : [],
 };
 
@@ -37,7 +45,7 @@ const restriction: Fold<Restriction> = {
 };
 
 export function restrictionOn(view: View, subject: Subject): Promise<Restriction> {
-  return view.fold(about(subject), restriction);
+  return view.fold(about(subject, view.digest), restriction);
 }
 
 /** The order, if any, that stands against authority which was given at position `since`. */

@@ -3,10 +3,10 @@ import type { View } from '../ledger/view.js';
 import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import type { Name } from '../model/names.js';
+import { idOfName, isOpaqueName, type Name } from '../model/names.js';
 import type { Denial } from '../model/reasons.js';
 import { disabling } from './enrolment.js';
-import { humanOf } from './people.js';
+import { humanOf, nameOf } from './people.js';
 import { orderAgainst, type Subject, TENANT } from './restrictions.js';
 
 /** A grant and those above it, the person's own first. */
@@ -48,7 +48,7 @@ export async function standingDenial(transaction: Transaction, footing: Footing)
     subjects.push([{ type: 'grant', id }, seq], [{ type: 'agent', id: body.agent }, seq]);
   for (const [subject, since] of subjects) {
     const order = await orderAgainst(transaction, subject, since);
-    if (order) return denialFrom(order);
+    if (order) return denialFrom(transaction, order);
   }
   if (await disabling(transaction, await humanOf(transaction, person), (chain[0] ?? run)?.seq ?? now)) {
     return { reason: 'person-disabled', message: 'The person on whose behalf this agent acts was disabled.' };
@@ -61,7 +61,10 @@ export async function standingDenial(transaction: Transaction, footing: Footing)
   };
 }
 
-function denialFrom({ kind, time, body: { subject } }: Entry<'revocation' | 'suspension'>): Denial {
+async function denialFrom(
+  view: View,
+  { kind, time, body: { subject } }: Entry<'revocation' | 'suspension'>,
+): Promise<Denial> {
   const when = new Date(time).toISOString();
   if (subject.type === 'tenant') {
     return {
@@ -69,9 +72,11 @@ function denialFrom({ kind, time, body: { subject } }: Entry<'revocation' | 'sus
       message: `Everything was stopped at ${when}. A person can lift that with \`custody resume --all\`.`,
     };
   }
-  const what = `The ${subject.type} ${subject.id}`;
+  const { id = '' } = subject;
+  const name = isOpaqueName(id) ? await nameOf(view, idOfName(id)) : id;
+  const what = `The ${subject.type} ${name}`;
   if (kind === 'revocation') return { reason: 'revoked', message: `${what} was revoked at ${when}.` };
-  const resume = `custody resume ${subject.type === 'agent' ? '--agent ' : ''}${subject.id}`;
+  const resume = `custody resume ${subject.type === 'agent' ? '--agent ' : ''}${name}`;
   return {
     reason: 'suspended',
     message: `${what} was suspended at ${when}. A person can lift that with \`${resume}\`.`,

@@ -1,8 +1,8 @@
 import type { InForce } from '../authority/in-force.js';
-import { standingDenial } from '../authority/standing.js';
 import { actorFor, type Caller } from '../authority/tokens.js';
 import type { Contract } from '../contract/contract.js';
 import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
 import { type Action, isWaiting, outcomeOf } from '../model/action.js';
 import type { Actor, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
@@ -13,9 +13,9 @@ import { about, deny, type Progress, progressOf, requireAction } from './actions
 import type { Cost } from './argument-keys.js';
 import { chargesFor } from './budgets.js';
 import { clear } from './clearance.js';
-import { type Context, contextAround } from './context.js';
+import { type Context, contextAround, contextDenial } from './context.js';
 import { CONTRACT_CHANGED, recordLapse } from './lapses.js';
-import { quorumFor, validApprovals } from './signers.js';
+import { approvalsFor } from './signers.js';
 
 /** For a tool that an observing contract does not declare. */
 const UNDECLARED_TIMEOUT_MS = 300_000;
@@ -35,22 +35,27 @@ export async function claim(
   caller: Caller,
   { id, action: actionId }: Claim,
 ): Promise<Progress> {
-  const action = await recordLapse(transaction, await requireAction(transaction, actionId));
-  const { proposal, admission } = action;
+  const found = await requireAction(transaction, actionId);
+  const { proposal, admission } = found;
   const isExecutor = isExecutorOf(proposal, caller);
-  if (!isExecutor && proposal.grant !== caller.grant?.id)
-    throw new CustodyError('forbidden', "That action is not this token's to run.");
+  const isProposer = caller.grant !== undefined && caller.grant.id === proposal.grant;
+  if (!isExecutor && !isProposer) throw new CustodyError('forbidden', "That action is not this token's to run.");
+  const action = await recordLapse(transaction, found);
   const context = await contextAround(transaction, proposal);
   if (isExecutor && admission?.id === id) return admittedAgain(transaction, context, action);
 
   const isRetry = isExecutor && mayRetry(action, context.inForce?.contract, transaction.now);
   if (!isWaiting(action) && !isRetry) return progressOf(transaction, action);
-  const ready = await readiness(transaction, context, action, isRetry);
+  const ready =
+    (await lostFooting(transaction, context, proposal)) ??
+    (isExecutor ? await readiness(transaction, context, action) : undefined);
   // A retry that is refused stays unknown: the first attempt may have had its effect.
-  if ('reason' in ready) return isRetry ? progressOf(transaction, action) : deny(transaction, proposal, ready);
-  if (!ready.approvals || !isExecutor) return progressOf(transaction, action);
+  if (!ready || ('reason' in ready && isRetry)) return progressOf(transaction, action);
+  if ('reason' in ready) return deny(transaction, proposal, ready);
 
-  await transaction.get(id);
+  if (await transaction.get(id)) {
+    throw new CustodyError('conflict', `The id ${id} belongs to another request. Give each request its own.`);
+  }
   const attempt = admission && (admission.attempt ?? 1) + 1;
   appendAdmission(transaction, context, proposal, { ...ready, id, attempt, actor: actorFor(caller) });
   return { status: 'admitted', id: actionId };
@@ -61,41 +66,41 @@ export function isExecutorOf({ grant, body }: Entry<'action'>, caller: Caller): 
   return caller.role !== 'committer' && grant === caller.grant?.id;
 }
 
+/** A retry rests on the first attempt's approvals, so it too must come before the expiry that they signed. */
 export function mayRetry(action: Action, contract: Contract | undefined, now: number): boolean {
   const { proposal, admission } = action;
-  if (proposal.body.executor !== 'committer' || outcomeOf(action, now) !== 'unknown') return false;
-  return contract?.tools.get(proposal.body.tool)?.idempotent === true && (admission?.attempt ?? 1) < limits.attempts;
+  const { executor, tool, expires = 0 } = proposal.body;
+  if (executor !== 'committer' || now >= expires || outcomeOf(action, now) !== 'unknown') return false;
+  return contract?.tools.get(tool)?.idempotent === true && (admission?.attempt ?? 1) < limits.attempts;
 }
 
 interface Ready {
   readonly costs: readonly Cost[];
-  /** Absent while there are not enough. */
   readonly approvals?: readonly Id[];
 }
 
-async function readiness(
+async function lostFooting(
   transaction: Transaction,
   context: Context,
-  action: Action,
-  isRetry: boolean,
-): Promise<Ready | Denial> {
+  proposal: Entry<'action'>,
+): Promise<Denial | undefined> {
+  return context.inForce?.entry.id === proposal.body.contract ? contextDenial(transaction, context) : CONTRACT_CHANGED;
+}
+
+/** Undefined while approvals are missing. Budgets and policies wait for them: what counts is the moment of admission. */
+async function readiness(view: View, context: Context, action: Action): Promise<Ready | Denial | undefined> {
   const { proposal } = action;
-  const { entry, contract } = context.inForce as InForce;
-  if (entry.id !== proposal.body.contract) return CONTRACT_CHANGED;
-  const fallen = await standingDenial(transaction, context);
-  if (fallen) return fallen;
+  const { contract } = context.inForce as InForce;
+  const isEnforced = contract.mode === 'enforce';
+  const approvals = isEnforced && proposal.body.verdict === 'held' ? await approvalsFor(view, contract, action) : [];
+  if (!approvals) return undefined;
 
-  const { arguments: args } = await transaction.payloadsOf(proposal, ['arguments']);
+  const { arguments: args } = await view.payloadsOf(proposal, ['arguments']);
   if (args === undefined) return { reason: 'invalid-arguments', message: 'Its arguments have been erased.' };
-  const cleared = await clear(transaction, contract, context, { tool: proposal.body.tool, arguments: args, isRetry });
-  const costs = 'reason' in cleared || isRetry ? [] : cleared.costs;
-  if (contract.mode === 'observe') return { costs, approvals: [] };
-  if ('reason' in cleared) return cleared;
-  if (proposal.body.verdict === 'allowed') return { costs, approvals: [] };
-
-  const quorum = quorumFor(contract, cleared.tool, context.person, transaction.now - proposal.time);
-  const approvals = await validApprovals(transaction, action, quorum);
-  return { costs, approvals: approvals.length >= quorum.count ? approvals.map(({ id }) => id) : undefined };
+  const isRetry = action.admission !== undefined;
+  const cleared = await clear(view, contract, context, { tool: proposal.body.tool, arguments: args, isRetry });
+  if ('reason' in cleared && isEnforced) return cleared;
+  return { costs: 'reason' in cleared || isRetry ? [] : cleared.costs, approvals };
 }
 
 /** The answer for an executor that lost the first. If its authority has ended since, the tool must not start now. */
@@ -109,7 +114,7 @@ export async function admittedAgain(transaction: Transaction, context: Context, 
       message: 'This action has run, or its time to run has passed.',
     };
   }
-  const fallen = await standingDenial(transaction, context);
+  const fallen = await contextDenial(transaction, context);
   return fallen ? { status: 'denied', id, ...fallen } : { status: 'admitted', id };
 }
 

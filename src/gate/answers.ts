@@ -2,7 +2,6 @@ import { type Member, memberOf } from '../authority/enrolment.js';
 import { type InForce, requireContract } from '../authority/in-force.js';
 import { type Answer, isSigned, type Signed } from '../authority/signatures.js';
 import { standingDenial } from '../authority/standing.js';
-import type { Tool } from '../contract/contract.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import { type Action, isWaiting, outcomeOf } from '../model/action.js';
@@ -13,7 +12,7 @@ import type { Json } from '../model/json.js';
 import { about, actionOf, deny } from './actions.js';
 import { contextAround } from './context.js';
 import { countersign, openProposals } from './contract-changes.js';
-import { barTo, type Quorum, quorumFor, statementFor, validApprovals } from './signers.js';
+import { barTo, type Quorum, quorumOfHeld, statementFor, validApprovals } from './signers.js';
 
 export interface Answering extends Signed {
   readonly answer: Answer;
@@ -50,12 +49,6 @@ export function refuseUnlessHeld(action: Action, now: number): void {
   throw new CustodyError('conflict', `That action is not waiting for a person: ${state}.`);
 }
 
-/** Who may sign an action that is held under this contract. */
-export async function quorumOf(view: View, { contract }: InForce, { proposal }: Action): Promise<Quorum> {
-  const tool = contract.tools.get(proposal.body.tool) as Tool;
-  return quorumFor(contract, tool, (await contextAround(view, proposal)).person, view.now - proposal.time);
-}
-
 export function quorumOfChange({ contract }: InForce, { actor }: Entry<'contract-proposal'>): Quorum {
   return { roles: contract.changes?.approvers ?? [], count: 1, excluded: actor?.id };
 }
@@ -69,7 +62,7 @@ async function answerAction(
   const { proposal } = action;
   const { id } = proposal;
   refuseUnlessHeld(action, transaction.now);
-  const quorum = await quorumOf(transaction, inForce, action);
+  const quorum = await quorumOfHeld(transaction, inForce.contract, proposal);
   const signer = await checkSigner(transaction, proposal, quorum, answering);
   if (answering.answer === 'rejection') {
     appendAnswer(transaction, proposal, answering);
@@ -97,7 +90,7 @@ async function answerChange(
   if (!(await openProposals(transaction, inForce)).some((open) => open.id === id)) {
     throw new CustodyError(
       'conflict',
-      'That change has been answered, or the contract has changed since it was proposed.',
+      'That change is closed: it was answered, its author was disabled, or the contract has changed since.',
     );
   }
   await checkSigner(transaction, proposal, quorumOfChange(inForce, proposal), answering);

@@ -31,13 +31,16 @@ export function argumentKeys(tool: Tool, args: Json): ArgumentKeys | Denial {
   return { costs, businessKey: tool.businessKey?.map((path) => keyAt(args, path)) };
 }
 
-/** Letters and digits alone, so that `INV-7`, `inv 7` and `ＩＮＶ７` are one key. Taking two for one only holds more. */
+/**
+ * Letters and digits alone, so that `INV-7`, `inv 7` and `ＩＮＶ７` are one key. So are -5 and 5: taking two for one
+ * only stops more. In capitals, since a small sigma is spelled by what follows it.
+ */
 function keyAt(args: Json, path: string): string {
   const value = argumentAt(args, path);
   if (typeof value !== 'string' && typeof value !== 'number') return '';
   return String(value)
     .normalize('NFKD')
-    .toLowerCase()
+    .toUpperCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
 }
 

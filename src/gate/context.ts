@@ -1,5 +1,5 @@
 import { contractInForce, type InForce } from '../authority/in-force.js';
-import { type Chain, chainOf, type Footing } from '../authority/standing.js';
+import { type Chain, chainOf, type Footing, standingDenial } from '../authority/standing.js';
 import type { Caller } from '../authority/tokens.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -7,6 +7,8 @@ import { type Actor, type Basis, type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
+import type { Denial } from '../model/reasons.js';
+import { NO_CONTEXT } from './refusals.js';
 
 /** Where a request says that it stands. */
 export interface Whereabouts {
@@ -53,9 +55,15 @@ export async function contextAround(view: View, { run, parent, actor, grant }: E
     run: trigger,
     person: trigger.body.person as Id,
     chain: await chainOf(view, grant),
+    agent: grant === undefined ? actor?.id : undefined,
     inForce: await contractInForce(view),
     links: { run, parent, actor, grant } as Context['links'],
   };
+}
+
+/** Why no call may start in this context, whatever it is. */
+export async function contextDenial(transaction: Transaction, context: Context): Promise<Denial | undefined> {
+  return context.inForce && context.chain.length === 0 ? NO_CONTEXT : standingDenial(transaction, context);
 }
 
 async function runOf(view: View, id: Id | undefined): Promise<Entry<'trigger'>> {

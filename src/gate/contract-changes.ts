@@ -1,4 +1,6 @@
+import { disabling } from '../authority/enrolment.js';
 import { contractInForce, digestOf, type InForce, sourceOf } from '../authority/in-force.js';
+import { humanOf } from '../authority/people.js';
 import type { Signed } from '../authority/signatures.js';
 import type { ContractSource } from '../contract/contract.js';
 import { diffContracts } from '../contract/diff.js';
@@ -61,14 +63,14 @@ export async function applyContract(
   return { status: 'proposed', id, diff };
 }
 
-/** The proposed changes to this contract that nobody has rejected. */
+/** The proposed changes to this contract that nobody has rejected, and whose author has not been disabled since. */
 export async function openProposals(view: View, { entry }: InForce): Promise<Entry<'contract-proposal'>[]> {
+  const proposals = (await view.fold(ofKind('contract-proposal'), everyEntry)) as Entry<'contract-proposal'>[];
   const open: Entry<'contract-proposal'>[] = [];
-  for (const proposal of [
-    ...(await view.fold(ofKind('contract-proposal'), everyEntry)),
-  ] as Entry<'contract-proposal'>[]) {
-    if (proposal.body.base === entry.id && (await view.fold(childOf(proposal.id), everyEntry)).length === 0)
-      open.push(proposal);
+  for (const proposal of proposals.filter(({ body }) => body.base === entry.id)) {
+    const isAnswered = (await view.fold(childOf(proposal.id), everyEntry)).length > 0;
+    const author = await humanOf(view, proposal.actor?.id as Id);
+    if (!isAnswered && !(await disabling(view, author, proposal.seq))) open.push(proposal);
   }
   return open;
 }

@@ -31,7 +31,7 @@ export async function pass(transaction: Transaction, caller: Caller, passing: Pa
     return {
       status: 'opened',
       id,
-      grant: copy.body.grant ? await repeatGrant(transaction, caller, copy.body.grant) : undefined,
+      grant: copy.body.grant ? await repeatGrant(transaction, caller, copy.body.grant, to) : undefined,
     };
 
   const refusing = { ...links, id, request: kind, inForce, payloads: { ...payloads, asked: { ...to } } };

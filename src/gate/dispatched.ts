@@ -1,10 +1,10 @@
 import { contractInForce } from '../authority/in-force.js';
 import { humanOf } from '../authority/people.js';
-import type { Subject } from '../authority/restrictions.js';
+import { agentKey, type Subject } from '../authority/restrictions.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { outcomeOf } from '../model/action.js';
-import type { Entry } from '../model/entry.js';
+import { type Entry, isKind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { contextAround } from './context.js';
 import { actionsOf } from './waiting.js';
@@ -37,9 +37,12 @@ async function isUnder(ledger: Ledger, proposal: Entry, { type, id }: Subject): 
     case 'person':
       return (await humanOf(ledger, person)).ids.includes(id as Id);
     case 'agent':
-      return chain.some(({ body }) => body.agent === id);
+      return chain.some(({ body }) => agentKey(body.agent, ledger.digest) === agentKey(id as Id, ledger.digest));
     case 'grant':
-    case 'token':
-      return chain.some((grant) => grant.id === id);
+    case 'token': {
+      const issuer = await ledger.get(id as Id);
+      const held = isKind(issuer, 'token') ? issuer.body.grant : id;
+      return chain.some((grant) => grant.id === held);
+    }
   }
 }

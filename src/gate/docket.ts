@@ -22,6 +22,10 @@ export class Docket {
   readonly #ledger: Ledger;
   /** In ledger order. */
   readonly #open = new Map<Id, Action>();
+  /** Actions that were found approved and so did not escalate, each with `#signersChanged` as it was then. */
+  readonly #answered = new Map<Id, number>();
+  /** The position of the latest entry that could have voided an approval. */
+  #signersChanged = 0;
   #position: number | undefined;
   #saved = 0;
   #reading: Promise<unknown> = Promise.resolve();
@@ -48,16 +52,26 @@ export class Docket {
   async sweep(): Promise<void> {
     const contract = await this.#refresh();
     const ledger = this.#ledger;
-    const due = [...this.#open.values()].filter((action) => lapseOf(action, contract, ledger.now)).slice(0, PAGE);
-    await Promise.all(
-      due.map(({ proposal }) =>
-        ledger.transact(async (transaction) => recordLapse(transaction, await requireAction(transaction, proposal.id))),
-      ),
-    );
+    const isDue = (action: Action): boolean => {
+      const lapse = lapseOf(action, contract, ledger.now);
+      return lapse === 'escalation'
+        ? this.#answered.get(action.proposal.id) !== this.#signersChanged
+        : lapse !== undefined;
+    };
+    const due = [...this.#open.values()].filter(isDue).slice(0, PAGE);
+    await Promise.all(due.map(({ proposal }) => this.#recordLapse(proposal.id)));
     const settled = this.#open.values().next().value?.proposal.seq ?? this.#position ?? 0;
     if (settled - this.#saved < CURSOR_STRIDE) return;
     await ledger.transact((transaction) => moveCursor(transaction, READER, settled));
     this.#saved = settled;
+  }
+
+  async #recordLapse(id: Id): Promise<void> {
+    const standing = this.#signersChanged;
+    const action = await this.#ledger.transact(async (transaction) =>
+      recordLapse(transaction, await requireAction(transaction, id)),
+    );
+    if (isWaiting(action) && !action.escalation) this.#answered.set(id, standing);
   }
 
   #refresh(): Promise<Contract | undefined> {
@@ -68,25 +82,34 @@ export class Docket {
 
   async #read(): Promise<Contract | undefined> {
     if (this.#position === undefined) this.#position = this.#saved = await readCursor(this.#ledger, READER);
-    const contract = (await contractInForce(this.#ledger))?.contract;
     for (let isFull = true; isFull; ) {
       const entries = await this.#ledger.between(this.#position, this.#position + PAGE);
       for (const entry of entries) this.#take(entry);
-      for (const [id, action] of this.#open) if (hasEnded(action, contract, this.#ledger.now)) this.#open.delete(id);
       this.#position += entries.length;
       isFull = entries.length === PAGE;
     }
+    // Read last, so that it is no older than the actions that it is to judge.
+    const contract = (await contractInForce(this.#ledger))?.contract;
+    for (const [id, action] of this.#open)
+      if (action.ending && !mayRetry(action, contract, this.#ledger.now)) this.#close(id);
     return contract;
   }
 
   #take(entry: Entry): void {
-    const action = entry.parent === undefined ? undefined : this.#open.get(entry.parent);
-    if (action) this.#open.set(action.proposal.id, withChild(action, entry));
-    const isStopped = entry.kind === 'action' && entry.basis === 'enforced' && entry.body.verdict === 'denied';
-    if (entry.kind === 'action' && entry.body.verdict && !isStopped) this.#open.set(entry.id, foldAction(entry, []));
+    if (['enrolment', 'person-link', 'revocation'].includes(entry.kind)) this.#signersChanged = entry.seq;
+    if (entry.kind === 'action') {
+      const isStopped = entry.basis === 'enforced' && entry.body.verdict === 'denied';
+      if (entry.body.verdict && !isStopped) this.#open.set(entry.id, foldAction(entry, []));
+    }
+    const before = entry.parent === undefined ? undefined : this.#open.get(entry.parent);
+    if (!before) return;
+    const action = withChild(before, entry);
+    if (action.ending && action.ending.body.status !== 'unknown') this.#close(action.proposal.id);
+    else this.#open.set(action.proposal.id, action);
   }
-}
 
-function hasEnded(action: Action, contract: Contract | undefined, now: number): boolean {
-  return action.ending !== undefined && !mayRetry(action, contract, now);
+  #close(id: Id): void {
+    this.#open.delete(id);
+    this.#answered.delete(id);
+  }
 }

@@ -1,9 +1,11 @@
 import { memberOf } from '../authority/enrolment.js';
 import { type InForce, requireContract } from '../authority/in-force.js';
 import { type GrantRequest, narrow, type Terms } from '../authority/narrowing.js';
-import { requirePerson } from '../authority/people.js';
+import { findPerson, requirePerson } from '../authority/people.js';
+import { agentKey } from '../authority/restrictions.js';
 import { chainOf, type Footing, standingDenial } from '../authority/standing.js';
 import { actorFor, type Caller, mintToken, tokenDigest } from '../authority/tokens.js';
+import { undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import type { Draft, Entry } from '../model/entry.js';
@@ -56,12 +58,30 @@ export function appendGrant(
   );
 }
 
-/** The same answer again, for the caller that first asked for the grant and for nobody else. */
-export async function repeatGrant(view: View, caller: Caller, id: Id): Promise<Granted> {
+/** The same answer again, for the caller that first asked for the grant, and only if it asks for the same. */
+export async function repeatGrant(view: View, caller: Caller, id: Id, asked: Asked): Promise<Granted> {
   const entry = (await view.get(id)) as Entry<'grant'>;
   const token = mintToken(view, id, caller);
-  if (tokenDigest(token) === entry.body.token) return grantedFrom(entry, token);
+  if (tokenDigest(token) === entry.body.token && (await answers(view, entry, asked))) return grantedFrom(entry, token);
   throw new CustodyError('conflict', 'That id belongs to another request. Give each request its own.');
+}
+
+type Asked = Partial<GrantRequest> & { readonly person?: string };
+
+/** Whether the grant is for the same agent and person, and in no way wider than what is asked for now. */
+async function answers(view: View, { time, body }: Entry<'grant'>, asked: Asked): Promise<boolean> {
+  const isWithin = (held?: readonly string[], bound?: readonly string[]): boolean =>
+    !bound || (held?.every((name) => bound.includes(name)) ?? false);
+  const isCapped = ([name, max]: [string, number]): boolean =>
+    body.budgets?.some((held) => held.budget === name && held.max <= max) ?? false;
+  return (
+    agentKey(body.agent, view.digest) === undeclared(asked.agent ?? '', view.digest) &&
+    (asked.person === undefined || body.person === (await findPerson(view, asked.person))) &&
+    body.expires - time <= (asked.expiresInMs ?? Number.POSITIVE_INFINITY) &&
+    isWithin(body.tools, asked.tools) &&
+    isWithin(body.dataClasses, asked.dataClasses) &&
+    Object.entries(asked.budgets ?? {}).every(isCapped)
+  );
 }
 
 function grantedFrom({ id, body }: Entry<'grant'>, token: string): Granted {
@@ -84,7 +104,7 @@ export async function grantStanding(
   }
   const copy = await earlierCopy(transaction, id, ['grant', 'refusal'], { grant: above?.id });
   if (copy?.kind === 'refusal') return repeatRefusal(transaction, copy);
-  if (copy) return { status: 'granted', ...(await repeatGrant(transaction, caller, id)) };
+  if (copy) return { status: 'granted', ...(await repeatGrant(transaction, caller, id, request)) };
 
   const person = above?.body.person ?? (await requirePerson(transaction, name as string));
   const links = { id, actor: actorFor(caller), grant: above?.id };

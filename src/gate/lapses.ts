@@ -4,25 +4,25 @@ import type { Transaction } from '../ledger/transaction.js';
 import { type Action, isWaiting, outcomeOf } from '../model/action.js';
 import type { Denial } from '../model/reasons.js';
 import { about, actionOf, deny, EXPIRED } from './actions.js';
+import { approvalsFor } from './signers.js';
 
 export const CONTRACT_CHANGED: Denial = {
   reason: 'contract-changed',
   message: 'The contract changed while it waited. Propose it again.',
 };
 
-/** What the passing of time has done to an action, that the ledger does not yet say. */
+/** What the passing of time has done to an action, that the ledger does not yet say. Approvals may stay an escalation. */
 export function lapseOf(
   action: Action,
   contract: Contract | undefined,
   now: number,
 ): 'expiry' | 'unknown' | 'escalation' | undefined {
-  const { proposal, approvals, escalation, ending } = action;
+  const { proposal, escalation, ending } = action;
   const outcome = outcomeOf(action, now);
   if (!isWaiting(action)) return !ending && outcome === 'unknown' ? 'unknown' : undefined;
   if (outcome === 'denied') return 'expiry';
   if (!contract || escalation || proposal.body.verdict !== 'held' || proposal.basis !== 'enforced') return undefined;
-  const isAnswered = approvals.length >= (contract.tools.get(proposal.body.tool)?.signatures ?? 1);
-  return !isAnswered && now - proposal.time >= contract.approvals.escalateAfterMs ? 'escalation' : undefined;
+  return now - proposal.time >= contract.approvals.escalateAfterMs ? 'escalation' : undefined;
 }
 
 /** Gives the action as it stands afterwards. */
@@ -44,6 +44,7 @@ export async function recordLapse(transaction: Transaction, action: Action): Pro
       });
       break;
     case 'escalation':
+      if (await approvalsFor(transaction, contract as Contract, action)) return action;
       transaction.append({
         ...about(proposal),
         kind: 'escalation',

@@ -1,9 +1,9 @@
 import { memberOf } from '../authority/enrolment.js';
-import { requireContract } from '../authority/in-force.js';
-import { actorFor, type Caller } from '../authority/tokens.js';
+import { contractInForce } from '../authority/in-force.js';
+import type { Caller } from '../authority/tokens.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { outcomeOf } from '../model/action.js';
-import type { Payloads } from '../model/entry.js';
+import { type Entry, type Payloads, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { about, requireAction } from './actions.js';
@@ -14,6 +14,8 @@ export interface Ending {
   readonly action: Id;
   /** An executor says `unknown` when it cannot tell whether the effect happened. */
   readonly status: 'ok' | 'error' | 'unknown';
+  /** The admission under which it ran. It matters once there has been a second attempt. */
+  readonly admission?: Id;
   readonly payloads: Payloads;
 }
 
@@ -22,21 +24,25 @@ export async function recordOutcome(transaction: Transaction, caller: Caller, en
   const { proposal, admission, ending } = await requireAction(transaction, ended.action);
   if (!isExecutorOf(proposal, caller)) throw new CustodyError('forbidden', "That action was not this token's to run.");
   if (!admission && proposal.basis !== 'reported') throw new CustodyError('conflict', 'That action was not admitted.');
-  const { status, payloads } = ended;
-  if (ending?.body.status === status) return { status: 'recorded', id: ending.id };
+  const status = statusAfter(admission, ended);
+  if (ending && (status === ending.body.status || status === 'unknown')) return { status: 'recorded', id: ending.id };
   // A person's settlement is a belief, and the executor knows better. The record keeps both.
   if (ending && ending.body.status !== 'unknown' && ending.actor?.type !== 'person') {
     throw new CustodyError('conflict', `That action already ended as "${ending.body.status}".`);
   }
-  const links = about(proposal, caller.role === 'agent' || admission ? actorFor(caller) : proposal.actor);
-  const { id } = transaction.append({
-    ...links,
-    kind: 'outcome',
-    attempt: admission?.attempt,
-    body: { status },
-    payloads,
-  });
-  return { status: 'recorded', id };
+  const links = about(proposal, proposal.body.executor === 'committer' ? SYSTEM : proposal.actor);
+  const draft = { ...links, attempt: admission?.attempt, body: { status }, payloads: ended.payloads };
+  return { status: 'recorded', id: transaction.append({ ...draft, kind: 'outcome' }).id };
+}
+
+/** Once an action has been tried again, any attempt can show that the effect happened, and none that it did not. */
+function statusAfter(latest: Entry<'admission'> | undefined, { status, admission }: Ending): Ending['status'] {
+  if (latest?.attempt === undefined || status === 'ok') return status;
+  if (admission === latest.id) return 'unknown';
+  throw new CustodyError(
+    'conflict',
+    `Attempt ${latest.attempt} has been admitted, and this report does not name its admission.`,
+  );
 }
 
 /** A person says what became of an action whose outcome is unknown. An approver needs one of the tool's roles. */
@@ -50,11 +56,16 @@ export async function settle(
   const outcome = outcomeOf(action, transaction.now);
   if (outcome !== 'unknown')
     throw new CustodyError('conflict', `Only an unknown outcome can be settled, and this one is "${outcome}".`);
-  const { tools, approvals } = (await requireContract(transaction)).contract;
-  const allowed = [...(tools.get(action.proposal.body.tool)?.approvers ?? []), ...approvals.escalateTo];
+  const contract = (await contractInForce(transaction))?.contract;
+  const allowed = [
+    ...(contract?.tools.get(action.proposal.body.tool)?.approvers ?? []),
+    ...(contract?.approvals.escalateTo ?? []),
+  ];
   const { roles, isDisabled } = await memberOf(transaction, person);
-  if (isDisabled || (caller.role === 'approver' && !roles.some((role) => allowed.includes(role)))) {
-    throw new CustodyError('forbidden', "That person is disabled, or holds none of the tool's approver roles.");
+  if (isDisabled) throw new CustodyError('forbidden', 'That person is disabled.');
+  if (caller.role === 'approver' && !roles.some((role) => allowed.includes(role))) {
+    const who = ['an admin', ...allowed.map((role) => `the role ${role}`)].join(' or ');
+    throw new CustodyError('forbidden', `Only ${who} can settle this tool's actions.`);
   }
   const links = about(action.proposal, { type: 'person', id: person });
   return { status: 'recorded', id: transaction.append({ ...links, kind: 'outcome', body: { status }, payloads }).id };

@@ -1,6 +1,5 @@
 import type { InForce } from '../authority/in-force.js';
 import { restrict } from '../authority/restrictions.js';
-import { standingDenial } from '../authority/standing.js';
 import type { Caller } from '../authority/tokens.js';
 import { undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
@@ -13,11 +12,11 @@ import { canonicalJson } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
 import { about, actionOf, type Progress, progressOf } from './actions.js';
 import { admittedAgain, appendAdmission } from './admit.js';
-import { type Clearance, clear } from './clearance.js';
-import { basisUnder, type Context, contextOf, earlierCopy } from './context.js';
+import type { Cost } from './argument-keys.js';
+import { clear } from './clearance.js';
+import { basisUnder, type Context, contextDenial, contextOf, earlierCopy } from './context.js';
 import { sameBusinessKey, sameCall } from './index-gate.js';
 import { appendAction, type Proposal } from './proposal.js';
-import { NO_CONTEXT } from './refusals.js';
 import { noApprover } from './signers.js';
 import { type Verdict, weigh } from './verdict.js';
 
@@ -29,7 +28,7 @@ export async function propose(transaction: Transaction, caller: Caller, proposal
   if (copy) return repeat(transaction, context, copy, proposal);
   refuseWrongExecutor(inForce, proposal);
 
-  const fallen = inForce && !caller.grant ? NO_CONTEXT : await standingDenial(transaction, context);
+  const fallen = await contextDenial(transaction, context);
   if (fallen) return denyOutright(transaction, context, proposal, fallen);
   if (!inForce) return report(transaction, context, proposal);
   const held = proposal.rejoin ? await identicalHeld(transaction, context, proposal) : undefined;
@@ -44,15 +43,7 @@ async function judge(
 ): Promise<Progress> {
   const { contract } = inForce;
   const { id } = proposal;
-  const cleared = await clear(transaction, contract, context, proposal);
-  const business =
-    'reason' in cleared
-      ? undefined
-      : cleared.businessKey && transaction.digest('business', proposal.tool, ...cleared.businessKey);
-  const verdict: Verdict =
-    'reason' in cleared
-      ? { verdict: 'denied', ...cleared }
-      : await weighUp(transaction, context, inForce, cleared, proposal, business);
+  const { verdict, costs, business } = await reachVerdict(transaction, context, inForce, proposal);
 
   const isEnforced = contract.mode === 'enforce';
   const isStopped = isEnforced && verdict.verdict === 'denied';
@@ -60,7 +51,10 @@ async function judge(
   const tool = contract.tools.get(proposal.tool);
   const executor = tool?.executor === 'committer' ? tool.executor : undefined;
   const waits = !isStopped && (isHeld || executor !== undefined);
-  const keys = { business, call: isHeld ? callKey(transaction, context, proposal) : undefined };
+  const keys = {
+    business: isStopped ? undefined : business,
+    call: isHeld ? callKey(transaction, context, proposal) : undefined,
+  };
   const entry = appendAction(transaction, context, proposal, {
     basis: basisUnder(inForce),
     verdict,
@@ -78,31 +72,32 @@ async function judge(
     transaction.append({ ...about(entry), kind: 'confirmation', body: { checks } });
   }
   if (waits) return progressOf(transaction, { proposal: entry, approvals: [] });
-  appendAdmission(transaction, context, entry, {
-    actor: context.links.actor,
-    costs: 'reason' in cleared ? [] : cleared.costs,
-  });
+  appendAdmission(transaction, context, entry, { actor: context.links.actor, costs });
   return { status: 'admitted', id };
 }
 
-async function weighUp(
+async function reachVerdict(
   view: View,
-  { person }: Context,
+  context: Context,
   { contract }: InForce,
-  { tool, permit }: Clearance,
-  { audit, confidence }: Proposal,
-  business: Id | undefined,
-): Promise<Verdict> {
-  const verdict = weigh(contract, tool, permit, { audit, confidence, isDuplicate: await isDuplicate(view, business) });
-  const denial = verdict.verdict === 'held' ? await noApprover(view, contract, tool, person) : undefined;
-  if (!denial || verdict.verdict !== 'held') return verdict;
-  return { ...denial, verdict: 'denied', risk: verdict.risk, message: `${verdict.message} ${denial.message}` };
+  proposal: Proposal,
+): Promise<{ verdict: Verdict; costs: readonly Cost[]; business?: Id }> {
+  const cleared = await clear(view, contract, context, proposal);
+  if ('reason' in cleared) return { verdict: { verdict: 'denied', ...cleared }, costs: [] };
+  const { tool, permit, costs, businessKey } = cleared;
+  const business = businessKey && view.digest('business', tool.name, ...businessKey);
+  const verdict = weigh(contract, tool, permit, { ...proposal, isDuplicate: await isDuplicate(view, business) });
+  if (verdict.verdict !== 'held') return { verdict, costs, business };
+  const denial = await noApprover(view, contract, tool, context.person);
+  if (!denial) return { verdict, costs, business };
+  const message = `${verdict.message} ${denial.message}`;
+  return { verdict: { ...denial, verdict: 'denied', risk: verdict.risk, message }, costs, business };
 }
 
 /** An earlier call that failed counts too, since it may have had its effect. */
 async function isDuplicate(view: View, business: Id | undefined): Promise<boolean> {
   if (business === undefined) return false;
-  for (const earlier of (await view.fold(sameBusinessKey(business), everyEntry)).toReversed()) {
+  for (const earlier of await view.fold(sameBusinessKey(business), everyEntry)) {
     if (outcomeOf(await actionOf(view, earlier as Entry<'action'>), view.now) !== 'denied') return true;
   }
   return false;
@@ -112,12 +107,13 @@ function callKey(view: View, { links }: Context, proposal: Proposal): Id {
   return view.digest('call', links.grant ?? '', proposal.tool, canonicalJson(proposal.arguments));
 }
 
+/** One that the committer has taken counts until its end is known, so that asking again cannot bring a second effect. */
 async function identicalHeld(view: View, context: Context, proposal: Proposal): Promise<Progress | undefined> {
   const earlier = await view.fold(sameCall(callKey(view, context, proposal)), latestEntry);
-  const action = isKind(earlier, 'action') ? await actionOf(view, earlier) : undefined;
-  return action && isWaiting(action) && outcomeOf(action, view.now) === 'pending'
-    ? progressOf(view, action)
-    : undefined;
+  if (!isKind(earlier, 'action')) return undefined;
+  const action = await actionOf(view, earlier);
+  const isOpen = ['pending', 'unknown'].includes(outcomeOf(action, view.now));
+  return isOpen && (isWaiting(action) || earlier.body.executor === 'committer') ? progressOf(view, action) : undefined;
 }
 
 function suspend(transaction: Transaction, { links }: Context, { contract }: InForce, action: Id): Promise<Entry> {

@@ -35,7 +35,7 @@ export interface Opened {
 
 export async function openRun(transaction: Transaction, caller: Caller, request: RunRequest): Promise<Opened | Denied> {
   const copy = await transaction.get(request.id);
-  if (copy) return repeat(transaction, caller, copy);
+  if (copy) return repeat(transaction, caller, copy, request);
   const inForce = await contractInForce(transaction);
   if (caller.grant) return openUnderGrant(transaction, caller.grant, request, inForce);
 
@@ -111,12 +111,12 @@ function begin(
   return { status: 'opened', id };
 }
 
-async function repeat(view: View, caller: Caller, copy: Entry): Promise<Opened | Denied> {
+async function repeat(view: View, caller: Caller, copy: Entry, request: RunRequest): Promise<Opened | Denied> {
   const isCallers = copy.grant === caller.grant?.id && copy.basis !== 'imported';
   if (isCallers && copy.kind === 'refusal' && copy.body.request === 'run') return repeatRefusal(view, copy);
   if (isCallers && copy.kind === 'trigger')
     return { status: 'opened', id: copy.id, standing: caller.grant && standingOf(caller.grant) };
   if (copy.kind === 'trigger' && copy.grant)
-    return { status: 'opened', id: copy.id, grant: await repeatGrant(view, caller, copy.grant) };
+    return { status: 'opened', id: copy.id, grant: await repeatGrant(view, caller, copy.grant, request) };
   throw new CustodyError('conflict', `The id ${copy.id} belongs to another request. Give each request its own.`);
 }

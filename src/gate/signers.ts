@@ -26,6 +26,23 @@ export function quorumFor({ approvals }: Contract, tool: Tool, requester: Id, wa
   };
 }
 
+/** Who may now sign an action that is held under this contract. */
+export async function quorumOfHeld(
+  view: View,
+  contract: Contract,
+  { run, time, body }: Entry<'action'>,
+): Promise<Quorum> {
+  const trigger = (await view.get(run as Id)) as Entry<'trigger'>;
+  return quorumFor(contract, contract.tools.get(body.tool) as Tool, trigger.body.person as Id, view.now - time);
+}
+
+/** The approvals that would admit a held action now, if there are enough. */
+export async function approvalsFor(view: View, contract: Contract, action: Action): Promise<Id[] | undefined> {
+  const quorum = await quorumOfHeld(view, contract, action.proposal);
+  const valid = await validApprovals(view, action, quorum);
+  return valid.length >= quorum.count ? valid.map(({ id }) => id) : undefined;
+}
+
 /** Why this human cannot sign, or undefined if they can. */
 export function barTo({ ids, roles, keys, isDisabled }: Member, quorum: Quorum): string | undefined {
   if (isDisabled) return 'they are disabled';

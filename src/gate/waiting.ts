@@ -20,6 +20,16 @@ export async function waitingActions(view: View, { entry, contract }: InForce): 
   return waiting;
 }
 
+/** The actions that were held recently enough to be waiting still. It reads in pages, and passes over the committer's own. */
+export async function recentlyHeld(ledger: Ledger, { contract }: InForce): Promise<Action[]> {
+  const held: Action[] = [];
+  for await (const page of ledger.scan(WAITING, { since: ledger.now - contract.approvals.expireAfterMs })) {
+    const proposals = (page as Entry<'action'>[]).filter(({ body }) => body.verdict === 'held');
+    held.push(...(await actionsOf(ledger, proposals)));
+  }
+  return held;
+}
+
 /** Folds many committed actions in one query. */
 export async function actionsOf(ledger: Ledger, proposals: readonly Entry<'action'>[]): Promise<Action[]> {
   const children = new Map(proposals.map(({ id }): [Id, Entry[]] => [id, []]));

@@ -65,18 +65,19 @@ function isPassing(error: unknown): boolean {
 }
 
 async function carryOut(transport: Transport, action: Id, { handlers, onEnded, onWarning }: Committing): Promise<void> {
-  const answer = await transport.call(admitAction, { id: newId(), action });
+  const admission = newId();
+  const answer = await transport.call(admitAction, { id: admission, action });
   if (answer.status !== 'admitted' || !answer.call) return;
   const { tool, arguments: args, timeoutMs } = answer.call;
   const signal = AbortSignal.timeout(Math.min(Math.max(timeoutMs, 0), 2 ** 31 - 1));
   let ended: Ended;
   try {
-    ended = { action, status: 'ok', result: await handlers[tool]?.(args, { id: action, signal }) };
+    ended = { action, status: 'ok', result: await (handlers[tool] as Handler)(args, { id: action, signal }) };
   } catch (error) {
     // By its code and not its class, since a handler's module may have its own copy of this package.
     const isUnknown = signal.aborted || (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
     ended = { action, status: isUnknown ? 'unknown' : 'error', result: error };
   }
-  await reportOutcome(transport, ended, undefined, onWarning);
+  await reportOutcome(transport, { ...ended, admission }, undefined, onWarning);
   onEnded({ ...ended, tool });
 }

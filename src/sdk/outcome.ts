@@ -7,6 +7,8 @@ export interface Ended {
   readonly action: Id;
   readonly status: 'ok' | 'error' | 'unknown';
   readonly result?: unknown;
+  /** Which attempt this was, where there can be several. */
+  readonly admission?: Id;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { memberOf } from '../../authority/enrolment.js';
-import { requirePerson } from '../../authority/people.js';
+import { findPerson, humanOf, requirePerson } from '../../authority/people.js';
 import type { Caller } from '../../authority/tokens.js';
 import type { View } from '../../ledger/view.js';
 import { type Actor, SYSTEM } from '../../model/entry.js';
@@ -14,11 +14,15 @@ export const as = name
 /** Only a process that holds the data folder may say who is acting. A token acts as its own person, or as nobody. */
 export async function actingPerson(view: View, caller: Caller, named: string | undefined): Promise<Id | undefined> {
   if (named === undefined) return caller.person;
+  if (caller.role !== 'local') {
+    // One answer whether or not the name is known, so that a token cannot learn who is in the ledger.
+    const own = caller.person === undefined ? [] : (await humanOf(view, caller.person)).ids;
+    const isOwn = own.includes((await findPerson(view, named)) as Id);
+    if (!isOwn) throw new CustodyError('forbidden', `This token was not issued to "${named}".`);
+  }
   const person = await requirePerson(view, named);
-  const { ids, isDisabled } = await memberOf(view, person);
-  if (isDisabled) throw new CustodyError('forbidden', `"${named}" is disabled.`);
-  if (caller.role === 'local' || ids.includes(caller.person as Id)) return person;
-  throw new CustodyError('forbidden', `This token was not issued to "${named}".`);
+  if ((await memberOf(view, person)).isDisabled) throw new CustodyError('forbidden', `"${named}" is disabled.`);
+  return person;
 }
 
 export function actorOf(person: Id | undefined): Actor {

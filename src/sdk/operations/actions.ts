@@ -70,11 +70,11 @@ export const proposeAction = operation({
   },
 });
 
-/** The user's code runs before the lock, and only for a caller who is known. */
+/** The user's code runs before the lock, and only for a caller with a grant: under a contract, any other is denied. */
 async function consultAuditor(call: Call, proposal: Proposal): Promise<Audit> {
   const { ledger } = call;
-  const { links, person, inForce } = await contextOf(ledger, await call.caller(), proposal);
-  if (!inForce || !links.grant) return NO_AUDIT;
+  const { links, person } = await contextOf(ledger, await call.caller(), proposal);
+  if (!links.grant) return NO_AUDIT;
   return audit(call.auditor, {
     id: proposal.id,
     run: links.run,
@@ -114,11 +114,18 @@ export const endAction = operation({
   path: '/v1/actions/{action}/outcome',
   summary: 'Report how an admitted action ended',
   roles: ['agent', 'committer', 'admin'],
-  input: z.strictObject({ action: id, status: z.enum(['ok', 'error', 'unknown']), result: content }),
+  input: z.strictObject({
+    action: id,
+    status: z.enum(['ok', 'error', 'unknown']),
+    result: content,
+    admission: id
+      .optional()
+      .describe('The id of the request that was admitted. A retry of an idempotent tool needs it.'),
+  }),
   output: recorded,
-  async handle({ action, status, result }, call) {
-    const ending = { action, status, payloads: await recordable({ result }) };
-    return call.transact((transaction, caller) => recordOutcome(transaction, caller, ending), [action]);
+  async handle({ result, ...ended }, call) {
+    const ending = { ...ended, payloads: await recordable({ result }) };
+    return call.transact((transaction, caller) => recordOutcome(transaction, caller, ending), [ended.action]);
   },
 });
 

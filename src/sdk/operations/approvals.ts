@@ -7,11 +7,11 @@ import { describeEntries } from '../../explain/describe.js';
 import { findEntry } from '../../explain/find.js';
 import type { Step } from '../../explain/step.js';
 import { actionOf } from '../../gate/actions.js';
-import { answer, isHeld, quorumOf, quorumOfChange, refuseUnlessHeld } from '../../gate/answers.js';
+import { answer, isHeld, quorumOfChange, refuseUnlessHeld } from '../../gate/answers.js';
 import { openProposals } from '../../gate/contract-changes.js';
 import * as outcomes from '../../gate/outcomes.js';
-import { validApprovals } from '../../gate/signers.js';
-import { waitingActions } from '../../gate/waiting.js';
+import { quorumOfHeld, validApprovals } from '../../gate/signers.js';
+import { recentlyHeld } from '../../gate/waiting.js';
 import { recordable } from '../../ledger/content.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { View } from '../../ledger/view.js';
@@ -47,7 +47,7 @@ async function describeHeld(
   );
   const held: z.output<typeof heldAction>[] = [];
   for (const [at, action] of actions.entries()) {
-    const quorum = await quorumOf(ledger, inForce, action);
+    const quorum = await quorumOfHeld(ledger, inForce.contract, action.proposal);
     held.push({
       step: steps[at] as Step,
       blastRadius: inForce.contract.tools.get(action.proposal.body.tool)?.blastRadius ?? '',
@@ -87,7 +87,7 @@ export const listApprovals = operation({
     await call.caller();
     const inForce = await contractInForce(ledger);
     if (!inForce) return { actions: [], changes: [] };
-    const held = (await waitingActions(ledger, inForce)).filter((action) => isHeld(action, ledger.now));
+    const held = (await recentlyHeld(ledger, inForce)).filter((action) => isHeld(action, ledger.now));
     const changes = await openProposals(ledger, inForce);
     return {
       actions: (await describeHeld(ledger, inForce, held)).filter(({ missing }) => missing > 0),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { contractInForce } from '../../authority/in-force.js';
+import { wasEverDeclared } from '../../authority/in-force.js';
 import { requirePerson } from '../../authority/people.js';
 import * as restrictions from '../../authority/restrictions.js';
 import { describeEntries } from '../../explain/describe.js';
@@ -104,7 +104,7 @@ async function subjectOf(
 
 /** A misspelt name must not pass for a revocation that stopped something. */
 async function agentNamed(ledger: Ledger, agent: string): Promise<string> {
-  if ((await contractInForce(ledger))?.contract.agents.has(agent)) return agent;
+  if (await wasEverDeclared(ledger, agent)) return agent;
   const opaque = undeclared(agent, ledger.digest);
   if (await ledger.get(idOfName(opaque))) return opaque;
   throw new CustodyError('not-found', `The contract declares no agent named "${agent}", and none has been recorded.`);
