@@ -1,0 +1,8 @@
+// A process that gives each order it is sent, and answers once the order is durable.
+import { embed } from '../../dist/sdk/embedded.js';
+import { revoke, suspend } from '../../dist/sdk/operations/orders.js';
+
+const orders = { revoke, suspend };
+const { call } = await embed(JSON.parse(process.argv[2]), 'write');
+process.on('message', async ({ operation, input }) => process.send(await call(orders[operation], input)));
+process.send('ready');
