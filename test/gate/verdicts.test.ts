@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { resume, revoke } from '../../src/sdk/operations/orders.js';
 import { decide } from '../../src/sdk/operations/runs.js';
 import { CONTRACT, counting, governed } from '../support/governed.js';
-import { onBothStores, sql } from '../support/stores.js';
+import { freshSqlite, onBothStores, sql } from '../support/stores.js';
 import { admitted, denied, pending, stepwise } from './fixtures.js';
 
 const MIDDLING = CONTRACT.replace('risk: 0.1', 'risk: 0.5, approvers: [controller]');
@@ -177,4 +177,13 @@ onBothStores('verdicts', (fresh) => {
     await gate.call(revoke, { person: mark, reason: mark });
     expect(JSON.stringify(await gate.entries())).not.toContain('zelda@');
   });
+});
+
+it('denies when a check never answers', async () => {
+  const gate = await stepwise(await freshSqlite(), {
+    auditor: { checks: { read: { hang: () => new Promise(() => {}) } } },
+  });
+  const message = expect.stringContaining('no answer');
+  expect(await (await gate.open()).use('read')).toMatchObject(denied('check-failed', { message }));
+  expect(gate.ran).toEqual([]);
 });
