@@ -13,3 +13,4 @@ export {
 } from './sdk/custody.js';
 export { DeniedError } from './sdk/denied-error.js';
 export type { CallOptions, Decision, Delegation, Handoff, Proposed, Run } from './sdk/run.js';
+export * from './sdk/watch-api.js';

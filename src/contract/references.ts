@@ -1,3 +1,4 @@
+import { FINDING_KINDS } from '../model/findings.js';
 import { isObject } from '../model/json.js';
 import { isDeclaredArgument } from './argument-path.js';
 import { type KeyMistake, type KeyPath, quoted, suggestion } from './mistakes.js';
@@ -44,7 +45,7 @@ export function declaredIn(data: unknown): Declared {
   return {
     agent: new Set(itemsOf(data, 'agents').map((agent) => agent.name)),
     tool: new Set(tools.map((tool) => tool.name)),
-    dataClass: new Set(tools.flatMap((tool) => textsOf(tool, 'dataClasses'))),
+    dataClass: new Set([...tools.flatMap((tool) => textsOf(tool, 'dataClasses')), ...listedAt(data, 'dataClasses')]),
     arguments: new Map(listing.map((tool) => [tool.name, textsOf(tool, 'arguments')])),
   };
 }
@@ -61,7 +62,20 @@ export function checkReferences(data: unknown, declared: Declared): KeyMistake[]
     ...ARGUMENT_REFERENCES.flatMap(([section, key, toolsOf]) =>
       check(section, key, (path, item) => toolsOf(item).flatMap((tool) => checkArgument(path, [tool], declared))),
     ),
+    ...checkFindings(data),
   ];
+}
+
+/** A misspelt kind would only notify, where the user meant it to halt. */
+function checkFindings(data: unknown): KeyMistake[] {
+  const kinds = new Set([...FINDING_KINDS, ...listedAt(data, 'detectors')]);
+  const advice = 'If a detector of your own raises it, list it under "detectors".';
+  return itemsOf(data, 'findings')
+    .filter(({ name }) => !kinds.has(name))
+    .map(({ name }) => ({
+      path: ['findings', name],
+      message: `is not a kind of finding. ${suggestion(name, kinds, advice)}`,
+    }));
 }
 
 export function checkName(name: string, kind: NameKind, declared: Declared): string[] {
@@ -90,6 +104,11 @@ function itemsOf(data: unknown, section: string): Item[] {
     name,
     settings: isObject(settings) ? settings : {},
   }));
+}
+
+function listedAt(data: unknown, key: string): string[] {
+  const list = isObject(data) ? data[key] : undefined;
+  return Array.isArray(list) ? list.filter((item) => typeof item === 'string') : [];
 }
 
 function mentionsIn({ section, name, settings }: Item, key: string): { text: string; path: KeyPath }[] {

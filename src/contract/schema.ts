@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RESPONSES } from '../model/findings.js';
 import * as field from './fields.js';
 
 // The keys of `custody.yaml`. A key that names something declared elsewhere in the file also has a line in
@@ -12,6 +13,8 @@ const agent = field.section({
   delegatesTo: names.optional(),
   /** Absent: no narrowing. */
   dataClasses: names.optional(),
+  /** Absent: the contract's own `models`. */
+  models: names.optional(),
 });
 
 const tool = field.section({
@@ -29,6 +32,11 @@ const tool = field.section({
     .preprocess((paths) => (typeof paths === 'string' ? [paths] : paths), field.list(field.argumentPath, 1))
     .optional(),
   arguments: field.list(field.argumentPath).optional(),
+  /** More use than this is a finding. Unlike a budget, it denies nothing. */
+  rate: field
+    .section({ calls: field.wholeNumber(0), per: field.duration })
+    .transform(({ calls, per }) => ({ calls, perMs: per }))
+    .optional(),
 });
 
 const budget = field
@@ -79,6 +87,14 @@ export const contractSchema = field.section({
   onViolation: field.oneOf('suspend-grant', 'suspend-agent').default('suspend-grant'),
   /** Absent: a change needs no second signer. */
   changes: field.section({ approvers: field.list(field.name, 1) }).optional(),
+  /** The classes that only state and facts have, beside those of the tools. */
+  dataClasses: names.default([]),
+  /** Absent: any model may decide. */
+  models: names.optional(),
+  /** The kinds of finding that the user's own detectors raise. */
+  detectors: names.default([]),
+  /** A kind that is left out only notifies. */
+  findings: field.named(field.oneOf(...RESPONSES)).prefault({}),
   policies: field.fileName.optional(),
 });
 

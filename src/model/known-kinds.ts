@@ -35,6 +35,29 @@ const known: Record<Kind, true> = {
   rejection: true,
   escalation: true,
   admission: true,
+
+  key: true,
+  'access-refusal': true,
+  'state-read': true,
+  'state-write': true,
+  'state-stored': true,
+  'state-found': true,
+  claim: true,
+  release: true,
+  note: true,
+  fact: true,
+  recall: true,
+  revision: true,
+  withdrawal: true,
+  objectives: true,
+  briefing: true,
+  refresh: true,
+
+  finding: true,
+  acknowledgement: true,
+  mark: true,
+  poll: true,
+  belief: true,
 };
 
 export function isKnownKind(kind: string): kind is Kind {

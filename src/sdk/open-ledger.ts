@@ -5,6 +5,7 @@ import { gateIndex } from '../gate/index-gate.js';
 import { cursorIndex } from '../ledger/cursor.js';
 import type { Index } from '../ledger/indexing.js';
 import { Ledger, type LedgerOptions } from '../ledger/ledger.js';
+import { memoryIndex } from '../memory/index-memory.js';
 import { Store } from '../store/store.js';
 
 /** Where a ledger lives. */
@@ -21,7 +22,14 @@ export const DEFAULT_DATA = '.custody';
 export const DEFAULT_TENANT = 'default';
 
 /** Every layer's index. All who write or verify a ledger must use this one list. */
-export const indexes: readonly Index[] = [cursorIndex, peopleIndex, restrictionIndex, stepIndex, gateIndex];
+export const indexes: readonly Index[] = [
+  cursorIndex,
+  peopleIndex,
+  restrictionIndex,
+  stepIndex,
+  gateIndex,
+  memoryIndex,
+];
 
 export interface OpenLedger {
   readonly ledger: Ledger;

@@ -1,9 +1,18 @@
 import { authorityKinds } from './authority.js';
 import { gateKinds } from './gate.js';
 import { ledgerKinds } from './ledger.js';
+import { memoryKinds } from './memory.js';
 import { stepKinds } from './steps.js';
+import { watchKinds } from './watch.js';
 
 /** The schema of each kind's body. Readers import only its type, which spares them the cost of loading zod. */
-export const bodySchemas = { ...ledgerKinds, ...stepKinds, ...authorityKinds, ...gateKinds };
+export const bodySchemas = {
+  ...ledgerKinds,
+  ...stepKinds,
+  ...authorityKinds,
+  ...gateKinds,
+  ...memoryKinds,
+  ...watchKinds,
+};
 
 export type BodySchemas = typeof bodySchemas;

@@ -37,6 +37,9 @@ export const stepKinds = {
     inputTokens: count.optional(),
     outputTokens: count.optional(),
     cost: z.number().nonnegative().optional(),
+    /** The versions of shared state, and the facts, that its `causes` gave it. */
+    state: z.array(z.strictObject({ key: id, version: count })).optional(),
+    facts: z.array(id).optional(),
   }),
   /** A tool call. One that the gate saw is a proposal, with the verdict on it. */
   action: z.strictObject({

@@ -2,15 +2,34 @@ import type { Operation } from '../operation.js';
 import * as actions from './actions.js';
 import * as approvals from './approvals.js';
 import * as contract from './contract.js';
+import * as findings from './findings.js';
 import * as inventory from './inventory.js';
+import * as memory from './memory.js';
+import * as objectives from './objectives.js';
 import * as orders from './orders.js';
 import * as people from './people.js';
 import * as questions from './questions.js';
 import * as reads from './reads.js';
 import * as runs from './runs.js';
+import * as state from './state.js';
 import * as tokens from './tokens.js';
 
-const modules = [runs, actions, reads, approvals, orders, people, tokens, contract, inventory, questions];
+const modules = [
+  runs,
+  actions,
+  reads,
+  approvals,
+  orders,
+  people,
+  tokens,
+  contract,
+  inventory,
+  questions,
+  state,
+  memory,
+  objectives,
+  findings,
+];
 
 /** Every operation, by the name that OpenAPI gives it. Those modules export operations and nothing else. */
 export const operations: Readonly<Record<string, Operation>> = Object.assign({}, ...modules);

@@ -127,7 +127,7 @@ export const decide = operation({
   summary: "Record an agent's choice",
   roles,
   input: z.strictObject({
-    ...stepKinds.decision.omit({ person: true }).shape,
+    ...stepKinds.decision.omit({ person: true, state: true, facts: true }).shape,
     id: requestId,
     ...whereabouts,
     causes,

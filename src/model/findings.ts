@@ -1,0 +1,18 @@
+/** What Custody's own detectors find. These are stored, so one is never renamed or removed. */
+export const FINDING_KINDS = [
+  'split-brain',
+  'stale-write',
+  'constraint-dropped',
+  'coverage-gap',
+  'stale-context',
+  'belief-mismatch',
+  'unrecorded-mutation',
+  'claim-violated',
+  'duplicate-effect',
+  'rate',
+  'correlated-collapse',
+  'unpinned-model',
+] as const;
+
+/** What the contract can have a finding do. */
+export const RESPONSES = ['notify', 'suspend', 'halt'] as const;
