@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { isIP } from 'node:net';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Proxying } from '../../adapters/mcp/connection.js';
 import { type Holder, holderOf } from '../../adapters/mcp/holder.js';
@@ -9,7 +10,7 @@ import { linkTo } from '../../adapters/mcp/target.js';
 import type { Auditor } from '../../gate/auditor.js';
 import { CustodyError } from '../../model/errors.js';
 import { Client } from '../../sdk/custody.js';
-import { type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
+import { exitDespiteModule, type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain } from '../output.js';
 import { withTransport } from '../transport.js';
 import { loadModule } from '../user-module.js';
@@ -31,10 +32,10 @@ export function define(program: Command): void {
     .argument('[command...]', 'the server to start and wrap')
     .option('--upstream <url>', 'wrap a streamable HTTP server, in place of a command')
     .option('--port <n>', "serve streamable HTTP, where each client presents its own grant's token", portNumber)
-    .option('--listen <address>', 'the address on which to serve HTTP (default: "127.0.0.1")')
-    .option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more', collect)
+    .option('--listen <address>', 'the address on which to serve HTTP (default: "127.0.0.1")', addressAlone)
+    .option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more', names)
     .option('--module <file>', 'your code, which exports the `auditor`');
-  command.action((words: string[]) => proxy(words, optionsOf<Options>(command)));
+  command.action((words: string[]) => proxy(words, optionsOf<Options>(command)).finally(exitDespiteModule));
 }
 
 async function proxy(words: readonly string[], options: Options): Promise<void> {
@@ -98,6 +99,8 @@ function portNumber(text: string): number {
   throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
 }
 
-function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
+/** An empty one would mean every interface. */
+function addressAlone(text: string): string {
+  if (isIP(text) || /^[\w.-]+$/.test(text)) return text;
+  throw new InvalidArgumentError('Give an address such as 127.0.0.1 or ::1, and the port with --port.');
 }

@@ -64,7 +64,7 @@ onBothStores('the official client and the filesystem server', (fresh) => {
     expect(await json(world.place, 'runs')).toMatchObject([{ person: 'alice', agent: 'clerk', channel: 'mcp' }]);
   });
 
-  test('a call that timed out does not run on approval, and a retry on a new connection runs it once', async () => {
+  test('a call that was given up does not run on approval, and a retry on a new connection runs it once', async () => {
     const { world, folder, mark, marks } = await files(await fresh());
     const first = await officialClient(world, '--', ...FILESYSTEM, folder);
     const patience = new AbortController();

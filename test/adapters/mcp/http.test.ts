@@ -12,7 +12,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { createMcpHandler, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server';
 import { expect, onTestFinished, test } from 'vitest';
-import { json, start } from '../../support/cli.js';
+import { custody, json, start } from '../../support/cli.js';
 import { scratch } from '../../support/scratch.js';
 import { build } from './sdk-server.js';
 import { connected, eventually, FILESYSTEM, launch, SDK_SERVER, scripted, setUp, toolCall } from './support.js';
@@ -153,4 +153,9 @@ test("an upstream gets the proxy's credential and never the client's, and a call
   server.stop();
   await expect(client.callTool({ name: 'read' })).rejects.toThrow('could not be reached');
   expect(await world.outcomes()).toEqual(['error', 'ok']);
+});
+
+test.each(['', '127.0.0.1:3000'])('--listen "%s" is refused', async (address) => {
+  const ran = await custody({ cwd: scratch() }, 'mcp', '--listen', address, '--', ...SDK_SERVER);
+  expect(ran).toMatchObject({ status: 2, stderr: expect.stringContaining('the port with --port') });
 });

@@ -83,6 +83,17 @@ describe('starting and ending', () => {
     expect(await world.outcomes()).toEqual(['ok', 'pending']);
   });
 
+  test('a client that stops reading still has its run ended', async () => {
+    const world = await setUp();
+    const proxy = rawProxy(world);
+    proxy.child.stdout.destroy();
+    proxy.send(toolCall(1, 'read'));
+    expect(await proxy.ended).toBe(0);
+    const out = join(scratch(), 'bundle');
+    await json(world.place, 'export', '--out', out);
+    expect(lines(readFileSync(join(out, 'entries.jsonl'), 'utf8')).at(-1).kind).toBe('run-end');
+  });
+
   test('a token that is bound to a run joins it', async () => {
     const world = await setUp();
     await world.run((run) =>
@@ -164,15 +175,16 @@ describe('every call is judged, however it arrives', () => {
     expect(proxy.server.calls()).toHaveLength(1);
   });
 
-  test("--module's auditor has its say, and its logging stays off standard output", async () => {
+  test("--module's auditor has its say, and neither its logging nor its timers get in the way", async () => {
     const module = join(scratch(), 'auditor.mjs');
     writeFileSync(
       module,
-      "console.log('hi'); export const auditor = { checks: { write: { shut: () => 'closed today' } } };",
+      "console.log('hi'); setInterval(() => {}, 1000); export const auditor = { checks: { write: { shut: () => 'closed today' } } };",
     );
     const world = await setUp({ contract: CONTRACT.replace('risk: 0.1', 'risk: 0.5') });
     const proxy = rawProxy(world, { flags: ['--module', module] });
     expect(textOf(await proxy.ask(toolCall(1, 'write')))).toContain('closed today');
+    expect(await proxy.leave()).toBe(0);
   });
 });
 
