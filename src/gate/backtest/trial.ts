@@ -48,6 +48,7 @@ const STANDING: readonly (Reason | undefined)[] = [
   'grant-expired',
 ];
 
+const RESOURCE_READ = 'resources/read';
 const REMEMBERED_ANCESTORS = 50_000;
 
 /** Judges recorded actions by another contract, as if it had been enforced. They must come in order of time. */
@@ -97,6 +98,9 @@ export class Trial {
       return { proposal, verdict: { verdict: 'denied', reason: reason as DenialReason, message }, assumptions: [] };
     }
     const tool = await this.#history.spell(proposal.body.tool);
+    if (proposal.basis === 'reported' && tool === RESOURCE_READ) {
+      return { proposal, untestable: 'a contract has no say in reading a resource' };
+    }
     const link = await this.linkOf(proposal);
     if (args === undefined && proposal.payloads?.arguments)
       return { proposal, untestable: 'its arguments were erased' };
