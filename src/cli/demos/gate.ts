@@ -1,11 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createPersonKey } from '../../authority/key-ring.js';
-import { type CallOptions, type Custody, CustodyError, DeniedError, openCustody, type Run } from '../../index.js';
+import { CustodyError } from '../../model/errors.js';
+import { type Custody, openCustody } from '../../sdk/custody.js';
+import { DeniedError } from '../../sdk/denied-error.js';
 import type { Transport } from '../../sdk/operation.js';
 import { getContract } from '../../sdk/operations/contract.js';
 import { revoke } from '../../sdk/operations/orders.js';
 import { enrolPerson } from '../../sdk/operations/people.js';
+import type { CallOptions, Run } from '../../sdk/run.js';
 import { signAndAnswer } from '../../sdk/signing.js';
 import { drawProposal } from '../draw-proposal.js';
 import { closingAfter } from '../options.js';
