@@ -5,7 +5,7 @@
 //   event: error    why the stream ends, as `{error: {code, message}}`
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { authenticate } from '../authority/tokens.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -84,7 +84,7 @@ async function follow({ http, host, token }: Visit, start: number, { limits, sto
       position += entries.length;
       lastSent = Date.now();
     }
-    if (entries.length < PAGE) await sleep(POLL_MS);
+    await (entries.length < PAGE ? sleep(POLL_MS) : nextTurn());
   }
 }
 

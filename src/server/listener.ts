@@ -22,7 +22,8 @@ export async function listen(
 ): Promise<Listener> {
   const answer = getRequestListener(fetch);
   const inFlight = new Map<ServerResponse, Promise<void>>();
-  const server = createServer({ requestTimeout: receiveMs, keepAliveTimeout: KEEP_ALIVE_MS }, (incoming, outgoing) => {
+  const timeouts = { requestTimeout: receiveMs, keepAliveTimeout: KEEP_ALIVE_MS, connectionsCheckingInterval: 1000 };
+  const server = createServer(timeouts, (incoming, outgoing) => {
     if (!server.listening) outgoing.shouldKeepAlive = false;
     inFlight.set(
       outgoing,

@@ -119,6 +119,15 @@ describe("a server's limits", () => {
     await eventually(() => expect(seen.text).toMatch(/^HTTP\/1.1 413/));
   });
 
+  it('end a request that is slow to arrive', async () => {
+    const server = await serveHere(await freshSqlite(), { limits: { receiveMs: 200 } });
+    const admin = await server.token('admin');
+    const { begin, seen } = await rawSocket(server.url);
+    begin('POST /v1/tokens', admin, 'Content-Length: 10');
+    await eventually(() => expect(seen).toEqual({ isClosed: true, text: expect.stringMatching(/^HTTP\/1.1 408/) }));
+    expect(server.warnings).toEqual([]);
+  });
+
   it.each([
     ['requests', { requests: 1 }],
     ['bytes', { inFlightBytes: 1000 }],

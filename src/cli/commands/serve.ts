@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Auditor } from '../../gate/auditor.js';
 import { CustodyError } from '../../model/errors.js';
-import { groups, optionsOf, untilInterrupted } from '../options.js';
+import { type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain } from '../output.js';
 import { loadModule } from '../user-module.js';
 
@@ -16,6 +16,7 @@ interface Own {
 
 /** The port on which OpenTelemetry exporters look for a receiver. */
 const DEFAULT_PORT = 4318;
+const LINGER_MS = 100;
 
 export function define(program: Command): void {
   const option = (flags: string, description: string): Option => {
@@ -31,29 +32,29 @@ export function define(program: Command): void {
     .option('--module <file>', 'your code, which exports `auditor`')
     .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
     .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'));
-  command.action(async () => {
-    const options = optionsOf<Own>(command);
-    const interrupted = untilInterrupted();
-    const [{ serve }, { endpointAt }] = await Promise.all([
-      import('../../server/serve.js'),
-      import('../../watch/webhooks/send.js'),
-    ]);
-    const { webhook, publicUrl } = options;
-    const server = await serve({
-      ...options,
-      webhook: webhook
-        ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '')
-        : undefined,
-      publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
-      auditor: await auditorIn(options.module),
-      onWarning: (message) => complain('warning', message),
-    });
-    answer(options, { url: server.url }, `Custody is listening on ${server.url}`);
-    if (!interrupted.aborted) await once(interrupted, 'abort');
-    await server.close();
-    // The user's module may hold connections of its own, which would keep the process alive.
-    if (options.module !== undefined) process.exit();
+  command.action(() =>
+    // The user's module may hold connections of its own. The timer fires only if they keep the process alive.
+    serveUntilInterrupted(optionsOf<Own>(command)).finally(() => setTimeout(() => process.exit(), LINGER_MS).unref()),
+  );
+}
+
+async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void> {
+  const interrupted = untilInterrupted();
+  const [{ serve }, { endpointAt }] = await Promise.all([
+    import('../../server/serve.js'),
+    import('../../watch/webhooks/send.js'),
+  ]);
+  const { webhook, publicUrl } = options;
+  const server = await serve({
+    ...options,
+    webhook: webhook ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '') : undefined,
+    publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
+    auditor: await auditorIn(options.module),
+    onWarning: (message) => complain('warning', message),
   });
+  answer(options, { url: server.url }, `Custody is listening on ${server.url}`);
+  if (!interrupted.aborted) await once(interrupted, 'abort');
+  await server.close();
 }
 
 async function auditorIn(module: string | undefined): Promise<Auditor | undefined> {
