@@ -70,6 +70,8 @@ function schemaOf(type: z.ZodType, io: 'input' | 'output'): Schema {
       // A fresh id is no default that a generated client should copy, and answers may gain fields.
       if (jsonSchema.pattern) delete jsonSchema.default;
       if (io === 'output' && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+      // To zod it means immutable. To OpenAPI it means that a client must leave the field out.
+      delete jsonSchema.readOnly;
     },
   });
   return schema;

@@ -5,7 +5,7 @@ import { CustodyError, messageOf } from '../model/errors.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { limits } from '../model/limits.js';
 
-const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const BEFORE_COLON = /[ \t\r\n]*:/y;
 const SHOWN_CHARS = 60;
 
@@ -48,7 +48,8 @@ function unambiguous(text: string): string {
     } else if (char === '-' || (char >= '0' && char <= '9')) {
       const literal = matchAt(NUMBER, text, at);
       if (literal === undefined) break;
-      if (!isHeldExactly(literal)) {
+      // Quoting a number where a key belongs would mend text that is not JSON.
+      if (!isHeldExactly(literal) && !matchAt(BEFORE_COLON, text, at + literal.length)) {
         if (field === 'arguments') throw wouldBeRounded(literal);
         quoted += `${text.slice(copied, at)}"${literal}"`;
         copied = at + literal.length;

@@ -58,7 +58,15 @@ onBothStores('who may ask a server', (fresh) => {
       const other = { ...location, tenant: 'other' };
       const tokens = await tokensOf(other, await governed(location, { tenant: 'other' }));
       const ids = { id, run: run.id, action: id, proposal: id, grant: grant.id, token: grant.id };
-      const known = { ...ids, tool: 'pay', status: 'ok', agent: 'helper', tools: ['pay'], answer: 'approval' };
+      const known = {
+        ...ids,
+        tool: 'pay',
+        status: 'ok',
+        agent: 'helper',
+        tools: ['pay'],
+        answer: 'approval',
+        uri: 'a',
+      };
       const fields = { ...known, key: 'A'.repeat(43), signature: 'A'.repeat(86) };
       const size = await gate.ledger.size();
 
@@ -69,10 +77,11 @@ onBothStores('who may ask a server', (fresh) => {
         const body =
           route.method === 'post' ? Object.fromEntries(names.map((name) => [name, fields[name]])) : undefined;
         const path = route.path.replace(/\{(\w+)\}/, (_, name) => ids[name] ?? id);
+        const isAimed = (path !== route.path || names.includes('run')) && names.every((name) => name in fields);
         for (const role of route.roles) {
           const answer = await server.request(tokens[role], path, body, { 'x-tenant': 'default' });
           const text = JSON.stringify(answer.body);
-          if (path !== route.path || names.includes('run')) expect(answer.status, `${path} ${text}`).toBe(404);
+          if (isAimed) expect(answer.status, `${path} ${text}`).toBe(404);
           else
             expect(text, path).not.toMatch(
               new RegExp(`confidential|${id}|${run.id}|${grant.id}|${gate.ledger.genesis.origin}`),

@@ -43,6 +43,7 @@ it('publishes schemas that real requests and their answers match', async () => {
   await call(all.proposeAction, { run, tool: 'made-up' }, token);
   await call(all.proposeAction, { run, tool: 'read' }, token);
   const { id: action } = await call(all.proposeAction, { run, tool: 'wire', arguments: { cents: 1 } }, token);
+  await call(all.proposeRead, { run, uri: 'file:///a' }, token);
   await call(all.listApprovals);
   const carol = (await call(all.issueToken, { role: 'approver', person: 'carol' })).token;
   const asCarol: any = { call: (operation, input) => call(operation, input, carol) };
@@ -63,6 +64,7 @@ it('publishes schemas that real requests and their answers match', async () => {
   }
 
   conforms((await server.request(token, '/v1/key')).body, '/v1/key', 'get', 'responses', 'default');
+  expect(JSON.stringify(document)).not.toContain('readOnly');
   const references = JSON.stringify(document).matchAll(/"\$ref":"([^"]*)"/g);
   for (const [, reference] of references) expect(ajv.getSchema(`api${reference}`), reference).toBeDefined();
 });

@@ -41,6 +41,13 @@ describe("a request's JSON", () => {
     expect(parse(`{"arguments":${value}}`)).toEqual({ arguments: JSON.parse(value) });
   });
 
+  it.each(['{"result":{9007199254740993:1}}', '{"result":09007199254740993}', '{"a":1} // 01'])(
+    'is refused as %s',
+    (text) => {
+      expect(() => parse(text)).toThrow(/^The body is not valid JSON/);
+    },
+  );
+
   it('passes a byte order mark, and never quotes what it cannot parse', () => {
     expect(parse('\ufeff{"a":1}\r\n')).toEqual({ a: 1 });
     expect(() => parse('{"password": hunter2}')).toThrow(/^The body is not valid JSON in UTF-8( at position \d+)?\.$/);
