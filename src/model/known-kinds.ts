@@ -58,6 +58,15 @@ const known: Record<Kind, true> = {
   mark: true,
   poll: true,
   belief: true,
+
+  workflow: true,
+  plan: true,
+  'plan-signature': true,
+  adoption: true,
+  transition: true,
+  lease: true,
+  violation: true,
+  dispute: true,
 };
 
 export function isKnownKind(kind: string): kind is Kind {

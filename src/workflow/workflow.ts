@@ -1,3 +1,4 @@
+import { CustodyError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Plan, PlanRequest, WorkerDescription } from './plan.js';
 import { jsonSchemaOf, type Worker, type WorkerContext } from './worker.js';
@@ -82,4 +83,12 @@ export function describeWorkers({ workers }: Workflow): WorkerDescription[] {
     inputSchema: jsonSchemaOf(input, 'input'),
     outputSchema: jsonSchemaOf(output, 'output'),
   }));
+}
+
+export function workerNamed({ name, workers }: Workflow, worker: string): Worker {
+  if (Object.hasOwn(workers, worker)) return workers[worker] as Worker;
+  throw new CustodyError(
+    'invalid-input',
+    `The run's plan needs the worker "${worker}". Add it to "${name}", and resume.`,
+  );
 }

@@ -4,6 +4,7 @@ import { ledgerKinds } from './ledger.js';
 import { memoryKinds } from './memory.js';
 import { stepKinds } from './steps.js';
 import { watchKinds } from './watch.js';
+import { workflowKinds } from './workflow.js';
 
 /** The schema of each kind's body. Readers import only its type, which spares them the cost of loading zod. */
 export const bodySchemas = {
@@ -13,6 +14,7 @@ export const bodySchemas = {
   ...gateKinds,
   ...memoryKinds,
   ...watchKinds,
+  ...workflowKinds,
 };
 
 export type BodySchemas = typeof bodySchemas;

@@ -1,7 +1,9 @@
 import type { Operation } from '../operation.js';
 import * as actions from './actions.js';
 import * as approvals from './approvals.js';
+import * as blame from './blame.js';
 import * as contract from './contract.js';
+import * as driving from './driving.js';
 import * as findings from './findings.js';
 import * as inventory from './inventory.js';
 import * as memory from './memory.js';
@@ -13,6 +15,7 @@ import * as reads from './reads.js';
 import * as runs from './runs.js';
 import * as state from './state.js';
 import * as tokens from './tokens.js';
+import * as workflows from './workflows.js';
 
 const modules = [
   runs,
@@ -29,6 +32,9 @@ const modules = [
   memory,
   objectives,
   findings,
+  workflows,
+  driving,
+  blame,
 ];
 
 /** Every operation, by the name that OpenAPI gives it. Those modules export operations and nothing else. */

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { findEntry } from '../../explain/find.js';
+import { recordable } from '../../ledger/content.js';
+import { CustodyError } from '../../model/errors.js';
+import { driven, mayDrive } from '../../workflow/host/flow.js';
+import { start } from '../../workflow/host/starting.js';
+import { planLimits } from '../../workflow/limits.js';
+import { listRuns } from '../../workflow/list-runs.js';
+import { type RunSummary, readWorkflow, type WorkflowRecord } from '../../workflow/record.js';
+import { operation } from '../operation.js';
+import { declaredName, id, name, reference } from './fields.js';
+
+const jsonSchema = z.record(z.string(), z.unknown()).optional();
+
+const worker = z.strictObject({
+  name,
+  agent: name,
+  version: name,
+  description: z.string().optional(),
+  tools: z.array(name).readonly(),
+  inputSchema: jsonSchema,
+  outputSchema: jsonSchema,
+});
+
+const summary = z.looseObject({
+  run: id,
+  workflow: z.string(),
+  person: z.string(),
+  time: z.iso.datetime(),
+  state: z.enum(['planning', 'running', 'waiting', 'halted', 'succeeded', 'failed']),
+  waitingFor: z.array(z.object({ type: z.string(), id })),
+});
+
+export const startWorkflow = operation({
+  method: 'POST',
+  path: '/v1/workflows',
+  summary: 'Make a run that has just been opened follow a plan',
+  roles: ['agent', 'admin'],
+  input: z.strictObject({
+    id: id.describe("The run's."),
+    name,
+    workers: z.array(worker).min(1).readonly(),
+    tools: z.array(name).readonly().describe('Those for which the workflow has code.'),
+    halting: z.boolean().default(true),
+    approvers: z.array(declaredName).min(1).readonly().optional(),
+    tries: z.int().min(1).max(planLimits.tries).default(3),
+    amendments: z.int().min(0).max(planLimits.amendments).default(2),
+    concurrency: z.int().min(1).max(planLimits.steps).default(8),
+  }),
+  output: z.object({}),
+  async handle({ id: run, workers, tools, approvers, ...rest }, call) {
+    const settings = { ...rest, approvers: approvers && [...approvers] };
+    const crew = await recordable({ workers, tools });
+    await call.transact((transaction, caller) => start(transaction, caller, { run, settings, crew }), [run]);
+    return {};
+  },
+});
+
+export const listWorkflows = operation({
+  method: 'GET',
+  path: '/v1/workflows',
+  summary: "The latest runs that follow a plan, newest first. An agent's token sees those that it opened",
+  roles: ['agent', 'viewer', 'approver', 'admin'],
+  input: z.strictObject({
+    workflow: name.optional(),
+    only: z.literal('unfinished').optional(),
+    limit: z.int().min(1).max(10_000).default(100),
+  }),
+  output: z.object({ runs: z.array(summary.meta({ id: 'WorkflowRun' }) as z.ZodType as z.ZodType<RunSummary>) }),
+  async handle({ workflow, only, limit }, call) {
+    const caller = await call.caller();
+    return {
+      runs: await listRuns(call.ledger, {
+        ...{ workflow, limit, unfinished: only === 'unfinished' },
+        allows: (trigger) => caller.role !== 'agent' || mayDrive(caller, trigger),
+      }),
+    };
+  },
+});
+
+export const getWorkflow = operation({
+  method: 'GET',
+  path: '/v1/workflows/{run}',
+  summary: "A run's plans, rejected ones included, with its steps, their attempts and the auditor's violations",
+  roles: ['agent', 'viewer', 'approver', 'admin'],
+  input: z.strictObject({ run: reference.describe("The run's id, or a plan's.") }),
+  output: summary.meta({ id: 'WorkflowRecord' }) as z.ZodType as z.ZodType<WorkflowRecord>,
+  async handle(input, call) {
+    const { ledger } = call;
+    const caller = await call.caller();
+    // An agent gets no search by prefix, which would show it the ids of others' runs.
+    const { run = '' } =
+      caller.role === 'agent'
+        ? (await driven(ledger, caller, input.run)).trigger
+        : await findEntry(ledger, input.run, 'run', ['trigger', 'plan']);
+    const record = await readWorkflow(ledger, run);
+    if (record) return record;
+    throw new CustodyError('not-found', `The run ${run} followed no plan. \`custody plans\` lists those that did.`);
+  },
+});

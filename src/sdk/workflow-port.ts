@@ -1,0 +1,72 @@
+import type { CustodyError } from '../model/errors.js';
+import { type Id, newId } from '../model/ids.js';
+import type { Port, StepPort } from '../workflow/driver/port.js';
+import type { Taken } from '../workflow/host/taking.js';
+import type { WorkflowRecord } from '../workflow/record.js';
+import type { WorkflowResult } from '../workflow/workflow.js';
+import { DeniedError, unlessDenied } from './denied-error.js';
+import * as driving from './operations/driving.js';
+import { getWorkflow } from './operations/workflows.js';
+import type { Ended } from './outcome.js';
+import { Scope, type Session } from './scope.js';
+
+/** `token` is the standing grant's under which the run was opened, if it was. */
+export function portOf(session: Session, run: Id, token: string | undefined): Port {
+  const { transport } = session;
+  return {
+    read: () => transport.call(driving.getJournal, { run }, token),
+    planRequest: () => transport.call(driving.getPlanRequest, { run }, token),
+    decide: async (reasoning) =>
+      unlessDenied(await transport.call(driving.decideAsPlanner, { ...reasoning, id: newId(), run }, token)).id,
+    finishedStep: (step, withOthers) =>
+      transport.call(driving.getFinishedStep, { run, step, outputs: withOthers ? 'all' : 'own' }, token),
+    async make({ type, step, after }, details) {
+      const move = { id: newId(), run, type: type as Exclude<typeof type, 'work'>, step, after };
+      await transport.call(driving.makeMove, { ...move, ...details }, token);
+    },
+    async take(taking) {
+      const { taken } = await transport.call(driving.takeStep, { ...taking, run }, token);
+      return taken && stepPortOf(session, run, token, taken);
+    },
+    result: async () => resultOf(await transport.call(getWorkflow, { run }, token)),
+  };
+}
+
+function stepPortOf(session: Session, run: Id, driver: string | undefined, taken: Taken): StepPort {
+  const { transport } = session;
+  const { lease, delegation, agent, grant, token, worker, input, attempt, seed, remainingMs } = taken;
+  const scope = new Scope(session, { run, parent: delegation, agent, grant, token });
+  return {
+    ...{ worker, input, attempt, seed, remainingMs },
+    renew: async (leaseMs) => (await transport.call(driving.renewLease, { run, id: lease, leaseMs }, driver)).held,
+    decide: async (reasoning) => void (await scope.decide(reasoning)),
+    call: (calling) => transport.call(driving.callInStep, { ...calling, run, lease }, token),
+    async execute(action, code) {
+      let ended: Ended;
+      try {
+        ended = { action, status: 'ok', result: await scope.enter(code) };
+      } catch (error) {
+        const isUnknown = (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
+        ended = { action, status: isUnknown ? 'unknown' : 'error', result: error };
+      }
+      await scope.finish(ended);
+      return ended;
+    },
+    errorFor: (denied) => new DeniedError(denied),
+    leave: async (leaving) => void (await transport.call(driving.leaveStep, { ...leaving, run, id: lease }, driver)),
+  };
+}
+
+/** Undefined if the run can still get further by itself. */
+function resultOf({
+  run,
+  state: status,
+  violations,
+  output = null,
+  error = '',
+  waitingFor,
+}: WorkflowRecord): WorkflowResult | undefined {
+  if (status === 'succeeded') return { run, status, output, violations };
+  if (status === 'failed') return { run, status, error, violations };
+  return status === 'waiting' || status === 'halted' ? { run, status, waitingFor, violations } : undefined;
+}

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../model/errors.js';
+import { exactJson, type JsonObject } from '../../model/json.js';
+import { limits } from '../../model/limits.js';
+import type { Review } from '../host/auditing.js';
+import { conform } from '../worker.js';
+import { type FinishedStep, type Workflow, workerNamed } from '../workflow.js';
+
+/** Runs the user's part of the auditor on a recorded output. Code that throws or hangs has not passed it. */
+export async function review(workflow: Workflow, finished: FinishedStep): Promise<Review> {
+  const worker = workerNamed(workflow, finished.worker);
+  const failures: Review['failures'][number][] = [];
+  const hold = async (
+    type: 'check' | 'invariant',
+    what: string,
+    code: (copy: FinishedStep) => unknown,
+  ): Promise<void> => {
+    const fault = await faultOf(() => code(structuredClone(finished)));
+    if (fault !== undefined) failures.push({ type, message: `${what} ${fault}`.toWellFormed() });
+  };
+  let claims: JsonObject | undefined;
+  if (worker.claims) {
+    await hold('check', "The worker's claims", ({ output }) => {
+      claims = exactJson({ ...worker.claims?.(output) }, 'claims') as JsonObject;
+      return true;
+    });
+  }
+  if (worker.check) {
+    await hold('check', "The worker's own check", async ({ input, output }) =>
+      worker.check?.(await conform(worker.input, input, 'input'), output),
+    );
+  }
+  for (const [name, invariant] of Object.entries(workflow.invariants ?? {}))
+    await hold('invariant', `The invariant "${name}"`, invariant);
+  return { claims, failures };
+}
+
+async function faultOf(code: () => unknown): Promise<string | undefined> {
+  const done = new AbortController();
+  const late = async (): Promise<never> => {
+    await sleep(limits.checkMs, undefined, { signal: done.signal });
+    throw new Error(`it gave no answer in ${limits.checkMs / 1000} seconds.`);
+  };
+  try {
+    const answer = await Promise.race([code(), late()]);
+    return answer === true ? undefined : `failed${typeof answer === 'string' ? `: ${answer}` : '.'}`;
+  } catch (error) {
+    return `could not be run: ${messageOf(error)}`;
+  } finally {
+    done.abort();
+  }
+}

@@ -1,0 +1,175 @@
+import { requireContract } from '../../authority/in-force.js';
+import type { Caller } from '../../authority/tokens.js';
+import type { Tool } from '../../contract/contract.js';
+import { about, deny, progressOf, requireAction } from '../../gate/actions.js';
+import { claim } from '../../gate/admit.js';
+import type { Auditor } from '../../gate/auditor.js';
+import type { Proposal } from '../../gate/proposal.js';
+import { propose } from '../../gate/propose.js';
+import type { Denied } from '../../gate/refusals.js';
+import type { Audit } from '../../gate/verdict.js';
+import { undeclared } from '../../ledger/indexing.js';
+import type { Transaction } from '../../ledger/transaction.js';
+import type { View } from '../../ledger/view.js';
+import { type Action, isWaiting, outcomeOf } from '../../model/action.js';
+import { CustodyError } from '../../model/errors.js';
+import type { Id } from '../../model/ids.js';
+import { canonicalJson, type Json } from '../../model/json.js';
+import { limits } from '../../model/limits.js';
+import { proposalsOf } from '../calls.js';
+import type { StepNote } from '../journal.js';
+import { awaitsPerson, isPassing } from '../read-journal.js';
+import { auditCall } from './auditing.js';
+import { type Flow, leasedStep, needed, plannedStep } from './flow.js';
+
+/** The check that a confirmation names for a call that lies within its step. */
+const WITHIN_PLAN = 'within-plan';
+
+export interface Calling extends Pick<Proposal, 'tool' | 'arguments' | 'redacted'> {
+  /** The admission's id, if a call that waited is now admitted. */
+  readonly id: Id;
+  readonly lease: Id;
+  /** How many calls the worker made before this one. */
+  readonly order: number;
+  /** Absent until the user's checks have been run, which only a new proposal needs. */
+  readonly audit?: Audit;
+  readonly auditor: Auditor;
+}
+
+export type CallAnswer =
+  | Denied
+  /** Run it, and report the outcome. `key` is the same whenever an idempotent call is repeated. */
+  | { readonly status: 'admitted'; readonly id: Id; readonly key: Id }
+  | { readonly status: 'ok' | 'error'; readonly id: Id; readonly result?: Json }
+  /** Ask again: it waits for a person, or for the committer. */
+  | { readonly status: 'held' | 'pending'; readonly id: Id }
+  /** Leave the step: its call's outcome is unknown, the run is halted, its time is up, or another driver has it. */
+  | { readonly status: 'unknown' | 'halted' | 'late' | 'lost' }
+  | { readonly status: 'diverged'; readonly message: string };
+
+/** A worker's call is answered from the record if it has been made before, and is otherwise put to the gate. */
+export async function call(
+  transaction: Transaction,
+  caller: Caller,
+  flow: Flow,
+  calling: Calling,
+): Promise<CallAnswer | { readonly status: 'unaudited'; readonly id: Id }> {
+  const step = leasedStep(flow, calling.lease);
+  if (step === undefined) return { status: 'lost' };
+  const note = flow.journal.steps[step] as StepNote;
+  if (caller.grant?.parent !== note.delegation) throw new CustodyError('forbidden', "That step is not this token's.");
+  if (flow.journal.standing !== 'good') return { status: 'halted' };
+  if (transaction.now >= note.deadline) return { status: 'late' };
+
+  const { made, free } = await proposalsOf(transaction, note.series, calling.order);
+  const last = made.at(-1) && (await requireAction(transaction, made.at(-1)?.id as Id));
+  const key = made[0]?.id ?? free;
+  const recalled = last && (await recall(transaction, caller, { ...calling, note, key, proposals: made.length }, last));
+  if (recalled) return recalled;
+  if (!calling.audit) return { status: 'unaudited', id: free };
+
+  const { tool, arguments: args, redacted } = calling;
+  const isPlanned = (await plannedStep(transaction, flow, step)).tools.includes(tool);
+  const confirms = isPlanned && isTrusted(flow, calling.auditor);
+  const audit = { ...calling.audit, passed: [...calling.audit.passed, ...(confirms ? [WITHIN_PLAN] : [])] };
+  const attempt = note.attempt > 1 ? note.attempt : undefined;
+  const proposal = { id: free, run: flow.trigger.id, tool, arguments: args, redacted, attempt, audit };
+  const { status } = await propose(transaction, caller, proposal);
+  const action = await requireAction(transaction, free);
+  await auditCall(transaction, flow, step, action.proposal, isPlanned);
+  return status === 'admitted' ? { status, id: free, key } : answerOf(transaction, action);
+}
+
+/** Any agent can write a plan, so one confirms a call only if someone other than that agent stands behind it. */
+function isTrusted(
+  { workflow: { actor, body } }: Flow,
+  { planners = [] }: Auditor & { planners?: readonly string[] },
+): boolean {
+  return actor?.type !== 'agent' || body.approvers !== undefined || planners.includes(actor.id);
+}
+
+type Recalling = Calling & { readonly note: StepNote; readonly key: Id; readonly proposals: number };
+
+/** Undefined means that the call is to be proposed afresh. */
+async function recall(
+  transaction: Transaction,
+  caller: Caller,
+  recalling: Recalling,
+  action: Action,
+): Promise<CallAnswer | undefined> {
+  const { proposal, admission, ending } = action;
+  const { tools } = (await requireContract(transaction)).contract;
+  const tool = tools.get(proposal.body.tool);
+  if (!(await isSameCall(transaction, action, recalling))) {
+    if (tool?.effect === 'read' && tools.get(recalling.tool)?.effect === 'read' && !isWaiting(action)) return undefined;
+    const message = `Run again, the worker made another call than the recorded ${proposal.id}, so an effect could be repeated.`;
+    return { status: 'diverged', message };
+  }
+  const isOwn = proposal.grant === caller.grant?.id;
+  if (isWaiting(action)) {
+    if (isOwn) return admit(transaction, caller, recalling, proposal.id);
+    deny(transaction, proposal, { reason: 'grant-expired', message: 'Its attempt ended before it was admitted.' });
+    return undefined;
+  }
+  const outcome = outcomeOf(action, transaction.now);
+  if (outcome === 'pending' && proposal.body.executor === 'committer') return { status: 'pending', id: proposal.id };
+  // Admitted under this very lease, and asked for again: the answer was lost on its way.
+  if (outcome === 'pending' && (admission?.seq ?? 0) > recalling.note.seq)
+    return { status: 'admitted', id: proposal.id, key: recalling.key };
+  if (outcome === 'pending' || outcome === 'unknown') return unsure(transaction, action, tool, recalling.proposals);
+  // A person has said that it had no effect.
+  if (outcome === 'error' && ending?.actor?.type === 'person') return undefined;
+  const answer = await answerOf(transaction, action);
+  const isOld = (ending ?? proposal).seq < recalling.note.seq;
+  const isLapsed = answer.status === 'denied' && (isPassing(answer) || LAPSES.includes(answer.reason));
+  return isOld && isLapsed ? undefined : answer;
+}
+
+/** Denials that were of the moment, and not of the call. */
+const LAPSES: readonly string[] = ['grant-expired', 'proposal-expired', 'contract-changed'];
+
+async function admit(
+  transaction: Transaction,
+  caller: Caller,
+  { id, key }: Recalling,
+  action: Id,
+): Promise<CallAnswer> {
+  const { status } = await claim(transaction, caller, { id, action });
+  if (status === 'admitted') return { status, id: action, key };
+  return answerOf(transaction, await requireAction(transaction, action));
+}
+
+/** Whoever was admitted has gone, and has not said how it ended. Only a call that cannot double an effect is repeated. */
+function unsure(
+  transaction: Transaction,
+  action: Action,
+  tool: Tool | undefined,
+  proposals: number,
+): CallAnswer | undefined {
+  const { proposal, ending } = action;
+  if (!ending) transaction.append({ ...about(proposal), kind: 'outcome', body: { status: 'unknown' } });
+  // The committer repeats its own, under the action's own id.
+  const isSafe = tool?.effect === 'read' || (tool?.idempotent && tool.executor === 'caller');
+  return isSafe && proposals < limits.attempts ? undefined : { status: 'unknown' };
+}
+
+async function isSameCall(
+  view: View,
+  { proposal }: Action,
+  { tool, arguments: args, redacted }: Calling,
+): Promise<boolean> {
+  const stored = canonicalJson(await needed(view, proposal.id, 'arguments'));
+  const isSameTool = [tool, undeclared(tool, view.digest)].includes(proposal.body.tool);
+  return isSameTool && stored === canonicalJson(proposal.body.expires === undefined ? redacted : args);
+}
+
+async function answerOf(view: View, action: Action): Promise<CallAnswer> {
+  const { proposal, ending } = action;
+  const { id } = proposal;
+  const status = outcomeOf(action, view.now);
+  if (status === 'denied') return (await progressOf(view, action)) as Denied;
+  if (status === 'pending') return { status: (await awaitsPerson(view, action)) ? 'held' : 'pending', id };
+  if (status === 'unknown' || !ending) return { status: 'unknown' };
+  // A settlement holds the person's reason, and no result.
+  return { status, id, result: ending.actor?.type === 'person' ? null : await needed(view, ending.id, 'result') };
+}

@@ -1,0 +1,31 @@
+import { requireContract } from '../authority/in-force.js';
+import type { Quorum } from '../gate/signers.js';
+import { childOf } from '../ledger/indexing.js';
+import { everyEntry, type View } from '../ledger/view.js';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+
+interface Opened {
+  readonly trigger: Entry<'trigger'>;
+  readonly workflow: Entry<'workflow'>;
+}
+
+export async function quorumOfPlan(view: View, { trigger, workflow }: Opened): Promise<Quorum> {
+  const { allowOwn } = (await requireContract(view)).contract.approvals;
+  return { roles: workflow.body.approvers ?? [], count: 1, excluded: allowOwn ? undefined : trigger.body.person };
+}
+
+/** Only the approvals that count now. */
+export async function answersTo(
+  view: View,
+  _opened: Opened,
+  plan: Id,
+): Promise<{ approvals: Entry<'approval'>[]; rejection?: Entry }> {
+  const children = await view.fold(childOf(plan), everyEntry);
+  return { approvals: [], rejection: children.find(({ kind }) => kind === 'rejection') };
+}
+
+export async function rejectionReason(view: View, rejection: Entry): Promise<string> {
+  const { reason } = await view.payloadsOf(rejection);
+  return `A person rejected it${reason === undefined ? '.' : `: ${reason}`}`;
+}

@@ -1,0 +1,87 @@
+import { requireContract } from '../authority/in-force.js';
+import { chainOf, standingDenial } from '../authority/standing.js';
+import { requireAction } from '../gate/actions.js';
+import { isHeld } from '../gate/answers.js';
+import { approvalsFor } from '../gate/signers.js';
+import { childOf } from '../ledger/indexing.js';
+import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
+import { type Action, outcomeOf } from '../model/action.js';
+import { type Entry, isKind } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import type { Denial } from '../model/reasons.js';
+import { type Journal, type PlanNote, progress, type StepNote } from './journal.js';
+import { answersTo } from './plan-approval.js';
+
+/** The two entries that open a run which follows a plan. */
+export interface Opening {
+  readonly trigger: Entry<'trigger'>;
+  readonly workflow: Entry<'workflow'>;
+}
+
+// These ids follow from the run's, so the entries are found with no index, and there can be only one of each.
+export const workflowId = (view: View, run: Id): Id => view.digest('workflow', run);
+export const endId = (view: View, run: Id): Id => view.digest('workflow-end', run);
+
+export async function findOpening(view: View, run: Id): Promise<Opening | undefined> {
+  const [trigger, workflow] = [await view.get(run), await view.get(workflowId(view, run))];
+  return isKind(trigger, 'trigger') && isKind(workflow, 'workflow') ? { trigger, workflow } : undefined;
+}
+
+export async function requireOpening(view: View, run: Id): Promise<Opening> {
+  const opening = await findOpening(view, run);
+  if (opening) return opening;
+  throw new CustodyError('not-found', `No workflow has a run with the id ${run}. \`custody plans\` lists them.`);
+}
+
+/** The workflow's own entries, and what people and the gate have done that bears on them. */
+export async function readJournal(view: View, opening: Opening): Promise<Journal> {
+  const { trigger, workflow } = opening;
+  const end = await view.get(endId(view, trigger.id));
+  const folded = await view.fold(childOf(workflow.id), progress);
+  const plans: PlanNote[] = [];
+  for (const plan of folded.plans) plans.push(plan.verdict === 'held' ? await answered(view, opening, plan) : plan);
+  const steps = { ...folded.steps };
+  for (const [step, note] of Object.entries(steps)) {
+    if (note.action) steps[Number(step)] = { ...note, waitsFor: await waitOf(view, note.action) };
+  }
+  const denial = await denialOf(view, opening);
+  return {
+    run: trigger.id,
+    settings: workflow.body,
+    plans,
+    adopted: folded.adopted,
+    steps,
+    standing: !denial ? 'good' : isPassing(denial) ? 'suspended' : 'lost',
+    ended: isKind(end, 'run-end') ? (end.body.status === 'ok' ? 'succeeded' : 'failed') : undefined,
+  };
+}
+
+/** Why nothing may be done in the run. A view that only reads knows of no unknown kind, and the lock has the last word. */
+export async function denialOf(view: View, { trigger }: Opening): Promise<Denial | undefined> {
+  const footing = { run: trigger, person: trigger.body.person as Id, chain: await chainOf(view, trigger.grant) };
+  return standingDenial(view as Transaction, footing);
+}
+
+export function isPassing({ reason }: Pick<Denial, 'reason'>): boolean {
+  return reason === 'suspended' || reason === 'stopped' || reason === 'unknown-kind';
+}
+
+async function answered(view: View, opening: Opening, plan: PlanNote): Promise<PlanNote> {
+  const { approvals, rejection } = await answersTo(view, opening, plan.id);
+  return { ...plan, answer: rejection ? 'rejected' : approvals.length > 0 ? 'approved' : undefined };
+}
+
+async function waitOf(view: View, id: Id): Promise<StepNote['waitsFor']> {
+  const action = await requireAction(view, id);
+  const outcome = outcomeOf(action, view.now);
+  if (outcome === 'unknown') return 'settlement';
+  if (outcome !== 'pending') return undefined;
+  if (action.admission) return 'outcome';
+  return (await awaitsPerson(view, action)) ? 'approval' : undefined;
+}
+
+export async function awaitsPerson(view: View, action: Action): Promise<boolean> {
+  return isHeld(action, view.now) && !(await approvalsFor(view, (await requireContract(view)).contract, action));
+}

@@ -1,0 +1,166 @@
+import { shownName } from '../authority/people.js';
+import { childOf } from '../ledger/indexing.js';
+import { ERASED, type Ledger } from '../ledger/ledger.js';
+import { everyEntry } from '../ledger/view.js';
+import { type Entry, isKind } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Json } from '../model/json.js';
+import { callsOf, seedOf } from './calls.js';
+import { type Journal, progress, type StepNote, type StepState } from './journal.js';
+import { next, type RunState } from './next.js';
+import type { PlannedStep, StoredPlan } from './plan.js';
+import { rejectionReason } from './plan-approval.js';
+import { isPlanSigned } from './plan-signature.js';
+import { endId, findOpening, type Opening, readJournal } from './read-journal.js';
+import type { Violation, Wait } from './workflow.js';
+
+export interface RunSummary {
+  readonly run: Id;
+  readonly workflow: string;
+  readonly person: string;
+  readonly time: string;
+  readonly state: RunState;
+  readonly waitingFor: readonly Wait[];
+}
+
+/** A run that followed a plan. What has been erased is absent. */
+export interface WorkflowRecord extends RunSummary {
+  readonly trigger?: Json;
+  /** Every try by the planner, in order. */
+  readonly plans: readonly PlanRecord[];
+  /** The version that the run follows, and its steps with their wiring. */
+  readonly plan?: StoredPlan;
+  readonly steps: readonly StepRecord[];
+  readonly violations: readonly Violation[];
+  readonly output?: Json;
+  readonly error?: string;
+}
+
+export interface PlanRecord {
+  readonly id: Id;
+  readonly version: number;
+  readonly status: 'adopted' | 'superseded' | 'held' | 'rejected';
+  /** A `StoredPlan`, unless its checks rejected it. */
+  readonly plan?: Json;
+  readonly reasons: readonly string[];
+  /** Whether the signature of the ledger's key over it verifies. */
+  readonly signed: boolean;
+  readonly approvedBy: readonly string[];
+}
+
+export interface StepRecord extends PlannedStep {
+  readonly state: StepState | 'pending';
+  /** Under every version of the plan. A step's output is that of its last. */
+  readonly attempts: readonly AttemptRecord[];
+}
+
+export interface AttemptRecord {
+  /** Its payload `task` is the input. */
+  readonly delegation: Id;
+  readonly attempt: number;
+  readonly state: StepState;
+  /** Of the code that ran. */
+  readonly version: string;
+  readonly seed: number;
+  /** Its payload `content` is the output. */
+  readonly reply?: Id;
+  /** The actions that answered the worker's calls, in order. After an interruption some lie beneath an earlier attempt. */
+  readonly calls: readonly Id[];
+  /** Why it failed, or what it asked of the planner. */
+  readonly message?: Json;
+}
+
+/** Undefined for a run that followed no plan. */
+export async function readWorkflow(ledger: Ledger, run: Id): Promise<WorkflowRecord | undefined> {
+  const opening = await findOpening(ledger, run);
+  if (!opening) return undefined;
+  const journal = await readJournal(ledger, opening);
+  const entries = await ledger.fold(childOf(opening.workflow.id), everyEntry);
+  const plans = await plansOf(ledger, journal, entries);
+  const plan = plans.find(({ id }) => id === journal.adopted)?.plan as StoredPlan | undefined;
+  const numbers = journal.plans.find(({ id }) => id === journal.adopted)?.steps?.map(({ step }) => step) ?? [];
+  const attempts = await attemptsOf(ledger, entries);
+  const steps = (plan?.steps ?? []).map((step, at): StepRecord => {
+    const number = numbers[at] as number;
+    return { ...step, state: journal.steps[number]?.state ?? 'pending', attempts: attempts.get(number) ?? [] };
+  });
+  const payload = async (id: Id | undefined, name: string): Promise<Json | undefined> => {
+    const entry = id && (await ledger.get(id));
+    return entry ? (await ledger.payloadsOf(entry, [name]))[name] : undefined;
+  };
+  const last = journal.ended === 'succeeded' ? steps.find(({ id }) => id === plan?.output) : undefined;
+  return {
+    ...(await summarise(ledger, opening, journal)),
+    ...{ trigger: await payload(run, 'content'), plans, plan, steps, violations: await violationsOf(ledger, entries) },
+    output: await payload(last?.attempts.at(-1)?.reply, 'content'),
+    error: (await payload(endId(ledger, run), 'error')) as string | undefined,
+  };
+}
+
+export async function summarise(ledger: Ledger, { trigger, workflow }: Opening, journal: Journal): Promise<RunSummary> {
+  const { state, waitingFor } = next(journal, ledger.now);
+  return {
+    run: trigger.id,
+    workflow: (await ledger.spell([workflow.body.name])).get(workflow.body.name) ?? ERASED,
+    person: await shownName(ledger, trigger.body.person as Id),
+    time: new Date(trigger.time).toISOString(),
+    state,
+    waitingFor,
+  };
+}
+
+async function plansOf(ledger: Ledger, journal: Journal, entries: readonly Entry[]): Promise<PlanRecord[]> {
+  const adoptions = entries.filter((entry) => entry.kind === 'adoption');
+  const records: PlanRecord[] = [];
+  for (const entry of entries.filter((entry) => entry.kind === 'plan')) {
+    const { id, body } = entry;
+    const children = await ledger.fold(childOf(id), everyEntry);
+    const { plan, reasons = [] } = await ledger.payloadsOf(entry);
+    const adoption = adoptions.find((each) => each.body.plan === id);
+    const rejection = children.find(({ kind }) => kind === 'rejection');
+    const signature = children.find((child) => child.kind === 'plan-signature');
+    const approvals = children.filter((child) => adoption?.causes?.includes(child.id));
+    const undecided = rejection || body.verdict === 'rejected' ? 'rejected' : 'held';
+    records.push({
+      ...{ id, version: body.version, plan },
+      status: id === journal.adopted ? 'adopted' : adoption ? 'superseded' : undecided,
+      reasons: rejection ? [await rejectionReason(ledger, rejection)] : (reasons as string[]),
+      signed: signature !== undefined && isPlanSigned(ledger.genesis, entry, signature.body.signature),
+      approvedBy: await Promise.all(approvals.map(({ actor }) => shownName(ledger, actor?.id as Id))),
+    });
+  }
+  return records;
+}
+
+async function attemptsOf(ledger: Ledger, entries: readonly Entry[]): Promise<Map<number, AttemptRecord[]>> {
+  const transitions = entries.filter((entry) => entry.kind === 'transition');
+  const versions = await ledger.spell(transitions.flatMap(({ body }) => body.code ?? []));
+  const messages = await ledger.payloads(transitions, ['message']);
+  const attempts = new Map<number, AttemptRecord[]>();
+  let state = progress.initial();
+  for (const entry of entries) {
+    state = progress.apply(state, entry);
+    if (!isKind(entry, 'transition')) continue;
+    const { step, delegation, code } = entry.body;
+    const { attempt, series, reply } = state.steps[step] as StepNote;
+    const all = attempts.get(step) ?? [];
+    const before = all.find((each) => each.delegation === delegation);
+    const record: AttemptRecord = {
+      ...{ delegation, attempt, reply, state: entry.body.state, seed: seedOf(ledger, series) },
+      version: versions.get(code ?? '') ?? before?.version ?? ERASED,
+      calls: before?.calls ?? (await callsOf(ledger, series)).map(({ id }) => id),
+      message: messages.get(entry.seq)?.message,
+    };
+    attempts.set(step, [...all.filter((each) => each !== before), record]);
+  }
+  return attempts;
+}
+
+async function violationsOf(ledger: Ledger, entries: readonly Entry[]): Promise<Violation[]> {
+  const violations = entries.filter((entry) => entry.kind === 'violation');
+  const payloads = await ledger.payloads(violations);
+  return violations.map(({ id, seq, body }) => {
+    const { step = ERASED, message = ERASED } = payloads.get(seq) ?? {};
+    return { id, type: body.type, step: String(step), message: String(message) };
+  });
+}

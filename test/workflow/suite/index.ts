@@ -1,0 +1,14 @@
+import { describe } from 'vitest';
+import { onBothStores } from '../../support/stores.js';
+import { crew, type Driver } from '../crew.js';
+import { planning } from './planning.js';
+import { steps } from './steps.js';
+
+/** What every driver must pass. */
+export function driverSuite(name: string, driver: Driver) {
+  onBothStores(name, (fresh) => {
+    const open = async (options?) => crew(driver, await fresh(), options);
+    describe('steps', () => steps(open));
+    describe('plans', () => planning(open));
+  });
+}
