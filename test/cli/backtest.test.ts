@@ -163,6 +163,17 @@ it("keeps the auditor's recorded word, unless its code is given", async () => {
   expect(changes).toMatchObject([{ arguments: { cents: 50 }, after: { reason: 'confirmed' } }]);
 });
 
+it('matches an imported name that holds spaces to its spelling with underscores', async () => {
+  const { ledger } = await under(contractOf());
+  await take(
+    ledger,
+    record('trigger', 'asks', { person: 'ann', agent: 'Crew Manager', at: 1 }),
+    action('asked', 'asks', { tool: 'Ask a coworker', at: 2 }),
+  );
+  const yaml = 'agents: { Crew_Manager: { tools: [Ask_a_coworker] } }\ntools: { Ask_a_coworker: { effect: read } }';
+  expect(await backtest(ledger, { yaml })).toMatchObject({ changed: 0, after: { allowed: 1 } });
+});
+
 it('does not take the reading of a resource for an undeclared tool', async () => {
   const gate = await under(contractOf());
   await gate.run((run) => gate.call(proposeRead, { uri: 'file:///notes' }, run.token));

@@ -17,7 +17,7 @@ export interface Link {
   readonly above?: Link;
   /** As the record names it. */
   readonly agent: string;
-  /** The contract's entry that it is judged by. It differs for a sub-agent that the contract cannot name. */
+  /** The contract's entry that it is judged by. It differs for an agent that the contract cannot name. */
   readonly judgedAs: string;
   /** Empty where the record names nobody. */
   readonly person: Id;
@@ -28,6 +28,12 @@ export interface Link {
 
 /** OpenClaw names a sub-agent by a session key that is new for each spawn. */
 const SUBAGENT = /^agent:([^:]+):(?:subagent|acp):/;
+
+/** Other systems' names hold spaces, as in CrewAI's "Crew Manager". A contract can only spell those with `_`. */
+export function declaredAs(declared: ReadonlyMap<string, unknown>, name: string): string {
+  const spelled = name.trim().replace(/\s+/g, '_');
+  return declared.has(spelled) ? spelled : name;
+}
 
 /** Makes each grant again under another contract. It keeps no state that depends on the order of the questions. */
 export class Links {
@@ -105,7 +111,7 @@ export class Links {
   #standIn(agent: string, above: Link | undefined): string {
     const { agents } = this.#contract;
     const [, runsAs] = SUBAGENT.exec(agent) ?? [];
-    if (runsAs === undefined || agents.has(agent)) return agent;
+    if (runsAs === undefined || agents.has(agent)) return declaredAs(agents, agent);
     return agents.has(runsAs) ? runsAs : (above?.judgedAs ?? runsAs);
   }
 

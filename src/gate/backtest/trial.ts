@@ -15,7 +15,7 @@ import { noApprover } from '../signers.js';
 import { type Audit, applyPolicies, type Verdict, weigh } from '../verdict.js';
 import { actionsOf } from '../waiting.js';
 import { History } from './history.js';
-import { type Link, Links } from './links.js';
+import { declaredAs, type Link, Links } from './links.js';
 import { Simulation } from './simulation.js';
 
 /** What a contract would have made of one recorded action. */
@@ -97,7 +97,8 @@ export class Trial {
       const message = await this.#messageOf(proposal);
       return { proposal, verdict: { verdict: 'denied', reason: reason as DenialReason, message }, assumptions: [] };
     }
-    const tool = await this.#history.spell(proposal.body.tool);
+    const called = await this.#history.spell(proposal.body.tool);
+    const tool = proposal.basis === 'imported' ? declaredAs(this.#contract.tools, called) : called;
     if (proposal.basis === 'reported' && tool === RESOURCE_READ) {
       return { proposal, untestable: 'a contract has no say in reading a resource' };
     }
@@ -110,7 +111,8 @@ export class Trial {
     }
 
     const assumptions: string[] = [];
-    if (link.judgedAs !== link.agent) assumptions.push(`A sub-agent was judged by the entry for "${link.judgedAs}".`);
+    if (link.judgedAs !== link.agent)
+      assumptions.push(`An agent that the contract cannot name was judged by the entry for "${link.judgedAs}".`);
     if (args === undefined) assumptions.push('The source recorded no arguments, so the call was judged with none.');
     const verdict = await this.#verdictOn({ action, link, tool, arguments: args ?? null }, assumptions);
     const lacksArguments = args === undefined && ['invalid-arguments', 'policy-error'].includes(verdict.reason);
