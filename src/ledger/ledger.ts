@@ -37,7 +37,7 @@ export class Ledger implements View {
   readonly store: TenantStore;
   readonly genesis: Body<'genesis'>;
   readonly indexer: Indexer;
-  readonly #options: LedgerOptions;
+  readonly options: LedgerOptions;
   #keys: LedgerKeys | undefined;
   #writer: Promise<Writer> | undefined;
 
@@ -45,7 +45,7 @@ export class Ledger implements View {
     this.store = store;
     this.genesis = genesis;
     this.indexer = new Indexer(options.indexes, this.digest);
-    this.#options = options;
+    this.options = options;
     if (options.access !== 'read') this.#keys = LedgerKeys.load(options.data, genesis);
   }
 
@@ -70,12 +70,12 @@ export class Ledger implements View {
   }
 
   get now(): number {
-    return (this.#options.clock ?? Date.now)();
+    return (this.options.clock ?? Date.now)();
   }
 
   /** A reader needs them only to look up by content, so it loads them on first use. */
   get keys(): LedgerKeys {
-    this.#keys ??= LedgerKeys.load(this.#options.data, this.genesis);
+    this.#keys ??= LedgerKeys.load(this.options.data, this.genesis);
     return this.#keys;
   }
 

@@ -3,6 +3,8 @@ import { Hono } from 'hono';
 import { CustodyError } from '../model/errors.js';
 import { TOKEN_ROLES } from '../model/kinds/authority.js';
 import { readBody } from './body.js';
+import { consoleFiles } from './console/files.js';
+import { sessionRoute } from './console/session.js';
 import { eventsRoute } from './events.js';
 import type { ServerLimits } from './limits.js';
 import { Load } from './load.js';
@@ -33,12 +35,14 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
   });
 
   const routes = [...operationRoutes(), tracesRoute, eventsRoute(serving)];
+  routes.push(sessionRoute(routes));
   const guarded = guard(serving);
   for (const route of [...routes, openApiRoute(routes)]) {
     app.on(route.method, route.path.replaceAll(/\{(\w+)\}/g, ':$1'), (http) =>
       guarded(route, http).catch((error) => (route.refuse ?? refuse)(failureOf(error, warn), http)),
     );
   }
+  app.get('/', consoleFiles).get('/assets/*', consoleFiles);
   return app.notFound(() => refuse(failureOf(NO_ROUTE, warn))).onError((error) => refuse(failureOf(error, warn)));
 }
 

@@ -2,6 +2,7 @@ import type { Operation } from '../operation.js';
 import * as actions from './actions.js';
 import * as approvals from './approvals.js';
 import * as blame from './blame.js';
+import * as consoleViews from './console.js';
 import * as contract from './contract.js';
 import * as driving from './driving.js';
 import * as findings from './findings.js';
@@ -35,6 +36,7 @@ const modules = [
   workflows,
   driving,
   blame,
+  consoleViews,
 ];
 
 /** Every operation, by the name that OpenAPI gives it. Those modules export operations and nothing else. */

@@ -1,0 +1,71 @@
+import { BookLock, LogOut, Signature, SunMoon, Workflow } from 'lucide-react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { NavLink, Outlet, useLocation } from 'react-router';
+import type { listApprovals } from '../src/sdk/operations/approvals.js';
+import { useGet } from './api.js';
+import { useIdentity } from './identity.js';
+import { useLive } from './live.js';
+import { setToken } from './session.js';
+import { switchTheme } from './theme.js';
+import { Brand } from './ui/brand.js';
+import { Badge } from './ui/parts.js';
+import { Text } from './ui/text.js';
+
+/** Each view, with an operation that it cannot do without. */
+const VIEWS = [
+  { to: '/runs', label: 'Runs', icon: Workflow, needs: 'listRuns' },
+  { to: '/approvals', label: 'Approvals', icon: Signature, needs: 'listApprovals' },
+  { to: '/ledger', label: 'Ledger', icon: BookLock, needs: 'listCheckpoints' },
+];
+
+export function Shell(): ReactNode {
+  const { person, role, operations } = useIdentity();
+  const isLive = useLive();
+  const { data: held } = useGet<typeof listApprovals>('approvals');
+  const waiting = held ? held.actions.length + held.changes.length : 0;
+  const main = useRef<HTMLElement>(null);
+  const [, view, subject] = useLocation().pathname.split('/');
+  // Each new view starts at its top, with the focus.
+  useEffect(() => {
+    main.current?.scrollTo(0, 0);
+    main.current?.focus();
+  }, [view, subject]);
+  return (
+    <div className="shell">
+      <header className="sidebar">
+        <Brand>
+          <Badge tone={isLive ? 'good' : 'warn'}>{isLive ? 'Live' : 'Offline'}</Badge>
+        </Brand>
+        <nav aria-label="Views">
+          {VIEWS.filter(({ needs }) => operations.includes(needs)).map(({ to, label, icon: Icon }) => (
+            <NavLink key={to} to={to} end={to === '/'}>
+              <Icon />
+              {label}
+              {to === '/approvals' && waiting > 0 && <Badge tone="warn">{waiting}</Badge>}
+            </NavLink>
+          ))}
+        </nav>
+        <div className="account">
+          <div>
+            <span className="clip strong">{person ? <Text>{person}</Text> : 'No person'}</span>
+            <span className="muted small">{role}</span>
+          </div>
+          <button
+            type="button"
+            className="button quiet"
+            aria-label="Switch between light and dark"
+            onClick={switchTheme}
+          >
+            <SunMoon />
+          </button>
+          <button type="button" className="button quiet" aria-label="Sign out" onClick={() => setToken(null)}>
+            <LogOut />
+          </button>
+        </div>
+      </header>
+      <main ref={main} tabIndex={-1}>
+        <Outlet />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import {
+  ArrowRightLeft,
+  Ban,
+  Brain,
+  CircleDashed,
+  CircleDot,
+  GitBranch,
+  type LucideIcon,
+  MessageSquare,
+  Wrench,
+  Zap,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Outcome } from '../../src/model/action.js';
+import { Badge, Glyph, type Tone } from './parts.js';
+
+/** As much of a step as it takes to name it. */
+export interface Nameable {
+  readonly kind: string;
+  readonly agent: string | null;
+  readonly person?: string | null;
+  readonly tool?: string;
+  readonly type?: string;
+  readonly outcome?: Outcome;
+}
+
+const ICONS: Readonly<Record<string, LucideIcon>> = {
+  trigger: Zap,
+  delegation: GitBranch,
+  handoff: ArrowRightLeft,
+  decision: Brain,
+  action: Wrench,
+  reply: MessageSquare,
+  refusal: Ban,
+  gap: CircleDashed,
+};
+
+const OUTCOME_TONES: Readonly<Record<Outcome, Tone>> = {
+  ok: 'good',
+  error: 'bad',
+  denied: 'bad',
+  pending: 'warn',
+  unknown: 'warn',
+};
+
+export function toneOf({ kind, outcome }: Nameable): Tone {
+  if (outcome) return OUTCOME_TONES[outcome];
+  if (kind === 'refusal' || kind === 'gap') return kind === 'gap' ? 'warn' : 'bad';
+  return ['trigger', 'delegation', 'handoff'].includes(kind) ? 'accent' : 'plain';
+}
+
+export function StepGlyph({ step }: { readonly step: Nameable }): ReactNode {
+  return <Glyph icon={ICONS[step.kind] ?? CircleDot} tone={toneOf(step)} />;
+}
+
+export function OutcomeBadge({ outcome }: { readonly outcome: Outcome | undefined }): ReactNode {
+  return outcome && <Badge tone={OUTCOME_TONES[outcome]}>{outcome}</Badge>;
+}
+
+/** What it is, and then who. */
+export function wordsFor({ kind, agent, tool, type }: Nameable): [title: string, caption: string] {
+  const who = agent ?? 'unknown agent';
+  if (kind === 'action') return [tool ?? 'Action', who];
+  if (kind === 'trigger') return ['Trigger', `to ${who}`];
+  if (kind === 'delegation' || kind === 'handoff') return [who, kind];
+  if (kind === 'gap') return ['Gap', 'not in the ledger'];
+  return [type ?? kind.replace(/^./, (first) => first.toUpperCase()).replaceAll('-', ' '), who];
+}
+
+export function stepPath({ id, run }: { readonly id: string; readonly run?: string | null }): string {
+  return run ? `/runs/${run}?step=${id}` : `/steps/${id}`;
+}

@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+
+/** Controls, and the characters that hide, reorder or only look like a space. Line breaks and tabs show as themselves. */
+const INVISIBLE = /((?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
+
+/** Recorded text. Whatever could not be seen in it is spelled out, so that it reads as what it is. */
+export function Text({ children }: { readonly children: string }): ReactNode {
+  return children.split(INVISIBLE).map((part, at) =>
+    at % 2 === 0 ? (
+      part
+    ) : (
+      <span key={at} className="invisible" title="An invisible character">
+        U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}
+      </span>
+    ),
+  );
+}
+
+export function hasInvisible(text: string): boolean {
+  return INVISIBLE.test(text);
+}
+
+/** A name, which the record may lack. */
+export function Name({ children }: { readonly children: string | null | undefined }): ReactNode {
+  return children == null ? <span className="muted">unknown</span> : <Text>{children}</Text>;
+}
+
+export function oneLine(value: unknown, length = 200): string {
+  const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  return (
+    text
+      .slice(0, length)
+      .replaceAll(/[\n\r\t]+/g, ' ')
+      .toWellFormed() + (text.length > length ? '…' : '')
+  );
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+}
+
+export function percent(share: number): string {
+  return `${(share * 100).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
+}

@@ -1,0 +1,133 @@
+import { CircleCheck } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link, useParams } from 'react-router';
+import type { listApprovals } from '../../src/sdk/operations/approvals.js';
+import { type Output, useGet } from '../api.js';
+import { Badge, Card, Facts, Notice, Page } from '../ui/parts.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { stepPath } from '../ui/step.js';
+import { counted, hasInvisible, Name, Text } from '../ui/text.js';
+import { Ago } from '../ui/time.js';
+import { textOf, Value } from '../ui/value.js';
+import { type Answered, AnswerForm, KeyNotice, useSigner } from './answer.js';
+
+type Held = Output<typeof listApprovals>;
+
+const BLAST_RADIUS = {
+  internal: <Badge>Internal</Badge>,
+  external: <Badge tone="warn">Leaves the organisation</Badge>,
+  irreversible: <Badge tone="bad">Irreversible</Badge>,
+} as Readonly<Record<string, ReactNode>>;
+
+export function Approvals(): ReactNode {
+  const { proposal } = useParams();
+  const query = useGet<typeof listApprovals>('approvals');
+  const signer = useSigner();
+  const [answered, setAnswered] = useState<Answered>();
+  const answering = { signer, onAnswered: setAnswered };
+  return (
+    <Page title="Approvals" about="Nothing here runs until a person signs for it." narrow>
+      <KeyNotice signer={signer} />
+      {answered && (
+        <Notice tone={answered.status === 'rejected' ? 'plain' : 'good'}>
+          {answered.status === 'pending'
+            ? `Signed. It needs ${counted(answered.missing, 'more signature')}.`
+            : `You ${answered.status} it.`}{' '}
+          {answered.path && <Link to={answered.path}>Follow it in its run</Link>}
+        </Notice>
+      )}
+      <Loaded query={query}>
+        {(held) => {
+          const actions = held.actions.filter(({ step }) => !proposal || step.id === proposal);
+          const changes = held.changes.filter(({ id }) => !proposal || id === proposal);
+          if (actions.length + changes.length === 0) return <NothingWaits proposal={proposal} />;
+          return [
+            ...actions.map((action) => (
+              <HeldAction key={action.step.id} {...action}>
+                <AnswerForm {...answering} {...action} id={action.step.id} path={stepPath(action.step)} />
+              </HeldAction>
+            )),
+            ...changes.map((change) => (
+              <HeldChange key={change.id} {...change}>
+                <AnswerForm {...answering} {...change} />
+              </HeldChange>
+            )),
+          ];
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function NothingWaits({ proposal }: { readonly proposal: string | undefined }): ReactNode {
+  return (
+    <div className="card">
+      <Empty icon={CircleCheck} title={proposal ? 'That is no longer waiting' : 'Nothing is waiting'}>
+        {proposal ? (
+          <Link to={`/steps/${proposal}`}>See what became of it</Link>
+        ) : (
+          'A call that needs a person appears here as soon as it is held.'
+        )}
+      </Empty>
+    </div>
+  );
+}
+
+function HeldAction({
+  step,
+  blastRadius,
+  roles,
+  missing,
+  children,
+}: Held['actions'][number] & { readonly children: ReactNode }): ReactNode {
+  return (
+    <Card title={<Name>{step.tool}</Name>} aside={BLAST_RADIUS[blastRadius]}>
+      <div className="body stack">
+        <Facts
+          of={{
+            'Asked by': (
+              <>
+                <Name>{step.agent}</Name>, for <Name>{step.person}</Name>, <Ago>{step.time}</Ago> ·{' '}
+                <Link to={stepPath(step)}>See why</Link>
+              </>
+            ),
+            'Held because': <Text>{String(step.message ?? step.reason)}</Text>,
+            Needs: `${counted(missing, 'signature')} from the role ${roles.join(' or ')}`,
+            Signed: step.approvals?.map(({ person }) => person).join(', '),
+            Expires: step.expires && <Ago>{step.expires}</Ago>,
+          }}
+        />
+        <div className="section">
+          <h3>The exact arguments that will run</h3>
+          <Value label="Arguments" value={step.arguments} exact />
+        </div>
+        {hasInvisible(textOf(step.arguments, true)) && (
+          <Notice tone="warn">The arguments hold invisible characters, which are marked above.</Notice>
+        )}
+      </div>
+      {children}
+    </Card>
+  );
+}
+
+function HeldChange({
+  author,
+  time,
+  diff,
+  roles,
+  children,
+}: Held['changes'][number] & { readonly children: ReactNode }): ReactNode {
+  return (
+    <Card title="A change to the contract" aside={<Badge tone="warn">Second signer</Badge>}>
+      <div className="body stack">
+        <Facts
+          of={{ Author: <Text>{author}</Text>, Proposed: <Ago>{time}</Ago>, Needs: `The role ${roles.join(' or ')}` }}
+        />
+        <pre className="value whole">
+          <Text>{diff}</Text>
+        </pre>
+      </div>
+      {children}
+    </Card>
+  );
+}

@@ -1,0 +1,95 @@
+import { KeyRound, ShieldCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { listCheckpoints, verifyLedger } from '../../src/sdk/operations/console.js';
+import type { getCheckpoint, getKey } from '../../src/sdk/operations/questions.js';
+import { address, get, post, request, useAct, useGet } from '../api.js';
+import { useMay } from '../identity.js';
+import { Download } from '../ui/download.js';
+import { Card, Facts, Page, Table } from '../ui/parts.js';
+import { Failure, Loaded } from '../ui/states.js';
+import { Ago, Time } from '../ui/time.js';
+import { Verdict, VerifyBundle } from './verify-bundle.js';
+
+export function Ledger(): ReactNode {
+  const query = useGet<typeof listCheckpoints>('checkpoints');
+  const verify = useAct(() => post<typeof verifyLedger>('verifications', {}));
+  const bundle = (payloads: boolean) => async () => (await request(address('bundle', { payloads }))).blob();
+  const actions = useMay('exportBundle') && (
+    <>
+      <Download name="custody-bundle-without-content.zip" content={bundle(false)}>
+        Export without content
+      </Download>
+      <Download name="custody-bundle.zip" content={bundle(true)}>
+        Export bundle
+      </Download>
+    </>
+  );
+  return (
+    <Page
+      title="Ledger"
+      about="A checkpoint that you keep elsewhere proves that nothing before it has changed."
+      actions={actions}
+    >
+      <div className="columns">
+        <div className="stack">
+          <Card title="This ledger">
+            <Loaded query={query}>
+              {({ origin, size, verified }) => (
+                <div className="body stack">
+                  <Facts
+                    of={{
+                      Origin: <code>{origin}</code>,
+                      Entries: size.toLocaleString('en-US'),
+                      'Last verified': verified ? <Ago>{verified.time}</Ago> : 'Not since this server started',
+                    }}
+                  />
+                  {verified && <Verdict result={verified.result} />}
+                  <Failure error={verify.error} />
+                </div>
+              )}
+            </Loaded>
+            <footer className="row">
+              <button type="button" className="button" disabled={verify.isPending} onClick={() => verify.mutate()}>
+                <ShieldCheck />
+                {verify.isPending ? 'Verifying…' : 'Verify now'}
+              </button>
+              <Download
+                name="kept.checkpoint"
+                content={async () => new Blob([(await get<typeof getCheckpoint>('checkpoint')).checkpoint])}
+              >
+                Checkpoint
+              </Download>
+              <Download
+                name="ledger.key"
+                icon={KeyRound}
+                content={async () => new Blob([`${(await get<typeof getKey>('key')).key}\n`])}
+              >
+                Public key
+              </Download>
+            </footer>
+          </Card>
+          <Card title="Latest checkpoints">
+            <Loaded query={query}>
+              {({ checkpoints }) => (
+                <Table label="Checkpoints" columns={['Entries', 'Root', 'Last entry']}>
+                  {checkpoints.map(({ size, root, time }) => (
+                    <tr key={size}>
+                      <th scope="row">{size.toLocaleString('en-US')}</th>
+                      <td className="fill">
+                        <code className="clip">{root}</code>
+                      </td>
+                      <td className="muted">
+                        <Time>{time}</Time>
+                      </td>
+                    </tr>
+                  ))}
+                </Table>
+              )}
+            </Loaded>
+          </Card>
+        </div>
+        <VerifyBundle />
+      </div>
+    </Page>
+  );
+}

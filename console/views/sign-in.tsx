@@ -1,0 +1,45 @@
+import { type ReactNode, useActionState } from 'react';
+import { address } from '../api.js';
+import { setToken } from '../session.js';
+import { Brand } from '../ui/brand.js';
+import { useTitle } from '../ui/parts.js';
+import { Failure } from '../ui/states.js';
+
+async function signIn(_: Error | null, form: FormData): Promise<Error | null> {
+  const token = String(form.get('token')).trim();
+  if (!/^cst_[\w-]+$/.test(token)) return new Error('That is not a token. One starts with cst_.');
+  const response = await fetch(address('session'), { headers: { authorization: `Bearer ${token}` } }).catch(
+    () => undefined,
+  );
+  if (!response?.ok)
+    return new Error(
+      (await response?.json().catch(() => undefined))?.error?.message ?? 'The server could not be reached.',
+    );
+  setToken(token);
+  return null;
+}
+
+export function SignIn(): ReactNode {
+  useTitle('Sign in');
+  const [error, submit, isPending] = useActionState(signIn, null);
+  return (
+    <main className="sign-in">
+      <form className="card stack" action={submit}>
+        <Brand />
+        <h1>Sign in</h1>
+        <p className="muted">
+          Paste a viewer's, approver's or admin's token. An admin issues one with{' '}
+          <code>custody token --role viewer --for NAME</code>.
+        </p>
+        <label className="field">
+          Token
+          <input name="token" type="password" autoComplete="off" required />
+        </label>
+        <Failure error={error} />
+        <button type="submit" className="button primary" disabled={isPending}>
+          Sign in
+        </button>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { findRun } from '../../explain/find.js';
+import { type Outline, outline } from '../../explain/outline.js';
+import { decodeEntry } from '../../ledger/decode.js';
+import { lastVerification, type Verified, verifyLive } from '../../ledger/verify-live.js';
+import { parseCheckpoint } from '../../proof/checkpoint.js';
+import { encode } from '../../proof/primitives.js';
+import { operation } from '../operation.js';
+import { id, reference, step } from './fields.js';
+
+/** Whose token the console holds. The server answers this itself, since only it knows all its routes. */
+export interface Session {
+  readonly origin: string;
+  readonly tenant: string;
+  readonly role: string;
+  readonly person?: string;
+  /** The ids, as in the OpenAPI document, of the operations that this token may call. */
+  readonly operations: readonly string[];
+}
+
+const roles = ['viewer', 'approver', 'admin'] as const;
+
+const LISTED_CHECKPOINTS = 12;
+
+export const outlineRun = operation({
+  method: 'GET',
+  path: '/v1/runs/{run}/outline',
+  summary: 'The steps of one run as a tree, without their content',
+  roles,
+  input: z.strictObject({ run: reference }),
+  output: z.object({
+    trigger: step,
+    steps: z.array(z.looseObject({ id, kind: z.string(), parent: id.optional(), start: z.number(), end: z.number() })),
+  }) as z.ZodType as z.ZodType<Outline>,
+  async handle({ run }, call) {
+    await call.caller();
+    return outline(call.ledger, await findRun(call.ledger, run));
+  },
+});
+
+const verified = z
+  .object({
+    time: z.iso.datetime(),
+    result: z.looseObject({ ok: z.boolean() }).describe('As `custody verify` gives it.'),
+  })
+  .meta({ id: 'Verified' }) as z.ZodType as z.ZodType<Verified>;
+
+export const listCheckpoints = operation({
+  method: 'GET',
+  path: '/v1/checkpoints',
+  summary: "The ledger's size, its latest checkpoints, and what this server last found on verifying it",
+  roles,
+  input: z.strictObject({}),
+  output: z.object({
+    origin: z.string(),
+    size: z.int(),
+    checkpoints: z.array(
+      z.object({ size: z.int(), root: z.base64(), time: z.iso.datetime().describe('Of its last entry.') }),
+    ),
+    verified: verified.optional(),
+  }),
+  async handle(_, call) {
+    const { ledger } = call;
+    await call.caller();
+    const { tables } = ledger.store;
+    const rows = await tables.checkpointsBelow(Number.MAX_SAFE_INTEGER, LISTED_CHECKPOINTS);
+    const last = (await tables.entriesAt(rows.map(({ size }) => size - 1))).map(decodeEntry);
+    const checkpoints = rows.map(({ size, note }) => ({
+      size,
+      root: encode(parseCheckpoint(note).root, 'base64'),
+      time: new Date(last.find(({ seq }) => seq === size - 1)?.time ?? 0).toISOString(),
+    }));
+    return {
+      origin: ledger.genesis.origin,
+      size: await ledger.size(),
+      checkpoints,
+      verified: lastVerification(ledger),
+    };
+  },
+});
+
+export const verifyLedger = operation({
+  method: 'POST',
+  path: '/v1/verifications',
+  summary: 'Have the server check its own store. It finds damage, and proves nothing to an outsider',
+  roles,
+  input: z.strictObject({}),
+  output: verified,
+  async handle(_, call) {
+    await call.caller();
+    return verifyLive(call.ledger);
+  },
+});

@@ -1,0 +1,31 @@
+import { shownName } from '../../authority/people.js';
+import { authenticate } from '../../authority/tokens.js';
+import type { Session } from '../../sdk/operations/console.js';
+import { respond } from '../responses.js';
+import type { Route } from '../route.js';
+
+export function sessionRoute(routes: readonly Route[]): Route {
+  return {
+    name: 'getSession',
+    method: 'GET',
+    path: '/v1/session',
+    summary: 'Whose token this is, and which operations it may call',
+    roles: ['viewer', 'approver', 'admin'],
+    describe: () => ({
+      responses: {
+        200: { description: '`{origin, tenant, role, person?, operations}`', content: { 'application/json': {} } },
+      },
+    }),
+    async answer({ host: { ledger }, token }) {
+      const { role, person } = await authenticate(ledger, token);
+      const session: Session = {
+        origin: ledger.genesis.origin,
+        tenant: ledger.options.tenant,
+        role,
+        person: person && (await shownName(ledger, person)),
+        operations: routes.filter(({ roles }) => roles.some((allowed) => allowed === role)).map(({ name }) => name),
+      };
+      return respond(200, JSON.stringify(session));
+    },
+  };
+}
