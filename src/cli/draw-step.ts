@@ -38,7 +38,7 @@ function headline(step: Step): string {
     reply: `by ${agent}`,
     span: brief(step.name, NAME_WIDTH),
     refusal: `of a ${step.request} by ${agent}`,
-    gap: `${step.gaps?.join('; ')}, so the trigger is unknown`,
+    gap: `${step.gaps?.join('; ')}, so the link to a trigger is unproven`,
   }[step.kind];
   return `${paint(['bold', step.kind === 'gap' ? 'yellow' : 'cyan'], step.kind)} ${words}`;
 }
@@ -63,6 +63,7 @@ function details(step: Step): string[] {
     ['rejected', step.rejection && bySigner(step.rejection)],
     ['settled', step.settlement && bySigner(step.settlement)],
     ['result', step.result],
+    ['output', step.output],
     ['type', step.type],
     ['chosen', step.chosen],
     ['instead of', step.alternatives],

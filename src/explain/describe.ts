@@ -7,7 +7,7 @@ import { limits } from '../model/limits.js';
 import { describeAction } from './describe-action.js';
 import { type StepEntry, sourceIn } from './index-steps.js';
 import { actorOf, type Gap, type Lineage, Lineages } from './lineage.js';
-import { callAbove, type Detail, gather, type Material, SUMMARY_PAYLOADS } from './material.js';
+import { answerTo, callAbove, type Detail, gather, type Material, PAYLOADS_SHOWN } from './material.js';
 import { openingOf } from './opening.js';
 import type { Step } from './step.js';
 
@@ -58,9 +58,7 @@ export class Describer {
     const payloads = material.payloadsOf(entry);
     const source = sourceIn(payloads);
     const person = await this.#personOf(lineage);
-    const asked = Object.keys(entry.payloads ?? {}).filter(
-      (name) => detail === 'full' || SUMMARY_PAYLOADS.includes(name),
-    );
+    const asked = Object.keys(entry.payloads ?? {}).filter((name) => PAYLOADS_SHOWN[detail]?.includes(name) ?? true);
     return {
       id: entry.id,
       sourceId: source?.id ?? null,
@@ -121,7 +119,8 @@ function particulars({ entry, above }: Lineage, material: Material): Partial<Ste
       return { channel: spell(entry.body.channel), content };
     case 'delegation': {
       const tools = entry.body.tools?.map((tool) => spell(tool) as string);
-      return { ...passing(entry, above, material), task, requester, controller, tools, output };
+      const answer = material.payloadsOf(answerTo(entry, material.childrenOf(entry))).content;
+      return { ...passing(entry, above, material), task, requester, controller, tools, output: output ?? answer };
     }
     case 'handoff':
       return { ...passing(entry, above, material), content };

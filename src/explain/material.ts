@@ -6,10 +6,17 @@ import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
 import { actorOf, type Lineage } from './lineage.js';
 
-/** A `summary` leaves out results, prompts and other bulky content. */
-export type Detail = 'summary' | 'full';
+/** A `summary` leaves out bulky content. `results` adds what tools and delegates returned, and still no prompt. */
+export type Detail = 'summary' | 'results' | 'full';
 
-export const SUMMARY_PAYLOADS = ['source', 'content', 'arguments', 'task', 'message'];
+const SUMMARY_PAYLOADS = ['source', 'content', 'arguments', 'task', 'message'];
+
+/** The payloads that each level shows. `full` shows all. */
+export const PAYLOADS_SHOWN: Record<Detail, readonly string[] | undefined> = {
+  summary: SUMMARY_PAYLOADS,
+  results: [...SUMMARY_PAYLOADS, 'result', 'output'],
+  full: undefined,
+};
 
 /** What describing a page of entries needs from the ledger, fetched in a few queries. */
 export interface Material {
@@ -28,24 +35,29 @@ export function callAbove(above: Lineage | undefined): Entry<'action'> | undefin
   return at && isKind(at.entry, 'action') ? at.entry : undefined;
 }
 
+/** A delegation that has no output of its own has its delegate's last reply. */
+export function answerTo({ kind, payloads }: Entry, children: readonly Entry[]): Entry | undefined {
+  return kind === 'delegation' && !payloads?.output ? children.findLast((child) => child.kind === 'reply') : undefined;
+}
+
 export async function gather(ledger: Ledger, lineages: readonly Lineage[], detail: Detail): Promise<Material> {
   const entries = lineages.map(({ entry }) => entry);
   const passes = lineages.filter(({ entry }) => entry.kind === 'delegation' || entry.kind === 'handoff');
   const calls = passes.flatMap(({ above }) => callAbove(above) ?? []);
-  const parents = detail === 'full' ? entries : entries.filter(({ kind }) => kind === 'action');
+  const parents = entries.filter(
+    ({ kind }) => detail === 'full' || kind === 'action' || (detail === 'results' && kind === 'delegation'),
+  );
   const children = new Map(parents.map(({ id }): [Id, Entry[]] => [id, []]));
   for (const child of await ledger.under(parents.map(({ id }) => childOf(id))))
     children.get(child.parent as Id)?.push(child);
 
   const beneath = [...children.values()].flat();
   const outcomes = beneath.filter(({ kind }) => kind === 'outcome');
+  const answers = parents.flatMap((entry) => answerTo(entry, children.get(entry.id) ?? []) ?? []);
   const signers = new Map<Id, string>();
   for (const { actor } of beneath)
     if (actor?.type === 'person' && !signers.has(actor.id)) signers.set(actor.id, await shownName(ledger, actor.id));
-  const payloads = await ledger.payloads(
-    [...entries, ...calls, ...outcomes],
-    detail === 'full' ? undefined : SUMMARY_PAYLOADS,
-  );
+  const payloads = await ledger.payloads([...entries, ...calls, ...outcomes, ...answers], PAYLOADS_SHOWN[detail]);
   const agents = lineages.flatMap(({ agent, above }) => [agent, above?.agent]);
   const names = await ledger.spell(
     [...agents, ...[...entries, ...calls, ...beneath].flatMap(namesIn)].filter((name) => name !== undefined),

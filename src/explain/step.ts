@@ -95,5 +95,6 @@ export interface Step {
 
   /** Of a span. */
   readonly name?: Json;
+  /** Of a span or a delegation. */
   readonly output?: Json;
 }

@@ -4,15 +4,17 @@ import { limits } from '../model/limits.js';
 import { Describer, GAP_WORDS } from './describe.js';
 import { findStep } from './find.js';
 import { type Gap, type Lineage, Lineages } from './lineage.js';
+import type { Origins } from './origins/origin.js';
+import { originsOf } from './origins/origins.js';
 import type { Step } from './step.js';
 
-export interface Explanation {
+export interface Explanation extends Origins {
   readonly id: string;
   readonly sourceId: string | null;
   /** From the trigger, through each delegation and handoff, to the step. A broken chain starts with a `gap`. */
   readonly chain: readonly Step[];
-  /** Where the step's arguments came from, best first. */
-  readonly origins: readonly Step[];
+  /** Where the chain is broken: the trigger of the run in which the step lies, though nothing links the two. */
+  readonly trigger?: Step;
 }
 
 export async function why(ledger: Ledger, id: string): Promise<Explanation> {
@@ -23,10 +25,14 @@ export async function why(ledger: Ledger, id: string): Promise<Explanation> {
   }
   const path = pathTo(target);
   const links = path.filter((lineage) => isLink(lineage) || (lineage === target && !isRootSpan(target)));
-  const steps = await new Describer(ledger, lineages).describe(links, 'full', path[1]?.entry);
+  const describer = new Describer(ledger, lineages);
+  const steps = await describer.describe(links, 'full', path[1]?.entry);
   const step = steps.at(-1) as Step;
   const chain = target.gap ? [gapBefore(steps[0] as Step, target.gap), ...steps] : steps;
-  return { id: step.id, sourceId: step.sourceId, chain, origins: [] };
+  const unlinked = target.gap && target.run ? await lineages.of(await ledger.getAll([target.run])) : [];
+  const [trigger] = unlinked.length > 0 ? await describer.describe(unlinked, 'full') : [];
+  const origins = await originsOf(ledger, lineages, { target, step, trigger: target.gap ? trigger : steps[0] });
+  return { id: step.id, sourceId: step.sourceId, chain, trigger, ...origins };
 }
 
 function pathTo(target: Lineage): Lineage[] {

@@ -12,6 +12,14 @@ export const limits = {
   nameChars: 1024,
   /** Entries between a step and its trigger. */
   chainDepth: 10_000,
+  /** The entries of a run, and the characters of their content, that are searched for a call's origins. */
+  originEntries: 50_000,
+  originChars: 64 * MIB,
+  /** The texts and numbers of a call whose origins are sought, and their characters in all. */
+  originValues: 500,
+  originValueChars: 32 * 1024,
+  /** The origins that are listed, beside the best one for each argument. */
+  origins: 10,
   /** One line, JSON document, protobuf message or transcript of an import, after decompression. */
   documentBytes: 256 * MIB,
   /** All that one compressed file of an import expands to. */

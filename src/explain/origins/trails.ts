@@ -1,0 +1,70 @@
+import type { Searched } from './search.js';
+import type { Seat } from './seats.js';
+
+/** How a value could have come from another agent to the one that used it. */
+export interface Trail {
+  /** `shown`: each message on the way holds it. `unrecorded`: one has no record. `omitted`: one lacks it. */
+  readonly passage: 'shown' | 'unrecorded' | 'omitted';
+  /** The next message that holds it, on its way. */
+  readonly next?: { readonly message: Searched; readonly trail: Trail };
+}
+
+/** A content, with the skeletons in it that could have reached the agent. */
+export interface Source extends Searched {
+  readonly trails: ReadonlyMap<string, Trail>;
+}
+
+const CERTAINTY = { omitted: 0, unrecorded: 1, shown: 2 };
+
+type Open = Map<Seat, Map<string, Trail>>;
+
+/**
+ * Walks back in time from the agent's seat. What another agent saw counts only for the values that it passed on,
+ * except up the step's own chain, where frameworks often hand over more context than they record.
+ */
+export function follow(seat: Seat, newestFirst: readonly Searched[], skeletons: ReadonlySet<string>): Source[] {
+  const found = new Set(newestFirst.flatMap(({ matches }) => [...matches.keys()]).filter((key) => skeletons.has(key)));
+  const open: Open = new Map();
+  for (const skeleton of found) admit(open, seat, skeleton, { passage: 'shown' });
+
+  return newestFirst.map((message) => {
+    const wanted = open.get(message.to) ?? new Map<string, Trail>();
+    const trails = new Map<string, Trail>();
+    for (const skeleton of message.matches.keys()) {
+      const trail = wanted.get(skeleton);
+      if (trail) trails.set(skeleton, trail);
+    }
+    for (const sender of message.from) {
+      for (const [skeleton, trail] of trails) admit(open, sender, skeleton, { ...trail, next: { message, trail } });
+      if (!message.isOnChain) continue;
+      const passage = message.content === undefined ? 'unrecorded' : 'omitted';
+      for (const [skeleton, trail] of wanted) admit(open, sender, skeleton, doubted(trail, passage));
+    }
+    return { ...message, trails };
+  });
+}
+
+function admit(open: Open, first: Seat, skeleton: string, firstTrail: Trail): void {
+  const waiting: [Seat, Trail][] = [[first, firstTrail]];
+  for (const [seat, trail] of waiting) {
+    const trails = open.get(seat) ?? new Map<string, Trail>();
+    const known = trails.get(skeleton);
+    if (known && CERTAINTY[known.passage] >= CERTAINTY[trail.passage]) continue;
+    open.set(seat, trails.set(skeleton, trail));
+    for (const shared of seat.shares) waiting.push([shared, trail]);
+    // Unless the first seat is shown to have had the value, its other delegates are siblings, and private.
+    if (firstTrail.passage !== 'shown') continue;
+    for (const delegate of seat.silent) waiting.push([delegate, doubted(trail, 'unrecorded')]);
+  }
+}
+
+function doubted(trail: Trail, passage: Trail['passage']): Trail {
+  return CERTAINTY[passage] < CERTAINTY[trail.passage] ? { ...trail, passage } : trail;
+}
+
+/** The messages that carried the value, in the order in which it travelled. */
+export function messagesOn(first: Trail): Searched[] {
+  const messages: Searched[] = [];
+  for (let { next } = first; next; { next } = next.trail) messages.push(next.message);
+  return messages;
+}
