@@ -1,11 +1,11 @@
 /**
  * A measurement is `{ours, baseline, unit}` with a target for their ratio, either `atLeast` or `atMost`.
- * Without a baseline, the target is for `ours` itself. `variant` tells a row's measurements apart, and
+ * Without a baseline, or with `isAbsolute`, the target is for `ours` itself. `variant` tells a row's measurements apart, and
  * `cap: {value, below, unit}` is a second condition.
  */
-export function judge(name, { variant, ours, baseline = null, unit, atLeast, atMost, cap }) {
+export function judge(name, { variant, ours, baseline = null, unit, atLeast, atMost, cap, isAbsolute }) {
   const ratio = baseline === null ? null : ours / baseline;
-  const judged = ratio ?? ours;
+  const judged = isAbsolute ? ours : (ratio ?? ours);
   const isWithin = atLeast === undefined ? judged <= atMost : judged >= atLeast;
   const met = isWithin && (!cap || cap.value < cap.below);
   const bound = atLeast === undefined ? 'at most' : 'at least';

@@ -62,6 +62,8 @@ function placeOf(origin: Origin): string {
       return `the task of ${agent}`;
     case 'handoff':
       return `a message from ${showName(origin.from, 'agent')} to ${agent}`;
+    case 'state-write':
+      return `shared state that ${agent} wrote`;
     case 'decision':
       return `the prompt of ${agent}`;
     default:

@@ -36,6 +36,8 @@ function headline(step: Step): string {
     action: `${agent} called ${paint('bold', showName(step.tool, 'tool'))}: ${showOutcome(step.outcome)}`,
     decision: `by ${agent}`,
     reply: `by ${agent}`,
+    fact: `by ${agent}`,
+    'state-write': `by ${agent}`,
     span: brief(step.name, NAME_WIDTH),
     refusal: `of a ${step.request} by ${agent}`,
     gap: `${step.gaps?.join('; ')}, so the link to a trigger is unproven`,

@@ -2,6 +2,7 @@ import type { Outcome } from '../model/action.js';
 import type { Basis } from '../model/entry.js';
 import type { Json } from '../model/json.js';
 import type { Reason } from '../model/reasons.js';
+import type { StepKind } from './index-steps.js';
 
 export interface Signing {
   readonly person: string;
@@ -13,8 +14,8 @@ export interface Step {
   readonly id: string;
   /** The other system's id, for an imported step. */
   readonly sourceId: string | null;
-  /** A `gap` stands in a chain where an ancestor is missing. */
-  readonly kind: 'trigger' | 'delegation' | 'handoff' | 'decision' | 'action' | 'reply' | 'span' | 'refusal' | 'gap';
+  /** A `gap` stands in a chain where an ancestor is missing. A `fact` or `state-write` is only ever an origin. */
+  readonly kind: StepKind | 'gap' | 'fact' | 'state-write';
   readonly run: string | null;
   readonly person: string | null;
   /** Who acted or, at a trigger, delegation or handoff, who received. */

@@ -74,7 +74,7 @@ function combined(clues: Clue[]): Clue {
 }
 
 function byWeight(a: Clue, b: Clue): number {
-  return b.weight - a.weight;
+  return b.weight - a.weight || b.term.skeleton.length - a.term.skeleton.length;
 }
 
 /** A stray word in common helps to choose between two origins, and does not make one. */

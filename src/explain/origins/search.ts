@@ -34,18 +34,18 @@ export async function search(ledger: Ledger, seen: readonly Seen[], finder: Find
   for (let start = 0; start < seen.length; start += PAGE) {
     const page = seen.slice(start, start + PAGE);
     const payloads = await ledger.payloads(
-      page.flatMap(({ lineage, step }) => [lineage.entry, step.entry]),
+      page.flatMap(({ holder, step }) => [holder, step.entry]),
       ['arguments', ...new Set(page.map(({ payload }) => payload))],
     );
     for (const item of page) {
       if (left < 0) return searched;
-      const { lineage, step, payload, role } = item;
-      const content = payloads.get(lineage.entry.seq)?.[payload];
+      const { holder, step, payload, role } = item;
+      const content = payloads.get(holder.seq)?.[payload];
       const args = payloads.get(step.entry.seq)?.arguments;
       const reading = readingOf(role === 'prompt' ? withoutOwnWords(content) : content, finder);
       const given = readingOf(args, finder);
       const isErased =
-        (content === undefined && !!lineage.entry.payloads?.[payload]) ||
+        (content === undefined && !!holder.payloads?.[payload]) ||
         (args === undefined && !!step.entry.payloads?.arguments);
       searched.push({ ...item, ...reading, given: given.matches, isErased });
       left -= reading.text.length + given.text.length;

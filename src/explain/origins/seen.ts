@@ -9,6 +9,8 @@ interface Rule {
   readonly payload: string;
   /** A `result` entered the run here. A `message` is an agent's words, and a `prompt` repeats much else. */
   readonly role: 'result' | 'message' | 'prompt';
+  /** Where the entry only records a reading: the entries that hold what was read. */
+  holders?(entry: Entry): readonly Id[];
   /** Who saw it, and whose knowledge it may carry. */
   route(lineage: Lineage, seats: Seats): { readonly to: Seat | undefined; readonly from: readonly Seat[] };
 }
@@ -27,12 +29,17 @@ const SEEN: Partial<Record<Kind, Rule>> = {
   delegation: { payload: 'task', role: 'message', route: passed },
   handoff: { payload: 'content', role: 'message', route: passed },
   reply: { payload: 'content', role: 'message', route: answered },
+  recall: { payload: 'content', role: 'result', route: read, holders: ({ body }: Entry<'recall'>) => body.facts },
+  'state-read': { payload: 'value', role: 'result', route: read, holders: ({ causes = [] }) => causes },
   decision: { payload: 'prompt', role: 'prompt', route: read },
 };
 
 /** One piece of content that reached an agent. */
 export interface Seen extends Pick<Rule, 'payload' | 'role'> {
+  /** Its arrival. */
   readonly lineage: Lineage;
+  /** The entry whose payload it is. */
+  readonly holder: Entry;
   /** The step to show for it: for a tool's result, the action. */
   readonly step: Lineage;
   readonly to: Seat;
@@ -66,10 +73,23 @@ export async function horizonOf(ledger: Ledger, lineages: Lineages, target: Line
     const rule = SEEN[entry.kind];
     if (!rule || (rule.role === 'prompt' && lineage !== latestPrompt)) continue;
     const { to, from } = rule.route(lineage, seats);
-    const step = entry.kind === 'outcome' ? above : lineage;
-    if (!to || !step || !reached.has(to)) continue;
-    seen.push({ lineage, step, payload: rule.payload, role: rule.role, to, from, isOnChain: chain.has(entry.id) });
-    reach(reached, from);
+    if (!to || !reached.has(to)) continue;
+    const { payload, role } = rule;
+    for (const held of rule.holders ? await lineages.of(await ledger.getAll(rule.holders(entry))) : [lineage]) {
+      const step = entry.kind === 'outcome' ? (above ?? held) : held;
+      const senders = rule.holders && held.run === target.run ? [seats.of(held)] : from;
+      seen.push({
+        lineage,
+        holder: held.entry,
+        step,
+        payload,
+        role,
+        to,
+        from: senders,
+        isOnChain: chain.has(entry.id),
+      });
+      reach(reached, senders);
+    }
   }
   return { seat, seen, isComplete };
 }

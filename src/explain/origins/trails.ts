@@ -16,7 +16,11 @@ export interface Source extends Searched {
 
 const CERTAINTY = { omitted: 0, unrecorded: 1, shown: 2 };
 
-type Open = Map<Seat, Map<string, Trail>>;
+/** By seat: the skeletons that could have travelled from there to the agent, and those that are there at all. */
+interface Open {
+  readonly trails: Map<Seat, Map<string, Trail>>;
+  readonly present: ReadonlyMap<Seat, ReadonlySet<string>>;
+}
 
 /**
  * Walks back in time from the agent's seat. What another agent saw counts only for the values that it passed on,
@@ -24,11 +28,15 @@ type Open = Map<Seat, Map<string, Trail>>;
  */
 export function follow(seat: Seat, newestFirst: readonly Searched[], skeletons: ReadonlySet<string>): Source[] {
   const found = new Set(newestFirst.flatMap(({ matches }) => [...matches.keys()]).filter((key) => skeletons.has(key)));
-  const open: Open = new Map();
+  const present = new Map<Seat, Set<string>>();
+  for (const { to, matches } of newestFirst) {
+    for (const skeleton of matches.keys()) present.set(to, (present.get(to) ?? new Set<string>()).add(skeleton));
+  }
+  const open: Open = { trails: new Map(), present };
   for (const skeleton of found) admit(open, seat, skeleton, { passage: 'shown' });
 
   return newestFirst.map((message) => {
-    const wanted = open.get(message.to) ?? new Map<string, Trail>();
+    const wanted = open.trails.get(message.to) ?? new Map<string, Trail>();
     const trails = new Map<string, Trail>();
     for (const skeleton of message.matches.keys()) {
       const trail = wanted.get(skeleton);
@@ -47,14 +55,17 @@ export function follow(seat: Seat, newestFirst: readonly Searched[], skeletons: 
 function admit(open: Open, first: Seat, skeleton: string, firstTrail: Trail): void {
   const waiting: [Seat, Trail][] = [[first, firstTrail]];
   for (const [seat, trail] of waiting) {
-    const trails = open.get(seat) ?? new Map<string, Trail>();
+    const trails = open.trails.get(seat) ?? new Map<string, Trail>();
     const known = trails.get(skeleton);
     if (known && CERTAINTY[known.passage] >= CERTAINTY[trail.passage]) continue;
-    open.set(seat, trails.set(skeleton, trail));
+    open.trails.set(seat, trails.set(skeleton, trail));
     for (const shared of seat.shares) waiting.push([shared, trail]);
     // Unless the first seat is shown to have had the value, its other delegates are siblings, and private.
     if (firstTrail.passage !== 'shown') continue;
-    for (const delegate of seat.silent) waiting.push([delegate, doubted(trail, 'unrecorded')]);
+    for (const delegate of seat.silent) {
+      const leadsOn = delegate.silent.size + delegate.shares.length > 0;
+      if (leadsOn || open.present.get(delegate)?.has(skeleton)) waiting.push([delegate, doubted(trail, 'unrecorded')]);
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Ledger } from '../../ledger/ledger.js';
+import { redact } from '../../ledger/redact.js';
 import type { Entry } from '../../model/entry.js';
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
@@ -22,7 +23,6 @@ export interface Trust {
 export interface Destinations {
   /** The call, which need not be in the ledger yet. Its links and time give its place in the run. */
   readonly call: Entry<'action'>;
-  /** Without their credentials, as what the agent saw was recorded. */
   readonly values: readonly Json[];
   /** A tool that is not here is untrusted. */
   readonly tools: ReadonlyMap<string, Trust>;
@@ -36,7 +36,8 @@ interface Result extends Searched, Trust {}
  * Where the search falls short, a destination for which nothing vouches is untrusted.
  */
 export async function hasUntrustedDestination(ledger: Ledger, { call, values, tools }: Destinations): Promise<boolean> {
-  const fields = fieldsOf(values).filter(({ isName }) => !isName);
+  // What the agent saw was recorded without its credentials, so these must lose theirs to be compared.
+  const fields = fieldsOf(await redact(values)).filter(({ isName }) => !isName);
   if (fields.length > limits.originValues) return true;
   const destinations = soughtIn(fields);
   if (destinations.some(({ isCut }) => isCut)) return true;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import * as lists from '../../explain/list.js';
+import type { ArgumentOrigin, Origin } from '../../explain/origins/origin.js';
 import { why } from '../../explain/why.js';
 import { OUTCOMES } from '../../model/action.js';
 import { parseCheckpoint } from '../../proof/checkpoint.js';
@@ -54,6 +55,10 @@ export const listRuns = listing('runs', 'Runs, each by the trigger that started 
 
 export const listActions = listing('actions', 'Tool calls, across all delegates', lists.listActions);
 
+function described<T>(description: string): z.ZodType<T> {
+  return z.looseObject({}).describe(description) as z.ZodType as z.ZodType<T>;
+}
+
 export const explainStep = operation({
   method: 'GET',
   path: '/v1/why/{id}',
@@ -64,7 +69,10 @@ export const explainStep = operation({
     id: z.string(),
     sourceId: z.string().nullable(),
     chain: z.array(step).readonly(),
-    origins: z.array(step).readonly(),
+    trigger: step.optional().describe("Where the chain is broken: the run's trigger, which nothing links to it."),
+    origins: z.array(described<Origin>('A step, with its `strength` and its `evidence`.')).readonly(),
+    arguments: z.array(described<ArgumentOrigin>('One `argument`, and where it is `from`.')).readonly(),
+    unsearched: z.array(z.string()).readonly().optional(),
   }),
   async handle({ id }, call) {
     await call.caller();
