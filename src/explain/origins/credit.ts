@@ -14,7 +14,7 @@ const LEFT = {
   relayed: 0.2,
 };
 
-const BY_PASSAGE = { shown: 1, unrecorded: 0.7, omitted: 0.25 };
+const BY_PASSAGE = { shown: 1, unrecorded: 0.7, omitted: 0.15 };
 
 /** Weighs each match against the other places from which the value could have come. */
 export function creditAmong(oldestFirst: readonly Source[], requested: Matches): (source: Source) => Credit {
