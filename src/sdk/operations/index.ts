@@ -6,6 +6,7 @@ import * as consoleViews from './console.js';
 import * as contract from './contract.js';
 import * as driving from './driving.js';
 import * as findings from './findings.js';
+import * as forensics from './forensics.js';
 import * as inventory from './inventory.js';
 import * as memory from './memory.js';
 import * as objectives from './objectives.js';
@@ -29,6 +30,7 @@ const modules = [
   contract,
   inventory,
   questions,
+  forensics,
   state,
   memory,
   objectives,
