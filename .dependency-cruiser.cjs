@@ -46,7 +46,13 @@ module.exports = {
       to: { path: '^src/', pathNot: '^src/(model|proof)/', reachable: true },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
-    { name: 'imports-resolve', severity: 'error', from: {}, to: { couldNotResolve: true } },
+    // An optional peer is installed only beside its tests.
+    {
+      name: 'imports-resolve',
+      severity: 'error',
+      from: {},
+      to: { couldNotResolve: true, pathNot: '^@openai/agents-core/' },
+    },
   ],
   options: {
     parser: 'swc',

@@ -1,6 +1,19 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
+const at = (path) => fileURLToPath(new URL(path, import.meta.url));
+
 export default defineConfig({
+  resolve: {
+    // The frameworks' examples import the adapters as a user does, and one adapter imports its peer.
+    alias: [
+      { find: /^agent-custody\/(langchain|ai-sdk|openai-agents)$/, replacement: at('src/adapters/$1/index.ts') },
+      {
+        find: '@openai/agents-core/utils/internal',
+        replacement: at('test/peers/frameworks/node_modules/@openai/agents-core/dist/utils/internal.mjs'),
+      },
+    ],
+  },
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/postgres-setup.ts'],
