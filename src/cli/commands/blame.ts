@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { getReplayRecord } from '../../sdk/operations/blame.js';
+import { DEFAULT_BUDGET } from '../../workflow/blame/blame.js';
+import { blameWith } from '../../workflow/blame/with-code.js';
+import { drawBlame } from '../draw-blame.js';
+import { groups, optionsOf, positiveInteger } from '../options.js';
+import { answer } from '../output.js';
+import { loadRunCode, moduleOption } from '../run-code.js';
+import { withTransport } from '../transport.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('blame')
+    .description('name the steps that introduced a fault, apart from those that carried it on')
+    .helpGroup(groups.record)
+    .argument('<run>', "the run's id, or that of any step in it")
+    .addOption(moduleOption())
+    .option('--budget <replays>', 'the most counterfactual replays', positiveInteger, DEFAULT_BUDGET);
+  command.action(async (id: string) => {
+    const options = optionsOf<{ module?: string; budget: number }>(command);
+    const { run } = await withTransport(options, { access: 'read' }, (transport) =>
+      transport.call(getReplayRecord, { id, of: 'run' }),
+    );
+    const blame = await blameWith(run, await loadRunCode(options.module), options.budget);
+    answer(options, blame, drawBlame(blame).join('\n'));
+  });
+}

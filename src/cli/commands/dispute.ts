@@ -1,0 +1,39 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { newId } from '../../model/ids.js';
+import type { Json } from '../../model/json.js';
+import { disputeField } from '../../sdk/operations/blame.js';
+import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
+import { groups, optionsOf } from '../options.js';
+import { answer, brief, safe } from '../output.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('dispute')
+    .description('mark one field of an output as wrong, for blame to start from')
+    .helpGroup(groups.record)
+    .argument('<id>', 'a reply, handoff, decision or tool call, or the delegation that led to an output')
+    .requiredOption('--field <path>', 'such as lines.0.amount, or . for the whole value')
+    .option('--value <json>', 'the right value, if you know it', json)
+    .addOption(asOption())
+    .addOption(reasonOption());
+  command.action(async (step: string) => {
+    const options = optionsOf<Acting & { field: string; value?: { given: Json } }>(command);
+    const { field, value, reason, as } = options;
+    const recorded = await withActing(options, 'write', (transport) =>
+      transport.call(disputeField, { id: newId(), step, field, value: value?.given, reason, as }),
+    );
+    const shown = (one: unknown): string => brief(JSON.stringify(one), 60);
+    const should = value ? `should have been ${shown(value.given)}` : 'is wrong';
+    const words = `Recorded that ${safe(recorded.field)}, ${shown(recorded.wrong)}, ${should}.`;
+    answer(options, recorded, `${words}\nFind the cause with \`custody blame ${recorded.run}\`.`);
+  });
+}
+
+/** Boxed, since Commander turns a parsed `null` into an empty text. */
+function json(text: string): { given: Json } {
+  try {
+    return { given: JSON.parse(text) };
+  } catch {
+    throw new InvalidArgumentError(`Give JSON. Text goes in double quotes, as in '"12.50"'.`);
+  }
+}

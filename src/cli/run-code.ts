@@ -1,0 +1,19 @@
+import { Option } from 'commander';
+import { CustodyError } from '../model/errors.js';
+import type { RunCode } from '../workflow/replay/code.js';
+import { loadModule } from './user-module.js';
+
+const EXPORTS = ['workflow', 'steps', 'trusted', 'checks', 'outcome'] as const;
+
+export function moduleOption(): Option {
+  return new Option('--module <file>', `your code: a module that exports any of ${EXPORTS.join(', ')}`);
+}
+
+/** A workflow may also be the module's default export. */
+export async function loadRunCode(path: string | undefined): Promise<RunCode | undefined> {
+  if (path === undefined) return undefined;
+  const exported = await loadModule<RunCode & { default: RunCode['workflow'] }>(path);
+  const code = { ...exported, workflow: exported.workflow ?? (exported.default?.workers && exported.default) };
+  if (EXPORTS.some((name) => code[name] !== undefined)) return code;
+  throw new CustodyError('invalid-input', `The module ${path} exports none of ${EXPORTS.join(', ')}.`);
+}

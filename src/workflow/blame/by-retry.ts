@@ -1,0 +1,48 @@
+import { canonicalJson } from '../../model/json.js';
+import type { RecordedCall, RecordedRun } from '../replay/recorded-run.js';
+import type { Finding } from './report.js';
+
+export interface Repeat {
+  readonly cause: Finding['causes'][number];
+  /** What the record leaves open. Without it, the write certainly took effect twice. */
+  readonly doubt?: string;
+}
+
+/** Calls that a retry made again, where the earlier attempt had its effect or may have had it. */
+export function repeatedWrites({ calls }: RecordedRun): Repeat[] {
+  const earlier = new Map<string, RecordedCall[]>();
+  const repeats = new Map<string, Repeat>();
+  for (const call of calls) {
+    if (call.repeating === 'harmless' || call.isErased || call.outcome === 'denied') continue;
+    const key = canonicalJson([call.step ?? call.agent, call.tool, call.arguments]);
+    const alike = earlier.get(key) ?? [];
+    const tried = alike.filter(({ attempt }) => attempt < call.attempt);
+    const first = tried.find(({ outcome }) => outcome === 'ok') ?? tried[0];
+    alike.push(call);
+    earlier.set(key, alike);
+    if (!first || call.outcome !== 'ok') continue;
+    const repeat = repeatOf(first, call);
+    const known = repeats.get(repeat.cause.step);
+    if (!known || (known.doubt && !repeat.doubt)) repeats.set(repeat.cause.step, repeat);
+  }
+  return [...repeats.values()];
+}
+
+function repeatOf(first: RecordedCall, again: RecordedCall): Repeat {
+  const { id, step, tool, attempt, repeating } = again;
+  const message = `Attempt ${attempt} called "${tool}" again with the arguments of ${first.id}, which ended as "${first.outcome}".`;
+  const cause = {
+    agent: null,
+    step: `retry of ${step ?? tool}`,
+    id,
+    kind: 'retry',
+    message,
+    input: again.arguments,
+  } as const;
+  if (repeating === 'doubles' && first.outcome === 'ok') return { cause: { ...cause, evidence: 'record' } };
+  const doubt =
+    first.outcome === 'ok'
+      ? `A contract that says whether "${tool}" writes: a retry called it twice.`
+      : `Whether the call ${first.id} of "${tool}" had its effect, since a retry made it again.`;
+  return { cause: { ...cause, evidence: 'elimination' }, doubt };
+}
