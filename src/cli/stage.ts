@@ -8,6 +8,15 @@ export interface Demo {
   run(stage: Stage): Promise<void>;
 }
 
+/** What the user may vary in a demo that plants faults. */
+export interface Variation {
+  readonly seed: number;
+  readonly compound: boolean;
+  readonly halt: boolean;
+}
+
+export const USUAL: Variation = { seed: 1, compound: false, halt: false };
+
 interface Scene {
   /** Its name in `--json`. */
   readonly step: string;
@@ -26,13 +35,15 @@ export class Stage {
   readonly options: GlobalOptions;
   /** A folder that is removed when the demo ends. */
   readonly scratch: string;
+  readonly variation: Variation;
   readonly #name: string;
   #scenes = 0;
 
-  constructor(name: string, options: GlobalOptions, scratch: string) {
+  constructor(name: string, options: GlobalOptions, scratch: string, variation = USUAL) {
     this.#name = name;
     this.options = options;
     this.scratch = scratch;
+    this.variation = variation;
   }
 
   async present(demo: Demo): Promise<void> {

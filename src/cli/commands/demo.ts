@@ -1,10 +1,10 @@
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Argument, type Command } from 'commander';
+import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { DEFAULT_TENANT } from '../../sdk/open-ledger.js';
 import { groups, optionsOf } from '../options.js';
-import { type Demo, Stage } from '../stage.js';
+import { type Demo, Stage, USUAL, type Variation } from '../stage.js';
 
 export function define(program: Command): void {
   const files = readdirSync(new URL('../demos/', import.meta.url)).filter((file) => file.endsWith('.js'));
@@ -13,9 +13,12 @@ export function define(program: Command): void {
     .command('demo')
     .description('see Custody at work, in a throwaway folder unless --data is given')
     .helpGroup(groups.operate)
-    .addArgument(new Argument('[name]', 'one demo; without it, all of them, the ledger first').choices(names));
+    .addArgument(new Argument('[name]', 'one demo; without it, all of them, the ledger first').choices(names))
+    .option('--seed <n>', 'close: what the pairs and faults are drawn from', seedOf, USUAL.seed)
+    .option('--compound', 'close: plant faults at two agents, each within tolerance alone', USUAL.compound)
+    .option('--halt', 'close: let the auditor halt a wrong close', USUAL.halt);
   command.action(async (asked: string | undefined) => {
-    const options = optionsOf(command);
+    const options = optionsOf<Variation>(command);
     // A CUSTODY_* variable names the user's real ledger, which must never receive a demo's entries.
     const isTyped = (option: string): boolean => command.getOptionValueSourceWithGlobals(option) === 'cli';
     const kept = isTyped('data') && {
@@ -27,12 +30,17 @@ export function define(program: Command): void {
       const scratch = mkdtempSync(join(tmpdir(), 'custody-demo-'));
       try {
         const place = kept || { data: join(scratch, 'data'), tenant: DEFAULT_TENANT };
-        await new Stage(name, { ...place, json: options.json }, scratch).present(demo);
+        await new Stage(name, { ...place, json: options.json }, scratch, options).present(demo);
       } finally {
         rmSync(scratch, { recursive: true, force: true });
       }
     }
   });
+}
+
+function seedOf(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
 }
 
 /** Each file in `demos/` is one demo, and exports it as `demo`. */

@@ -1,0 +1,131 @@
+import { join } from 'node:path';
+import { blame } from '../../sdk/blaming.js';
+import { type Custody, openCustody } from '../../sdk/custody.js';
+import { drawBlame } from '../draw-blame.js';
+import { closingAfter } from '../options.js';
+import { complain, counted, printJson } from '../output.js';
+import type { Demo, Stage } from '../stage.js';
+
+/** The example is built on the finished package, so its types cannot be imported here. */
+interface Trial {
+  readonly CONTRACT: string;
+  drawPairs(seed: number, compound: boolean): unknown[];
+  closePair(custody: Custody, pair: unknown, halting: boolean): Promise<Closed>;
+}
+
+interface Closed {
+  readonly run: string;
+  readonly planted: readonly string[];
+  readonly isOut: boolean;
+  readonly wrong: readonly { readonly byReport: boolean; readonly byLedger: boolean }[];
+}
+
+const TRIAL = new URL('../../examples/month-end-close/trial/trial.js', import.meta.url);
+const OWN_TENANT = 'month-end-close';
+
+export const demo: Demo = {
+  title: 'The month-end close: which agent got it wrong?',
+  order: 5,
+  async run(stage) {
+    const trial: Trial = await import(TRIAL.href);
+    const { seed, compound, halt } = stage.variation;
+    const pairs = trial.drawPairs(seed, compound);
+    const closeAll = async (custody: Custody, halting: boolean): Promise<Closed[]> => {
+      const closes: Closed[] = [];
+      for (const pair of pairs) closes.push(await trial.closePair(custody, pair, halting));
+      return closes;
+    };
+    const custody = await openUnder(trial.CONTRACT, stage);
+    await closingAfter(custody, async () => {
+      const closes = await closeAll(custody, halt);
+      if (stage.options.json) {
+        for (const { run, planted } of closes) printJson({ run, planted });
+        return;
+      }
+      introduce(stage, closes);
+      let unhalted = closes;
+      if (halt) {
+        const aside = await openCustody({ data: join(stage.scratch, 'unhalted'), contract: trial.CONTRACT });
+        unhalted = await closingAfter(aside, () => closeAll(aside, false));
+      }
+      await showBlame(stage, custody, closes);
+      showLoss(stage, unhalted);
+      if (halt) showHalting(stage, closes, unhalted);
+    });
+  },
+};
+
+/** A ledger that another contract governs keeps it, and the close gets a tenant of its own. */
+async function openUnder(contract: string, { options: { data, database, tenant } }: Stage): Promise<Custody> {
+  const warnings: string[] = [];
+  const custody = await openCustody({ data, database, tenant, contract, onWarning: (text) => warnings.push(text) });
+  // On opening, the only warning is that the file differs from the contract in force.
+  if (warnings.length === 0) return custody;
+  await custody.close();
+  complain('warning', `Another contract governs this ledger, so the close is kept under --tenant ${OWN_TENANT}.`);
+  return openCustody({ data, database, tenant: OWN_TENANT, contract });
+}
+
+function introduce(stage: Stage, closes: readonly Closed[]): void {
+  const { seed, compound } = stage.variation;
+  const faulty = closes.filter(({ planted }) => planted.length > 0).length;
+  stage.say(
+    `Four agents closed ${closes.length} made-up pairs of a ledger and a bank statement (seed ${seed}).`,
+    compound
+      ? `In ${faulty}, two agents each slipped by less than the tolerance, and together by more.`
+      : `In ${faulty}, one agent was made to get an entry wrong.`,
+    'The record says nothing of which, and the agents are ordinary code, not models.',
+  );
+}
+
+async function showBlame(stage: Stage, custody: Custody, closes: readonly Closed[]): Promise<void> {
+  const asked = await Promise.all(closes.map(async (close) => ({ ...close, blamed: await blame(custody, close.run) })));
+  const listed = (agents: readonly (string | null)[]): string => agents.toSorted().join(' and ') || 'nobody';
+  const rows = asked.map(({ run, planted, blamed }) => [
+    run,
+    listed(planted),
+    listed(blamed.causes.map(({ agent }) => agent)),
+  ]);
+  const accused = rows.filter(([, planted, blamed]) => planted !== 'nobody' || blamed !== 'nobody');
+  const line = (cells: readonly string[]): string => cells.map((cell) => cell.padEnd(26)).join('');
+  stage.show({
+    step: 'blame',
+    heading: 'Ask of every run who was wrong',
+    lines: [
+      ...[['RUN', 'PLANTED AT', 'BLAMED'], ...accused].map(line),
+      `Nobody is blamed in the other ${rows.length - accused.length}.`,
+    ],
+    result: rows,
+  });
+  const example = asked.find(({ planted }) => planted.length > 0)?.blamed;
+  if (!example) return;
+  const commands = [`custody blame ${example.run}`];
+  stage.show({ step: 'example', heading: 'One of them in full', commands, lines: drawBlame(example), result: example });
+}
+
+function showLoss(stage: Stage, closes: readonly Closed[]): void {
+  const wrong = closes.flatMap((close) => close.wrong);
+  const loss = (from: 'byReport' | 'byLedger'): string => {
+    const lost = wrong.filter((entry) => !entry[from]).length;
+    return `${`${Math.round((100 * lost) / wrong.length)}%`.padStart(4)}  (${lost} of ${wrong.length})`;
+  };
+  stage.show({
+    step: 'loss',
+    heading: 'Handoff attribution loss: wrong entries whose agent and step cannot be named',
+    lines: [`From the final report alone  ${loss('byReport')}`, `From the ledger              ${loss('byLedger')}`],
+    result: wrong,
+  });
+}
+
+function showHalting(stage: Stage, halted: readonly Closed[], unhalted: readonly Closed[]): void {
+  const tally = (closes: readonly Closed[]): string => {
+    const wrong = closes.filter((close) => close.wrong.length > 0).length;
+    return `${counted(wrong, 'wrong package')} went out, and ${closes.filter(({ isOut }) => !isOut).length} were stopped`;
+  };
+  stage.show({
+    step: 'halting',
+    heading: "The same faults, with and without the auditor's halting",
+    lines: [`Without  ${tally(unhalted)}`, `With     ${tally(halted)}`],
+    result: halted,
+  });
+}
