@@ -1,5 +1,7 @@
 import type { Caller } from '../authority/tokens.js';
+import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';
+import { readsAmong } from '../memory/reads.js';
 import { type Body, type Draft, type Payloads, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
@@ -36,12 +38,35 @@ export async function recordDecision(
   const { type, model, promptVersion } = facts;
   const body = {
     ...facts,
+    ...(causes && (await readsAmong(transaction, causes))),
     type: type && nameAmong(transaction, context.inForce?.contract.decisions, type),
     model: model && transaction.name(model, 'reported'),
     promptVersion: promptVersion && transaction.name(promptVersion, 'reported'),
   };
   transaction.append({ ...context.links, kind: 'decision', id, basis: 'reported', causes, body, payloads });
   return { status: 'recorded', id };
+}
+
+type CallFacts = Pick<Body<'decision'>, 'model' | 'temperature' | 'seed' | 'inputTokens' | 'outputTokens' | 'cost'>;
+type RecordableCall = CallFacts & { readonly payloads: Payloads };
+
+export async function withPayloads({
+  prompt,
+  chosen,
+  ...facts
+}: CallFacts & { prompt?: unknown; chosen?: unknown }): Promise<RecordableCall> {
+  return { ...facts, payloads: await recordable({ prompt, chosen }) };
+}
+
+/** A call that Custody made to a model is a decision of its own, so that it counts in the run's cost. */
+export function recordModelCall(
+  transaction: Transaction,
+  { run, parent }: { readonly run: Id; readonly parent: Id },
+  type: 'belief-poll' | 'constraint-extraction',
+  { payloads, model, ...facts }: RecordableCall,
+): void {
+  const body = { ...facts, type, model: model && transaction.name(model, 'reported') };
+  transaction.append({ kind: 'decision', basis: 'reported', run, parent, actor: SYSTEM, body, payloads });
 }
 
 function refuseUnowned(

@@ -1,17 +1,21 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { messageOf } from '../model/errors.js';
+import { recordable } from '../ledger/content.js';
+import { extractConstraints } from '../memory/model/extraction.js';
+import { CustodyError, messageOf } from '../model/errors.js';
 import { newId } from '../model/ids.js';
+import { BeliefPoll, type Polling } from './belief-poll.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
 import { type Embedding, embedWithContract, warnByDefault } from './embedded.js';
 import { type IncomingHeaders, readHeaders, traceIn } from './headers.js';
 import { type Connection, overHttp } from './http.js';
 import type { Transport } from './operation.js';
 import { endRun, openRun, whoAmI } from './operations/runs.js';
+import { Overseer, type Oversight } from './oversight.js';
 import type { Run, Tool, ToolCode } from './run.js';
 import { Scope, type Session } from './scope.js';
 
 /** One interface, whether the ledger is embedded or behind a server. */
-export interface Custody {
+export interface Custody extends Oversight {
   /** Opens a run, and does `work` as its first agent. The context follows `work` through `async` calls. */
   run<T>(options: RunOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
   /** Carries on in another process, at the place in a run that `run.headers()` described. */
@@ -31,6 +35,11 @@ export interface RunOptions {
   /** A standing grant's token, in place of the one that this Custody was given. */
   readonly token?: string;
   readonly trigger: { readonly channel?: string; readonly content?: unknown };
+  /**
+   * What the work must respect, stored word for word: by id, or as a list, whose ids are `c1`, `c2` and so on.
+   * With `extract`, this Custody's `model` finds them in the trigger's content.
+   */
+  readonly constraints?: readonly string[] | Readonly<Record<string, string>> | 'extract';
   /** The W3C header of the request that brought the trigger, so that the run shares its trace id. */
   readonly traceparent?: string;
 }
@@ -41,7 +50,7 @@ export interface JoinOptions {
   readonly token?: string;
 }
 
-export interface CustodyOptions extends Embedding {
+export interface CustodyOptions extends Embedding, Polling {
   /** A standing grant's token, under which runs are opened. Without one, each run names its person and agent. */
   readonly token?: string;
 }
@@ -51,7 +60,7 @@ export async function openCustody(options: CustodyOptions = {}): Promise<Custody
   return new Client(await embedWithContract(options), options);
 }
 
-export interface ConnectOptions extends Connection, Pick<Embedding, 'onWarning'> {}
+export interface ConnectOptions extends Connection, Polling, Pick<Embedding, 'onWarning'> {}
 
 /** Reaches a running `custody serve`, which an agent that holds only its token cannot get round. */
 export async function connect(options: ConnectOptions): Promise<Custody> {
@@ -59,12 +68,19 @@ export async function connect(options: ConnectOptions): Promise<Custody> {
 }
 
 /** The library's `Custody`. What it has beyond that interface is for the adapters, and is not public. */
-export class Client implements Custody {
+export class Client extends Overseer implements Custody {
   readonly session: Session;
   readonly #token: string | undefined;
 
-  constructor(transport: Transport, { token, onWarning = warnByDefault }: Pick<CustodyOptions, 'token' | 'onWarning'>) {
-    this.session = { transport, current: new AsyncLocalStorage(), warn: onWarning };
+  constructor(transport: Transport, options: Pick<CustodyOptions, 'token' | 'onWarning'> & Polling) {
+    const { token, onWarning = warnByDefault } = options;
+    super(transport, token);
+    this.session = {
+      transport,
+      current: new AsyncLocalStorage(),
+      warn: onWarning,
+      poll: new BeliefPoll(options, onWarning),
+    };
     this.#token = token;
   }
 
@@ -72,7 +88,7 @@ export class Client implements Custody {
     const scope = await this.open(options);
     let result: T;
     try {
-      result = await scope.enter(work);
+      result = await scope.work(work);
     } catch (error) {
       await this.end(scope, 'error', error);
       throw error;
@@ -87,8 +103,9 @@ export class Client implements Custody {
       agent,
       parent = carried.parent,
       grant,
+      objectives,
     } = await this.session.transport.call(whoAmI, { run: carried.run, parent: carried.parent }, token);
-    return new Scope(this.session, { ...carried, parent, agent, grant, token: grant && token }).enter(work);
+    return new Scope(this.session, { ...carried, parent, agent, grant, objectives, token: grant && token }).work(work);
   }
 
   tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result> {
@@ -110,14 +127,26 @@ export class Client implements Custody {
     return this.session.transport.close();
   }
 
-  async open({ person, agent, token = this.#token, trigger, traceparent }: RunOptions, id = newId()): Promise<Scope> {
+  async open(options: RunOptions, id = newId()): Promise<Scope> {
+    const { person, agent, token = this.#token, trigger, traceparent, constraints } = options;
+    const listed = constraints === 'extract' ? await this.#extract(trigger.content) : { constraints };
     const trace = traceIn(traceparent);
     const opened = unlessDenied(
-      await this.session.transport.call(openRun, { id, person, agent, trigger, trace }, token),
+      await this.session.transport.call(openRun, { id, person, agent, trigger, trace, ...listed }, token),
     );
     const held = opened.grant ?? (opened.standing && { id: opened.standing.id, token });
-    const place = { run: id, parent: id, trace, grant: held?.id, token: held?.token };
+    const place = { run: id, parent: id, trace, grant: held?.id, token: held?.token, objectives: opened.objectives };
     return new Scope(this.session, { ...place, agent: agent ?? opened.standing?.agent ?? '' });
+  }
+
+  /** The model sees the request as the ledger will hold it, without its credentials. */
+  async #extract(request: unknown) {
+    const { model } = this.session.poll;
+    const { content } = await recordable({ content: request });
+    if (content === undefined)
+      throw new CustodyError('invalid-input', 'The trigger has no content to extract constraints from.');
+    const { constraints, call } = await extractConstraints(model, content);
+    return { constraints, extraction: call };
   }
 
   /** It never throws, since the run's work is done. */

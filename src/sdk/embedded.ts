@@ -5,15 +5,16 @@ import type { Auditor } from '../gate/auditor.js';
 import { Docket } from '../gate/docket.js';
 import type { LedgerOptions } from '../ledger/ledger.js';
 import { CustodyError, messageOf } from '../model/errors.js';
+import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
 import { type Location, openLedger } from './open-ledger.js';
-import { type Host, perform, type Transport } from './operation.js';
+import { type Host, type Operation, perform, type Transport } from './operation.js';
 import { applyContract } from './operations/contract.js';
 
 export const DEFAULT_CONTRACT = 'custody.yaml';
 
 const CHECKPOINT_MS = 5000;
 
-export interface Embedding extends Location {
+export interface Embedding extends Location, Watching {
   /** The contract file. It is put in force if the ledger has none. The default is `custody.yaml`, if that exists. */
   readonly contract?: string;
   /** The checks that confirm a call, and a function that scores its risk. */
@@ -36,9 +37,11 @@ export async function embed(
   access: LedgerOptions['access'],
   clock?: () => number,
 ): Promise<EmbeddedTransport> {
+  checkDetectors(options.detectors ?? []);
   const { ledger, close } = await openLedger(options, access, clock);
   const host = { ledger, auditor: options.auditor ?? {}, docket: new Docket(ledger) };
   const { onWarning = warnByDefault } = options;
+  const watch = new Watch(ledger, options, onWarning);
   const timer = setInterval(
     () => ledger.settle().catch((error) => onWarning(`No checkpoint was signed. ${messageOf(error)}`)),
     CHECKPOINT_MS,
@@ -49,13 +52,17 @@ export async function embed(
     host,
     async call(operation, input, token) {
       if (closing) throw new CustodyError('unavailable', 'This Custody has been closed.');
+      // A program that only asks questions, or only opens and closes, leaves the following to those that write.
+      if (operation.method === 'POST' && operation !== (applyContract as Operation)) watch.start();
       const work = perform(host, operation, input, token ?? LOCAL);
       working.add(work);
       return work.finally(() => working.delete(work));
     },
     close() {
       clearInterval(timer);
-      closing ??= Promise.allSettled(working).then(close);
+      closing ??= Promise.allSettled(working)
+        .then(() => watch.stop())
+        .then(close);
       return closing;
     },
   };

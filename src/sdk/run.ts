@@ -1,4 +1,7 @@
 import type { DenialReason } from '../model/reasons.js';
+import type { Memory } from './memory.js';
+import type { Objectives } from './objectives.js';
+import type { State } from './state.js';
 
 /** One agent's place in a run. Each method resolves once what it recorded is durable. */
 export interface Run {
@@ -8,6 +11,9 @@ export interface Run {
   /** Under a contract: this agent's grant, and the token with which another process can `join` as this agent. */
   readonly grant: string | undefined;
   readonly token: string | undefined;
+  readonly state: State;
+  readonly memory: Memory;
+  readonly objectives: Objectives;
 
   /**
    * Wraps a tool. Each call is recorded before it starts and, under a contract, must be admitted: it waits for any
@@ -16,7 +22,10 @@ export interface Run {
   tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result>;
   /** Proposes a call that the committer runs, and waits for its end. */
   propose(tool: string, args: unknown, options?: CallOptions): Promise<Proposed>;
-  /** Throws a `DeniedError` if the contract gives this type of decision to another agent. */
+  /**
+   * What this agent has read from state and memory since its last decision is added to its `causes`.
+   * Throws a `DeniedError` if the contract gives this type of decision to another agent.
+   */
   decide(decision: Decision): Promise<{ readonly id: string }>;
   /** Runs `work` as another agent, whose authority is no wider than this one's. */
   delegate<T>(delegation: Delegation, work: (child: Run) => T | Promise<T>): Promise<T>;
@@ -67,6 +76,8 @@ export type Proposed =
 
 export interface Decision extends Caused {
   readonly type?: string;
+  /** Agents that answer the same one are compared. */
+  readonly question?: unknown;
   readonly chosen?: unknown;
   readonly alternatives?: unknown;
   readonly reasoning?: unknown;
@@ -94,8 +105,12 @@ interface Narrowing extends Caused {
 
 export interface Delegation extends Narrowing {
   readonly task?: unknown;
+  /** The ids of the run's constraints that it carries. By default, all that this agent holds. */
+  readonly carries?: readonly string[];
 }
 
 export interface Handoff extends Narrowing {
   readonly content?: unknown;
+  /** The ids of the run's constraints that it carries. In a run that has any, leaving this out is a `coverage-gap`. */
+  readonly carries?: readonly string[];
 }

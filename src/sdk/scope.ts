@@ -1,22 +1,29 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
+import type { Brief } from '../memory/objectives.js';
 import { CustodyError } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
 import { exactJson, nearestJson } from '../model/json.js';
+import type { BeliefPoll } from './belief-poll.js';
 import { unlessDenied } from './denied-error.js';
+import { Footprints, type Send } from './footprints.js';
 import { type Carried, writeHeaders } from './headers.js';
+import { type Memory, memoryOf } from './memory.js';
+import { type Objectives, objectivesOf } from './objectives.js';
 import type { Operation, Transport } from './operation.js';
 import { admitAction, proposeAction } from './operations/actions.js';
 import * as runs from './operations/runs.js';
 import { type Ended, reportOutcome } from './outcome.js';
 import type { CallOptions, Caused, Decision, Delegation, Handoff, Proposed, Run, Tool, ToolCode } from './run.js';
+import { SharedState, type State } from './state.js';
 
 /** What all the scopes of one Custody share. */
 export interface Session {
   readonly transport: Transport;
   readonly current: AsyncLocalStorage<Scope>;
   readonly warn: (message: string) => void;
+  readonly poll: BeliefPoll;
 }
 
 export interface Place extends Carried {
@@ -24,6 +31,7 @@ export interface Place extends Carried {
   readonly grant?: Id;
   readonly token?: string;
   readonly above?: Scope;
+  readonly objectives?: Brief;
 }
 
 type Answer = Exclude<z.output<typeof proposeAction.output>, { status: 'pending' }>;
@@ -36,6 +44,11 @@ export class Scope implements Run {
   readonly id: Id;
   readonly agent: string;
   readonly grant: Id | undefined;
+  readonly state: State;
+  readonly memory: Memory;
+  readonly objectives: Objectives;
+  readonly #footprints: Footprints;
+  readonly #send: Send = (operation, input) => this.send(operation, input);
   readonly #session: Session;
   readonly #place: Place;
   #decision: Id | undefined;
@@ -47,6 +60,11 @@ export class Scope implements Run {
     this.#session = session;
     this.#place = place;
     this.#decision = place.decision;
+    this.#footprints = new Footprints(place.decision);
+    const send = this.#send;
+    this.state = new SharedState({ send, footprints: this.#footprints, warn: session.warn });
+    this.memory = memoryOf(send, this.#footprints);
+    this.objectives = objectivesOf({ run: place.run, place: place.parent, send, poll: session.poll }, place.objectives);
   }
 
   /** A getter, so that logging a run does not print it. */
@@ -65,20 +83,23 @@ export class Scope implements Run {
   }
 
   async decide(decision: Decision): Promise<{ id: Id }> {
-    const { id } = unlessDenied(await this.send(runs.decide, decision));
+    const id = await this.#footprints.deciding(
+      decision.causes,
+      async (causes) => unlessDenied(await this.send(runs.decide, { ...decision, causes })).id,
+    );
     this.#decision = id;
     return { id };
   }
 
   async delegate<T>(delegation: Delegation, work: (child: Run) => T | Promise<T>): Promise<T> {
-    return (await this.child(delegation)).enter(work);
+    return (await this.child(delegation)).work(work);
   }
 
   handoff(handoff: Handoff): Promise<{ id: Id }>;
   handoff<T>(handoff: Handoff, work: (next: Run) => T | Promise<T>): Promise<T>;
   async handoff<T>(handoff: Handoff, work?: (next: Run) => T | Promise<T>): Promise<T | { id: Id }> {
-    if (work) return (await this.successor(handoff)).enter(work);
-    return { id: unlessDenied(await this.send(runs.handOff, handoff)).id };
+    if (work) return (await this.successor(handoff)).work(work);
+    return { id: unlessDenied(await this.#handOff(handoff)).id };
   }
 
   async reply(content: unknown, { causes }: Caused = {}): Promise<{ id: Id }> {
@@ -94,12 +115,21 @@ export class Scope implements Run {
     return this.#session.current.run(this, work, this);
   }
 
+  /** Like `enter`, for the whole of this agent's work. After it, the agent cannot be polled. */
+  async work<T>(work: (scope: Scope) => T | Promise<T>): Promise<T> {
+    try {
+      return await this.enter(work);
+    } finally {
+      this.#session.poll.leave(this.id, this.#place.parent);
+    }
+  }
+
   async child(delegation: Delegation): Promise<Scope> {
     return this.#beneath(delegation.agent, await this.send(runs.delegate, delegation));
   }
 
   async successor(handoff: Handoff): Promise<Scope> {
-    return this.#beneath(handoff.agent, await this.send(runs.handOff, { ...handoff, continues: true }));
+    return this.#beneath(handoff.agent, await this.#handOff({ ...handoff, continues: true }));
   }
 
   /** Sends an operation from this place in the run, with a fresh idempotency key unless the input has one. */
@@ -121,14 +151,13 @@ export class Scope implements Run {
     signal?.throwIfAborted();
     const proposal = { id, tool, arguments: this.#snapshot(args), causes, confidence, attempt, rejoin, committerOnly };
     let answer = await this.send(proposeAction, proposal);
-    if (answer.status !== 'pending') return answer;
-
-    onPending?.({ id: answer.id, message: answer.message });
+    if (answer.status === 'pending') onPending?.({ id: answer.id, message: answer.message });
     const claim = { id: newId(), action: answer.id };
     for (let waitMs = FIRST_POLL_MS; answer.status === 'pending'; waitMs = Math.min(waitMs * 2, LONGEST_POLL_MS)) {
       await sleep(waitMs, undefined, { signal });
       answer = await this.#session.transport.call(admitAction, claim, this.token);
     }
+    if (answer.status !== 'denied') this.#footprints.grounds = answer.id;
     return answer;
   }
 
@@ -160,6 +189,12 @@ export class Scope implements Run {
     return result;
   }
 
+  async #handOff(handoff: Handoff & { continues?: true }): Promise<z.output<typeof runs.handOff.output>> {
+    const answer = await this.send(runs.handOff, handoff);
+    if (answer.status === 'opened') await this.#session.poll.take(this.id, this.#send);
+    return answer;
+  }
+
   #snapshot(args: unknown): unknown {
     return (this.token === undefined ? nearestJson : exactJson)(args ?? null, 'arguments');
   }
@@ -172,7 +207,7 @@ export class Scope implements Run {
   }
 
   #beneath(agent: string, answer: z.output<typeof runs.delegate.output>): Scope {
-    const { id, grant } = unlessDenied(answer);
+    const { id, grant, objectives } = unlessDenied(answer);
     const { run, trace } = this.#place;
     return new Scope(this.#session, {
       run,
@@ -182,6 +217,7 @@ export class Scope implements Run {
       grant: grant?.id,
       token: grant?.token,
       above: this,
+      objectives,
     });
   }
 }

@@ -2,15 +2,20 @@ import { z } from 'zod';
 import { contractInForce } from '../../authority/in-force.js';
 import { toolsOf } from '../../authority/narrowing.js';
 import { chainOf } from '../../authority/standing.js';
+import type { Caller } from '../../authority/tokens.js';
 import { contextOf } from '../../gate/context.js';
-import { pass } from '../../gate/delegating.js';
+import { type Passing, pass } from '../../gate/delegating.js';
 import { type Granted, grantStanding } from '../../gate/granting.js';
-import { recordDecision, recordPlain } from '../../gate/reporting.js';
+import { recordDecision, recordModelCall, recordPlain, withPayloads } from '../../gate/reporting.js';
 import * as runs from '../../gate/runs.js';
 import { recordable } from '../../ledger/content.js';
+import type { Transaction } from '../../ledger/transaction.js';
+import { amendObjectives, briefAt, briefReceiver } from '../../memory/objectives.js';
+import type { Entry } from '../../model/entry.js';
 import { stepKinds } from '../../model/kinds/steps.js';
 import { operation } from '../operation.js';
 import { causes, content, denied, granted, id, name, narrowing, recorded, requestId, whereabouts } from './fields.js';
+import { brief, carries, constraintChanges, constraints, modelCall } from './objective-fields.js';
 
 // An admin's token can record for any person and agent. Under a contract, only a grant's token can act.
 const roles = ['agent', 'admin'] as const;
@@ -24,6 +29,7 @@ const opened = z.union([
       .object({ id, agent: z.string() })
       .optional()
       .describe("The caller's own grant, if the run was opened under it."),
+    objectives: brief.optional().describe('The constraints that the agent there is given.'),
   }),
   denied,
 ]);
@@ -39,9 +45,11 @@ export const openRun = operation({
     agent: name.optional(),
     trigger: z.strictObject({ channel: name.optional(), content }),
     trace: stepKinds.trigger.shape.trace.describe('A W3C trace id. It correlates with the run, and confers nothing.'),
+    constraints,
+    extraction: modelCall.optional().describe('The call in which a model extracted the constraints.'),
   }),
   output: opened,
-  async handle({ id, person, agent, trigger, trace }, call) {
+  async handle({ id, person, agent, trigger, trace, constraints, extraction }, call) {
     const request = {
       id,
       person,
@@ -50,7 +58,23 @@ export const openRun = operation({
       channel: trigger.channel,
       payloads: await recordable({ content: trigger.content }),
     };
-    return call.transact((transaction, caller) => runs.openRun(transaction, caller, request), [id]);
+    const listed = constraints && (await constraintChanges(constraints));
+    const extracted = extraction && (await withPayloads(extraction));
+    return call.transact(
+      async (transaction, caller) => {
+        const isNew = !(await transaction.get(id));
+        const answer = await runs.openRun(transaction, caller, request);
+        if (answer.status === 'denied' || !listed) return answer;
+        if (isNew) {
+          const { grant, body } = (await transaction.get(id)) as Entry<'trigger'>;
+          const links = { run: id, parent: id, grant, actor: { type: 'agent', id: body.agent as string } } as const;
+          if (extracted) recordModelCall(transaction, links, 'constraint-extraction', extracted);
+          if (listed.size > 0) await amendObjectives(transaction, links, listed);
+        }
+        return { ...answer, objectives: await briefAt(transaction, id, id) };
+      },
+      [id],
+    );
   },
 });
 
@@ -67,14 +91,28 @@ export const endRun = operation({
   },
 });
 
+/** Passes the run's constraints on with the work, in the same transaction. */
+async function passOn(
+  transaction: Transaction,
+  caller: Caller,
+  passing: Passing,
+  carried?: readonly string[],
+): Promise<z.output<typeof opened>> {
+  const answer = await pass(transaction, caller, passing);
+  if (answer.status === 'denied') return answer;
+  const hop = (await transaction.get(answer.id)) as Entry<'delegation' | 'handoff'>;
+  await briefReceiver(transaction, hop, carried);
+  return { ...answer, objectives: await briefAt(transaction, hop.run as string, hop.id) };
+}
+
 export const delegate = operation({
   method: 'POST',
   path: '/v1/delegations',
   summary: 'Give another agent a task, and a narrower grant for it',
   roles,
-  input: z.strictObject({ id: requestId, ...whereabouts, ...narrowing, task: content, causes }),
+  input: z.strictObject({ id: requestId, ...whereabouts, ...narrowing, task: content, causes, carries }),
   output: opened,
-  async handle({ id, run, parent, task, causes, ...to }, call) {
+  async handle({ id, run, parent, task, causes, carries, ...to }, call) {
     const passing = {
       kind: 'delegation',
       id,
@@ -85,7 +123,7 @@ export const delegate = operation({
       continues: true,
       payloads: await recordable({ task }),
     } as const;
-    return call.transact((transaction, caller) => pass(transaction, caller, passing), [id, run]);
+    return call.transact((transaction, caller) => passOn(transaction, caller, passing, carries), [id, run]);
   },
 });
 
@@ -100,13 +138,14 @@ export const handOff = operation({
     ...narrowing,
     content,
     causes,
+    carries,
     continues: z
       .boolean()
       .default(false)
       .describe("The receiver carries on from here, under a grant narrowed from the sender's."),
   }),
   output: opened,
-  async handle({ id, run, parent, content, causes, continues, ...to }, call) {
+  async handle({ id, run, parent, content, causes, carries, continues, ...to }, call) {
     const passing = {
       kind: 'handoff',
       id,
@@ -117,7 +156,7 @@ export const handOff = operation({
       continues,
       payloads: await recordable({ content }),
     } as const;
-    return call.transact((transaction, caller) => pass(transaction, caller, passing), [id, run]);
+    return call.transact((transaction, caller) => passOn(transaction, caller, passing, carries), [id, run]);
   },
 });
 
@@ -134,20 +173,21 @@ export const decide = operation({
     type: name.optional(),
     model: name.optional(),
     promptVersion: name.optional(),
+    question: content.describe('Agents that answer the same one are compared.'),
     prompt: content,
     chosen: content,
     alternatives: content,
     reasoning: content,
   }),
   output: z.union([recorded, denied]),
-  async handle({ id, run, parent, causes, prompt, chosen, alternatives, reasoning, ...facts }, call) {
+  async handle({ id, run, parent, causes, question, prompt, chosen, alternatives, reasoning, ...facts }, call) {
     const report = {
       id,
       run,
       parent,
       causes,
       facts,
-      payloads: await recordable({ prompt, chosen, alternatives, reasoning }),
+      payloads: await recordable({ question, prompt, chosen, alternatives, reasoning }),
     };
     return call.transact((transaction, caller) => recordDecision(transaction, caller, report), [id, run]);
   },
@@ -179,7 +219,7 @@ export const grant = operation({
         const { id, person, ...to } = request;
         if (caller.grant?.run === undefined || person !== undefined) return grantStanding(transaction, caller, request);
         // What is passed on inside a run is a delegation, and stays bound to that run.
-        const passed = await pass(transaction, caller, { kind: 'delegation', id, to, continues: true, payloads: {} });
+        const passed = await passOn(transaction, caller, { kind: 'delegation', id, to, continues: true, payloads: {} });
         return passed.status === 'denied' ? passed : { status: 'granted' as const, ...(passed.grant as Granted) };
       },
       [request.id],
@@ -201,6 +241,7 @@ export const whoAmI = operation({
       .array(z.string())
       .optional()
       .describe('Absent where the gate stops no tool: with no contract, or one that observes.'),
+    objectives: brief.optional(),
   }),
   async handle(where, call) {
     const { ledger } = call;
@@ -215,6 +256,7 @@ export const whoAmI = operation({
       run: links?.run,
       parent: links?.parent,
       grant: caller.grant?.id,
+      objectives: links && (await briefAt(ledger, links.run, links.parent)),
       tools: contract?.mode === 'enforce' ? toolsOf(contract, chain) : undefined,
     };
   },

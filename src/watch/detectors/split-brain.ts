@@ -1,0 +1,80 @@
+import type { Entry } from '../../model/entry.js';
+import { agentOf, type BuiltIn, type Suspicion, WORK } from '../detector.js';
+import { Recent } from '../recent.js';
+
+/** The version of one record that one agent last read or wrote. */
+interface Copy {
+  readonly entry: Entry;
+  readonly version: number;
+  readonly digest: unknown;
+  /** The first work that the agent did from it. */
+  readonly used?: Entry;
+  /** Work that it did from it when the run had already seen a newer, different value. */
+  readonly usedLate?: Entry;
+}
+
+interface Memory {
+  /** By record, and then by agent. */
+  readonly copies: Recent<string, Map<string, Copy>>;
+  /** By place: the reads that no work has followed yet. */
+  readonly unused: Recent<string, Recent<string, number>>;
+}
+
+/**
+ * One agent worked from a value that had been superseded, and another from the newer one. In an ordinary read, update,
+ * read sequence the first agent's work comes before the update, or it reads again first.
+ */
+export const splitBrain: BuiltIn<Memory> = {
+  kind: 'split-brain',
+  on: ['state-read', ...WORK],
+  payloads: ['digest'],
+  wakesOn: ({ kind }) => kind === 'state-read',
+  start: () => ({ copies: new Recent(), unused: new Recent() }),
+  detect(entry, { memory, payloads }) {
+    if (entry.actor?.type !== 'agent') return [];
+    const place = entry.parent as string;
+    if (entry.kind === 'state-read' || entry.kind === 'state-write') {
+      const { key, version } = entry.body;
+      const copies = memory.copies.get(key) ?? new Map<string, Copy>();
+      if (version === undefined) return [];
+      memory.copies.set(key, copies.set(agentOf(entry), { entry, version, digest: payloads.digest }));
+      if (entry.kind === 'state-read')
+        memory.unused.set(place, (memory.unused.get(place) ?? new Recent()).set(key, version));
+      return [];
+    }
+    const cited = entry.kind === 'decision' ? (entry.body.state ?? []) : [];
+    const read = [...cited.map(({ key, version }) => [key, version] as const), ...(memory.unused.get(place) ?? [])];
+    memory.unused.delete(place);
+    return read.flatMap(([key, version]) => use(entry, key, version, memory.copies.get(key)));
+  },
+};
+
+function use(work: Entry, key: string, version: number, copies: Map<string, Copy> | undefined): Suspicion[] {
+  const before = copies?.get(agentOf(work));
+  if (!copies || before?.version !== version) return [];
+  const others = [...copies.values()].filter((other) => other !== before);
+  const isLate = others.some((other) => supersedes(other, before));
+  const own = { ...before, used: before.used ?? work, usedLate: before.usedLate ?? (isLate ? work : undefined) };
+  copies.set(agentOf(work), own);
+  return others
+    .map((other) => (other.version > version ? [own, other] : [other, own]) as [Copy, Copy])
+    .filter(([older, newer]) => older.usedLate && newer.used && supersedes(newer, older))
+    .map(([older, newer]) => split(key, older, newer));
+}
+
+/** Values whose digests were erased cannot be told apart. */
+function supersedes(newer: Copy, older: Copy): boolean {
+  return newer.version > older.version && !!newer.digest && !!older.digest && newer.digest !== older.digest;
+}
+
+function split(key: string, older: Copy, newer: Copy): Suspicion {
+  const agents = [agentOf(older.entry), agentOf(newer.entry)];
+  return {
+    about: [older.entry.id],
+    evidence: [older.entry, newer.entry, older.usedLate, newer.used].map((entry) => entry?.id as string),
+    agents,
+    grant: older.entry.grant,
+    message: `${agents[0]} worked from version ${older.version} of "#${key}", while ${agents[1]} worked from version ${newer.version}.`,
+    detail: { key: `#${key}`, versions: [older.version, newer.version] },
+  };
+}

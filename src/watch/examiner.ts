@@ -1,0 +1,177 @@
+import { LRUCache } from 'lru-cache';
+import { Lineages } from '../explain/lineage.js';
+import { entriesOfRun } from '../explain/run-entries.js';
+import { inRun } from '../ledger/indexing.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { type Entry, eventTime, type Payloads } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { BuiltIn, Setting, Suspicion } from './detector.js';
+import type { Found } from './findings.js';
+import { settingAt } from './setting.js';
+
+const RUNS_REMEMBERED = 10_000;
+const TERMS_REMEMBERED = 1000;
+/** These are small enough to load for many entries at once. */
+const DIGESTS = ['digest', 'digests'];
+const REPLAY_PAGE = 1000;
+
+/** The memory of each detector that is awake. */
+type Memories = Map<BuiltIn, unknown>;
+type PayloadReader = (entry: Entry, names: readonly string[]) => Promise<Payloads>;
+
+/**
+ * Gives entries to detectors, with their memories. A memory is only a shortcut: one that is missing, after a restart or
+ * because it was dropped to save room, is rebuilt from the ledger, and the findings are the same.
+ */
+export class Examiner {
+  readonly #ledger: Ledger;
+  readonly #byKind = new Map<string, BuiltIn[]>();
+  readonly #ofRuns: readonly BuiltIn[];
+  readonly #takesImports: (setting: Setting) => boolean;
+  readonly #runs = new LRUCache<Id, Memories>({ max: RUNS_REMEMBERED });
+  readonly #terms = new LRUCache<string, { memory: unknown }>({ max: TERMS_REMEMBERED });
+  #setting!: Setting;
+  #skipsImports = false;
+
+  constructor(ledger: Ledger, detectors: readonly BuiltIn[], takesImports: (setting: Setting) => boolean) {
+    this.#ledger = ledger;
+    this.#takesImports = takesImports;
+    this.#ofRuns = detectors.filter(({ start, across }) => start && !across);
+    for (const detector of detectors) {
+      for (const kind of new Set(detector.on)) this.#byKind.set(kind, [...(this.#byKind.get(kind) ?? []), detector]);
+    }
+  }
+
+  get runsRemembered(): number {
+    return this.#runs.size;
+  }
+
+  /** Each page must follow the one before. After an error, use a new examiner. */
+  async examine(page: readonly Entry[]): Promise<Found[]> {
+    const found: Found[] = [];
+    const read = this.#payloadReader(page);
+    const lineages = new Lineages(this.#ledger);
+    for (const stored of page) {
+      const { kind, basis, id, seq } = stored;
+      // Digests die with their payloads, here too.
+      if (!this.#setting || kind === 'contract' || kind === 'erasure') await this.#startAfresh(seq);
+      if (basis === 'imported' && this.#skipsImports) continue;
+      if (kind === 'trigger' && basis !== 'imported') this.#runs.set(id, new Map());
+      const detectors = this.#byKind.get(kind);
+      if (detectors) {
+        const [entry = stored] = basis === 'imported' ? await located(lineages, [stored]) : [];
+        await this.#consult(detectors, entry, read, found);
+      }
+      if (kind === 'run-end') this.#runs.delete(stored.run as Id);
+    }
+    return found;
+  }
+
+  async #startAfresh(position: number): Promise<void> {
+    this.#setting = await settingAt(this.#ledger, position);
+    this.#skipsImports = !this.#takesImports(this.#setting);
+    this.#runs.clear();
+    this.#terms.clear();
+  }
+
+  async #consult(detectors: readonly BuiltIn[], entry: Entry, read: PayloadReader, found: Found[]): Promise<void> {
+    const ofRun = await this.#memoriesOfRun(entry);
+    for (const detector of detectors) {
+      let memory = ofRun?.get(detector);
+      if (detector.across) {
+        const reach = detector.across(entry, this.#setting);
+        if (!reach) continue;
+        memory = await this.#memoryAcross(detector, entry, reach);
+      } else if (detector.start && !ofRun?.has(detector)) continue;
+      const payloads = detector.payloads ? await read(entry, detector.payloads) : {};
+      for (const suspicion of this.#ask(detector, entry, memory, payloads)) {
+        const scope = detector.across ? '' : (entry.run ?? '');
+        const id = this.#ledger.digest('finding', detector.kind, scope, ...suspicion.about);
+        found.push({ id, kind: detector.kind, run: entry.run, suspicion, contract: this.#setting.contract });
+      }
+    }
+  }
+
+  #ask(detector: BuiltIn, entry: Entry, memory: unknown, payloads: Payloads): readonly Suspicion[] {
+    const { contract, declared } = this.#setting;
+    return detector.detect(entry, { contract, declared, memory, payloads });
+  }
+
+  async #memoriesOfRun(entry: Entry): Promise<Memories | undefined> {
+    if (entry.run === undefined || this.#ofRuns.length === 0) return undefined;
+    const known = this.#runs.get(entry.run);
+    const wakes = (detector: BuiltIn, on: Entry): boolean => detector.wakesOn?.(on, this.#setting) ?? true;
+    const isWaking = this.#ofRuns.some((detector) => !known?.has(detector) && wakes(detector, entry));
+    if (!isWaking && (known || entry.basis === 'imported')) return known;
+
+    const memories: Memories = known ?? new Map();
+    const earlier = await this.#earlierInRun(entry.run, entry);
+    for (const detector of this.#ofRuns) {
+      if (memories.has(detector) || ![entry, ...earlier].some((each) => wakes(detector, each))) continue;
+      memories.set(detector, await this.#replay(detector, earlier));
+    }
+    this.#runs.set(entry.run, memories);
+    return memories;
+  }
+
+  async #earlierInRun(run: Id, { seq, basis }: Entry): Promise<Entry[]> {
+    const ledger = this.#ledger;
+    const all =
+      basis === 'imported'
+        ? await entriesOfRun(ledger, run)
+        : [...(await ledger.getAll([run])), ...(await ledger.under([inRun(run)]))];
+    return this.#before(seq, all);
+  }
+
+  async #memoryAcross(detector: BuiltIn, entry: Entry, reach: { term: string; windowMs: number }): Promise<unknown> {
+    const key = `${detector.kind} ${reach.term}`;
+    const known = this.#terms.get(key);
+    if (known) return known.memory;
+    const earlier: Entry[] = [];
+    const window = { since: eventTime(entry) - reach.windowMs, until: eventTime(entry) };
+    for await (const page of this.#ledger.scan(reach.term, window))
+      earlier.push(...(await this.#before(entry.seq, page)));
+    const memory = await this.#replay(detector, earlier);
+    this.#terms.set(key, { memory });
+    return memory;
+  }
+
+  #before(position: number, entries: readonly Entry[]): Promise<Entry[]> {
+    const taken = entries.filter(({ seq, basis }) => seq < position && !(basis === 'imported' && this.#skipsImports));
+    return located(new Lineages(this.#ledger), taken);
+  }
+
+  /** What it finds on the way was recorded when those entries were first examined. */
+  async #replay(detector: BuiltIn, entries: readonly Entry[]): Promise<unknown> {
+    const memory = detector.start?.();
+    const given = entries.filter(({ kind }) => detector.on.includes(kind));
+    for (let start = 0; start < given.length; start += REPLAY_PAGE) {
+      const page = given.slice(start, start + REPLAY_PAGE);
+      const read = this.#payloadReader(page);
+      for (const entry of page) this.#ask(detector, entry, memory, await read(entry, detector.payloads ?? []));
+    }
+    return memory;
+  }
+
+  #payloadReader(page: readonly Entry[]): PayloadReader {
+    let digests: Map<number, Payloads> | undefined;
+    return async (entry, names) => {
+      const held = names.filter((name) => entry.payloads?.[name]);
+      if (held.length === 0) return {};
+      if (!held.every((name) => DIGESTS.includes(name))) return this.#ledger.payloadsOf(entry, held);
+      digests ??= await this.#ledger.payloads(page, DIGESTS);
+      return digests.get(entry.seq) ?? {};
+    };
+  }
+}
+
+/** The entries, with the run and agent that the imported ones have only through their ancestors. */
+async function located(lineages: Lineages, entries: readonly Entry[]): Promise<Entry[]> {
+  const resolved = await lineages.of(entries.filter(({ basis }) => basis === 'imported'));
+  const byId = new Map(resolved.map((lineage) => [lineage.entry.id, lineage]));
+  return entries.map((entry) => {
+    const { run, agent } = byId.get(entry.id) ?? {};
+    const actor = entry.actor ?? (agent === undefined ? undefined : ({ type: 'agent', id: agent } as const));
+    return byId.has(entry.id) ? { ...entry, run, actor } : entry;
+  });
+}

@@ -1,0 +1,84 @@
+import { shownName } from '../authority/people.js';
+import { childOf, inRun, ofKind } from '../ledger/indexing.js';
+import { ERASED, type Ledger } from '../ledger/ledger.js';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import { spellOut } from './spelling.js';
+
+/** What a detector concluded. */
+export interface Finding {
+  readonly id: string;
+  readonly kind: string;
+  readonly run: string | null;
+  /** The ids of the entries that show it. */
+  readonly evidence: readonly string[];
+  readonly agents: readonly string[];
+  readonly message: string;
+  /** Its fields depend on the kind. */
+  readonly detail: Readonly<Record<string, unknown>>;
+  /** What Custody did about it. */
+  readonly response: 'notify' | 'suspend' | 'halt';
+  readonly time: string;
+  readonly acknowledged?: { readonly person: string | null; readonly time: string; readonly note?: string };
+}
+
+export interface FindingFilter {
+  readonly run?: string;
+  readonly kind?: string;
+  /** Only those that nobody has acknowledged. */
+  readonly open?: boolean;
+}
+
+/** Oldest first, from the finding `from` on. */
+export async function* listFindings(
+  ledger: Ledger,
+  { run, kind, open }: FindingFilter,
+  from?: Entry,
+): AsyncGenerator<Finding> {
+  for await (const page of ledger.scan(run === undefined ? ofKind('finding') : inRun(run), { since: from?.time })) {
+    const entries = page.filter(
+      (entry): entry is Entry<'finding'> =>
+        entry.kind === 'finding' && entry.seq >= (from?.seq ?? 0) && (kind === undefined || entry.body.type === kind),
+    );
+    yield* (await describeFindings(ledger, entries)).filter(({ acknowledged }) => !(open && acknowledged));
+  }
+}
+
+export async function describeFindings(ledger: Ledger, entries: readonly Entry<'finding'>[]): Promise<Finding[]> {
+  const payloads = await ledger.payloads(entries);
+  const acknowledgements = await acknowledgementsOf(ledger, entries);
+  const findings = entries.map(({ id, seq, run, causes = [], time, body: { type, agents, response } }) => {
+    const { message = ERASED, detail = {} } = payloads.get(seq) ?? {};
+    return {
+      id,
+      kind: type,
+      run: run ?? null,
+      evidence: causes,
+      agents,
+      message,
+      detail,
+      response,
+      time: new Date(time),
+    };
+  });
+  const spelled = (await spellOut(ledger, findings)) as unknown as Finding[];
+  return spelled.map((finding) => ({ ...finding, acknowledged: acknowledgements.get(finding.id) }));
+}
+
+async function acknowledgementsOf(
+  ledger: Ledger,
+  findings: readonly Entry[],
+): Promise<Map<Id, Finding['acknowledged']>> {
+  const children = await ledger.under(findings.map(({ id }) => childOf(id)));
+  const entries = children.filter(({ kind }) => kind === 'acknowledgement');
+  const payloads = await ledger.payloads(entries);
+  const byFinding = new Map<Id, Finding['acknowledged']>();
+  for (const { parent, actor, time, seq } of entries) {
+    byFinding.set(parent as Id, {
+      person: actor?.type === 'person' ? await shownName(ledger, actor.id) : null,
+      time: new Date(time).toISOString(),
+      note: payloads.get(seq)?.note as string | undefined,
+    });
+  }
+  return byFinding;
+}
