@@ -1,20 +1,15 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createPersonKey } from '../../authority/key-ring.js';
-import { CustodyError } from '../../model/errors.js';
-import { type Custody, openCustody } from '../../sdk/custody.js';
+import type { Custody } from '../../sdk/custody.js';
 import { DeniedError } from '../../sdk/denied-error.js';
 import type { Transport } from '../../sdk/operation.js';
-import { getContract } from '../../sdk/operations/contract.js';
 import { revoke } from '../../sdk/operations/orders.js';
 import { enrolPerson } from '../../sdk/operations/people.js';
 import type { CallOptions, Run } from '../../sdk/run.js';
 import { signAndAnswer } from '../../sdk/signing.js';
+import { underContract } from '../demo-contract.js';
 import { drawProposal } from '../draw-proposal.js';
-import { closingAfter } from '../options.js';
-import { complain, counted, paint, safe } from '../output.js';
+import { counted, paint, safe } from '../output.js';
 import type { Demo, Stage } from '../stage.js';
-import { withTransport } from '../transport.js';
 
 const CONTRACT = `agents:
   clerk: { tools: [read_invoice, pay] }
@@ -45,35 +40,13 @@ interface Play {
 export const demo: Demo = {
   title: 'The gate: the same payment, stopped before it happens',
   order: 2,
-  async run(stage) {
-    const contract = join(stage.scratch, 'custody.yaml');
-    writeFileSync(contract, CONTRACT);
-    writeFileSync(join(stage.scratch, 'policies.cedar'), POLICIES);
-    const { data, database, tenant } = stage.options;
-    const custody = await openCustody({
-      data,
-      database,
-      tenant,
-      contract,
-      onWarning: (text) => complain('warning', text),
-    });
-    await closingAfter(custody, () =>
-      withTransport(stage.options, { access: 'write' }, (people) => payInvoice(stage, custody, people)),
-    );
-  },
+  run: (stage) =>
+    underContract(stage, { yaml: CONTRACT, policies: POLICIES }, (custody, people) =>
+      payInvoice(stage, custody, people),
+    ),
 };
 
-/** The demo enrols an approver, who must never join a ledger that governs real agents. */
-async function refuseAnotherContract(people: Transport): Promise<void> {
-  if ((await people.call(getContract, {})).yaml === CONTRACT) return;
-  throw new CustodyError(
-    'invalid-input',
-    'That ledger has a contract of its own. Give the demo an empty --data folder.',
-  );
-}
-
 async function payInvoice(stage: Stage, custody: Custody, people: Transport): Promise<void> {
-  await refuseAnotherContract(people);
   await people.call(enrolPerson, { name: 'carol', roles: ['controller'], keys: [createPersonKey(stage.options.data)] });
   stage.say(
     "Alice's clerk agent delegates an invoice to a payments agent. The contract allows only",
