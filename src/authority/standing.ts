@@ -34,10 +34,13 @@ export interface Footing {
 }
 
 /** Why nothing may be done on this footing, whatever it is. This holds even where the gate only observes. */
-export async function standingDenial(transaction: Transaction, footing: Footing): Promise<Denial | undefined> {
+export async function standingDenial(
+  view: View & Partial<Pick<Transaction, 'unknownKind'>>,
+  footing: Footing,
+): Promise<Denial | undefined> {
   const { person, chain, run, agent } = footing;
-  if (transaction.unknownKind !== undefined) {
-    const message = `The ledger holds "${transaction.unknownKind}" entries, which a newer Custody wrote. Upgrade this one.`;
+  if (view.unknownKind !== undefined) {
+    const message = `The ledger holds "${view.unknownKind}" entries, which a newer Custody wrote. Upgrade this one.`;
     return { reason: 'unknown-kind', message };
   }
   const now = Number.POSITIVE_INFINITY;
@@ -47,13 +50,13 @@ export async function standingDenial(transaction: Transaction, footing: Footing)
   for (const { id, seq, body } of chain)
     subjects.push([{ type: 'grant', id }, seq], [{ type: 'agent', id: body.agent }, seq]);
   for (const [subject, since] of subjects) {
-    const order = await orderAgainst(transaction, subject, since);
-    if (order) return denialFrom(transaction, order);
+    const order = await orderAgainst(view, subject, since);
+    if (order) return denialFrom(view, order);
   }
-  if (await disabling(transaction, await humanOf(transaction, person), (chain[0] ?? run)?.seq ?? now)) {
+  if (await disabling(view, await humanOf(view, person), (chain[0] ?? run)?.seq ?? now)) {
     return { reason: 'person-disabled', message: 'The person on whose behalf this agent acts was disabled.' };
   }
-  const expired = chain.find(({ body }) => transaction.now >= body.expires);
+  const expired = chain.find(({ body }) => view.now >= body.expires);
   if (!expired) return undefined;
   return {
     reason: 'grant-expired',

@@ -4,7 +4,7 @@ import { DEFAULT_FILES } from './source.js';
 const YAML = `# The contract: which agents exist, what they may do, and who must approve.
 # It names roles, never people. After an edit, run "custody apply" to put it into effect.
 
-mode: enforce # or observe: record verdicts and block nothing
+mode: enforce # or observe: record verdicts without acting on them
 
 agents:
   clerk:

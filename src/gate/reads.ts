@@ -9,7 +9,7 @@ import { admittedAgain } from './admit.js';
 import { contextOf, earlierCopy, type Whereabouts } from './context.js';
 
 /** A read is recorded as an action of this name, so that whatever looks at tools' results sees what was read too. */
-const READ = 'resources/read';
+export const READ = 'resources/read';
 
 export interface Read extends Whereabouts {
   readonly id: Id;

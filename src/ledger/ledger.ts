@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Body, Entry, Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
@@ -99,7 +100,7 @@ export class Ledger implements View {
   /** Waits for this process's writes, and leaves a checkpoint over them. */
   async settle(): Promise<void> {
     const writer = await this.#writer;
-    await writer?.idle();
+    await writer?.flushed();
     if (writer?.isCheckpointDue) await writer.checkpoint();
   }
 
@@ -150,6 +151,8 @@ export class Ledger implements View {
       const rows = page.filter(({ time }) => time >= first && time <= last);
       if (rows.length > 0) yield rows.map(decodeEntry);
       from = rows[pageSize - 1];
+      // SQLite answers at once, so a long scan would otherwise keep the gate waiting.
+      if (from) await nextTurn();
     }
   }
 

@@ -65,8 +65,9 @@ export class Writer {
     });
   }
 
-  async idle(): Promise<void> {
-    await this.#draining;
+  /** Waits for the writes that are queued now. Under steady load the queue itself never empties. */
+  async flushed(): Promise<void> {
+    if (this.#draining) await this.submit(() => {}, []).catch(() => this.#draining);
   }
 
   /** Signs the committed tree, unless its checkpoint exists. The lock makes that a compare-and-swap. */

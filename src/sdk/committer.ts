@@ -18,6 +18,8 @@ export interface Committing {
   readonly handlers: Readonly<Record<string, Handler>>;
   /** Stops it from taking more. It returns once the actions that it had taken have ended. */
   readonly signal: AbortSignal;
+  /** Takes only what is ready now. */
+  readonly once?: boolean;
   readonly onEnded: (ended: Ended & { readonly tool: string }) => void;
   readonly onWarning: (message: string) => void;
 }
@@ -53,6 +55,7 @@ export async function commit(transport: Transport, committing: Committing): Prom
             .finally(() => running.delete(action)),
         );
       }
+      if (committing.once) break;
       await sleep(POLL_MS, undefined, { signal }).catch(() => {});
     }
   } finally {

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { parseCheckpoint } from '../../proof/checkpoint.js';
-import { encode } from '../../proof/primitives.js';
-import { groups, optionsOf, withLedger } from '../options.js';
-import { answer } from '../output.js';
+import { getCheckpoint } from '../../sdk/operations/questions.js';
+import { groups, optionsOf } from '../options.js';
+import { answer, safe } from '../output.js';
+import { withTransport } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
@@ -11,8 +11,7 @@ export function define(program: Command): void {
     .helpGroup(groups.prove);
   command.action(async () => {
     const options = optionsOf(command);
-    const checkpoint = await withLedger(options, 'write', (ledger) => ledger.checkpoint());
-    const { origin, size, root } = parseCheckpoint(checkpoint);
-    answer(options, { checkpoint, origin, size, root: encode(root, 'base64') }, checkpoint.trimEnd());
+    const signed = await withTransport(options, { access: 'write' }, (transport) => transport.call(getCheckpoint, {}));
+    answer(options, signed, signed.checkpoint.trimEnd().split('\n').map(safe).join('\n'));
   });
 }

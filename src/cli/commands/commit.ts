@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { type Committing, commit } from '../../sdk/committer.js';
-import type { Transport } from '../../sdk/operation.js';
-import { listCommits } from '../../sdk/operations/actions.js';
 import { showName, showOutcome } from '../draw-step.js';
 import { exitDespiteModule, type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
 import { answer, brief, complain, safe } from '../output.js';
@@ -23,6 +21,7 @@ async function run(options: GlobalOptions & { readonly module: string; readonly 
   const handlers = await handlersIn(options.module);
   const committing: Committing = {
     handlers,
+    once: options.once,
     signal: untilInterrupted(),
     onEnded({ action, tool, status, result }) {
       const why = status === 'ok' ? '' : `  ${brief(messageOf(result), 200)}`;
@@ -35,8 +34,8 @@ async function run(options: GlobalOptions & { readonly module: string; readonly 
     },
   };
   await withTransport(options, { access: 'govern' }, (transport) => {
-    if (options.once) return commitOnce(transport, committing);
-    process.stderr.write(`${safe(`Committing ${Object.keys(handlers).join(', ')} until interrupted.`)}\n`);
+    if (!options.once)
+      process.stderr.write(`${safe(`Committing ${Object.keys(handlers).join(', ')} until interrupted.`)}\n`);
     return commit(transport, committing);
   });
 }
@@ -49,16 +48,4 @@ async function handlersIn(path: string): Promise<Committing['handlers']> {
     'invalid-input',
     `${path} must export a function for each tool, as in \`export const handlers = { pay: async (args, { id }) => … }\`.`,
   );
-}
-
-/** The committer asks for more only when it has taken all of the first list, and that is when it is told to stop. */
-function commitOnce(transport: Transport, committing: Committing): Promise<void> {
-  const taken = new AbortController();
-  let lists = 0;
-  const call: Transport['call'] = async (operation, input, token) => {
-    if (operation.path !== listCommits.path || ++lists === 1) return transport.call(operation, input, token);
-    taken.abort();
-    return { actions: [] } as never;
-  };
-  return commit({ ...transport, call }, { ...committing, signal: AbortSignal.any([committing.signal, taken.signal]) });
 }

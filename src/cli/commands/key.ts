@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
-import { groups, optionsOf, withLedger } from '../options.js';
+import { getKey } from '../../sdk/operations/questions.js';
+import { groups, optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
+import { withTransport } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
@@ -9,7 +11,7 @@ export function define(program: Command): void {
     .helpGroup(groups.prove);
   command.action(async () => {
     const options = optionsOf(command);
-    const { key, origin } = await withLedger(options, 'read', async (ledger) => ledger.genesis);
+    const { key, origin } = await withTransport(options, { access: 'read' }, (transport) => transport.call(getKey, {}));
     answer(options, { key, origin }, safe(key));
   });
 }

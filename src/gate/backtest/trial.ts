@@ -11,6 +11,7 @@ import type { DenialReason, Reason } from '../../model/reasons.js';
 import { type Auditor, audit, hasSayIn } from '../auditor.js';
 import { type Clearance, clear } from '../clearance.js';
 import type { Context } from '../context.js';
+import { READ } from '../reads.js';
 import { noApprover } from '../signers.js';
 import { type Audit, applyPolicies, type Verdict, weigh } from '../verdict.js';
 import { actionsOf } from '../waiting.js';
@@ -48,7 +49,6 @@ const STANDING: readonly (Reason | undefined)[] = [
   'grant-expired',
 ];
 
-const RESOURCE_READ = 'resources/read';
 const REMEMBERED_ANCESTORS = 50_000;
 
 /** Judges recorded actions by another contract, as if it had been enforced. They must come in order of time. */
@@ -99,7 +99,7 @@ export class Trial {
     }
     const called = await this.#history.spell(proposal.body.tool);
     const tool = proposal.basis === 'imported' ? declaredAs(this.#contract.tools, called) : called;
-    if (proposal.basis === 'reported' && tool === RESOURCE_READ) {
+    if (proposal.basis === 'reported' && tool === READ) {
       return { proposal, untestable: 'a contract has no say in reading a resource' };
     }
     const link = await this.linkOf(proposal);

@@ -6,8 +6,6 @@ import type { Contract } from '../../contract/contract.js';
 import { findRun } from '../../explain/find.js';
 import { inRun, ofKind } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import type { Transaction } from '../../ledger/transaction.js';
-import type { View } from '../../ledger/view.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { DenialReason } from '../../model/reasons.js';
@@ -67,7 +65,7 @@ async function describeGrant(ledger: Ledger, contract: Contract, grant: Entry<'g
   const trigger = grant.run === undefined ? undefined : await ledger.get(grant.run);
   const footing = { person, chain, run: isKind(trigger, 'trigger') ? trigger : undefined };
   // It only reads, so the state that is shown is the one that the gate would find.
-  const denial = await standingDenial(ledger as View as Transaction, footing);
+  const denial = await standingDenial(ledger, footing);
   return {
     id: grant.id,
     above: grant.grant,
