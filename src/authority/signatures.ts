@@ -5,7 +5,10 @@ import { decode, utf8, verifyEd25519 } from '../proof/primitives.js';
 /** What a person's signature covers. An action's names its arguments by their commitment. */
 export type Statement =
   | { origin: string; action: string; tool: string; arguments: string; contract: string; expires: number }
-  | { origin: string; proposal: string; digest: string; contract: string };
+  | { origin: string; proposal: string; digest: string; contract: string }
+  | { origin: string; plan: string; run: string; version: number; content: string; contract: string; expires?: number };
+
+export type Signable = Entry<'action' | 'contract-proposal' | 'plan'>;
 
 export type Answer = 'approval' | 'rejection';
 
@@ -15,11 +18,12 @@ export interface Signed {
   readonly signature: string;
 }
 
-export function statementOf(
-  origin: string,
-  { kind, id, body, payloads }: Entry<'action' | 'contract-proposal'>,
-): Statement {
+export function statementOf(origin: string, { kind, id, run = '', body, payloads }: Signable): Statement {
   if (kind === 'contract-proposal') return { origin, proposal: id, digest: body.digest, contract: body.base };
+  if (kind === 'plan') {
+    const { version, contract, expires } = body;
+    return { origin, plan: id, run, version, content: payloads?.plan ?? '', contract, expires };
+  }
   const { tool, contract = '', expires = 0 } = body;
   return { origin, action: id, tool, arguments: payloads?.arguments ?? '', contract, expires };
 }

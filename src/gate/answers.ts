@@ -1,6 +1,6 @@
 import { type Member, memberOf } from '../authority/enrolment.js';
 import { type InForce, requireContract } from '../authority/in-force.js';
-import { type Answer, isSigned, type Signed } from '../authority/signatures.js';
+import { type Answer, isSigned, type Signable, type Signed } from '../authority/signatures.js';
 import { standingDenial } from '../authority/standing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -16,7 +16,7 @@ import { barTo, type Quorum, quorumOfHeld, statementFor, validApprovals } from '
 
 export interface Answering extends Signed {
   readonly answer: Answer;
-  /** The held action, or the proposed contract. */
+  /** The held action or plan, or the proposed contract. */
   readonly proposal: Id;
   readonly person: Id;
   readonly reason?: Json;
@@ -99,9 +99,9 @@ async function answerChange(
   return { id, status: answering.answer === 'rejection' ? 'rejected' : 'approved', missing: 0 };
 }
 
-async function checkSigner(
+export async function checkSigner(
   view: View,
-  proposal: Entry<'action' | 'contract-proposal'>,
+  proposal: Signable,
   quorum: Quorum,
   answering: Answering,
 ): Promise<Member> {
@@ -114,7 +114,7 @@ async function checkSigner(
   throw new CustodyError('forbidden', 'The signature is not over this proposal.');
 }
 
-function appendAnswer(
+export function appendAnswer(
   transaction: Transaction,
   proposal: Entry,
   { answer: kind, person, key, signature, reason }: Answering,

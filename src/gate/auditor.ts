@@ -23,6 +23,8 @@ export interface Auditor {
   readonly checks?: Readonly<Record<string, Readonly<Record<string, Check>>>>;
   /** A risk from 0 to 1. It can only raise the risk that the contract gives. */
   readonly score?: (call: ProposedCall) => number | Promise<number>;
+  /** The agents whose plans confirm the calls that they list, though no person has signed them. */
+  readonly planners?: readonly string[];
 }
 
 export const NO_AUDIT: Audit = { passed: [] };

@@ -1,5 +1,5 @@
 import { disabling, type Member, memberOf, members } from '../authority/enrolment.js';
-import { isSigned, type Statement, statementOf } from '../authority/signatures.js';
+import { isSigned, type Signable, type Statement, statementOf } from '../authority/signatures.js';
 import type { Contract, Tool } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
 import { latestEntry, type View } from '../ledger/view.js';
@@ -72,7 +72,7 @@ export async function noApprover(
   return { reason: 'no-approver', message };
 }
 
-export async function statementFor(view: View, entry: Entry<'action' | 'contract-proposal'>): Promise<Statement> {
+export async function statementFor(view: View, entry: Signable): Promise<Statement> {
   const genesis = (await view.fold(ofKind('genesis'), latestEntry)) as Entry<'genesis'>;
   return statementOf(genesis.body.origin, entry);
 }
@@ -80,7 +80,7 @@ export async function statementFor(view: View, entry: Entry<'action' | 'contract
 /** The approvals that count now: one for each human who still holds the role and the key, and was not disabled since. */
 export async function validApprovals(
   view: View,
-  { proposal, approvals }: Action,
+  { proposal, approvals }: { readonly proposal: Signable } & Pick<Action, 'approvals'>,
   quorum: Quorum,
 ): Promise<Entry<'approval'>[]> {
   const valid: Entry<'approval'>[] = [];

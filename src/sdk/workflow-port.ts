@@ -35,16 +35,19 @@ export function portOf(session: Session, run: Id, token: string | undefined): Po
 function stepPortOf(session: Session, run: Id, driver: string | undefined, taken: Taken): StepPort {
   const { transport } = session;
   const { lease, delegation, agent, grant, token, worker, input, attempt, seed, remainingMs } = taken;
-  const scope = new Scope(session, { run, parent: delegation, agent, grant, token });
+  const place = { run, parent: delegation, agent, grant, token };
+  const scope = new Scope(session, place);
   return {
     ...{ worker, input, attempt, seed, remainingMs },
     renew: async (leaseMs) => (await transport.call(driving.renewLease, { run, id: lease, leaseMs }, driver)).held,
     decide: async (reasoning) => void (await scope.decide(reasoning)),
     call: (calling) => transport.call(driving.callInStep, { ...calling, run, lease }, token),
-    async execute(action, code) {
+    async execute({ id: action, writes }, code) {
+      // What a tool writes has its action behind it. What a tool reads is cited by the step's next decision.
+      const acting = writes ? new Scope(session, { ...place, decision: action }) : scope;
       let ended: Ended;
       try {
-        ended = { action, status: 'ok', result: await scope.enter(code) };
+        ended = { action, status: 'ok', result: await acting.enter(code) };
       } catch (error) {
         const isUnknown = (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
         ended = { action, status: isUnknown ? 'unknown' : 'error', result: error };

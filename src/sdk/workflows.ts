@@ -8,7 +8,7 @@ import { portOf } from './workflow-port.js';
 
 export interface ResumeOptions extends Driving, Pick<RunOptions, 'token'> {}
 
-export interface WorkflowOptions extends Driving, RunOptions {
+export interface WorkflowOptions extends Driving, Omit<RunOptions, 'constraints'> {
   /** Told the run's id once it is durable, and before anything is planned. */
   readonly onStart?: (run: string) => void | Promise<void>;
 }

@@ -20,9 +20,9 @@ const stepId = z
   .regex(/^[\w-]{1,64}$/, 'expected up to 64 letters, digits, dashes or underscores')
   .refine((id) => id !== TRIGGER, `"${TRIGGER}" is kept for the run's trigger`);
 
-const source = z.union(
-  [z.string(), z.strictObject({ value: z.json() })],
-  'expected a reference such as "trigger.month", or a constant such as {"value": 5}',
+const wiring = z.union(
+  [z.string(), z.record(z.string(), z.union([z.string(), z.strictObject({ value: z.json() })]))],
+  'expected a reference such as "trigger.month", or an object in which each member is one or a constant such as {"value": 5}',
 );
 
 const shape = z.strictObject({
@@ -31,7 +31,7 @@ const shape = z.strictObject({
       z.strictObject({
         id: stepId,
         worker: z.string(),
-        input: z.union([z.string(), z.record(z.string(), source)]).optional(),
+        input: wiring.optional(),
         after: z.array(z.string()).optional(),
         tools: z.array(z.string()).optional(),
         timeoutMs: z.int().positive().max(planLimits.waitMs).optional(),

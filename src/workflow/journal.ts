@@ -51,28 +51,26 @@ export interface Journal extends Progress {
   readonly ended?: 'succeeded' | 'failed';
 }
 
-export const progress: Fold<Progress> = {
+interface Folded {
+  readonly plans: PlanNote[];
+  adopted?: Id;
+  readonly steps: Record<number, StepNote>;
+}
+
+export const progress: Fold<Folded> = {
   initial: () => ({ plans: [], steps: {} }),
   apply(state, entry) {
-    const withStep = (step: number, note: StepNote): Progress => ({
-      ...state,
-      steps: { ...state.steps, [step]: note },
-    });
-    switch (entry.kind) {
-      case 'plan':
-        return { ...state, plans: [...state.plans, { ...entry.body, id: entry.id }] };
-      case 'adoption': {
-        // A step that went back to the planner starts afresh under the new version.
-        const kept = Object.entries(state.steps).filter(([, note]) => note.state !== 'returned');
-        return { ...state, adopted: entry.body.plan, steps: Object.fromEntries(kept) };
-      }
-      case 'transition':
-        return withStep(entry.body.step, noteAfter(state.steps[entry.body.step], entry));
-      case 'lease':
-        return withStep(entry.body.step, { ...(state.steps[entry.body.step] as StepNote), until: entry.body.until });
-      default:
-        return state;
+    const { plans, steps } = state;
+    if (entry.kind === 'plan') plans.push({ ...entry.body, id: entry.id });
+    if (entry.kind === 'transition') steps[entry.body.step] = noteAfter(steps[entry.body.step], entry);
+    if (entry.kind === 'lease')
+      steps[entry.body.step] = { ...(steps[entry.body.step] as StepNote), until: entry.body.until };
+    if (entry.kind === 'adoption') {
+      state.adopted = entry.body.plan;
+      // A step that went back to the planner starts afresh under the new version.
+      for (const [step, note] of Object.entries(steps)) if (note.state === 'returned') delete steps[Number(step)];
     }
+    return state;
   },
 };
 

@@ -52,7 +52,10 @@ export function modelWorker<Input, Output>({
   const output = jsonSchemaOf(worker.output, 'output');
   if (!output)
     throw new CustodyError('invalid-input', "A model's output needs a schema that can be written as JSON Schema.");
-  const { $defs, ...shape } = output;
+  // A schema that refers to itself no longer stands at the root.
+  const { $defs, ...shape } = JSON.parse(JSON.stringify(output), (key, value) =>
+    key === '$ref' && value === '#' ? '#/properties/output/anyOf/0' : value,
+  );
   const schema = z
     .strictObject({
       reasoning: z.string(),

@@ -1,5 +1,5 @@
 import { requireContract } from '../authority/in-force.js';
-import type { Quorum } from '../gate/signers.js';
+import { type Quorum, validApprovals } from '../gate/signers.js';
 import { childOf } from '../ledger/indexing.js';
 import { everyEntry, type View } from '../ledger/view.js';
 import type { Entry } from '../model/entry.js';
@@ -18,11 +18,18 @@ export async function quorumOfPlan(view: View, { trigger, workflow }: Opened): P
 /** Only the approvals that count now. */
 export async function answersTo(
   view: View,
-  _opened: Opened,
+  opened: Opened,
   plan: Id,
 ): Promise<{ approvals: Entry<'approval'>[]; rejection?: Entry }> {
   const children = await view.fold(childOf(plan), everyEntry);
-  return { approvals: [], rejection: children.find(({ kind }) => kind === 'rejection') };
+  const signed = {
+    proposal: (await view.get(plan)) as Entry<'plan'>,
+    approvals: children.filter((child) => child.kind === 'approval'),
+  };
+  return {
+    approvals: await validApprovals(view, signed, await quorumOfPlan(view, opened)),
+    rejection: children.find(({ kind }) => kind === 'rejection'),
+  };
 }
 
 export async function rejectionReason(view: View, rejection: Entry): Promise<string> {

@@ -40,8 +40,10 @@ export async function readJournal(view: View, opening: Opening): Promise<Journal
   const { trigger, workflow } = opening;
   const end = await view.get(endId(view, trigger.id));
   const folded = await view.fold(childOf(workflow.id), progress);
+  const isOpen = (plan: PlanNote): boolean =>
+    plan.verdict === 'held' && plan === folded.plans.at(-1) && plan.id !== folded.adopted;
   const plans: PlanNote[] = [];
-  for (const plan of folded.plans) plans.push(plan.verdict === 'held' ? await answered(view, opening, plan) : plan);
+  for (const plan of folded.plans) plans.push(isOpen(plan) ? await answered(view, opening, plan) : plan);
   const steps = { ...folded.steps };
   for (const [step, note] of Object.entries(steps)) {
     if (note.action) steps[Number(step)] = { ...note, waitsFor: await waitOf(view, note.action) };

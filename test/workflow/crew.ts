@@ -1,5 +1,8 @@
 import { z } from 'zod';
+import { signAs } from '../../src/authority/key-ring.js';
 import { defineWorker } from '../../src/index.js';
+import { answerProposal, listApprovals } from '../../src/sdk/operations/approvals.js';
+import { getPerson } from '../../src/sdk/operations/people.js';
 import { readWorkflow } from '../../src/workflow/record.js';
 import { governed } from '../support/governed.js';
 
@@ -32,7 +35,7 @@ export function chain(workers, step = {}, more = {}) {
   return { name: 'close', workers, planner: { steps }, ...more };
 }
 
-/** What a driver must offer. The suite's crash test loads the same three from `module`, in another process. */
+/** What a driver must offer. The suite's crash test loads the same two functions from `module`, in another process. */
 export interface Driver {
   runWorkflow;
   resumeWorkflow;
@@ -45,7 +48,14 @@ export async function crew({ runWorkflow, resumeWorkflow }: Driver, location, op
     (await gate.ledger.between(0, await gate.ledger.size())).filter((entry) => entry.kind === kind);
   return {
     ...gate,
+    location,
     entries,
+    /** Answers the one plan that waits. */
+    async answerPlan(answer, as = 'carol', reason?) {
+      const [{ id, statement }] = (await gate.call(listApprovals, {})).plans;
+      const signed = signAs(location.data, (await gate.call(getPerson, { name: as })).keys, answer, statement);
+      return gate.call(answerProposal, { proposal: id, answer, as, reason, ...signed });
+    },
     start: (workflow, content: unknown = null, more = {}) =>
       runWorkflow(gate.custody, workflow, { person: 'alice', agent: 'planner', trigger: { content }, ...more }),
     resume: (workflow, run, more = {}) => resumeWorkflow(gate.custody, workflow, run, more),

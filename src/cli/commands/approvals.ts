@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { listApprovals } from '../../sdk/operations/approvals.js';
+import { drawHeldPlan } from '../draw-plan.js';
 import { drawProposal } from '../draw-proposal.js';
 import { groups, optionsOf } from '../options.js';
 import { print, printJson } from '../output.js';
@@ -8,20 +9,21 @@ import { withTransport } from '../transport.js';
 export function define(program: Command): void {
   const command = program
     .command('approvals')
-    .description('list the actions and contracts that wait for a signature')
+    .description('list the actions, plans and contracts that wait for a signature')
     .helpGroup(groups.govern);
   command.action(async () => {
     const options = optionsOf(command);
-    const { actions, changes } = await withTransport(options, { access: 'read' }, (transport) =>
+    const { actions, changes, plans } = await withTransport(options, { access: 'read' }, (transport) =>
       transport.call(listApprovals, {}),
     );
     if (options.json) {
       for (const { step, ...signing } of actions) printJson({ ...step, ...signing });
       for (const change of changes) printJson({ kind: 'contract-proposal', ...change });
+      for (const plan of plans) printJson({ kind: 'plan', ...plan });
       return;
     }
-    const waiting = [...actions, ...changes];
-    for (const held of waiting) print(`${drawProposal(held).join('\n')}\n`);
+    const waiting = [...[...actions, ...changes].map(drawProposal), ...plans.map(drawHeldPlan)];
+    for (const lines of waiting) print(`${lines.join('\n')}\n`);
     print(
       waiting.length === 0
         ? 'Nothing waits for a signature.'

@@ -20,9 +20,11 @@ import type { Entry } from '../../model/entry.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { digest, signature } from '../../model/kinds/fields.js';
+import { answerPlan, heldPlans } from '../../workflow/held-plans.js';
 import { operation } from '../operation.js';
 import { actingPerson, as } from './acting.js';
 import { id, recorded, reference, step } from './fields.js';
+import { heldPlanShape } from './plan-fields.js';
 
 const signing = {
   roles: z.array(z.string()).readonly().describe('A signer must hold one of these.'),
@@ -78,20 +80,21 @@ async function describeChange(
 export const listApprovals = operation({
   method: 'GET',
   path: '/v1/approvals',
-  summary: 'The actions, and the changes to the contract, that wait for a signature',
+  summary: 'The actions, plans and changes to the contract that wait for a signature',
   roles: ['viewer', 'approver', 'admin'],
   input: z.strictObject({}),
-  output: z.object({ actions: z.array(heldAction), changes: z.array(heldChange) }),
+  output: z.object({ actions: z.array(heldAction), changes: z.array(heldChange), plans: z.array(heldPlanShape) }),
   async handle(_, call) {
     const { ledger } = call;
     await call.caller();
     const inForce = await contractInForce(ledger);
-    if (!inForce) return { actions: [], changes: [] };
+    if (!inForce) return { actions: [], changes: [], plans: [] };
     const held = (await recentlyHeld(ledger, inForce)).filter((action) => isHeld(action, ledger.now));
     const changes = await openProposals(ledger, inForce);
     return {
       actions: (await describeHeld(ledger, inForce, held)).filter(({ missing }) => missing > 0),
       changes: await Promise.all(changes.map((proposal) => describeChange(ledger, inForce, proposal))),
+      plans: await heldPlans(ledger, inForce.contract.approvals.expireAfterMs),
     };
   },
 });
@@ -133,9 +136,11 @@ export const answerProposal = operation({
   output: z.object({ id, status: z.enum(['approved', 'pending', 'rejected']), missing: z.int() }),
   async handle({ as, ...answering }, call) {
     const { reason } = await recordable({ reason: answering.reason });
-    return call.transact(async (transaction, caller) =>
-      answer(transaction, { ...answering, reason, person: await requireActing(transaction, caller, as) }),
-    );
+    return call.transact(async (transaction, caller) => {
+      const given = { ...answering, reason, person: await requireActing(transaction, caller, as) };
+      const proposal = await transaction.get(given.proposal);
+      return proposal?.kind === 'plan' ? answerPlan(transaction, proposal, given) : answer(transaction, given);
+    });
   },
 });
 

@@ -45,11 +45,12 @@ export const getJournal = operation({
     now: z.number(),
     leases: z.array(described<Lease>('A running step, and the process that has it.')),
   }),
-  async handle({ run }, call) {
-    const { ledger } = call;
-    const flow = await driven(ledger, await call.caller(), run);
-    return { journal: flow.journal, now: ledger.now, leases: await holdersOf(ledger, flow) };
-  },
+  // Under the lock the journal is of one moment, and is kept up to date instead of being read from its start.
+  handle: ({ run }, call) =>
+    call.transact(async (transaction, caller) => {
+      const flow = await driven(transaction, caller, run);
+      return { journal: flow.journal, now: transaction.now, leases: await holdersOf(transaction, flow) };
+    }),
 });
 
 export const getPlanRequest = operation({
@@ -88,11 +89,12 @@ export const getFinishedStep = operation({
   roles,
   input: z.strictObject({ run: id, step, outputs: z.enum(['own', 'all']) }),
   output: described<FinishedStep>("The step's input and output."),
-  async handle({ run, step, outputs }, call) {
-    const flow = await driven(call.ledger, await call.caller(), run);
-    if (flow.journal.steps[step]?.reply) return finishedStep(call.ledger, flow, step, outputs === 'all');
-    throw new CustodyError('conflict', 'That step has not replied.');
-  },
+  handle: ({ run, step, outputs }, call) =>
+    call.transact(async (transaction, caller) => {
+      const flow = await driven(transaction, caller, run);
+      if (flow.journal.steps[step]?.reply) return finishedStep(transaction, flow, step, outputs === 'all');
+      throw new CustodyError('conflict', 'That step has not replied.');
+    }),
 });
 
 export const makeMove = operation({

@@ -5,6 +5,7 @@ import { dispatchedUnder } from '../../gate/dispatched.js';
 import { recordable } from '../../ledger/content.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import type { Entry } from '../../model/entry.js';
+import { refuseUnaccountable } from '../../workflow/halts.js';
 import { type Call, operation } from '../operation.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id, step } from './fields.js';
@@ -53,7 +54,11 @@ export const resume = operation({
   roles: ['admin'],
   input: order.omit({ token: true, person: true }),
   output: given,
-  handle: (input, call) => give(call, input, restrictions.resume),
+  handle: (input, call) =>
+    give(call, input, async (transaction, order) => {
+      await refuseUnaccountable(transaction, order);
+      return restrictions.resume(transaction, order);
+    }),
 });
 
 async function give(

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { findEntry } from '../../explain/find.js';
 import { recordable } from '../../ledger/content.js';
 import { CustodyError } from '../../model/errors.js';
+import { heldPlan } from '../../workflow/held-plans.js';
 import { driven, mayDrive } from '../../workflow/host/flow.js';
 import { start } from '../../workflow/host/starting.js';
 import { planLimits } from '../../workflow/limits.js';
@@ -9,6 +10,7 @@ import { listRuns } from '../../workflow/list-runs.js';
 import { type RunSummary, readWorkflow, type WorkflowRecord } from '../../workflow/record.js';
 import { operation } from '../operation.js';
 import { declaredName, id, name, reference } from './fields.js';
+import { heldPlanShape } from './plan-fields.js';
 
 const jsonSchema = z.record(z.string(), z.unknown()).optional();
 
@@ -96,5 +98,18 @@ export const getWorkflow = operation({
     const record = await readWorkflow(ledger, run);
     if (record) return record;
     throw new CustodyError('not-found', `The run ${run} followed no plan. \`custody plans\` lists those that did.`);
+  },
+});
+
+export const getHeldPlan = operation({
+  method: 'GET',
+  path: '/v1/held-plans/{plan}',
+  summary: 'A plan that waits for a signature, with the statement to sign. It is answered like a held action',
+  roles: ['viewer', 'approver', 'admin'],
+  input: z.strictObject({ plan: reference }),
+  output: heldPlanShape,
+  async handle({ plan }, call) {
+    await call.caller();
+    return heldPlan(call.ledger, await findEntry(call.ledger, plan, 'plan', ['plan']));
   },
 });

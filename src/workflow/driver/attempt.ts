@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { recordable } from '../../ledger/content.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import { newId } from '../../model/ids.js';
+import { type Id, newId } from '../../model/ids.js';
 import { canonicalJson, exactJson, isObject, type Json } from '../../model/json.js';
 import type { Leaving } from '../host/leaving.js';
 import { runWorker, type WorkerContext } from '../worker.js';
@@ -57,7 +57,7 @@ class Attempt {
     try {
       const timedOut = this.#watch();
       if (signal?.aborted) setAside();
-      else this.#work();
+      else await this.#work().catch((error: unknown) => this.#giveUp(error));
       const finished = this.#ending.then((leaving) => this.#queue.then(() => leaving));
       await this.#leave(await Promise.race([finished, timedOut]));
     } finally {
@@ -67,16 +67,16 @@ class Attempt {
     if (this.#trouble) throw this.#trouble;
   }
 
-  #work(): void {
+  /** Resolves once the worker has been set going. */
+  async #work(): Promise<void> {
     const { worker: name, input, attempt, seed } = this.#step;
     const context: WorkerContext = {
       attempt,
       seed,
       signal: this.#over.signal,
-      call: <Result>(tool: string, args?: unknown) => {
-        const copy = (async () => exactJson(args ?? null, 'arguments'))();
-        copy.catch(() => {});
-        return this.#enqueue(async () => this.#call(tool, await copy)) as Promise<Result>;
+      call: async <Result>(tool: string, args?: unknown) => {
+        const copy = exactJson(args ?? null, 'arguments');
+        return this.#enqueue(() => this.#call(tool, copy)) as Promise<Result>;
       },
       decide: (reasoning) => this.#enqueue(() => this.#ask(this.#step.decide(reasoning))),
       needMore: (request) => {
@@ -84,13 +84,7 @@ class Attempt {
       },
     };
     const finish = (leaving: Leaving<unknown>): Promise<unknown> => this.#queue.then(() => this.#end(leaving));
-    let worker: ReturnType<typeof workerNamed>;
-    try {
-      worker = workerNamed(this.#workflow, name);
-    } catch (error) {
-      this.#giveUp(error);
-      return;
-    }
+    const worker = workerNamed(this.#workflow, name);
     void runWorker(worker, asStored(input), context).then(
       (content) => finish({ state: 'replied', content }),
       (error: unknown) => finish({ state: 'failed', content: messageOf(error) }),
@@ -149,15 +143,19 @@ class Attempt {
   }
 
   async #call(tool: string, args: Json): Promise<Json> {
-    const calling = { id: newId(), order: this.#order, tool, arguments: args };
+    const calling = { order: this.#order, tool, arguments: args };
+    let executed: Id | undefined;
     const { wait, onWaiting } = this.#attempting;
     for (let waitMs = FIRST_POLL_MS; ; waitMs = Math.min(waitMs * 2, LONGEST_POLL_MS)) {
-      const answer = await this.#ask(this.#step.call(calling));
+      const answer = await this.#ask(this.#step.call({ ...calling, id: newId() }));
       this.#order = calling.order + 1;
       switch (answer.status) {
         case 'admitted': {
-          const ended = await this.#step.execute(answer.id, () => this.#codeOf(tool)(args, { id: answer.key }));
-          if (ended.status === 'unknown') throw this.#end({ state: 'paused', forCall: true });
+          // Admitted still, though it has run: its outcome could not be recorded.
+          if (answer.id === executed) throw this.#end({ state: 'paused', forCall: true });
+          executed = answer.id;
+          const ended = await this.#step.execute(answer, () => this.#codeOf(tool)(args, { id: answer.key }));
+          if (ended.status === 'unknown') break;
           const { result = null } = await this.#ask(recordable({ result: ended.result }));
           return resultOf(tool, ended.status, result);
         }

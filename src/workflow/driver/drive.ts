@@ -6,6 +6,8 @@ import { isDead } from './holder.js';
 import type { Port } from './port.js';
 
 const POLL_MS = 200;
+/** While only a person can move the run on. */
+const IDLE_POLL_MS = 1000;
 
 /** The embedded driver. It keeps nothing that the journal does not, so any number may start or stop at any moment. */
 export async function drive(workflow: Workflow, port: Port, driving: Driving): Promise<WorkflowResult> {
@@ -38,7 +40,7 @@ export async function drive(workflow: Workflow, port: Port, driving: Driving): P
       const isAtRest = journal.ended || (!upcoming.isBusy && !driving.wait && active.size === 0);
       const result = isAtRest ? await port.result() : undefined;
       if (result) return result;
-      await bell.wait(POLL_MS);
+      await bell.wait(upcoming.isBusy ? POLL_MS : IDLE_POLL_MS);
     }
   } finally {
     stop.abort();

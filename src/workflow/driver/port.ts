@@ -33,7 +33,10 @@ export interface StepPort extends Pick<Taken, 'worker' | 'input' | 'attempt' | '
   /** Asking again with the same `id` repeats a lost answer. */
   call(calling: { id: Id; order: number; tool: string; arguments: Json }): Promise<CallAnswer>;
   /** Runs an admitted call's code as the step's agent, and reports how it ended. */
-  execute(action: Id, code: () => unknown): Promise<{ status: 'ok' | 'error' | 'unknown'; result?: unknown }>;
+  execute(
+    admitted: CallAnswer & { status: 'admitted' },
+    code: () => unknown,
+  ): Promise<{ status: 'ok' | 'error' | 'unknown'; result?: unknown }>;
   errorFor(denied: Denied): Error;
   leave(leaving: Leaving<unknown>): Promise<void>;
 }

@@ -39,7 +39,7 @@ export interface Calling extends Pick<Proposal, 'tool' | 'arguments' | 'redacted
 export type CallAnswer =
   | Denied
   /** Run it, and report the outcome. `key` is the same whenever an idempotent call is repeated. */
-  | { readonly status: 'admitted'; readonly id: Id; readonly key: Id }
+  | { readonly status: 'admitted'; readonly id: Id; readonly key: Id; readonly writes: boolean }
   | { readonly status: 'ok' | 'error'; readonly id: Id; readonly result?: Json }
   /** Ask again: it waits for a person, or for the committer. */
   | { readonly status: 'held' | 'pending'; readonly id: Id }
@@ -63,8 +63,10 @@ export async function call(
 
   const { made, free } = await proposalsOf(transaction, note.series, calling.order);
   const last = made.at(-1) && (await requireAction(transaction, made.at(-1)?.id as Id));
-  const key = made[0]?.id ?? free;
-  const recalled = last && (await recall(transaction, caller, { ...calling, note, key, proposals: made.length }, last));
+  const { tools } = (await requireContract(transaction)).contract;
+  const terms = { key: made[0]?.id ?? free, writes: tools.get(calling.tool)?.effect !== 'read' };
+  const recalled =
+    last && (await recall(transaction, caller, { ...calling, note, terms, proposals: made.length }, last));
   if (recalled) return recalled;
   if (!calling.audit) return { status: 'unaudited', id: free };
 
@@ -77,18 +79,20 @@ export async function call(
   const { status } = await propose(transaction, caller, proposal);
   const action = await requireAction(transaction, free);
   await auditCall(transaction, flow, step, action.proposal, isPlanned);
-  return status === 'admitted' ? { status, id: free, key } : answerOf(transaction, action);
+  return status === 'admitted' ? { status, id: free, ...terms } : answerOf(transaction, action);
 }
 
 /** Any agent can write a plan, so one confirms a call only if someone other than that agent stands behind it. */
-function isTrusted(
-  { workflow: { actor, body } }: Flow,
-  { planners = [] }: Auditor & { planners?: readonly string[] },
-): boolean {
+function isTrusted({ workflow: { actor, body } }: Flow, { planners = [] }: Auditor): boolean {
   return actor?.type !== 'agent' || body.approvers !== undefined || planners.includes(actor.id);
 }
 
-type Recalling = Calling & { readonly note: StepNote; readonly key: Id; readonly proposals: number };
+interface Recalling extends Calling {
+  readonly note: StepNote;
+  /** Of an admission. */
+  readonly terms: { readonly key: Id; readonly writes: boolean };
+  readonly proposals: number;
+}
 
 /** Undefined means that the call is to be proposed afresh. */
 async function recall(
@@ -101,7 +105,7 @@ async function recall(
   const { tools } = (await requireContract(transaction)).contract;
   const tool = tools.get(proposal.body.tool);
   if (!(await isSameCall(transaction, action, recalling))) {
-    if (tool?.effect === 'read' && tools.get(recalling.tool)?.effect === 'read' && !isWaiting(action)) return undefined;
+    if (tool?.effect === 'read' && !recalling.terms.writes && !isWaiting(action)) return undefined;
     const message = `Run again, the worker made another call than the recorded ${proposal.id}, so an effect could be repeated.`;
     return { status: 'diverged', message };
   }
@@ -115,7 +119,7 @@ async function recall(
   if (outcome === 'pending' && proposal.body.executor === 'committer') return { status: 'pending', id: proposal.id };
   // Admitted under this very lease, and asked for again: the answer was lost on its way.
   if (outcome === 'pending' && (admission?.seq ?? 0) > recalling.note.seq)
-    return { status: 'admitted', id: proposal.id, key: recalling.key };
+    return { status: 'admitted', id: proposal.id, ...recalling.terms };
   if (outcome === 'pending' || outcome === 'unknown') return unsure(transaction, action, tool, recalling.proposals);
   // A person has said that it had no effect.
   if (outcome === 'error' && ending?.actor?.type === 'person') return undefined;
@@ -131,11 +135,11 @@ const LAPSES: readonly string[] = ['grant-expired', 'proposal-expired', 'contrac
 async function admit(
   transaction: Transaction,
   caller: Caller,
-  { id, key }: Recalling,
+  { id, terms }: Recalling,
   action: Id,
 ): Promise<CallAnswer> {
   const { status } = await claim(transaction, caller, { id, action });
-  if (status === 'admitted') return { status, id: action, key };
+  if (status === 'admitted') return { status, id: action, ...terms };
   return answerOf(transaction, await requireAction(transaction, action));
 }
 
@@ -150,7 +154,9 @@ function unsure(
   if (!ending) transaction.append({ ...about(proposal), kind: 'outcome', body: { status: 'unknown' } });
   // The committer repeats its own, under the action's own id.
   const isSafe = tool?.effect === 'read' || (tool?.idempotent && tool.executor === 'caller');
-  return isSafe && proposals < limits.attempts ? undefined : { status: 'unknown' };
+  // A crash bounds itself, since someone must restart. A tool that keeps saying that it cannot tell does not.
+  const isSpent = ending?.actor?.type === 'agent' && proposals >= limits.attempts;
+  return isSafe && !isSpent ? undefined : { status: 'unknown' };
 }
 
 async function isSameCall(

@@ -1,8 +1,11 @@
 import { describe } from 'vitest';
 import { onBothStores } from '../../support/stores.js';
 import { crew, type Driver } from '../crew.js';
+import { auditing } from './auditing.js';
+import { crashes } from './crashes.js';
 import { planning } from './planning.js';
 import { steps } from './steps.js';
+import { waiting } from './waiting.js';
 
 /** What every driver must pass. */
 export function driverSuite(name: string, driver: Driver) {
@@ -10,5 +13,8 @@ export function driverSuite(name: string, driver: Driver) {
     const open = async (options?) => crew(driver, await fresh(), options);
     describe('steps', () => steps(open));
     describe('plans', () => planning(open));
+    describe('the auditor', () => auditing(open));
+    describe('waits and leases', () => waiting(open));
+    describe('crashes', () => crashes(open, driver.module));
   });
 }
