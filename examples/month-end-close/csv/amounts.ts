@@ -29,7 +29,7 @@ const SHAPES: Record<Mark, RegExp> = {
 };
 
 /** Whether the cell holds nothing, or the dash that an accounting format shows for zero. */
-export function isBlank(text: string): boolean {
+function isBlank(text: string): boolean {
   return /^[\p{Sc}\p{Pd} ]*$/u.test(text);
 }
 
@@ -61,7 +61,13 @@ export function sideIn(text: string): Side | undefined {
 
 function takeApart(cell: Cell): Written {
   if (isBlank(cell.text)) return { ...cell, digits: '0', isNegative: false };
-  const text = cell.text.replace(/^'/, '').replaceAll(/[\u2212\u2013]/g, '-');
+  if (/\dE[+-]?\d+$/i.test(cell.text)) {
+    throw new FileError(`${quoted(cell)}, which may have been rounded. Save the column as plain numbers`);
+  }
+  const text = cell.text
+    .normalize('NFKC')
+    .replace(/^'/, '')
+    .replaceAll(/[\u2212\u2013]/g, '-');
   const side = sideIn(SIDE.exec(text)?.[0] ?? '');
   const unsided = text.replace(SIDE, '').trim();
   const signed = unsided.replace(CURRENCY, '').trim();

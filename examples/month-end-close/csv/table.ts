@@ -1,5 +1,5 @@
 import { CsvError, parse } from 'csv-parse/sync';
-import { FIELDS, type Field, FileError, type Format } from './format.js';
+import { type Cell, FIELDS, type Field, FileError, type Format } from './format.js';
 
 export interface Line {
   readonly line: number;
@@ -49,6 +49,15 @@ export function readTable(bytes: Uint8Array, { encoding = 'utf-8', columns: name
   }
   if (broken) throw new FileError(`it is not valid CSV. ${broken.message}`);
   throw new FileError('no row has the headings of a date and an amount', 'columns date=HEADING,amount=HEADING');
+}
+
+export function cellOf({ columns }: Table, { line, cells }: Line, field: Field): Cell {
+  return { line, text: cells[columns[field] ?? -1] ?? '' };
+}
+
+export function moneyFields({ columns }: Table): readonly [Field] | readonly [Field, Field] {
+  if (columns.in !== undefined && columns.out !== undefined) return ['in', 'out'];
+  return columns.debit !== undefined && columns.credit !== undefined ? ['debit', 'credit'] : ['amount'];
 }
 
 function decode(bytes: Uint8Array, encoding: string): string {
