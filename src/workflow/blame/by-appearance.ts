@@ -1,10 +1,19 @@
 import type { Json } from '../../model/json.js';
 import { isTelling } from '../replay/assembly.js';
-import { callsOf, type RecordedRun, type RecordedStep, usedBy } from '../replay/recorded-run.js';
+import {
+  callsOf,
+  type RecordedCall,
+  type RecordedRun,
+  type RecordedStep,
+  type RecordedTask,
+  usedBy,
+} from '../replay/recorded-run.js';
 import { type Path, partsOf } from '../replay/values.js';
 import { TRIGGER } from '../wiring.js';
 import { type Disputed, pathTo } from './disputed.js';
 import { type Finding, named } from './report.js';
+
+type Found = Omit<Finding['causes'][number], 'evidence'>;
 
 export interface Trail {
   readonly cause: Finding['causes'][number];
@@ -13,61 +22,96 @@ export interface Trail {
   readonly carriers: readonly RecordedStep[];
 }
 
+interface Sought {
+  readonly shown: string;
+  isIn(container: Json | undefined): boolean;
+  /** Whether the right value is in it. */
+  isRightIn(container: Json | undefined): boolean;
+}
+
 /** Follows a disputed value back, for as long as each step had been given it. */
-export function firstAppearance(run: RecordedRun, disputed: Disputed): Trail {
-  const { wrong, right, path, within } = disputed;
-  const has = (container: Json | undefined): boolean => mentions(container, wrong, path);
-  const hasRight = (container: Json | undefined): boolean => right !== undefined && mentions(container, right, path);
-  const shown = JSON.stringify(wrong);
+export function firstAppearance(run: RecordedRun, { wrong, right, path, step: last, within }: Disputed): Trail {
+  const sought: Sought = {
+    shown: JSON.stringify(wrong),
+    isIn: (container) => mentions(container, wrong, path),
+    isRightIn: (container) => right !== undefined && mentions(container, right, path),
+  };
   const carriers: RecordedStep[] = [];
-  const found = (cause: Omit<Trail['cause'], 'evidence'>, origin?: RecordedStep): Trail => ({
-    cause: { ...cause, evidence: 'first-appearance' },
+  const trail = (found: Found, origin?: RecordedStep): Trail => ({
+    cause: { ...found, evidence: 'first-appearance' },
     origin,
-    carriers: carriers.toReversed(),
+    carriers,
   });
+  const start = last ?? (within as RecordedStep | RecordedCall);
+  if ('tool' in start) return trail(beforeCall(run, start, sought));
 
-  const inCall = within !== undefined && 'tool' in within;
-  for (let step = disputed.step ?? (inCall ? undefined : within); step; ) {
-    const current: RecordedStep = step;
-    const used = run.steps.filter(({ name }) => usedBy(current).includes(name));
-    const calls = callsOf(run, step);
-    const seen = [
-      step.input,
-      ...calls.map(({ result }) => result),
-      ...used.filter(({ name }) => current.inner.includes(name)).map(({ output }) => output),
-    ];
-    const about = { ...named(step), kind: 'step', input: step.input } as const;
-    if (!seen.some(has)) return found({ ...about, message: `${shown} first appears in its output.` }, step);
-    if (seen.some(hasRight) && !hasRight(step.output)) {
-      return found({ ...about, message: `It had been given the right value too, and passed on ${shown}.` }, step);
-    }
-    carriers.push(step);
-    step = used.findLast(({ output }) => has(output));
-    if (!step && has(current.input) && !has(run.trigger) && !calls.some(({ result }) => has(result))) {
-      const told = run.calls.find(({ result, after }) => after <= run.steps.indexOf(current) && has(result));
-      const message = `${shown} first appears in the input that was written for "${current.name}".`;
-      if (!told)
-        return found({
-          agent: current.author ?? null,
-          step: `${current.name} input`,
-          id: current.scope,
-          kind: 'input',
-          message,
-        });
-    }
+  for (let step = start; ; ) {
+    const message = introducedBy(run, step, sought);
+    if (message) return trail({ ...named(step), kind: 'step', input: step.input, message }, step);
+    carriers.unshift(step);
+    const earlier = giverOf(run, step, sought);
+    if (!earlier) return trail(beforeStep(run, step, sought));
+    step = earlier;
   }
+}
 
+/** Says how, if the step brought the value in. */
+function introducedBy(run: RecordedRun, step: RecordedStep, { shown, isIn, isRightIn }: Sought): string | undefined {
+  const heard = run.steps.filter(({ name }) => step.inner.includes(name)).map(({ output }) => output);
+  const told = callsOf(run, step).filter((call) => !isIn(call.arguments));
+  const seen = [step.input, ...told.map(({ result }) => result), ...heard];
+  if (!seen.some(isIn)) return `${shown} first appears in its output.`;
+  if (seen.some(isRightIn) && !isRightIn(step.output)) return `It had the right value too, and passed on ${shown}.`;
+  return undefined;
+}
+
+/** Without a plan, a value can reach an input inside a text, where the wiring does not show it. */
+function giverOf({ steps }: RecordedRun, step: RecordedStep, { isIn }: Sought): RecordedStep | undefined {
+  const holders = steps.slice(0, Math.max(0, steps.indexOf(step))).filter(({ output }) => isIn(output));
+  const wired = holders.findLast(({ name }) => usedBy(step).includes(name));
+  return wired ?? (!step.planned && isIn(step.input) ? holders.at(-1) : undefined);
+}
+
+function beforeStep(run: RecordedRun, step: RecordedStep, sought: Sought): Found {
+  const place = run.steps.indexOf(step);
+  const calls = [...run.calls.filter(({ after }) => after <= place), ...callsOf(run, step)];
+  const found = fromOutside(run, calls, sought) ?? fromTask(run, step.scope, sought);
+  const message = `${sought.shown} first appears in the input that was written for "${step.name}".`;
+  return found ?? { agent: step.author ?? null, step: `${step.name} input`, id: step.id, kind: 'input', message };
+}
+
+/** No step before the call had the value in its output. */
+function beforeCall(run: RecordedRun, call: RecordedCall, sought: Sought): Found {
+  const calls = run.calls.slice(0, run.calls.indexOf(call));
+  const task = run.tasks.find(({ id }) => id === call.scope)?.content;
+  const seen = [task ?? run.trigger, ...calls.filter(({ scope }) => scope === call.scope).map(({ result }) => result)];
+  const wasGiven = seen.some(sought.isIn) && !seen.some(sought.isRightIn);
+  const earlier = wasGiven ? (fromOutside(run, calls, sought) ?? fromTask(run, call.scope, sought)) : undefined;
+  const message = `It chose ${sought.shown} for its call of "${call.tool}".`;
+  return earlier ?? { agent: call.agent, step: call.tool, id: call.id, kind: 'input', message };
+}
+
+function fromOutside(
+  { id, trigger }: RecordedRun,
+  calls: readonly RecordedCall[],
+  { shown, isIn }: Sought,
+): Found | undefined {
   const source = { agent: null, kind: 'source' } as const;
-  const limit = inCall ? run.calls.indexOf(within) : run.calls.length;
-  const call = run.calls.slice(0, limit).find(({ result }) => has(result));
-  const sources = [run.trigger, ...run.calls.slice(0, limit).map(({ result }) => result)];
-  if (inCall && carriers.length === 0 && (!sources.some(has) || sources.some(hasRight))) {
-    const message = `It called "${within.tool}" with ${shown}, which no earlier step had given it.`;
-    return found({ agent: within.agent, step: within.tool, id: within.id, kind: 'input', message });
-  }
-  if (has(run.trigger) || !call)
-    return found({ ...source, step: TRIGGER, id: run.id, message: `${shown} came with the trigger.` });
-  return found({ ...source, step: call.tool, id: call.id, message: `${shown} came from the tool "${call.tool}".` });
+  if (isIn(trigger)) return { ...source, step: TRIGGER, id, message: `${shown} came with the trigger.` };
+  // A tool that only repeats its arguments is no source.
+  const call = calls.find(({ result, arguments: args }) => isIn(result) && !isIn(args));
+  return call && { ...source, step: call.tool, id: call.id, message: `${shown} came from the tool "${call.tool}".` };
+}
+
+/** The highest in the unbroken line of tasks that hold the value. */
+function fromTask({ tasks }: RecordedRun, scope: string, { shown, isIn }: Sought): Found | undefined {
+  let highest: RecordedTask | undefined;
+  for (const task of tasks.toReversed())
+    if (task.id === (highest?.scope ?? scope) && isIn(task.content)) highest = task;
+  if (!highest) return undefined;
+  const { id, from, agent } = highest;
+  const message = `${shown} first appears in the input that it wrote for "${agent}".`;
+  return { agent: from, step: `${agent} input`, id, kind: 'input', message };
 }
 
 /** As a value of its own, or as a whole word or number in a text. */

@@ -14,6 +14,7 @@ export interface Test {
   readonly step: RecordedStep;
   /** Set if it also reads the outputs of the steps that came before. */
   readonly seesEarlier?: boolean;
+  readonly readsInput?: boolean;
   passes(ended: { readonly input: Json; readonly output: Json }, outputs: Record<string, Json>): Passed;
 }
 
@@ -38,7 +39,7 @@ export function disputeTests(disputes: readonly Disputed[]): Test[] {
 export function checkTests({ steps }: RecordedRun, code: RunCode): Test[] {
   return steps.flatMap((step): Test[] => {
     const passes = checkOf(code, step);
-    return passes && !step.erased ? [{ name: `the check of "${step.name}"`, step, passes }] : [];
+    return passes ? [{ name: `the check of "${step.name}"`, step, readsInput: true, passes }] : [];
   });
 }
 
@@ -63,7 +64,7 @@ export function outcomeTests(run: RecordedRun, { workflow, outcome }: RunCode): 
     run.steps.map((step): Test => {
       const about = { step: step.name, worker: step.planned?.worker ?? step.name };
       const passes: Test['passes'] = (ended, outputs) => invariant({ ...about, ...ended, outputs, trigger: trigger() });
-      return { name: `the invariant "${name}"`, step, seesEarlier: true, passes };
+      return { name: `the invariant "${name}"`, step, seesEarlier: true, readsInput: true, passes };
     }),
   );
   const last = lastStepOf(run);
@@ -98,22 +99,29 @@ export async function judge(tests: readonly Test[], world: World, untilFailure =
 }
 
 async function answerOf(
-  { step, seesEarlier, passes }: Test,
+  { step, readsInput, passes }: Test,
   world: World,
 ): Promise<boolean | string | { unknown: string }> {
-  const all = [...world];
-  const seen = seesEarlier
-    ? all.slice(0, all.findIndex(([name]) => name === step.name) + 1)
-    : all.filter(([name]) => name === step.name);
-  const ended = world.get(step.name);
-  if (ended && 'error' in ended) return ended.error;
-  const outputs: [string, Json][] = [];
-  for (const [name, result] of seen) {
-    if ('unknown' in result) return { unknown: result.unknown };
-    if ('output' in result) outputs.push([name, result.output]);
+  const ended = world.get(step.name) ?? { unknown: `"${step.name}" did not run` };
+  if ('unknown' in ended) return { unknown: ended.unknown };
+  if ('error' in ended) return ended.error;
+  if (step.erased && readsInput) return { unknown: `the ${step.erased} of "${step.name}" was erased` };
+  // Results are shared between replays, so the user's code gets copies. An unknown one matters only if it is read.
+  const outputs: Record<string, Json> = {};
+  let unknown: string | undefined;
+  for (const [name, result] of world) {
+    const get = (): Json | undefined => {
+      if ('unknown' in result) unknown ??= result.unknown;
+      return 'output' in result ? structuredClone(result.output) : undefined;
+    };
+    if (!('error' in result)) Object.defineProperty(outputs, name, { get, enumerable: true });
+    if (name === step.name) break;
   }
-  // The results are shared between replays, so the user's code gets copies.
-  const [input, copies] = structuredClone([ended?.input ?? null, Object.fromEntries(outputs)] as const);
-  const answer = await passes({ input, output: copies[step.name] as Json }, copies);
-  return typeof answer === 'string' ? answer : answer === true;
+  try {
+    const answer = await passes(structuredClone(ended), outputs);
+    if (unknown === undefined) return typeof answer === 'string' ? answer : answer === true;
+  } catch (error) {
+    if (unknown === undefined) throw error;
+  }
+  return { unknown };
 }

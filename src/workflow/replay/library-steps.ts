@@ -44,7 +44,7 @@ export function librarySteps(run: Id, timeline: readonly Moment[]): Steps {
   return graph;
 }
 
-/** An imported delegation holds its own output, which came after all that happened beneath it. Innermost first. */
+/** A delegation's own output came after all that happened beneath it. Innermost first. */
 function lastMoments(timeline: readonly Moment[]): Map<Id, Moment[]> {
   const last = new Map<Id, number>();
   for (const [at, { id, scope }] of [...timeline.entries()].reverse()) {
@@ -52,15 +52,11 @@ function lastMoments(timeline: readonly Moment[]): Map<Id, Moment[]> {
     last.set(scope, Math.max(last.get(scope) ?? at, last.get(id) as number));
   }
   const ending = new Map<Id, Moment[]>();
-  for (const moment of timeline.filter(holdsOutput)) {
+  for (const moment of timeline.filter(({ holdsOutput }) => holdsOutput)) {
     const { id } = timeline[last.get(moment.id) as number] as Moment;
     ending.set(id, [moment, ...(ending.get(id) ?? [])]);
   }
   return ending;
-}
-
-function holdsOutput({ kind, output, erased }: Moment): boolean {
-  return kind === 'delegation' && (output !== undefined || erased?.includes('output') === true);
 }
 
 export function decisionStep(decision: Moment): RecordedStep {
@@ -91,7 +87,7 @@ class Graph implements Steps {
 
   constructor(timeline: readonly Moment[]) {
     const answers = timeline.filter(({ kind }) => kind === 'reply' || kind === 'handoff').map(({ scope }) => scope);
-    this.#answering = new Set([...answers, ...timeline.filter(holdsOutput).map(({ id }) => id)]);
+    this.#answering = new Set([...answers, ...timeline.filter(({ holdsOutput }) => holdsOutput).map(({ id }) => id)]);
     this.#scopes = new Map(timeline.map(({ id, scope }) => [id, scope]));
   }
 

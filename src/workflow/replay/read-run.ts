@@ -21,6 +21,15 @@ export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
     ...{ id, steps, asides, workflow: workflow?.workflow, output: workflow?.plan?.output },
     trigger: trigger?.content,
     isTriggerErased: trigger?.erased?.includes('content'),
+    tasks: timeline
+      .filter(({ kind }) => kind === 'delegation' || kind === 'handoff')
+      .map(({ id, scope, from = null, agent, task, content }) => ({
+        id,
+        scope,
+        from,
+        agent,
+        content: task ?? content,
+      })),
     calls: callsIn(timeline, { steps, asides }, await contractsOf(ledger, timeline)),
     violations: workflow?.violations ?? [],
     disputes: await disputesIn(ledger, entries),

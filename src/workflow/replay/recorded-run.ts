@@ -15,6 +15,7 @@ export interface RecordedRun {
   readonly output?: string;
   /** Decisions inside a step, and attempts that were set aside. They can be replayed, and feed nothing. */
   readonly asides: readonly RecordedStep[];
+  readonly tasks: readonly RecordedTask[];
   readonly calls: readonly RecordedCall[];
   readonly violations: readonly RecordedViolation[];
   readonly disputes: readonly RecordedDispute[];
@@ -57,6 +58,15 @@ export interface RecordedStep {
   readonly untraced?: readonly string[];
   /** Set if its output holds nothing but values from its inner steps. */
   readonly relay?: Assembly;
+}
+
+/** A delegation or handoff, whether or not it was answered. */
+export interface RecordedTask {
+  readonly id: Id;
+  readonly scope: Id;
+  readonly from: string | null;
+  readonly agent: string | null;
+  readonly content?: Json;
 }
 
 export interface RecordedCall {

@@ -10,6 +10,8 @@ import type { Id } from '../../model/ids.js';
 export interface Moment extends Step {
   readonly scope: Id;
   readonly isResultErased: boolean;
+  /** An imported delegation can hold its own output, with no reply beneath it. */
+  readonly holdsOutput: boolean;
 }
 
 /** In the order of events. */
@@ -24,6 +26,7 @@ export async function timelineOf(ledger: Ledger, run: Id, entries: readonly Entr
     ...(steps[at] as Step),
     scope: scopeOf(entry, byId) ?? run,
     attempt: entry.attempt,
+    holdsOutput: entry.kind === 'delegation' && entry.payloads?.output !== undefined,
     isResultErased: answered.has(entry.id) && steps[at]?.result === undefined,
   }));
 }
