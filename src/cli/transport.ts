@@ -2,6 +2,7 @@ import type { Auditor } from '../gate/auditor.js';
 import { embed, embedWithContract } from '../sdk/embedded.js';
 import { overHttp } from '../sdk/http.js';
 import type { Transport } from '../sdk/operation.js';
+import type { Watching } from '../watch/watch.js';
 import { closingAfter, type GlobalOptions } from './options.js';
 import { complain } from './output.js';
 
@@ -12,6 +13,7 @@ export interface Reaching {
   /** `govern` creates the ledger if need be, and puts the contract file in force if the ledger has none. */
   readonly access: 'read' | 'write' | 'create' | 'govern';
   readonly auditor?: Auditor;
+  readonly watching?: Watching;
   /** How long to wait for a server's answer. */
   readonly timeoutMs?: number;
 }
@@ -19,7 +21,7 @@ export interface Reaching {
 /** With `--server`, the token in CUSTODY_TOKEN is the credential. Otherwise the data folder is. */
 export async function openTransport(
   options: GlobalOptions,
-  { access, auditor, timeoutMs }: Reaching,
+  { access, auditor, watching, timeoutMs }: Reaching,
 ): Promise<Transport> {
   const { server, data, database, tenant, contract } = options;
   if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs });
@@ -29,6 +31,7 @@ export async function openTransport(
     tenant,
     contract,
     auditor,
+    ...watching,
     onWarning: (message: string) => complain('warning', message),
   };
   return access === 'govern' ? embedWithContract(embedding) : embed(embedding, access);

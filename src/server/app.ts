@@ -8,6 +8,7 @@ import { sessionRoute } from './console/session.js';
 import { eventsRoute } from './events.js';
 import type { ServerLimits } from './limits.js';
 import { Load } from './load.js';
+import { metricsRoute } from './metrics.js';
 import { openApiRoute } from './openapi.js';
 import { operationRoutes } from './operation-routes.js';
 import { type Failure, failureOf, respond } from './responses.js';
@@ -34,7 +35,7 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
     return respond(200, '{"status":"ok"}');
   });
 
-  const routes = [...operationRoutes(), tracesRoute, eventsRoute(serving)];
+  const routes = [...operationRoutes(), tracesRoute, metricsRoute, eventsRoute(serving)];
   routes.push(sessionRoute(routes));
   const guarded = guard(serving);
   for (const route of [...routes, openApiRoute(routes)]) {

@@ -3,6 +3,7 @@ import { CustodyError, messageOf } from '../model/errors.js';
 import { type Embedding, embedWithContract, warnByDefault } from '../sdk/embedded.js';
 import { DEFAULT_DATA } from '../sdk/open-ledger.js';
 import { Store } from '../store/store.js';
+import { Watch, watchOver } from '../watch/watch.js';
 import { Notifier } from '../watch/webhooks/notifier.js';
 import type { Endpoint } from '../watch/webhooks/send.js';
 import { createApp } from './app.js';
@@ -33,7 +34,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
   await (await embedWithContract(options)).close();
 
   const store = await Store.open({ data, database }, { create: false });
-  const tenants = new Tenants(store, data, auditor);
+  const tenants = new Tenants(store, data, auditor, (ledger) => new Watch(ledger, options, warn).start());
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const app = createApp({ tenants, limits, stopping: stop.signal, warn });
@@ -54,6 +55,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
     async close() {
       stop.abort();
       await Promise.all([listener.close(), upkeep]);
+      await Promise.all((await tenants.opened()).map(([, { ledger }]) => watchOver(ledger).stop()));
       await leaveCheckpoints(tenants).finally(() => store.close());
     },
   };

@@ -22,12 +22,14 @@ export class Tenants {
   readonly #store: Store;
   readonly #data: string;
   readonly #auditor: Auditor;
+  readonly #watch: (ledger: Ledger) => void;
   readonly #parts = new Map<string, TenantStore>();
   readonly #hosts = new Map<string, Promise<Host>>();
   /** By the token's digest. Clients choose ids, so another tenant may hold an entry with a token's id. */
   readonly #holders = new LRUCache<string, Holder>({ max: CACHED_TOKENS });
 
-  constructor(store: Store, data: string, auditor: Auditor) {
+  constructor(store: Store, data: string, auditor: Auditor, watch: (ledger: Ledger) => void) {
+    this.#watch = watch;
     this.#store = store;
     this.#data = data;
     this.#auditor = auditor;
@@ -73,6 +75,7 @@ export class Tenants {
 
   async #open(tenant: string): Promise<Host> {
     const ledger = await Ledger.open(this.#store, { tenant, data: this.#data, indexes, access: 'write' });
+    this.#watch(ledger);
     return { ledger, auditor: this.#auditor, docket: new Docket(ledger) };
   }
 

@@ -63,5 +63,9 @@ export function against({ actor, grant }: Entry): Pick<Suspicion, 'agents' | 'gr
   return { agents: actor?.type === 'agent' ? [actor.id] : [], grant };
 }
 
+export function listed(constraints: readonly string[]): string {
+  return `the constraint${constraints.length === 1 ? '' : 's'} ${constraints.map((id) => `"${id}"`).join(', ')}`;
+}
+
 /** The entries in which an agent works from what it knows. */
 export const WORK = ['decision', 'action', 'delegation', 'handoff', 'reply', 'state-write'] as const;

@@ -186,8 +186,12 @@ export const FAULTS: Record<string, Episode> = {
     const [state, key, [slow, writer, quick]] = [crew.someState(), crew.key(), crew.others(run)];
     await crew.as(run, slow, async (child) => {
       await state(child).read(key);
-      await crew.as(run, writer, (other) => crew.update(other, state, key));
-      await crew.as(run, quick, async (other) => [await state(other).read(key), await crew.decide(other)]);
+      if (crew.roll.next() < 0.5) {
+        await crew.as(run, quick, async (other) => [await crew.update(other, state, key), await other.reply('done')]);
+      } else {
+        await crew.as(run, writer, (other) => crew.update(other, state, key));
+        await crew.as(run, quick, async (other) => [await state(other).read(key), await crew.decide(other)]);
+      }
       await (crew.roll.next() < 0.5 ? crew.decide(child) : child.tool('post', () => 1)({ key }));
     });
     return { agents: [slow, quick], key };

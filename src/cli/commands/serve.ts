@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Auditor } from '../../gate/auditor.js';
 import { CustodyError } from '../../model/errors.js';
+import type { ServerOptions } from '../../server/serve.js';
 import { type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain } from '../output.js';
 import { loadModule } from '../user-module.js';
+import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
 
-interface Own {
+interface Own extends WatchingOptions {
   readonly host: string;
   readonly port: number;
-  readonly module?: string;
   readonly webhook?: string;
   readonly publicUrl?: string;
 }
@@ -29,10 +29,10 @@ export function define(program: Command): void {
     .helpGroup(groups.operate)
     .addOption(option('--host <address>', 'where to listen').default('127.0.0.1').argParser(address))
     .addOption(option('--port <number>', '0 takes any that is free').default(DEFAULT_PORT).argParser(port))
-    .option('--module <file>', 'your code, which exports `auditor`')
+    .option('--module <file>', 'your code, which exports `auditor`, `detectors` or both')
     .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
     .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'));
-  command.action(() =>
+  withEmbeddingsOptions(command).action(() =>
     // The user's module may hold connections of its own. The timer fires only if they keep the process alive.
     serveUntilInterrupted(optionsOf<Own>(command)).finally(() => setTimeout(() => process.exit(), LINGER_MS).unref()),
   );
@@ -49,7 +49,8 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     ...options,
     webhook: webhook ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '') : undefined,
     publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
-    auditor: await auditorIn(options.module),
+    ...(await codeIn(options.module)),
+    embeddings: embeddingsIn(options),
     onWarning: (message) => complain('warning', message),
   });
   answer(options, { url: server.url }, `Custody is listening on ${server.url}`);
@@ -57,10 +58,13 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
   await server.close();
 }
 
-async function auditorIn(module: string | undefined): Promise<Auditor | undefined> {
-  const { auditor } = await loadModule<{ auditor: Auditor }>(module);
-  if (module === undefined || auditor) return auditor;
-  throw new CustodyError('invalid-input', `${module} exports no auditor. Add \`export const auditor = { … }\`.`);
+async function codeIn(module: string | undefined): Promise<Pick<ServerOptions, 'auditor' | 'detectors'>> {
+  const { auditor, detectors } = await loadModule<ServerOptions>(module);
+  if (module === undefined || auditor || detectors) return { auditor, detectors };
+  throw new CustodyError(
+    'invalid-input',
+    `${module} exports no auditor and no detectors. Add \`export const auditor = { … }\`.`,
+  );
 }
 
 /** Node takes an empty host to mean every interface. */

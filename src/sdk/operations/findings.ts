@@ -66,6 +66,20 @@ export const listFindings = operation({
   },
 });
 
+export const getFinding = operation({
+  method: 'GET',
+  path: '/v1/findings/{finding}',
+  summary: 'One finding',
+  roles: readers,
+  input: z.strictObject({ finding: reference }),
+  output: finding,
+  async handle(input, { ledger, caller }) {
+    await caller();
+    const entry = await findEntry(ledger, input.finding, 'finding', ['finding']);
+    return (await listing.describeFindings(ledger, [entry]))[0] as listing.Finding;
+  },
+});
+
 export const acknowledgeFinding = operation({
   method: 'POST',
   path: '/v1/findings/{finding}/acknowledgement',

@@ -1,4 +1,4 @@
-import type { BuiltIn } from '../detector.js';
+import { type BuiltIn, listed } from '../detector.js';
 
 export const beliefMismatch: BuiltIn = {
   kind: 'belief-mismatch',
@@ -9,14 +9,14 @@ export const beliefMismatch: BuiltIn = {
     const { contradicts, omits } = comparison;
     const faults = Object.entries({ contradicts, omits }).filter(([, ids]) => ids.length > 0);
     if (faults.length === 0) return [];
-    const words = faults.map(([fault, ids]) => `${fault} ${ids.join(', ')}`).join(' and ');
+    const words = faults.map(([fault, ids]) => `${fault} ${listed(ids)}`).join(' and ');
     return [
       {
         about: [entry.id],
         evidence: [objectives, entry.id],
         agents: [agent],
         grant: entry.grant,
-        message: `${agent}'s restatement of its task ${words}.`,
+        message: `Asked to restate its task, ${agent} ${words}.`,
         detail: comparison,
       },
     ];

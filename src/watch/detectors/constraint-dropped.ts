@@ -1,6 +1,6 @@
 import { Holdings } from '../../memory/holdings.js';
 import type { Entry } from '../../model/entry.js';
-import { agentOf, type BuiltIn, type Suspicion } from '../detector.js';
+import { agentOf, type BuiltIn, listed, type Suspicion } from '../detector.js';
 import { survivalAt } from '../survival.js';
 
 const HOPS_SHOWN = 100;
@@ -40,7 +40,7 @@ function dropped(entry: Entry<'briefing'>, memory: Memory): Suspicion[] {
       evidence: [objectives, sender.seenAt, handoff],
       agents: [agentOf(entry), agent],
       grant: entry.grant,
-      message: `${agentOf(entry)} passed work to ${agent} without ${missing.join(', ')}.`,
+      message: `${agentOf(entry)} passed work to ${agent} without ${listed(missing)}.`,
       detail: { missing, handoff, lastSeen: sender.seenAt, survival: survivalTo(handoff, memory) },
     },
   ];

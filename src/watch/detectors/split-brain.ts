@@ -16,7 +16,7 @@ interface Copy {
 interface Memory {
   /** By record, and then by agent. */
   readonly copies: Recent<string, Map<string, Copy>>;
-  /** By place: the reads that no work has followed yet. */
+  /** By place: the reads and writes that no work has followed yet. */
   readonly unused: Recent<string, Recent<string, number>>;
 }
 
@@ -38,8 +38,7 @@ export const splitBrain: BuiltIn<Memory> = {
       const copies = memory.copies.get(key) ?? new Map<string, Copy>();
       if (version === undefined) return [];
       memory.copies.set(key, copies.set(agentOf(entry), { entry, version, digest: payloads.digest }));
-      if (entry.kind === 'state-read')
-        memory.unused.set(place, (memory.unused.get(place) ?? new Recent()).set(key, version));
+      memory.unused.set(place, (memory.unused.get(place) ?? new Recent()).set(key, version));
       return [];
     }
     const cited = entry.kind === 'decision' ? (entry.body.state ?? []) : [];
@@ -53,7 +52,8 @@ function use(work: Entry, key: string, version: number, copies: Map<string, Copy
   const before = copies?.get(agentOf(work));
   if (!copies || before?.version !== version) return [];
   const others = [...copies.values()].filter((other) => other !== before);
-  const isLate = others.some((other) => supersedes(other, before));
+  // Having once written a value is no sign that an agent still relies on it.
+  const isLate = before.entry.kind === 'state-read' && others.some((other) => supersedes(other, before));
   const own = { ...before, used: before.used ?? work, usedLate: before.usedLate ?? (isLate ? work : undefined) };
   copies.set(agentOf(work), own);
   return others

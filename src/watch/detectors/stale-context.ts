@@ -1,5 +1,5 @@
 import { Holdings } from '../../memory/holdings.js';
-import { against, agentOf, type BuiltIn, WORK } from '../detector.js';
+import { against, agentOf, type BuiltIn, listed, WORK } from '../detector.js';
 
 /** An agent that has finished, or that refreshes before it goes on, does no harm. So this waits for it to work. */
 export const staleContext: BuiltIn<Holdings> = {
@@ -20,7 +20,7 @@ export const staleContext: BuiltIn<Holdings> = {
         ...against(entry),
         about: [place, missed.id],
         evidence: [since.id, missed.id, entry.id],
-        message: `${agentOf(entry)} went on with version ${objectives.body.version} of the objectives, after version ${version} corrected ${changed?.join(', ')}.`,
+        message: `${agentOf(entry)} went on with version ${objectives.body.version} of the objectives, after version ${version} corrected ${listed(changed ?? [])}.`,
         detail: { correction: missed.id, held: objectives.body.version, version, changed, fanOut, stalenessMs },
       },
     ];

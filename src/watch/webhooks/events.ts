@@ -42,6 +42,15 @@ const rows: readonly Row[] = [
     when: ({ basis, body }) => basis !== 'imported' && body.status === 'unknown',
     event: (_, action) => about('action.unknown', action, why),
   }),
+  row({
+    kind: 'finding',
+    when: () => true,
+    event: ({ id, run, causes, body: { type, agents, response } }) => ({
+      type: 'finding.raised',
+      path: `/v1/findings/${id}`,
+      data: { id, run, kind: type, agents: agents.filter(declared), response, evidence: causes },
+    }),
+  }),
 ];
 
 /** An entry with no parent stands as its own. */

@@ -1,0 +1,36 @@
+import type { Command } from 'commander';
+import { getDistance, getDrift, getTrends } from '../../sdk/operations/findings.js';
+import { printDistance, printDrift, printTrends } from '../draw-drift.js';
+import { groups, optionsOf } from '../options.js';
+import { printJson } from '../output.js';
+import { parseMoment } from '../time.js';
+import { PATIENT_MS, withTransport } from '../transport.js';
+import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
+
+export function define(program: Command): void {
+  const moment = (edge: 'start' | 'end') => (text: string) => new Date(parseMoment(text, edge)).toISOString();
+  const command = withEmbeddingsOptions(program.command('drift'))
+    .description("show a run's constraints by hop, reads and distance from origin; with no run, the hourly trends")
+    .helpGroup(groups.record)
+    .argument('[run]')
+    .option('--since <time>', 'for the trends, such as 2027-02-01 or 7d (default: a day)', moment('start'))
+    .option('--until <time>', 'for the trends', moment('end'));
+  command.action((run: string | undefined) => {
+    const options = optionsOf<WatchingOptions & { since?: string; until?: string }>(command);
+    const { since, until, json } = options;
+    return withTransport(
+      options,
+      { access: 'write', timeoutMs: PATIENT_MS, watching: { embeddings: embeddingsIn(options) } },
+      async (transport) => {
+        if (run === undefined) {
+          const trends = await transport.call(getTrends, { since, until });
+          return json ? printJson(trends) : printTrends(trends);
+        }
+        const drift = await transport.call(getDrift, { run });
+        if (json) return printJson({ ...drift, distance: await transport.call(getDistance, { run }) });
+        await printDrift(drift);
+        return printDistance(await transport.call(getDistance, { run }));
+      },
+    );
+  });
+}

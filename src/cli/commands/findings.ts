@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { findingsThrough } from '../../sdk/oversight.js';
+import type { FindingFilter } from '../../watch/listing.js';
+import { drawFinding } from '../draw-finding.js';
+import { groups, optionsOf } from '../options.js';
+import { answer, counted, print } from '../output.js';
+import { PATIENT_MS, withTransport } from '../transport.js';
+import { detectorsIn, type WatchingOptions } from '../watching.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('findings')
+    .description('run the detectors over what is new, and list what they have found')
+    .helpGroup(groups.record)
+    .option('--run <id>', 'of this run')
+    .option('--kind <kind>', 'such as stale-write')
+    .option('--open', 'that nobody has acknowledged')
+    .option('--module <file>', 'your code, which exports `detectors`');
+  command.action(async () => {
+    const options = optionsOf<FindingFilter & WatchingOptions>(command);
+    const { run, kind, open } = options;
+    const watching = { detectors: await detectorsIn(options) };
+    await withTransport(options, { access: 'write', timeoutMs: PATIENT_MS, watching }, async (transport) => {
+      let count = 0;
+      for await (const finding of findingsThrough(transport, { run, kind, open })) {
+        answer(options, finding, `${drawFinding(finding).join('\n')}\n`);
+        count++;
+      }
+      if (!options.json) print(count === 0 ? 'No findings.' : `${counted(count, 'finding')}.`);
+    });
+  });
+}

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { reviseSource } from '../../sdk/operations/memory.js';
+import { type Acting, asOption, withActing } from '../acting.js';
+import { showName } from '../draw-step.js';
+import { groups, optionsOf } from '../options.js';
+import { answer, brief, counted } from '../output.js';
+import { printTable } from '../table.js';
+import { showTime } from '../time.js';
+
+export function define(program: Command): void {
+  const source = program
+    .command('source')
+    .description('withdraw the facts that came from a document, and list the decisions that used them')
+    .helpGroup(groups.govern);
+  const revise = source
+    .command('revise')
+    .description('record its new version; facts from any other are withdrawn')
+    .argument('<document>')
+    .argument('<version>')
+    .addOption(asOption());
+  revise.action((document: string, version: string) => record(revise, document, version));
+  const remove = source
+    .command('delete')
+    .description('record that it is gone')
+    .argument('<document>')
+    .addOption(asOption());
+  remove.action((document: string) => record(remove, document, null));
+}
+
+function record(command: Command, document: string, version: string | null): Promise<void> {
+  const options = optionsOf<Acting>(command);
+  return withActing(options, 'write', async (transport) => {
+    const revised = await transport.call(reviseSource, { document, version, as: options.as });
+    const { facts, decisions } = revised;
+    answer(
+      options,
+      revised,
+      `Withdrew ${counted(facts.length, 'fact')}, used by ${counted(decisions.length, 'decision')}.`,
+    );
+    if (options.json) return;
+    await printTable(
+      ['DECISION', 'TIME', 'RUN', 'AGENT', 'TYPE'],
+      decisions.map(({ id, time, run, agent, type }) => [
+        id,
+        showTime(time),
+        run ?? '',
+        showName(agent, 'agent'),
+        brief(type, 60),
+      ]),
+    );
+  });
+}
