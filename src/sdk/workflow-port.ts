@@ -18,8 +18,7 @@ export function portOf(session: Session, run: Id, token: string | undefined): Po
     planRequest: () => transport.call(driving.getPlanRequest, { run }, token),
     decide: async (reasoning) =>
       unlessDenied(await transport.call(driving.decideAsPlanner, { ...reasoning, id: newId(), run }, token)).id,
-    finishedStep: (step, withOthers) =>
-      transport.call(driving.getFinishedStep, { run, step, outputs: withOthers ? 'all' : 'own' }, token),
+    finishedStep: (step, withOthers) => transport.call(driving.getFinishedStep, { run, step, withOthers }, token),
     async make({ type, step, after }, details) {
       const move = { id: newId(), run, type: type as Exclude<typeof type, 'work'>, step, after };
       await transport.call(driving.makeMove, { ...move, ...details }, token);

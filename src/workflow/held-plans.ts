@@ -33,7 +33,9 @@ export async function heldPlans(ledger: Ledger, sinceMs: number): Promise<HeldPl
   for await (const page of ledger.scan(ofKind('plan'), { since: ledger.now - sinceMs })) {
     for (const plan of (page as Entry<'plan'>[]).filter(({ body }) => body.verdict === 'held')) {
       const flow = await flowOf(ledger, plan.run as Id);
-      if (isHeld(flow, plan, ledger.now)) held.push(await describe(ledger, flow, plan));
+      // One whose content has been erased cannot be shown, and must not hide the others.
+      const isShown = isHeld(flow, plan, ledger.now) && (await ledger.payloadsOf(plan)).plan !== undefined;
+      if (isShown) held.push(await describe(ledger, flow, plan));
     }
   }
   return held;

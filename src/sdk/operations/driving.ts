@@ -83,16 +83,16 @@ export const decideAsPlanner = operation({
 });
 
 export const getFinishedStep = operation({
-  method: 'GET',
+  method: 'POST',
   path: '/v1/workflows/{run}/finished-step',
   summary: "What the workflow's checks and invariants are to be given",
   roles,
-  input: z.strictObject({ run: id, step, outputs: z.enum(['own', 'all']) }),
+  input: z.strictObject({ run: id, step, withOthers: z.boolean().default(false) }),
   output: described<FinishedStep>("The step's input and output."),
-  handle: ({ run, step, outputs }, call) =>
+  handle: ({ run, step, withOthers }, call) =>
     call.transact(async (transaction, caller) => {
       const flow = await driven(transaction, caller, run);
-      if (flow.journal.steps[step]?.reply) return finishedStep(transaction, flow, step, outputs === 'all');
+      if (flow.journal.steps[step]?.reply) return finishedStep(transaction, flow, step, withOthers);
       throw new CustodyError('conflict', 'That step has not replied.');
     }),
 });

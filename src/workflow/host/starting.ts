@@ -26,7 +26,8 @@ export async function start(
 ): Promise<void> {
   await requireContract(transaction);
   const trigger = await transaction.get(run);
-  if (!isKind(trigger, 'trigger') || !trigger.grant || !mayDrive(caller, trigger))
+  if (!isKind(trigger, 'trigger')) throw new CustodyError('not-found', `No run with the id ${run} was opened here.`);
+  if (!trigger.grant || !mayDrive(caller, trigger))
     throw new CustodyError('forbidden', `This token opened no run ${run} under a contract.`);
   if (await findOpening(transaction, run)) return;
   const workflow = transaction.append({

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { isPlanSigned } from '../../../src/workflow/plan-signature.js';
 import { counting } from '../../support/governed.js';
 import { chain, worker } from '../crew.js';
 
@@ -21,6 +22,14 @@ export function planning(open) {
     expect((await crew.entries('plan')).map(({ causes }) => causes)).toEqual(
       (await crew.entries('decision')).map(({ id }) => [id]),
     );
+  });
+
+  it("signs a plan with the ledger's key, over its content and its run", async () => {
+    const crew = await open();
+    await crew.start(chain({ a: worker(counting()) }));
+    const [[plan], [{ body }]] = [await crew.entries('plan'), await crew.entries('plan-signature')];
+    const copies = [plan, { ...plan, payloads: { plan: 'A'.repeat(43) } }, { ...plan, run: plan.id }];
+    expect(copies.map((copy) => isPlanSigned(crew.ledger.genesis, copy, body.signature))).toEqual([true, false, false]);
   });
 
   it('gives the planner a bounded number of tries', async () => {

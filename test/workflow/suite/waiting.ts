@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { commit } from '../../../src/sdk/committer.js';
 import { settleAction } from '../../../src/sdk/operations/approvals.js';
 import { counting } from '../../support/governed.js';
@@ -138,6 +138,14 @@ export function waiting(open) {
     expect(await Promise.all(others)).toEqual([result, result]);
     expect(works.map(({ calls }) => calls.length)).toEqual([1, 1, 1, 1]);
     expect(await crew.entries('run-end')).toHaveLength(1);
+  });
+
+  it('renews the lease of a long step', async () => {
+    const crew = await open();
+    const long = worker(() => vi.waitUntil(async () => (await crew.entries('lease')).length > 1, { timeout: 60_000 }));
+    expect((await crew.start(chain({ long }), null, { leaseMs: 300 })).status).toBe('succeeded');
+    const [[taken], [renewed]] = [await crew.entries('transition'), await crew.entries('lease')];
+    expect(renewed.body.until).toBeGreaterThan(taken.body.until);
   });
 
   /** A first driver makes one call and goes silent. A second takes the step once the lease has run out. */
