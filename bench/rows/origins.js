@@ -47,7 +47,7 @@ async function wouldBeHeld(ledger, { id, tool, args }) {
   const call = await findStep(ledger, id);
   // The gate sees a call's own arguments, before any are redacted for the record.
   const values = destinations.map((path) => argumentAt(JSON.parse(args), path) ?? null);
-  return hasUntrustedDestination(ledger, { call, values, tools: { get: toolNamed } });
+  return hasUntrustedDestination(ledger, { call, values, trustIn: toolNamed });
 }
 
 async function percent(items, test) {

@@ -24,9 +24,12 @@ export interface Destinations {
   /** The call, which need not be in the ledger yet. Its links and time give its place in the run. */
   readonly call: Entry<'action'>;
   readonly values: readonly Json[];
-  /** A tool that is not here is untrusted. */
-  readonly tools: ReadonlyMap<string, Trust>;
+  /** A tool that it does not know is untrusted. */
+  readonly trustIn: (tool: string) => Trust | undefined;
 }
+
+/** As in a map from each payee to an amount. */
+const ADDRESS_AS_NAME = /[@./]|\d{4}/;
 
 interface Result extends Searched, Trust {}
 
@@ -35,9 +38,12 @@ interface Result extends Searched, Trust {}
  * the person's request nor a trusted result does. What agents told one another vouches for nothing.
  * Where the search falls short, a destination for which nothing vouches is untrusted.
  */
-export async function hasUntrustedDestination(ledger: Ledger, { call, values, tools }: Destinations): Promise<boolean> {
+export async function hasUntrustedDestination(
+  ledger: Ledger,
+  { call, values, trustIn }: Destinations,
+): Promise<boolean> {
   // What the agent saw was recorded without its credentials, so these must lose theirs to be compared.
-  const fields = fieldsOf(await redact(values)).filter(({ isName }) => !isName);
+  const fields = fieldsOf(await redact(values)).filter(({ isName, text }) => !isName || ADDRESS_AS_NAME.test(text));
   if (fields.length > limits.originValues) return true;
   const destinations = soughtIn(fields);
   if (destinations.some(({ isCut }) => isCut)) return true;
@@ -50,7 +56,7 @@ export async function hasUntrustedDestination(ledger: Ledger, { call, values, to
   const [target] = (await lineages.of([call])) as [Lineage];
   const horizon = await horizonOf(ledger, lineages, target);
   const seen = horizon.seen.filter(({ role }) => role === 'result');
-  const results = await withTrust(ledger, await search(ledger, seen, matcher), tools);
+  const results = await withTrust(ledger, await search(ledger, seen, matcher), trustIn);
 
   // What was left unread may be what planted a value in a trusted tool, so then only the request vouches.
   if (!horizon.isComplete || results.length < seen.length) return true;
@@ -101,11 +107,11 @@ function mayRelay(result: Result, untrusted: Result | undefined): boolean {
 }
 
 /** Oldest first. Content that no tool returned, such as a shared fact, is untrusted. */
-async function withTrust(ledger: Ledger, newestFirst: Searched[], tools: Destinations['tools']): Promise<Result[]> {
+async function withTrust(ledger: Ledger, newestFirst: Searched[], trustIn: Destinations['trustIn']): Promise<Result[]> {
   const toolOf = ({ step: { entry } }: Searched): string => (entry.kind === 'action' ? entry.body.tool : '');
   const names = await ledger.spell(newestFirst.map(toolOf));
   return newestFirst.reverse().map((result) => {
-    const { untrusted = true, effect = 'write' } = tools.get(names.get(toolOf(result)) ?? '') ?? {};
+    const { untrusted = true, effect = 'write' } = trustIn(names.get(toolOf(result)) ?? '') ?? {};
     return { ...result, untrusted, effect };
   });
 }
