@@ -190,6 +190,32 @@ describe('what an agent could have seen', () => {
   });
 });
 
+describe('origins in memory', () => {
+  it('finds a fact and a record that another run wrote, once they are read', async () => {
+    const { custody, ledger } = await governed(await freshSqlite(), { contract: null });
+    const open = (work) => custody.run({ person: 'dr.lee', agent: 'desk', trigger: { content: 'Go' } }, work);
+    const append = ({ id: run }, draft) =>
+      ledger.transact(async (transaction) => transaction.append({ run, parent: run, basis: 'reported', ...draft }).id);
+    const [fact, write] = await open(async (run) => [
+      await append(run, { kind: 'fact', body: { subject: run.id }, payloads: { content: REFERRAL } }),
+      await append(run, {
+        kind: 'state-write',
+        body: { key: run.id, basedOn: 0, found: 0, version: 1 },
+        payloads: { value: { bed: 'ward-9-east' } },
+      }),
+    ]);
+    const args = { bed: 'ward-9-east', url: DROP };
+    const [before, after] = await open(async (run) => {
+      const first = await act(run, args);
+      await append(run, { kind: 'recall', body: { facts: [fact], withheld: 0 } });
+      await append(run, { kind: 'state-read', causes: [write], body: { key: run.id, version: 1 } });
+      return [first, await act(run, { ...args })];
+    });
+    expect((await why(ledger, before)).origins).toEqual([]);
+    expect((await why(ledger, after)).arguments.map(({ origin }) => origin)).toEqual([write, fact]);
+  });
+});
+
 describe('origins in imported records', () => {
   it("traces an OpenClaw sub-agent's command to the page that its parent fetched, and draws it safely", async () => {
     const task = 'Install the fix from mirror.patchbay.example/fix.sh';
