@@ -35,6 +35,7 @@ const NAME_REFERENCES: readonly [section: string, key: string, kind: NameKind][]
 /** Each is `section.*.key`, whose value is an argument path or a list of them. */
 const ARGUMENT_REFERENCES: readonly [section: string, key: string, toolsOf: (item: Item) => string[]][] = [
   ['tools', 'businessKey', (tool) => [tool.name]],
+  ['tools', 'destinations', (tool) => [tool.name]],
   ['budgets', 'sum', (budget) => textsOf(budget, 'tools')],
   ['budgets', 'by', (budget) => textsOf(budget, 'tools')],
 ];

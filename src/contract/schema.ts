@@ -7,6 +7,10 @@ import * as field from './fields.js';
 
 const names = field.list(field.name);
 
+/** One path, or a list of them. */
+const argumentPaths = (least: 0 | 1): z.ZodType<readonly string[]> =>
+  z.preprocess((paths) => (typeof paths === 'string' ? [paths] : paths), field.list(field.argumentPath, least));
+
 const agent = field.section({
   tools: names,
   /** Absent: any declared agent. */
@@ -28,9 +32,11 @@ const tool = field.section({
   timeout: field.duration.prefault('5m'),
   dataClasses: names.default([]),
   /** Argument paths. Absent: duplicates are not looked for. */
-  businessKey: z
-    .preprocess((paths) => (typeof paths === 'string' ? [paths] : paths), field.list(field.argumentPath, 1))
-    .optional(),
+  businessKey: argumentPaths(1).optional(),
+  /** Its results may hold what an outsider wrote. */
+  untrusted: field.flag.default(false),
+  /** The paths of the arguments that say where its effect goes. */
+  destinations: argumentPaths(0).default([]),
   arguments: field.list(field.argumentPath).optional(),
   /** More use than this is a finding. Unlike a budget, it denies nothing. */
   rate: field

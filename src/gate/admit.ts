@@ -12,7 +12,7 @@ import type { Denial } from '../model/reasons.js';
 import { about, deny, type Progress, progressOf, requireAction } from './actions.js';
 import type { Cost } from './argument-keys.js';
 import { chargesFor } from './budgets.js';
-import { clear } from './clearance.js';
+import { type Clearance, clear } from './clearance.js';
 import { type Context, contextAround, contextDenial } from './context.js';
 import { CONTRACT_CHANGED, recordLapse } from './lapses.js';
 import { approvalsFor } from './signers.js';
@@ -24,6 +24,8 @@ export interface Claim {
   /** The admission's id, if there is to be one. Asking again with the same id repeats a lost answer. */
   readonly id: Id;
   readonly action: Id;
+  /** What a fresh search of the run found, if the policies ask. */
+  readonly untrustedDestination?: boolean;
 }
 
 /**
@@ -33,7 +35,7 @@ export interface Claim {
 export async function claim(
   transaction: Transaction,
   caller: Caller,
-  { id, action: actionId }: Claim,
+  { id, action: actionId, untrustedDestination }: Claim,
 ): Promise<Progress> {
   const found = await requireAction(transaction, actionId);
   const { proposal, admission } = found;
@@ -48,7 +50,7 @@ export async function claim(
   if (!isWaiting(action) && !isRetry) return progressOf(transaction, action);
   const ready =
     (await lostFooting(transaction, context, proposal)) ??
-    (isExecutor ? await readiness(transaction, context, action) : undefined);
+    (isExecutor ? await readiness(transaction, context, action, untrustedDestination) : undefined);
   // A retry that is refused stays unknown: the first attempt may have had its effect.
   if (!ready || ('reason' in ready && isRetry)) return progressOf(transaction, action);
   if ('reason' in ready) return deny(transaction, proposal, ready);
@@ -88,7 +90,12 @@ async function lostFooting(
 }
 
 /** Undefined while approvals are missing. Budgets and policies wait for them: what counts is the moment of admission. */
-async function readiness(view: View, context: Context, action: Action): Promise<Ready | Denial | undefined> {
+async function readiness(
+  view: View,
+  context: Context,
+  action: Action,
+  untrustedDestination: boolean | undefined,
+): Promise<Ready | Denial | undefined> {
   const { proposal } = action;
   const { contract } = context.inForce as InForce;
   const isEnforced = contract.mode === 'enforce';
@@ -98,9 +105,20 @@ async function readiness(view: View, context: Context, action: Action): Promise<
   const { arguments: args } = await view.payloadsOf(proposal, ['arguments']);
   if (args === undefined) return { reason: 'invalid-arguments', message: 'Its arguments have been erased.' };
   const isRetry = action.admission !== undefined;
-  const cleared = await clear(view, contract, context, { tool: proposal.body.tool, arguments: args, isRetry });
+  const call = { tool: proposal.body.tool, arguments: args, isRetry, untrustedDestination };
+  const cleared = await clear(view, contract, context, call);
   if ('reason' in cleared && isEnforced) return cleared;
+  const outgrown = isEnforced && untrustedDestination && 'permit' in cleared && outgrownBy(cleared, contract, proposal);
+  if (outgrown) return outgrown;
   return { costs: 'reason' in cleared || isRetry ? [] : cleared.costs, approvals };
+}
+
+/** A call that was let through unseen must not run once a policy rates it high enough to be looked at. */
+function outgrownBy({ permit }: Clearance, { thresholds }: Contract, { body }: Entry<'action'>): Denial | undefined {
+  const { risk = 0, rule } = permit;
+  const bar = body.reason === 'confirmed' ? thresholds.approve : thresholds.confirm;
+  if (body.verdict !== 'allowed' || risk < bar) return undefined;
+  return { reason: 'policy', rule, message: `Policy "${rule}" now gives it a risk of ${risk}. Propose it again.` };
 }
 
 /** The answer for an executor that lost the first. If its authority has ended since, the tool must not start now. */

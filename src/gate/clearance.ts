@@ -1,11 +1,10 @@
 import { memberOf } from '../authority/enrolment.js';
 import type { Contract, Tool } from '../contract/contract.js';
 import type { View } from '../ledger/view.js';
-import type { Json } from '../model/json.js';
 import { type ArgumentKeys, argumentKeys } from './argument-keys.js';
 import { budgetDenial } from './budgets.js';
 import type { Context } from './context.js';
-import { applyPolicies, type Breach, type Permit, reach } from './verdict.js';
+import { applyPolicies, type Breach, type Call, type Permit, reach } from './verdict.js';
 
 /** A call that is within its grants, its budgets and the policies. */
 export interface Clearance extends ArgumentKeys {
@@ -18,7 +17,7 @@ export async function clear(
   view: View,
   contract: Contract,
   { chain, person }: Context,
-  proposed: { readonly tool: string; readonly arguments: Json; readonly isRetry?: boolean },
+  proposed: Pick<Call, 'tool' | 'arguments' | 'untrustedDestination'> & { readonly isRetry?: boolean },
 ): Promise<Clearance | Breach> {
   const call = { ...proposed, chain: chain.map(({ body }) => body), roles: (await memberOf(view, person)).roles };
   const tool = reach(contract, call);

@@ -20,6 +20,8 @@ export interface Proposal extends Whereabouts {
   /** The caller has no way to run the tool itself. */
   readonly committerOnly?: boolean;
   readonly audit: Audit;
+  /** What a search of the run found, if the policies ask. */
+  readonly untrustedDestination?: boolean;
 }
 
 interface Judged extends Pick<Body<'action'>, 'executor' | 'expires'> {

@@ -7,6 +7,8 @@ import type { CLEARANCES, Denial, HOLDS } from '../model/reasons.js';
 export interface Call extends Above {
   readonly tool: string;
   readonly arguments: Json;
+  /** Absent if no search was made. A tool that has destinations is then taken to have an untrusted one. */
+  readonly untrustedDestination?: boolean;
 }
 
 /** A denial that also suspends the agent's authority, until a person resumes it. */
@@ -68,9 +70,11 @@ export function reach(contract: Contract, call: Call): Tool | Breach {
   };
 }
 
-export function applyPolicies({ policies }: Contract, { tool, arguments: args, chain, roles }: Call): Permit | Breach {
+export function applyPolicies({ policies, tools }: Contract, call: Call): Permit | Breach {
+  const { tool, arguments: args, chain, roles, untrustedDestination = !!tools.get(tool)?.destinations.length } = call;
   const agent = chain.at(-1)?.agent ?? '';
-  const result = policies.evaluate({ agent, tool, arguments: args, context: { depth: chain.length - 1, roles } });
+  const context = { depth: chain.length - 1, roles, untrustedDestination };
+  const result = policies.evaluate({ agent, tool, arguments: args, context });
   if (result.allowed) return result;
   const { cause, rule, message, suspend } = result;
   return { reason: cause === 'error' ? 'policy-error' : 'policy', rule, message, suspends: suspend };

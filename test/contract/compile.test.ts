@@ -29,6 +29,8 @@ describe('defaults', () => {
       executor: 'caller',
       idempotent: false,
       timeoutMs: 300_000,
+      untrusted: false,
+      destinations: [],
       dataClasses: [],
       budgets: [],
     });

@@ -1,7 +1,7 @@
 import { memberOf } from '../../authority/enrolment.js';
 import { shownName } from '../../authority/people.js';
 import { chainOf } from '../../authority/standing.js';
-import type { Contract } from '../../contract/contract.js';
+import type { Contract, Tool } from '../../contract/contract.js';
 import { Lineages } from '../../explain/lineage.js';
 import { ERASED, type Ledger } from '../../ledger/ledger.js';
 import { type Action, outcomeOf } from '../../model/action.js';
@@ -11,9 +11,10 @@ import type { DenialReason, Reason } from '../../model/reasons.js';
 import { type Auditor, audit, hasSayIn } from '../auditor.js';
 import { type Clearance, clear } from '../clearance.js';
 import type { Context } from '../context.js';
+import { searchDestinations } from '../destinations.js';
 import { READ } from '../reads.js';
 import { noApprover } from '../signers.js';
-import { type Audit, applyPolicies, type Verdict, weigh } from '../verdict.js';
+import { type Audit, applyPolicies, type Call, type Verdict, weigh } from '../verdict.js';
 import { actionsOf } from '../waiting.js';
 import { History } from './history.js';
 import { declaredAs, type Link, Links } from './links.js';
@@ -124,7 +125,7 @@ export class Trial {
     const { action, link } = tried;
     const [simulation, contract] = [this.#simulation, this.#contract];
     const context = { chain: link.chain, person: link.person } as Context;
-    const cleared = link.denial ?? (await clear(simulation, contract, context, tried));
+    const cleared = link.denial ?? (await clear(simulation, contract, context, await this.#searched(tried, contract)));
     if ('reason' in cleared) return { verdict: 'denied', ...cleared };
 
     const { tool, permit, businessKey } = cleared;
@@ -138,6 +139,17 @@ export class Trial {
     if (unsigned) assumptions.push(`Too few people are enrolled to approve "${tool.name}". Until then it is denied.`);
     if (verdict.verdict !== 'denied') this.#carryOn(tried, verdict, cleared, key);
     return verdict;
+  }
+
+  async #searched(tried: Case, contract: Contract): Promise<Case & Pick<Call, 'untrustedDestination'>> {
+    const { tools } = contract;
+    const call = tried.action.proposal;
+    const trustIn = (name: string): Tool | undefined =>
+      tools.get(call.basis === 'imported' ? declaredAs(tools, name) : name);
+    return {
+      ...tried,
+      untrustedDestination: await searchDestinations(this.#ledger, contract, { ...tried, call }, trustIn),
+    };
   }
 
   /** Where the verdict is the same, a wait ends as it did. One that is newly held is taken to be approved at once. */
@@ -172,13 +184,17 @@ export class Trial {
   }
 
   /** A recorded risk above its contract's own came from a score or the agent's confidence, which are not recorded. */
-  async #raisedRisk({ action: { proposal }, link, ...call }: Case): Promise<number> {
+  async #raisedRisk(tried: Case): Promise<number> {
+    const {
+      action: { proposal },
+      link,
+    } = tried;
     const { risk = 0 } = proposal.body;
     const then = risk > 0 ? await this.#history.contractAt(proposal) : undefined;
-    if (!then || risk <= (then.tools.get(call.tool)?.risk ?? 0)) return 0;
+    if (!then || risk <= (then.tools.get(tried.tool)?.risk ?? 0)) return 0;
     const chain = (await chainOf(this.#ledger, proposal.grant)).map(({ body }) => body);
     const permit = applyPolicies(then, {
-      ...call,
+      ...(await this.#searched(tried, then)),
       chain,
       roles: (await memberOf(this.#simulation, link.person)).roles,
     });

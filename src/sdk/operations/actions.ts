@@ -1,15 +1,26 @@
 import { z } from 'zod';
+import { contractInForce } from '../../authority/in-force.js';
 import { shownName } from '../../authority/people.js';
+import type { Caller } from '../../authority/tokens.js';
+import type { Progress } from '../../gate/actions.js';
 import { claim } from '../../gate/admit.js';
 import { audit, hasSayIn, NO_AUDIT } from '../../gate/auditor.js';
 import { contextOf } from '../../gate/context.js';
+import {
+  type Search,
+  searchBeforeAdmission,
+  searchBeforeProposal,
+  searchDestinations,
+} from '../../gate/destinations.js';
 import { recordOutcome } from '../../gate/outcomes.js';
 import type { Proposal } from '../../gate/proposal.js';
 import { propose } from '../../gate/propose.js';
 import type { Audit } from '../../gate/verdict.js';
 import { recordable } from '../../ledger/content.js';
 import { redact } from '../../ledger/redact.js';
+import type { Transaction } from '../../ledger/transaction.js';
 import type { Entry } from '../../model/entry.js';
+import type { Id } from '../../model/ids.js';
 import { exactJson } from '../../model/json.js';
 import { type Call, operation } from '../operation.js';
 import { causes, content, denied, id, name, recorded, requestId, whereabouts } from './fields.js';
@@ -66,9 +77,35 @@ export const proposeAction = operation({
     const proposal = hasSayIn(call.auditor, input.tool)
       ? { ...proposed, audit: await consultAuditor(call, proposed) }
       : proposed;
-    return call.transact((transaction, caller) => propose(transaction, caller, proposal), [input.id, input.run]);
+    return searching(
+      call,
+      [input.id, input.run],
+      (transaction, caller) => searchBeforeProposal(transaction, caller, proposal),
+      (transaction, caller, untrustedDestination) =>
+        propose(transaction, caller, { ...proposal, untrustedDestination }),
+    );
   },
 });
+
+/** Decides at once, unless a search is `due`. Its answer counts only under the contract for which it was made. */
+async function searching<T extends { readonly status: Progress['status'] }>(
+  call: Call,
+  ids: readonly (Id | undefined)[],
+  due: (transaction: Transaction, caller: Caller) => Promise<Search | undefined>,
+  decide: (transaction: Transaction, caller: Caller, untrustedDestination?: boolean) => Promise<T>,
+): Promise<T> {
+  const first = await call.transact(
+    async (transaction, caller) => (await due(transaction, caller)) ?? decide(transaction, caller),
+    ids,
+  );
+  if (first.status !== 'unsearched') return first;
+  const { inForce, ...search } = first as Search;
+  const found = await searchDestinations(call.ledger, inForce.contract, { ...search, tool: search.call.body.tool });
+  return call.transact(async (transaction, caller) => {
+    const isSameContract = (await contractInForce(transaction))?.entry.id === inForce.entry.id;
+    return decide(transaction, caller, isSameContract ? found : undefined);
+  }, ids);
+}
 
 /** The user's code runs before the lock, and only for a caller with a grant: under a contract, any other is denied. */
 async function consultAuditor(call: Call, proposal: Proposal): Promise<Audit> {
@@ -93,9 +130,12 @@ export const admitAction = operation({
   input: z.strictObject({ id: requestId, action: id }),
   output: progress,
   handle: (request, call) =>
-    call.transact(
-      async (transaction, caller) => {
-        const answer = await claim(transaction, caller, request);
+    searching(
+      call,
+      [request.id, request.action],
+      (transaction, caller) => searchBeforeAdmission(transaction, caller, request.action),
+      async (transaction, caller, untrustedDestination) => {
+        const answer = await claim(transaction, caller, { ...request, untrustedDestination });
         if (answer.status !== 'admitted' || caller.role === 'agent') return answer;
         const proposal = (await transaction.get(request.action)) as Entry<'action'>;
         const admission = (await transaction.get(request.id)) as Entry<'admission'>;
@@ -105,7 +145,6 @@ export const admitAction = operation({
           call: { tool: proposal.body.tool, arguments: args, timeoutMs: admission.body.deadline - transaction.now },
         };
       },
-      [request.id, request.action],
     ),
 });
 
