@@ -1,0 +1,33 @@
+import type { Custody } from '../../sdk/custody.js';
+import type { GovernOptions } from '../framework/options.js';
+import { clientOf, placeOf } from '../framework/place.js';
+import { ToolGate } from '../framework/tool-gate.js';
+import { recording } from './model.js';
+import { type Approval, approving, gating, type Tools } from './tools.js';
+
+interface Settings {
+  readonly model: object;
+  readonly tools?: object;
+  readonly toolApproval?: unknown;
+}
+
+/**
+ * The settings of `generateText`, `streamText` or `ToolLoopAgent`, with the model recorded and the tools gated.
+ * They work only where the run's agent is `agent`.
+ */
+export function govern<const Given extends Settings>(
+  custody: Custody,
+  { agent, ...options }: GovernOptions & { readonly agent: string },
+  settings: Given,
+): Given {
+  const client = clientOf(custody);
+  const gate = new ToolGate(client, options);
+  const place = () => placeOf(client, agent);
+  const tools = (settings.tools ?? {}) as Tools;
+  return {
+    ...settings,
+    model: recording(client, place, settings.model),
+    tools: settings.tools && gating(gate, place, tools),
+    toolApproval: approving(gate, place, tools, settings.toolApproval as Approval),
+  };
+}

@@ -1,0 +1,110 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { Scope } from '../../sdk/scope.js';
+import type { ToolGate } from '../framework/tool-gate.js';
+
+type Status = undefined | string | { readonly type: string; readonly reason?: string };
+type Deciding<Answer> = Answer | ((input: unknown, options: object) => Answer | PromiseLike<Answer>);
+
+interface Execution {
+  readonly toolCallId: string;
+  readonly abortSignal?: AbortSignal;
+}
+
+interface Tool {
+  execute?(input: unknown, options: Execution): unknown;
+  readonly needsApproval?: Deciding<boolean>;
+}
+
+interface Question {
+  readonly toolCall: { readonly toolName: string; readonly toolCallId: string; readonly input: unknown };
+  readonly toolsContext?: Readonly<Record<string, unknown>>;
+  readonly runtimeContext: unknown;
+  readonly messages: unknown;
+}
+
+export type Tools = Readonly<Record<string, Tool>>;
+export type Approval =
+  undefined | ((question: Question) => Status | PromiseLike<Status>) | Readonly<Record<string, Deciding<Status>>>;
+
+/** An agent that a tool runs has nobody to answer its approval request, so its held calls wait where they are. */
+const withinTool = new AsyncLocalStorage<true>();
+
+/** A refusal is thrown, which the SDK gives to the model as the tool's error. */
+export function gating(gate: ToolGate, place: () => Scope, tools: Tools): Tools {
+  const gated = (name: string, tool: Tool, execute: NonNullable<Tool['execute']>): Tool => {
+    const run = (input: unknown, options: Execution, onPart?: (part: unknown) => void) => {
+      const call = { tool: name, arguments: input, callId: options.toolCallId, signal: options.abortSignal };
+      return gate.run(place, call, (args) =>
+        withinTool.run(true, async () => lastOf(await execute.call(tool, args, options), onPart)),
+      );
+    };
+    const streams = Object.prototype.toString.call(execute) === '[object AsyncGeneratorFunction]';
+    return {
+      ...tool,
+      execute: (input, options) => (streams ? parts((onPart) => run(input, options, onPart)) : run(input, options)),
+    };
+  };
+  return Object.fromEntries(
+    Object.entries(tools).map(([name, tool]) => [name, tool.execute ? gated(name, tool, tool.execute) : tool]),
+  );
+}
+
+/** The application's own approval comes first, so that a call which it stops is never admitted. */
+export function approving(gate: ToolGate, place: () => Scope, tools: Tools, own: Approval): Approval {
+  return async (question: Question) => {
+    const { toolName, toolCallId, input } = question.toolCall;
+    const tool = ownValue(tools, toolName);
+    const status = await ownStatus(own, tool, question);
+    const type = typeof status === 'object' ? status.type : status;
+    if (!tool?.execute || withinTool.getStore() || type === 'denied' || type === 'user-approval') return status;
+    const held = await gate.held(place, { tool: toolName, arguments: input, callId: toolCallId });
+    return held
+      ? { type: 'user-approval', reason: `Custody holds this call as action ${held.id}. ${held.message}` }
+      : status;
+  };
+}
+
+/** What the SDK would have concluded. Once it is given a function, it consults nothing else. */
+async function ownStatus(own: Approval, tool: Tool | undefined, question: Question): Promise<Status> {
+  if (typeof own === 'function') return own(question);
+  const { toolCall, messages, runtimeContext, toolsContext } = question;
+  const { toolName, toolCallId, input } = toolCall;
+  const context = ownValue(toolsContext, toolName);
+  const rule = ownValue(own, toolName);
+  if (typeof rule === 'function') return rule(input, { toolCallId, messages, runtimeContext, toolContext: context });
+  if (rule) return rule;
+  const needs = tool?.needsApproval;
+  return (typeof needs === 'function' ? await needs(input, { toolCallId, messages, context }) : needs)
+    ? 'user-approval'
+    : undefined;
+}
+
+function ownValue<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** The result of a tool that streams is its last part. */
+async function lastOf(output: unknown, onPart?: (part: unknown) => void): Promise<unknown> {
+  if (!(Symbol.asyncIterator in Object(output))) return output;
+  let last: unknown;
+  for await (last of output as AsyncIterable<unknown>) onPart?.(last);
+  return last;
+}
+
+function parts(run: (onPart: (part: unknown) => void) => Promise<unknown>): AsyncIterable<unknown> {
+  return new ReadableStream({
+    start(controller) {
+      let isEmpty = true;
+      const give = (part: unknown): void => {
+        isEmpty = false;
+        controller.enqueue(part);
+      };
+      run(give)
+        .then((result) => {
+          if (isEmpty) give(result);
+          controller.close();
+        })
+        .catch((error) => controller.error(error));
+    },
+  });
+}

@@ -1,0 +1,44 @@
+import { messageOf } from '../../model/errors.js';
+import type { Id } from '../../model/ids.js';
+import type { Denial } from '../../model/reasons.js';
+import { DeniedError } from '../../sdk/denied-error.js';
+
+/** Why a tool gave no result, in words for the model. Each adapter turns it into its host's kind of tool result. */
+export class Refusal extends Error {
+  override readonly name = 'CustodyRefusal';
+}
+
+export function denial({ id, reason, rule, message }: Denial & { readonly id?: Id }): Refusal {
+  if (reason === 'already-admitted') {
+    return new Refusal(`This call was already started once, as action ${id}, and was not run again. Do not repeat it.`);
+  }
+  const grounds = [reason, rule && `rule ${rule}`, id && `id ${id}`].filter(Boolean).join(', ');
+  return new Refusal(`Custody denied this, and nothing was run. ${message} (${grounds})`);
+}
+
+export function noVerdict(cause: unknown): Refusal {
+  return new Refusal(`Custody gave no verdict, so the tool was not started. ${messageOf(cause)}`, { cause });
+}
+
+/** The proposal is still open, and if its tool is the committer's an approval will yet run it. */
+export function stillHeld(action: Id, cause?: unknown): Refusal {
+  return new Refusal(`Custody holds this call as action ${action}, and the wait ended first. Do not repeat it.`, {
+    cause,
+  });
+}
+
+export function committerFailed(action: Id, status: 'error' | 'unknown', result: unknown): Refusal {
+  return new Refusal(
+    status === 'error'
+      ? `The committer ran action ${action}, and it failed: ${JSON.stringify(result ?? null)}`
+      : `Action ${action} may or may not have had its effect. Do not repeat it until a person has found out.`,
+  );
+}
+
+export async function orRefuse<T>(step: () => T | Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    throw error instanceof DeniedError ? denial(error) : noVerdict(error);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Custody } from '../../sdk/custody.js';
+import type { GovernOptions } from '../framework/options.js';
+import { clientOf } from '../framework/place.js';
+import { ToolGate } from '../framework/tool-gate.js';
+import { Crew, receiversOf } from './crew.js';
+import type { Agent, Handoff, ModelProvider } from './host.js';
+import { recording } from './model.js';
+import { gating } from './tools.js';
+
+interface Options extends GovernOptions {
+  /** Needed if an agent only names its model. */
+  readonly modelProvider?: ModelProvider;
+}
+
+const governed = new WeakSet<Agent>();
+
+/** Records and gates this agent, and every agent that its handoffs reach. It changes them in place. */
+export function govern<Given extends Agent>(custody: Custody, agent: Given, options: Options = {}): Given {
+  const client = clientOf(custody);
+  const gate = new ToolGate(client, options);
+  const crew = new Crew(client, agent);
+
+  function enlist(member: Agent): Agent {
+    if (governed.has(member)) return member;
+    const place = () => crew.placeOf(member);
+    const { getAllTools, getEnabledHandoffs, clone } = Object.getPrototypeOf(member) as Agent;
+    const gated = gating(gate, place);
+    member.model = recording(client, place, member, options.modelProvider);
+    // These are asked on every turn, so they cover an MCP server's tools and whatever is added later.
+    member.getAllTools = async (...args) => (await getAllTools.apply(member, args)).map(gated);
+    member.getEnabledHandoffs = async (context) =>
+      (await getEnabledHandoffs.call(member, context)).map((handoff) => passing(member, handoff));
+    member.clone = (config) => enlist(clone.call(member, config));
+    governed.add(member);
+    receiversOf(member).forEach(enlist);
+    return member;
+  }
+
+  function passing(sender: Agent, handoff: Handoff): Handoff {
+    return handoff.clone({
+      async onInvokeHandoff(context: unknown, input: string) {
+        await crew.handOff(await crew.placeOf(sender), handoff.agent.name, input);
+        return enlist(await handoff.onInvokeHandoff(context, input));
+      },
+    });
+  }
+
+  enlist(agent);
+  return agent;
+}

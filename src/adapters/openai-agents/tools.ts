@@ -1,0 +1,107 @@
+import { prepareFunctionToolInput, setFunctionToolPreparedInput } from '@openai/agents-core/utils/internal';
+import { LRUCache } from 'lru-cache';
+import { CustodyError } from '../../model/errors.js';
+import type { Scope } from '../../sdk/scope.js';
+import { Refusal } from '../framework/refusal.js';
+import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
+import type { Details, FunctionTool, Guardrail, PreparedInput, Tool } from './host.js';
+
+/** A wait ends at this share of the tool's timeout, so that the model hears from Custody and not from the timer. */
+const SHARE_OF_TIMEOUT = 0.8;
+
+/** The SDK catches a tool's error before the adapter can see it, and by default gives the model this. */
+const FAILURE = 'An error occurred while running the tool.';
+
+/** Gives one gated copy of each tool, for one agent. */
+export function gating(gate: ToolGate, place: () => Promise<Scope>): (tool: Tool) => Tool {
+  const copies = new WeakMap<Tool, Tool>();
+  return (tool) => {
+    if (tool.type === 'hosted_tool' && tool.providerData?.execution !== 'client') return tool;
+    if (tool.type !== 'function') {
+      throw new CustodyError(
+        'invalid-input',
+        `Custody cannot gate "${tool.name}", which is of type ${tool.type}. Make it a function tool.`,
+      );
+    }
+    const copy = copies.get(tool) ?? gated(gate, place, tool as FunctionTool);
+    copies.set(tool, copy);
+    return copy;
+  };
+}
+
+function gated(gate: ToolGate, place: () => Promise<Scope>, tool: FunctionTool): FunctionTool {
+  // A schema's default may differ each time, so a call is parsed once: from the question of approval until it runs.
+  const parsed = new LRUCache<string, PreparedInput>({ max: 1000 });
+  const parse = (callId: string | undefined, json: string): PreparedInput | undefined => {
+    const key = `${callId} ${json}`;
+    const prepared = parsed.get(key) ?? prepareFunctionToolInput(tool, json);
+    parsed.set(key, prepared);
+    return prepared;
+  };
+  const callOf = (callId: string | undefined, args: unknown): ToolCall => ({
+    tool: tool.name,
+    arguments: args,
+    callId,
+  });
+
+  async function needsApproval(context: unknown, input: unknown, callId?: string): Promise<boolean> {
+    const result = parse(callId, JSON.stringify(input))?.result;
+    if (!result?.success) return false;
+    if (await tool.needsApproval(context, result.value, callId)) return true;
+    return (await gate.held(place, callOf(callId, result.value))) !== undefined;
+  }
+
+  async function invoke(context: unknown, input: string, details: Details = {}): Promise<unknown> {
+    const callId = details.toolCall?.callId;
+    const json = respelled(input);
+    const prepared = parse(callId, json);
+    parsed.delete(`${callId} ${json}`);
+    const invokeWith = (fixed: PreparedInput): Promise<unknown> => {
+      setFunctionToolPreparedInput(details, fixed);
+      return tool.invoke(context, fixed.input, details);
+    };
+    try {
+      if (!prepared)
+        throw new Refusal(
+          `Custody cannot see how "${tool.name}" parses its input, so nothing was run. It must be made by tool(), imported as an ES module.`,
+        );
+      if (!prepared.result.success) return await invokeWith(prepared);
+      const call = {
+        ...callOf(callId, prepared.result.value),
+        signal: details.signal,
+        waitMs: tool.timeoutMs && tool.timeoutMs * SHARE_OF_TIMEOUT,
+        isFailure: (result: unknown) => typeof result === 'string' && result.startsWith(FAILURE),
+      };
+      return await gate.run(place, call, (value) => invokeWith({ ...prepared, result: { success: true, value } }));
+    } catch (error) {
+      if (error instanceof Refusal && !tool.outputSchema) return error.message;
+      // Words would not fit the schema, which is how the SDK treats its own refusals too.
+      if (error instanceof Refusal && tool.errorFunction) return tool.errorFunction(context, error, details);
+      throw error;
+    }
+  }
+
+  /** The SDK runs these after it has asked about approval, by when the call may have been admitted. */
+  const watched = (guardrail: Guardrail): Guardrail => ({
+    ...guardrail,
+    async run(data) {
+      let isAllowed = false;
+      try {
+        const output = await guardrail.run(data);
+        isAllowed = (output.behavior?.type ?? 'allow') === 'allow';
+        return output;
+      } finally {
+        const { callId, arguments: input } = data.toolCall;
+        const result = isAllowed ? undefined : parse(callId, respelled(input))?.result;
+        if (result?.success) await gate.abandon(place, callOf(callId, result.value), 'A guardrail stopped it.');
+      }
+    },
+  });
+
+  return { ...tool, needsApproval, invoke, inputGuardrails: tool.inputGuardrails?.map(watched) };
+}
+
+/** As `needsApproval` spells it, which is given the input after `JSON.parse`. The SDK has refused any that is not JSON. */
+function respelled(input: string): string {
+  return JSON.stringify(JSON.parse(input));
+}
