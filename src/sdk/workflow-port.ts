@@ -23,8 +23,8 @@ export function portOf(session: Session, run: Id, token: string | undefined): Po
       const move = { id: newId(), run, type: type as Exclude<typeof type, 'work'>, step, after };
       await transport.call(driving.makeMove, { ...move, ...details }, token);
     },
-    async take(taking) {
-      const { taken } = await transport.call(driving.takeStep, { ...taking, run }, token);
+    async take({ holder: driver, ...taking }) {
+      const { taken } = await transport.call(driving.takeStep, { ...taking, driver, run }, token);
       return taken && stepPortOf(session, run, token, taken);
     },
     result: async () => resultOf(await transport.call(getWorkflow, { run }, token)),

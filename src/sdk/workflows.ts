@@ -60,7 +60,7 @@ async function openWorkflow(client: Client, workflow: Workflow, options: Workflo
   };
   const scope = await client.open(options);
   try {
-    await client.session.transport.call(startWorkflow, { ...settings, id: scope.id }, options.token);
+    await client.session.transport.call(startWorkflow, { ...settings, run: scope.id }, options.token);
   } catch (error) {
     await client.end(scope, 'error', error);
     throw error;

@@ -141,13 +141,13 @@ export const takeStep = operation({
   roles,
   input: z.strictObject({
     ...{ id: requestId, run: id, step, after, abandoned, leaseMs },
-    holder: z.strictObject({ machine: name, pid: z.int().positive(), started: z.number() }),
+    driver: z.strictObject({ machine: name, pid: z.int().positive(), started: z.number() }),
     versions: z.record(z.string(), name).describe("Of the workers' code, by name."),
   }),
   output: z.object({ taken: described<Taken>("The step's input, and the token of its grant.").optional() }),
-  handle: ({ run, ...taking }, call) =>
+  handle: ({ run, driver: holder, ...taking }, call) =>
     call.transact(async (transaction, caller) => ({
-      taken: await take(transaction, await driven(transaction, caller, run), taking),
+      taken: await take(transaction, await driven(transaction, caller, run), { ...taking, holder }),
     })),
 });
 

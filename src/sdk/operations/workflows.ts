@@ -35,11 +35,11 @@ const summary = z.looseObject({
 
 export const startWorkflow = operation({
   method: 'POST',
-  path: '/v1/workflows',
+  path: '/v1/workflows/{run}',
   summary: 'Make a run that has just been opened follow a plan',
   roles: ['agent', 'admin'],
   input: z.strictObject({
-    id: id.describe("The run's."),
+    run: id,
     name,
     workers: z.array(worker).min(1).readonly(),
     tools: z.array(name).readonly().describe('Those for which the workflow has code.'),
@@ -50,7 +50,7 @@ export const startWorkflow = operation({
     concurrency: z.int().min(1).max(planLimits.steps).default(8),
   }),
   output: z.object({}),
-  async handle({ id: run, workers, tools, approvers, ...rest }, call) {
+  async handle({ run, workers, tools, approvers, ...rest }, call) {
     const settings = { ...rest, approvers: approvers && [...approvers] };
     const crew = await recordable({ workers, tools });
     await call.transact((transaction, caller) => start(transaction, caller, { run, settings, crew }), [run]);
