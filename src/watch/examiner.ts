@@ -14,6 +14,7 @@ const TERMS_REMEMBERED = 1000;
 /** These are small enough to load for many entries at once. */
 const DIGESTS = ['digest', 'digests'];
 const REPLAY_PAGE = 1000;
+const ENTRIES_AT_HAND = 2000;
 
 /** The memory of each detector that is awake. */
 type Memories = Map<BuiltIn, unknown>;
@@ -30,6 +31,8 @@ export class Examiner {
   readonly #takesImports: (setting: Setting) => boolean;
   readonly #runs = new LRUCache<Id, Memories>({ max: RUNS_REMEMBERED });
   readonly #terms = new LRUCache<string, { memory: unknown }>({ max: TERMS_REMEMBERED });
+  /** The latest entries. Most detectors wake early in a run, and these spare them a round trip to the store. */
+  #atHand: readonly Entry[] = [];
   #setting!: Setting;
   #skipsImports = false;
 
@@ -48,6 +51,7 @@ export class Examiner {
 
   /** Each page must follow the one before. After an error, use a new examiner. */
   async examine(page: readonly Entry[]): Promise<Found[]> {
+    this.#atHand = [...this.#atHand.slice(-ENTRIES_AT_HAND), ...page];
     const found: Found[] = [];
     const read = this.#payloadReader(page);
     const lineages = new Lineages(this.#ledger);
@@ -115,6 +119,8 @@ export class Examiner {
   }
 
   async #earlierInRun(run: Id, { seq, basis }: Entry): Promise<Entry[]> {
+    const atHand = basis === 'imported' ? [] : this.#atHand.filter((entry) => entry.run === run);
+    if (atHand[0]?.id === run) return this.#before(seq, atHand);
     const ledger = this.#ledger;
     const all =
       basis === 'imported'
