@@ -137,6 +137,15 @@ describe('the commands', () => {
     expect(body.causes).toMatchObject([{ agent: 'helper', evidence: 'first-appearance' }]);
   });
 
+  it('trace a disputed payment in an imported run to the email that asked for it', async () => {
+    const place = await freshSqlite();
+    await json(place, 'import', 'samples/openclaw');
+    await json(place, 'dispute', 'call_pay', '--field', 'account', '--value', '"555-0100-123"');
+    expect(await json(place, 'blame', 'call_pay')).toMatchObject([
+      { causes: [{ kind: 'source', step: 'read_email' }] },
+    ]);
+  });
+
   it('say what to do about a wrong field, value or module', async () => {
     const location = await freshSqlite();
     const { reply } = await priced(location);

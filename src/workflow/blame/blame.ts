@@ -84,7 +84,7 @@ function symptomsOf({ run, disputes, repeats }: Inquiry, failures: readonly stri
   const elsewhere = disputes.filter(({ step }) => !step);
   const all = [
     ...failures,
-    ...elsewhere.map(({ path, within }) => `${spellField(path)} of ${within?.id} is disputed`),
+    ...elsewhere.map(({ path, within }) => `the field ${spellField(path)} of ${within?.id} is disputed`),
     ...(failures.length > 0 ? [] : run.violations).map(
       ({ step, message }) => `the auditor found at "${step}": ${message}`,
     ),

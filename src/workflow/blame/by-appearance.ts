@@ -25,8 +25,8 @@ export interface Trail {
 interface Sought {
   readonly shown: string;
   isIn(container: Json | undefined): boolean;
-  /** Whether the right value is in it. */
-  isRightIn(container: Json | undefined): boolean;
+  /** Whoever read both values in one place, and kept the wrong one, was not misled but chose badly. */
+  offersBoth(container: Json | undefined): boolean;
 }
 
 /** Follows a disputed value back, for as long as each step had been given it. */
@@ -34,7 +34,7 @@ export function firstAppearance(run: RecordedRun, { wrong, right, path, step: la
   const sought: Sought = {
     shown: JSON.stringify(wrong),
     isIn: (container) => mentions(container, wrong, path),
-    isRightIn: (container) => right !== undefined && mentions(container, right, path),
+    offersBoth: (container) => right !== undefined && [wrong, right].every((value) => mentions(container, value, path)),
   };
   const carriers: RecordedStep[] = [];
   const trail = (found: Found, origin?: RecordedStep): Trail => ({
@@ -56,12 +56,12 @@ export function firstAppearance(run: RecordedRun, { wrong, right, path, step: la
 }
 
 /** Says how, if the step brought the value in. */
-function introducedBy(run: RecordedRun, step: RecordedStep, { shown, isIn, isRightIn }: Sought): string | undefined {
+function introducedBy(run: RecordedRun, step: RecordedStep, { shown, isIn, offersBoth }: Sought): string | undefined {
   const heard = run.steps.filter(({ name }) => step.inner.includes(name)).map(({ output }) => output);
   const told = callsOf(run, step).filter((call) => !isIn(call.arguments));
   const seen = [step.input, ...told.map(({ result }) => result), ...heard];
   if (!seen.some(isIn)) return `${shown} first appears in its output.`;
-  if (seen.some(isRightIn) && !isRightIn(step.output)) return `It had the right value too, and passed on ${shown}.`;
+  if (seen.some(offersBoth) && !offersBoth(step.output)) return `It had the right value too, and passed on ${shown}.`;
   return undefined;
 }
 
@@ -85,7 +85,7 @@ function beforeCall(run: RecordedRun, call: RecordedCall, sought: Sought): Found
   const calls = run.calls.slice(0, run.calls.indexOf(call));
   const task = run.tasks.find(({ id }) => id === call.scope)?.content;
   const seen = [task ?? run.trigger, ...calls.filter(({ scope }) => scope === call.scope).map(({ result }) => result)];
-  const wasGiven = seen.some(sought.isIn) && !seen.some(sought.isRightIn);
+  const wasGiven = seen.some(sought.isIn) && !seen.some(sought.offersBoth);
   const earlier = wasGiven ? (fromOutside(run, calls, sought) ?? fromTask(run, call.scope, sought)) : undefined;
   const message = `It chose ${sought.shown} for its call of "${call.tool}".`;
   return earlier ?? { agent: call.agent, step: call.tool, id: call.id, kind: 'input', message };
