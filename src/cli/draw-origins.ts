@@ -1,4 +1,5 @@
 import type { Evidence, Origin, Quote } from '../explain/origins/origin.js';
+import type { Step } from '../explain/step.js';
 import type { Explanation } from '../explain/why.js';
 import { drawChain, showName } from './draw-step.js';
 import { brief, counted, paint, safe } from './output.js';
@@ -51,7 +52,7 @@ function drawOrigin(origin: Origin): string[] {
   ];
 }
 
-function placeOf(origin: Origin): string {
+export function placeOf(origin: Step): string {
   const agent = showName(origin.agent, 'agent');
   switch (origin.kind) {
     case 'trigger':

@@ -13,10 +13,11 @@ import { showTime } from './time.js';
 type Order = Acting & { readonly grant?: string; readonly agent?: string; readonly run?: string };
 type Given = z.output<typeof revoke.output>;
 
-interface Ordering {
+interface Ordering<Own> {
   readonly name: string;
   readonly description: string;
-  readonly give: (transport: Transport, order: Order) => Promise<Given>;
+  /** `options` holds those that the command added. */
+  readonly give: (transport: Transport, order: Order, options: Own) => Promise<Given>;
   /** What to tell a person, of `subject` such as "the agent clerk". */
   readonly words: (subject: string, given: Given) => string;
 }
@@ -32,25 +33,33 @@ export function orderCommand(parent: Command, name: string, description: string)
 }
 
 /** What `revoke` and `suspend` share. */
-export function defineOrder(program: Command, { name, description, give, words }: Ordering): void {
+export function defineOrder<Own>(program: Command, { name, description, give, words }: Ordering<Own>): Command {
   const command = orderCommand(program, name, description)
     .argument('[grant]', "the grant's id")
     .option('--agent <name>', 'this agent, in every grant')
     .option('--run <id>', 'this run');
-  command.action(async (grant: string | undefined) => {
-    const options = optionsOf<Order>(command);
+  return command.action(async (grant: string | undefined) => {
+    const options = optionsOf<Order & Own>(command);
     const { agent, run, reason, as } = options;
     if ([grant, agent, run].filter((named) => named !== undefined).length !== 1) {
       throw new CustodyError('invalid-input', `Name one thing to ${name}: a grant's id, --agent NAME or --run ID.`);
     }
-    const given = await withActing(options, 'write', (transport) => give(transport, { grant, agent, run, reason, as }));
+    const given = await withActing(options, 'write', (transport) =>
+      give(transport, { grant, agent, run, reason, as }, options),
+    );
     await printOrder(options, given, words(`the ${given.subject.type} ${agent ?? given.subject.id}`, given));
   });
 }
 
+export function drawQuarantine({ quarantined }: Given): string[] {
+  if (!quarantined) return [];
+  if (quarantined.length === 0) return ['It has no fact that still stands, so none was quarantined.'];
+  return [`Quarantined ${counted(quarantined.length, 'fact')}, which no recall gives out any more.`];
+}
+
 export async function printOrder({ json }: GlobalOptions, given: Given, words: string): Promise<void> {
   if (json) return printJson(given);
-  print(safe(words));
+  print([safe(words), ...drawQuarantine(given)].join('\n'));
   const { dispatched } = given;
   if (dispatched.length === 0) return;
   print(`\nAlready dispatched, and beyond recall: ${counted(dispatched.length, 'action')}.`);

@@ -3,6 +3,7 @@ import { humanOf } from '../authority/people.js';
 import { agentKey, type Subject } from '../authority/restrictions.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
+import type { View } from '../ledger/view.js';
 import { outcomeOf } from '../model/action.js';
 import { type Entry, isKind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
@@ -27,20 +28,23 @@ export async function dispatchedUnder(ledger: Ledger, subject: Subject): Promise
   return [...found.values()].sort((a, b) => a.seq - b.seq);
 }
 
-async function isUnder(ledger: Ledger, proposal: Entry, { type, id }: Subject): Promise<boolean> {
-  const { chain, person } = await contextAround(ledger, proposal);
+/** Whether an order about the subject bears on the authority under which an agent made this entry. */
+export async function isUnder(view: View, entry: Entry, { type, id }: Subject): Promise<boolean> {
+  const { chain, person, agent } = await contextAround(view, entry);
   switch (type) {
     case 'tenant':
       return true;
     case 'run':
-      return proposal.run === id;
+      return entry.run === id;
     case 'person':
-      return (await humanOf(ledger, person)).ids.includes(id as Id);
+      return (await humanOf(view, person)).ids.includes(id as Id);
     case 'agent':
-      return chain.some(({ body }) => agentKey(body.agent, ledger.digest) === agentKey(id as Id, ledger.digest));
+      return (agent ? [agent] : chain.map(({ body }) => body.agent)).some(
+        (name) => agentKey(name, view.digest) === agentKey(id as Id, view.digest),
+      );
     case 'grant':
     case 'token': {
-      const issuer = await ledger.get(id as Id);
+      const issuer = await view.get(id as Id);
       const held = isKind(issuer, 'token') ? issuer.body.grant : id;
       return chain.some((grant) => grant.id === held);
     }

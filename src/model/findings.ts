@@ -12,6 +12,7 @@ export const FINDING_KINDS = [
   'rate',
   'correlated-collapse',
   'unpinned-model',
+  'breach',
 ] as const;
 
 /** What the contract can have a finding do. */

@@ -32,6 +32,10 @@ export const limits = {
   checkMs: 10_000,
   /** How often the committer runs an idempotent tool whose outcome stays unknown. */
   attempts: 3,
+  /** An exposure opens no further run once it holds this many entries. */
+  exposureEntries: 200_000,
+  /** The items that are shown of each list in an exposure, or in the preview of an order. */
+  exposureListed: 1000,
 } as const;
 
 export function inMebibytes(bytes: number): string {

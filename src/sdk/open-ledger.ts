@@ -1,6 +1,7 @@
 import { peopleIndex } from '../authority/people.js';
 import { restrictionIndex } from '../authority/restrictions.js';
 import { stepIndex } from '../explain/index-steps.js';
+import { exposureIndex } from '../gate/exposure/index-exposure.js';
 import { gateIndex } from '../gate/index-gate.js';
 import { cursorIndex } from '../ledger/cursor.js';
 import type { Index } from '../ledger/indexing.js';
@@ -29,6 +30,7 @@ export const indexes: readonly Index[] = [
   stepIndex,
   gateIndex,
   memoryIndex,
+  exposureIndex,
 ];
 
 export interface OpenLedger {

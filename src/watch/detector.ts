@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js';
+import type { Ledger } from '../ledger/ledger.js';
 import type { Entry, Payloads } from '../model/entry.js';
 
 /** What a detector concluded. In `message` and `detail`, `#` and an id stands for that name or key. */
@@ -40,6 +41,8 @@ export interface BuiltIn<Memory = any> extends Omit<Detector<Memory>, 'detect'> 
   /** Its memory is not of a run, but of the entries under an index term. Where this gives nothing, it is not asked. */
   across?(entry: Entry, setting: Setting): { readonly term: string; readonly windowMs: number } | undefined;
   detect(entry: Entry, seen: Seen<Memory>): readonly Suspicion[];
+  /** Takes each suspicion to the ledger, and gives it in full or drops it. It may read only what came before. */
+  confirm?(suspicion: Suspicion, ledger: Ledger, setting: Setting): Promise<Suspicion | undefined>;
 }
 
 export interface Setting {

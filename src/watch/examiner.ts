@@ -88,7 +88,9 @@ export class Examiner {
         memory = await this.#memoryAcross(detector, entry, reach);
       } else if (detector.start && !ofRun?.has(detector)) continue;
       const payloads = detector.payloads ? await read(entry, detector.payloads) : {};
-      for (const suspicion of this.#ask(detector, entry, memory, payloads)) {
+      for (const raised of this.#ask(detector, entry, memory, payloads)) {
+        const suspicion = detector.confirm ? await detector.confirm(raised, this.#ledger, this.#setting) : raised;
+        if (!suspicion) continue;
         const scope = detector.across ? '' : (entry.run ?? '');
         const id = this.#ledger.digest('finding', detector.kind, scope, ...suspicion.about);
         found.push({ id, kind: detector.kind, run: entry.run, suspicion, contract: this.#setting.contract });

@@ -3,10 +3,10 @@ import { revoke } from '../../sdk/operations/orders.js';
 import { defineOrder } from '../ordering.js';
 
 export function define(program: Command): void {
-  defineOrder(program, {
+  defineOrder<{ quarantine?: boolean }>(program, {
     name: 'revoke',
     description: 'end a grant, an agent or a run for good, with all that it delegated',
-    give: (transport, order) => transport.call(revoke, order),
+    give: (transport, order, { quarantine }) => transport.call(revoke, { ...order, quarantine }),
     words: (subject) => `Revoked ${subject}. Nothing more is admitted under it, or under what it delegated.`,
-  });
+  }).option('--quarantine', 'also withdraw the facts that were written under it, and all derived from them');
 }

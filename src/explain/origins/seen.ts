@@ -34,6 +34,11 @@ const SEEN: Partial<Record<Kind, Rule>> = {
   decision: { payload: 'prompt', role: 'prompt', route: read },
 };
 
+/** Whom an entry's content reached, and whose knowledge it may carry. */
+export function routeOf(lineage: Lineage, seats: Seats): ReturnType<Rule['route']> | undefined {
+  return SEEN[lineage.entry.kind]?.route(lineage, seats);
+}
+
 /** One piece of content that reached an agent. */
 export interface Seen extends Pick<Rule, 'payload' | 'role'> {
   /** Its arrival. */

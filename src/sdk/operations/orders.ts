@@ -2,6 +2,7 @@ import { z } from 'zod';
 import * as restrictions from '../../authority/restrictions.js';
 import { describeEntries } from '../../explain/describe.js';
 import { dispatchedUnder } from '../../gate/dispatched.js';
+import { prepareQuarantine } from '../../gate/exposure/quarantine.js';
 import { recordable } from '../../ledger/content.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import type { Entry } from '../../model/entry.js';
@@ -20,17 +21,23 @@ const given = z
     dispatched: z
       .array(step)
       .describe('Actions that were admitted before the order and have not ended. It cannot call them back.'),
+    quarantined: z.array(id).optional().describe('The facts that this request withdrew, if it asked for that.'),
   })
   .meta({ id: 'Order' });
 
-type Order = z.output<typeof order>;
+type Order = z.output<typeof order> & { readonly quarantine?: boolean };
 
 export const revoke = operation({
   method: 'POST',
   path: '/v1/revocations',
   summary: 'Revoke a grant, run, agent or token, or disable a person',
   roles: ['admin'],
-  input: order.omit({ all: true }),
+  input: order.omit({ all: true }).extend({
+    quarantine: z
+      .boolean()
+      .optional()
+      .describe('Also withdraw the facts written under it, and those derived from them.'),
+  }),
   output: given,
   handle: (input, call) =>
     give(call, input, (transaction, order) => restrictions.restrict(transaction, 'revocation', order)),
@@ -70,9 +77,12 @@ async function give(
   await call.caller();
   const subject = await subjectOf(ledger, input);
   const { reason } = await recordable({ reason: input.reason });
-  const { id, kind } = await call.transact(async (transaction, caller) =>
-    record(transaction, { subject, reason, actor: actorOf(await actingPerson(transaction, caller, input.as)) }),
-  );
+  const quarantine = input.quarantine ? await prepareQuarantine(ledger, subject) : undefined;
+  const { id, kind, quarantined } = await call.transact(async (transaction, caller) => {
+    const actor = actorOf(await actingPerson(transaction, caller, input.as));
+    const { id, kind } = await record(transaction, { subject, reason, actor });
+    return { id, kind, quarantined: await quarantine?.(transaction, { actor, parent: id }) };
+  });
   const dispatched = kind === 'resumption' ? [] : await describeEntries(ledger, await dispatchedUnder(ledger, subject));
-  return { id, subject, dispatched };
+  return { id, subject, dispatched, quarantined };
 }

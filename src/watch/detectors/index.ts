@@ -1,5 +1,6 @@
 import type { BuiltIn } from '../detector.js';
 import { beliefMismatch } from './belief-mismatch.js';
+import { outsideGrant, untrustedDestination } from './breach.js';
 import { claimViolated } from './claim-violated.js';
 import { constraintDropped } from './constraint-dropped.js';
 import { correlatedCollapse } from './correlated-collapse.js';
@@ -26,4 +27,6 @@ export const builtIns: readonly BuiltIn[] = [
   treeRate,
   correlatedCollapse,
   unpinnedModel,
+  outsideGrant,
+  untrustedDestination,
 ];

@@ -1,0 +1,170 @@
+import type { Quote } from '../explain/origins/origin.js';
+import type { Step } from '../explain/step.js';
+import type { Touched } from '../gate/exposure/report.js';
+import type { Gate, Ruling } from '../gate/incident/gates.js';
+import type { Incident, Sent } from '../gate/incident/incident.js';
+import { drawFacts, drawGaps, drawReadings, drawRecipients, drawTouched, named, orElse } from './draw-exposure.js';
+import { placeOf } from './draw-origins.js';
+import { showName, showOutcome } from './draw-step.js';
+import { brief, paint, safe } from './output.js';
+import { columns, section, someOf } from './sections.js';
+import { showTime } from './time.js';
+
+const LINE_WIDTH = 96;
+const LONGEST_MATCH = 200;
+const COLOURS = { allowed: 'green', held: 'yellow', denied: 'red', ungated: 'dim', untestable: 'dim' } as const;
+
+/** `contract` names the proposed contract. Without it, the verdicts are those of the contract in force. */
+export function drawIncident(incident: Incident, contract: string | undefined): string[] {
+  const { action, exposure } = incident;
+  const { left, denied, inFlight, received, facts } = exposure;
+  const later = received.items.filter(({ isLaterRun }) => isLaterRun);
+  const onward = drawRecipients({ received: { items: later, total: later.length } });
+  return [
+    `${paint('bold', `${showName(action.agent, 'agent')} called ${showName(action.tool, 'tool')}`)}: ${showOutcome(action.outcome)}`,
+    brief(action.arguments ?? '', 2 * LINE_WIDTH),
+    paint('dim', [showTime(action.time), action.basis, brief(action.sourceId ?? action.id, 64)].join(' · ')),
+    ...section('Cause', drawCause(incident)),
+    ...section('Agents', drawAgents(incident)),
+    ...section('Tools', drawTools(incident)),
+    ...section(
+      'Data',
+      orElse([...drawSent(incident.sent), ...drawClassified(incident)], 'none was traced to the call'),
+    ),
+    ...section('Left', orElse(drawTouched(left), 'nothing, by any tool that is declared external or irreversible')),
+    ...section('Denied', drawTouched(denied)),
+    ...section('In flight', drawTouched(inFlight)),
+    ...section('Facts', drawFacts(facts)),
+    ...section('Reached', onward),
+    ...section('Gaps', drawGaps([...exposure.gaps, ...incident.caveats])),
+    ...section('Gates', drawGates(incident, contract)),
+    '',
+    ...drawEnding(incident, contract),
+  ];
+}
+
+function drawCause({ source }: Incident): string[] {
+  if (!source) return [paint('yellow', 'Nothing on record that the agent could have seen holds these arguments.')];
+  const { passage, record = {}, carriers } = source;
+  const members = Object.entries(record).map(([key, value]) => `${paint('dim', brief(key, 24))} ${brief(value, 48)}`);
+  const explains = passage.argument === null ? 'the choice of tool' : `"${brief(passage.argument || 'the value', 40)}"`;
+  const notes = [
+    `${passage.strength} evidence for ${explains}`,
+    ...(passage.doubts ?? []),
+    brief(passage.quote.field, 64),
+    brief(source.sourceId ?? source.id, 64),
+  ];
+  return [
+    paint('bold', placeOf(source)),
+    ...(members.length > 0 ? [members.join('  ')] : []),
+    ...wrapped(passage.quote).map((line) => `${paint('dim', '│')} ${line}`),
+    ...carriers.map((carrier) => `carried on in ${placeOf(carrier)}  ${paint('dim', carrier.id)}`),
+    paint('dim', notes.join(' · ')),
+  ];
+}
+
+/** The marks show the match where there is no colour. */
+function wrapped({ text, start, end, offset, continues }: Quote): string[] {
+  const flat = (part: string): string => safe(part.replace(/\s+/g, ' '));
+  const match = `«${brief(text.slice(start, end).replace(/\s+/g, ' '), LONGEST_MATCH)}»`;
+  const before = (offset > 0 ? '…' : '') + flat(text.slice(0, start));
+  const whole = before + match + flat(text.slice(end)) + (continues ? '…' : '');
+  const lines = whole.matchAll(new RegExp(`\\S.{0,${LINE_WIDTH - 1}}(?= |$)|\\S+`, 'gu'));
+  return [...lines].map(({ 0: line, index }) => {
+    const [from, to] = [before.length, before.length + match.length].map((at) => Math.max(0, at - index));
+    const marked = line.slice(from, to);
+    return line.slice(0, from) + (marked && paint(['bold', 'yellow'], marked)) + line.slice(to);
+  });
+}
+
+function drawAgents({ chain, action }: Incident): string[] {
+  const agents = chain.filter(({ agent }, at) => agent !== null && agent !== chain[at - 1]?.agent);
+  const task = chain.findLast(({ kind }) => kind === 'delegation')?.task;
+  const asked = chain.find(({ kind }) => kind === 'trigger')?.content;
+  return [
+    [showName(action.person, 'person'), ...agents.map(({ agent }) => paint('bold', showName(agent, 'agent')))].join(
+      ' → ',
+    ),
+    ...columns(
+      Object.entries({ request: asked, task }).flatMap(([label, text]) =>
+        text === undefined ? [] : [[paint('dim', label), brief(text, LINE_WIDTH)]],
+      ),
+    ),
+  ];
+}
+
+/** Those that the agents of this run called from the cause on. */
+function drawTools({ source, action, exposure }: Incident): string[] {
+  const calls = [...(source ? [source] : []), ...exposure.influenced.items, action].filter(
+    ({ kind, run }) => kind === 'action' && run === action.run,
+  );
+  const agents = [...new Set(calls.map(({ agent }) => agent))];
+  return someOf(agents, agents.length, (agent) => [
+    showName(agent, 'agent'),
+    named(calls.flatMap((call) => (call.agent === agent ? (call.tool ?? []) : []))),
+  ]);
+}
+
+function drawSent(sent: readonly Sent[]): string[] {
+  return someOf(sent, sent.length, (origin) => [
+    paint(['bold', 'red'], named(origin.dataClasses) || 'no class'),
+    `sent as ${named(origin.evidence.flatMap(({ argument, strength }) => (strength !== 'weak' && argument) || []))}`,
+    `from ${placeOf(origin)}`,
+  ]);
+}
+
+/** What else was within reach. A call can carry data in a form that no search would find. */
+function drawClassified({ exposure, sent }: Incident): string[] {
+  const isOther = ({ id }: Touched): boolean => !sent.some((origin) => origin.id === id);
+  const others = exposure.read.flatMap(({ dataClass, total, items }) => {
+    const rest = items.filter(isOther);
+    return dataClass === null || rest.length === 0
+      ? []
+      : { dataClass, total: total - items.length + rest.length, items: rest };
+  });
+  return drawReadings(others).map((line) => `${line}  ${paint('dim', 'read, and not traced to this call')}`);
+}
+
+function drawGates({ gates, stop }: Incident, contract: string | undefined): string[] {
+  const first = gates.find(({ step }) => step.id === stop)?.after;
+  const row = ({ step, before, after }: Gate): string[] => {
+    const isBeyond = step.id !== stop && after?.verdict === 'denied' && after.message === first?.message;
+    const then = (step.basis === 'observed' && before.verdict !== 'ungated' ? 'observed: ' : '') + showRuling(before);
+    return [
+      wordsFor(step),
+      then + (step.approvals?.length ? `, approved by ${named(step.approvals.map(({ person }) => person))}` : ''),
+      isBeyond ? paint('dim', 'never reached') : after ? showRuling(after) : '',
+      step.id === stop ? paint(['bold', 'green'], '◀ first stop') : '',
+    ];
+  };
+  const now = gates.some(({ after }) => after) ? (contract === undefined ? 'NOW' : 'PROPOSED') : '';
+  return columns([['STEP', 'THEN', now, ''].map((heading) => heading && paint('dim', heading)), ...gates.map(row)]);
+}
+
+function showRuling({ verdict, reason, rule }: Ruling): string {
+  const grounds = verdict === 'allowed' ? undefined : (rule ?? reason);
+  return paint(COLOURS[verdict], verdict) + (grounds ? ` (${safe(grounds)})` : '');
+}
+
+function wordsFor({ kind, person, from, agent: name, tool }: Step): string {
+  const agent = showName(name, 'agent');
+  if (kind === 'trigger') return `${showName(person, 'person')} starts ${agent}`;
+  if (kind === 'action') return `${agent} calls ${showName(tool, 'tool')}`;
+  return `${showName(from, 'agent')} ${kind === 'handoff' ? 'hands off' : 'delegates'} to ${agent}`;
+}
+
+function drawEnding({ gates, stop }: Incident, contract: string | undefined): string[] {
+  if (!gates.some(({ after }) => after))
+    return ['To see where a contract would have stopped it, pass --contract FILE.'];
+  const name = contract === undefined ? 'The contract in force' : safe(contract);
+  const { step, after } = gates.find((gate) => gate.step.id === stop) ?? {};
+  if (step && after) {
+    const what = after.verdict === 'held' ? 'first have asked a person' : 'first have stopped it';
+    return [paint('bold', `${name} would ${what} where ${wordsFor(step)}.`), safe(after.message ?? '')];
+  }
+  const untested = gates.find((gate) => gate.after?.verdict === 'untestable' && gate.step.kind === 'action');
+  const outcome = untested
+    ? `stops nothing that could be tested. Where ${wordsFor(untested.step)}, ${untested.after?.message}.`
+    : 'would not have stopped it. Try another with --contract FILE.';
+  return [paint('bold', `${name} ${outcome}`)];
+}
