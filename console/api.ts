@@ -56,9 +56,19 @@ export async function post<O extends Operation>(path: string, body: z.input<O['i
 export function useGet<O extends Operation>(
   path: string,
   parameters?: Parameters,
-  enabled = true,
+  { enabled = true, isCostly = false } = {},
 ): UseQueryResult<Output<O>> {
-  return useQuery({ queryKey: [path, parameters], queryFn: ({ signal }) => get<O>(path, parameters, signal), enabled });
+  return useQuery({
+    queryKey: [path, parameters],
+    queryFn: ({ signal }) => get<O>(path, parameters, signal),
+    enabled,
+    meta: { isCostly },
+  });
+}
+
+/** For `Download`. */
+export function fileAt(path: string, parameters?: Parameters): () => Promise<Blob> {
+  return async () => (await request(address(path, parameters))).blob();
 }
 
 /** Whatever is on screen is asked for again afterwards, since an order can change any view. */

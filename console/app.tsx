@@ -1,7 +1,7 @@
 import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { Compass } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import { HashRouter, Navigate, Route, Routes } from 'react-router';
+import { HashRouter, Route, Routes } from 'react-router';
 import type { CustodyError } from '../src/model/errors.js';
 import type { Session } from '../src/sdk/operations/console.js';
 import { address, request } from './api.js';
@@ -11,7 +11,11 @@ import { Shell } from './shell.js';
 import { Page } from './ui/parts.js';
 import { Empty, Loaded } from './ui/states.js';
 import { Approvals } from './views/approvals.js';
+import { Authority } from './views/authority/authority.js';
+import { Drift } from './views/drift/drift.js';
+import { FindingRedirect, Findings } from './views/findings.js';
 import { Ledger } from './views/ledger.js';
+import { Overview } from './views/overview/overview.js';
 import { Run, StepRedirect } from './views/run/run.js';
 import { Runs } from './views/runs.js';
 import { SignIn } from './views/sign-in.js';
@@ -33,7 +37,10 @@ function newClient(): QueryClient {
     failures < 1 && (error as CustodyError).code === 'unavailable';
   // The server may be reachable where the internet is not.
   return new QueryClient({
-    defaultOptions: { queries: { retry, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+    defaultOptions: {
+      queries: { retry, networkMode: 'always', refetchOnWindowFocus: false },
+      mutations: { networkMode: 'always' },
+    },
   });
 }
 
@@ -48,7 +55,11 @@ function SignedIn(): ReactNode {
       <HashRouter>
         <Routes>
           <Route element={<Shell />}>
-            <Route index element={<Navigate to="runs" replace />} />
+            <Route index element={<Overview />} />
+            <Route path="findings" element={<Findings />} />
+            <Route path="findings/:finding" element={<FindingRedirect />} />
+            <Route path="drift/:run?" element={<Drift />} />
+            <Route path="authority/:grant?" element={<Authority />} />
             <Route path="runs" element={<Runs />} />
             <Route path="runs/:run/:tab?" element={<Run />} />
             <Route path="steps/:step" element={<StepRedirect />} />

@@ -2,8 +2,9 @@ import { useQueryClient } from '@tanstack/react-query';
 import { createParser } from 'eventsource-parser';
 import { useEffect, useState } from 'react';
 import { address, request } from './api.js';
+import { Refresher } from './refresher.js';
 
-const REFRESH_MS = 750;
+const TICK_MS = 250;
 const RECONNECT_MS = 2000;
 
 /** Follows the ledger, and asks again for what is on screen when it grows. Gives whether the stream is open. */
@@ -12,16 +13,9 @@ export function useLive(): boolean {
   const [isLive, setLive] = useState(false);
   useEffect(() => {
     const stop = new AbortController();
-    let hasNews = false;
-    // A busy ledger costs one refresh at a time, however many entries it takes in.
-    const timer = setInterval(() => {
-      if (!hasNews || client.isFetching() > 0 || document.hidden) return;
-      hasNews = false;
-      void client.invalidateQueries({ predicate: ({ meta }) => !meta?.isCostly });
-    }, REFRESH_MS);
-    void follow(stop.signal, setLive, () => {
-      hasNews = true;
-    });
+    const refresher = new Refresher(client);
+    const timer = setInterval(() => document.hidden || refresher.tick(), TICK_MS);
+    void follow(stop.signal, setLive, () => refresher.hear());
     return () => {
       stop.abort();
       clearInterval(timer);

@@ -1,8 +1,16 @@
-import { BookLock, LogOut, Signature, SunMoon, Workflow } from 'lucide-react';
+import {
+  BookLock,
+  LayoutDashboard,
+  LogOut,
+  Network,
+  ShieldAlert,
+  Signature,
+  SunMoon,
+  Waypoints,
+  Workflow,
+} from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { NavLink, Outlet, useLocation } from 'react-router';
-import type { listApprovals } from '../src/sdk/operations/approvals.js';
-import { useGet } from './api.js';
 import { useIdentity } from './identity.js';
 import { useLive } from './live.js';
 import { setToken } from './session.js';
@@ -10,23 +18,30 @@ import { switchTheme } from './theme.js';
 import { Brand } from './ui/brand.js';
 import { Badge } from './ui/parts.js';
 import { Text } from './ui/text.js';
+import { countOf, useWaiting } from './views/approvals.js';
+import { Orders } from './views/authority/order.js';
 
 /** Each view, with an operation that it cannot do without. */
 const VIEWS = [
+  { to: '/', label: 'Overview', icon: LayoutDashboard, needs: 'getActivity' },
+  { to: '/findings', label: 'Findings', icon: ShieldAlert, needs: 'listFindings' },
   { to: '/runs', label: 'Runs', icon: Workflow, needs: 'listRuns' },
+  { to: '/drift', label: 'Drift', icon: Waypoints, needs: 'getDrift' },
   { to: '/approvals', label: 'Approvals', icon: Signature, needs: 'listApprovals' },
+  { to: '/authority', label: 'Authority', icon: Network, needs: 'listGrants' },
   { to: '/ledger', label: 'Ledger', icon: BookLock, needs: 'listCheckpoints' },
 ];
 
 export function Shell(): ReactNode {
   const { person, role, operations } = useIdentity();
   const isLive = useLive();
-  const { data: held } = useGet<typeof listApprovals>('approvals');
-  const waiting = held ? held.actions.length + held.changes.length : 0;
+  const { data: held } = useWaiting();
+  const waiting = held ? countOf(held) : 0;
   const main = useRef<HTMLElement>(null);
   const [, view, subject] = useLocation().pathname.split('/');
   // Each new view starts at its top, with the focus.
   useEffect(() => {
+    if (document.querySelector('dialog[open]')) return;
     main.current?.scrollTo(0, 0);
     main.current?.focus();
   }, [view, subject]);
@@ -64,7 +79,9 @@ export function Shell(): ReactNode {
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        <Outlet />
+        <Orders key={view}>
+          <Outlet />
+        </Orders>
       </main>
     </div>
   );

@@ -13,6 +13,7 @@ import {
 import type { ReactNode } from 'react';
 import type { Outcome } from '../../src/model/action.js';
 import { Badge, Glyph, type Tone } from './parts.js';
+import { inWords, shortAgent } from './text.js';
 
 /** As much of a step as it takes to name it. */
 export interface Nameable {
@@ -59,12 +60,12 @@ export function OutcomeBadge({ outcome }: { readonly outcome: Outcome | undefine
 
 /** What it is, and then who. */
 export function wordsFor({ kind, agent, tool, type }: Nameable): [title: string, caption: string] {
-  const who = agent ?? 'unknown agent';
+  const who = agent === null ? 'unknown agent' : shortAgent(agent);
   if (kind === 'action') return [tool ?? 'Action', who];
   if (kind === 'trigger') return ['Trigger', `to ${who}`];
   if (kind === 'delegation' || kind === 'handoff') return [who, kind];
   if (kind === 'gap') return ['Gap', 'not in the ledger'];
-  return [type ?? kind.replace(/^./, (first) => first.toUpperCase()).replaceAll('-', ' '), who];
+  return [type ?? inWords(kind), who];
 }
 
 export function stepPath({ id, run }: { readonly id: string; readonly run?: string | null }): string {

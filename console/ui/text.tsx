@@ -25,6 +25,24 @@ export function Name({ children }: { readonly children: string | null | undefine
   return children == null ? <span className="muted">unknown</span> : <Text>{children}</Text>;
 }
 
+/** An imported agent may be named by a key such as `agent:main:subagent:UUID`, whose start says the least. */
+export function shortAgent(agent: string): string {
+  return agent.replace(/^agent:(?=.+:)/, '').replaceAll(/\b([\da-f]{8})(-[\da-f]{4}){3}-[\da-f]{12}\b/gi, '$1');
+}
+
+export function Agent({ children }: { readonly children: string | null | undefined }): ReactNode {
+  return (
+    <span title={children ?? undefined}>
+      <Name>{children && shortAgent(children)}</Name>
+    </span>
+  );
+}
+
+/** A code such as `stale-write`, as a heading. */
+export function inWords(code: string): string {
+  return code.replace(/^./, (first) => first.toUpperCase()).replaceAll('-', ' ');
+}
+
 export function oneLine(value: unknown, length = 200): string {
   const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
   return (

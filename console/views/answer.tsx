@@ -23,7 +23,7 @@ interface Signer {
 export function useSigner(): Signer {
   const { origin, person: name } = useIdentity();
   const canAnswer = useMay('answerProposal') && name !== undefined;
-  const { data: person, error } = useGet<typeof getPerson>('person', undefined, canAnswer);
+  const { data: person, error } = useGet<typeof getPerson>('person', undefined, { enabled: canAnswer });
   const key = useQuery({
     queryKey: ['key', person?.id],
     queryFn: () => signingKey(origin, person?.id ?? ''),

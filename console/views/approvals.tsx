@@ -1,3 +1,4 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link, useParams } from 'react-router';
@@ -10,8 +11,17 @@ import { counted, hasInvisible, Name, Text } from '../ui/text.js';
 import { Ago } from '../ui/time.js';
 import { textOf, Value } from '../ui/value.js';
 import { type Answered, AnswerForm, KeyNotice, useSigner } from './answer.js';
+import { PlanSteps } from './run/plans.js';
 
-type Held = Output<typeof listApprovals>;
+export type Waiting = Output<typeof listApprovals>;
+
+export function useWaiting(): UseQueryResult<Waiting> {
+  return useGet<typeof listApprovals>('approvals');
+}
+
+export function countOf({ actions, plans, changes }: Waiting): number {
+  return actions.length + plans.length + changes.length;
+}
 
 const BLAST_RADIUS = {
   internal: <Badge>Internal</Badge>,
@@ -21,7 +31,7 @@ const BLAST_RADIUS = {
 
 export function Approvals(): ReactNode {
   const { proposal } = useParams();
-  const query = useGet<typeof listApprovals>('approvals');
+  const query = useWaiting();
   const signer = useSigner();
   const [answered, setAnswered] = useState<Answered>();
   const answering = { signer, onAnswered: setAnswered };
@@ -40,12 +50,18 @@ export function Approvals(): ReactNode {
         {(held) => {
           const actions = held.actions.filter(({ step }) => !proposal || step.id === proposal);
           const changes = held.changes.filter(({ id }) => !proposal || id === proposal);
-          if (actions.length + changes.length === 0) return <NothingWaits proposal={proposal} />;
+          const plans = held.plans.filter(({ id }) => !proposal || id === proposal);
+          if (countOf({ actions, plans, changes }) === 0) return <NothingWaits proposal={proposal} />;
           return [
             ...actions.map((action) => (
               <HeldAction key={action.step.id} {...action}>
                 <AnswerForm {...answering} {...action} id={action.step.id} path={stepPath(action.step)} />
               </HeldAction>
+            )),
+            ...plans.map((plan) => (
+              <HeldPlan key={plan.id} {...plan}>
+                <AnswerForm {...answering} {...plan} path={`/runs/${plan.run}/plan`} />
+              </HeldPlan>
             )),
             ...changes.map((change) => (
               <HeldChange key={change.id} {...change}>
@@ -79,7 +95,7 @@ function HeldAction({
   roles,
   missing,
   children,
-}: Held['actions'][number] & { readonly children: ReactNode }): ReactNode {
+}: Waiting['actions'][number] & { readonly children: ReactNode }): ReactNode {
   return (
     <Card title={<Name>{step.tool}</Name>} aside={BLAST_RADIUS[blastRadius]}>
       <div className="body stack">
@@ -110,13 +126,43 @@ function HeldAction({
   );
 }
 
+function HeldPlan(held: Waiting['plans'][number] & { readonly children: ReactNode }): ReactNode {
+  const { id, run, workflow, version, agent, person, time, expires, roles, plan, children } = held;
+  return (
+    <Card title={<Text>{`A plan for ${workflow}`}</Text>} aside={<Badge>Version {version}</Badge>}>
+      <div className="body stack">
+        <Facts
+          of={{
+            'Asked by': (
+              <>
+                <Name>{agent}</Name>, for <Name>{person}</Name>, <Ago>{time}</Ago> ·{' '}
+                <Link to={`/runs/${run}/plan`}>See its run</Link>
+              </>
+            ),
+            Needs: `The role ${roles.join(' or ')}`,
+            Expires: <Ago>{expires}</Ago>,
+          }}
+        />
+        <div className="card">
+          <PlanSteps label={`Plan ${id}`} plan={plan} />
+        </div>
+        <div className="section">
+          <h3>The exact plan that will run</h3>
+          <Value label="Plan" value={plan} exact />
+        </div>
+      </div>
+      {children}
+    </Card>
+  );
+}
+
 function HeldChange({
   author,
   time,
   diff,
   roles,
   children,
-}: Held['changes'][number] & { readonly children: ReactNode }): ReactNode {
+}: Waiting['changes'][number] & { readonly children: ReactNode }): ReactNode {
   return (
     <Card title="A change to the contract" aside={<Badge tone="warn">Second signer</Badge>}>
       <div className="body stack">

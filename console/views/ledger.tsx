@@ -2,7 +2,7 @@ import { KeyRound, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { listCheckpoints, verifyLedger } from '../../src/sdk/operations/console.js';
 import type { getCheckpoint, getKey } from '../../src/sdk/operations/questions.js';
-import { address, get, post, request, useAct, useGet } from '../api.js';
+import { fileAt, get, post, useAct, useGet } from '../api.js';
 import { useMay } from '../identity.js';
 import { Download } from '../ui/download.js';
 import { Card, Facts, Page, Table } from '../ui/parts.js';
@@ -13,13 +13,12 @@ import { Verdict, VerifyBundle } from './verify-bundle.js';
 export function Ledger(): ReactNode {
   const query = useGet<typeof listCheckpoints>('checkpoints');
   const verify = useAct(() => post<typeof verifyLedger>('verifications', {}));
-  const bundle = (payloads: boolean) => async () => (await request(address('bundle', { payloads }))).blob();
   const actions = useMay('exportBundle') && (
     <>
-      <Download name="custody-bundle-without-content.zip" content={bundle(false)}>
+      <Download name="custody-bundle-without-content.zip" content={fileAt('bundle', { payloads: false })}>
         Export without content
       </Download>
-      <Download name="custody-bundle.zip" content={bundle(true)}>
+      <Download name="custody-bundle.zip" content={fileAt('bundle')}>
         Export bundle
       </Download>
     </>
@@ -41,6 +40,7 @@ export function Ledger(): ReactNode {
                       Origin: <code>{origin}</code>,
                       Entries: size.toLocaleString('en-US'),
                       'Last verified': verified ? <Ago>{verified.time}</Ago> : 'Not since this server started',
+                      Witnesses: 'None is configured',
                     }}
                   />
                   {verified && <Verdict result={verified.result} />}

@@ -5,12 +5,12 @@ import { Link, useSearchParams } from 'react-router';
 import type { Step } from '../../src/explain/step.js';
 import { OUTCOMES } from '../../src/model/action.js';
 import type { listRuns } from '../../src/sdk/operations/questions.js';
-import { address, get, type Parameters, request } from '../api.js';
+import { fileAt, get, type Parameters } from '../api.js';
 import { Download } from '../ui/download.js';
 import { Badge, Page, Table } from '../ui/parts.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { OutcomeBadge, stepPath } from '../ui/step.js';
-import { Name, oneLine, Text } from '../ui/text.js';
+import { Agent, Name, oneLine, Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 
 const FILTERS = ['person', 'agent', 'tool', 'outcome', 'since', 'until'] as const;
@@ -28,16 +28,21 @@ export function Runs(): ReactNode {
       get<typeof listRuns>(kind, { ...filter, order: 'newest', limit: 50, cursor }, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: ({ next }) => next,
+    // A search may read the whole ledger to fill one page.
+    meta: { isCostly: Object.keys(typed).length > 0 },
   });
-  const file = (path: string) => async () => (await request(address(path, filter))).blob();
   const actions = (
     <>
       {typed.tool && (
-        <Download name="custody-report.html" icon={FileText} content={file('report')}>
+        <Download
+          name="custody-report.html"
+          icon={FileText}
+          content={fileAt('report', { tool: filter.tool, since: filter.since, until: filter.until })}
+        >
           Report on this tool
         </Download>
       )}
-      <Download name={`custody-${kind}.csv`} content={file(`${kind}.csv`)}>
+      <Download name={`custody-${kind}.csv`} content={fileAt(`${kind}.csv`, filter)}>
         CSV
       </Download>
     </>
@@ -173,9 +178,7 @@ function Results({
           </td>
           {[step.person, step.agent].map((name, at) => (
             <td key={at === 0 ? 'person' : 'agent'} className="tight">
-              <span className="clip">
-                <Name>{name}</Name>
-              </span>
+              <span className="clip">{at === 0 ? <Name>{name}</Name> : <Agent>{name}</Agent>}</span>
             </td>
           ))}
           <td>{isRuns ? <Badge>{step.basis}</Badge> : <OutcomeBadge outcome={step.outcome} />}</td>

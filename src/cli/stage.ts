@@ -36,6 +36,8 @@ export class Stage {
   /** A folder that is removed when the demo ends. */
   readonly scratch: string;
   readonly variation: Variation;
+  /** Set where the demo is run only for what it leaves in the ledger. */
+  isSilent = false;
   readonly #name: string;
   #scenes = 0;
 
@@ -53,7 +55,7 @@ export class Stage {
 
   /** A paragraph for people. */
   say(...lines: readonly string[]): void {
-    if (!this.options.json) print(`${lines.join('\n')}\n`);
+    if (!this.options.json && !this.isSilent) print(`${lines.join('\n')}\n`);
   }
 
   show({ step, heading, commands = [], lines, result }: Scene): void {

@@ -28,6 +28,7 @@ export interface OutlineStep {
 /** The shape of a whole run, in order of time. It reads no step's payloads, so it stays quick however much was said. */
 export interface Outline {
   readonly trigger: Step;
+  readonly hasPlan: boolean;
   readonly steps: readonly OutlineStep[];
 }
 
@@ -70,7 +71,7 @@ export async function outline(ledger: Ledger, run: Id): Promise<Outline> {
     const parent = steps.get(step?.parent ?? '');
     if (step && parent) parent.end = Math.max(parent.end, step.end);
   }
-  return { trigger, steps: [...steps.values()] };
+  return { trigger, hasPlan: entries.some(({ kind }) => kind === 'workflow'), steps: [...steps.values()] };
 }
 
 function nameIn(entry: Entry): string | undefined {

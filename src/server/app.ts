@@ -1,8 +1,10 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import { CustodyError } from '../model/errors.js';
 import { TOKEN_ROLES } from '../model/kinds/authority.js';
 import { readBody } from './body.js';
+import { bundleRoute } from './console/bundle.js';
 import { consoleFiles } from './console/files.js';
 import { sessionRoute } from './console/session.js';
 import { eventsRoute } from './events.js';
@@ -20,6 +22,7 @@ export interface Serving {
   readonly tenants: Tenants;
   readonly limits: ServerLimits;
   readonly stopping: AbortSignal;
+  readonly refuseStrangers: (headers: IncomingHttpHeaders) => void;
   readonly warn: (message: string) => void;
 }
 
@@ -34,8 +37,13 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
     await tenants.names().catch(() => Promise.reject(NOT_READY));
     return respond(200, '{"status":"ok"}');
   });
+  // A probe may use any name, so health comes first.
+  app.use((http, next) => {
+    serving.refuseStrangers(http.env.incoming.headers);
+    return next();
+  });
 
-  const routes = [...operationRoutes(), tracesRoute, metricsRoute, eventsRoute(serving)];
+  const routes = [...operationRoutes(), tracesRoute, metricsRoute, eventsRoute(serving), bundleRoute(serving.limits)];
   routes.push(sessionRoute(routes));
   const guarded = guard(serving);
   for (const route of [...routes, openApiRoute(routes)]) {

@@ -7,18 +7,16 @@ import { Watch, watchOver } from '../watch/watch.js';
 import { Notifier } from '../watch/webhooks/notifier.js';
 import type { Endpoint } from '../watch/webhooks/send.js';
 import { createApp } from './app.js';
+import { type Names, strangersRefused } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
 import { Tenants } from './tenants.js';
 import { type Chore, checkpointing, keepUp, sweeping } from './upkeep.js';
 
 /** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
-export interface ServerOptions extends Embedding {
-  readonly host: string;
+export interface ServerOptions extends Embedding, Names {
   readonly port: number;
   readonly webhook?: Endpoint;
-  /** Where people reach this server, for the links in webhooks. */
-  readonly publicUrl?: string;
   readonly limits?: Partial<ServerLimits>;
 }
 
@@ -31,13 +29,14 @@ export interface Server {
 export async function serve(options: ServerOptions): Promise<Server> {
   const { data = DEFAULT_DATA, database, auditor = {}, webhook, publicUrl, onWarning: warn = warnByDefault } = options;
   const limits = { ...serverLimits, ...options.limits };
+  const refuseStrangers = strangersRefused(options);
   await (await embedWithContract(options)).close();
 
   const store = await Store.open({ data, database }, { create: false });
   const tenants = new Tenants(store, data, auditor, (ledger) => new Watch(ledger, options, warn).start());
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const app = createApp({ tenants, limits, stopping: stop.signal, warn });
+  const app = createApp({ tenants, limits, stopping: stop.signal, refuseStrangers, warn });
   const started = Date.now();
   const listener = await listen(app.fetch, options, limits).catch(async (error) => {
     await store.close();

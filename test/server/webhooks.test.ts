@@ -56,7 +56,13 @@ decisions: { refund: { owner: helper, escalateTo: legal } }`;
 
     const dataOf = (type) => hook.accepted.find((delivery) => delivery.type === type).data;
     const common = { tenant: 'acme', run, agent: 'clerk' };
-    const links = (path, id) => ({ id, links: { api: `${publicUrl}/v1/${path}/${id}` } });
+    const links = (path, id) => ({
+      id,
+      links: {
+        api: `${publicUrl}/v1/${path}/${id}`,
+        console: `${publicUrl}/#/${path === 'why' ? 'steps' : path}/${id}`,
+      },
+    });
     const waiting = { ...common, tool: 'pay', expires: expect.stringMatching(/Z$/), ...links('approvals', held) };
     expect(dataOf('action.held')).toEqual(waiting);
     expect(dataOf('action.escalated')).toEqual({ ...waiting, roles: ['cfo'] });

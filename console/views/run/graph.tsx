@@ -8,16 +8,15 @@ import {
   Position,
   ReactFlow,
   ReactFlowProvider,
-  useReactFlow,
 } from '@xyflow/react';
-import { type ReactNode, type RefObject, useEffect, useMemo, useRef } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import type { OutlineStep } from '../../../src/explain/outline.js';
 import { StepGlyph, wordsFor } from '../../ui/step.js';
 import { Text } from '../../ui/text.js';
-import type { Drawing, Placed } from './layout.js';
+import { LEAST_ZOOM, SIZE, useChainInView } from './framing.js';
+import { chainTo, type Drawing, type Placed, place } from './layout.js';
 
-const SIZE = { width: 176, height: 44 };
-const PITCH = { x: 212, y: 54 };
+const PITCH = { x: 204, y: 54 };
 /** A long run is drawn around the selected step. The timeline lists all of it. */
 const DRAWN_ROWS = 150;
 
@@ -32,7 +31,7 @@ function StepBox({ data: { step, look } }: NodeProps<StepNode>): ReactNode {
   const [title, caption] = wordsFor(step);
   const trouble = step.outcome && step.outcome !== 'ok' ? `${step.outcome} · ` : '';
   return (
-    <div className={`node ${look}`}>
+    <div className={`node ${look}`} title={step.agent ?? undefined}>
       <Handle type="target" position={Position.Left} />
       <StepGlyph step={step} />
       <div className="grow">
@@ -60,36 +59,26 @@ export function Graph(drawing: Drawing): ReactNode {
   );
 }
 
-function Canvas({ placed, selected, chain, origins, onSelect }: Drawing): ReactNode {
+function Canvas({ steps, selected, chain, origins, onSelect }: Drawing): ReactNode {
+  const anchor = useAnchor(steps, selected);
   const { nodes, edges, isPart } = useMemo(
-    () => draw({ placed, selected, chain, origins }),
-    [placed, selected, chain, origins],
+    () => draw({ steps, selected, chain, origins }, anchor),
+    [steps, selected, chain, origins, anchor],
   );
-  const frame = useRef<HTMLDivElement>(null);
-  useKeptInView(
-    nodes.find(({ id }) => id === selected),
-    frame,
-  );
+  useChainInView(nodes, selected);
   return (
     <ReactFlow
-      {...{
-        nodes,
-        edges,
-        nodeTypes: NODE_TYPES,
-        nodesDraggable: false,
-        nodesConnectable: false,
-        nodesFocusable: false,
-        edgesFocusable: false,
-      }}
-      {...{
-        fitView: true,
-        fitViewOptions: { padding: 0.08, minZoom: 0.72, maxZoom: 1 },
-        minZoom: 0.2,
-        maxZoom: 1.5,
-        panOnScroll: true,
-      }}
+      nodes={nodes}
+      edges={edges}
+      nodeTypes={NODE_TYPES}
+      nodesDraggable={false}
+      nodesConnectable={false}
+      nodesFocusable={false}
+      edgesFocusable={false}
+      minZoom={LEAST_ZOOM}
+      maxZoom={1.5}
+      panOnScroll
       onNodeClick={(_, { id }) => onSelect(id)}
-      ref={frame}
     >
       <Background gap={18} />
       <Controls showInteractive={false} orientation="horizontal" position="bottom-left" />
@@ -98,12 +87,25 @@ function Canvas({ placed, selected, chain, origins, onSelect }: Drawing): ReactN
   );
 }
 
-function draw({ placed, selected, chain, origins }: Omit<Drawing, 'onSelect'>): {
-  nodes: StepNode[];
-  edges: Edge[];
-  isPart: boolean;
-} {
-  const centre = placed.find(({ step }) => step.id === selected)?.row ?? 0;
+/** The step whose chain is drawn in one line. Selecting a step along that line moves nothing. */
+function useAnchor(steps: Drawing['steps'], selected: string): string {
+  const [anchor, setAnchor] = useState(selected);
+  const isAlong = useMemo(() => chainTo(steps, anchor).has(selected), [steps, anchor, selected]);
+  if (!isAlong) setAnchor(selected);
+  return isAlong ? anchor : selected;
+}
+
+function draw(
+  { steps, selected, chain, origins }: Omit<Drawing, 'onSelect' | 'placed'>,
+  anchor: string,
+): { nodes: StepNode[]; edges: Edge[]; isPart: boolean } {
+  const line = chainTo(steps, anchor);
+  const parents = new Set(steps.map(({ parent }) => parent));
+  // An import has a model call before every tool call, and they would bury the rest.
+  const isDrawn = ({ id, kind, type }: OutlineStep): boolean =>
+    kind !== 'decision' || type !== undefined || line.has(id) || origins.has(id) || parents.has(id);
+  const placed = place(steps.filter(isDrawn));
+  const centre = placed.find(({ step }) => step.id === anchor)?.row ?? 0;
   const first = Math.max(0, centre - DRAWN_ROWS / 2);
   const near = new Set(placed.filter(({ row }) => row >= first && row < first + DRAWN_ROWS).map(({ step }) => step.id));
   for (const { step } of placed.toReversed()) if (near.has(step.id) && step.parent) near.add(step.parent);
@@ -112,42 +114,15 @@ function draw({ placed, selected, chain, origins }: Omit<Drawing, 'onSelect'>): 
     id === selected ? 'selected' : origins.has(id) ? 'origin' : chain.has(id) ? 'lit' : '';
   const nodeOf = ({ step, depth, row }: Placed): StepNode => ({
     ...{ ...SIZE, id: step.id, type: 'step', handles: [...HANDLES] },
-    position: { x: depth * PITCH.x, y: Math.max(row, first) * PITCH.y },
+    // A step has its column to itself in every row beneath it, so it can move to any of them.
+    position: { x: depth * PITCH.x, y: (line.has(step.id) ? centre : Math.max(row, first)) * PITCH.y },
     data: { step, look: lookOf(step.id) },
   });
-  const edgesTo = ({ step: { id, parent } }: Placed): Edge[] =>
-    parent
-      ? [
-          {
-            id,
-            source: parent,
-            target: id,
-            type: 'smoothstep',
-            className: chain.has(id) ? 'lit' : '',
-            pathOptions: { offset: 12 },
-          } as Edge,
-        ]
-      : [];
+  const edgesTo = ({ step: { id, parent: source } }: Placed): Edge[] => {
+    const look = { type: 'smoothstep', className: chain.has(id) ? 'lit' : '', pathOptions: { offset: 12 } };
+    return source ? [{ id, source, target: id, ...look }] : [];
+  };
   // The lit edges go last, to lie on top where edges overlap.
   const edges = drawn.flatMap(edgesTo).sort((a, b) => Number(chain.has(a.id)) - Number(chain.has(b.id)));
   return { nodes: drawn.map(nodeOf), edges, isPart: drawn.length < placed.length };
-}
-
-/** Pans only if the node is out of sight, so that clicking one does not move it from under the pointer. */
-function useKeptInView(node: StepNode | undefined, frame: RefObject<HTMLElement | null>): void {
-  const flow = useReactFlow();
-  const { x, y } = node?.position ?? {};
-  useEffect(() => {
-    if (x === undefined || y === undefined || !flow.viewportInitialized) return;
-    const request = requestAnimationFrame(() => {
-      const { width, height } = frame.current?.getBoundingClientRect() ?? { width: 0, height: 0 };
-      const view = flow.getViewport();
-      const shift = (start: number, size: number, room: number): number =>
-        Math.max(16 - start, Math.min(0, room - 16 - start - size * view.zoom));
-      const dx = shift(x * view.zoom + view.x, SIZE.width, width);
-      const dy = shift(y * view.zoom + view.y, SIZE.height, height);
-      if (dx !== 0 || dy !== 0) void flow.setViewport({ ...view, x: view.x + dx, y: view.y + dy });
-    });
-    return () => cancelAnimationFrame(request);
-  }, [x, y, flow, frame]);
 }

@@ -1,17 +1,19 @@
 import type { OutlineStep } from '../../../src/explain/outline.js';
 
-export interface Placed {
-  readonly step: OutlineStep;
+type Linked = Pick<OutlineStep, 'id' | 'parent'>;
+
+export interface Placed<Step = OutlineStep> {
+  readonly step: Step;
   /** How many steps lie above it, and its row in the graph. A parent shares the row of its first child. */
   readonly depth: number;
   readonly row: number;
 }
 
 /** The steps as a tree, each followed by all that lie beneath it. */
-export function place(steps: readonly OutlineStep[]): Placed[] {
-  const children = new Map<string | undefined, OutlineStep[]>();
+export function place<Step extends Linked>(steps: readonly Step[]): Placed<Step>[] {
+  const children = new Map<string | undefined, Step[]>();
   for (const step of steps) if (!children.get(step.parent)?.push(step)) children.set(step.parent, [step]);
-  const placed: Placed[] = [];
+  const placed: Placed<Step>[] = [];
   const stack = (children.get(undefined) ?? []).map((step) => ({ step, depth: 0 })).reverse();
   for (let row = 0, next = stack.pop(); next; next = stack.pop()) {
     const { step, depth } = next;
@@ -33,6 +35,7 @@ export function chainTo(steps: readonly OutlineStep[], id: string): Set<string> 
 
 /** What the graph and the timeline both show. */
 export interface Drawing {
+  readonly steps: readonly OutlineStep[];
   readonly placed: readonly Placed[];
   readonly selected: string;
   readonly chain: ReadonlySet<string>;

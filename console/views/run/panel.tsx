@@ -4,9 +4,11 @@ import type { Signing, Step } from '../../../src/explain/step.js';
 import type { Explanation } from '../../../src/explain/why.js';
 import { Facts, Notice } from '../../ui/parts.js';
 import { OutcomeBadge, StepGlyph, stepPath, wordsFor } from '../../ui/step.js';
-import { Name, Text } from '../../ui/text.js';
+import { Name, shortAgent, Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
 import { Labelled } from '../../ui/value.js';
+import { Unsettled } from '../authority/settle.js';
+import { MarkedPassage, Origins, usePassage } from './origins.js';
 
 const BASES = {
   enforced: 'Enforced: the gate decided',
@@ -15,8 +17,12 @@ const BASES = {
   imported: "Imported: another system's log",
 };
 
-export function StepPanel({ chain }: Explanation): ReactNode {
+export function StepPanel({ children, ...explanation }: Explanation & { readonly children?: ReactNode }): ReactNode {
+  const { chain } = explanation;
   const step = chain.at(-1) as Step;
+  const passage = usePassage(step);
+  const unmarked = (name: 'content' | 'task' | 'result' | 'output' | 'prompt'): unknown =>
+    passage?.field === name ? undefined : step[name];
   const [title, caption] = wordsFor(step);
   return (
     <div className="step">
@@ -30,18 +36,22 @@ export function StepPanel({ chain }: Explanation): ReactNode {
         </h2>
         <OutcomeBadge outcome={step.outcome} />
       </header>
+      {children}
       <Verdict {...step} />
+      {step.outcome === 'unknown' && <Unsettled step={step} />}
+      {passage && <MarkedPassage {...passage} />}
       {step.gaps && <Notice tone="warn">Missing from the record: {step.gaps.join('; ')}.</Notice>}
       {step.erased && <Notice>Erased: {step.erased.join(', ')}.</Notice>}
-      <Labelled label="Message" value={step.content} />
-      <Labelled label="Task" value={step.task} />
+      <Labelled label="Message" value={unmarked('content')} />
+      <Labelled label="Task" value={unmarked('task')} />
       <Labelled label="Arguments" value={step.arguments ?? step.asked} />
-      <Labelled label="Result" value={step.result} />
-      <Labelled label="Output" value={step.output} />
+      <Origins {...explanation} />
+      <Labelled label="Result" value={unmarked('result')} />
+      <Labelled label="Output" value={unmarked('output')} />
       <Labelled label="Chosen" value={step.chosen} />
       <Labelled label="Considered and rejected" value={step.alternatives} />
       <Labelled label="Reasoning" value={step.reasoning} />
-      <Labelled label="Prompt" value={step.prompt} />
+      <Labelled label="Prompt" value={unmarked('prompt')} />
       {chain.length > 1 && <Chain chain={chain} />}
       <div className="section">
         <h3>Record</h3>
@@ -81,7 +91,7 @@ function Chain({ chain }: Pick<Explanation, 'chain'>): ReactNode {
           const [title, caption] = wordsFor(link);
           const words =
             link.kind === 'trigger'
-              ? `${link.person ?? 'An unknown person'} asked ${link.agent ?? 'an agent'}`
+              ? `${link.person ?? 'An unknown person'} asked ${shortAgent(link.agent ?? 'an agent')}`
               : `${title}, ${caption}`;
           return (
             <li key={link.id}>
@@ -92,7 +102,7 @@ function Chain({ chain }: Pick<Explanation, 'chain'>): ReactNode {
                 <Link className="clip" to={stepPath(link)}>
                   <Text>
                     {link.from
-                      ? `${link.from} ${link.kind === 'handoff' ? 'handed off' : 'delegated'} to ${title}`
+                      ? `${shortAgent(link.from)} ${link.kind === 'handoff' ? 'handed off' : 'delegated'} to ${title}`
                       : words}
                   </Text>
                 </Link>
@@ -115,6 +125,7 @@ function Record(step: Step): ReactNode {
     <Facts
       of={{
         Person: <Name>{step.person}</Name>,
+        Agent: text(step.agent),
         Time: <Time>{step.time}</Time>,
         Basis: BASES[step.basis],
         Verdict: step.verdict && `${step.verdict} (${step.reason})`,

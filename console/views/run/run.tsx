@@ -1,10 +1,11 @@
-import { ChevronLeft, FileText } from 'lucide-react';
+import { ChevronLeft, FileText, Network } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { Link, Navigate, useParams, useSearchParams } from 'react-router';
 import type { Outline } from '../../../src/explain/outline.js';
 import type { outlineRun } from '../../../src/sdk/operations/console.js';
+import type { listFindings } from '../../../src/sdk/operations/findings.js';
 import type { explainStep } from '../../../src/sdk/operations/questions.js';
-import { address, request, useGet } from '../../api.js';
+import { fileAt, useGet } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Download } from '../../ui/download.js';
 import { Badge, Page, useTitle } from '../../ui/parts.js';
@@ -12,9 +13,13 @@ import { Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
 import { counted, Name, oneLine, Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
+import { DriftOfRun } from '../drift/drift.js';
+import { type Finding, FindingList, FindingNotice } from '../findings.js';
+import { Blame } from './blame.js';
 import { Graph } from './graph.js';
 import { chainTo, place } from './layout.js';
 import { StepPanel } from './panel.js';
+import { Plans } from './plans.js';
 import { Timeline } from './timeline.js';
 
 export function Run(): ReactNode {
@@ -26,7 +31,7 @@ export function Run(): ReactNode {
       {(outline) => (
         <div className="run">
           <Heading {...outline} />
-          <Steps {...outline} />
+          <Tabs {...outline} />
         </div>
       )}
     </Loaded>
@@ -34,10 +39,6 @@ export function Run(): ReactNode {
 }
 
 function Heading({ trigger, steps }: Outline): ReactNode {
-  const file =
-    (path: string, parameters = {}) =>
-    async () =>
-      (await request(address(path, parameters))).blob();
   const denied = steps.filter(({ outcome, kind }) => outcome === 'denied' || kind === 'refusal').length;
   return (
     <header className="page-head">
@@ -60,12 +61,18 @@ function Heading({ trigger, steps }: Outline): ReactNode {
         </p>
       </div>
       <div className="row">
+        {useMay('listGrants') && trigger.basis !== 'imported' && (
+          <Link className="button" to={`/authority?run=${trigger.id}`}>
+            <Network />
+            Grants
+          </Link>
+        )}
         {useMay('exportBundle') && (
-          <Download name={`custody-run-${trigger.id}.zip`} content={file('bundle', { run: trigger.id })}>
+          <Download name={`custody-run-${trigger.id}.zip`} content={fileAt('bundle', { run: trigger.id })}>
             Bundle
           </Download>
         )}
-        <Download name={`custody-report-${trigger.id}.html`} icon={FileText} content={file(`report/${trigger.id}`)}>
+        <Download name={`custody-report-${trigger.id}.html`} icon={FileText} content={fileAt(`report/${trigger.id}`)}>
           Report
         </Download>
       </div>
@@ -73,14 +80,62 @@ function Heading({ trigger, steps }: Outline): ReactNode {
   );
 }
 
-function Steps({ trigger, steps }: Outline): ReactNode {
+function Tabs(outline: Outline): ReactNode {
+  const { tab = '' } = useParams();
+  const run = outline.trigger.id;
+  const findings = useGet<typeof listFindings>('findings', { run });
+  const found = findings.data?.findings ?? [];
+  const tabs: Record<string, [label: ReactNode, view: ReactNode] | false> = {
+    '': ['Steps', <Steps key={run} {...outline} findings={found} />],
+    findings: [
+      <>Findings {found.length > 0 && <Badge tone="bad">{found.length}</Badge>}</>,
+      <div key={run} className="card">
+        <Loaded query={findings}>
+          {({ findings }) => <FindingList findings={findings} none="No detector has found anything in this run." />}
+        </Loaded>
+      </div>,
+    ],
+    plan: outline.hasPlan && ['Plan', <Plans key={run} run={run} />],
+    blame: ['Blame', <Blame key={run} run={run} />],
+    drift: ['Drift', <DriftOfRun key={run} run={run} />],
+  };
+  const shown = Object.hasOwn(tabs, tab) && tabs[tab];
+  if (!shown) return <Navigate to={`/runs/${run}`} replace />;
+  return (
+    <>
+      <nav className="tabs" aria-label="Parts of the run">
+        {Object.entries(tabs).map(
+          ([name, each]) =>
+            each && (
+              <Link key={name} to={`/runs/${run}/${name}`} aria-current={name === tab && 'page'}>
+                {each[0]}
+              </Link>
+            ),
+        )}
+      </nav>
+      {tab === '' ? shown[1] : <div className="page">{shown[1]}</div>}
+    </>
+  );
+}
+
+/** The step at which a finding is best read: the last action among its evidence, or else the last step. */
+function stepShowing({ evidence }: Finding, steps: Outline['steps']): string | undefined {
+  const ids = new Set(evidence);
+  const shown = steps.filter(({ id }) => ids.has(id));
+  return (shown.findLast(({ kind }) => kind === 'action') ?? shown.at(-1))?.id;
+}
+
+function Steps({ trigger, steps, findings }: Outline & { readonly findings: readonly Finding[] }): ReactNode {
   const [search, setSearch] = useSearchParams();
-  const selected = search.get('step') ?? trigger.id;
+  const followed = findings.find(({ id }) => id === search.get('finding'));
+  const selected = search.get('step') ?? (followed && stepShowing(followed, steps)) ?? trigger.id;
+  const concerning = findings.filter((finding) => finding === followed || finding.evidence.includes(selected));
   const why = useGet<typeof explainStep>(`why/${encodeURIComponent(selected)}`);
   const placed = useMemo(() => place(steps), [steps]);
   const chain = useMemo(() => chainTo(steps, selected), [steps, selected]);
   const origins = useMemo(() => new Set(why.data?.origins.map(({ id }) => id)), [why.data]);
   const drawing = {
+    steps,
     placed,
     selected,
     chain,
@@ -91,8 +146,16 @@ function Steps({ trigger, steps }: Outline): ReactNode {
     <div className="run-body">
       <Graph {...drawing} />
       <Timeline {...drawing} />
-      <aside className="panel" aria-label="The selected step">
-        <Loaded query={why}>{(explanation) => <StepPanel key={explanation.id} {...explanation} />}</Loaded>
+      <aside key={selected} className="panel" aria-label="The selected step">
+        <Loaded query={why}>
+          {(explanation) => (
+            <StepPanel key={explanation.id} {...explanation}>
+              {concerning.map((finding) => (
+                <FindingNotice key={finding.id} {...finding} />
+              ))}
+            </StepPanel>
+          )}
+        </Loaded>
       </aside>
     </div>
   );

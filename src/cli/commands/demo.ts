@@ -13,7 +13,9 @@ export function define(program: Command): void {
     .command('demo')
     .description('see Custody at work, in a throwaway folder unless --data is given')
     .helpGroup(groups.operate)
-    .addArgument(new Argument('[name]', 'one demo; without it, all of them, the ledger first').choices(names))
+    .addArgument(
+      new Argument('[name]', 'one demo; without it, all of them, and on a terminal the console').choices(names),
+    )
     .option('--seed <n>', 'close: what the pairs and faults are drawn from', seedOf, USUAL.seed)
     .option('--compound', 'close: plant faults at two agents, each within tolerance alone', USUAL.compound)
     .option('--halt', 'close: let the auditor halt a wrong close', USUAL.halt);
@@ -26,16 +28,22 @@ export function define(program: Command): void {
       database: isTyped('database') ? options.database : undefined,
       tenant: isTyped('tenant') ? options.tenant : DEFAULT_TENANT,
     };
-    for (const { name, demo } of await load(asked === undefined ? names : [asked])) {
-      const scratch = mkdtempSync(join(tmpdir(), 'custody-demo-'));
-      try {
-        const place = kept || { data: join(scratch, 'data'), tenant: DEFAULT_TENANT };
-        await new Stage(name, { ...place, json: options.json }, scratch, options).present(demo);
-      } finally {
-        rmSync(scratch, { recursive: true, force: true });
-      }
+    const demos = await load(asked === undefined ? names : [asked]);
+    const stageIn = (scratch: string, name: string): Stage => {
+      const place = kept || { data: join(scratch, 'data'), tenant: DEFAULT_TENANT };
+      return new Stage(name, { ...place, json: options.json }, scratch, options);
+    };
+    if (asked === undefined && process.stdout.isTTY && !options.json) {
+      const { tour } = await import('../tour.js');
+      return inScratch((scratch) => tour(demos, (name) => stageIn(scratch, name)));
     }
+    for (const { name, demo } of demos) await inScratch((scratch) => stageIn(scratch, name).present(demo));
   });
+}
+
+async function inScratch(work: (scratch: string) => Promise<void>): Promise<void> {
+  const scratch = mkdtempSync(join(tmpdir(), 'custody-demo-'));
+  await work(scratch).finally(() => rmSync(scratch, { recursive: true, force: true }));
 }
 
 function seedOf(text: string): number {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
-import { type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
+import { type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain } from '../output.js';
 import { loadModule } from '../user-module.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
@@ -12,6 +12,7 @@ interface Own extends WatchingOptions {
   readonly port: number;
   readonly webhook?: string;
   readonly publicUrl?: string;
+  readonly allowHost?: readonly string[];
 }
 
 /** The port on which OpenTelemetry exporters look for a receiver. */
@@ -25,10 +26,13 @@ export function define(program: Command): void {
   };
   const command = program
     .command('serve')
-    .description('serve the HTTP API and the OTLP receiver, for every tenant in the store')
+    .description('serve the console, the HTTP API and the OTLP receiver, for every tenant in the store')
     .helpGroup(groups.operate)
     .addOption(option('--host <address>', 'where to listen').default('127.0.0.1').argParser(address))
     .addOption(option('--port <number>', '0 takes any that is free').default(DEFAULT_PORT).argParser(port))
+    .addOption(
+      option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more').argParser(names),
+    )
     .option('--module <file>', 'your code, which exports `auditor`, `detectors` or both')
     .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
     .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'));

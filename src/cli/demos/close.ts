@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import { readContractFile } from '../../contract/read-file.js';
 import { blame } from '../../sdk/blaming.js';
 import { type Custody, openCustody } from '../../sdk/custody.js';
+import { underContract } from '../demo-contract.js';
 import { drawBlame } from '../draw-blame.js';
 import { closingAfter } from '../options.js';
-import { complain, counted, printJson } from '../output.js';
+import { counted, printJson } from '../output.js';
 import type { Demo, Stage } from '../stage.js';
 
 /** The example is built on the finished package, so its types cannot be imported here. */
@@ -21,7 +23,6 @@ interface Closed {
 }
 
 const TRIAL = new URL('../../examples/month-end-close/trial/trial.js', import.meta.url);
-const OWN_TENANT = 'month-end-close';
 
 export const demo: Demo = {
   title: 'The month-end close: which agent got it wrong?',
@@ -35,8 +36,7 @@ export const demo: Demo = {
       for (const pair of pairs) closes.push(await trial.closePair(custody, pair, halting));
       return closes;
     };
-    const custody = await openUnder(trial.CONTRACT, stage);
-    await closingAfter(custody, async () => {
+    await underContract(stage, await readContractFile(trial.CONTRACT), async (custody) => {
       const closes = await closeAll(custody, halt);
       if (stage.options.json) {
         for (const { run, planted } of closes) printJson({ run, planted });
@@ -54,17 +54,6 @@ export const demo: Demo = {
     });
   },
 };
-
-/** A ledger that another contract governs keeps it, and the close gets a tenant of its own. */
-async function openUnder(contract: string, { options: { data, database, tenant } }: Stage): Promise<Custody> {
-  const warnings: string[] = [];
-  const custody = await openCustody({ data, database, tenant, contract, onWarning: (text) => warnings.push(text) });
-  // On opening, the only warning is that the file differs from the contract in force.
-  if (warnings.length === 0) return custody;
-  await custody.close();
-  complain('warning', `Another contract governs this ledger, so the close is kept under --tenant ${OWN_TENANT}.`);
-  return openCustody({ data, database, tenant: OWN_TENANT, contract });
-}
 
 function introduce(stage: Stage, closes: readonly Closed[]): void {
   const { seed, compound } = stage.variation;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type Activity, latestActivity } from '../../explain/activity.js';
 import { findRun } from '../../explain/find.js';
 import { type Outline, outline } from '../../explain/outline.js';
 import { decodeEntry } from '../../ledger/decode.js';
@@ -30,11 +31,35 @@ export const outlineRun = operation({
   input: z.strictObject({ run: reference }),
   output: z.object({
     trigger: step,
+    hasPlan: z.boolean(),
     steps: z.array(z.looseObject({ id, kind: z.string(), parent: id.optional(), start: z.number(), end: z.number() })),
   }) as z.ZodType as z.ZodType<Outline>,
   async handle({ run }, call) {
     await call.caller();
     return outline(call.ledger, await findRun(call.ledger, run));
+  },
+});
+
+export const getActivity = operation({
+  method: 'GET',
+  path: '/v1/activity',
+  summary: 'The latest 1,000 actions, counted by agent, tool and verdict, with the latest denials',
+  roles,
+  input: z.strictObject({}),
+  output: z.object({
+    actions: z.int(),
+    since: z.iso.datetime().optional(),
+    uses: z.array(
+      z.object({
+        ...{ agent: z.string().nullable(), tool: z.string().nullable() },
+        ...{ allowed: z.int(), held: z.int(), denied: z.int(), ungated: z.int() },
+      }),
+    ),
+    denials: z.array(step),
+  }) as z.ZodType as z.ZodType<Activity>,
+  async handle(_, call) {
+    await call.caller();
+    return latestActivity(call.ledger);
   },
 });
 

@@ -84,7 +84,8 @@ export class Notifier {
     // Another server on the same store may have sent it.
     if (entry.seq < (await readCursor(this.#ledger, READER))) return;
     const timestamp = new Date(entry.time).toISOString();
-    await send(endpoint, entry.id, { type, timestamp, data: { tenant, ...data, links: { api: serverUrl + path } } });
+    const links = { api: serverUrl + path, console: `${serverUrl}/#${viewOf(path)}` };
+    await send(endpoint, entry.id, { type, timestamp, data: { tenant, ...data, links } });
     this.#hasSent = true;
   }
 
@@ -94,4 +95,9 @@ export class Notifier {
     this.#saved = position;
     this.#hasSent = false;
   }
+}
+
+/** The console's view of what a route of the API gives. */
+function viewOf(path: string): string {
+  return path.replace(/^\/v1/, '').replace(/^\/why\//, '/steps/');
 }

@@ -1,0 +1,79 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { openCustody } from '../../dist/index.js';
+import { executablePath, launch } from '../../test/console/chromium.js';
+import { importedLedger } from '../support/ledgers.js';
+import { CUSTODY, elapsedMs, node, sideBySide } from '../support/timing.js';
+import { PAYLOAD_BYTES, prose } from '../support/workload.js';
+
+const ROUNDS = 7;
+const CALLS_PER_DELEGATE = 49;
+
+export async function* measure(bench) {
+  if (!executablePath) return console.error('The console is left out, since Chromium is not installed.');
+  const [large, small] = [importedLedger(bench, 1_000_000), importedLedger(bench, 10_000)];
+  const [long, short] = [await recordRun(bench, bench.scaled(5000)), await recordRun(bench, 50)];
+  const views = [
+    { variant: 'run list', ours: large, baseline: small, path: () => '/runs', shown: ['tbody tr'] },
+    {
+      variant: 'run',
+      ours: long,
+      baseline: short,
+      path: ({ run }) => `/runs/${run}`,
+      shown: ['.node', '[role=option]', '.step'],
+    },
+  ];
+  const browser = await launch();
+  try {
+    for (const { variant, ours, baseline, path, shown } of views) {
+      const servers = [await serve(ours), await serve(baseline)];
+      const [first, second] = [ours, baseline].map(
+        (ledger, at) => () => openingMs(browser, servers[at].link(path(ledger)), shown),
+      );
+      const times = await sideBySide(ROUNDS, first, second).finally(() =>
+        Promise.all(servers.map(({ stop }) => stop())),
+      );
+      yield { variant, ...times, unit: 'ms', atMost: 1000, isAbsolute: true };
+    }
+  } finally {
+    await browser.close();
+  }
+}
+
+/** From following a link in a new profile, with nothing cached, until the view is drawn. */
+async function openingMs(browser, link, shown) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const ms = await elapsedMs(async () => {
+    await page.goto(link, { waitUntil: 'commit' });
+    await page.waitForFunction((selectors) => selectors.every((selector) => document.querySelector(selector)), shown);
+  });
+  await page.close();
+  return ms;
+}
+
+async function recordRun(bench, steps) {
+  const location = await bench.location();
+  const custody = await openCustody(location);
+  const work = async (worker) => {
+    const look = worker.tool('look_up', ({ at }) => prose(at, PAYLOAD_BYTES));
+    for (let at = 0; at < CALLS_PER_DELEGATE; at++) await look({ at });
+  };
+  const run = await custody.run({ person: 'ada', agent: 'lead', trigger: { content: 'Look it up' } }, async (lead) => {
+    const length = Math.ceil(steps / (CALLS_PER_DELEGATE + 1));
+    await Promise.all(Array.from({ length }, () => lead.delegate({ agent: 'worker', task: 'Look' }, work)));
+    return lead.id;
+  });
+  await custody.close();
+  return { ...location, run };
+}
+
+async function serve({ data }) {
+  const { token } = JSON.parse(node(CUSTODY, 'token', '--role', 'viewer', '--data', data, '--json'));
+  const args = [CUSTODY, 'serve', '--port', '0', '--data', data, '--json'];
+  const child = spawn(process.execPath, args, { env: {}, stdio: ['ignore', 'pipe', 'inherit'] });
+  process.once('exit', () => child.kill());
+  const { url } = JSON.parse(await once(child.stdout, 'data'));
+  // The detectors read an imported ledger once, and this answers when they have.
+  await fetch(`${url}/v1/findings?limit=1`, { headers: { authorization: `Bearer ${token}` } });
+  return { link: (path) => `${url}/#${path}?token=${token}`, stop: () => child.kill() && once(child, 'close') };
+}

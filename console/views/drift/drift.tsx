@@ -1,0 +1,94 @@
+import { Waypoints } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useNavigate, useParams } from 'react-router';
+import type { getDistance, getDrift, listFindings } from '../../../src/sdk/operations/findings.js';
+import type { listRuns } from '../../../src/sdk/operations/questions.js';
+import { useGet } from '../../api.js';
+import { Card, Page } from '../../ui/parts.js';
+import { Empty, Loaded } from '../../ui/states.js';
+import { oneLine } from '../../ui/text.js';
+import { Distance } from './distance.js';
+import { Constraints, Reads, Refreshes } from './tables.js';
+
+const DRIFTING = [
+  'constraint-dropped',
+  'coverage-gap',
+  'stale-context',
+  'split-brain',
+  'stale-write',
+  'belief-mismatch',
+];
+
+/** Without a run in its address, it shows the latest in which a detector found drift. */
+export function Drift(): ReactNode {
+  const navigate = useNavigate();
+  const asked = useParams().run;
+  const runs = useGet<typeof listRuns>('runs', { order: 'newest', limit: 50 });
+  const findings = useGet<typeof listFindings>('findings', { open: true });
+  const drifted = (findings.data?.findings ?? []).filter(({ kind, run }) => run && DRIFTING.includes(kind));
+  const latest = runs.data?.steps ?? [];
+  const run = asked ?? (findings.isPending ? undefined : (drifted.at(-1)?.run ?? latest[0]?.id));
+  const picker = run && (
+    <>
+      <label className="field picker">
+        <span className="unseen">Run</span>
+        <select value={run} onChange={({ target }) => navigate(`/drift/${target.value}`, { replace: true })}>
+          {!latest.some(({ id }) => id === run) && <option value={run}>Run {run}</option>}
+          {latest.map(({ id, content }) => (
+            <option key={id} value={id}>
+              {drifted.some((finding) => finding.run === id) ? '● ' : ''}
+              {oneLine(content, 70) || id}
+            </option>
+          ))}
+        </select>
+      </label>
+      <Link className="button" to={`/runs/${run}`}>
+        Open the run
+      </Link>
+    </>
+  );
+  return (
+    <Page title="Drift" about="What was lost, or went stale, as a run passed from agent to agent." actions={picker}>
+      {run ? (
+        <DriftOfRun run={run} />
+      ) : (
+        <div className="card">
+          <Loaded query={findings.isPending ? { ...runs, data: undefined } : runs}>
+            {() => (
+              <Empty icon={Waypoints} title="No runs yet">
+                Record one with the library, or bring in your logs with custody import.
+              </Empty>
+            )}
+          </Loaded>
+        </div>
+      )}
+    </Page>
+  );
+}
+
+export function DriftOfRun({ run }: { readonly run: string }): ReactNode {
+  const path = `runs/${encodeURIComponent(run)}`;
+  const drift = useGet<typeof getDrift>(`${path}/drift`);
+  // It reads other runs too, and may call the embeddings model.
+  const distance = useGet<typeof getDistance>(`${path}/distance`, undefined, { isCostly: true });
+  return (
+    <>
+      <Card title="Constraints by hop">
+        <Loaded query={drift}>{(tables) => <Constraints run={run} {...tables} />}</Loaded>
+      </Card>
+      <div className="columns">
+        <div className="stack loose">
+          <Card title="Refresh ages">
+            <Loaded query={drift}>{(tables) => <Refreshes {...tables} />}</Loaded>
+          </Card>
+          <Card title="Values read, by agent and key">
+            <Loaded query={drift}>{(tables) => <Reads {...tables} />}</Loaded>
+          </Card>
+        </div>
+        <Card title="Distance from the request" aside={<span className="muted small">A trend, never a finding</span>}>
+          <Loaded query={distance}>{(trend) => <Distance {...trend} />}</Loaded>
+        </Card>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,126 @@
+import { Check, Database, ListChecks, RefreshCw, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Drift } from '../../../src/watch/drift.js';
+import { Badge, Glyph, Table } from '../../ui/parts.js';
+import { Empty } from '../../ui/states.js';
+import { stepPath } from '../../ui/step.js';
+import { Agent, counted, percent, Text } from '../../ui/text.js';
+import { Ago, duration } from '../../ui/time.js';
+
+export function Constraints({ run, constraints, hops }: Drift & { readonly run: string }): ReactNode {
+  if (constraints.length === 0 || hops.length === 0) {
+    return (
+      <Empty icon={ListChecks} title="No constraints were handed on">
+        Give a run objectives, and each delegation and handoff shows here which of them it carried.
+      </Empty>
+    );
+  }
+  const heads = hops.map(({ id, from, agent }) => (
+    <Link key={id} className="hop" to={stepPath({ id, run })}>
+      <span>
+        <Agent>{from}</Agent> →
+      </span>
+      <Agent>{agent}</Agent>
+    </Link>
+  ));
+  return (
+    <div className="grid">
+      <Table label="Constraints by hop" columns={['Constraint', ...heads]}>
+        {constraints.map(({ id, text }) => (
+          <tr key={id}>
+            <th scope="row">
+              <Text>{text}</Text>
+            </th>
+            {hops.map((hop) => (
+              <td key={hop.id}>
+                <Carried isCarried={hop.carried?.includes(id)} />
+              </td>
+            ))}
+          </tr>
+        ))}
+        <tr className="muted">
+          <th scope="row">Survival</th>
+          {hops.map(({ id, survival, version }) => (
+            <td key={id}>
+              {survival === null ? 'unknown' : percent(survival)} <span className="small">of v{version}</span>
+            </td>
+          ))}
+        </tr>
+      </Table>
+    </div>
+  );
+}
+
+function Carried({ isCarried }: { readonly isCarried: boolean | undefined }): ReactNode {
+  if (isCarried === undefined) return <Badge>untagged</Badge>;
+  return (
+    <span role="img" aria-label={isCarried ? 'Carried' : 'Not carried'}>
+      <Glyph icon={isCarried ? Check : X} tone={isCarried ? 'good' : 'bad'} />
+    </span>
+  );
+}
+
+export function Refreshes({ holders, corrections }: Drift): ReactNode {
+  if (holders.length === 0) return <Empty icon={RefreshCw} title="No agent holds objectives in this run" />;
+  return (
+    <>
+      <Table label="Refresh ages" columns={['Agent', 'Holds', 'Last refreshed', 'State']}>
+        {holders.map(({ place, agent, version, refreshed, stale }) => (
+          <tr key={place}>
+            <th scope="row">
+              <Agent>{agent}</Agent>
+            </th>
+            <td>version {version}</td>
+            <td className="muted">
+              <Ago>{refreshed}</Ago>
+            </td>
+            <td>
+              <Badge tone={stale ? 'bad' : 'good'}>{stale ? 'missed a correction' : 'current'}</Badge>
+            </td>
+          </tr>
+        ))}
+      </Table>
+      {corrections.map(({ id, version, fanOut, greatestStalenessMs }) => (
+        <footer key={id} className="muted small">
+          Version {version} concerned {counted(fanOut, 'agent')}. The longest that one went on without it was{' '}
+          {duration(greatestStalenessMs)}.
+        </footer>
+      ))}
+    </>
+  );
+}
+
+export function Reads({ reads }: Drift): ReactNode {
+  if (reads.length === 0) return <Empty icon={Database} title="No agent read shared state in this run" />;
+  const agents = [...new Set(reads.map(({ agent }) => agent))];
+  const cells = new Map<string, Map<string, Map<number, Drift['reads'][number]>>>();
+  for (const read of reads) {
+    const row = cells.get(read.key) ?? new Map();
+    cells.set(read.key, row.set(read.agent, (row.get(read.agent) ?? new Map()).set(read.version, read)));
+  }
+  return (
+    <Table label="Values read" columns={['Key', ...agents.map((agent) => <Agent key={agent}>{agent}</Agent>)]}>
+      {[...cells].map(([key, row]) => (
+        <tr key={key}>
+          <th scope="row">
+            <code>
+              <Text>{key}</Text>
+            </code>
+          </th>
+          {agents.map((agent) => (
+            <td key={agent}>
+              <div className="row">
+                {[...(row.get(agent)?.values() ?? [])].map(({ version, value, divergent }) => (
+                  <Badge key={version} tone={divergent ? 'warn' : 'plain'}>
+                    {value === null ? 'erased' : `value ${value}`} · v{version}
+                  </Badge>
+                ))}
+              </div>
+            </td>
+          ))}
+        </tr>
+      ))}
+    </Table>
+  );
+}

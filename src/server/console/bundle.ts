@@ -1,0 +1,91 @@
+import { createReadStream } from 'node:fs';
+import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import type { ServerResponse } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Readable, Writable } from 'node:stream';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { authenticate } from '../../authority/tokens.js';
+import { findRun } from '../../explain/find.js';
+import { entriesOfRun } from '../../explain/run-entries.js';
+import { exportBundle } from '../../ledger/export.js';
+import { CustodyError } from '../../model/errors.js';
+import type { ServerLimits } from '../limits.js';
+import { Load } from '../load.js';
+import { respond } from '../responses.js';
+import type { Route, Visit } from '../route.js';
+
+const TYPE = 'application/zip';
+/** Each holds a copy of a ledger on disk. */
+const EXPORTS_AT_ONCE = 2;
+
+export function bundleRoute({ stalledMs }: ServerLimits): Route {
+  const exports = new Load({ requests: EXPORTS_AT_ONCE, inFlightBytes: 0 });
+  return {
+    name: 'exportBundle',
+    method: 'GET',
+    path: '/v1/bundle',
+    summary: 'A bundle that anyone can verify offline, as a zip',
+    roles: ['viewer', 'admin'],
+    describe: () => ({
+      parameters: [
+        { name: 'run', in: 'query', description: 'Only this run, and what it relied on.', schema: { type: 'string' } },
+        { name: 'payloads', in: 'query', schema: { type: 'boolean', default: true } },
+      ],
+      responses: { 200: { description: "The bundle's files, at the top of the zip.", content: { [TYPE]: {} } } },
+    }),
+    answer: (visit) => exports.carry(() => answer(visit, stalledMs)),
+  };
+}
+
+async function answer({ http, host: { ledger }, token }: Visit, stalledMs: number): Promise<Response> {
+  await authenticate(ledger, token);
+  const { reference, payloads } = askedIn(new URL(http.req.url).searchParams);
+  const id = reference === null ? undefined : await findRun(ledger, reference);
+  if (http.req.method === 'HEAD') return respond(200, '', TYPE);
+
+  const run = id === undefined ? undefined : { id, steps: () => entriesOfRun(ledger, id) };
+  const out = await mkdtemp(join(tmpdir(), 'custody-bundle-'));
+  try {
+    await exportBundle(ledger, { out, payloads, run });
+    await sendZip(out, http.env.outgoing, stalledMs);
+    return RESPONSE_ALREADY_SENT;
+  } finally {
+    await rm(out, { recursive: true, force: true });
+  }
+}
+
+/** A misspelt `payloads` must not hand over the content that it was meant to withhold. */
+function askedIn(query: URLSearchParams): { reference: string | null; payloads: boolean } {
+  const names = [...query.keys()];
+  const payloads = query.get('payloads') ?? 'true';
+  const isKnown = names.every((name, at) => ['run', 'payloads'].includes(name) && names.indexOf(name) === at);
+  if (isKnown && /^(true|false)$/.test(payloads) && query.get('run') !== '') {
+    return { reference: query.get('run'), payloads: payloads === 'true' };
+  }
+  throw new CustodyError('invalid-input', 'The query takes run=ID and payloads=false, each at most once.');
+}
+
+async function sendZip(folder: string, outgoing: ServerResponse, stalledMs: number): Promise<void> {
+  const { ZipWriter } = await import('@zip.js/zip.js');
+  const names = await readdir(folder);
+  if (outgoing.destroyed) return;
+  outgoing.setTimeout(stalledMs, () => outgoing.destroy());
+  outgoing.writeHead(200, {
+    'content-type': TYPE,
+    'content-disposition': 'attachment; filename="custody-bundle.zip"',
+    'cache-control': 'no-store',
+    'x-content-type-options': 'nosniff',
+  });
+  const zip = new ZipWriter(Writable.toWeb(outgoing), { useWebWorkers: false });
+  try {
+    for (const name of names) {
+      const file = createReadStream(join(folder, name));
+      await zip.add(name, Readable.toWeb(file) as never).finally(() => file.destroy());
+    }
+    await zip.close();
+  } catch (error) {
+    // The status has been sent, so only a broken connection can say that the zip is not whole.
+    outgoing.destroy(error as Error);
+  }
+}
