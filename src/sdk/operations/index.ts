@@ -7,6 +7,7 @@ import * as contract from './contract.js';
 import * as driving from './driving.js';
 import * as findings from './findings.js';
 import * as forensics from './forensics.js';
+import * as hosted from './hosted.js';
 import * as inventory from './inventory.js';
 import * as memory from './memory.js';
 import * as objectives from './objectives.js';
@@ -23,6 +24,7 @@ const modules = [
   runs,
   actions,
   reads,
+  hosted,
   approvals,
   orders,
   people,
