@@ -10,6 +10,8 @@ export interface Prepared {
   readonly id: Id;
   readonly links: Pick<Draft, 'run' | 'parent' | 'causes' | 'at'>;
   readonly payloads: Payloads;
+  /** Where an adapter was at work: the ids that it may have given this record, its parent, and each of its causes. */
+  readonly twins?: { readonly own: readonly Id[]; readonly parent: readonly Id[]; readonly causes: (readonly Id[])[] };
 }
 
 export type Naming = (text: string) => Name;

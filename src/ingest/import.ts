@@ -6,7 +6,7 @@ import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { importedId, type Prepared } from './draft.js';
 import { type Merged, merge } from './merge.js';
-import type { ImportRecord, Place, Reading, SourceKey } from './record.js';
+import type { ImportRecord, Place, Reading, SourceKey, TwinsOf } from './record.js';
 
 export interface ImportSummary {
   /** Records that were new. */
@@ -50,7 +50,7 @@ export class Importer {
       const place = { file: reading.file, line: reading.line, part: reading.part };
       if ('problem' in reading) this.#leaveOut(place, reading.problem);
       else {
-        const records = await this.#prepare(place, reading.records);
+        const records = await this.#prepare(place, reading.records, reading.twinsOf);
         ahead.push({ place, records });
         for (const { payloads } of records) aheadChars += roughSize(payloads);
       }
@@ -59,7 +59,7 @@ export class Importer {
     await commit();
   }
 
-  async #prepare(place: Place, records: readonly ImportRecord[]): Promise<Prepared[]> {
+  async #prepare(place: Place, records: readonly ImportRecord[], twinsOf?: TwinsOf): Promise<Prepared[]> {
     const prepared: Prepared[] = [];
     for (const record of records) {
       const { key, run, parent, causes, at, source } = record;
@@ -69,9 +69,14 @@ export class Importer {
         causes: causes?.map((cause) => this.#idOf(cause)),
         at: at !== undefined && at >= 0 && at < LATEST_MS ? Math.round(at * 1000) / 1000 : undefined,
       };
+      const twins = twinsOf && {
+        own: twinsOf(key),
+        parent: parent ? twinsOf(parent) : [],
+        causes: causes?.map(twinsOf) ?? [],
+      };
       try {
         const payloads = await recordable({ source, ...record.payloads });
-        prepared.push({ record, id: this.#idOf(key), links, payloads });
+        prepared.push({ record, id: this.#idOf(key), links, payloads, twins });
       } catch (error) {
         this.#leaveOut(place, faultOfInput(error));
       }
@@ -96,7 +101,7 @@ export class Importer {
           for (const record of records) results.push(await merge(transaction, record));
           return results;
         },
-        records.map(({ id }) => id),
+        records.flatMap(({ id, twins }) => [id, ...(twins?.own ?? [])]),
       );
       for (const [at, result] of merged.entries()) this.#count(result, (records[at] as Prepared).record, place);
     } catch (error) {
@@ -113,7 +118,7 @@ export class Importer {
       this.summary.conflicts++;
       this.#warn(
         place,
-        `this ${record.kind} differs from the one imported earlier. Both are kept; answers use the earlier.`,
+        `this ${record.kind} differs from the one recorded earlier. Both are kept; answers use the earlier.`,
       );
     } else if (!(record.kind === 'trigger' && record.implied)) this.summary.skipped++;
   }

@@ -5,17 +5,37 @@ import { everyEntry } from '../ledger/view.js';
 import type { Draft, Entry, Payloads } from '../model/entry.js';
 import { canonicalJson, type JsonObject, nearestJson } from '../model/json.js';
 import { draftOf, type Prepared } from './draft.js';
+import { link } from './link.js';
 
 export type Merged = 'added' | 'skipped' | 'conflict';
 
 /** Adds a record to the ledger unless it is there. What is there is never changed. */
-export async function merge(transaction: Transaction, prepared: Prepared): Promise<Merged> {
+export async function merge(transaction: Transaction, given: Prepared): Promise<Merged> {
+  const linked = await link(transaction, given);
+  const { prepared } = linked;
+  if (linked.as === 'twin') return compareCall(transaction, prepared, linked.twin);
   const known = await transaction.get(prepared.id);
+  if (linked.as === 'note' && (known || isErased(linked.about, await transaction.payloadsOf(linked.about)))) {
+    return 'skipped';
+  }
   if (known) return reconcile(transaction, prepared, known);
   const { person } = prepared.record;
   const personId = person?.trim() ? await meetPerson(transaction, person, 'imported') : undefined;
   transaction.append(draftOf(prepared, (text) => transaction.name(text, 'imported'), personId));
   return 'added';
+}
+
+/** The gate's record of a call stands. If the host's log names another tool or other arguments, that is kept beside it. */
+async function compareCall(transaction: Transaction, prepared: Prepared, twin: Entry): Promise<Merged> {
+  const { record, payloads } = prepared;
+  if (record.kind !== 'action' || twin.kind !== 'action') return 'skipped';
+  const stored = await transaction.payloadsOf(twin);
+  if (isErased(twin, stored)) return 'skipped';
+  const isSameTool = [record.tool, undeclared(record.tool, transaction.digest)].includes(twin.body.tool);
+  // The gate keeps the credentials in a call that waited, and removes them from any other.
+  const logged = [payloads.arguments ?? {}, nearestJson(record.payloads?.arguments ?? {}, 'arguments')];
+  const isSame = isSameTool && logged.map(canonicalJson).includes(canonicalJson(stored.arguments ?? {}));
+  return isSame ? 'skipped' : recordConflict(transaction, prepared, twin);
 }
 
 async function reconcile(transaction: Transaction, prepared: Prepared, known: Entry): Promise<Merged> {

@@ -1,4 +1,5 @@
 import type { Body } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
 import type { Source } from '../model/source.js';
 
 /**
@@ -69,5 +70,9 @@ export interface Place {
   readonly part?: string;
 }
 
+/** The ids under which an adapter may have recorded, at first hand, the thing that has this key. */
+export type TwinsOf = (key: SourceKey) => readonly Id[];
+
 /** What a reader yields: the records made from one piece of input, or the reason why that piece was left out. */
-export type Reading = Place & ({ readonly records: readonly ImportRecord[] } | { readonly problem: string });
+export type Reading = Place &
+  ({ readonly records: readonly ImportRecord[]; readonly twinsOf?: TwinsOf } | { readonly problem: string });

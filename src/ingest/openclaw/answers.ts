@@ -16,21 +16,17 @@ export function answerRecords(
   position: Position,
   runId: string | undefined,
 ): ImportRecord[] {
-  if (NOT_MODELS.has(message.model)) return [];
-  const blocks = blocksIn(message.content, 'toolCall');
-  const text = proseIn(message.content);
+  const answer = answerIn(message);
+  if (!answer) return [];
+  const { blocks, reply: text, use, payloads } = answer;
   const turn = turns.turnOf(position, runId, blocks.length === 0 && message.stopReason !== 'error');
   const common = { parent: turn.parent, at: position.at, actor: conversation.actor };
   const decisionKey = eventKey(position, 'decision');
-  const isReply = blocks.length === 0 && text !== '';
-  const chosen = isReply ? 'reply' : blocks.flatMap((block) => textIn(block.name) ?? []);
-  const reasoning = [proseIn(message.content, 'thinking'), isReply ? '' : text].filter(Boolean).join('\n') || undefined;
-  const payloads = { chosen: chosen.length > 0 ? chosen : undefined, reasoning };
   const records: ImportRecord[] = [
-    { ...common, ...modelUse(message), kind: 'decision', key: decisionKey, causes: turn.causes, payloads },
+    { ...common, ...use, kind: 'decision', key: decisionKey, causes: turn.causes, payloads },
     ...blocks.map((block, index) => calls.begin(block, textIn(block.id) ?? `${index}`, position, turn)),
   ];
-  if (!isReply) return records;
+  if (text === undefined) return records;
 
   const key = eventKey(position, 'reply');
   if (turn.replyTo && conversation.key) {
@@ -47,7 +43,28 @@ export function answerRecords(
   return [...records, { ...common, kind: 'reply', key, causes, source, payloads: { content: text } }];
 }
 
-function modelUse(message: JsonObject): { model?: string; inputTokens?: number; outputTokens?: number; cost?: number } {
+interface Answer {
+  /** Its tool calls. */
+  readonly blocks: readonly JsonObject[];
+  /** Its text, if it called no tool. */
+  readonly reply?: string;
+  readonly use: { model?: string; inputTokens?: number; outputTokens?: number; cost?: number };
+  readonly payloads: { readonly chosen?: string | string[]; readonly reasoning?: string };
+}
+
+/** What a model chose in an assistant message, if a model wrote it. */
+export function answerIn(message: JsonObject): Answer | undefined {
+  if (NOT_MODELS.has(message.model)) return undefined;
+  const blocks = blocksIn(message.content, 'toolCall');
+  const text = proseIn(message.content);
+  const isReply = blocks.length === 0 && text !== '';
+  const chosen = isReply ? 'reply' : blocks.flatMap((block) => textIn(block.name) ?? []);
+  const reasoning = [proseIn(message.content, 'thinking'), isReply ? '' : text].filter(Boolean).join('\n') || undefined;
+  const payloads = { chosen: chosen.length > 0 ? chosen : undefined, reasoning };
+  return { blocks, reply: isReply ? text : undefined, use: modelUse(message), payloads };
+}
+
+function modelUse(message: JsonObject): Answer['use'] {
   const usage = objectIn(message.usage);
   // OpenClaw counts cached tokens apart from the rest of the input.
   const inputs = [usage.input, usage.cacheRead, usage.cacheWrite].flatMap((tokens) => amountIn(tokens) ?? []);

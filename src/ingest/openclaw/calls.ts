@@ -1,11 +1,10 @@
-import type { Body } from '../../model/entry.js';
 import type { JsonObject } from '../../model/json.js';
 import type { ImportRecord, SourceKey } from '../record.js';
 import type { Context } from './context.js';
-import { blocksIn, listIn, objectIn, proseIn, textIn, timeIn } from './fields.js';
-import { parseOrNothing } from './files.js';
+import { objectIn, textIn, timeIn } from './fields.js';
 import { agentOf, delegationKey, eventKey, handoffKey, type Position, sourceOf } from './keys.js';
 import { handoffOf, type Sent } from './mail.js';
+import { detailsOf, shownOf, statusOf } from './results.js';
 import type { Turn } from './turns.js';
 
 interface Call {
@@ -81,7 +80,6 @@ export class Calls {
   }
 
   #outcome(result: JsonObject, call: Pick<Call, 'id' | 'position'>, at: number | undefined): ImportRecord {
-    const isText = blocksIn(result.content, 'text').length === listIn(result.content).length;
     return {
       kind: 'outcome',
       key: eventKey(call.position, 'outcome', call.id),
@@ -89,7 +87,7 @@ export class Calls {
       at,
       actor: this.#context.conversation.actor,
       status: statusOf(result),
-      payloads: { result: isText ? proseIn(result.content) : result.content },
+      payloads: { result: shownOf(result) },
     };
   }
 
@@ -132,16 +130,4 @@ function unwrap(name: string, input: unknown): Pick<Call, 'tool' | 'input' | 'is
   const target = textIn(id ?? toolId ?? named);
   if (name !== 'tool_call' || !target) return { tool: name, input };
   return { tool: target.replace(/^[^:]+:[^:]+:/, ''), input: rest.args ?? rest.input ?? rest, isWrapped: true };
-}
-
-/** OpenClaw drops large details from a transcript. Its session tools give the same as text. */
-function detailsOf(result: JsonObject): JsonObject {
-  return { ...objectIn(parseOrNothing(proseIn(result.content))), ...objectIn(result.details) };
-}
-
-function statusOf({ details, isError }: JsonObject): Body<'outcome'>['status'] {
-  const { status, openclawSyntheticMissingToolResult } = objectIn(details);
-  if (openclawSyntheticMissingToolResult === true) return 'unknown';
-  if (status === 'blocked' || status === 'forbidden') return 'denied';
-  return isError === true || status === 'error' || status === 'failed' ? 'error' : 'ok';
 }

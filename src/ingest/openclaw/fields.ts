@@ -22,6 +22,14 @@ export function timeIn(value: unknown): number | undefined {
   return numberIn(typeof value === 'string' ? Date.parse(value) : value);
 }
 
+export function parseOrNothing(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The blocks of one type in a message's content. */
 export function blocksIn(content: unknown, type: string): JsonObject[] {
   return listIn(content)

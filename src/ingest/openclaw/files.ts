@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { parseLines, readDocument, type Transcript } from './events.js';
-import { listIn, objectIn, textIn } from './fields.js';
+import { listIn, objectIn, parseOrNothing, textIn } from './fields.js';
 import { ifAbsent, signatureOf } from './snapshot.js';
 
 const TRANSCRIPT_NAME = /^([^.].*?)\.jsonl(\.(deleted|reset)\..+|\.zst)?$/;
@@ -41,14 +41,6 @@ export async function readSessionIndex(file: string): Promise<[key: string, entr
 export function sessionsOf(entry: JsonObject): string[] {
   const named = /([^/\\]+)\.jsonl$/.exec(textIn(entry.sessionFile) ?? '')?.[1];
   return [...listIn(entry.usageFamilySessionIds), entry.sessionId, named].flatMap((id) => textIn(id) ?? []);
-}
-
-export function parseOrNothing(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 export async function namesIn(folder: string): Promise<string[]> {

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { messageOf } from '../../model/errors.js';
@@ -6,10 +7,12 @@ import type { Place, Reading } from '../record.js';
 import type { Children } from './context.js';
 import { archivedTranscripts, coldTranscripts, liveTranscripts, rowsOf, sessionKeysIn } from './database.js';
 import type { Transcript } from './events.js';
-import { listIn, objectIn, textIn } from './fields.js';
-import { fileTranscripts, namesIn, parseOrNothing, readSessionIndex, sessionsOf } from './files.js';
+import { listIn, objectIn, parseOrNothing, textIn } from './fields.js';
+import { fileTranscripts, namesIn, readSessionIndex, sessionsOf } from './files.js';
+import { FirstHandIds, PLUGIN_FOLDER, SECRET_FILE } from './first-hand.js';
 import { readRegistry } from './registry.js';
 import { ifAbsent, openSnapshot, signatureOf } from './snapshot.js';
+import { Twins } from './twins.js';
 
 /** What a state folder holds at one moment. Its transcripts can be read until it is closed. */
 export class Folder {
@@ -58,6 +61,15 @@ export class Folder {
   async children(): Promise<Children> {
     const file = join(this.#path, 'state', 'openclaw.sqlite');
     return { tools: this.#tools, ownership: (await this.attempt({ file }, () => readRegistry(file))) ?? new Map() };
+  }
+
+  /** There are `twins` where Custody's plugin has run. Without its secret, an import would repeat all that it recorded. */
+  plugin(): Promise<{ twins?: Twins } | undefined> {
+    const file = join(this.#path, PLUGIN_FOLDER, SECRET_FILE);
+    return this.attempt({ file, part: 'no transcript is imported until this can be read' }, async () => {
+      const secret = await readFile(file, 'utf8').catch(ifAbsent);
+      return { twins: secret === undefined ? undefined : new Twins(new FirstHandIds(secret)) };
+    });
   }
 
   /** One unreadable file must not cost the rest. */

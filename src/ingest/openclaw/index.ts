@@ -9,11 +9,13 @@ import { pairHandoffs, type Spawned } from './mail.js';
 import { Progress } from './progress.js';
 import { readTrajectory } from './trajectory.js';
 import { conversationOf, type Loaded, readTranscript } from './transcript.js';
+import { settledLines, type Twins } from './twins.js';
 
 interface Pass {
   readonly folder: Folder;
   readonly progress: Progress;
   readonly follows: boolean;
+  readonly twins?: Twins;
 }
 
 /** Whether this is an OpenClaw state folder, of either generation. */
@@ -35,11 +37,15 @@ export async function* readOpenClaw(path: string, seen?: Map<string, string>): A
   try {
     const changed = [...(await folder.signatures())].filter(([agent, signature]) => !progress.has(agent, signature));
     for (const [agent] of changed) await folder.openAgent(agent);
-    if (changed.length > 0) {
-      yield* readTranscripts({ folder, progress, follows: seen !== undefined });
-      for (const { key, ...handoff } of pairHandoffs(progress.mail())) if (progress.isNews(key)) yield handoff;
+    const plugin = changed.length > 0 ? await folder.plugin() : undefined;
+    if (plugin) {
+      const { twins } = plugin;
+      yield* readTranscripts({ folder, progress, follows: seen !== undefined, twins });
+      for (const { key, ...handoff } of pairHandoffs(progress.mail())) {
+        if (progress.isNews(key)) yield { ...handoff, twinsOf: twins?.of };
+      }
+      for (const [agent, signature] of changed) progress.note(agent, signature);
     }
-    for (const [agent, signature] of changed) progress.note(agent, signature);
     yield* folder.problems.filter((problem) => progress.isNews(problem));
   } finally {
     folder.close();
@@ -76,7 +82,7 @@ async function* readForgotten(pass: Pass, transcripts: Transcript[], children: C
   }
 }
 
-async function load({ folder, progress, follows }: Pass, transcript: Transcript): Promise<Loaded | undefined> {
+async function load({ folder, progress, follows, twins }: Pass, transcript: Transcript): Promise<Loaded | undefined> {
   const mark = progress.markOf(transcript);
   if (mark?.signature === transcript.signature && (!transcript.key || transcript.key === mark.key)) return undefined;
   const lines = await folder.attempt(transcript.place, transcript.lines);
@@ -86,17 +92,18 @@ async function load({ folder, progress, follows }: Pass, transcript: Transcript)
   const place = { file: transcript.trajectory ?? transcript.place.file };
   const trajectory = await folder.attempt(place, () => readTrajectory(transcript.trajectory));
   const key = transcript.key ?? progress.keyOf(transcript);
-  return { transcript: { ...transcript, key }, lines, trajectory: trajectory ?? { runs: [] } };
+  const settled = twins ? settledLines(lines, Date.now()) : lines;
+  return { transcript: { ...transcript, key }, lines: settled, trajectory: trajectory ?? { runs: [] } };
 }
 
 function* readNewLines(
-  { progress }: Pass,
+  { progress, twins }: Pass,
   loaded: Loaded,
   conversation: Conversation,
   children: Children,
 ): Iterable<Reading> {
   const { transcript, lines } = loaded;
-  const { readings, mail } = readTranscript(loaded, conversation, children);
+  const { readings, mail } = readTranscript(loaded, conversation, children, twins);
   const mark = progress.markOf(transcript);
   const hasOnlyGrown = mark && mark.key === conversation.key && mark.lastEvent === idOf(lines[mark.lines - 1]);
   yield* readings

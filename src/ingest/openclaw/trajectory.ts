@@ -1,6 +1,5 @@
 import { readDocument } from './events.js';
-import { objectIn, textIn, timeIn } from './fields.js';
-import { parseOrNothing } from './files.js';
+import { objectIn, parseOrNothing, textIn, timeIn } from './fields.js';
 import { ifAbsent } from './snapshot.js';
 
 /** What the older generation's transcripts leave out, and the diagnostics beside them hold. */

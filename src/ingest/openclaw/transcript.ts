@@ -11,6 +11,7 @@ import { type Mail, type Spawned, spawnedKey } from './mail.js';
 import { isTask, promptRecords, runIdOf } from './prompts.js';
 import { runAt, type Trajectory } from './trajectory.js';
 import { Turns } from './turns.js';
+import type { Twins } from './twins.js';
 
 const STEP_ROLES = ['user', 'assistant', 'toolResult', 'custom'];
 const OTHER_ROLES = ['system', 'hookMessage', 'bashExecution', 'branchSummary', 'compactionSummary'];
@@ -41,6 +42,7 @@ export function readTranscript(
   { transcript, lines, trajectory }: Loaded,
   conversation: Conversation,
   children: Children,
+  twins: Twins | undefined,
 ): { readings: Reading[]; mail: Mail } {
   const context = { conversation, children, turns: new Turns(), mail: noMail() };
   const calls = new Calls(context);
@@ -48,6 +50,7 @@ export function readTranscript(
   const header = events.find(({ type }) => type === 'session') ?? {};
   const session = textIn(header.id) ?? transcript.session;
   const copies = rewrittenEvents(events);
+  const noteTwins = twins?.reader();
   let previous: unknown;
   let lostLines = 0;
 
@@ -68,9 +71,10 @@ export function readTranscript(
     const origin = inheritedFrom(header, at);
     const position = { session: origin ?? session, event: String(event.id), at, hasRunId: runId !== undefined };
     const records = messageRecords(context, calls, message, position, place, runId ?? runAt(trajectory, at));
+    noteTwins?.(message, position, runId, records);
     // An inherited message still sets the turn, but is recorded from the parent's transcript alone.
     if (origin) context.mail = noMail();
-    return { ...place, records: origin ? [] : records };
+    return { ...place, records: origin ? [] : records, twinsOf: twins?.of };
   });
   return { readings, mail: context.mail };
 }
