@@ -1,0 +1,81 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { LRUCache } from 'lru-cache';
+import { objectIn } from '../../ingest/openclaw/fields.js';
+import { CustodyError } from '../../model/errors.js';
+import { BeliefPoll } from '../../sdk/belief-poll.js';
+import { overHttp } from '../../sdk/http.js';
+import type { Session } from '../../sdk/scope.js';
+import { Calls } from './calls.js';
+import type { CallEvent, TurnContext, TurnEnd, TurnEvent } from './host.js';
+import { Messages } from './messages.js';
+import { Places } from './places.js';
+import { PluginFolder } from './plugin-folder.js';
+import { type Records, seatOf } from './seating.js';
+import { PLUGIN_ID, type Settings } from './settings.js';
+import { Spawns } from './spawns.js';
+import { Turn } from './turn.js';
+
+/** A turn is kept after its end, since OpenClaw may start it again. */
+const REMEMBERED_TURNS = 2000;
+
+/** Follows the turns of one gateway. Where a method that gates throws, the answer is no. */
+export class Governor {
+  readonly #session: Session;
+  readonly #records: Records;
+  readonly #byRun = new LRUCache<string, { turn: Turn; calls: Calls }>({ max: REMEMBERED_TURNS });
+  /** OpenClaw runs one turn of a session at a time. */
+  readonly #bySession = new LRUCache<string, Turn>({ max: REMEMBERED_TURNS });
+
+  constructor(settings: Settings, stateFolder: string, warn: (message: string) => void) {
+    // `Client` would bring the embedded ledger into the gateway's process.
+    const transport = overHttp({ url: settings.url });
+    this.#session = { transport, current: new AsyncLocalStorage(), warn, poll: new BeliefPoll({}, warn) };
+    const folder = new PluginFolder(stateFolder);
+    folder.dropOldSpawns();
+    const places = new Places(this.#session, settings);
+    this.#records = { ids: folder.ids, places, spawns: new Spawns(folder), messages: new Messages() };
+  }
+
+  async beginTurn(event: TurnEvent, context: TurnContext): Promise<void> {
+    const { runId, agentId, sessionKey } = context;
+    if (!runId || !agentId || !sessionKey) {
+      throw new CustodyError('invalid-input', 'OpenClaw did not name the run, agent and session of this turn.');
+    }
+    this.#bySession.delete(sessionKey);
+    let turn = this.#byRun.get(runId)?.turn;
+    // A gateway client chooses its own run id, and must not get another session's grant by it.
+    if (turn && turn.party.session !== sessionKey) {
+      throw new CustodyError('conflict', `The run id ${runId} belongs to another session. Send the message again.`);
+    }
+    if (!turn) {
+      const seat = await seatOf(this.#records, { ...context, runId, agentId, sessionKey, prompt: event.prompt });
+      turn = new Turn(runId, seat, this.#records.ids, this.#session);
+      this.#byRun.set(runId, { turn, calls: new Calls(turn, this.#session, this.#records) });
+    }
+    turn.start(event);
+    this.#bySession.set(sessionKey, turn);
+  }
+
+  hear(message: unknown, sessionKey = ''): void {
+    this.#bySession.get(sessionKey)?.hear(objectIn(message));
+  }
+
+  async beginCall(event: CallEvent, signal: AbortSignal): Promise<void> {
+    const { calls } = this.#byRun.get(event.runId ?? '') ?? {};
+    if (calls) return calls.admit(event, signal);
+    throw new CustodyError(
+      'not-found',
+      `This call is in no turn that Custody saw start. If none ever is, set plugins.entries.${PLUGIN_ID}.hooks.allowConversationAccess to true.`,
+    );
+  }
+
+  async endCall(event: CallEvent): Promise<void> {
+    await this.#byRun.get(event.runId ?? '')?.calls.finish(event);
+  }
+
+  async endTurn(end: TurnEnd, { runId = '' }: TurnContext): Promise<void> {
+    const { turn, calls } = this.#byRun.get(runId) ?? {};
+    calls?.abandon();
+    await turn?.end(end);
+  }
+}

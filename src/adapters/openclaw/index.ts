@@ -1,0 +1,71 @@
+import { messageOf } from '../../model/errors.js';
+import { beforeTimeout } from './deadline.js';
+import { Governor } from './governor.js';
+import type { CallContext, CallEvent, PluginApi, TurnContext, TurnEnd, TurnEvent } from './host.js';
+import { hookTimeoutMs, PLUGIN_ID, settingsIn } from './settings.js';
+
+/** A turn waits for the server and for a spawn's key, never for a person. */
+const LONGEST_TURN_WAIT_MS = 60_000;
+
+/** The plugin that OpenClaw loads. */
+export default {
+  id: PLUGIN_ID as string,
+  name: 'Custody',
+  /** It never throws, since OpenClaw would carry on without the plugin. */
+  register(api: PluginApi): void {
+    const governor = governorOrFault(api);
+    const stopping = new AbortController();
+    const turnMs = Math.min(hookTimeoutMs(api.config, 'before_agent_run'), LONGEST_TURN_WAIT_MS);
+    const callMs = hookTimeoutMs(api.config, 'before_tool_call');
+
+    /** Gives the reason for a no, or nothing for a yes. */
+    async function refusal(
+      timeoutMs: number,
+      cancelled: AbortSignal | undefined,
+      ask: (governor: Governor, signal: AbortSignal) => Promise<void>,
+    ): Promise<string | undefined> {
+      try {
+        if (!(governor instanceof Governor)) throw governor;
+        await beforeTimeout(timeoutMs, [stopping.signal, cancelled], (signal) => ask(governor, signal));
+        return undefined;
+      } catch (error) {
+        const reason = `Blocked by Custody. ${messageOf(error)}`;
+        api.logger.warn(reason);
+        return reason;
+      }
+    }
+
+    async function beforeTurn(event: TurnEvent, context: TurnContext): Promise<object> {
+      const reason = await refusal(turnMs, undefined, (ready) => ready.beginTurn(event, context));
+      return reason ? { outcome: 'block', reason, message: reason } : { outcome: 'pass' };
+    }
+
+    async function beforeCall(event: CallEvent, { abortSignal }: CallContext): Promise<object | undefined> {
+      const blockReason = await refusal(callMs, abortSignal, (ready, signal) => ready.beginCall(event, signal));
+      return blockReason ? { block: true, blockReason } : undefined;
+    }
+
+    api.on('before_agent_run', beforeTurn, { timeoutMs: turnMs });
+    api.on('before_tool_call', beforeCall, { timeoutMs: callMs });
+    api.on('gateway_stop', () => stopping.abort());
+    if (governor instanceof Governor) observe(api, governor);
+  },
+};
+
+function governorOrFault(api: PluginApi): Governor | Error {
+  try {
+    const warn = (message: string): void => api.logger.warn(`Custody: ${message}`);
+    return new Governor(settingsIn(api.pluginConfig), api.runtime.state.resolveStateDir(), warn);
+  } catch (error) {
+    api.logger.error(`Custody will block every turn. ${messageOf(error)}`);
+    return new Error(messageOf(error));
+  }
+}
+
+function observe(api: PluginApi, governor: Governor): void {
+  api.on('before_message_write', ({ message }: { message: unknown }, { sessionKey }: TurnContext) =>
+    governor.hear(message, sessionKey),
+  );
+  api.on('after_tool_call', (event: CallEvent) => governor.endCall(event));
+  api.on('agent_end', (event: TurnEnd, context: TurnContext) => governor.endTurn(event, context));
+}

@@ -1,0 +1,90 @@
+import { answerIn } from '../../ingest/openclaw/answers.js';
+import { numberIn } from '../../ingest/openclaw/fields.js';
+import type { FirstHandIds } from '../../ingest/openclaw/first-hand.js';
+import { messageOf } from '../../model/errors.js';
+import type { Id } from '../../model/ids.js';
+import type { JsonObject } from '../../model/json.js';
+import { decide, endRun, reply } from '../../sdk/operations/runs.js';
+import type { Session } from '../../sdk/scope.js';
+import type { TurnEnd, TurnEvent } from './host.js';
+import type { Party } from './messages.js';
+
+/** Where a turn stands, and why. */
+export interface Seat {
+  readonly party: Party;
+  readonly causes?: readonly Id[];
+  readonly opensRun?: boolean;
+}
+
+/** What one agent does in answer to one prompt. */
+export class Turn {
+  readonly runId: string;
+  readonly nextCall: (callId: string) => Id;
+  readonly #ids: FirstHandIds;
+  readonly #session: Session;
+  readonly #seat: Seat;
+  #started = 0;
+  #prompt: unknown;
+  #decision: Id | undefined;
+  #recording: Promise<void> = Promise.resolve();
+
+  constructor(runId: string, seat: Seat, ids: FirstHandIds, session: Session) {
+    this.runId = runId;
+    this.nextCall = ids.calls(runId);
+    this.#seat = seat;
+    this.#ids = ids;
+    this.#session = session;
+  }
+
+  get party(): Party {
+    return this.#seat.party;
+  }
+
+  /** OpenClaw starts a turn again when it tries another model. */
+  start({ prompt, systemPrompt }: TurnEvent): void {
+    this.#started = Date.now();
+    this.#prompt = { system: systemPrompt, user: prompt };
+  }
+
+  /** Reports go one at a time, so that the ledger has a result before the choice that was made on it. */
+  record(what: string, report: () => Promise<unknown>): Promise<void> {
+    this.#recording = this.#recording.then(report).then(
+      () => {},
+      (error) => this.#session.warn(`${what} was not recorded. ${messageOf(error)}`),
+    );
+    return this.#recording;
+  }
+
+  /** The causes of a call that is made now, once all that came before it has been reported. */
+  async causes(): Promise<Id[] | undefined> {
+    await this.#recording;
+    return this.#decision === undefined ? undefined : [this.#decision];
+  }
+
+  /** A message that OpenClaw is about to store. It stores old ones again when it shortens a transcript. */
+  hear(message: JsonObject): void {
+    const [answer, at] = [message.role === 'assistant' && answerIn(message), numberIn(message.timestamp)];
+    if (!answer || (at ?? this.#started) < this.#started) return;
+    const { party, causes } = this.#seat;
+    const { scope } = party.place;
+    const [id, prompt] = [this.#ids.answer('decision', this.runId, at), this.#prompt];
+    this.#prompt = undefined;
+    this.record('A model call', async () => {
+      this.#decision = undefined;
+      await scope.send(decide, { id, ...answer.use, ...answer.payloads, prompt, causes });
+      this.#decision = id;
+    });
+    if (answer.reply === undefined) return;
+    party.said = answer.reply;
+    const said = { id: this.#ids.answer('reply', this.runId, at), content: answer.reply };
+    this.record('A reply', () => scope.send(reply, { ...said, causes: this.#decision ? [id] : undefined }));
+  }
+
+  end({ success, error }: TurnEnd): Promise<void> {
+    const { scope } = this.party.place;
+    if (!this.#seat.opensRun) return this.#recording;
+    return this.record('The end of a run', () =>
+      this.#session.transport.call(endRun, { run: scope.id, status: success ? 'ok' : 'error', error }, scope.token),
+    );
+  }
+}
