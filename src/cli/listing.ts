@@ -3,7 +3,7 @@ import type { StepFilter } from '../explain/list.js';
 import type { Step } from '../explain/step.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { OUTCOMES } from '../model/action.js';
-import { groups, optionsOf, positiveInteger, withLedger } from './options.js';
+import { csvOption, groups, optionsOf, positiveInteger, withLedger } from './options.js';
 import { print, printJson } from './output.js';
 import { printTable } from './table.js';
 import { parseMoment } from './time.js';
@@ -29,9 +29,10 @@ export function defineListing(program: Command, { name, description, list, headi
     .option('--run <id>', 'of this run')
     .option('--since <time>', 'such as 2027-02-01, 2027-02-01T09:30Z or 2h', (text) => parseMoment(text, 'start'))
     .option('--until <time>', 'a date alone includes that whole day', (text) => parseMoment(text, 'end'))
-    .option('--limit <count>', 'only the latest so many', positiveInteger);
+    .option('--limit <count>', 'only the latest so many', positiveInteger)
+    .addOption(csvOption());
   command.action(async () => {
-    const options = optionsOf<StepFilter>(command);
+    const options = optionsOf<StepFilter & { csv?: boolean }>(command);
     const { server, json, person, agent, tool, outcome, run, since, until, limit } = options;
     const filter = {
       person,
@@ -46,7 +47,10 @@ export function defineListing(program: Command, { name, description, list, headi
     } as const;
     const show = async (found: AsyncIterable<Step>): Promise<void> => {
       const steps = limit ? reversed(found) : found;
-      if (json) for await (const step of steps) printJson(step);
+      if (options.csv) {
+        const { csv, stepColumns } = await import('../sdk/report/csv.js');
+        for await (const lines of csv(stepColumns[name], steps)) process.stdout.write(lines);
+      } else if (json) for await (const step of steps) printJson(step);
       else if ((await printTable(headings, mapped(steps, cells))) === 0) print(`No ${name} match.`);
     };
     if (server) await show((await import('./remote-questions.js')).list(server, name, filter));

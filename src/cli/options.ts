@@ -68,6 +68,10 @@ export async function closingAfter<T>(opened: { close(): Promise<void> }, work: 
   return result;
 }
 
+export function csvOption(): Option {
+  return new Option('--csv', 'for a spreadsheet').conflicts('json');
+}
+
 export function positiveInteger(text: string): number {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError('Give a whole number above 0.');
   return Number(text);

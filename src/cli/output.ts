@@ -1,23 +1,11 @@
 import { styleText } from 'node:util';
 import type { Json } from '../model/json.js';
+import { visible, whollyVisible } from '../model/visible.js';
 
 type Style = Parameters<typeof styleText>[0];
 
-/** Controls, and the invisible characters that reorder or hide text. */
-const UNSAFE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
-/** Also what draws as nothing, or as a plain space. */
-const INVISIBLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
-const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
-
-function escaped(character: string): string {
-  const units = character.split('').map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  return SHORT_ESCAPES[character] ?? units.join('');
-}
-
 /** Recorded text, made safe for one line of a terminal. All of it must pass through here or through `brief`. */
-export function safe(text: string): string {
-  return text.replace(UNSAFE, escaped);
-}
+export const safe = visible;
 
 /** A recorded value on one line, cut to `width` characters. */
 export function brief(value: Json | undefined, width: number): string {
@@ -28,9 +16,7 @@ export function brief(value: Json | undefined, width: number): string {
 
 /** A value in full, as lines of JSON in which every character can be seen. */
 export function exactly(value: Json): string[] {
-  return JSON.stringify(value, null, 2)
-    .split('\n')
-    .map((line) => line.replace(INVISIBLE, escaped));
+  return JSON.stringify(value, null, 2).split('\n').map(whollyVisible);
 }
 
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {

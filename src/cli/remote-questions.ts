@@ -5,6 +5,7 @@ import type { Explanation } from '../explain/why.js';
 import { overHttp } from '../sdk/http.js';
 import type { Transport } from '../sdk/operation.js';
 import { explainStep, listActions, listRuns } from '../sdk/operations/questions.js';
+import { isoMoment } from './time.js';
 
 const PAGE = 1000;
 
@@ -15,7 +16,7 @@ export function explainer(server: string): (id: string) => Promise<Explanation> 
 
 export async function* list(server: string, name: 'runs' | 'actions', filter: StepFilter): AsyncGenerator<Step> {
   const transport = reach(server);
-  const asked = { ...filter, since: spelled(filter.since), until: spelled(filter.until) };
+  const asked = { ...filter, since: isoMoment(filter.since), until: isoMoment(filter.until) };
   let left = filter.limit ?? Number.POSITIVE_INFINITY;
   let cursor: string | undefined;
   do {
@@ -32,9 +33,4 @@ export async function* list(server: string, name: 'runs' | 'actions', filter: St
 
 function reach(url: string): Transport {
   return overHttp({ url, token: process.env.CUSTODY_TOKEN });
-}
-
-/** No step is older than 1970. */
-function spelled(moment: number | undefined): string | undefined {
-  return moment === undefined ? undefined : new Date(Math.max(moment, 0)).toISOString();
 }

@@ -29,3 +29,8 @@ export function parseMoment(typed: string, edge: 'start' | 'end'): number {
 export function showTime(time: string): string {
   return `${time.slice(0, 10)} ${time.slice(11, 19)}Z`;
 }
+
+/** As the API takes it. No step is older than 1970. */
+export function isoMoment(moment: number | undefined): string | undefined {
+  return moment === undefined ? undefined : new Date(Math.max(moment, 0)).toISOString();
+}

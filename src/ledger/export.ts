@@ -16,7 +16,7 @@ import { Prover } from './prover.js';
 import { selectRun } from './run-selection.js';
 import { hasErasureFrom } from './verify-store.js';
 
-interface ExportOptions {
+export interface ExportOptions {
   readonly out: string;
   /** The default is to include them. */
   readonly payloads?: boolean;

@@ -3,7 +3,7 @@ import { CustodyError, type ErrorCode, messageOf } from '../model/errors.js';
 import { newId } from '../model/ids.js';
 import { exactJson, isObject, nearestJson } from '../model/json.js';
 import { inMebibytes, limits } from '../model/limits.js';
-import type { Operation, Transport } from './operation.js';
+import type { RequestShape, Transport } from './operation.js';
 
 export interface Connection {
   /** Where `custody serve` listens. */
@@ -21,15 +21,13 @@ const RETRY_WAITS_MS = [100, 400];
 
 interface Prepared extends RequestInit {
   readonly url: URL;
+  readonly isDocument?: boolean;
 }
 
 type Reply = { readonly output: unknown } | { readonly error: CustodyError; readonly retryAfterMs?: number };
 
 export function overHttp({ url, token: own, timeoutMs = 15_000 }: Connection): Transport {
-  if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
-    throw new CustodyError('invalid-input', 'The server must be a URL such as http://127.0.0.1:4318.');
-  }
-  const base = url.replace(/\/+$/, '');
+  const base = baseOf(url);
   return {
     async call(operation, input, token = own) {
       const request = requestFor(base, operation, input, token);
@@ -39,8 +37,23 @@ export function overHttp({ url, token: own, timeoutMs = 15_000 }: Connection): T
   };
 }
 
+/** The body of a document, as it arrives. It ends with an error if the server could not finish it. */
+export async function download(
+  { url, token, timeoutMs = 15_000 }: Connection,
+  shape: RequestShape,
+  input: object,
+): Promise<AsyncIterable<Uint8Array>> {
+  const request = { ...requestFor(baseOf(url), shape, input, token), isDocument: true };
+  return (await exchange(request, true, timeoutMs)) as AsyncIterable<Uint8Array>;
+}
+
+function baseOf(url: string): string {
+  if (/^https?:\/\/[^@?#]+$/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
+  throw new CustodyError('invalid-input', 'The server must be a URL such as http://127.0.0.1:4318.');
+}
+
 /** Whether its idempotency key, or its nature, makes it harmless to send twice. */
-function isRepeatable({ method, path, input }: Operation): boolean {
+function isRepeatable({ method, path, input }: RequestShape): boolean {
   return method === 'GET' || 'id' in input.shape || path.endsWith('/outcome');
 }
 
@@ -60,7 +73,7 @@ async function exchange(request: Prepared, mayRepeat: boolean, timeoutMs: number
   }
 }
 
-function requestFor(base: string, operation: Operation, input: object, token = ''): Prepared {
+function requestFor(base: string, operation: RequestShape, input: object, token = ''): Prepared {
   const { method, path } = operation;
   if (!/^[!-~]+$/.test(token.trim())) {
     throw new CustodyError('unauthenticated', 'A server needs a token. On the command line, set CUSTODY_TOKEN.');
@@ -92,9 +105,10 @@ function bodyOf(fields: object): string {
   throw new CustodyError('limit-exceeded', `The request is larger than the limit of ${inMebibytes(REQUEST_BYTES)}.`);
 }
 
-async function send({ url, ...init }: Prepared, timeoutMs: number): Promise<Reply> {
+async function send({ url, isDocument, ...init }: Prepared, timeoutMs: number): Promise<Reply> {
   try {
     const response = await fetch(url, { ...init, redirect: 'error', signal: AbortSignal.timeout(timeoutMs) });
+    if (isDocument && response.ok && response.headers.has('content-disposition')) return { output: response.body };
     return replyIn(response, await response.text(), url.origin);
   } catch (error) {
     const { name, cause } = error as Error;

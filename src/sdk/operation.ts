@@ -39,6 +39,9 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   handle(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
 }
 
+/** What decides how an operation's input travels. */
+export type RequestShape = Pick<Operation, 'method' | 'path' | 'input'>;
+
 export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
   definition: Operation<Input, Output>,
 ): Operation<Input, Output> {
@@ -62,9 +65,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   input: unknown,
   credential: Credential,
 ): Promise<z.output<Output>> {
-  const parsed = operation.input.safeParse(input);
-  if (!parsed.success) throw invalid(parsed.error);
-
+  const parsed = checked(operation.input, input);
   let isAuthorised = false;
   const authorise = async (view: View): Promise<Caller> => {
     const caller = await authenticate(view, credential);
@@ -78,7 +79,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
     return caller;
   };
   const { ledger, auditor, docket } = host;
-  const output = await operation.handle(parsed.data, {
+  const output = await operation.handle(parsed, {
     ledger,
     auditor,
     docket,
@@ -94,9 +95,11 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   return output;
 }
 
-function invalid({ issues }: z.ZodError): CustodyError {
-  const faults = issues
+export function checked<Input extends z.ZodObject>(schema: Input, input: unknown): z.output<Input> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues
     .slice(0, 5)
     .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  return new CustodyError('invalid-input', `${faults.join('; ')}.`);
+  throw new CustodyError('invalid-input', `${faults.join('; ')}.`);
 }

@@ -7,6 +7,7 @@ import { readBody } from './body.js';
 import { bundleRoute } from './console/bundle.js';
 import { consoleFiles } from './console/files.js';
 import { sessionRoute } from './console/session.js';
+import { documentRoutes } from './documents.js';
 import { eventsRoute } from './events.js';
 import type { ServerLimits } from './limits.js';
 import { Load } from './load.js';
@@ -43,7 +44,14 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
     return next();
   });
 
-  const routes = [...operationRoutes(), tracesRoute, metricsRoute, eventsRoute(serving), bundleRoute(serving.limits)];
+  const routes = [
+    ...operationRoutes(),
+    ...documentRoutes(),
+    tracesRoute,
+    metricsRoute,
+    eventsRoute(serving),
+    bundleRoute(serving.limits),
+  ];
   routes.push(sessionRoute(routes));
   const guarded = guard(serving);
   for (const route of [...routes, openApiRoute(routes)]) {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CustodyError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
-import { type Operation, perform } from '../sdk/operation.js';
+import { type Operation, perform, type RequestShape } from '../sdk/operation.js';
 import { operations } from '../sdk/operations/index.js';
 import { parseRequest } from './request-json.js';
 import { respond } from './responses.js';
@@ -23,7 +23,7 @@ export function operationRoutes(): Route[] {
   });
 }
 
-async function inputOf(operation: Operation, { http, body }: Visit): Promise<unknown> {
+export async function inputOf(operation: RequestShape, { http, body }: Visit): Promise<unknown> {
   if (operation.method === 'POST' && http.req.url.includes('?')) {
     throw new CustodyError('invalid-input', 'A POST takes its fields in a JSON body, and no query.');
   }
@@ -37,7 +37,7 @@ async function inputOf(operation: Operation, { http, body }: Visit): Promise<unk
   return { ...given, ...inPath };
 }
 
-function queryOf({ input }: Operation, url: string): JsonObject {
+function queryOf({ input }: RequestShape, url: string): JsonObject {
   const query = new URL(url).searchParams;
   const fields = [...new Set(query.keys())].map((name) => {
     const field = Object.hasOwn(input.shape, name) ? (input.shape[name] as z.ZodType) : undefined;
@@ -77,7 +77,17 @@ function schemaOf(type: z.ZodType, io: 'input' | 'output'): Schema {
   return schema;
 }
 
-function describe({ method, path, input, output }: Operation): JsonObject {
+const json = (schema: Schema): JsonObject => ({ 'application/json': { schema } }) as JsonObject;
+
+function describe(operation: Operation): JsonObject {
+  const content = json(schemaOf(operation.output, 'output'));
+  return {
+    ...describeInput(operation),
+    responses: { 200: { description: 'The answer, which may be a denial.', content } },
+  };
+}
+
+export function describeInput({ method, path, input }: RequestShape): JsonObject {
   const { properties = {}, required = [], ...whole } = schemaOf(input, 'input');
   const isInPath = (name: string): boolean => path.includes(`{${name}}`);
   const isInBody = (name: string): boolean => method === 'POST' && !isInPath(name);
@@ -95,12 +105,8 @@ function describe({ method, path, input, output }: Operation): JsonObject {
     properties: Object.fromEntries(fields.filter(([name]) => isInBody(name))),
     required: required.filter(isInBody),
   };
-  const json = (schema: Schema) => ({ 'application/json': { schema } });
   return {
     parameters,
     requestBody: method === 'POST' ? { required: true, content: json(body) } : undefined,
-    responses: {
-      200: { description: 'The answer, which may be a denial.', content: json(schemaOf(output, 'output')) },
-    },
   } as JsonObject;
 }

@@ -37,7 +37,11 @@ function headersFor(status: number): Record<string, string> {
   return status === 429 || status === 503 ? { 'retry-after': '1' } : {};
 }
 
-export function respond(status: number, body: string | Uint8Array, type = 'application/json'): Response {
+export function respond(
+  status: number,
+  body: string | Uint8Array | ReadableStream<Uint8Array>,
+  type = 'application/json',
+): Response {
   const always = { 'content-type': type, 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
   return new Response(body, { status, headers: { ...always, ...headersFor(status) } });
 }

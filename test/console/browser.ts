@@ -18,6 +18,12 @@ export function withChromium(name: string, body: () => void) {
   });
 }
 
+export async function blankPage() {
+  const page = await browser.newPage();
+  onTestFinished(() => page.close());
+  return page;
+}
+
 /** The built server, and a way to open its console. A page's error, or a request to elsewhere, fails the test. */
 export async function consoleOf(location) {
   const server = await startServer(location);

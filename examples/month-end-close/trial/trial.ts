@@ -8,6 +8,8 @@ import { Random } from './random.js';
 
 export { CONTRACT } from '../contract.js';
 
+export const AGENTS = Object.values(workflow.workers).map(({ agent }) => agent);
+
 const PAIRS = 25;
 const FAULTY_PAIRS = 5;
 

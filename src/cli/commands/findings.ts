@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { findingsThrough } from '../../sdk/oversight.js';
+import { csv, findingColumns } from '../../sdk/report/csv.js';
 import type { FindingFilter } from '../../watch/listing.js';
 import { drawFinding } from '../draw-finding.js';
-import { groups, optionsOf } from '../options.js';
+import { csvOption, groups, optionsOf } from '../options.js';
 import { answer, counted, print } from '../output.js';
 import { PATIENT_MS, withTransport } from '../transport.js';
 import { detectorsIn, type WatchingOptions } from '../watching.js';
@@ -15,14 +16,20 @@ export function define(program: Command): void {
     .option('--run <id>', 'of this run')
     .option('--kind <kind>', 'such as stale-write')
     .option('--open', 'that nobody has acknowledged')
-    .option('--module <file>', 'your code, which exports `detectors`');
+    .option('--module <file>', 'your code, which exports `detectors`')
+    .addOption(csvOption());
   command.action(async () => {
-    const options = optionsOf<FindingFilter & WatchingOptions>(command);
+    const options = optionsOf<FindingFilter & WatchingOptions & { csv?: boolean }>(command);
     const { run, kind, open } = options;
     const watching = { detectors: await detectorsIn(options) };
     await withTransport(options, { access: 'write', timeoutMs: PATIENT_MS, watching }, async (transport) => {
+      const findings = findingsThrough(transport, { run, kind, open });
+      if (options.csv) {
+        for await (const lines of csv(findingColumns, findings)) process.stdout.write(lines);
+        return;
+      }
       let count = 0;
-      for await (const finding of findingsThrough(transport, { run, kind, open })) {
+      for await (const finding of findings) {
         answer(options, finding, `${drawFinding(finding).join('\n')}\n`);
         count++;
       }

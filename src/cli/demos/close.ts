@@ -2,33 +2,18 @@ import { join } from 'node:path';
 import { readContractFile } from '../../contract/read-file.js';
 import { blame } from '../../sdk/blaming.js';
 import { type Custody, openCustody } from '../../sdk/custody.js';
+import { type Closed, loadTrial } from '../close-trial.js';
 import { underContract } from '../demo-contract.js';
 import { drawBlame } from '../draw-blame.js';
 import { closingAfter } from '../options.js';
 import { counted, printJson } from '../output.js';
 import type { Demo, Stage } from '../stage.js';
 
-/** The example is built on the finished package, so its types cannot be imported here. */
-interface Trial {
-  readonly CONTRACT: string;
-  drawPairs(seed: number, compound: boolean): unknown[];
-  closePair(custody: Custody, pair: unknown, halting: boolean): Promise<Closed>;
-}
-
-interface Closed {
-  readonly run: string;
-  readonly planted: readonly string[];
-  readonly isOut: boolean;
-  readonly wrong: readonly { readonly byReport: boolean; readonly byLedger: boolean }[];
-}
-
-const TRIAL = new URL('../../examples/month-end-close/trial/trial.js', import.meta.url);
-
 export const demo: Demo = {
   title: 'The month-end close: which agent got it wrong?',
   order: 5,
   async run(stage) {
-    const trial: Trial = await import(TRIAL.href);
+    const trial = await loadTrial();
     const { seed, compound, halt } = stage.variation;
     const pairs = trial.drawPairs(seed, compound);
     const closeAll = async (custody: Custody, halting: boolean): Promise<Closed[]> => {

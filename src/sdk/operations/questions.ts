@@ -2,25 +2,16 @@ import { z } from 'zod';
 import * as lists from '../../explain/list.js';
 import type { ArgumentOrigin, Origin } from '../../explain/origins/origin.js';
 import { why } from '../../explain/why.js';
-import { OUTCOMES } from '../../model/action.js';
 import { parseCheckpoint } from '../../proof/checkpoint.js';
 import { encode } from '../../proof/primitives.js';
 import { operation } from '../operation.js';
 import { pageOf } from '../paging.js';
-import { id, name, reference, step } from './fields.js';
+import { id, reference, step } from './fields.js';
+import { filterOf, stepFilter } from './step-filter.js';
 
 const roles = ['viewer', 'approver', 'admin'] as const;
 
-const moment = z.iso.datetime({ offset: true, error: 'expected a time such as 2027-02-01T09:30:00Z' }).optional();
-
-const asked = z.strictObject({
-  person: name.optional().describe('Under any of their linked names.'),
-  agent: name.optional(),
-  tool: name.optional(),
-  outcome: z.enum(OUTCOMES).optional(),
-  run: reference.optional(),
-  since: moment,
-  until: moment.describe('Included, as `since` is.'),
+const asked = stepFilter.extend({
   order: z.enum(['oldest', 'newest']).default('oldest'),
   limit: z.int().min(1).max(1000).default(100).describe('The most on one page.'),
   cursor: id.optional().describe('The `next` of the page before. Send it with the same filters.'),
@@ -38,14 +29,9 @@ function listing(kind: 'runs' | 'actions', summary: string, list: typeof lists.l
     roles,
     input: asked,
     output: page,
-    async handle({ since, until, limit, cursor, ...rest }, call) {
+    async handle({ limit, cursor, ...rest }, call) {
       await call.caller();
-      const filter = {
-        ...rest,
-        since: since === undefined ? undefined : Date.parse(since),
-        // Steps are shown to the millisecond and kept to the microsecond.
-        until: until === undefined ? undefined : Date.parse(until) + 0.999,
-      };
+      const filter = filterOf(rest);
       return pageOf(call.ledger, () => list(call.ledger, filter), { kind, filter, limit, cursor });
     },
   });

@@ -1,14 +1,10 @@
-import { createReadStream } from 'node:fs';
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Readable, Writable } from 'node:stream';
+import { Writable } from 'node:stream';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { authenticate } from '../../authority/tokens.js';
 import { findRun } from '../../explain/find.js';
 import { entriesOfRun } from '../../explain/run-entries.js';
-import { exportBundle } from '../../ledger/export.js';
+import { exportZip } from '../../ledger/bundle-zip.js';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerLimits } from '../limits.js';
 import { Load } from '../load.js';
@@ -45,14 +41,15 @@ async function answer({ http, host: { ledger }, token }: Visit, stalledMs: numbe
   if (http.req.method === 'HEAD') return respond(200, '', TYPE);
 
   const run = id === undefined ? undefined : { id, steps: () => entriesOfRun(ledger, id) };
-  const out = await mkdtemp(join(tmpdir(), 'custody-bundle-'));
+  const { outgoing } = http.env;
   try {
-    await exportBundle(ledger, { out, payloads, run });
-    await sendZip(out, http.env.outgoing, stalledMs);
-    return RESPONSE_ALREADY_SENT;
-  } finally {
-    await rm(out, { recursive: true, force: true });
+    await exportZip(ledger, { payloads, run }, () => begin(outgoing, stalledMs));
+  } catch (error) {
+    if (!outgoing.headersSent && !outgoing.destroyed) throw error;
+    // The status has been sent, so only a broken connection can say that the zip is not whole.
+    outgoing.destroy(error as Error);
   }
+  return RESPONSE_ALREADY_SENT;
 }
 
 /** A misspelt `payloads` must not hand over the content that it was meant to withhold. */
@@ -66,10 +63,8 @@ function askedIn(query: URLSearchParams): { reference: string | null; payloads: 
   throw new CustodyError('invalid-input', 'The query takes run=ID and payloads=false, each at most once.');
 }
 
-async function sendZip(folder: string, outgoing: ServerResponse, stalledMs: number): Promise<void> {
-  const { ZipWriter } = await import('@zip.js/zip.js');
-  const names = await readdir(folder);
-  if (outgoing.destroyed) return;
+function begin(outgoing: ServerResponse, stalledMs: number): WritableStream {
+  if (outgoing.destroyed) throw new CustodyError('unavailable', 'The client has gone.');
   outgoing.setTimeout(stalledMs, () => outgoing.destroy());
   outgoing.writeHead(200, {
     'content-type': TYPE,
@@ -77,15 +72,5 @@ async function sendZip(folder: string, outgoing: ServerResponse, stalledMs: numb
     'cache-control': 'no-store',
     'x-content-type-options': 'nosniff',
   });
-  const zip = new ZipWriter(Writable.toWeb(outgoing), { useWebWorkers: false });
-  try {
-    for (const name of names) {
-      const file = createReadStream(join(folder, name));
-      await zip.add(name, Readable.toWeb(file) as never).finally(() => file.destroy());
-    }
-    await zip.close();
-  } catch (error) {
-    // The status has been sent, so only a broken connection can say that the zip is not whole.
-    outgoing.destroy(error as Error);
-  }
+  return Writable.toWeb(outgoing) as WritableStream;
 }

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { findRun } from '../../explain/find.js';
+import { listActions, listRuns } from '../../explain/list.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { listFindings } from '../../watch/listing.js';
+import type { RequestShape } from '../operation.js';
+import { name, reference } from '../operations/fields.js';
+import { listFindings as findingsOperation } from '../operations/findings.js';
+import { filterOf, stepFilter } from '../operations/step-filter.js';
+import { csv, findingColumns, stepColumns } from './csv.js';
+import { incidentReport } from './incident.js';
+import { periodReport } from './period.js';
+
+/** Something that is read to be saved as a file, and so is streamed as text in place of JSON. */
+export interface Document<Input extends z.ZodObject = z.ZodObject> extends RequestShape {
+  readonly summary: string;
+  readonly type: 'text/html' | 'text/csv';
+  readonly input: Input;
+  /** Each part is text once given to `String`. Bad input fails before the first. */
+  write(ledger: Ledger, input: z.output<Input>): AsyncGenerator<unknown>;
+}
+
+function document<Input extends z.ZodObject>(definition: Omit<Document<Input>, 'method'>): Document<Input> {
+  return { method: 'GET', ...definition };
+}
+
+function stepsAsCsv(kind: 'runs' | 'actions', list: typeof listRuns): Document<typeof stepFilter> {
+  return document({
+    path: `/v1/${kind}.csv`,
+    summary: `All the ${kind} that match, oldest first, as CSV`,
+    type: 'text/csv',
+    input: stepFilter,
+    write: (ledger, input) => csv(stepColumns[kind], list(ledger, filterOf(input))),
+  });
+}
+
+export const documents = {
+  reportOnRun: document({
+    path: '/v1/report/{id}',
+    summary: 'A printable report on the run of any step, with its bundle inside',
+    type: 'text/html',
+    input: z.strictObject({ id: reference }),
+    write: (ledger, { id }) => incidentReport(ledger, id),
+  }),
+  reportOnPeriod: document({
+    path: '/v1/report',
+    summary: 'A printable report on every call of one tool',
+    type: 'text/html',
+    input: stepFilter.extend({ tool: name }),
+    write: (ledger, input) => periodReport(ledger, filterOf(input)),
+  }),
+  runsAsCsv: stepsAsCsv('runs', listRuns),
+  actionsAsCsv: stepsAsCsv('actions', listActions),
+  findingsAsCsv: document({
+    path: '/v1/findings.csv',
+    summary: 'All the findings that match, oldest first, as CSV',
+    type: 'text/csv',
+    input: findingsOperation.input.pick({ run: true, kind: true, open: true }),
+    async *write(ledger, { run, ...filter }) {
+      yield* csv(findingColumns, listFindings(ledger, { ...filter, run: run && (await findRun(ledger, run)) }));
+    },
+  }),
+};

@@ -1,0 +1,51 @@
+import { html } from 'hono/html';
+import type { HtmlEscapedString } from 'hono/utils/html';
+import { visible } from '../../model/visible.js';
+
+/** Only this file and the `html` tag make it, and both escape whatever else is put into it. */
+export type Markup = HtmlEscapedString | Promise<HtmlEscapedString>;
+
+type Content = Markup | string | number | undefined | readonly Content[];
+
+/** A report is for reading. The bundle in it holds every value whole. */
+const SHOWN_CHARS = 3000;
+
+/** Recorded text on one line. */
+export function words(text: string | null | undefined): string {
+  return text == null ? 'unknown' : visible(text);
+}
+
+export function moment(time: string): string {
+  return `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
+}
+
+export function lines(text: string): string {
+  return text.split(/\r?\n/).map(visible).join('\n');
+}
+
+export function value(recorded: unknown, layout: 'compact' | 'spread' = 'spread'): Markup | undefined {
+  if (recorded === undefined) return undefined;
+  const text = typeof recorded === 'string' ? recorded : JSON.stringify(recorded, null, layout === 'spread' ? 2 : 0);
+  const rest = text.length - SHOWN_CHARS;
+  return html`<pre>${lines(text.slice(0, SHOWN_CHARS).toWellFormed())}${rest > 0 && html`<i> … and ${rest} more characters</i>`}</pre>`;
+}
+
+/** Labels and their values. One with no value is left out. */
+export function facts(of: Readonly<Record<string, Content>>): Markup {
+  const given = Object.entries(of).filter(([, content]) => content !== undefined && content !== '');
+  return html`<dl>${given.map(([label, content]) => html`<dt>${label}</dt><dd>${content}</dd>`)}</dl>`;
+}
+
+export function headings(...columns: readonly string[]): Markup {
+  return html`<thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>`;
+}
+
+export function row(...cells: readonly Content[]): Markup {
+  return html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
+}
+
+export function table(columns: readonly string[], rows: readonly Markup[], otherwise: string): Markup {
+  return rows.length === 0
+    ? html`<p class="none">${otherwise}</p>`
+    : html`<table>${headings(...columns)}<tbody>${rows}</tbody></table>`;
+}

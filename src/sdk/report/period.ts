@@ -1,0 +1,53 @@
+import { html } from 'hono/html';
+import { listActions, type StepFilter } from '../../explain/list.js';
+import type { Step } from '../../explain/step.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { clearanceOf, exceptionsOf } from './action-words.js';
+import { facts, headings, type Markup, moment, row, value, words } from './markup.js';
+import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
+
+export type Period = Omit<StepFilter, 'order' | 'limit'> & { readonly tool: string };
+
+/** Every call of one tool. It streams, so the totals come after the list. */
+export async function* periodReport(ledger: Ledger, period: Period): AsyncGenerator<Markup | string> {
+  const { tool, since, until, person, agent, outcome, run } = period;
+  const edge = (time: number | undefined, otherwise: string): string =>
+    time === undefined ? otherwise : moment(new Date(time).toISOString());
+  const narrowing = Object.entries({ person, agent, outcome, run }).filter(([, wanted]) => wanted !== undefined);
+  const actions = listActions(ledger, period);
+  // A filter that names nothing fails here, before any of the page is sent.
+  let next = await actions.next();
+  yield opening('Report on a period', `Every call of ${words(tool)}`);
+  yield facts({
+    From: edge(since, "The ledger's beginning"),
+    To: edge(until, 'The making of this report'),
+    'Only those with': narrowing.map(([name, wanted]) => `${name} ${words(wanted)}`).join(', '),
+  });
+
+  const totals = { calls: 0, approved: 0, exceptions: 0 };
+  yield html`<h2>Calls</h2><table>${headings('When', 'Requester', 'Arguments', 'Approved by', 'Outcome and exceptions')}<tbody>`;
+  for (; !next.done; next = await actions.next()) {
+    const action = next.value;
+    totals.calls++;
+    if (action.approvals?.length) totals.approved++;
+    if (exceptionsOf(action).length > 0) totals.exceptions++;
+    yield rowOf(action);
+  }
+  yield html`</tbody></table>${totals.calls === 0 && html`<p class="none">There were none.</p>`}
+<h2>Totals</h2>${facts({ Calls: totals.calls, 'Approved by a person': totals.approved, 'With an exception': totals.exceptions })}
+<h2>Proof</h2>${proofFacts(ledger, await ledger.checkpoint())}
+<p>Only the whole ledger can show that no call was left out. Ask for its bundle (<code>custody export</code>), in which each
+call above is the entry with its id.</p>${WHAT_PROOF_SHOWS}`;
+  yield CLOSING;
+}
+
+function rowOf(action: Step): Markup {
+  const exceptions = exceptionsOf(action).map((exception) => html`<div><strong>${words(exception)}</strong></div>`);
+  return row(
+    html`${moment(action.time)}<small>${action.id}</small>`,
+    html`${words(action.person)}<small>through ${words(action.agent)}</small>`,
+    value(action.arguments, 'compact'),
+    words(clearanceOf(action)),
+    html`${action.outcome === 'ok' && 'Done'}${exceptions}`,
+  );
+}
