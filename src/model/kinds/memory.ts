@@ -4,7 +4,7 @@ import { count, id, name, time } from './fields.js';
 
 const dataClasses = z.array(name).optional();
 
-/** Shared state, memory and objectives. `docs/memory.md` lists each kind's payloads. */
+/** Shared state, memory and objectives. `docs/format.md` lists each kind's payloads. */
 export const memoryKinds = {
   /** Gives a random id to a text that may be personal data. `store` names the user's own store that has the record. */
   key: z.strictObject({ of: z.enum(['record', 'subject', 'document']), store: name.optional() }),
