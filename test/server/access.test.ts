@@ -1,18 +1,44 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { tokenId } from '../../src/authority/tokens.js';
+import { newId } from '../../src/model/ids.js';
 import { TOKEN_ROLES } from '../../src/model/kinds/authority.js';
 import { revoke } from '../../src/sdk/operations/orders.js';
-import { counting, governed, hold } from '../support/governed.js';
+import { createApp } from '../../src/server/app.js';
+import { serverLimits } from '../../src/server/limits.js';
+import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { serveHere, tokenFor } from '../support/server.js';
 import { onBothStores } from '../support/stores.js';
 import { eventually, rawSocket } from './loopback.js';
+import { requestsFor } from './sample-requests.js';
 
 function routesIn({ paths }) {
   return Object.entries<any>(paths)
     .flatMap(([path, methods]) => Object.entries<any>(methods).map(([method, route]) => ({ path, method, ...route })))
     .map((route) => ({ ...route, roles: route.security.flatMap(({ token }) => token) }));
 }
+
+/** Values for the fields whose schema does not say enough for a request to be understood. */
+const known = {
+  tool: 'pay',
+  agent: 'helper',
+  tools: ['pay'],
+  key: 'A'.repeat(43),
+  signature: 'A'.repeat(86),
+  yaml: CONTRACT,
+  names: ['carol', 'dave'],
+  changes: { budget: 'a' },
+};
+
+/** Optional fields without which one route's request is not understood. */
+const alsoAt = {
+  '/v1/runs': (role) => role === 'admin' && { person: 'alice', agent: 'helper' },
+  '/v1/grants': (role) => role === 'admin' && { person: 'alice' },
+  '/v1/facts': () => ({ derivedFrom: ['0'.repeat(24)] }),
+};
+
+/** The same requests must show these routes' secrets to the tenant that owns them. */
+const READS = ['explainStep', 'listActions', 'listRuns'];
 
 async function tokensOf(place, gate) {
   const tokens = { agent: (await gate.grant()).token };
@@ -21,6 +47,15 @@ async function tokensOf(place, gate) {
 }
 
 onBothStores('who may ask a server', (fresh) => {
+  it("lists every route that it serves, but for the console's own files", async () => {
+    const server = await serveHere(await fresh());
+    const listed = routesIn((await server.request(await server.token('viewer'), '/v1/openapi.json')).body);
+    const served = createApp({ limits: serverLimits } as any).routes.filter(({ path }) => path !== '/*');
+    const names = (routes) =>
+      routes.map(({ method, path }) => `${method.toUpperCase()} ${path.replace(/:(\w+)/g, '{$1}')}`);
+    expect(names(served).sort()).toEqual([...names(listed), 'GET /', 'GET /assets/*'].sort());
+  });
+
   it('refuses every route but health to no token, a wrong one, a revoked one and each lesser role', async () => {
     const location = await fresh();
     const gate = await governed(location);
@@ -35,7 +70,7 @@ onBothStores('who may ask a server', (fresh) => {
     for (const { path, method, roles } of routes.filter(({ roles }) => roles.length > 0)) {
       // A body that is not JSON would be a 400, were it read.
       const status = async (token) =>
-        (await server.request(token, path.replace(/\{\w+\}/, '0'.repeat(24)), method === 'post' ? '{' : undefined))
+        (await server.request(token, path.replace(/\{\w+\}/g, '0'.repeat(24)), method === 'post' ? '{' : undefined))
           .status;
       for (const token of [undefined, 'LOCAL', wrong, revoked[roles[0]]]) expect(await status(token), path).toBe(401);
       for (const role of TOKEN_ROLES.filter((role) => !roles.includes(role))) {
@@ -58,36 +93,41 @@ onBothStores('who may ask a server', (fresh) => {
       const other = { ...location, tenant: 'other' };
       const tokens = await tokensOf(other, await governed(location, { tenant: 'other' }));
       const ids = { id, run: run.id, action: id, proposal: id, grant: grant.id, token: grant.id };
-      const known = {
-        ...ids,
-        tool: 'pay',
-        status: 'ok',
-        agent: 'helper',
-        tools: ['pay'],
-        answer: 'approval',
-        uri: 'a',
-      };
-      const fields = { ...known, key: 'A'.repeat(43), signature: 'A'.repeat(86) };
+      const nobodys = Object.fromEntries(Object.keys(ids).map((name) => [name, newId()]));
+      const secrets = ['confidential', id, run.id, grant.id, gate.ledger.genesis.origin];
+      const owner = await tokenFor(location, 'viewer');
       const size = await gate.ledger.size();
+      const ask = async (token, role, route, { path, body }) => {
+        const sent = body && { ...body, ...alsoAt[route.path]?.(role) };
+        const { status, body: answer } = await server.request(token, path, sent, { 'x-tenant': 'default' });
+        const [question, text] = [`${path} ${JSON.stringify(sent)}`, JSON.stringify(answer)];
+        const leaked = secrets.filter((secret) => text.includes(secret) && !question.includes(secret));
+        return { status, leaked, told: `${role} at ${question}: ${text}` };
+      };
 
-      for (const route of routesIn((await server.request(tokens.agent, '/v1/openapi.json')).body)) {
-        if (route.operationId === 'streamEntries') continue; // It has its own test.
-        const schema = route.requestBody?.content['application/json'].schema;
-        const names = [...(schema?.required ?? []), ...('run' in (schema?.properties ?? {}) ? ['run'] : [])];
-        const body =
-          route.method === 'post' ? Object.fromEntries(names.map((name) => [name, fields[name]])) : undefined;
-        const path = route.path.replace(/\{(\w+)\}/, (_, name) => ids[name] ?? id);
-        const isAimed = (path !== route.path || names.includes('run')) && names.every((name) => name in fields);
-        for (const role of route.roles) {
-          const answer = await server.request(tokens[role], path, body, { 'x-tenant': 'default' });
-          const text = JSON.stringify(answer.body);
-          if (isAimed) expect(answer.status, `${path} ${text}`).toBe(404);
-          else
-            expect(text, path).not.toMatch(
-              new RegExp(`confidential|${id}|${run.id}|${grant.id}|${gate.ledger.genesis.origin}`),
-            );
+      const routes = routesIn((await server.request(tokens.agent, '/v1/openapi.json')).body);
+      const [misunderstood, shownToOwner] = [new Map(), new Set()];
+      // The stream never ends, and has its own test.
+      for (const route of routes.filter(({ operationId }) => operationId !== 'streamEntries')) {
+        const twins = requestsFor(route, nobodys, known);
+        for (const [index, request] of requestsFor(route, ids, known).entries()) {
+          for (const role of route.roles) {
+            const { status, leaked, told } = await ask(tokens[role], role, route, request);
+            expect.soft(leaked, told).toEqual([]);
+            if (status === 400 || status === 401) misunderstood.set(route, told);
+            // The first tenant's ids are to the second what ids that nobody has are.
+            if (request.isAimed)
+              expect.soft(status, told).toBe((await ask(tokens[role], role, route, twins[index])).status);
+          }
+          if (READS.includes(route.operationId) && (await ask(owner, 'viewer', route, request)).leaked.length > 0) {
+            shownToOwner.add(route.operationId);
+          }
         }
       }
+      expect([...shownToOwner].sort()).toEqual(READS);
+      // A request that was not understood shows little about who may see what.
+      const advice = `Give these their fields in \`known\` or \`alsoAt\`:\n${[...misunderstood.values()].join('\n')}`;
+      expect(misunderstood.size, advice).toBeLessThan(routes.length / 10);
       expect(await gate.ledger.size()).toBe(size);
       stop.abort();
       await ended;
