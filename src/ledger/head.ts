@@ -73,7 +73,10 @@ export class Head {
     this.time = Math.max(this.time, entry.time);
     if (!isKnownKind(entry.kind)) this.unknownKind ??= entry.kind;
     // An erasure takes earlier entries out from under the terms that their payloads gave.
-    if (entry.kind === 'erasure') this.folds.clear();
+    if (entry.kind === 'erasure') {
+      this.folds.clear();
+      this.names.clear();
+    }
     for (const { term } of postings) {
       const folded = this.folds.peek(term);
       if (folded) folded.state = folded.fold.apply(folded.state, entry);

@@ -9,7 +9,7 @@ import { decodeEntry, readPayloads, tampered } from './decode.js';
 import { type Digest, type Index, Indexer, microseconds, undeclared } from './indexing.js';
 import { LedgerKeys } from './keys.js';
 import { type Fold, foldStored, type View } from './view.js';
-import type { Work, Writer } from './writer.js';
+import type { SoleWork, Work, Writer } from './writer.js';
 
 export interface LedgerOptions {
   readonly tenant: string;
@@ -90,6 +90,11 @@ export class Ledger implements View {
    */
   async transact<T>(work: Work<T>, ids: readonly Id[] = []): Promise<T> {
     return (await this.#writing()).submit(work, ids);
+  }
+
+  /** As `transact`, in a commit that no other request shares, for work that also changes stored rows. */
+  async transactAlone<T>(work: SoleWork<T>): Promise<T> {
+    return (await this.#writing()).alone(work);
   }
 
   /** The signed checkpoint over everything committed. */

@@ -13,6 +13,7 @@ import { LedgerKeys } from './keys.js';
 import { Batch, type Transaction } from './transaction.js';
 
 export type Work<T> = (transaction: Transaction) => T | Promise<T>;
+export type SoleWork<T> = (transaction: Transaction, tables: LockedTables) => Promise<T>;
 
 interface Request {
   readonly work: Work<unknown>;
@@ -62,6 +63,18 @@ export class Writer {
     return new Promise<T>((resolve, reject) => {
       this.#queue.push({ work, ids, resolve: resolve as Request['resolve'], reject });
       this.#draining ??= this.#drain();
+    });
+  }
+
+  /** Runs `work` in a commit of its own, so that no other request sees the tables half changed. */
+  alone<T>(work: SoleWork<T>): Promise<T> {
+    return this.#locked(async (tables, head) => {
+      const { size } = head.frontier;
+      const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, this.#clock());
+      const result = await work(batch, tables);
+      await batch.flush();
+      if (head.frontier.size > size) this.#appendedSize = head.frontier.size;
+      return result;
     });
   }
 

@@ -33,5 +33,10 @@ export interface Driver {
    * the transaction is durable. Waiting for the lock does not block the event loop.
    */
   write<T>(tenant: number, work: (session: Session) => Promise<T>): Promise<T>;
+  /**
+   * Clears what deleted rows left behind in the files that Custody owns. False if a reader, still in a transaction
+   * after `waitMs`, keeps the old pages alive.
+   */
+  scrub(waitMs: number): Promise<boolean>;
   close(): Promise<void>;
 }

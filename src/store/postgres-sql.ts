@@ -39,6 +39,7 @@ function numbered(sql: string): string {
 function probingEach(sql: string): string {
   const [list, column = '', parameter] = /(\w+) IN LIST\((\$\d+)\)/.exec(sql) ?? [];
   if (!list) return sql;
+  if (sql.startsWith('DELETE')) return sql.replaceAll('IN LIST(', '= ANY(');
   const probe = sql.replace(list, `${column} = item`).replaceAll('IN LIST(', '= ANY(');
   return `SELECT found.* FROM unnest(${parameter}::${typeOf[column]}[]) item, LATERAL (${probe} OFFSET 0) found`;
 }

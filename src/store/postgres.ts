@@ -38,6 +38,8 @@ export async function openPostgres(url: string): Promise<Driver> {
     reader: readerOn(pool),
     write: (tenant, work) =>
       transaction(pool, `SELECT FROM tenants WHERE id = ${tenant} FOR UPDATE`, (client) => work(sessionOn(client))),
+    // The files are the database server's, and only the tables' owner may vacuum them.
+    scrub: async () => true,
     close: () => pool.end(),
   };
 }

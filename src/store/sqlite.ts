@@ -10,6 +10,7 @@ import { pendingMigrations, STORE_VERSION } from './migrations.js';
 /** SQLite has no queue for its lock. A busy writer pauses this often, so that a revocation cannot be starved. */
 const TURN_MS = 100;
 const PAUSE_MS = 3;
+const READER_POLL_MS = 20;
 
 export async function openSqlite(file: string): Promise<Driver> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -62,7 +63,31 @@ class SqliteDriver implements Driver {
 
   /** The lock covers the whole file, so all tenants share one queue. */
   write<T>(_tenant: number, work: (session: Session) => Promise<T>): Promise<T> {
-    const result = this.#queue.then(() => this.#transact(work));
+    return this.#inTurn(() => this.#transact(work));
+  }
+
+  /**
+   * `secure_delete` zeroes a row where it lies now, but not the copies left when its page was split or merged, so the
+   * file is rebuilt. The old pages last until the log has been folded in and emptied, which waits for readers.
+   */
+  async scrub(waitMs: number): Promise<boolean> {
+    const [, writing] = this.#connections;
+    const emptyLog = async (): Promise<boolean> => writing.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0;
+    try {
+      await this.#inTurn(() => whenFree(() => writing.exec('VACUUM')));
+      const deadline = performance.now() + waitMs;
+      while (!(await this.#inTurn(emptyLog))) {
+        if (performance.now() > deadline) return false;
+        await sleep(READER_POLL_MS);
+      }
+      return true;
+    } catch (error) {
+      throw translated(error, writing.name);
+    }
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#queue.then(work);
     this.#queue = result.catch(() => {});
     return result;
   }

@@ -17,6 +17,7 @@ export interface TenantStore {
   readonly tables: Tables;
   /** Runs `work` under the tenant's write lock, and resolves once its inserts are durable. */
   write<T>(work: (tables: LockedTables) => Promise<T>): Promise<T>;
+  readonly scrub: Driver['scrub'];
 }
 
 const NO_TENANT = 0;
@@ -60,6 +61,7 @@ export class Store {
     return {
       tables: new Tables(this.#driver.reader, row.id),
       write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id))),
+      scrub: (waitMs) => this.#driver.scrub(waitMs),
     };
   }
 

@@ -115,6 +115,12 @@ export class Tables<R extends Reader = Reader> {
     return rows.sort((a, b) => bySeq(a, b) || (a.name < b.name ? -1 : 1));
   }
 
+  /** Those of the positions whose entries still have a payload, once for each. */
+  async seqsWithPayloads(seqs: readonly number[]): Promise<number[]> {
+    const sql = 'SELECT seq FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
+    return (await this.select<{ seq: number }>(sql, seqs)).map(({ seq }) => seq);
+  }
+
   /** The bytes of payload that each entry in a range has, so that a reader can bound what it loads at once. */
   payloadSizesBetween(start: number, end: number): Promise<{ seq: number; size: number }[]> {
     const sql = `SELECT seq, sum(length(bytes)) AS size FROM payloads WHERE tenant = ? AND seq >= ? AND seq < ?
@@ -152,6 +158,17 @@ export class LockedTables extends Tables<Session> {
       nodes: nodes.map((node) => [tenant, positionOf(node), node.hash]),
       checkpoints: checkpoints.map(({ size, note }) => [tenant, size, note]),
     });
+  }
+
+  /** Removes every payload of the entries, with its salt. */
+  async removePayloads(seqs: readonly number[]): Promise<void> {
+    await this.select('DELETE FROM payloads WHERE tenant = ? AND seq IN LIST(?)', seqs);
+  }
+
+  async removePostings(postings: readonly Posting[]): Promise<void> {
+    for (const { term, time, seq } of postings) {
+      await this.select('DELETE FROM postings WHERE tenant = ? AND term = ? AND time = ? AND seq = ?', term, time, seq);
+    }
   }
 
   /** Removes what can be computed again from the entries and payloads. */

@@ -1,0 +1,105 @@
+import { type Actor, type Entry, SYSTEM } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import { limits } from '../model/limits.js';
+import type { LockedTables, Posting } from '../store/tables.js';
+import { decodeEntry } from './decode.js';
+import type { Indexer } from './indexing.js';
+import type { Ledger } from './ledger.js';
+import { entryPages } from './pages.js';
+import { postingsOf } from './projections.js';
+import type { Transaction } from './transaction.js';
+
+export interface ErasureOptions {
+  readonly actor?: Actor;
+  /** The entry that called for it. */
+  readonly parent?: Id;
+  /** Runs under the lock before each erasure, and throws to stop it and the rest. */
+  readonly guard?: (transaction: Transaction) => Promise<void>;
+}
+
+/** Bounds the size of one erasure entry, and how long it holds the lock. */
+const ERASURE_ENTRIES = 1000;
+
+/** The gate reads its rules from a contract's payloads. */
+export function isErasable({ kind, payloads }: Entry): boolean {
+  return payloads !== undefined && kind !== 'contract' && kind !== 'contract-proposal';
+}
+
+/**
+ * Removes the payloads of the entries at these positions, their salts, and the index terms made from them, in the
+ * same commit as an `erasure` that says so. Entries with nothing to erase are passed over. It knows nothing of holds
+ * or retention. Follow it with `scrub`. Gives the erasures that it recorded.
+ */
+export async function eraseEntries(
+  ledger: Ledger,
+  seqs: Iterable<number>,
+  { actor = SYSTEM, parent, guard }: ErasureOptions = {},
+): Promise<Entry<'erasure'>[]> {
+  const erasures: Entry<'erasure'>[] = [];
+  for (const part of inParts(seqs)) {
+    const erasure = await ledger.transactAlone(async (transaction, tables) => {
+      await guard?.(transaction);
+      const erasable = (await tables.entriesAt(part)).map(decodeEntry).filter(isErasable);
+      const entries = await strip(tables, ledger.indexer, erasable);
+      if (entries.length === 0) return undefined;
+      return transaction.append({ kind: 'erasure', basis: 'enforced', actor, parent, body: { entries } });
+    });
+    if (erasure) erasures.push(erasure);
+  }
+  return erasures;
+}
+
+/**
+ * Removes whatever the ledger's erasures name and the store holds again, as it may after a restore. It reads the
+ * entries and not the index, and records nothing. Follow it with `scrub`. Gives the number of entries stripped.
+ */
+export async function reapplyErasures(ledger: Ledger): Promise<number> {
+  let stripped = 0;
+  for await (const page of entryPages(ledger.store.tables, 0, await ledger.size())) {
+    for (const entry of page.filter(({ bytes }) => bytes.includes('"kind":"erasure"')).map(decodeEntry)) {
+      if (entry.kind !== 'erasure') continue;
+      for (const part of inParts(entry.body.entries.filter((seq) => seq < entry.seq))) {
+        const seqs = await ledger.store.write(async (tables) =>
+          strip(tables, ledger.indexer, (await tables.entriesAt(part)).map(decodeEntry)),
+        );
+        stripped += seqs.length;
+      }
+    }
+  }
+  return stripped;
+}
+
+/** Clears erased bytes out of a SQLite store's files. False if a reader would not let go of the old pages in time. */
+export function scrub(ledger: Ledger, waitMs: number = limits.lockWaitMs): Promise<boolean> {
+  return ledger.store.scrub(waitMs);
+}
+
+/** Leaves the rows as if the entries had never had payloads. Gives the positions of those that had any. */
+async function strip(tables: LockedTables, indexer: Indexer, entries: readonly Entry[]): Promise<number[]> {
+  const surviving = new Set(await tables.seqsWithPayloads(entries.map(({ seq }) => seq)));
+  const stripped = entries.filter(({ seq }) => surviving.has(seq));
+  const read = await tables.payloadsAt([...surviving], indexer.reads);
+  const stale: Posting[] = [];
+  const fresh: Posting[] = [];
+  for (const entry of stripped) {
+    const payloads = read.filter(({ seq }) => seq === entry.seq);
+    const after = indexer.postings(entry);
+    const before = postingsOf(indexer, entry, payloads) ?? after;
+    stale.push(...without(before, after));
+    fresh.push(...without(after, before));
+  }
+  await tables.removePayloads([...surviving]);
+  await tables.removePostings(stale);
+  await tables.insert({ postings: fresh });
+  return stripped.map(({ seq }) => seq);
+}
+
+function without(postings: readonly Posting[], others: readonly Posting[]): Posting[] {
+  const terms = new Set(others.map(({ term }) => term));
+  return postings.filter(({ term }) => !terms.has(term));
+}
+
+function* inParts(seqs: Iterable<number>): Generator<number[]> {
+  const sorted = [...new Set(seqs)].sort((a, b) => a - b);
+  for (let at = 0; at < sorted.length; at += ERASURE_ENTRIES) yield sorted.slice(at, at + ERASURE_ENTRIES);
+}
