@@ -26,7 +26,7 @@ function copyOfSource() {
   const copy = scratch();
   cpSync(checkout, copy, {
     recursive: true,
-    filter: (path) => !['.git', 'node_modules', 'dist'].includes(basename(path)),
+    filter: (path) => !['.git', 'node_modules', 'dist', 'peers'].includes(basename(path)),
   });
   return copy;
 }

@@ -5,17 +5,21 @@ import type { Explanation } from '../../explain/why.js';
 import type { Finding } from '../../watch/listing.js';
 import type { PlanRecord } from '../../workflow/record.js';
 import { clearanceOf, exceptionsOf } from './action-words.js';
-import { facts, lines, type Markup, moment, row, table, value, words } from './markup.js';
+import { facts, lines, type Markup, moment, reference, row, table, value, words } from './markup.js';
 
 const QUOTED_ORIGINS = 3;
 
-const when = ({ time, id }: { time: string; id: string }): Markup => html`${moment(time)}<small>${id}</small>`;
+const when = ({ time, id }: { time: string; id: string }): Markup => html`${moment(time)}${reference(id)}`;
 
 export function saw({ origins }: Explanation, trigger: Step, steps: readonly Step[]): Markup {
   const results = steps.filter(({ result }) => result !== undefined);
-  const quoted = origins
+  const matches = origins
     .slice(0, QUOTED_ORIGINS)
-    .flatMap((origin) => origin.evidence.map((each) => quotation(origin, each)));
+    .flatMap((origin) => origin.evidence.map((each) => ({ origin, each })));
+  const explained = new Set(matches.filter(({ each }) => each.strength !== 'weak').map(({ each }) => each.argument));
+  const quoted = matches
+    .filter(({ each }) => each.strength !== 'weak' || !explained.has(each.argument))
+    .map(({ origin, each }) => quotation(origin, each));
   return html`<h2>What the system saw</h2>${facts({ 'The request': value(trigger.content) ?? 'Not in the record' })}
 ${quoted.length > 0 && html`<h3>Where the arguments appear earlier (evidence, not proof)</h3>${table(['Argument', 'Source', 'Passage'], quoted, '')}`}
 <h3>Results of its tools</h3>${table(
@@ -27,11 +31,12 @@ ${quoted.length > 0 && html`<h3>Where the arguments appear earlier (evidence, no
   )}`;
 }
 
-function quotation(origin: Origin, { argument, strength, quote: { text, start, end } }: Evidence): Markup {
+function quotation(origin: Origin, { argument, strength, quote }: Evidence): Markup {
+  const { text, start, end, offset, continues } = quote;
   return row(
     html`${argument === null ? "The tool's name" : words(argument)}<small>${strength} match</small>`,
-    html`${origin.tool ? `Result of ${words(origin.tool)}` : `The ${origin.kind}`}<small>${origin.id}</small>`,
-    html`<pre>${lines(text.slice(0, start))}<mark>${lines(text.slice(start, end))}</mark>${lines(text.slice(end))}</pre>`,
+    html`${origin.tool ? `Result of ${words(origin.tool)}` : `The ${origin.kind}`}${reference(origin.id)}`,
+    html`<pre>${offset > 0 && '…'}${lines(text.slice(0, start))}<mark>${lines(text.slice(start, end))}</mark>${lines(text.slice(end))}${continues && '…'}</pre>`,
   );
 }
 

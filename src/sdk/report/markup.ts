@@ -19,6 +19,11 @@ export function moment(time: string): string {
   return `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
 }
 
+/** An entry's id, under what it identifies. */
+export function reference(id: string): Markup {
+  return html`<small><code>${id}</code></small>`;
+}
+
 export function lines(text: string): string {
   return text.split(/\r?\n/).map(visible).join('\n');
 }

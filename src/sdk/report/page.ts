@@ -13,16 +13,18 @@ h1 { margin: 2pt 0 0; font-size: 18pt; line-height: 1.2; overflow-wrap: anywhere
 h2 { margin: 20pt 0 6pt; padding-bottom: 3pt; border-bottom: .5pt solid #bbb; font-size: 12pt; break-after: avoid; }
 h3 { margin: 12pt 0 4pt; font-size: 10pt; break-after: avoid; }
 p { margin: 6pt 0; }
-dl { display: grid; grid-template-columns: 32mm minmax(0, 1fr); gap: 3pt 8pt; margin: 8pt 0; }
+dl { display: grid; grid-template-columns: 38mm minmax(0, 1fr); gap: 3pt 8pt; margin: 8pt 0; }
 dt, th, small, .none { color: #555; }
 dd { margin: 0; overflow-wrap: anywhere; }
 table { width: 100%; border-collapse: collapse; font-size: 9pt; }
 th { font-size: 8pt; font-weight: 600; text-align: left; }
 th, td { padding: 4pt 10pt 4pt 0; border-bottom: .5pt solid #ddd; vertical-align: top; }
 td { min-width: 24mm; overflow-wrap: anywhere; }
+td:first-child { width: 41mm; }
 tr, dd { break-inside: avoid; }
 small { display: block; font-size: 7.5pt; }
 pre, code { margin: 0; font: 8pt/1.45 ui-monospace, "DejaVu Sans Mono", monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
+small > code { font-size: 7pt; white-space: nowrap; }
 dd > pre { padding: 4pt 6pt; border-radius: 3pt; background: #f4f4f6; }
 mark { background: #ffe58a; color: inherit; font-weight: 600; }
 strong { color: #a31a14; }

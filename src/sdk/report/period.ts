@@ -3,7 +3,7 @@ import { listActions, type StepFilter } from '../../explain/list.js';
 import type { Step } from '../../explain/step.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { clearanceOf, exceptionsOf } from './action-words.js';
-import { facts, headings, type Markup, moment, row, value, words } from './markup.js';
+import { facts, headings, type Markup, moment, reference, row, value, words } from './markup.js';
 import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
 
 export type Period = Omit<StepFilter, 'order' | 'limit'> & { readonly tool: string };
@@ -44,7 +44,7 @@ call above is the entry with its id.</p>${WHAT_PROOF_SHOWS}`;
 function rowOf(action: Step): Markup {
   const exceptions = exceptionsOf(action).map((exception) => html`<div><strong>${words(exception)}</strong></div>`);
   return row(
-    html`${moment(action.time)}<small>${action.id}</small>`,
+    html`${moment(action.time)}${reference(action.id)}`,
     html`${words(action.person)}<small>through ${words(action.agent)}</small>`,
     value(action.arguments, 'compact'),
     words(clearanceOf(action)),
