@@ -43,3 +43,13 @@ export class CustodyError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** An error, for a log. Another program's message may quote the data that it failed on, so only its place is given. */
+export function faultOf(error: unknown): string {
+  if (error instanceof CustodyError) return error.message;
+  if (!(error instanceof Error)) return `A ${typeof error} was thrown.`;
+  const { name, message, stack = '', code } = error as Error & { code?: unknown };
+  const at = stack.indexOf(message);
+  const frames = at < 0 ? [] : (stack.slice(at + message.length).match(/\n +at .*/g) ?? []);
+  return `${name}${typeof code === 'string' && /^[A-Z_]+$/.test(code) ? ` (${code})` : ''}${frames.join('')}`;
+}

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
+import { tokenId } from '../authority/tokens.js';
 import { CustodyError } from '../model/errors.js';
 import { TOKEN_ROLES } from '../model/kinds/authority.js';
 import { readBody } from './body.js';
@@ -14,6 +15,7 @@ import { Load } from './load.js';
 import { metricsRoute } from './metrics.js';
 import { openApiRoute } from './openapi.js';
 import { operationRoutes } from './operation-routes.js';
+import { type Answered, note, requestLog } from './request-log.js';
 import { type Failure, failureOf, respond } from './responses.js';
 import type { HttpContext, Route } from './route.js';
 import type { Tenants } from './tenants.js';
@@ -25,6 +27,7 @@ export interface Serving {
   readonly stopping: AbortSignal;
   readonly refuseStrangers: (headers: IncomingHttpHeaders) => void;
   readonly warn: (message: string) => void;
+  readonly onAnswered?: (answered: Answered) => void;
 }
 
 const NO_ROUTE = new CustodyError('not-found', 'There is no such route. GET /v1/openapi.json lists them.');
@@ -38,7 +41,8 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
     await tenants.names().catch(() => Promise.reject(NOT_READY));
     return respond(200, '{"status":"ok"}');
   });
-  // A probe may use any name, so health comes first.
+  // A probe may use any name, so health comes first. Nor does it fill the log.
+  if (serving.onAnswered) app.use(requestLog(serving.onAnswered));
   app.use((http, next) => {
     serving.refuseStrangers(http.env.incoming.headers);
     return next();
@@ -54,13 +58,18 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
   ];
   routes.push(sessionRoute(routes));
   const guarded = guard(serving);
+  const failed = (error: unknown, http: HttpContext): Failure => {
+    const failure = failureOf(error, warn);
+    note(http, { code: failure.error.code });
+    return failure;
+  };
   for (const route of [...routes, openApiRoute(routes)]) {
     app.on(route.method, route.path.replaceAll(/\{(\w+)\}/g, ':$1'), (http) =>
-      guarded(route, http).catch((error) => (route.refuse ?? refuse)(failureOf(error, warn), http)),
+      guarded(route, http).catch((error) => (route.refuse ?? refuse)(failed(error, http), http)),
     );
   }
   app.get('/', consoleFiles).get('/assets/*', consoleFiles);
-  return app.notFound(() => refuse(failureOf(NO_ROUTE, warn))).onError((error) => refuse(failureOf(error, warn)));
+  return app.notFound((http) => refuse(failed(NO_ROUTE, http))).onError((error, http) => refuse(failed(error, http)));
 }
 
 /** Settles the tenant and the role from the token alone, before any of the body is read. */
@@ -69,8 +78,10 @@ function guard({ tenants, limits }: Serving): (route: Route, http: HttpContext) 
   const loads = new Map(TOKEN_ROLES.map((role) => [role, new Load(limits)]));
   return async (route, http) => {
     const { incoming } = http.env;
+    note(http, { operation: route.name });
     const token = bearerIn(incoming.headers.authorization);
     const { host, role } = await arrivals.carry(() => tenants.holderOf(token));
+    note(http, { tenant: host.ledger.options.tenant, role, issuer: tokenId(token) });
     if (!route.roles.includes(role)) {
       throw new CustodyError('forbidden', `This needs a token with the role ${route.roles.join(' or ')}, not ${role}.`);
     }

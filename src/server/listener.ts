@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import type { RequestListener, ServerResponse } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { type Binding, bind } from '../sdk/bind.js';
 import type { ServerLimits } from './limits.js';
 
 export interface Listener {
@@ -17,28 +16,25 @@ const IDLE_CHECK_MS = 50;
 
 export async function listen(
   fetch: Parameters<typeof getRequestListener>[0],
-  { host, port }: { readonly host: string; readonly port: number },
+  binding: Binding,
   { receiveMs, shutdownMs }: ServerLimits,
 ): Promise<Listener> {
   const answer = getRequestListener(fetch);
   const inFlight = new Map<ServerResponse, Promise<void>>();
   const timeouts = { requestTimeout: receiveMs, keepAliveTimeout: KEEP_ALIVE_MS, connectionsCheckingInterval: 1000 };
-  const server = createServer(timeouts, (incoming, outgoing) => {
-    if (!server.listening) outgoing.shouldKeepAlive = false;
+  let isClosing = false;
+  const onRequest: RequestListener = (incoming, outgoing) => {
+    if (isClosing) outgoing.shouldKeepAlive = false;
     inFlight.set(
       outgoing,
       answer(incoming, outgoing).finally(() => inFlight.delete(outgoing)),
     );
-  });
-  await once(server.listen(port, host), 'listening').catch((cause) => {
-    const message = `The server cannot listen there (${messageOf(cause)}). Choose another --port or --host.`;
-    throw new CustodyError('invalid-input', message, { cause });
-  });
-
-  const bound = server.address() as AddressInfo;
+  };
+  const { server, url } = await bind(binding, onRequest, timeouts);
   return {
-    url: `http://${isIPv6(bound.address) ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    url,
     async close() {
+      isClosing = true;
       for (const outgoing of inFlight.keys()) outgoing.shouldKeepAlive = false;
       const deadline = Date.now() + shutdownMs;
       const timer = setInterval(() => {

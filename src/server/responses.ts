@@ -1,4 +1,4 @@
-import { CustodyError, type ErrorCode } from '../model/errors.js';
+import { CustodyError, type ErrorCode, faultOf } from '../model/errors.js';
 
 export const STATUS: Readonly<Record<ErrorCode, number>> = {
   'invalid-input': 400,
@@ -23,12 +23,12 @@ export interface Failure {
   readonly error: { readonly code: ErrorCode; readonly message: string };
 }
 
-/** What a fault of the server's own says stays in its log, since it could quote anything. */
+/** A fault of the server's own could quote anything, so the caller is not shown it. */
 export function failureOf(error: unknown, warn: (message: string) => void): Failure {
   if (error instanceof CustodyError) {
     return { status: STATUS[error.code], error: { code: error.code, message: error.message } };
   }
-  warn(`A request failed. ${(error as Error | undefined)?.stack ?? error}`);
+  warn(`A request failed. ${faultOf(error)}`);
   return { status: 500, error: { code: 'unavailable', message: 'The server failed. Its log says why.' } };
 }
 

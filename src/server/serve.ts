@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { CustodyError, messageOf } from '../model/errors.js';
+import type { Binding } from '../sdk/bind.js';
 import { type Embedding, embedWithContract, warnByDefault } from '../sdk/embedded.js';
 import { DEFAULT_DATA } from '../sdk/open-ledger.js';
 import { Store } from '../store/store.js';
@@ -10,12 +11,13 @@ import { createApp } from './app.js';
 import { type Names, strangersRefused } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
+import type { Answered } from './request-log.js';
 import { Tenants } from './tenants.js';
 import { type Chore, checkpointing, keepUp, sweeping } from './upkeep.js';
 
 /** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
-export interface ServerOptions extends Embedding, Names {
-  readonly port: number;
+export interface ServerOptions extends Embedding, Names, Binding {
+  readonly onAnswered?: (answered: Answered) => void;
   readonly webhook?: Endpoint;
   readonly limits?: Partial<ServerLimits>;
 }
@@ -36,7 +38,14 @@ export async function serve(options: ServerOptions): Promise<Server> {
   const tenants = new Tenants(store, data, auditor, (ledger) => new Watch(ledger, options, warn).start());
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const app = createApp({ tenants, limits, stopping: stop.signal, refuseStrangers, warn });
+  const app = createApp({
+    tenants,
+    limits,
+    stopping: stop.signal,
+    refuseStrangers,
+    warn,
+    onAnswered: options.onAnswered,
+  });
   const started = Date.now();
   const listener = await listen(app.fetch, options, limits).catch(async (error) => {
     await store.close();

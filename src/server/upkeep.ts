@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../model/errors.js';
+import { faultOf } from '../model/errors.js';
 import type { Host } from '../sdk/operation.js';
 import type { Tenants } from './tenants.js';
 
@@ -73,7 +73,7 @@ async function repeat(
       lastFailure = undefined;
       waitMs = everyMs;
     } catch (error) {
-      const failure = messageOf(error);
+      const failure = faultOf(error);
       if (failure !== lastFailure && !stopping.aborted) warn(`${name} failed, and will be tried again. ${failure}`);
       lastFailure = failure;
       waitMs = Math.min(waitMs * 2, longestWaitMs);

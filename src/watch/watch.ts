@@ -1,6 +1,6 @@
 import type { Ledger } from '../ledger/ledger.js';
 import type { Endpoint } from '../memory/model/endpoint.js';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { CustodyError, faultOf, messageOf } from '../model/errors.js';
 import { FINDING_KINDS } from '../model/findings.js';
 import { isKnownKind } from '../model/known-kinds.js';
 import type { Detector } from './detector.js';
@@ -61,7 +61,7 @@ export class Watch {
     for (const follower of this.#followers) {
       await follower.advance({ savesPlace: this.#timer !== undefined }).catch((cause: unknown) => {
         if (follower === this.own) throw cause;
-        throw new CustodyError('invalid-input', failureOf(follower, cause), { cause });
+        throw new CustodyError('invalid-input', failureOf(follower, messageOf(cause)), { cause });
       });
     }
   }
@@ -86,7 +86,7 @@ export class Watch {
         this.#failures.delete(follower);
         return isDone;
       } catch (error) {
-        const failure = failureOf(follower, error);
+        const failure = failureOf(follower, faultOf(error));
         if (failure !== this.#failures.get(follower)) this.#warn(failure);
         this.#failures.set(follower, failure);
         return true;
@@ -96,10 +96,10 @@ export class Watch {
   }
 }
 
-function failureOf({ reader, position }: Follower, error: unknown): string {
+function failureOf({ reader, position }: Follower, reason: string): string {
   const [, kind] = reader.split(':');
   const who = kind ? `The detector "${kind}"` : 'Detection';
-  return `${who} is held up from entry ${position}, and will carry on from there: ${messageOf(error)}`;
+  return `${who} is held up from entry ${position}, and will carry on from there: ${reason}`;
 }
 
 export function checkDetectors(detectors: readonly Detector[]): void {

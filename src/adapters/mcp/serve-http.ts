@@ -1,9 +1,8 @@
 import { hash, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
+import { type Binding, bind } from '../../sdk/bind.js';
 import { bodyOf } from './body.js';
 import type { Proxying } from './connection.js';
 import { type Holder, holderOf } from './holder.js';
@@ -26,22 +25,19 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   overloaded: 429,
 };
 
-export interface Listening {
-  readonly address: string;
-  readonly port: number;
+export interface Listening extends Binding {
   /** The names by which clients reach the proxy, beyond loopback's and its own address. */
   readonly hosts: readonly string[];
 }
 
 export async function serveHttp(
   proxying: Proxying,
-  { address, port, hosts }: Listening,
+  listening: Listening,
 ): Promise<{ readonly url: string; close(): Promise<void> }> {
-  const endpoint = new Endpoint(proxying, [...LOOPBACK, address, ...hosts]);
-  const server = createServer((request, response) => void endpoint.handle(request, response));
-  await once(server.listen(port, address), 'listening');
+  const endpoint = new Endpoint(proxying, [...LOOPBACK, listening.host, ...listening.hosts]);
+  const { server, url } = await bind(listening, (request, response) => void endpoint.handle(request, response));
   return {
-    url: `http://${isIPv6(address) ? `[${address}]` : address}:${(server.address() as AddressInfo).port}${PATH}`,
+    url: url + PATH,
     async close() {
       server.close();
       server.closeAllConnections();

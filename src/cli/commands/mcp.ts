@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { isIP } from 'node:net';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { Proxying } from '../../adapters/mcp/connection.js';
 import { type Holder, holderOf } from '../../adapters/mcp/holder.js';
 import { serveHttp } from '../../adapters/mcp/serve-http.js';
@@ -10,15 +9,14 @@ import { linkTo } from '../../adapters/mcp/target.js';
 import type { Auditor } from '../../gate/auditor.js';
 import { CustodyError } from '../../model/errors.js';
 import { Client } from '../../sdk/custody.js';
+import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
 import { exitDespiteModule, type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain } from '../output.js';
 import { withTransport } from '../transport.js';
 import { loadModule } from '../user-module.js';
 
-interface Options extends GlobalOptions {
+interface Options extends GlobalOptions, ListeningOptions {
   readonly upstream?: string;
-  readonly listen?: string;
-  readonly port?: number;
   readonly allowHost?: string[];
   readonly module?: string;
 }
@@ -31,16 +29,17 @@ export function define(program: Command): void {
     .helpGroup(groups.operate)
     .argument('[command...]', 'the server to start and wrap')
     .option('--upstream <url>', 'wrap a streamable HTTP server, in place of a command')
-    .option('--port <n>', "serve streamable HTTP, where each client presents its own grant's token", portNumber)
-    .option('--listen <address>', 'the address on which to serve HTTP (default: "127.0.0.1")', addressAlone)
     .option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more', names)
     .option('--module <file>', 'your code, which exports the `auditor`');
+  const aboutPort = "serve streamable HTTP, where each client presents its own grant's token";
+  for (const option of listeningOptions(aboutPort)) command.addOption(option);
   command.action((words: string[]) => proxy(words, optionsOf<Options>(command)).finally(exitDespiteModule));
 }
 
 async function proxy(words: readonly string[], options: Options): Promise<void> {
   const openLink = linkTo(words, options.upstream);
-  const token = options.port === undefined && options.listen === undefined ? requireToken() : undefined;
+  const isHttp = (options.port ?? options.host ?? options.tlsCert ?? options.tlsKey) !== undefined;
+  const token = isHttp ? undefined : requireToken();
   const stop = untilInterrupted();
   if (token !== undefined) reserveStandardOutput();
   const auditor = await loadAuditor(options);
@@ -55,8 +54,8 @@ async function proxy(words: readonly string[], options: Options): Promise<void> 
 }
 
 async function listen(proxying: Proxying, options: Options, stop: AbortSignal): Promise<void> {
-  const { listen: address = '127.0.0.1', port = 0, allowHost: hosts = [] } = options;
-  const { url, close } = await serveHttp(proxying, { address, port, hosts });
+  const binding = bindingIn(options, 0, (message) => complain('warning', message));
+  const { url, close } = await serveHttp(proxying, { ...binding, hosts: options.allowHost ?? [] });
   answer(options, { url }, `Serving MCP at ${url}. Each client sends its grant's token as a bearer.`);
   if (!stop.aborted) await once(stop, 'abort');
   await close();
@@ -92,15 +91,4 @@ async function loadAuditor({ module, server }: Options): Promise<Auditor | undef
   const { auditor } = await loadModule<{ auditor: Auditor }>(module);
   if (auditor) return auditor;
   throw new CustodyError('invalid-input', `${module} must have \`export const auditor\`.`);
-}
-
-function portNumber(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
-}
-
-/** An empty one would mean every interface. */
-function addressAlone(text: string): string {
-  if (isIP(text) || /^[\w.-]+$/.test(text)) return text;
-  throw new InvalidArgumentError('Give an address such as 127.0.0.1 or ::1, and the port with --port.');
 }

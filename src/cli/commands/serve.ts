@@ -1,15 +1,16 @@
 import { once } from 'node:events';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
+import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
+import { LOG_FORMATS, logAs } from '../log.js';
 import { type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
-import { answer, complain } from '../output.js';
+import { answer } from '../output.js';
 import { loadModule } from '../user-module.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
 
-interface Own extends WatchingOptions {
-  readonly host: string;
-  readonly port: number;
+interface Own extends WatchingOptions, ListeningOptions {
+  readonly log: (typeof LOG_FORMATS)[number];
   readonly webhook?: string;
   readonly publicUrl?: string;
   readonly allowHost?: readonly string[];
@@ -20,16 +21,17 @@ const DEFAULT_PORT = 4318;
 const LINGER_MS = 100;
 
 export function define(program: Command): void {
-  const option = (flags: string, description: string): Option => {
-    const made = new Option(flags, description);
-    return made.env(`CUSTODY_${made.name().toUpperCase().replace('-', '_')}`);
-  };
+  const withVariable = (made: Option): Option => made.env(`CUSTODY_${made.name().toUpperCase().replaceAll('-', '_')}`);
+  const option = (flags: string, description: string): Option => withVariable(new Option(flags, description));
   const command = program
     .command('serve')
     .description('serve the console, the HTTP API and the OTLP receiver, for every tenant in the store')
-    .helpGroup(groups.operate)
-    .addOption(option('--host <address>', 'where to listen').default('127.0.0.1').argParser(address))
-    .addOption(option('--port <number>', '0 takes any that is free').default(DEFAULT_PORT).argParser(port))
+    .helpGroup(groups.operate);
+  for (const made of listeningOptions(`0 takes any that is free (default: ${DEFAULT_PORT})`)) {
+    command.addOption(withVariable(made));
+  }
+  command
+    .addOption(option('--log <format>', 'json adds a line for each request').choices(LOG_FORMATS).default('text'))
     .addOption(
       option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more').argParser(names),
     )
@@ -49,13 +51,15 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     import('../../watch/webhooks/send.js'),
   ]);
   const { webhook, publicUrl } = options;
+  const log = logAs(options.log);
   const server = await serve({
     ...options,
+    ...bindingIn(options, DEFAULT_PORT, log.onWarning),
     webhook: webhook ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '') : undefined,
     publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
     ...(await codeIn(options.module)),
     embeddings: embeddingsIn(options),
-    onWarning: (message) => complain('warning', message),
+    ...log,
   });
   answer(options, { url: server.url }, `Custody is listening on ${server.url}`);
   if (!interrupted.aborted) await once(interrupted, 'abort');
@@ -69,17 +73,6 @@ async function codeIn(module: string | undefined): Promise<Pick<ServerOptions, '
     'invalid-input',
     `${module} exports no auditor and no detectors. Add \`export const auditor = { … }\`.`,
   );
-}
-
-/** Node takes an empty host to mean every interface. */
-function address(text: string): string {
-  if (text.trim() === '') throw new InvalidArgumentError('Give an address, such as 127.0.0.1.');
-  return text.trim().replace(/^\[(.*)\]$/, '$1');
-}
-
-function port(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number up to 65535.');
-  return Number(text);
 }
 
 /** Not a parser for Commander, whose message would repeat a URL that may hold a secret. */

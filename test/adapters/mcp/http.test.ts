@@ -155,7 +155,7 @@ test("an upstream gets the proxy's credential and never the client's, and a call
   expect(await world.outcomes()).toEqual(['error', 'ok']);
 });
 
-test.each(['', '127.0.0.1:3000'])('--listen "%s" is refused', async (address) => {
-  const ran = await custody({ cwd: scratch() }, 'mcp', '--listen', address, '--', ...SDK_SERVER);
+test.each(['', '127.0.0.1:3000'])('--host "%s" is refused', async (address) => {
+  const ran = await custody({ cwd: scratch() }, 'mcp', '--host', address, '--', ...SDK_SERVER);
   expect(ran).toMatchObject({ status: 2, stderr: expect.stringContaining('the port with --port') });
 });

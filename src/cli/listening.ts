@@ -1,0 +1,64 @@
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { InvalidArgumentError, Option } from 'commander';
+import { CustodyError, messageOf } from '../model/errors.js';
+import type { Binding } from '../sdk/bind.js';
+
+export interface ListeningOptions {
+  readonly host?: string;
+  readonly port?: number;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+}
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
+
+/** The options of every command that listens. */
+export function listeningOptions(aboutPort: string): Option[] {
+  return [
+    new Option('--host <address>', 'where to listen (default: "127.0.0.1")').argParser(address),
+    new Option('--port <number>', aboutPort).argParser(port),
+    new Option('--tls-cert <file>', 'serve HTTPS with this certificate chain, in PEM'),
+    new Option('--tls-key <file>', "the certificate's private key, in PEM"),
+  ];
+}
+
+export function bindingIn(options: ListeningOptions, defaultPort: number, warn: (message: string) => void): Binding {
+  const { host = '127.0.0.1', port = defaultPort, tlsCert, tlsKey } = options;
+  if (tlsCert !== undefined || tlsKey !== undefined) {
+    return { host, port, tls: { cert: pem('--tls-cert', tlsCert), key: pem('--tls-key', tlsKey) } };
+  }
+  if (!LOOPBACK.test(host)) {
+    warn(
+      `Plain HTTP on ${host} can be read on the network. Give --tls-cert and --tls-key, or put a TLS proxy in front.`,
+    );
+  }
+  return { host, port };
+}
+
+function pem(flag: string, path: string | undefined): Buffer {
+  if (!path) throw new CustodyError('invalid-input', `HTTPS needs ${flag} too.`);
+  // An error would repeat it.
+  if (path.includes('-----')) throw new CustodyError('invalid-input', `${flag} takes a file's name, not its text.`);
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (cause) {
+    throw new CustodyError('invalid-input', `${flag} could not be read (${messageOf(cause)}).`, { cause });
+  }
+  // Node would start with an empty one, and fail every handshake.
+  if (bytes.includes('-----BEGIN ')) return bytes;
+  throw new CustodyError('invalid-input', `${flag} must be in PEM, and ${path} is not.`);
+}
+
+/** Node takes an empty one to mean every interface. */
+function address(text: string): string {
+  const bare = text.trim().replace(/^\[(.*)\]$/, '$1');
+  if (isIP(bare) || /^[\w.-]+$/.test(bare)) return bare;
+  throw new InvalidArgumentError('Give an address such as 127.0.0.1 or ::1, and the port with --port.');
+}
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
+}
