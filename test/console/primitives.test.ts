@@ -7,7 +7,9 @@ import * as node from '../../src/proof/primitives.js';
 const encodings = fc.constantFrom('base64', 'base64url', 'hex');
 const plain = (value) => (value instanceof Uint8Array ? [...value] : value);
 const [ours, theirs] = [browser, node];
-const agree = (name: string, ...args) => expect(plain(ours[name](...args)), name).toEqual(plain(theirs[name](...args)));
+function agree(name: string, ...args) {
+  expect(plain(ours[name](...args)), name).toEqual(plain(theirs[name](...args)));
+}
 
 it("gives the browser each of Node's primitives", () => {
   expect(Object.keys(browser).sort()).toEqual(Object.keys(node).sort());
