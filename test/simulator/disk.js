@@ -1,0 +1,94 @@
+// The real SQLite store, behind a disk that is slow, fails, and loses the word that it has committed.
+import { CustodyError, Store } from './product.js';
+import { sleep } from './time.js';
+
+export const TENANT = 'firm';
+
+const failure = (what) => new CustodyError('unavailable', `Simulated: ${what}.`);
+
+export class Disk {
+  /** A copy of each entry and its payloads, taken as it is committed. No erasure reaches it. */
+  committed = [];
+  #world;
+  #store;
+
+  static async open(world) {
+    const disk = new Disk();
+    disk.#world = world;
+    disk.#store = await Store.open({ data: world.data }, { create: true });
+    return disk;
+  }
+
+  /** The store as one life of one server sees it. */
+  seenBy(life) {
+    return {
+      addTenant: (...given) => this.#store.addTenant(...given),
+      tenant: async (name) => {
+        const part = await this.#store.tenant(name);
+        return part && this.#partSeenBy(life, part);
+      },
+    };
+  }
+
+  #partSeenBy(life, part) {
+    const own = { tables: this.#unreliable(part.tables), write: (work) => this.#write(life, part, work) };
+    return new Proxy(part, { get: (_, name) => own[name] ?? part[name] });
+  }
+
+  async #write(life, part, work) {
+    const { dice, strikes } = this.#world;
+    const result = await part.write(async (tables) => {
+      await sleep(dice.between(0, 2));
+      if (life.isOver) throw failure('the server has crashed');
+      const result = await work(this.#unreliable(tables));
+      await sleep(strikes('slow disk') ? dice.between(50, 500) : 1);
+      if (strikes('crash before a commit')) life.end();
+      if (life.isOver || strikes('failed write')) throw failure('the commit failed');
+      return result;
+    });
+    await this.#copyNew(part.tables);
+    if (strikes('crash after a commit')) life.end();
+    if (strikes('unconfirmed commit')) throw failure('the connection broke during the commit');
+    return result;
+  }
+
+  #unreliable(tables) {
+    const { dice, strikes } = this.#world;
+    const disturbed = (answer) => {
+      if (strikes('failed query')) return answer.then(() => Promise.reject(failure('a query failed')));
+      return strikes('slow query') ? answer.then((rows) => sleep(dice.between(1, 30), rows)) : answer;
+    };
+    return new Proxy(tables, {
+      get(_, name) {
+        if (typeof tables[name] !== 'function') return tables[name];
+        return (...given) => {
+          const answer = tables[name](...given);
+          return answer instanceof Promise ? disturbed(answer) : answer;
+        };
+      },
+    });
+  }
+
+  async #copyNew(tables) {
+    for (const row of await rowsFrom(tables, this.committed.length)) this.committed[row.seq] = row;
+  }
+
+  async tables() {
+    return (await this.#store.tenant(TENANT)).tables;
+  }
+
+  close() {
+    return this.#store.close();
+  }
+}
+
+/** Each is `{seq, bytes, payloads}`, and each payload `{name, salt, bytes}`. */
+export async function rowsFrom(tables, start) {
+  const entries = await tables.entriesBetween(start, Number.MAX_SAFE_INTEGER);
+  const rows = entries.map(({ seq, bytes }) => ({ seq, bytes, payloads: [] }));
+  const payloads = rows.length > 0 ? await tables.payloadsAt(rows.map(({ seq }) => seq)) : [];
+  for (const { seq, name, salt, bytes } of payloads) {
+    rows[seq - start].payloads.push({ name, salt: Buffer.from(salt), bytes: Buffer.from(bytes) });
+  }
+  return rows;
+}

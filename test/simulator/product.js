@@ -1,0 +1,23 @@
+// The parts of the built product that the simulator drives. The model imports none of them.
+import './time.js';
+import './entropy.js';
+// The product loads these on first use, which takes real time and so would differ from one run of a seed to the next.
+import '../../dist/ledger/writer.js';
+import '../../dist/store/sqlite.js';
+
+export { LOCAL } from '../../dist/authority/tokens.js';
+export { Docket } from '../../dist/gate/docket.js';
+export { Ledger } from '../../dist/ledger/ledger.js';
+export { verifyStore } from '../../dist/ledger/verify-store.js';
+export { CustodyError } from '../../dist/model/errors.js';
+export { randomBytes } from '../../dist/model/ids.js';
+export { commit } from '../../dist/sdk/committer.js';
+export { Client } from '../../dist/sdk/custody.js';
+export { overHttp } from '../../dist/sdk/http.js';
+export { indexes } from '../../dist/sdk/open-ledger.js';
+export { perform } from '../../dist/sdk/operation.js';
+export { operations } from '../../dist/sdk/operations/index.js';
+export { resumeWorkflow, runWorkflow } from '../../dist/sdk/workflows.js';
+export { Store } from '../../dist/store/store.js';
+export { verifyBundle } from '../../dist/verify.js';
+export { thisProcess } from '../../dist/workflow/driver/holder.js';
