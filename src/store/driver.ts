@@ -38,5 +38,10 @@ export interface Driver {
    * after `waitMs`, keeps the old pages alive.
    */
   scrub(waitMs: number): Promise<boolean>;
+  /**
+   * Whether this process is the one that does `job`, for at least the next 20 seconds unless it loses the store. Ask
+   * before each piece of work. It only spares duplicate work, and SQLite says yes to every process.
+   */
+  leads(job: string): Promise<boolean>;
   close(): Promise<void>;
 }

@@ -68,6 +68,8 @@ const migrations: readonly Migration[] = [
         PRIMARY KEY (tenant, size));
       CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS
         'BEGIN RAISE EXCEPTION ''% are append-only'', TG_TABLE_NAME; END';
+      -- Locking a tenant's row takes the right to update it, which must not serve to swap its ledger for another.
+      CREATE TRIGGER refuse_change BEFORE UPDATE ON tenants EXECUTE FUNCTION refuse_change();
       CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON entries EXECUTE FUNCTION refuse_change();
       CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON checkpoints EXECUTE FUNCTION refuse_change();`,
   },

@@ -8,14 +8,60 @@ import { insertion, PLANNER_SETTINGS, prepared } from './postgres-sql.js';
 const CONNECT_TIMEOUT_MS = 10_000;
 /** Serialises migrations. The number is arbitrary. */
 const MIGRATION_LOCK = 0x63757374;
+const LEAD_MS = 20_000;
+/** Advisory locks span the database, and two stores may have a schema each in one. */
+const TAKE_LEAD = "SELECT WHERE pg_try_advisory_lock(hashtextextended(current_schema() || ' ' || ?, 0))";
+/** Too few privileges, and no schema that the role may use. */
+const REFUSED = ['42501', '3F000'];
 
 export async function openPostgres(url: string): Promise<Driver> {
+  const pool = poolAt(url, PLANNER_SETTINGS);
+  try {
+    if (pendingMigrations(await versionIn(readerOn(pool))).length > 0) await migrated(pool, async () => {});
+  } catch (error) {
+    await pool.end();
+    throw error;
+  }
+  // Its one session holds the locks, so that they end with the process. The database ends that of a frozen process.
+  const leading = poolAt(url, `SET idle_session_timeout = ${LEAD_MS * 1.5}`, { max: 1, idleTimeoutMillis: LEAD_MS });
+  return {
+    reader: readerOn(pool),
+    write: (tenant, work) =>
+      transaction(pool, `SELECT FROM tenants WHERE id = ${tenant} FOR UPDATE`, (client) => work(sessionOn(client))),
+    // The files are the database server's, and only the tables' owner may vacuum them.
+    scrub: async () => true,
+    leads: async (job) => (await readerOn(leading).query(TAKE_LEAD, job)).length > 0,
+    close: async () => void (await Promise.all([pool.end(), leading.end()])),
+  };
+}
+
+export type Statements = <Row>(sql: string, ...values: readonly unknown[]) => Promise<Row[]>;
+
+/** Brings the schema to this version and runs `work`, all in one transaction. */
+export async function administer<T>(url: string, work: (run: Statements) => Promise<T>): Promise<T> {
+  const pool = poolAt(url, '');
+  return migrated(pool, (client) =>
+    work(
+      async (sql, ...values) =>
+        (
+          await reaching(
+            client.query(sql, [...values]),
+            'Connect as the owner of the database, with CREATEROLE unless both roles exist.',
+          )
+        ).rows,
+    ),
+  ).finally(() => pool.end());
+}
+
+/** It connects on first use. Each connection begins with `settings`. */
+function poolAt(url: string, settings: string, size: pg.PoolConfig = {}): pg.Pool {
   if (!/^postgres(ql)?:\/\//.test(url)) {
     throw new CustodyError('invalid-input', 'The database must be a URL such as postgres://user@host/name.');
   }
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
+    ...size,
     connectionString: url,
     types,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
@@ -23,37 +69,26 @@ export async function openPostgres(url: string): Promise<Driver> {
     // A writer that froze while it held a tenant's lock must not stop the others for ever.
     idle_in_transaction_session_timeout: limits.lockWaitMs,
     keepAlive: true,
+    // The system's default would wait two hours for an answer from a machine that has vanished.
+    keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
     allowExitOnIdle: true,
-    onConnect: (client) => client.query(PLANNER_SETTINGS),
+    onConnect: (client) => client.query(settings),
   });
   // A lost connection also fails the query that was using it, and that is where it is reported.
-  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
-  try {
-    await migrate(pool);
-  } catch (error) {
-    await pool.end();
-    throw error;
-  }
-  return {
-    reader: readerOn(pool),
-    write: (tenant, work) =>
-      transaction(pool, `SELECT FROM tenants WHERE id = ${tenant} FOR UPDATE`, (client) => work(sessionOn(client))),
-    // The files are the database server's, and only the tables' owner may vacuum them.
-    scrub: async () => true,
-    close: () => pool.end(),
-  };
+  return pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
 }
 
-async function migrate(pool: pg.Pool): Promise<void> {
-  if (pendingMigrations(await versionIn(readerOn(pool))).length === 0) return;
-  await transaction(pool, `SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`, async (client) => {
+function migrated<T>(pool: pg.Pool, then: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+  return transaction(pool, `SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`, async (client) => {
     const scripts = pendingMigrations(await versionIn(readerOn(client))).map((migration) => migration.postgres);
     await reaching(
       client.query(`
         CREATE TABLE IF NOT EXISTS custody_version (version integer PRIMARY KEY);
         ${scripts.join('\n')}
         INSERT INTO custody_version VALUES (${STORE_VERSION}) ON CONFLICT DO NOTHING`),
+      "Only the database's owner may set the schema up or upgrade it: run `custody provision` as that role.",
     );
+    return then(client);
   });
 }
 
@@ -89,7 +124,8 @@ async function transaction<T>(pool: pg.Pool, lock: string, work: (client: pg.Poo
 function readerOn(connection: pg.Pool | pg.PoolClient): Reader {
   return {
     async query<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
-      return (await reaching(connection.query({ ...prepared(sql), values }))).rows;
+      const advice = sql.startsWith('DELETE') ? 'Erasing and reindexing need the erasure role.' : undefined;
+      return (await reaching(connection.query({ ...prepared(sql), values }), advice)).rows;
     },
   };
 }
@@ -104,11 +140,15 @@ function sessionOn(client: pg.PoolClient): Session {
   };
 }
 
-async function reaching<T>(call: Promise<T>): Promise<T> {
+/** `advice` is for a statement that a well set up role may be refused. Any other refusal is the operator's to mend. */
+async function reaching<T>(call: Promise<T>, advice?: string): Promise<T> {
   try {
     return await call;
   } catch (error) {
     const cause = error instanceof AggregateError ? error.errors[0] : error;
-    throw new CustodyError('unavailable', `PostgreSQL failed: ${messageOf(cause)}.`, { cause });
+    const failure = `PostgreSQL failed: ${messageOf(cause)}.`;
+    if (!REFUSED.includes(cause?.code)) throw new CustodyError('unavailable', failure, { cause });
+    if (advice) throw new CustodyError('forbidden', `${failure} ${advice}`, { cause });
+    throw new CustodyError('unavailable', `${failure} \`custody provision\` gives each role its rights.`, { cause });
   }
 }

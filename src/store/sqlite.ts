@@ -117,6 +117,10 @@ class SqliteDriver implements Driver {
     this.#turnStarted = performance.now();
   }
 
+  async leads(): Promise<boolean> {
+    return true;
+  }
+
   async close(): Promise<void> {
     await this.#queue;
     for (const connection of this.#connections) connection.close();

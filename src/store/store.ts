@@ -18,6 +18,7 @@ export interface TenantStore {
   /** Runs `work` under the tenant's write lock, and resolves once its inserts are durable. */
   write<T>(work: (tables: LockedTables) => Promise<T>): Promise<T>;
   readonly scrub: Driver['scrub'];
+  readonly leads: Driver['leads'];
 }
 
 const NO_TENANT = 0;
@@ -62,6 +63,7 @@ export class Store {
       tables: new Tables(this.#driver.reader, row.id),
       write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id))),
       scrub: (waitMs) => this.#driver.scrub(waitMs),
+      leads: (job) => this.#driver.leads(`${row.id} ${job}`),
     };
   }
 

@@ -1,0 +1,113 @@
+import pg from 'pg';
+import { CustodyError } from '../model/errors.js';
+import { STORE_VERSION } from './migrations.js';
+import { administer, type Statements } from './postgres.js';
+
+/** The names of PostgreSQL roles. */
+export interface Roles {
+  /** For servers, committers and every other writer. */
+  readonly service: string;
+  readonly erasure: string;
+}
+
+export interface Provisioned extends Roles {
+  readonly owner: string;
+  readonly schema: string;
+  readonly version: number;
+  /** The roles that did not exist. They have no password yet. */
+  readonly created: readonly string[];
+}
+
+const APPEND = 'SELECT, INSERT';
+
+/** What each role may do to each table. The erasure role may also do all that the service may. */
+export const RIGHTS: Readonly<Record<string, { readonly service: string; readonly erasure?: string }>> = {
+  custody_version: { service: 'SELECT' },
+  // `FOR UPDATE` needs the right to one column. A trigger refuses the update itself.
+  tenants: { service: `${APPEND}, UPDATE (name)` },
+  entries: { service: APPEND },
+  checkpoints: { service: APPEND },
+  payloads: { service: APPEND, erasure: 'DELETE' },
+  postings: { service: APPEND, erasure: 'DELETE' },
+  nodes: { service: APPEND, erasure: 'DELETE' },
+  cosignatures: { service: `${APPEND}, UPDATE` },
+};
+
+/** PostgreSQL would cut a longer one short. */
+const ROLE_PATTERN = /^[\w.@-]{1,63}$/;
+
+/**
+ * Brings the schema to this version, and leaves each role with exactly its rights. If either could still change the
+ * record, by a right that comes from elsewhere, nothing is done.
+ */
+export async function provision(url: string, roles: Roles): Promise<Provisioned> {
+  const { service, erasure } = roles;
+  if (!ROLE_PATTERN.test(service) || !ROLE_PATTERN.test(erasure) || service === erasure) {
+    const message = 'The two roles need different names, each of up to 63 letters, digits or any of _.@-';
+    throw new CustodyError('invalid-input', message);
+  }
+  return administer(url, async (run) => {
+    const [place] = await run<Place>('SELECT current_user AS owner, current_schema() AS schema, current_database()');
+    const { owner, schema } = place as Place;
+    const created = await createMissing(run, [service, erasure]);
+    await grantRights(run, place as Place, roles);
+    await refuseExcess(run, service, ['payloads', 'postings', 'nodes']);
+    await refuseExcess(run, erasure, []);
+    return { owner, schema, version: STORE_VERSION, service, erasure, created };
+  });
+}
+
+interface Place {
+  readonly owner: string;
+  readonly schema: string;
+  readonly current_database: string;
+}
+
+async function createMissing(run: Statements, names: readonly string[]): Promise<string[]> {
+  const existing = await run<{ rolname: string }>('SELECT rolname FROM pg_roles WHERE rolname = ANY($1)', names);
+  const missing = names.filter((name) => !existing.some(({ rolname }) => rolname === name));
+  for (const name of missing) await run(`CREATE ROLE ${pg.escapeIdentifier(name)} LOGIN`);
+  return missing;
+}
+
+async function grantRights(run: Statements, place: Place, roles: Roles): Promise<void> {
+  const [schema, database, service, erasure] = [place.schema, place.current_database, roles.service, roles.erasure].map(
+    pg.escapeIdentifier,
+  );
+  const both = `${service}, ${erasure}`;
+  await run(`GRANT CONNECT ON DATABASE ${database} TO ${both}`);
+  await run(`REVOKE CREATE ON SCHEMA ${schema} FROM PUBLIC, ${both}`);
+  await run(`GRANT USAGE ON SCHEMA ${schema} TO ${both}`);
+  // Any command that the owner runs may upgrade the schema, and the service must not then be locked out.
+  await run(`ALTER DEFAULT PRIVILEGES IN SCHEMA ${schema} GRANT ${APPEND} ON TABLES TO ${both}`);
+  const sql = 'SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename = ANY($1)';
+  for (const { tablename } of await run<{ tablename: string }>(sql, Object.keys(RIGHTS))) {
+    const rights = RIGHTS[tablename] as (typeof RIGHTS)[string];
+    await run(`REVOKE ALL ON ${tablename} FROM PUBLIC, ${both}`);
+    await run(`GRANT ${rights.service} ON ${tablename} TO ${both}`);
+    if (rights.erasure) await run(`GRANT ${rights.erasure} ON ${tablename} TO ${erasure}`);
+  }
+}
+
+/** Looks at every role that `$1` can become. An owner can drop what it owns, and grant itself the rest. */
+const EXCESS = `SELECT * FROM (SELECT rolname, CASE
+    WHEN rolsuper THEN 'is a superuser'
+    WHEN rolcreaterole THEN 'may create roles'
+    WHEN rolname IN ('pg_write_server_files', 'pg_execute_server_program') THEN 'may write the database''s files'
+    WHEN r.oid = (SELECT datdba FROM pg_database WHERE datname = current_database()) THEN 'owns the database'
+    WHEN r.oid = (SELECT nspowner FROM pg_namespace WHERE nspname = current_schema()) THEN 'owns the schema'
+    ELSE (SELECT 'may change the table ' || min(relname) FROM pg_class c WHERE c.oid = ANY($2::regclass[]) AND (
+      relowner = r.oid OR has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE, TRIGGER')
+      OR has_any_column_privilege(r.oid, c.oid, 'UPDATE')))
+  END AS power FROM pg_roles r WHERE pg_has_role($1, r.oid, 'MEMBER')) powers
+  WHERE power IS NOT NULL ORDER BY rolname = $1 DESC LIMIT 1`;
+
+async function refuseExcess(run: Statements, role: string, more: readonly string[]): Promise<void> {
+  const [found] = await run<{ rolname: string; power: string }>(EXCESS, role, ['entries', 'checkpoints', ...more]);
+  if (!found) return;
+  const through = found.rolname === role ? '' : ` is a member of "${found.rolname}", which`;
+  throw new CustodyError(
+    'invalid-input',
+    `The role "${role}"${through} ${found.power}. Take that from it, or name another role. Nothing was changed.`,
+  );
+}
