@@ -192,12 +192,12 @@ onBothStores('Catching up', (fresh) => {
     const unknownTo = (ledger) => ledger.transact(({ unknownKind }) => unknownKind);
     expect(await unknownTo(running)).toBeUndefined();
     const id = newId();
-    const bytes = canonicalJson({ v: 1, seq: 1, time: 1, id, kind: 'recall', basis: 'enforced', body: {} });
-    const rows = { entries: [{ seq: 1, id, bytes }], postings: [{ term: 'k:recall', time: 1000, seq: 1 }] };
+    const bytes = canonicalJson({ v: 1, seq: 1, time: 1, id, kind: 'prophecy', basis: 'enforced', body: {} });
+    const rows = { entries: [{ seq: 1, id, bytes }], postings: [{ term: 'k:prophecy', time: 1000, seq: 1 }] };
     await running.store.write((tables) => tables.insert(rows));
-    expect(await unknownTo(running)).toBe('recall');
+    expect(await unknownTo(running)).toBe('prophecy');
     await running.checkpoint();
-    expect(await unknownTo(await open(location))).toBe('recall');
+    expect(await unknownTo(await open(location))).toBe('prophecy');
   });
 
   it.each([0, 1, 2])('refuses to go on when its last entry was cut off and %i others written', async (count) => {
