@@ -10,8 +10,8 @@ export interface Seat {
   readonly giver?: Seat;
   /** Seats whose whole context this one has. */
   readonly shares: Seat[];
-  /** Delegates of whose answer there is no record, and which may have passed back anything that they saw. */
-  readonly silent: Set<Seat>;
+  /** Delegates that may have passed back anything that they saw, each with the first reply, which ends that doubt. */
+  readonly silent: Map<Seat, Lineage | undefined>;
 }
 
 /** Says in which seat each entry of a run was made. */
@@ -25,9 +25,9 @@ export class Seats {
 
   constructor(run: readonly Lineage[]) {
     for (const lineage of run) this.of(lineage);
-    for (const { entry } of run.filter(({ entry }) => entry.kind === 'reply' && entry.payloads?.content)) {
-      const seat = this.#seats.get(entry.id) as Seat;
-      seat.giver?.silent.delete(seat);
+    for (const reply of run.filter(({ entry }) => entry.kind === 'reply' && entry.payloads?.content).reverse()) {
+      const seat = this.of(reply);
+      if (seat.giver?.silent.has(seat)) seat.giver.silent.set(seat, reply);
     }
     for (const [agent, addressed] of this.#addressed) {
       const namesakes = this.#delegated.get(agent) ?? [];
@@ -50,7 +50,7 @@ export class Seats {
     const agent = actorOf(entry, above);
     if (outer && (outer.agent === agent || entry.kind === 'outcome')) return outer;
     const inner = this.#unlinked.get(outer) ?? new Map<Name | undefined, Seat>();
-    const seat = inner.get(agent) ?? { agent, giver: outer?.giver, shares: outer ? [outer] : [], silent: new Set() };
+    const seat = inner.get(agent) ?? { agent, giver: outer?.giver, shares: outer ? [outer] : [], silent: new Map() };
     this.#unlinked.set(outer, inner.set(agent, seat));
     return seat;
   }
@@ -62,18 +62,18 @@ export class Seats {
 
   #seat(lineage: Lineage): Seat {
     const { entry, above, agent } = lineage;
-    if (entry.kind === 'trigger') return { agent, shares: [], silent: new Set() };
+    if (entry.kind === 'trigger') return { agent, shares: [], silent: new Map() };
     const giver = this.makerOf(lineage);
     if (entry.kind !== 'delegation' && entry.kind !== 'handoff') return giver;
 
     const known = entry.kind === 'handoff' ? (seatAbove(giver, agent) ?? this.#addressed.get(agent)) : undefined;
-    const seat = known ?? { agent, giver, shares: [], silent: new Set() };
+    const seat = known ?? { agent, giver, shares: [], silent: new Map() };
     const call = callAbove(above);
     if (call) append(this.#started, call.id, seat);
     if (known) return known;
     if (entry.kind === 'handoff') this.#addressed.set(agent, seat);
     else append(this.#delegated, agent, seat);
-    if (!call && !entry.payloads?.output) giver.silent.add(seat);
+    if (!call && !entry.payloads?.output) giver.silent.set(seat, undefined);
     return seat;
   }
 }

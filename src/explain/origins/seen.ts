@@ -2,7 +2,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import type { Entry, Kind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Lineage, Lineages } from '../lineage.js';
-import { runSoFar } from './run-so-far.js';
+import { inOrder, runSoFar } from './run-so-far.js';
 import { type Seat, Seats } from './seats.js';
 
 interface Rule {
@@ -72,7 +72,7 @@ export async function horizonOf(ledger: Ledger, lineages: Lineages, target: Line
 
   const reached = new Set<Seat>();
   const seen: Seen[] = [];
-  reach(reached, [seat]);
+  reach(reached, [seat], target);
   for (const lineage of earlier.toReversed()) {
     const { entry, above } = lineage;
     const rule = SEEN[entry.kind];
@@ -93,7 +93,7 @@ export async function horizonOf(ledger: Ledger, lineages: Lineages, target: Line
         from: senders,
         isOnChain: chain.has(entry.id),
       });
-      reach(reached, senders);
+      reach(reached, senders, lineage);
     }
   }
   return { seat, seen, isComplete };
@@ -103,11 +103,12 @@ function isPrompt({ kind, payloads }: Entry): boolean {
   return kind === 'decision' && payloads?.prompt !== undefined;
 }
 
-function reach(reached: Set<Seat>, seats: readonly Seat[]): void {
+function reach(reached: Set<Seat>, seats: readonly Seat[], at: Lineage): void {
   const waiting = [...seats];
   for (const seat of waiting) {
     if (reached.has(seat)) continue;
     reached.add(seat);
-    for (const next of [...seat.shares, ...seat.silent]) waiting.push(next);
+    for (const next of seat.shares) waiting.push(next);
+    for (const [next, reply] of seat.silent) if (!reply || inOrder(at, reply) < 0) waiting.push(next);
   }
 }

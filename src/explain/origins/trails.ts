@@ -62,7 +62,8 @@ function admit(open: Open, first: Seat, skeleton: string, firstTrail: Trail): vo
     for (const shared of seat.shares) waiting.push([shared, trail]);
     // Unless the first seat is shown to have had the value, its other delegates are siblings, and private.
     if (firstTrail.passage !== 'shown') continue;
-    for (const delegate of seat.silent) {
+    for (const [delegate, reply] of seat.silent) {
+      if (reply) continue;
       const leadsOn = delegate.silent.size + delegate.shares.length > 0;
       if (leadsOn || open.present.get(delegate)?.has(skeleton)) waiting.push([delegate, doubted(trail, 'unrecorded')]);
     }

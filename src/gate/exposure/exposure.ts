@@ -83,9 +83,10 @@ async function lister(
 }
 
 async function recipientsOf(ledger: Ledger, spread: Spread): Promise<Pick<Exposure, 'received' | 'runs'>> {
-  const arrivals = [...spread.arrivals]
-    .filter(([{ agent }, { route }]) => route !== 'grant' && agent !== undefined)
-    .sort(([, a], [, b]) => inOrder(a.by, b.by));
+  const received = [...spread.arrivals].filter(([{ agent }, { route }]) => route !== 'grant' && agent !== undefined);
+  // A message that is addressed by name reaches every seat of that name, and is still one delivery.
+  const deliveries = new Map(received.map((arrival) => [`${arrival[0].agent} ${arrival[1].by.entry.id}`, arrival]));
+  const arrivals = [...deliveries.values()].sort(([, a], [, b]) => inOrder(a.by, b.by));
   const names = await ledger.spell(firstOf(arrivals).flatMap(([{ agent }]) => agent ?? []));
   const items = firstOf(arrivals).map(
     ([{ agent = '' }, { route, by }]): Recipient => ({

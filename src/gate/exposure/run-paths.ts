@@ -39,7 +39,7 @@ export class RunPaths {
       for (const cause of causes) append(this.#citing, cause, lineage);
     }
     for (const seat of this.#all) {
-      for (const heard of [...seat.shares, ...seat.silent]) {
+      for (const heard of [...seat.shares, ...seat.silent.keys()]) {
         append(this.#listeners, heard, seat);
         this.#all.add(heard);
       }

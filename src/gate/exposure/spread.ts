@@ -156,8 +156,10 @@ export class Spread {
       this.arrivals.set(seat, arrival);
       for (const lineage of paths.takeFrom(seat, position)) this.#waiting.push([paths, lineage]);
       for (const listener of paths.listenersTo(seat)) {
-        const isAnswer = listener.silent.has(seat);
-        reaching.push([listener, isAnswer ? { ...arrival, route: 'return' } : arrival]);
+        const reply = listener.silent.get(seat);
+        if (!reply) reaching.push([listener, listener.silent.has(seat) ? { ...arrival, route: 'return' } : arrival]);
+        else if (position <= paths.positionOf(reply))
+          reaching.push([listener, { ...arrival, route: 'reply', by: reply }]);
       }
     }
   }
