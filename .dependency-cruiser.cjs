@@ -7,7 +7,7 @@ const rows = [
   ['contract'],
   ['authority'],
   ['ingest', 'explain', 'memory'],
-  ['gate'],
+  ['gate', 'retention'],
   ['watch'],
   ['workflow'],
   ['sdk'],

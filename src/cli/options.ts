@@ -7,6 +7,8 @@ import { DEFAULT_DATA, DEFAULT_TENANT, openLedger } from '../sdk/open-ledger.js'
 export interface GlobalOptions {
   readonly data: string;
   readonly database?: string;
+  /** Only the commands that erase take it. */
+  readonly erasureDatabase?: string;
   readonly server?: string;
   readonly tenant: string;
   readonly contract?: string;
@@ -66,6 +68,11 @@ export async function closingAfter<T>(opened: { close(): Promise<void> }, work: 
   }
   await opened.close();
   return result;
+}
+
+export function erasureDatabaseOption(): Option {
+  const made = new Option('--erasure-database <url>', 'the same PostgreSQL, as the role that may erase');
+  return made.env('CUSTODY_ERASURE_DATABASE');
 }
 
 export function csvOption(): Option {

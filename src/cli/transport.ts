@@ -23,11 +23,12 @@ export async function openTransport(
   options: GlobalOptions,
   { access, auditor, watching, timeoutMs }: Reaching,
 ): Promise<Transport> {
-  const { server, data, database, tenant, contract } = options;
+  const { server, data, database, erasureDatabase, tenant, contract } = options;
   if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs });
   const embedding = {
     data,
     database,
+    erasureDatabase,
     tenant,
     contract,
     auditor,

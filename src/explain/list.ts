@@ -97,7 +97,7 @@ function candidates(ledger: Ledger, wanted: Wanted): AsyncIterable<Entry> {
 }
 
 /** The runs that name these people. Where a chain stops short of its trigger, its top stands for the run. */
-async function* runsOf(ledger: Ledger, people: readonly Id[], { order, pageSize }: Wanted): AsyncGenerator<Id> {
+export async function* runsOf(ledger: Ledger, people: readonly Id[], { order, pageSize }: Scan): AsyncGenerator<Id> {
   const seen = new Set<Id>();
   const naming = scanAll(ledger, people.map(namingPerson), { order, pageSize });
   for await (const page of inPages(ledger, naming, { order, pageSize })) {
@@ -110,7 +110,7 @@ async function* runsOf(ledger: Ledger, people: readonly Id[], { order, pageSize 
   }
 }
 
-function topOf(lineage: Lineage): Id {
+export function topOf(lineage: Lineage): Id {
   let top = lineage;
   while (top.above) top = top.above;
   return top.entry.id;

@@ -1,7 +1,7 @@
 import { type Actor, type Entry, SYSTEM } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
-import type { LockedTables, Posting } from '../store/tables.js';
+import type { LockedTables, Posting, Tables } from '../store/tables.js';
 import { decodeEntry } from './decode.js';
 import type { Indexer } from './indexing.js';
 import type { Ledger } from './ledger.js';
@@ -14,7 +14,7 @@ export interface ErasureOptions {
   /** The entry that called for it. */
   readonly parent?: Id;
   /** Runs under the lock before each erasure, and throws to stop it and the rest. */
-  readonly guard?: (transaction: Transaction) => Promise<void>;
+  readonly guard?: (transaction: Transaction, tables: Tables) => Promise<void>;
 }
 
 /** Bounds the size of one erasure entry, and how long it holds the lock. */
@@ -38,7 +38,7 @@ export async function eraseEntries(
   const erasures: Entry<'erasure'>[] = [];
   for (const part of inParts(seqs)) {
     const erasure = await ledger.transactAlone(async (transaction, tables) => {
-      await guard?.(transaction);
+      await guard?.(transaction, tables);
       const erasable = (await tables.entriesAt(part)).map(decodeEntry).filter(isErasable);
       const entries = await strip(tables, ledger.indexer, erasable);
       if (entries.length === 0) return undefined;
@@ -59,7 +59,7 @@ export async function reapplyErasures(ledger: Ledger): Promise<number> {
     for (const entry of page.filter(({ bytes }) => bytes.includes('"kind":"erasure"')).map(decodeEntry)) {
       if (entry.kind !== 'erasure') continue;
       for (const part of inParts(entry.body.entries.filter((seq) => seq < entry.seq))) {
-        const seqs = await ledger.store.write(async (tables) =>
+        const seqs = await ledger.store.erase(async (tables) =>
           strip(tables, ledger.indexer, (await tables.entriesAt(part)).map(decodeEntry)),
         );
         stripped += seqs.length;

@@ -75,7 +75,7 @@ export class Writer {
       await batch.flush();
       if (head.frontier.size > size) this.#appendedSize = head.frontier.size;
       return result;
-    });
+    }, 'erase');
   }
 
   /** Waits for the writes that are queued now. Under steady load the queue itself never empties. */
@@ -136,8 +136,11 @@ export class Writer {
   }
 
   /** The head is taken away for the transaction and given back only after the commit. */
-  async #locked<T>(work: (tables: LockedTables, head: Head) => Promise<T>): Promise<T> {
-    const { head, result } = await this.#store.write(async (tables) => {
+  async #locked<T>(
+    work: (tables: LockedTables, head: Head) => Promise<T>,
+    as: 'write' | 'erase' = 'write',
+  ): Promise<T> {
+    const { head, result } = await this.#store[as](async (tables) => {
       const head = await this.#takeHead(tables);
       return { head, result: await work(tables, head) };
     });

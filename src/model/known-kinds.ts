@@ -67,6 +67,16 @@ const known: Record<Kind, true> = {
   lease: true,
   violation: true,
   dispute: true,
+
+  'retention-class': true,
+  'retention-event': true,
+  'legal-hold': true,
+  'hold-release': true,
+  'erasure-request': true,
+  'erasure-list': true,
+  'erasure-deferral': true,
+  'erasure-end': true,
+  disclosure: true,
 };
 
 export function isKnownKind(kind: string): kind is Kind {

@@ -7,6 +7,7 @@ import { cursorIndex } from '../ledger/cursor.js';
 import type { Index } from '../ledger/indexing.js';
 import { Ledger, type LedgerOptions } from '../ledger/ledger.js';
 import { memoryIndex } from '../memory/index-memory.js';
+import { retentionIndex } from '../retention/index-retention.js';
 import { Store } from '../store/store.js';
 
 /** Where a ledger lives. */
@@ -15,6 +16,8 @@ export interface Location {
   readonly data?: string;
   /** A PostgreSQL URL, in place of SQLite. */
   readonly database?: string;
+  /** The same database, as the role that may erase. The default is `database`. */
+  readonly erasureDatabase?: string;
   /** The default is `default`. */
   readonly tenant?: string;
 }
@@ -31,6 +34,7 @@ export const indexes: readonly Index[] = [
   gateIndex,
   memoryIndex,
   exposureIndex,
+  retentionIndex,
 ];
 
 export interface OpenLedger {
@@ -40,11 +44,11 @@ export interface OpenLedger {
 }
 
 export async function openLedger(
-  { data = DEFAULT_DATA, database, tenant = DEFAULT_TENANT }: Location,
+  { data = DEFAULT_DATA, database, erasureDatabase, tenant = DEFAULT_TENANT }: Location,
   access: LedgerOptions['access'],
   clock?: () => number,
 ): Promise<OpenLedger> {
-  const store = await Store.open({ data, database }, { create: access === 'create' });
+  const store = await Store.open({ data, database, erasureDatabase }, { create: access === 'create' });
   try {
     const ledger = await Ledger.open(store, { tenant, data, indexes, access, clock });
     return { ledger, close: () => ledger.settle().finally(() => store.close()) };

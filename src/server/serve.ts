@@ -34,7 +34,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
   const refuseStrangers = strangersRefused(options);
   await (await embedWithContract(options)).close();
 
-  const store = await Store.open({ data, database }, { create: false });
+  const store = await Store.open({ data, database, erasureDatabase: options.erasureDatabase }, { create: false });
   const tenants = new Tenants(store, data, auditor, (ledger) => new Watch(ledger, options, warn).start());
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);

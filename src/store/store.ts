@@ -9,12 +9,16 @@ export interface StoreLocation {
   readonly data: string;
   /** A PostgreSQL URL, in place of SQLite. */
   readonly database?: string;
+  /** The same database, as the role that may delete payloads. */
+  readonly erasureDatabase?: string;
 }
 
 /** One tenant's part of a store. */
 export interface TenantStore {
   /** Sees only what is committed. */
   readonly tables: Tables;
+  /** As `write`, for work that also removes rows, which may take another role. */
+  erase<T>(work: (tables: LockedTables) => Promise<T>): Promise<T>;
   /** Runs `work` under the tenant's write lock, and resolves once its inserts are durable. */
   write<T>(work: (tables: LockedTables) => Promise<T>): Promise<T>;
   readonly scrub: Driver['scrub'];
@@ -26,13 +30,19 @@ const NO_TENANT = 0;
 /** A database of tenants' ledgers. */
 export class Store {
   readonly #driver: Driver;
+  readonly #eraser: Driver;
 
-  private constructor(driver: Driver) {
+  private constructor(driver: Driver, eraser: Driver = driver) {
     this.#driver = driver;
+    this.#eraser = eraser;
   }
 
   /** Opens the store and brings it to this version. Without `create`, a missing SQLite store is an error. */
-  static async open({ data, database }: StoreLocation, { create }: { create: boolean }): Promise<Store> {
+  static async open(location: StoreLocation, { create }: { create: boolean }): Promise<Store> {
+    const { data, database, erasureDatabase } = location;
+    if (erasureDatabase !== undefined) {
+      return new Store(...(await (await import('./eraser.js')).openWithEraser(database, erasureDatabase)));
+    }
     // Each driver is loaded only when it is used, since loading one takes longer than most commands' work.
     if (database !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(database));
     const file = join(data, 'custody.sqlite');
@@ -61,13 +71,14 @@ export class Store {
     if (!row) return undefined;
     return {
       tables: new Tables(this.#driver.reader, row.id),
+      erase: (work) => this.#eraser.write(row.id, (session) => work(new LockedTables(session, row.id))),
       write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id))),
       scrub: (waitMs) => this.#driver.scrub(waitMs),
       leads: (job) => this.#driver.leads(`${row.id} ${job}`),
     };
   }
 
-  close(): Promise<void> {
-    return this.#driver.close();
+  async close(): Promise<void> {
+    await Promise.all([...new Set([this.#driver, this.#eraser])].map((driver) => driver.close()));
   }
 }

@@ -2,6 +2,7 @@ import { authorityKinds } from './authority.js';
 import { gateKinds } from './gate.js';
 import { ledgerKinds } from './ledger.js';
 import { memoryKinds } from './memory.js';
+import { retentionKinds } from './retention.js';
 import { stepKinds } from './steps.js';
 import { watchKinds } from './watch.js';
 import { workflowKinds } from './workflow.js';
@@ -15,6 +16,7 @@ export const bodySchemas = {
   ...memoryKinds,
   ...watchKinds,
   ...workflowKinds,
+  ...retentionKinds,
 };
 
 export type BodySchemas = typeof bodySchemas;
