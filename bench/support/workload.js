@@ -27,11 +27,13 @@ export const deepestCallOf = (trace) => spanId(trace, SPANS_PER_TRACE - 1);
 /** OTLP as JSON Lines, a trace to a line: an agent and its delegate each ask a model and call a tool, twice. */
 export function writeTraces(file, count) {
   const descriptor = openSync(file, 'w');
-  for (let trace = 0; trace < count; trace++) {
-    const spans = Array.from({ length: SPANS_PER_TRACE }, (_, span) => spanOf(trace, span));
-    writeSync(descriptor, `${JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] })}\n`);
-  }
+  for (let trace = 0; trace < count; trace++) writeSync(descriptor, `${JSON.stringify(traceOf(trace))}\n`);
   closeSync(descriptor);
+}
+
+export function traceOf(trace) {
+  const spans = Array.from({ length: SPANS_PER_TRACE }, (_, span) => spanOf(trace, span));
+  return { resourceSpans: [{ scopeSpans: [{ spans }] }] };
 }
 
 function spanOf(trace, span) {
