@@ -1,21 +1,30 @@
 // The real SQLite store, behind a disk that is slow, fails, and loses the word that it has committed.
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { CustodyError, Store } from './product.js';
 import { sleep } from './time.js';
 
 export const TENANT = 'firm';
+
+/** A simulated crash loses no page, so a real sync would only take time. */
+const ROOT = existsSync('/dev/shm') ? '/dev/shm' : tmpdir();
 
 const failure = (what) => new CustodyError('unavailable', `Simulated: ${what}.`);
 
 export class Disk {
   /** A copy of each entry and its payloads, taken as it is committed. No erasure reaches it. */
   committed = [];
+  data = mkdtempSync(join(ROOT, 'custody-simulated-'));
   #world;
   #store;
 
-  static async open(world) {
+  static async open(world, files) {
     const disk = new Disk();
     disk.#world = world;
-    disk.#store = await Store.open({ data: world.data }, { create: true });
+    mkdirSync(join(disk.data, 'keys'));
+    for (const [name, bytes] of Object.entries(files)) writeFileSync(join(disk.data, name), bytes);
+    disk.#store = await Store.open({ data: disk.data }, { create: true });
     return disk;
   }
 
@@ -73,8 +82,14 @@ export class Disk {
     for (const row of await rowsFrom(tables, this.committed.length)) this.committed[row.seq] = row;
   }
 
-  async tables() {
-    return (await this.#store.tenant(TENANT)).tables;
+  /** The bytes of each file in the data folder, by name. */
+  files() {
+    const names = readdirSync(this.data, { recursive: true }).filter((name) => name !== 'keys');
+    return Object.fromEntries(names.map((name) => [name, readFileSync(join(this.data, name))]));
+  }
+
+  remove() {
+    rmSync(this.data, { recursive: true });
   }
 
   close() {

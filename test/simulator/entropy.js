@@ -16,6 +16,14 @@ export function newKeyPair() {
   return { privateKey, publicKey: crypto.createPublicKey(privateKey) };
 }
 
+const { createPrivateKey } = crypto;
+const parsed = new Map();
+/** Every start of a server reads the same few keys, and parsing one costs as much as several requests. */
+crypto.createPrivateKey = (key) => {
+  if (typeof key !== 'string') return createPrivateKey(key);
+  if (!parsed.has(key)) parsed.set(key, createPrivateKey(key));
+  return parsed.get(key);
+};
 Math.random = () => dice.fraction();
 crypto.randomFillSync = (buffer) => buffer.fill(dice.bytes(buffer.length));
 crypto.generateKeyPairSync = newKeyPair;

@@ -40,5 +40,9 @@ export function forge(dice, stored, kept, sign) {
     'entries.jsonl': lines(rows.map(({ bytes }) => bytes)),
     'payloads.jsonl': lines(payloadLines),
   };
-  return { what: `${change} at ${at}`, checkpoint, bundle: (name) => files[name] && [Buffer.from(files[name])] };
+  return {
+    what: `${change} at ${at}`,
+    checkpoint,
+    bundle: (name) => (name in files ? [Buffer.from(files[name])] : undefined),
+  };
 }

@@ -7,7 +7,8 @@ import { Docket, indexes, Ledger, LOCAL, operations, perform, Store, verifyBundl
 const MUCH_LATER_MS = 60_000;
 
 export async function inspect(world) {
-  const { data, history } = world;
+  const { history } = world;
+  const { data } = world.disk;
   const store = await Store.open({ data }, { create: false });
   try {
     const clock = () => Date.now() + MUCH_LATER_MS;

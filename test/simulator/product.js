@@ -7,6 +7,7 @@ import '../../dist/store/sqlite.js';
 
 export { LOCAL } from '../../dist/authority/tokens.js';
 export { Docket } from '../../dist/gate/docket.js';
+export { eraseEntries, scrub } from '../../dist/ledger/erase.js';
 export { Ledger } from '../../dist/ledger/ledger.js';
 export { verifyStore } from '../../dist/ledger/verify-store.js';
 export { CustodyError } from '../../dist/model/errors.js';

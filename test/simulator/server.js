@@ -1,7 +1,7 @@
 // One process that hosts the gate. A crash loses all that it held in memory.
 import { auditor } from './contract.js';
 import { TENANT } from './disk.js';
-import { CustodyError, Docket, indexes, Ledger, perform } from './product.js';
+import { CustodyError, Docket, eraseEntries, indexes, Ledger, perform, scrub } from './product.js';
 import { sleep } from './time.js';
 
 export class Server {
@@ -14,7 +14,7 @@ export class Server {
   }
 
   async start() {
-    const { dice, disk, data } = this.#world;
+    const { dice, disk } = this.#world;
     const life = {
       isOver: false,
       end: () => {
@@ -23,7 +23,7 @@ export class Server {
         void sleep(dice.between(10, 150)).then(() => this.start());
       },
     };
-    const options = { tenant: TENANT, data, indexes, access: 'create', clock: () => this.#clock() };
+    const options = { tenant: TENANT, data: disk.data, indexes, access: 'create', clock: () => this.#clock() };
     try {
       const ledger = await Ledger.open(disk.seenBy(life), options);
       life.host = { ledger, auditor, docket: new Docket(ledger) };
@@ -47,6 +47,17 @@ export class Server {
       this.#world.history.surprises.push(answer.error);
     }
     return life.isOver ? undefined : answer;
+  }
+
+  /** Gives whether the server said that they are gone. */
+  async erase(seqs) {
+    const life = this.#life;
+    if (life.isOver) return false;
+    const { ledger } = life.host;
+    const isScrubbed = await eraseEntries(ledger, seqs)
+      .then(() => scrub(ledger))
+      .catch(this.#world.expect);
+    return isScrubbed && !life.isOver;
   }
 
   #clock() {

@@ -1,36 +1,31 @@
-// One seed, from an empty folder to the history that the model judges.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+// One seed, from the firm's opening to the history that the model judges.
 import { runAdmin } from './crew/admin.js';
 import { runAgents } from './crew/agents.js';
 import { runApprovers } from './crew/approvers.js';
 import { runCommitter } from './crew/committers.js';
+import { runEraser } from './crew/eraser.js';
 import { runPlan } from './crew/workflows.js';
-import { foundFirm } from './firm.js';
+import { foundFirms, openForBusiness } from './firm.js';
 import { inspect } from './inspect.js';
-import { inSimulatedTime, sleep } from './time.js';
+import { sleep } from './time.js';
 import { World } from './world.js';
 
 const LONGEST_STORY_MS = 2500;
-/** Long enough for all that is in flight to land, and for every server to be up again. */
+/** Long enough for all that is in flight to land. */
 const CALM_MS = 2500;
 
-export async function tell(seed) {
-  const data = mkdtempSync(join(tmpdir(), 'custody-simulated-'));
-  try {
-    return await inSimulatedTime(async () => {
-      const world = await World.open(seed, data);
-      try {
-        await play(world, await foundFirm(world));
-        return { ...world.history, committed: world.disk.committed, ...(await inspect(world)) };
-      } finally {
-        await world.close();
-      }
-    });
-  } finally {
-    rmSync(data, { recursive: true });
-  }
+const firms = await foundFirms();
+
+/** A story that cannot be told to its end gives what there is of its history, with `error`. */
+export function tell(seed) {
+  const founded = firms[seed % firms.length];
+  return World.visit(seed, founded.files, async (world) => {
+    const ending = await openForBusiness(world, founded)
+      .then((firm) => play(world, firm))
+      .then(() => inspect(world))
+      .catch((error) => ({ error }));
+    return { ...world.history, committed: world.disk.committed, ...ending };
+  });
 }
 
 async function play(world, firm) {
@@ -39,6 +34,7 @@ async function play(world, firm) {
   world.isStormy = true;
   void runAdmin(world, firm);
   void runApprovers(world, firm);
+  if (dice.chance(0.3)) void runEraser(world, firm);
   several(1, 2, () => runCommitter(world, firm));
   const crews = [
     ...several(1, 2, (at) => runAgents(world, firm, `crew${at}`)),

@@ -5,7 +5,7 @@ import { seedEntropy } from './entropy.js';
 import { forgetCalls, transportOf } from './network.js';
 import { Client, CustodyError, LOCAL, operations, randomBytes, thisProcess } from './product.js';
 import { Server } from './server.js';
-import { never } from './time.js';
+import { inSimulatedTime, never } from './time.js';
 
 /** The highest chance of each fault, at each point where it could strike. */
 export const FAULTS = {
@@ -27,28 +27,40 @@ export const FAULTS = {
 };
 
 export class World {
-  history = { answers: [], starts: [], checkpoints: [], surprises: [], faults: {} };
+  history = { answers: [], starts: [], checkpoints: [], erasures: [], surprises: [], faults: {} };
   isStormy = false;
   isOver = false;
   #rates;
   #processes = [];
 
-  static async open(seed, data) {
+  /** Does `work` in a new world, whose data folder starts with these files. */
+  static visit(seed, files, work) {
+    return inSimulatedTime(async () => {
+      const world = await World.#open(seed, files);
+      try {
+        for (const server of world.servers) await server.start();
+        return await work(world);
+      } finally {
+        await world.#close();
+      }
+    });
+  }
+
+  static async #open(seed, files) {
     // This uses up the random bytes that the product drew under the last seed.
     randomBytes(64 * 1024);
     seedEntropy(seed);
     forgetCalls();
     Object.assign(thisProcess, { machine: 'simulated', pid: 1, started: 0 });
 
-    const world = Object.assign(new World(), { dice: diceFor(seed), data });
+    const world = Object.assign(new World(), { dice: diceFor(seed) });
     const { dice } = world;
     // Each seed has only some of the faults, since all at once would let little get far enough to go wrong.
     world.#rates = new Map(
       dice.some(Object.entries(FAULTS), 0.4).map(([name, most]) => [name, most * dice.fraction()]),
     );
-    world.disk = await Disk.open(world);
+    world.disk = await Disk.open(world, files);
     world.servers = Array.from({ length: dice.between(1, 3) }, () => new Server(world));
-    for (const server of world.servers) await server.start();
     return world;
   }
 
@@ -108,8 +120,9 @@ export class World {
     for (const process of this.#processes) process.end();
   }
 
-  async close() {
+  async #close() {
     for (const { custody } of this.#processes) custody.session.current.disable();
     await this.disk.close();
+    this.disk.remove();
   }
 }

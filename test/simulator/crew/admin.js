@@ -27,7 +27,10 @@ export async function runAdmin(world, firm) {
     () => forAWhile('suspend', { all: true }),
     (name) => forAWhile('revoke', { person: name }, () => ask('enrolPerson', { name })),
     (name) => ask('enrolPerson', { name, roles: dice.some(['controller', 'cfo'], 0.3) }),
-    (name) => ask('enrolPerson', { name, keys: [Object.assign(firm.people[name], newKeys()).key] }),
+    (name) => {
+      firm.people[name] = { ...firm.people[name], ...newKeys() };
+      return ask('enrolPerson', { name, keys: [firm.people[name].key] });
+    },
     (name) => ask('linkPeople', { names: [name, dice.pick(PEOPLE)] }),
     () => ask('applyContract', dice.pick(CONTRACTS)),
   ];

@@ -6,6 +6,7 @@ import { narrowing } from './4-narrowing.js';
 import { revocable } from './5-revocable.js';
 import { twoKeys } from './6-two-keys.js';
 import { noBlindRetry } from './7-no-blind-retry.js';
+import { erasable } from './8-erasable.js';
 import { Past } from './past.js';
 
 const CHECKS = {
@@ -16,10 +17,12 @@ const CHECKS = {
   revocable,
   'two keys': twoKeys,
   'no blind retry': noBlindRetry,
+  erasable,
   'no surprise': (_, { surprises }) => surprises.map((error) => error.stack),
 };
 
 export function judge(history) {
+  if (history.error) return [{ guarantee: 'no surprise', finding: history.error.stack }];
   const past = Past.of(history.committed);
   return Object.entries(CHECKS).flatMap(([guarantee, check]) =>
     [...check(past, history)].map((finding) => ({ guarantee, finding })),
