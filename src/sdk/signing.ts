@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { signAs } from '../authority/key-ring.js';
-import type { Answer } from '../authority/signatures.js';
+import type { Answer, Statement } from '../authority/signatures.js';
 import type { Transport } from './operation.js';
 import { answerProposal, getApproval } from './operations/approvals.js';
 import { getPerson } from './operations/people.js';
@@ -14,15 +14,25 @@ export interface Answering {
   readonly reason?: string;
 }
 
-/** Signs an answer with the person's key from the data folder, and sends it. The key itself goes nowhere. */
+type Answered = z.output<typeof answerProposal.output>;
+
 export async function signAndAnswer(
   transport: Transport,
   data: string,
-  { proposal, answer, as, reason }: Answering,
-): Promise<z.output<typeof answerProposal.output> & { readonly held: z.output<typeof getApproval.output> }> {
-  const { keys } = await transport.call(getPerson, { name: as });
-  const held = await transport.call(getApproval, { proposal });
-  const id = 'step' in held ? held.step.id : held.id;
-  const signed = signAs(data, keys, answer, held.statement);
-  return { ...(await transport.call(answerProposal, { proposal: id, answer, as, reason, ...signed })), held };
+  answering: Answering,
+): Promise<Answered & { readonly held: z.output<typeof getApproval.output> }> {
+  const held = await transport.call(getApproval, { proposal: answering.proposal });
+  const proposal = 'step' in held ? held.step.id : held.id;
+  return { ...(await sendSigned(transport, data, { ...answering, proposal }, held.statement)), held };
+}
+
+/** Signs an answer with the person's key from the data folder, and sends it. The key itself goes nowhere. */
+export async function sendSigned(
+  transport: Transport,
+  data: string,
+  answering: Answering,
+  statement: Statement,
+): Promise<Answered> {
+  const { keys } = await transport.call(getPerson, { name: answering.as });
+  return transport.call(answerProposal, { ...answering, ...signAs(data, keys, answering.answer, statement) });
 }

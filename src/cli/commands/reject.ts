@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
 import { defineAnswer } from '../answering.js';
-import { alsoForPlans } from '../answering-plans.js';
 
 export function define(program: Command): void {
   defineAnswer(program, 'reject', 'refuse a held action or plan, or a proposed contract', 'rejection');
-  alsoForPlans(program, 'rejection');
 }
