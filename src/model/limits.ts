@@ -32,6 +32,14 @@ export const limits = {
   checkMs: 10_000,
   /** How often the committer runs an idempotent tool whose outcome stays unknown. */
   attempts: 3,
+  /** The steps of one plan, and the retries of one step. */
+  planSteps: 500,
+  stepRetries: 10,
+  /** A planner's tries at one version of a plan, and the versions after the first. */
+  planTries: 20,
+  planAmendments: 20,
+  /** A step's timeout, and its wait before a retry. */
+  stepWaitMs: 365 * 86_400_000,
   /** An exposure opens no further run once it holds this many entries. */
   exposureEntries: 200_000,
   /** The items that are shown of each list in an exposure, or in the preview of an order. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../model/json.js';
-import { planLimits } from './limits.js';
+import { limits } from '../model/limits.js';
 import type { PlannedStep, PlanStep, StoredPlan, WorkerDescription } from './plan.js';
 import { needsOf, referencesIn, TRIGGER } from './wiring.js';
 import { describeIssue } from './worker.js';
@@ -34,13 +34,13 @@ const shape = z.strictObject({
         input: wiring.optional(),
         after: z.array(z.string()).optional(),
         tools: z.array(z.string()).optional(),
-        timeoutMs: z.int().positive().max(planLimits.waitMs).optional(),
-        retries: z.int().min(0).max(planLimits.retries).optional(),
-        retryDelayMs: z.int().min(0).max(planLimits.waitMs).optional(),
+        timeoutMs: z.int().positive().max(limits.stepWaitMs).optional(),
+        retries: z.int().min(0).max(limits.stepRetries).optional(),
+        retryDelayMs: z.int().min(0).max(limits.stepWaitMs).optional(),
       }),
     )
     .min(1)
-    .max(planLimits.steps),
+    .max(limits.planSteps),
   output: z.string().optional(),
 });
 

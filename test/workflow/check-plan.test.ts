@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { z } from 'zod';
+import { limits } from '../../src/model/limits.js';
 import { checkPlan } from '../../src/workflow/check-plan.js';
-import { planLimits } from '../../src/workflow/limits.js';
 import { resolveInput } from '../../src/workflow/wiring.js';
 import { describeWorkers } from '../../src/workflow/workflow.js';
 import { chain, worker } from './crew.js';
@@ -66,8 +66,8 @@ it('rejects an amendment that drops or rewires a finished step', () => {
 
 it('takes as many steps as the limit, and no more', () => {
   const plan = (length) => ({ steps: Array.from({ length }, (_, at) => ({ ...a, id: `s${at}` })) });
-  expect(check(plan(planLimits.steps)).reasons).toBeUndefined();
-  expect(check(plan(planLimits.steps + 1)).reasons).toEqual([expect.stringContaining('500')]);
+  expect(check(plan(limits.planSteps)).reasons).toBeUndefined();
+  expect(check(plan(limits.planSteps + 1)).reasons).toEqual([expect.stringContaining('500')]);
 });
 
 it("follows only a value's own members", () => {

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { findEntry } from '../../explain/find.js';
 import { recordable } from '../../ledger/content.js';
 import { CustodyError } from '../../model/errors.js';
+import { limits } from '../../model/limits.js';
 import { heldPlan } from '../../workflow/held-plans.js';
 import { driven, mayDrive } from '../../workflow/host/flow.js';
 import { start } from '../../workflow/host/starting.js';
-import { planLimits } from '../../workflow/limits.js';
 import { listRuns } from '../../workflow/list-runs.js';
 import { type RunSummary, readWorkflow, type WorkflowRecord } from '../../workflow/record.js';
 import { operation } from '../operation.js';
@@ -45,9 +45,9 @@ export const startWorkflow = operation({
     tools: z.array(name).readonly().describe('Those for which the workflow has code.'),
     halting: z.boolean().default(true),
     approvers: z.array(declaredName).min(1).readonly().optional(),
-    tries: z.int().min(1).max(planLimits.tries).default(3),
-    amendments: z.int().min(0).max(planLimits.amendments).default(2),
-    concurrency: z.int().min(1).max(planLimits.steps).default(8),
+    tries: z.int().min(1).max(limits.planTries).default(3),
+    amendments: z.int().min(0).max(limits.planAmendments).default(2),
+    concurrency: z.int().min(1).max(limits.planSteps).default(8),
   }),
   output: z.object({}),
   async handle({ run, workers, tools, approvers, ...rest }, call) {
