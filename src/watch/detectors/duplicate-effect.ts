@@ -31,7 +31,8 @@ export const duplicateEffect: BuiltIn<Memory> = {
     const { action, tries } = call;
     seen.memory.running.delete(action.id);
     tries.done ??= action;
-    return tries.done === action ? [] : [repeated(tries.done, action, action.body.tool, { tool: action.body.tool })];
+    const isRepeat = (tries.done.attempt ?? 1) !== (action.attempt ?? 1);
+    return isRepeat ? [repeated(tries.done, action, action.body.tool, { tool: action.body.tool })] : [];
   },
 };
 

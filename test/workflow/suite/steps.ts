@@ -88,6 +88,27 @@ export function steps(open) {
     expect((await crew.entries('delegation')).map(({ attempt }) => attempt)).toEqual([undefined, 2]);
     expect((await crew.entries('action')).map(({ attempt }) => attempt)).toEqual([undefined, 2]);
     expect((await crew.record(result.run)).steps[0].attempts[0].message).toBe('The line dropped.');
+    expect(await crew.custody.findings()).toMatchObject([
+      {
+        kind: 'duplicate-effect',
+        run: result.run,
+        detail: { tool: 'post', attempt: 2, attributedTo: 'orchestration' },
+      },
+    ]);
+  });
+
+  it('finds no doubled effect in two like calls of one attempt', async () => {
+    const crew = await open();
+    const post = counting();
+    const twice = worker(
+      async (_, { attempt, call }) => {
+        if (attempt === 1) throw new Error('Not yet.');
+        return [await call('post', { n: 1 }), await call('post', { n: 1 })];
+      },
+      { tools: ['post'] },
+    );
+    await crew.start(chain({ twice }, { retries: 1, retryDelayMs: 0 }, { tools: { post } }));
+    expect([post.calls.length, await crew.custody.findings()]).toEqual([2, []]);
   });
 
   it('times a step out, and its retry repeats no call', async () => {
