@@ -51,7 +51,7 @@ module.exports = {
       name: 'imports-resolve',
       severity: 'error',
       from: {},
-      to: { couldNotResolve: true, pathNot: '^@openai/agents-core/' },
+      to: { couldNotResolve: true, pathNot: '^(@openai/agents-core|@temporalio)/' },
     },
   ],
   options: {

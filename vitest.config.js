@@ -5,13 +5,14 @@ const at = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 export default defineConfig({
   resolve: {
-    // The frameworks' examples import the adapters as a user does, and one adapter imports its peer.
+    // The frameworks' examples import the adapters as a user does, and two adapters import a peer.
     alias: [
       { find: /^agent-custody\/(langchain|ai-sdk|openai-agents)$/, replacement: at('src/adapters/$1/index.ts') },
       {
         find: '@openai/agents-core/utils/internal',
         replacement: at('test/peers/frameworks/node_modules/@openai/agents-core/dist/utils/internal.mjs'),
       },
+      { find: '@temporalio/activity', replacement: at('test/peers/temporal/node_modules/@temporalio/activity') },
     ],
   },
   test: {

@@ -14,7 +14,7 @@ import { Scope, type Session } from './scope.js';
 export function portOf(session: Session, run: Id, token: string | undefined): Port {
   const { transport } = session;
   return {
-    read: () => transport.call(driving.getJournal, { run }, token),
+    read: (also) => transport.call(driving.getJournal, { run, also }, token),
     planRequest: () => transport.call(driving.getPlanRequest, { run }, token),
     decide: async (reasoning) =>
       unlessDenied(await transport.call(driving.decideAsPlanner, { ...reasoning, id: newId(), run }, token)).id,

@@ -21,9 +21,7 @@ export async function runWorkflow(
   workflow: Workflow,
   options: WorkflowOptions,
 ): Promise<WorkflowResult> {
-  const run = await openWorkflow(custody as Client, workflow, options);
-  await options.onStart?.(run);
-  return driveRun(custody, workflow, run, options);
+  return driveRun(custody, workflow, await openWorkflow(custody, workflow, options), options);
 }
 
 /** Carries a run on from its record, after a crash or once a person has acted. One that has ended gives its result. */
@@ -33,9 +31,18 @@ export async function resumeWorkflow(
   run: string,
   options: ResumeOptions = {},
 ): Promise<WorkflowResult> {
-  const { session } = custody as Client;
-  const record = await session.transport.call(getWorkflow, { run }, options.token);
-  if (record.workflow === workflow.name) return driveRun(custody, workflow, record.run, options);
+  return driveRun(custody, workflow, await requireRunOf(custody, workflow, run, options), options);
+}
+
+/** Gives the run's id in full. */
+export async function requireRunOf(
+  custody: Custody,
+  workflow: Workflow,
+  run: string,
+  { token }: ResumeOptions,
+): Promise<string> {
+  const record = await (custody as Client).session.transport.call(getWorkflow, { run }, token);
+  if (record.workflow === workflow.name) return record.run;
   throw new CustodyError('invalid-input', `That is a run of "${record.workflow}", and not of "${workflow.name}".`);
 }
 
@@ -51,7 +58,8 @@ export async function unfinishedRuns(
   return runs.map(({ run }) => run).reverse();
 }
 
-async function openWorkflow(client: Client, workflow: Workflow, options: WorkflowOptions): Promise<string> {
+export async function openWorkflow(custody: Custody, workflow: Workflow, options: WorkflowOptions): Promise<string> {
+  const client = custody as Client;
   const { name, planner, tools = {}, halting, approvers, tries, amendments, concurrency } = workflow;
   const settings = {
     ...{ name, workers: describeWorkers(workflow), tools: Object.keys(tools), halting, approvers, concurrency },
@@ -65,6 +73,7 @@ async function openWorkflow(client: Client, workflow: Workflow, options: Workflo
     await client.end(scope, 'error', error);
     throw error;
   }
+  await options.onStart?.(scope.id);
   return scope.id;
 }
 

@@ -1,10 +1,9 @@
 // Drives one run, and kills itself with SIGKILL at the first point that no earlier process has died at.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { z } from 'zod';
-import { defineWorker, openCustody, unfinishedRuns } from '../../dist/index.js';
 
 const { module, location, points, world, isKilling } = JSON.parse(process.argv[2]);
-const { runWorkflow, resumeWorkflow } = await import(module);
+const { defineWorker, openCustody, resumeWorkflow, runWorkflow, unfinishedRuns } = await import(module);
 const passed = new Set(readFileSync(points, 'utf8').split('\n'));
 
 function reach(...labels) {

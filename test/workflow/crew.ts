@@ -35,7 +35,7 @@ export function chain(workers, step = {}, more = {}) {
   return { name: 'close', workers, planner: { steps }, ...more };
 }
 
-/** What a driver must offer. The suite's crash test loads the same two functions from `module`, in another process. */
+/** What a driver must offer. The suite's crash test loads the package, with these two, from `module`. */
 export interface Driver {
   runWorkflow;
   resumeWorkflow;

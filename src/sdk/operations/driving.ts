@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { shownName } from '../../authority/people.js';
 import { audit, hasSayIn, NO_AUDIT } from '../../gate/auditor.js';
 import { contextOf } from '../../gate/context.js';
+import { searchDestinations } from '../../gate/destinations.js';
 import type { Audit } from '../../gate/verdict.js';
 import { recordable } from '../../ledger/content.js';
 import { redact } from '../../ledger/redact.js';
@@ -39,17 +40,19 @@ export const getJournal = operation({
   path: '/v1/workflows/{run}/journal',
   summary: "The ids and states from which a run's next moves follow",
   roles,
-  input: z.strictObject({ run: id }),
+  input: z.strictObject({ run: id, also: z.literal('held-calls').optional() }),
   output: z.object({
     journal: described<Journal>('It holds no payload.'),
     now: z.number(),
     leases: z.array(described<Lease>('A running step, and the process that has it.')),
+    heldCalls: z.array(id).optional().describe('The actions for whose approval a running step waits.'),
   }),
   // Under the lock the journal is of one moment, and is kept up to date instead of being read from its start.
-  handle: ({ run }, call) =>
+  handle: ({ run, also }, call) =>
     call.transact(async (transaction, caller) => {
       const flow = await driven(transaction, caller, run);
-      return { journal: flow.journal, now: transaction.now, leases: await holdersOf(transaction, flow) };
+      const heldCalls = also && (await calling.heldCalls(transaction, flow));
+      return { journal: flow.journal, now: transaction.now, leases: await holdersOf(transaction, flow), heldCalls };
     }),
 });
 
@@ -199,13 +202,19 @@ export const callInStep = operation({
   async handle({ run, ...input }, call) {
     const { auditor } = call;
     const args = exactJson(input.arguments, 'arguments');
-    const asked = { ...input, auditor, arguments: args, redacted: await redact(args) };
-    for (let audited = hasSayIn(auditor, input.tool) ? undefined : NO_AUDIT; ; ) {
+    const unaudited = { ...input, auditor, arguments: args, redacted: await redact(args) };
+    let asked: calling.Calling = hasSayIn(auditor, input.tool) ? unaudited : { ...unaudited, audit: NO_AUDIT };
+    for (;;) {
       const answer = await call.transact(async (transaction, caller) =>
-        calling.call(transaction, caller, await flowOf(transaction, run), { ...asked, audit: audited }),
+        calling.call(transaction, caller, await flowOf(transaction, run), asked),
       );
-      if (answer.status !== 'unaudited') return answer;
-      audited = await consultAuditor(call, run, { ...asked, id: answer.id });
+      if (answer.status === 'unaudited') {
+        asked = { ...asked, audit: await consultAuditor(call, run, { ...asked, id: answer.id }) };
+      } else if (answer.status === 'unsearched') {
+        const sought = { ...answer, tool: answer.call.body.tool };
+        const isUntrusted = await searchDestinations(call.ledger, answer.inForce.contract, sought);
+        asked = { ...asked, searched: { of: answer, isUntrusted } };
+      } else return answer;
     }
   },
 });

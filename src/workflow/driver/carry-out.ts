@@ -21,7 +21,7 @@ export interface Driving {
   readonly leaseMs?: number;
 }
 
-const LEASE_MS = 30_000;
+export const LEASE_MS = 30_000;
 
 /** Makes one move, given only ids. Making it twice, or in two places at once, is harmless. */
 export async function carryOut(

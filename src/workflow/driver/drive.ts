@@ -1,9 +1,9 @@
 import type { Id } from '../../model/ids.js';
-import { keyOf, type Next, next } from '../next.js';
+import { keyOf, type Next } from '../next.js';
 import type { Wait, Workflow, WorkflowResult } from '../workflow.js';
 import { carryOut, type Driving } from './carry-out.js';
-import { isDead } from './holder.js';
 import type { Port } from './port.js';
+import { survey } from './survey.js';
 
 const POLL_MS = 200;
 /** While only a person can move the run on. */
@@ -32,9 +32,7 @@ export async function drive(workflow: Workflow, port: Port, driving: Driving): P
   try {
     for (;;) {
       signal.throwIfAborted();
-      const { journal, now, leases } = await port.read();
-      const abandoned = leases.filter(({ holder }) => isDead(holder)).map(({ lease }) => lease);
-      const upcoming = next(journal, now, abandoned);
+      const { journal, abandoned, upcoming } = await survey(port);
       for (const wait of upcoming.waitingFor) onWaiting(wait);
       start(upcoming, abandoned);
       const isAtRest = journal.ended || (!upcoming.isBusy && !driving.wait && active.size === 0);
@@ -48,7 +46,7 @@ export async function drive(workflow: Workflow, port: Port, driving: Driving): P
   }
 }
 
-function once(tell: Driving['onWaiting']): (wait: Wait) => void {
+export function once(tell: Driving['onWaiting']): (wait: Wait) => void {
   const told = new Set<string>();
   return (wait) => {
     if (told.has(wait.type + wait.id)) return;

@@ -14,8 +14,13 @@ import type { FinishedStep, WorkflowResult } from '../workflow.js';
 
 /** One run's ledger, as a driver reaches it. A move that is no longer due changes nothing, and is no error. */
 export interface Port {
-  /** `now` is the ledger's clock. */
-  read(): Promise<{ readonly journal: Journal; readonly now: number; readonly leases: readonly Lease[] }>;
+  /** `now` is the ledger's clock. `heldCalls`, if asked for, are those for whose approval a running step waits. */
+  read(also?: 'held-calls'): Promise<{
+    readonly journal: Journal;
+    readonly now: number;
+    readonly leases: readonly Lease[];
+    readonly heldCalls?: readonly Id[];
+  }>;
   planRequest(): Promise<PlanRequest>;
   /** Records a decision of the planner's. */
   decide(reasoning: Reasoning): Promise<Id>;

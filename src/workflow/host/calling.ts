@@ -4,6 +4,7 @@ import type { Tool } from '../../contract/contract.js';
 import { about, deny, progressOf, requireAction } from '../../gate/actions.js';
 import { claim } from '../../gate/admit.js';
 import type { Auditor } from '../../gate/auditor.js';
+import { type Search, searchBeforeAdmission, searchBeforeProposal } from '../../gate/destinations.js';
 import type { Proposal } from '../../gate/proposal.js';
 import { propose } from '../../gate/propose.js';
 import type { Denied } from '../../gate/refusals.js';
@@ -16,7 +17,7 @@ import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { canonicalJson, type Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
-import { proposalsOf } from '../calls.js';
+import { callsOf, proposalsOf } from '../calls.js';
 import type { StepNote } from '../journal.js';
 import { awaitsPerson, isPassing } from '../read-journal.js';
 import { auditCall } from './auditing.js';
@@ -34,6 +35,8 @@ export interface Calling extends Pick<Proposal, 'tool' | 'arguments' | 'redacted
   /** Absent until the user's checks have been run, which only a new proposal needs. */
   readonly audit?: Audit;
   readonly auditor: Auditor;
+  /** Absent until the run has been searched for the call's destinations, which only some policies need. */
+  readonly searched?: { readonly of: Search; readonly isUntrusted: boolean | undefined };
 }
 
 export type CallAnswer =
@@ -53,7 +56,7 @@ export async function call(
   caller: Caller,
   flow: Flow,
   calling: Calling,
-): Promise<CallAnswer | { readonly status: 'unaudited'; readonly id: Id }> {
+): Promise<CallAnswer | Search | { readonly status: 'unaudited'; readonly id: Id }> {
   const step = leasedStep(flow, calling.lease);
   if (step === undefined) return { status: 'lost' };
   const note = flow.journal.steps[step] as StepNote;
@@ -76,15 +79,33 @@ export async function call(
   const audit = { ...calling.audit, passed: [...calling.audit.passed, ...(confirms ? [WITHIN_PLAN] : [])] };
   const attempt = note.attempt > 1 ? note.attempt : undefined;
   const proposal = { id: free, run: flow.trigger.id, tool, arguments: args, redacted, attempt, audit };
-  const { status } = await propose(transaction, caller, proposal);
+  const search = await searchBeforeProposal(transaction, caller, proposal);
+  if (search && !isMade(search, calling)) return search;
+  const untrustedDestination = search && calling.searched?.isUntrusted;
+  const { status } = await propose(transaction, caller, { ...proposal, untrustedDestination });
   const action = await requireAction(transaction, free);
   await auditCall(transaction, flow, step, action.proposal, isPlanned);
   return status === 'admitted' ? { status, id: free, ...terms } : answerOf(transaction, action);
 }
 
+/** The journal shows such a wait only once the step has been set aside for it. */
+export async function heldCalls(view: View, { journal }: Flow): Promise<Id[]> {
+  const held: Id[] = [];
+  for (const { state, series } of Object.values(journal.steps)) {
+    const last = state === 'running' ? (await callsOf(view, series)).at(-1) : undefined;
+    if (last && (await awaitsPerson(view, await requireAction(view, last.id)))) held.push(last.id);
+  }
+  return held;
+}
+
 /** Any agent can write a plan, so one confirms a call only if someone other than that agent stands behind it. */
 function isTrusted({ workflow: { actor, body } }: Flow, { planners = [] }: Auditor): boolean {
   return actor?.type !== 'agent' || body.approvers !== undefined || planners.includes(actor.id);
+}
+
+/** An answer counts only for the call, and under the contract, for which it was found. */
+function isMade({ call, inForce }: Search, { searched }: Calling): boolean {
+  return searched?.of.call.id === call.id && searched.of.inForce.entry.id === inForce.entry.id;
 }
 
 interface Recalling extends Calling {
@@ -100,7 +121,7 @@ async function recall(
   caller: Caller,
   recalling: Recalling,
   action: Action,
-): Promise<CallAnswer | undefined> {
+): Promise<CallAnswer | Search | undefined> {
   const { proposal, admission, ending } = action;
   const { tools } = (await requireContract(transaction)).contract;
   const tool = tools.get(proposal.body.tool);
@@ -135,10 +156,14 @@ const LAPSES: readonly string[] = ['grant-expired', 'proposal-expired', 'contrac
 async function admit(
   transaction: Transaction,
   caller: Caller,
-  { id, terms }: Recalling,
+  recalling: Recalling,
   action: Id,
-): Promise<CallAnswer> {
-  const { status } = await claim(transaction, caller, { id, action });
+): Promise<CallAnswer | Search> {
+  const { id, terms, searched } = recalling;
+  const search = await searchBeforeAdmission(transaction, caller, action);
+  if (search && !isMade(search, recalling)) return search;
+  const untrustedDestination = search && searched?.isUntrusted;
+  const { status } = await claim(transaction, caller, { id, action, untrustedDestination });
   if (status === 'admitted') return { status, id: action, ...terms };
   return answerOf(transaction, await requireAction(transaction, action));
 }

@@ -1,4 +1,5 @@
-import { expect, it } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, it, vi } from 'vitest';
 import { resume } from '../../../src/sdk/operations/orders.js';
 import { counting } from '../../support/governed.js';
 import { chain, worker } from '../crew.js';
@@ -47,6 +48,17 @@ export function auditing(open) {
 
     await crew.call(resume, { run, as: 'carol', reason: 'I checked it.' });
     expect(await crew.resume(workflow, run)).toMatchObject({ status: 'succeeded', output: 'sent' });
+  });
+
+  it('returns from a halt only once a step beside the faulty one has finished', async () => {
+    const crew = await open();
+    const halted = async () => (await crew.entries('suspension')).length > 0;
+    const slow = worker(() => vi.waitUntil(halted, { timeout: 60_000 }).then(() => sleep(1500, 'late')));
+    const bothRun = () => vi.waitUntil(async () => (await crew.states()).length > 1, { timeout: 60_000 });
+    const workers = { wrong: worker(bothRun, { check: () => false }), slow };
+    const steps = Object.keys(workers).map((id) => ({ id, worker: id }));
+    const { run, status } = await crew.start({ name: 'close', workers, planner: { steps } });
+    expect([status, (await crew.record(run)).steps[1].state]).toEqual(['halted', 'replied']);
   });
 
   it('only records violations with halting off', async () => {

@@ -3,6 +3,7 @@ import { onBothStores } from '../../support/stores.js';
 import { crew, type Driver } from '../crew.js';
 import { auditing } from './auditing.js';
 import { crashes } from './crashes.js';
+import { destinations } from './destinations.js';
 import { planning } from './planning.js';
 import { steps } from './steps.js';
 import { waiting } from './waiting.js';
@@ -14,6 +15,7 @@ export function driverSuite(name: string, driver: Driver) {
     describe('steps', () => steps(open));
     describe('plans', () => planning(open));
     describe('the auditor', () => auditing(open));
+    describe('destinations', () => destinations(open));
     describe('waits and leases', () => waiting(open));
     describe('crashes', () => crashes(open, driver.module));
   });

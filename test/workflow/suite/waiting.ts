@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { expect, it, vi } from 'vitest';
 import { commit } from '../../../src/sdk/committer.js';
 import { settleAction } from '../../../src/sdk/operations/approvals.js';
@@ -190,12 +191,18 @@ export function waiting(open) {
     const post = counting();
     const workflow = (code) =>
       chain(
-        { a: worker((_, context) => context.call('post').then(code), { tools: ['post'] }) },
+        {
+          a: worker((_, context) => context.call('post').then((result) => code(result, context)), { tools: ['post'] }),
+        },
         {},
         { tools: { post } },
       );
     let run;
-    const stopping = workflow(() => stop.abort(new Error('Shutting down.')));
+    const stopping = workflow((_, { signal }) => {
+      const setAside = once(signal, 'abort');
+      stop.abort(new Error('Shutting down.'));
+      return setAside;
+    });
     await expect(crew.start(stopping, null, { signal: stop.signal, onStart: (id) => (run = id) })).rejects.toThrow(
       'Shutting down.',
     );

@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { driverSuite } from '../../workflow/suite/index.js';
+import { useTemporal, withTemporal } from './support.js';
+
+withTemporal('Temporal', () => {
+  const { deploy, project } = useTemporal();
+
+  driverSuite('its driver', {
+    runWorkflow: (custody, workflow, ...rest) => deploy(custody, workflow).runWorkflow(custody, workflow, ...rest),
+    resumeWorkflow: (custody, workflow, ...rest) =>
+      deploy(custody, workflow).resumeWorkflow(custody, workflow, ...rest),
+    module: pathToFileURL(join(project, 'driver.js')).href,
+  });
+});
