@@ -8,15 +8,18 @@ export function drawVerification(result: Verification): string[] {
   return [
     ok ? verdict(result) : `${paint(['bold', 'red'], 'Failed:')} ${counted(problems.length, 'problem')}.`,
     ...problems.map(({ code, message }) => `  ${paint('red', code)}  ${safe(message)}`),
+    ...result.witnesses.map(
+      ({ name, size, time }) => `  ${safe(name)} cosigned ${entries(size)} at ${time.replace('.000', '')}`,
+    ),
     ...(ok && erased > 0 ? [`The content of ${entries(erased)} was erased, and the ledger records that.`] : []),
     ...(ok && unchecked.length > 0 ? ['Not checked:', ...unchecked.map(({ message }) => `  - ${safe(message)}`)] : []),
-    ...(ok && result.trust !== 'checkpoint' ? [paint('dim', ADVICE[result.trust])] : []),
+    ...(ok && (result.trust === 'none' || result.trust === 'key') ? [paint('dim', ADVICE[result.trust])] : []),
   ];
 }
 
 const ADVICE = {
   none: 'For proof, pass --key, and --checkpoint with a checkpoint that was kept somewhere else.',
-  key: 'To rule out a rewrite, pass --checkpoint with a checkpoint that was kept somewhere else.',
+  key: 'To rule out a rewrite, pass --witness, or --checkpoint with a checkpoint that was kept somewhere else.',
 };
 
 function verdict({ trust, complete, size, entries: read, uncovered }: Verification): string {
@@ -24,8 +27,9 @@ function verdict({ trust, complete, size, entries: read, uncovered }: Verificati
   if (trust === 'none')
     return `${paint(['bold', 'yellow'], 'Consistent, but unproven:')} ${what}, with nothing from outside to check against.`;
   const verified = `${paint(['bold', 'green'], 'Verified:')} ${what}`;
-  if (trust === 'key') return `${verified}, under a checkpoint signed with your key.`;
+  if (trust === 'key') return `${verified}, self-signed with the key that you gave.`;
   const which =
     uncovered === 0 ? '' : `. The ledger's first ${entries(size - uncovered)} ${size - uncovered === 1 ? 'is' : 'are'}`;
+  if (trust === 'witnessed') return `${verified}${which || ','} witnessed.`;
   return `${verified}${which || ','} unchanged since your checkpoint.`;
 }

@@ -1,14 +1,15 @@
 import { LRUCache } from 'lru-cache';
-import type { Entry } from '../model/entry.js';
+import type { Body, Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { isKnownKind } from '../model/known-kinds.js';
 import { parseCheckpoint } from '../proof/checkpoint.js';
 import { Frontier, subtreesOf } from '../proof/merkle.js';
-import { isSignedBy, type VerifierKey } from '../proof/note.js';
+import { isSignedBy } from '../proof/note.js';
 import { sameBytes } from '../proof/primitives.js';
 import type { EntryRow, Posting, Tables } from '../store/tables.js';
 import { decodeEntry, readPayloads, tampered } from './decode.js';
 import type { Indexer } from './indexing.js';
+import { storedKeyChain } from './key-chain.js';
 import { growTree, subtreeHashes } from './tree.js';
 import type { Fold } from './view.js';
 
@@ -41,11 +42,12 @@ export class Head {
   }
 
   /** Starts from the latest checkpoint, so that the writer never signs a tree that departs from it. */
-  static async atCheckpoint(tables: Tables, key: VerifierKey): Promise<Head> {
+  static async atCheckpoint(tables: Tables, genesis: Body<'genesis'>): Promise<Head> {
     const stored = await tables.latestCheckpoint();
     const checkpoint = stored && parseCheckpoint(stored.note);
     const size = checkpoint?.size ?? 0;
     const head = new Head(new Frontier(size, await subtreeHashes(tables, subtreesOf(0, size))));
+    const key = (await storedKeyChain(tables, genesis)).at(size);
     if (checkpoint && !(isSignedBy(checkpoint.note, key) && sameBytes(checkpoint.root, head.frontier.root()))) {
       throw tampered('The ledger does not match its latest checkpoint');
     }

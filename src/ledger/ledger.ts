@@ -3,11 +3,14 @@ import type { Body, Entry, Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { DECLARED_NAME_PATTERN, idOfName, isOpaqueName, type Name, opaqueName } from '../model/names.js';
+import { parseNote, type VerifierKey } from '../proof/note.js';
 import type { Store, TenantStore } from '../store/store.js';
 import type { Order, Position } from '../store/tables.js';
 import { decodeEntry, readPayloads, tampered } from './decode.js';
 import { type Digest, type Index, Indexer, microseconds, undeclared } from './indexing.js';
+import { storedKeyChain } from './key-chain.js';
 import { LedgerKeys } from './keys.js';
+import { SigningStop } from './signing-stop.js';
 import { type Fold, foldStored, type View } from './view.js';
 import type { SoleWork, Work, Writer } from './writer.js';
 
@@ -39,6 +42,7 @@ export class Ledger implements View {
   readonly genesis: Body<'genesis'>;
   readonly indexer: Indexer;
   readonly options: LedgerOptions;
+  readonly signingStop: SigningStop;
   #keys: LedgerKeys | undefined;
   #writer: Promise<Writer> | undefined;
 
@@ -47,7 +51,7 @@ export class Ledger implements View {
     this.genesis = genesis;
     this.indexer = new Indexer(options.indexes, this.digest);
     this.options = options;
-    if (options.access !== 'read') this.#keys = LedgerKeys.load(options.data, genesis);
+    this.signingStop = new SigningStop(options.data, genesis.origin);
   }
 
   static async open(store: Store, options: LedgerOptions): Promise<Ledger> {
@@ -67,7 +71,20 @@ export class Ledger implements View {
       throw new CustodyError('not-found', `The store has no ledger for the tenant "${tenant}". Check --tenant.`);
     const [first] = (await part.tables.entriesAt([0])).map(decodeEntry);
     if (first?.kind !== 'genesis') throw tampered('The ledger has no entry 0');
-    return new Ledger(part, first.body, options);
+    const ledger = new Ledger(part, first.body, options);
+    if (access !== 'read') await ledger.#requireKeys();
+    return ledger;
+  }
+
+  async #requireKeys(): Promise<void> {
+    const { keys, store, genesis } = this;
+    try {
+      keys.require((await storedKeyChain(store.tables, genesis)).current);
+    } catch (error) {
+      // The rotations are found through the index, and `reindex` must be able to open a ledger whose index is wrong.
+      const latest = await store.tables.latestCheckpoint();
+      if (!latest || !keys.hasSigned(parseNote(latest.note))) throw error;
+    }
   }
 
   get now(): number {
@@ -99,14 +116,21 @@ export class Ledger implements View {
 
   /** The signed checkpoint over everything committed. */
   async checkpoint(): Promise<string> {
+    this.signingStop.refuse();
     return (await this.#writing()).checkpoint();
   }
 
-  /** Waits for this process's writes, and leaves a checkpoint over them. */
+  /** Gives the key that signs from now on. */
+  async rotateKey(): Promise<VerifierKey> {
+    this.signingStop.refuse();
+    return (await this.#writing()).rotateKey();
+  }
+
+  /** Waits for this process's writes, and leaves a checkpoint over them unless signing has stopped. */
   async settle(): Promise<void> {
     const writer = await this.#writer;
     await writer?.flushed();
-    if (writer?.isCheckpointDue) await writer.checkpoint();
+    if (writer?.isCheckpointDue && this.signingStop.reason === undefined) await writer.checkpoint();
   }
 
   // Loaded on first use, so that a command which only reads does not pay for the schemas.

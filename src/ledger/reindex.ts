@@ -1,11 +1,13 @@
 import { CustodyError } from '../model/errors.js';
 import { isKnownKind } from '../model/known-kinds.js';
-import { parseCheckpoint } from '../proof/checkpoint.js';
+import { type Checkpoint, parseCheckpoint } from '../proof/checkpoint.js';
 import { Frontier } from '../proof/merkle.js';
-import { isSignedBy } from '../proof/note.js';
+import { isSignedBy, parseVerifierKey } from '../proof/note.js';
 import { sameBytes } from '../proof/primitives.js';
+import { KeyChain } from '../proof/rotation.js';
 import type { LockedTables } from '../store/tables.js';
 import { tampered } from './decode.js';
+import { extend } from './key-chain.js';
 import type { Ledger } from './ledger.js';
 import { storedSize } from './pages.js';
 import { projections } from './projections.js';
@@ -14,33 +16,42 @@ import { growTree } from './tree.js';
 /** Rebuilds the index and the tree from the entries, in one transaction. A refusal leaves both as they were. */
 export function reindex(ledger: Ledger): Promise<{ entries: number; postings: number }> {
   return ledger.store.write(async (tables) => {
-    const checkpoint = await latestCheckpoint(ledger, tables);
+    const checkpoint = await latestCheckpoint(tables);
+    const keys = new KeyChain(parseVerifierKey(ledger.genesis.key));
     const size = await storedSize(tables);
     const frontier = new Frontier();
     await tables.clearDerived();
-    let postings = await rebuild(ledger, tables, frontier, Math.min(checkpoint.size, size));
+    let postings = await rebuild(ledger, tables, frontier, keys, Math.min(checkpoint.size, size));
+    if (!isSignedBy(checkpoint.note, keys.current)) throw noCheckpoint();
     if (frontier.size !== checkpoint.size || !sameBytes(frontier.root(), checkpoint.root)) {
       throw tampered('Nothing was rebuilt, because the entries do not match the latest checkpoint');
     }
-    postings += await rebuild(ledger, tables, frontier, size);
+    postings += await rebuild(ledger, tables, frontier, keys, size);
     return { entries: size, postings };
   });
 }
 
-async function latestCheckpoint(ledger: Ledger, tables: LockedTables): Promise<ReturnType<typeof parseCheckpoint>> {
-  const { verifierKey } = ledger.keys;
+async function latestCheckpoint(tables: LockedTables): Promise<Checkpoint> {
   const stored = await tables.latestCheckpoint();
   try {
-    const checkpoint = parseCheckpoint(stored?.note ?? '');
-    if (isSignedBy(checkpoint.note, verifierKey)) return checkpoint;
+    return parseCheckpoint(stored?.note ?? '');
   } catch {
-    // Refused below, as any other checkpoint that the ledger did not sign.
+    throw noCheckpoint();
   }
-  throw tampered('Nothing was rebuilt, because the latest checkpoint is missing or damaged');
 }
 
-/** Takes the tree up to `end`, and gives the number of postings written. */
-async function rebuild({ indexer }: Ledger, tables: LockedTables, frontier: Frontier, end: number): Promise<number> {
+function noCheckpoint(): CustodyError {
+  return tampered('Nothing was rebuilt, because the latest checkpoint is missing or damaged');
+}
+
+/** Takes the tree and the keys up to `end`, and gives the number of postings written. */
+async function rebuild(
+  { indexer }: Ledger,
+  tables: LockedTables,
+  frontier: Frontier,
+  keys: KeyChain,
+  end: number,
+): Promise<number> {
   let written = 0;
   for await (const batch of projections(tables, indexer, frontier.size, end)) {
     const unknown = batch.find(({ entry }) => !isKnownKind(entry.kind));
@@ -48,6 +59,10 @@ async function rebuild({ indexer }: Ledger, tables: LockedTables, frontier: Fron
       const message = `Entry ${unknown.row.seq} is of a kind that this Custody cannot index. Upgrade Custody.`;
       throw new CustodyError('newer-format', message);
     }
+    extend(
+      keys,
+      batch.map(({ entry }) => entry),
+    );
     const postings = batch.flatMap((projection) => projection.postings);
     const rows = batch.map(({ row }) => row);
     await tables.insert({ postings, nodes: growTree(frontier, rows) });

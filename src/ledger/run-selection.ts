@@ -18,7 +18,15 @@ export async function selectRun(ledger: Ledger, run: Id, steps: readonly Entry[]
   return selection.positions();
 }
 
-const BEARING_KINDS = ['person-link', 'enrolment', 'revocation', 'suspension', 'resumption', 'erasure'] as const;
+const BEARING_KINDS = [
+  'key-rotation',
+  'person-link',
+  'enrolment',
+  'revocation',
+  'suspension',
+  'resumption',
+  'erasure',
+] as const;
 
 class Selection {
   readonly #ledger: Ledger;
@@ -86,6 +94,8 @@ class Selection {
   #bearsOn(entry: Entry): boolean {
     if (entry.run !== undefined) return false; // This run's own are selected already.
     switch (entry.kind) {
+      case 'key-rotation':
+        return true;
       case 'person-link':
         return entry.body.people.some((id) => this.#ids.has(id));
       case 'enrolment':

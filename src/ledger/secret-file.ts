@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 
 /** Writes a new file that its owner alone can read, and that survives a crash. It never replaces one. */
@@ -6,6 +6,19 @@ export function writeSecretFile(path: string, text: string): void {
   const folder = dirname(path);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(path, text, { flag: 'wx', mode: 0o600, flush: true });
+  syncFolder(folder);
+}
+
+/** A crash leaves the old file or the new one. */
+export function replaceSecretFile(path: string, text: string): void {
+  const draft = `${path}.new`;
+  rmSync(draft, { force: true });
+  writeSecretFile(draft, text);
+  renameSync(draft, path);
+  syncFolder(dirname(path));
+}
+
+function syncFolder(folder: string): void {
   if (process.platform === 'win32') return; // Windows cannot sync a folder.
   for (const parent of [folder, dirname(folder)]) {
     const descriptor = openSync(parent, 'r');

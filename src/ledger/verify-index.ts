@@ -7,11 +7,12 @@ import { Positions } from '../proof/verifier/positions.js';
 import { type Problems, quoted } from '../proof/verifier/report.js';
 import type { PayloadRow, Posting, Tables } from '../store/tables.js';
 import type { Indexer } from './indexing.js';
+import type { Pause } from './pacing.js';
 import { storedSize } from './pages.js';
 import { postingsOf, projections } from './projections.js';
 
 const BUCKET_ENTRIES = 4096;
-const PAGE_POSTINGS = 5000;
+const PAGE_POSTINGS = 1000;
 const FIRST: Posting = { term: '', time: Number.MIN_SAFE_INTEGER, seq: Number.MIN_SAFE_INTEGER };
 const REMEDY = 'Answers may be wrong until `custody reindex` rebuilds it.';
 
@@ -24,15 +25,17 @@ export class IndexCheck {
   readonly #tables: Tables;
   readonly #indexer: Indexer;
   readonly #problems: Problems;
+  readonly #pause: Pause;
   readonly #secret = randomBytes(32);
   readonly #sums: Uint8Array[] = [];
   /** Entries of kinds whose terms this version cannot know. */
   readonly #skipped = new Positions();
 
-  constructor(tables: Tables, indexer: Indexer, problems: Problems) {
+  constructor(tables: Tables, indexer: Indexer, problems: Problems, pause: Pause) {
     this.#tables = tables;
     this.#indexer = indexer;
     this.#problems = problems;
+    this.#pause = pause;
   }
 
   expect(entry: Entry, payloads: readonly PayloadRow[]): void {
@@ -96,6 +99,7 @@ export class IndexCheck {
     for (let after: Posting | undefined = FIRST; after; ) {
       const page: Posting[] = await this.#tables.postingsAfter(after, PAGE_POSTINGS);
       yield page;
+      await this.#pause();
       after = page[PAGE_POSTINGS - 1];
     }
   }

@@ -4,11 +4,13 @@ import { parseCheckpoint } from '../proof/checkpoint.js';
 import type { TreeNode } from '../proof/merkle.js';
 import { sameBytes, utf8 } from '../proof/primitives.js';
 import { type Anchors, parseAnchors } from '../proof/verifier/anchors.js';
+import type { CheckpointCheck } from '../proof/verifier/checkpoints.js';
 import { countInWords, entriesInWords, type Unchecked, type Verification } from '../proof/verifier/report.js';
 import { Verifier } from '../proof/verifier/verifier.js';
 import type { CheckpointRow, EntryRow, PayloadRow, Tables } from '../store/tables.js';
 import { type Index, Indexer } from './indexing.js';
 import { LedgerKeys } from './keys.js';
+import { type Pause, pacing } from './pacing.js';
 import { entryPages, storedSize, withPayloads } from './pages.js';
 import { growTree } from './tree.js';
 import { IndexCheck } from './verify-index.js';
@@ -17,6 +19,8 @@ interface Options extends Anchors {
   /** The folder that holds the keys, which the index needs. */
   readonly data: string;
   readonly indexes: readonly Index[];
+  /** Ends the check, with an error. */
+  readonly stopping?: AbortSignal;
 }
 
 const ATTEMPTS = 3;
@@ -41,6 +45,7 @@ class StoreCheck {
   readonly #tables: Tables;
   readonly #options: Options;
   readonly #verifier: Verifier;
+  readonly #pause: Pause;
   #index: IndexCheck | undefined;
   #whyNoIndex = 'Repair the problems above first.';
   #isTreeSound = true;
@@ -48,12 +53,14 @@ class StoreCheck {
   constructor(tables: Tables, options: Options) {
     this.#tables = tables;
     this.#options = options;
+    this.#pause = pacing(options.stopping);
     this.#verifier = new Verifier(parseAnchors(options));
   }
 
   async run(): Promise<Verification> {
     const verifier = this.#verifier;
     // In this order, a checkpoint that a writer adds meanwhile never seems to lie past the end.
+    for (const cosigned of await this.#tables.cosignatures()) this.#expect(cosigned, verifier.cosigned);
     const latest = await this.#tables.latestCheckpoint();
     const size = await storedSize(this.#tables);
     if (!latest) verifier.problems.add('checkpoint-missing', 'The store has no checkpoint. They were removed.');
@@ -75,19 +82,21 @@ class StoreCheck {
       for (const { row, payloads } of batch) {
         const bytes = String(row.bytes);
         const entry = verifier.entries.take(utf8(bytes));
+        if (entry?.kind === 'key-rotation') verifier.rotate(entry, verifier.tree.root());
         nodes.push(...growTree(verifier.tree, [{ ...row, bytes }]));
         verifier.grown();
         if (entry) this.#checkRow(entry, row, payloads);
+        await this.#pause();
       }
     }
     if (this.#isTreeSound && verifier.entries.lostAt === undefined) await this.#checkNodes(nodes);
   }
 
-  #expect({ size, note }: CheckpointRow): void {
+  #expect({ size, note }: CheckpointRow, check: CheckpointCheck = this.#verifier.own): void {
     try {
       const checkpoint = parseCheckpoint(note);
       if (checkpoint.size !== size) throw new Error(`It gives its size as ${checkpoint.size}.`);
-      this.#verifier.own.expect(checkpoint);
+      check.expect(checkpoint);
     } catch (error) {
       const message = `The stored checkpoint of size ${size} is damaged. ${messageOf(error)}`;
       this.#verifier.problems.add('checkpoint-malformed', message);
@@ -116,7 +125,7 @@ class StoreCheck {
     if (!entries.genesis) return;
     try {
       const { digest } = LedgerKeys.load(this.#options.data, entries.genesis.body);
-      this.#index = new IndexCheck(this.#tables, new Indexer(this.#options.indexes, digest), problems);
+      this.#index = new IndexCheck(this.#tables, new Indexer(this.#options.indexes, digest), problems, this.#pause);
     } catch (error) {
       if (!(error instanceof CustodyError && error.code === 'missing-keys')) throw error;
       this.#whyNoIndex = error.message;

@@ -4,11 +4,15 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { checkpointText } from '../proof/checkpoint.js';
+import { formatVerifierKey, type VerifierKey } from '../proof/note.js';
+import { encode, utf8 } from '../proof/primitives.js';
+import { rotationText } from '../proof/rotation.js';
 import type { TenantStore } from '../store/store.js';
-import type { EntryRow, LockedTables } from '../store/tables.js';
+import type { CheckpointRow, EntryRow, LockedTables } from '../store/tables.js';
 import { tampered } from './decode.js';
 import { Head } from './head.js';
 import { type Index, Indexer } from './indexing.js';
+import { storedKeyChain } from './key-chain.js';
 import { LedgerKeys } from './keys.js';
 import { Batch, type Transaction } from './transaction.js';
 
@@ -85,16 +89,49 @@ export class Writer {
 
   /** Signs the committed tree, unless its checkpoint exists. The lock makes that a compare-and-swap. */
   async checkpoint(): Promise<string> {
-    const { size, note } = await this.#locked(async (tables, { frontier }) => {
-      const latest = await tables.latestCheckpoint();
-      const { size } = frontier;
-      const note = this.#keys.sign(checkpointText({ origin: this.#keys.genesis.origin, size, root: frontier.root() }));
-      if (size > (latest?.size ?? 0)) await tables.insert({ checkpoints: [{ size, note }] });
-      else if (latest?.note !== note) throw tampered('The ledger does not match its latest checkpoint');
-      return { size, note };
-    });
+    const { size, note } = await this.#locked((tables, head) => this.#sign(tables, head));
     this.#signedSize = Math.max(this.#signedSize, size);
     return note;
+  }
+
+  /**
+   * Passes the signing to a new key, and destroys the old one. One commit holds the old key's last checkpoint, the
+   * entry, and the new key's first. Both keys are on disk until the ledger has said which is in force.
+   */
+  async rotateKey(): Promise<VerifierKey> {
+    const keys = this.#keys;
+    const key = await this.#locked(async (tables, head) => {
+      const { size } = await this.#sign(tables, head);
+      const [root, old] = [head.frontier.root(), await this.#keyInForce(tables)];
+      const key = keys.prepareNext(old);
+      const signature = keys.require(old).sign(utf8(rotationText({ origin: keys.genesis.origin, size, root, key })));
+      const body = {
+        key: formatVerifierKey(key),
+        root: encode(root, 'base64url'),
+        signature: encode(signature, 'base64url'),
+      };
+      const batch = new Batch(tables, head, this.#indexer, keys.digest, this.#clock());
+      batch.append({ kind: 'key-rotation', basis: 'enforced', actor: SYSTEM, body });
+      await batch.flush();
+      await this.#sign(tables, head);
+      return key;
+    });
+    await this.#locked(async (tables) => keys.keepOnly(await this.#keyInForce(tables)));
+    return key;
+  }
+
+  async #keyInForce(tables: LockedTables): Promise<VerifierKey> {
+    return (await storedKeyChain(tables, this.#keys.genesis)).current;
+  }
+
+  async #sign(tables: LockedTables, { frontier }: Head): Promise<CheckpointRow> {
+    const latest = await tables.latestCheckpoint();
+    const { size } = frontier;
+    const text = checkpointText({ origin: this.#keys.genesis.origin, size, root: frontier.root() });
+    const note = this.#keys.sign(text, await this.#keyInForce(tables));
+    if (size > (latest?.size ?? 0)) await tables.insert({ checkpoints: [{ size, note }] });
+    else if (latest?.note !== note) throw tampered('The ledger does not match its latest checkpoint');
+    return { size, note };
   }
 
   async #drain(): Promise<void> {
@@ -154,7 +191,7 @@ export class Writer {
     this.#head = undefined;
     const last = await lastEntryFrom(tables, this.#committed);
     if (!head || last.seq - head.frontier.size > CATCH_UP_ENTRIES) {
-      head = await Head.atCheckpoint(tables, this.#keys.verifierKey);
+      head = await Head.atCheckpoint(tables, this.#keys.genesis);
     }
     if (head.frontier.size > last.seq + 1) throw tampered('The ledger is shorter than its latest checkpoint');
     await head.catchUp(tables, last, this.#indexer);
@@ -178,7 +215,7 @@ async function lastEntryFrom(tables: LockedTables, known: EntryRow | undefined):
 /** Writes entry 0 of a new tenant's ledger, with new keys. */
 export async function begin(tables: LockedTables, data: string, indexes: readonly Index[], now: number): Promise<void> {
   const keys = LedgerKeys.create(data);
-  const head = await Head.atCheckpoint(tables, keys.verifierKey);
+  const head = await Head.atCheckpoint(tables, keys.genesis);
   const batch = new Batch(tables, head, new Indexer(indexes, keys.digest), keys.digest, now);
   batch.append({ kind: 'genesis', basis: 'enforced', actor: SYSTEM, body: keys.genesis });
   await batch.flush();

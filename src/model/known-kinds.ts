@@ -3,6 +3,7 @@ import type { Kind } from './entry.js';
 // Apart from the schemas, so that a verifier need not load them. The compiler keeps the two lists equal.
 const known: Record<Kind, true> = {
   genesis: true,
+  'key-rotation': true,
   name: true,
   erasure: true,
   conflict: true,

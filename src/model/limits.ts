@@ -44,6 +44,14 @@ export const limits = {
   exposureEntries: 200_000,
   /** The items that are shown of each list in an exposure, or in the preview of an order. */
   exposureListed: 1000,
+  /** The witnesses of one ledger, and the cosigned checkpoints that one bundle carries. */
+  witnesses: 32,
+  /** How long one witness may take over one checkpoint. */
+  witnessMs: 10_000,
+  /** One request to a witness, or its answer. */
+  witnessMessageBytes: 256 * 1024,
+  /** The refused checkpoints of each kind that a witness keeps for one ledger. The first are kept. */
+  forksKept: 100,
 } as const;
 
 export function inMebibytes(bytes: number): string {

@@ -13,6 +13,7 @@ export const FILES = {
   leaves: 'leaf-hashes.txt',
   inclusion: 'inclusion.jsonl',
   consistency: 'consistency.jsonl',
+  cosigned: 'cosigned.jsonl',
 } as const;
 
 /**

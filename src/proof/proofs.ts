@@ -1,6 +1,6 @@
 // Inclusion and consistency proofs (RFC 6962, sections 2.1.1 and 2.1.2). A proof is the hashes of some ranges of
 // leaves. Which ranges depends only on the sizes, so one description serves both the prover and the verifier.
-import { type Hash, nodeHash } from './merkle.js';
+import { type Hash, nodeHash, rootOf } from './merkle.js';
 import { sameBytes } from './primitives.js';
 
 /** The leaves from `start` up to, and without, `end`. */
@@ -38,11 +38,23 @@ export function provesInclusion(proof: readonly Hash[], leaf: Hash, index: numbe
   return sameBytes(root, tree.root);
 }
 
+/** The root over the leaves before `index`, from a proof that `provesInclusion` has accepted. */
+export function rootBefore(proof: readonly Hash[], index: number, size: number): Hash {
+  const ranges = inclusionRanges(index, size);
+  return rootOf(proof.filter((_, at) => (ranges[at] as Range).start < index).reverse());
+}
+
 /** Whether `tree` begins with all the leaves of `old`. An empty tree proves nothing, and is refused. */
 export function provesConsistency(proof: readonly Hash[], old: Tree, tree: Tree): boolean {
-  if (!isCount(old.size) || !isCount(tree.size) || old.size === 0 || old.size > tree.size) return false;
+  const root = provenOldRoot(proof, old, tree);
+  return root !== undefined && sameBytes(root, old.root);
+}
+
+/** The root of the first `old.size` leaves of `tree`, if the proof shows it. Another than `old.root` proves a fork. */
+export function provenOldRoot(proof: readonly Hash[], old: Tree, tree: Tree): Hash | undefined {
+  if (!isCount(old.size) || !isCount(tree.size) || old.size === 0 || old.size > tree.size) return undefined;
   const { reached, siblings } = descendToEnd(old.size, tree.size);
-  if (!fits(proof, siblings.length + (reached.start === 0 ? 0 : 1))) return false;
+  if (!fits(proof, siblings.length + (reached.start === 0 ? 0 : 1))) return undefined;
   const [shared, ...path] = reached.start === 0 ? [old.root, ...proof] : proof;
   let oldRoot = shared as Hash;
   let root = oldRoot;
@@ -51,7 +63,7 @@ export function provesConsistency(proof: readonly Hash[], old: Tree, tree: Tree)
     if (start < old.size) oldRoot = nodeHash(sibling, oldRoot);
     root = start < old.size ? nodeHash(sibling, root) : nodeHash(root, sibling);
   }
-  return sameBytes(oldRoot, old.root) && sameBytes(root, tree.root);
+  return sameBytes(root, tree.root) ? oldRoot : undefined;
 }
 
 function descendToEnd(oldSize: number, size: number): ReturnType<typeof descend> {

@@ -73,6 +73,17 @@ const migrations: readonly Migration[] = [
       CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON entries EXECUTE FUNCTION refuse_change();
       CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON checkpoints EXECUTE FUNCTION refuse_change();`,
   },
+  {
+    sqlite: `
+      CREATE TABLE cosignatures (
+        tenant INTEGER NOT NULL, witness TEXT NOT NULL, size INTEGER NOT NULL, time INTEGER NOT NULL, note TEXT NOT NULL,
+        PRIMARY KEY (tenant, witness));`,
+    postgres: `
+      CREATE TABLE cosignatures (
+        tenant integer NOT NULL, witness text COLLATE "C" NOT NULL, size bigint NOT NULL, time bigint NOT NULL,
+        note text NOT NULL,
+        PRIMARY KEY (tenant, witness));`,
+  },
 ];
 
 export const STORE_VERSION = migrations.length;

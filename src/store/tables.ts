@@ -26,6 +26,14 @@ export interface CheckpointRow {
   readonly note: string;
 }
 
+/** The latest checkpoint that a witness cosigned. `note` bears the ledger's signature and that witness's. */
+export interface CosignatureRow extends CheckpointRow {
+  /** The witness's name. */
+  readonly witness: string;
+  /** The cosignature's, in seconds since 1970. */
+  readonly time: number;
+}
+
 export interface Rows {
   readonly entries?: readonly EntryRow[];
   readonly payloads?: readonly PayloadRow[];
@@ -145,6 +153,10 @@ export class Tables<R extends Reader = Reader> {
   async latestCheckpoint(): Promise<CheckpointRow | undefined> {
     return (await this.checkpointsBelow(Number.MAX_SAFE_INTEGER, 1))[0];
   }
+
+  cosignatures(): Promise<CosignatureRow[]> {
+    return this.select('SELECT witness, size, time, note FROM cosignatures WHERE tenant = ? ORDER BY witness');
+  }
 }
 
 /** A tenant's rows under its write lock. */
@@ -169,6 +181,14 @@ export class LockedTables extends Tables<Session> {
     for (const { term, time, seq } of postings) {
       await this.select('DELETE FROM postings WHERE tenant = ? AND term = ? AND time = ? AND seq = ?', term, time, seq);
     }
+  }
+
+  /** Takes the place of the witness's last, unless that one is further on. */
+  async keepCosignature({ witness, size, time, note }: CosignatureRow): Promise<void> {
+    const sql = `INSERT INTO cosignatures (tenant, witness, size, time, note) VALUES (?, ?, ?, ?, ?)
+      ON CONFLICT (tenant, witness) DO UPDATE SET size = excluded.size, time = excluded.time, note = excluded.note
+      WHERE (excluded.size, excluded.time) > (cosignatures.size, cosignatures.time)`;
+    await this.select(sql, witness, size, time, note);
   }
 
   /** Removes what can be computed again from the entries and payloads. */

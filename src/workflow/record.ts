@@ -1,10 +1,12 @@
 import { shownName } from '../authority/people.js';
 import { childOf } from '../ledger/indexing.js';
+import { keyChainOf } from '../ledger/key-chain.js';
 import { ERASED, type Ledger } from '../ledger/ledger.js';
 import { everyEntry } from '../ledger/view.js';
 import { type Entry, isKind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
+import { formatVerifierKey } from '../proof/note.js';
 import { callsOf, seedOf } from './calls.js';
 import { type Journal, progress, type StepNote, type StepState } from './journal.js';
 import { next, type RunState } from './next.js';
@@ -111,6 +113,7 @@ export async function summarise(ledger: Ledger, { trigger, workflow }: Opening, 
 
 async function plansOf(ledger: Ledger, journal: Journal, entries: readonly Entry[]): Promise<PlanRecord[]> {
   const adoptions = entries.filter((entry) => entry.kind === 'adoption');
+  const keys = await keyChainOf(ledger, ledger.genesis);
   const records: PlanRecord[] = [];
   for (const entry of entries.filter((entry) => entry.kind === 'plan')) {
     const { id, body } = entry;
@@ -119,13 +122,14 @@ async function plansOf(ledger: Ledger, journal: Journal, entries: readonly Entry
     const adoption = adoptions.find((each) => each.body.plan === id);
     const rejection = children.find(({ kind }) => kind === 'rejection');
     const signature = children.find((child) => child.kind === 'plan-signature');
+    const signer = { origin: ledger.genesis.origin, key: formatVerifierKey(keys.at(entry.seq)) };
     const approvals = children.filter((child) => adoption?.causes?.includes(child.id));
     const undecided = rejection || body.verdict === 'rejected' ? 'rejected' : 'held';
     records.push({
       ...{ id, version: body.version, plan },
       status: id === journal.adopted ? 'adopted' : adoption ? 'superseded' : undecided,
       reasons: rejection ? [await rejectionReason(ledger, rejection)] : (reasons as string[]),
-      signed: signature !== undefined && isPlanSigned(ledger.genesis, entry, signature.body.signature),
+      signed: signature !== undefined && isPlanSigned(signer, entry, signature.body.signature),
       approvedBy: await Promise.all(approvals.map(({ actor }) => shownName(ledger, actor?.id as Id))),
     });
   }

@@ -133,7 +133,7 @@ describe('guarantee 3, on a bundle', () => {
 
   it('finds a whole other ledger in its place, by the key or by the checkpoint', async () => {
     const [{ key, kept }, { bundle }] = [await bundled(), await bundled()];
-    expect(found(await checkBundle(bundle, { key }))).toEqual(['checkpoint-signature', 'key-mismatch']);
+    expect(found(await checkBundle(bundle, { key }))).toEqual(['key-mismatch']);
     expect(found(await checkBundle(bundle, { checkpoints: [kept] }))).toEqual(['checkpoint-signature']);
   });
 });

@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import { count, digest, id, name } from './fields.js';
+import { count, digest, id, name, signature } from './fields.js';
 
 /** The ledger's own bookkeeping. */
 export const ledgerKinds = {
   /** Entry 0. `key` is a C2SP verifier key; `digestKey` is the SHA-256 of the secret digest key. */
   genesis: z.strictObject({ origin: z.string(), key: z.string(), digestKey: digest }),
+  /** `key` signs from here on. The key before it signed that, with the `root` of all the earlier entries. */
+  'key-rotation': z.strictObject({ key: z.string(), root: digest, signature }),
   /** Holds an undeclared name in its payload `name`. */
   name: z.strictObject({}),
   /** Every payload of the entries at these earlier positions was removed. */

@@ -15,7 +15,7 @@ const WHOLE: Manifest = { format: BUNDLE_FORMAT, payloads: 'included' };
 
 /** A bundle's files, each within its limit. */
 export class BundleReader {
-  /** What was wrong with the manifest or the checkpoint. */
+  /** What was wrong with the manifest or the checkpoints. */
   readonly problems: Problem[] = [];
   readonly #bundle: Bundle;
   readonly #opened: Lines[] = [];
@@ -67,6 +67,21 @@ export class BundleReader {
       this.problems.push({ code: 'checkpoint-malformed', message });
       return undefined;
     }
+  }
+
+  /** The earlier checkpoints that witnesses cosigned. */
+  async cosigned(): Promise<Checkpoint[]> {
+    const lines = await this.lines(FILES.cosigned);
+    const checkpoints: Checkpoint[] = [];
+    try {
+      for (let line = await lines.read(); line; line = await lines.read()) {
+        if (checkpoints.length === limits.witnesses) throw new Error(`It has more than ${limits.witnesses} lines.`);
+        checkpoints.push(parseKeptCheckpoint(String(objectIn(line)?.checkpoint)));
+      }
+    } catch (error) {
+      this.problems.push({ code: 'bundle-malformed', message: `${FILES.cosigned} is damaged. ${messageOf(error)}` });
+    }
+    return checkpoints;
   }
 
   async close(): Promise<void> {

@@ -4,12 +4,24 @@ import { isSignedBy, type VerifierKey } from '../note.js';
 import { sameBytes } from '../primitives.js';
 import { countInWords, entriesInWords, type Problems, quoted } from './report.js';
 
-/** `own` checkpoints came with the record. Whoever holds the key can remake those, but not the `outside` ones. */
-type Source = 'own' | 'outside';
+/**
+ * `own` checkpoints came with the record. Whoever holds the key can remake those, but not the `outside` ones.
+ * `cosigned` ones came with the record too, and are worth what their cosignatures are.
+ */
+type Source = 'own' | 'outside' | 'cosigned';
+
+/** What a check needs of the verifier. */
+interface Context {
+  readonly problems: Problems;
+  keyAt(size: number): VerifierKey | undefined;
+  /** Hears of each genuine checkpoint that the entries match. */
+  credit(checkpoint: Checkpoint): void;
+}
 
 const WORDS = {
   own: { name: 'The checkpoint', ifForeign: "It was altered or forged, or the key is not this ledger's." },
   outside: { name: 'Your checkpoint', ifForeign: 'It is from another ledger, or this ledger was replaced.' },
+  cosigned: { name: 'The cosigned checkpoint', ifForeign: 'It was altered, or is from another history.' },
 } as const;
 
 /** Holds the entries to the checkpoints from one source. */
@@ -20,13 +32,13 @@ export class CheckpointCheck {
   mismatch: { readonly checkpoint: Checkpoint; first: number; last: number } | undefined;
   readonly #source: Source;
   readonly #problems: Problems;
-  readonly #key: () => VerifierKey | undefined;
+  readonly #context: Context;
   readonly #due = new Map<number, Checkpoint[]>();
 
-  constructor(source: Source, problems: Problems, key: () => VerifierKey | undefined) {
+  constructor(source: Source, context: Context) {
     this.#source = source;
-    this.#problems = problems;
-    this.#key = key;
+    this.#problems = context.problems;
+    this.#context = context;
   }
 
   expect(checkpoint: Checkpoint): void {
@@ -42,8 +54,10 @@ export class CheckpointCheck {
   settle(size: number, matches: (checkpoint: Checkpoint) => boolean): void {
     const first = this.matched;
     for (const checkpoint of this.release(size)) {
-      if (matches(checkpoint)) this.matched = size;
-      else this.mismatch ??= { checkpoint, first, last: size - 1 };
+      if (matches(checkpoint)) {
+        this.matched = size;
+        this.#context.credit(checkpoint);
+      } else this.mismatch ??= { checkpoint, first, last: size - 1 };
     }
   }
 
@@ -67,7 +81,7 @@ export class CheckpointCheck {
 
   /** With no key at all, entry 0 is damaged, which is reported by itself. The roots can still say where. */
   #isGenuine({ note, origin, size }: Checkpoint): boolean {
-    const key = this.#key();
+    const key = this.#context.keyAt(size);
     if (!key || (origin === key.name && isSignedBy(note, key))) return true;
     const { name, ifForeign } = WORDS[this.#source];
     const message = `${name} of size ${size} is not signed by the key of ${quoted(key.name)}. ${ifForeign}`;
@@ -78,7 +92,7 @@ export class CheckpointCheck {
   #reportTruncation(size: number, signed: number): void {
     const fact = `${WORDS[this.#source].name} covers ${countInWords(signed)}, and this record ends after ${size}.`;
     const older = ', or this copy is older than your checkpoint. Ask for a new export';
-    const message = `${fact} Its tail was cut${this.#source === 'own' ? '' : older}.`;
+    const message = `${fact} Its tail was cut${this.#source === 'outside' ? older : ''}.`;
     this.#problems.add('log-truncated', message, size, signed - 1);
   }
 
@@ -87,7 +101,7 @@ export class CheckpointCheck {
     if (this.#source === 'own') {
       this.#problems.add('entry-altered', `${where} is not what the ledger signed.`, first, last);
     } else {
-      const message = `${where} has changed since your checkpoint of size ${checkpoint.size} was signed.`;
+      const message = `${where} has changed since ${WORDS[this.#source].name.toLowerCase()} of size ${checkpoint.size} was signed.`;
       this.#problems.add('history-differs', message, first, last);
     }
   }

@@ -6,6 +6,9 @@ export type ProblemCode =
   | 'checkpoint-signature'
   | 'checkpoint-unproven'
   | 'key-mismatch'
+  | 'rotation-invalid'
+  | 'cosignature-invalid'
+  | 'witnesses-too-few'
   | 'genesis-invalid'
   | 'entry-malformed'
   | 'entry-misplaced'
@@ -33,12 +36,31 @@ export interface Problem {
 
 /** Something that a verification could not establish. It is no sign of tampering. */
 export interface Unchecked {
-  readonly code: 'signer' | 'history' | 'tail' | 'unsigned' | 'completeness' | 'payloads' | 'kinds' | 'index' | 'rest';
+  readonly code:
+    | 'signer'
+    | 'history'
+    | 'tail'
+    | 'later'
+    | 'unsigned'
+    | 'completeness'
+    | 'payloads'
+    | 'kinds'
+    | 'index'
+    | 'rest';
   readonly message: string;
 }
 
 /** The strongest thing from outside that the entries were found to match. Later versions may add stronger ones. */
-export type Trust = 'none' | 'key' | 'checkpoint';
+export type Trust = 'none' | 'key' | 'checkpoint' | 'witnessed';
+
+/** What one of your witnesses vouches for. */
+export interface Witnessed {
+  readonly name: string;
+  /** It cosigned this many of the ledger's first entries. */
+  readonly size: number;
+  /** When, by its own clock, that was the most that it had seen of the ledger. In RFC 3339. */
+  readonly time: string;
+}
 
 export interface Verification {
   /** No problem was found. With a `trust` of `none`, that means only that the record agrees with itself. */
@@ -46,8 +68,10 @@ export interface Verification {
   /** The number of entries in the ledger. */
   readonly size: number;
   readonly trust: Trust;
-  /** How many of the latest entries no outside checkpoint covers. */
+  /** How many of the latest entries neither an outside checkpoint nor enough witnesses cover. */
   readonly uncovered: number;
+  /** Those of your witnesses that cosigned this history, furthest first. */
+  readonly witnesses: readonly Witnessed[];
   /** False for the bundle of one run. */
   readonly complete: boolean;
   /** Earliest first. */

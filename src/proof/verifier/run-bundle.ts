@@ -1,7 +1,7 @@
 import { FILES, proofIn } from '../bundle.js';
 import type { Checkpoint } from '../checkpoint.js';
 import { type Hash, leafHash } from '../merkle.js';
-import { provesConsistency, provesInclusion } from '../proofs.js';
+import { provesConsistency, provesInclusion, rootBefore } from '../proofs.js';
 import type { PayloadFeed } from './bundle-payloads.js';
 import type { BundleReader } from './bundle-reader.js';
 import { objectIn } from './lines.js';
@@ -19,10 +19,11 @@ export async function checkRunBundle(
   const areIncluded = await checkEntries(verifier, reader, payloads, checkpoint, run);
   if (areIncluded) {
     verifier.own.settle(checkpoint.size, () => true);
-    await checkOutside(verifier, reader, checkpoint);
+    await checkEarlier(verifier, reader, checkpoint);
   } else {
     // A checkpoint vouches for nothing that is outside its tree, so none is credited. Signatures are still checked.
-    for (const check of [verifier.own, verifier.outside]) for (const size of check.dueSizes) check.release(size);
+    const { own, outside, cosigned } = verifier;
+    for (const check of [own, outside, cosigned]) for (const size of check.dueSizes) check.release(size);
   }
 }
 
@@ -50,7 +51,7 @@ async function checkEntries(
     if (!provesInclusion(proof, leafHash(line), seq, checkpoint)) {
       problems.add('entry-altered', `Entry ${seq}, or its proof, is not what the ledger signed.`, seq);
       areIncluded = false;
-    }
+    } else if (entry.kind === 'key-rotation') verifier.rotate(entry, rootBefore(proof, seq, checkpoint.size));
     verifier.count++;
     holdsRun ||= entry.id === run && entry.kind === 'trigger';
     await payloads.feed(entry);
@@ -62,8 +63,11 @@ async function checkEntries(
 }
 
 /** A checkpoint later than the bundle's is left waiting, and so is reported as any other that the record falls short of. */
-async function checkOutside({ outside, problems }: Verifier, reader: BundleReader, own: Checkpoint): Promise<void> {
-  const sizes = outside.dueSizes.filter((size) => size <= own.size);
+async function checkEarlier(verifier: Verifier, reader: BundleReader, own: Checkpoint): Promise<void> {
+  const { outside, cosigned, problems } = verifier;
+  const sizes = [...new Set([...outside.dueSizes, ...cosigned.dueSizes])]
+    .filter((size) => size <= own.size)
+    .sort((a, b) => a - b);
   const proofs = new Map<unknown, Hash[] | undefined>([[own.size, []]]);
   const lines = await reader.lines(FILES.consistency);
   for (let line = await lines.read(); line; line = await lines.read()) {
@@ -72,8 +76,14 @@ async function checkOutside({ outside, problems }: Verifier, reader: BundleReade
   }
   for (const size of sizes) {
     const proof = proofs.get(size);
-    if (proof) outside.settle(size, (kept) => provesConsistency(proof, kept, own));
-    else if (outside.release(size).length > 0) {
+    if (proof) {
+      for (const check of [outside, cosigned]) check.settle(size, (kept) => provesConsistency(proof, kept, own));
+      continue;
+    }
+    if (cosigned.release(size).length > 0) {
+      problems.add('bundle-malformed', `The bundle has no proof for its cosigned checkpoint of size ${size}.`);
+    }
+    if (outside.release(size).length > 0) {
       const message =
         `This bundle of one run has no proof for your checkpoint of size ${size}. Send the checkpoint to the ` +
         "ledger's keeper and ask for `custody export --run ID --checkpoint FILE`, or for the whole ledger.";

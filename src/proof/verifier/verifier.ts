@@ -1,10 +1,15 @@
-import { Frontier } from '../merkle.js';
-import { formatVerifierKey, type VerifierKey } from '../note.js';
+import type { Entry } from '../../model/entry.js';
+import type { Checkpoint } from '../checkpoint.js';
+import { Frontier, type Hash } from '../merkle.js';
+import type { VerifierKey } from '../note.js';
+import { sameBytes } from '../primitives.js';
+import { KeyChain } from '../rotation.js';
 import type { ParsedAnchors } from './anchors.js';
 import { CheckpointCheck } from './checkpoints.js';
 import { EntryCheck } from './entries.js';
 import { PayloadCheck } from './payloads.js';
 import { countInWords, Problems, type Trust, type Unchecked, type Verification } from './report.js';
+import { WitnessCheck } from './witnesses.js';
 
 /** What the record says that it is. */
 interface Claims {
@@ -17,8 +22,9 @@ interface Claims {
 export class Verifier {
   readonly problems = new Problems();
   readonly payloads = new PayloadCheck(this.problems);
-  readonly own = new CheckpointCheck('own', this.problems, () => this.#key);
-  readonly outside = new CheckpointCheck('outside', this.problems, () => this.#key);
+  readonly own = new CheckpointCheck('own', this);
+  readonly outside = new CheckpointCheck('outside', this);
+  readonly cosigned = new CheckpointCheck('cosigned', this);
   readonly entries: EntryCheck;
   /** Of a complete log. */
   readonly tree = new Frontier();
@@ -26,17 +32,39 @@ export class Verifier {
   count = 0;
   readonly #anchors: ParsedAnchors;
   readonly #claims: Claims;
+  readonly #witnesses: WitnessCheck;
+  #chain: KeyChain | undefined;
 
   constructor(anchors: ParsedAnchors, claims: Claims = {}) {
     this.#anchors = anchors;
     this.#claims = claims;
+    this.#witnesses = new WitnessCheck(anchors.witnesses, anchors.threshold, this.problems);
     this.entries = new EntryCheck(this.problems, claims.partOf === undefined);
     for (const checkpoint of anchors.checkpoints) this.outside.expect(checkpoint);
   }
 
-  /** Entry 0's word for the key earns no trust by itself. It does once an outside checkpoint covers entry 0. */
-  get #key(): VerifierKey | undefined {
-    return this.#anchors.key ?? this.entries.genesis?.key;
+  /** The record's word for its keys earns no trust by itself. It does if the user's key or checkpoint bears it out. */
+  get #keys(): KeyChain | undefined {
+    const first = this.entries.genesis?.key ?? this.#anchors.key;
+    this.#chain ??= first && new KeyChain(first);
+    return this.#chain;
+  }
+
+  keyAt(size: number): VerifierKey | undefined {
+    return this.#keys?.at(size);
+  }
+
+  credit(checkpoint: Checkpoint): void {
+    this.#witnesses.credit(checkpoint);
+  }
+
+  /** `before` is the root over all the entries before this one. */
+  rotate(entry: Entry<'key-rotation'>, before: Hash): void {
+    const { seq } = entry;
+    const rotation = this.#keys?.follow(entry);
+    if (rotation && sameBytes(rotation.root, before)) return;
+    const fault = rotation ? 'and the key before signed that for another history' : 'which the key before did not sign';
+    this.problems.add('rotation-invalid', `Entry ${seq} is a change of the ledger's key, ${fault}.`, seq);
   }
 
   /** Call it for each entry of a complete log, once `entries` and `tree` have it. */
@@ -44,6 +72,7 @@ export class Verifier {
     this.count++;
     this.own.reach(this.tree);
     this.outside.reach(this.tree);
+    this.cosigned.reach(this.tree);
   }
 
   /** Reports what only the end of the record can show. Call it once, before `result`. */
@@ -54,15 +83,20 @@ export class Verifier {
     this.#compareKeys();
     this.own.finish(end);
     this.outside.finish(end);
+    this.cosigned.finish(end);
+    this.#witnesses.finish();
     if (isWhole && !this.#claims.withholdsPayloads) this.payloads.reportAbsent();
   }
 
   result(alsoUnchecked: readonly Unchecked[] = []): Verification {
+    const trust = this.#trust;
+    const covered = trust === 'none' ? 0 : Math.max(this.outside.matched, this.#witnesses.covered);
     const facts = {
       ok: this.problems.isEmpty,
       size: this.#size,
-      trust: this.#trust,
-      uncovered: this.#size - this.outside.matched,
+      trust,
+      uncovered: this.#size - covered,
+      witnesses: this.#witnesses.witnesses,
       complete: this.#claims.partOf === undefined,
       problems: this.problems.list(),
       entries: this.count,
@@ -78,14 +112,20 @@ export class Verifier {
   }
 
   get #trust(): Trust {
-    if (this.outside.matched > 0) return 'checkpoint';
-    return this.#anchors.key && this.own.matched > 0 ? 'key' : 'none';
+    const { key } = this.#anchors;
+    const since = key && this.#keys?.since(key);
+    if (key && since === undefined) return 'none';
+    const isSigned = since !== undefined && this.own.matched >= since;
+    if (!isSigned && this.outside.matched === 0) return 'none';
+    if (this.#witnesses.covered > 0) return 'witnessed';
+    return this.outside.matched > 0 ? 'checkpoint' : 'key';
   }
 
   #compareKeys(): void {
-    const [given, named] = [this.#anchors.key, this.entries.genesis?.key].map((key) => key && formatVerifierKey(key));
-    if (!given || !named || given === named) return;
-    const message = 'Entry 0 names another key than yours. This is another ledger, or the ledger was replaced.';
+    const { key } = this.#anchors;
+    if (!key || this.#keys?.since(key) !== undefined) return;
+    const message =
+      'Yours is none of the keys that this record names. It is another ledger, was replaced, or is older than your key.';
     this.problems.add('key-mismatch', message);
   }
 }
@@ -95,12 +135,20 @@ function* uncheckedBy(facts: Omit<Verification, 'unchecked'>, lostAt: number | u
   if (trust === 'none') {
     yield { code: 'signer', message: 'Who signed it. Without a key or checkpoint of your own, a forgery would pass.' };
   }
-  if (trust !== 'checkpoint') {
-    const message = `Whether the key's holder rewrote or cut it. No checkpoint of yours covers its ${countInWords(uncovered)}.`;
+  if (trust === 'none' || trust === 'key') {
+    const message = `Whether the key's holder rewrote or cut it. No witness or checkpoint of yours covers its ${countInWords(uncovered)}.`;
     yield { code: 'history', message };
   } else if (uncovered > 0) {
-    const message = `Whether the key's holder rewrote the last ${countInWords(uncovered)}, which no checkpoint of yours covers.`;
-    yield { code: 'tail', message };
+    const lack = trust === 'witnessed' ? 'too few of your witnesses cosigned' : 'no checkpoint of yours covers';
+    yield {
+      code: 'tail',
+      message: `Whether the key's holder rewrote the last ${countInWords(uncovered)}, which ${lack}.`,
+    };
+  }
+  if (trust === 'witnessed') {
+    const message =
+      'Whether the ledger has later entries. A cosignature speaks only for the time at which it was made.';
+    yield { code: 'later', message };
   }
   if (!complete) {
     const message = 'Whether entries of the run were left out. Only a bundle of the whole ledger can show that.';

@@ -18,12 +18,14 @@ export async function verifyBundle(bundle: Bundle, anchors: Anchors = {}): Promi
   const reader = new BundleReader(bundle);
   const { run, payloads } = await reader.manifest();
   const checkpoint = await reader.checkpoint();
+  const cosigned = await reader.cosigned();
   const verifier = new Verifier(parsed, {
     partOf: run === undefined ? undefined : (checkpoint?.size ?? 0),
     withholdsPayloads: payloads === 'withheld',
   });
   for (const { code, message } of reader.problems) verifier.problems.add(code, message);
   if (checkpoint) verifier.own.expect(checkpoint);
+  for (const earlier of cosigned) verifier.cosigned.expect(earlier);
   try {
     const feed = new PayloadFeed(await reader.lines(FILES.payloads), verifier);
     if (run === undefined) await checkWholeBundle(verifier, reader, feed, checkpoint);

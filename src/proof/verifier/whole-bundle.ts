@@ -18,6 +18,7 @@ export async function checkWholeBundle(
   const lines = await reader.lines(FILES.entries);
   for (let line = await lines.read(); line; line = lines.take() ?? (await lines.read())) {
     const entry = verifier.entries.take(line);
+    if (entry?.kind === 'key-rotation') verifier.rotate(entry, verifier.tree.root());
     verifier.tree.push(leafHash(line));
     verifier.grown();
     const waiting = entry && payloads.feed(entry);

@@ -3,6 +3,7 @@ import { requireContract } from '../../authority/in-force.js';
 import { classBeyond, narrow } from '../../authority/narrowing.js';
 import { chainOf } from '../../authority/standing.js';
 import { actorFor } from '../../authority/tokens.js';
+import { keyChainOf } from '../../ledger/key-chain.js';
 import type { LedgerKeys } from '../../ledger/keys.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import type { View } from '../../ledger/view.js';
@@ -89,7 +90,7 @@ export async function recordPlan(
     body: { ...facts, verdict: expires ? 'held' : 'accepted', expires, steps },
     payloads: { plan: checked.plan as unknown as Json },
   });
-  const body = { signature: signPlan(keys, plan) };
+  const body = { signature: signPlan(keys, (await keyChainOf(transaction, keys.genesis)).current, plan) };
   transaction.append({ ...within(flow, SYSTEM), kind: 'plan-signature', parent: plan.id, body });
 }
 
