@@ -1,0 +1,124 @@
+import { CustodyError } from '../../model/errors.js';
+import { type Checkpoint, parseCheckpoint } from '../../proof/checkpoint.js';
+import { cosignatureBy } from '../../proof/cosignature.js';
+import { formatNote, type Note, parseNote } from '../../proof/note.js';
+import { encode } from '../../proof/primitives.js';
+import { formatSubmission } from '../../proof/submission.js';
+import { storedKeyChain } from '../key-chain.js';
+import type { Ledger } from '../ledger.js';
+import { Prover } from '../prover.js';
+import { type Address, type Answer, post } from './address.js';
+
+/** A witness knows the ledger, and will not vouch for it as it now stands. */
+export interface Refusal {
+  readonly witness: string;
+  readonly reason: 'fork' | 'rollback' | 'key';
+  /** The same for as long as the disagreement is. */
+  readonly about: string;
+  readonly message: string;
+}
+
+/** Other servers may move the witness on between one request and the next. */
+const ATTEMPTS = 8;
+
+/** One ledger's dealings with one witness. */
+export class WitnessClient {
+  readonly name: string;
+  readonly #ledger: Ledger;
+  readonly #address: Address;
+  /** What the witness cosigned last, as far as is known. It corrects a wrong guess. */
+  #size = 0;
+
+  constructor(ledger: Ledger, address: Address) {
+    this.name = address.key.name;
+    this.#ledger = ledger;
+    this.#address = address;
+  }
+
+  /** Has the checkpoint, or a later one, cosigned, and stores that. It throws if the witness gives no verdict. */
+  async submit(checkpoint: Checkpoint, signal: AbortSignal): Promise<Refusal | undefined> {
+    const latest = async (): Promise<Checkpoint> => parseCheckpoint(await this.#ledger.checkpoint());
+    let answer = await this.#offer(checkpoint, signal, latest);
+    if (answer.status === 403) {
+      await this.#tellOfRotations(signal);
+      answer = await this.#offer(await latest(), signal, latest);
+    }
+    if (answer.status !== 200) return this.#refusalIn(answer.status, answer.checkpoint);
+    await this.#keep(answer.checkpoint, answer.text);
+    return undefined;
+  }
+
+  /**
+   * A witness that is ahead may have heard from another server, so `latest` is asked. If that is behind too, it is
+   * sent all the same, for the witness to keep as evidence.
+   */
+  async #offer(
+    first: Checkpoint,
+    signal: AbortSignal,
+    latest = async (): Promise<Checkpoint> => first,
+  ): Promise<Answer & { checkpoint: Checkpoint }> {
+    let checkpoint = first;
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const oldSize = this.#size;
+      if (oldSize > checkpoint.size) checkpoint = await latest();
+      const prover = new Prover(this.#ledger.store.tables, checkpoint.size);
+      const proof = oldSize > 0 && oldSize < checkpoint.size ? await prover.consistency(oldSize) : [];
+      const answer = await post(this.#address, 'add-checkpoint', formatSubmission({ oldSize, proof, checkpoint }), signal);
+      if (answer.status === 200) this.#size = checkpoint.size;
+      if (answer.status !== 409 || !/^\d{1,15}\n?$/.test(answer.text)) return { ...answer, checkpoint };
+      this.#size = Number(answer.text);
+    }
+    throw new CustodyError('unavailable', 'Its size changed at every attempt.');
+  }
+
+  /** Brings the witness to each key's last checkpoint, and shows it the key that followed. Others than Custody's decline. */
+  async #tellOfRotations(signal: AbortSignal): Promise<void> {
+    const { store, genesis } = this.#ledger;
+    for (const { size, note } of (await storedKeyChain(store.tables, genesis)).rotations) {
+      const [last] = await store.tables.checkpointsBelow(size + 1, 1);
+      if (last?.size !== size) continue;
+      const { status } = await this.#offer(parseCheckpoint(last.note), signal);
+      if (status === 200) await post(this.#address, 'rotate-key', formatNote(note), signal);
+    }
+  }
+
+  async #keep({ note, size }: Checkpoint, lines: string): Promise<void> {
+    const cosignature = cosignatureBy(noteWith(note.text, lines), this.#address.key);
+    if (!cosignature || cosignature === 'forged') {
+      throw new CustodyError('unavailable', 'Its answer holds no cosignature by its key. Check its key and URL.');
+    }
+    const cosigned = formatNote({ text: note.text, signatures: [...note.signatures, cosignature] });
+    const row = { witness: this.name, size, time: cosignature.seconds, note: cosigned };
+    await this.#ledger.store.write((tables) => tables.keepCosignature(row));
+  }
+
+  #refusalIn(status: number, { size, note }: Checkpoint): Refusal {
+    const [witness, about] = [this.name, String(this.#size)];
+    if (status === 422) {
+      const message = `The first ${about} entries are not those that it cosigned. History was rewritten, or a backup was written to.`;
+      return { witness, reason: 'fork', about, message };
+    }
+    if (status === 400 && this.#size > size) {
+      const message = `It cosigned ${about} entries, and the ledger has fewer. Entries were lost, or a backup was restored.`;
+      return { witness, reason: 'rollback', about, message };
+    }
+    if (status === 403) {
+      const key = encode(note.signatures[0]?.keyId ?? new Uint8Array(), 'hex');
+      const message =
+        `It does not accept the ledger's key ${key}. After a rotation, give its operator \`custody key --current\`. ` +
+        'Otherwise this ledger is a backup from before one.';
+      return { witness, reason: 'key', about: key, message };
+    }
+    const advice = status === 404 ? ' Check its URL, and that its operator has added the output of `custody key`.' : '';
+    throw new CustodyError('unavailable', `It answered ${status}.${advice}`);
+  }
+}
+
+function noteWith(text: string, lines: string): Note {
+  try {
+    // Under the text that was sent, whatever blank lines the answer holds.
+    return { text, signatures: parseNote(`${text}\n${lines}`).signatures };
+  } catch {
+    return { text, signatures: [] };
+  }
+}

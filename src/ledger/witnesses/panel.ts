@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../model/errors.js';
+import { limits } from '../../model/limits.js';
+import { type Checkpoint, parseCheckpoint } from '../../proof/checkpoint.js';
+import type { Ledger } from '../ledger.js';
+import type { Address } from './address.js';
+import { type Refusal, WitnessClient } from './client.js';
+
+export interface WitnessStatus {
+  readonly name: string;
+  /** Of its latest cosignature, if it has given one. */
+  readonly size?: number;
+  readonly time?: string;
+  /** Why this process's last submission came to nothing. */
+  readonly failure?: Failure;
+}
+
+interface Failure {
+  /** It gave a verdict, and the verdict was no. */
+  readonly refused: boolean;
+  readonly message: string;
+}
+
+interface Listeners {
+  onRefusal(refusal: Refusal): Promise<void>;
+  onWarning(message: string): void;
+}
+
+export const WITNESS_EVERY_MS = 10_000;
+
+const panels = new WeakMap<Ledger, Panel>();
+
+/** Undefined unless this process was given witnesses. */
+export function panelOf(ledger: Ledger): Panel | undefined {
+  return panels.get(ledger);
+}
+
+/** The witnesses to which this process submits one ledger's checkpoints. No write ever waits for them. */
+export class Panel {
+  readonly #ledger: Ledger;
+  readonly #clients: readonly WitnessClient[];
+  readonly #listeners: Listeners;
+  readonly #failures = new Map<string, Failure>();
+  readonly #requests = new Set<AbortController>();
+  #isClosed = false;
+  #last: Promise<unknown> = Promise.resolve();
+  #next: Promise<string> | undefined;
+
+  constructor(ledger: Ledger, addresses: readonly Address[], listeners: Listeners) {
+    this.#ledger = ledger;
+    this.#clients = addresses.map((address) => new WitnessClient(ledger, address));
+    this.#listeners = listeners;
+    panels.set(ledger, this);
+  }
+
+  /** Signs the ledger as it stands and submits that. It gives the checkpoint, unless a witness is too slow to wait for. */
+  async submit(): Promise<string | undefined> {
+    // One round runs at a time, and all who ask meanwhile share the next.
+    this.#next ??= this.#last.then(() => {
+      this.#next = undefined;
+      return this.#round();
+    });
+    this.#last = this.#next.catch(() => {});
+    const answered = new AbortController();
+    const patience = sleep(limits.witnessMs, undefined, { signal: answered.signal }).catch(() => undefined);
+    return Promise.race([this.#next, patience]).finally(() => answered.abort());
+  }
+
+  async statuses(): Promise<WitnessStatus[]> {
+    const rows = await this.#ledger.store.tables.cosignatures();
+    return this.#clients.map(({ name }) => {
+      const row = rows.find(({ witness }) => witness === name);
+      const time = row && new Date(row.time * 1000).toISOString();
+      return { name, size: row?.size, time, failure: this.#failures.get(name) };
+    });
+  }
+
+  /** Submits once more if the ledger has grown, and leaves nothing running. */
+  async close(): Promise<void> {
+    try {
+      const size = await this.#ledger.size();
+      const isOwed = (status: WitnessStatus): boolean => status.size !== size && !status.failure?.refused;
+      if ((await this.statuses()).some(isOwed)) await this.submit();
+    } catch (error) {
+      this.#listeners.onWarning(`No last checkpoint went to the witnesses. ${messageOf(error)}`);
+    }
+    this.#isClosed = true;
+    for (const request of this.#requests) request.abort();
+    await this.#last;
+  }
+
+  async #round(): Promise<string> {
+    const note = await this.#ledger.checkpoint();
+    if (!this.#isClosed) await Promise.all(this.#clients.map((client) => this.#ask(client, parseCheckpoint(note))));
+    return note;
+  }
+
+  async #ask(client: WitnessClient, checkpoint: Checkpoint): Promise<void> {
+    const request = new AbortController();
+    const timer = setTimeout(() => request.abort(), limits.witnessMs);
+    this.#requests.add(request);
+    try {
+      const refusal = await client.submit(checkpoint, request.signal);
+      if (refusal) await this.#listeners.onRefusal(refusal);
+      this.#note(client.name, refusal && { refused: true, message: refusal.message });
+    } catch (error) {
+      this.#note(client.name, { refused: false, message: messageOf(error) });
+    } finally {
+      clearTimeout(timer);
+      this.#requests.delete(request);
+    }
+  }
+
+  /** A failure is reported once, however long it lasts. */
+  #note(name: string, failure: Failure | undefined): void {
+    if (!failure) return void this.#failures.delete(name);
+    if (failure.message !== this.#failures.get(name)?.message) {
+      this.#listeners.onWarning(`The witness ${name} ${failure.refused ? 'refused to' : 'did not'} cosign. ${failure.message}`);
+    }
+    this.#failures.set(name, failure);
+  }
+}
