@@ -15,17 +15,17 @@ export function readCheckpoints(files: readonly string[] = []): Promise<string[]
 }
 
 /** The key itself, or the name of a file that holds it. */
-export async function readKey(given: string): Promise<string> {
+export async function readKey(given: string, taker = '--key'): Promise<string> {
   if (existsSync(given)) return readAnchor(given, parseVerifierKey);
   if (given.includes('+')) return given;
   throw new CustodyError(
     'invalid-input',
-    `--key takes what \`custody key\` prints, or a file of it. "${given}" is neither.`,
+    `${taker} takes what \`custody key\` prints, or a file of it. "${given}" is neither.`,
   );
 }
 
 /** It is parsed here too, so that an error can name the file. */
-async function readAnchor(file: string, parse: (text: string) => unknown): Promise<string> {
+export async function readAnchor(file: string, parse: (text: string) => unknown): Promise<string> {
   try {
     const text = await smallText('The file', createReadStream(file));
     if (text.trim() === '') throw new Error('The file is empty.');

@@ -7,11 +7,15 @@ const RESPONSES = { notify: '', suspend: '  suspended the grant', halt: '  halte
 
 export function drawFinding({ id, kind, run, time, message, evidence, response, acknowledged }: Finding): string[] {
   const more = evidence.length > EVIDENCE_SHOWN ? ` and ${evidence.length - EVIDENCE_SHOWN} more` : '';
+  const cited = [
+    run && `run ${run}`,
+    evidence.length > 0 && `evidence ${evidence.slice(0, EVIDENCE_SHOWN).join(' ')}${more}`,
+  ].filter(Boolean);
   const by = acknowledged?.person ? ` by ${acknowledged.person}` : '';
   return [
     `${paint(acknowledged ? 'dim' : 'yellow', kind)}  ${id}  ${showTime(time)}${paint('red', RESPONSES[response])}`,
     `  ${safe(message)}`,
-    paint('dim', `  ${run ? `run ${run}, ` : ''}evidence ${evidence.slice(0, EVIDENCE_SHOWN).join(' ')}${more}`),
+    ...(cited.length > 0 ? [paint('dim', `  ${cited.join(', ')}`)] : []),
     ...(acknowledged ? [`  ${safe(`Acknowledged${by}. ${acknowledged.note ?? ''}`.trim())}`] : []),
   ];
 }

@@ -15,6 +15,7 @@ import { entryPages, PAGE_ENTRIES, withPayloads } from './pages.js';
 import { Prover } from './prover.js';
 import { selectRun } from './run-selection.js';
 import { hasErasureFrom } from './verify-store.js';
+import { cosignedCheckpoint } from './witnesses/cosigned.js';
 
 export interface ExportOptions {
   readonly out: string;
@@ -47,10 +48,12 @@ export async function exportBundle(ledger: Ledger, options: ExportOptions): Prom
   };
   const folder = await BundleFolder.create(out);
   try {
-    const note = await ledger.checkpoint();
+    const { note, earlier } = await cosignedCheckpoint(ledger);
     const { size } = parseCheckpoint(note);
     await folder.append(FILES.manifest, [JSON.stringify(manifest)]);
-    const pages = run ? runPages(ledger, folder, size, run, options) : wholePages(ledger.store.tables, folder, size);
+    for (const { note: checkpoint } of earlier) await folder.append(FILES.cosigned, [JSON.stringify({ checkpoint })]);
+    const wanted = [...earlier, ...(options.checkpoints ?? []).map(parseKeptCheckpoint)];
+    const pages = run ? runPages(ledger, folder, size, run, wanted) : wholePages(ledger.store.tables, folder, size);
     for await (const page of pages) await writePage(ledger.store.tables, folder, page, manifest);
     const entries = await confirm(ledger, folder, note, options);
     await folder.sync();
@@ -77,14 +80,11 @@ async function* runPages(
   folder: BundleFolder,
   size: number,
   run: NonNullable<ExportOptions['run']>,
-  { checkpoints = [] }: ExportOptions,
+  wanted: readonly { readonly size: number }[],
 ): AsyncGenerator<EntryRow[]> {
   const { tables } = ledger.store;
   const prover = new Prover(tables, size);
-  const earlier = [
-    ...(await tables.checkpointsBelow(size, RECENT_CHECKPOINTS)),
-    ...checkpoints.map(parseKeptCheckpoint),
-  ];
+  const earlier = [...(await tables.checkpointsBelow(size, RECENT_CHECKPOINTS)), ...wanted];
   const sizes = [...new Set(earlier.map((old) => old.size))]
     .filter((old) => old > 0 && old < size)
     .sort((a, b) => a - b);

@@ -1,6 +1,6 @@
-import type { Verification } from '../proof/verifier/report.js';
+import type { ProblemCode, Verification } from '../proof/verifier/report.js';
 import type { Ledger } from './ledger.js';
-import { verifyStore } from './verify-store.js';
+import { hasErasureFrom, verifyStore } from './verify-store.js';
 
 export interface Verified {
   /** When the check began, in RFC 3339. */
@@ -8,12 +8,18 @@ export interface Verified {
   readonly result: Verification;
 }
 
-const running = new WeakMap<Ledger, Promise<Verified>>();
+/** What an erasure looks like to a check that it overtakes. */
+const LIKE_ERASURE: readonly ProblemCode[] = ['payload-missing', 'index-missing', 'index-extra'];
+
+const running = new WeakMap<Ledger, Promise<Verified | undefined>>();
 const latest = new WeakMap<Ledger, Verified>();
 
-/** Checks the store behind an open ledger. All who ask while a check runs share its answer. */
-export function verifyLive(ledger: Ledger): Promise<Verified> {
-  const shared = running.get(ledger) ?? check(ledger).finally(() => running.delete(ledger));
+/**
+ * Checks the store behind an open ledger. All who ask while a check runs share its answer, which is undefined if
+ * erasures kept overtaking it.
+ */
+export function verifyLive(ledger: Ledger, stopping?: AbortSignal): Promise<Verified | undefined> {
+  const shared = running.get(ledger) ?? check(ledger, stopping).finally(() => running.delete(ledger));
   running.set(ledger, shared);
   return shared;
 }
@@ -23,9 +29,12 @@ export function lastVerification(ledger: Ledger): Verified | undefined {
   return latest.get(ledger);
 }
 
-async function check(ledger: Ledger): Promise<Verified> {
+async function check(ledger: Ledger, stopping?: AbortSignal): Promise<Verified | undefined> {
+  const { tables } = ledger.store;
   const time = new Date(ledger.now).toISOString();
-  const verified = { time, result: await verifyStore(ledger.store.tables, ledger.options) };
-  latest.set(ledger, verified);
-  return verified;
+  const result = await verifyStore(tables, { ...ledger.options, stopping });
+  const mayBeErasure = !result.ok && result.problems.every(({ code }) => LIKE_ERASURE.includes(code));
+  if (mayBeErasure && (await hasErasureFrom(tables, result.size))) return undefined;
+  latest.set(ledger, { time, result });
+  return { time, result };
 }

@@ -28,7 +28,8 @@ export function parseSubmission(body: string): Submission {
   const split = body.indexOf('\n\n');
   const [first = '', ...lines] = body.slice(0, Math.max(split, 0)).split('\n');
   const oldSize = Number(/^old (0|[1-9]\d*)$/.exec(first)?.[1]);
-  if (!Number.isSafeInteger(oldSize)) throw malformed('start with "old" and a size, and have a blank line after the proof');
+  if (!Number.isSafeInteger(oldSize))
+    throw malformed('start with "old" and a size, and have a blank line after the proof');
   const proof = lines.map((line) => decode(line, 'base64'));
   if (proof.length > PROOF_LINES || !proof.every((hash): hash is Hash => hash?.length === 32)) {
     throw malformed(`have at most ${PROOF_LINES} lines of proof, each one hash in base64`);

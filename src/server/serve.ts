@@ -4,6 +4,7 @@ import type { Binding } from '../sdk/bind.js';
 import { type Embedding, embedWithContract, warnByDefault } from '../sdk/embedded.js';
 import { DEFAULT_DATA } from '../sdk/open-ledger.js';
 import { Store } from '../store/store.js';
+import { seatWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
 import { Notifier } from '../watch/webhooks/notifier.js';
 import type { Endpoint } from '../watch/webhooks/send.js';
@@ -11,12 +12,13 @@ import { createApp } from './app.js';
 import { type Names, strangersRefused } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
+import { lastSubmission, type Proving, proofChores } from './proof-chores.js';
 import type { Answered } from './request-log.js';
 import { Tenants } from './tenants.js';
 import { type Chore, checkpointing, keepUp, sweeping } from './upkeep.js';
 
 /** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
-export interface ServerOptions extends Embedding, Names, Binding {
+export interface ServerOptions extends Embedding, Names, Binding, Proving {
   readonly onAnswered?: (answered: Answered) => void;
   readonly webhook?: Endpoint;
   readonly limits?: Partial<ServerLimits>;
@@ -35,7 +37,10 @@ export async function serve(options: ServerOptions): Promise<Server> {
   await (await embedWithContract(options)).close();
 
   const store = await Store.open({ data, database, erasureDatabase: options.erasureDatabase }, { create: false });
-  const tenants = new Tenants(store, data, auditor, (ledger) => new Watch(ledger, options, warn).start());
+  const tenants = new Tenants(store, data, auditor, (ledger) => {
+    new Watch(ledger, options, warn).start();
+    seatWitnesses(ledger, options.witnesses ?? [], warn);
+  });
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const app = createApp({
@@ -55,6 +60,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
   const chores = [
     sweeping,
     checkpointing,
+    ...proofChores(options),
     ...(webhook ? [notifying(webhook, publicUrl ?? listener.url, started)] : []),
   ];
   const upkeep = keepUp(tenants, chores, stop.signal, warn);
@@ -64,6 +70,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
       stop.abort();
       await Promise.all([listener.close(), upkeep]);
       await Promise.all((await tenants.opened()).map(([, { ledger }]) => watchOver(ledger).stop()));
+      await Promise.all((await tenants.opened()).map(([, { ledger }]) => lastSubmission(ledger)));
       await leaveCheckpoints(tenants).finally(() => store.close());
     },
   };

@@ -1,16 +1,20 @@
-import { messageOf } from '../model/errors.js';
-import type { LEDGER_FINDING_KINDS } from '../model/findings.js';
-import type { JsonObject } from '../model/json.js';
+import { childOf, ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Verified, verifyLive } from '../ledger/verify-live.js';
-import { hasErasureFrom } from '../ledger/verify-store.js';
 import type { Address } from '../ledger/witnesses/address.js';
+import type { Refusal } from '../ledger/witnesses/client.js';
 import { Panel } from '../ledger/witnesses/panel.js';
-import type { Problem, ProblemCode } from '../proof/verifier/report.js';
+import { isKind } from '../model/entry.js';
+import { CustodyError, messageOf } from '../model/errors.js';
+import type { LEDGER_FINDING_KINDS } from '../model/findings.js';
+import type { Id } from '../model/ids.js';
+import type { JsonObject } from '../model/json.js';
+import type { Problem } from '../proof/verifier/report.js';
 import { recordFinding } from './findings.js';
 
-/** What an erasure looks like to a check that it overtakes. */
-const LIKE_ERASURE: readonly ProblemCode[] = ['payload-missing', 'index-missing', 'index-extra'];
+type Kind = (typeof LEDGER_FINDING_KINDS)[number];
+
+const FINDINGS_PER_LOOK = 16;
 
 /** Has this process submit the ledger's checkpoints to the witnesses, and raise a finding if one refuses. */
 export function seatWitnesses(
@@ -19,44 +23,70 @@ export function seatWitnesses(
   onWarning: (message: string) => void,
 ): Panel | undefined {
   if (addresses.length === 0) return undefined;
-  return new Panel(ledger, addresses, {
-    onWarning,
-    onRefusal: ({ witness, reason, about, message }) =>
-      raise(ledger, 'witness-refused', [witness, reason, about], `The witness ${witness} refused to cosign. ${message}`, {
-        witness,
-        reason,
-      }).catch((error) => onWarning(`A witness's refusal could not be recorded. ${messageOf(error)}`)),
-  });
+  const onRefusal = (refusal: Refusal): Promise<void> =>
+    raiseRefusal(ledger, refusal).catch((error) =>
+      onWarning(`A witness's refusal could not be recorded. ${messageOf(error)}`),
+    );
+  return new Panel(ledger, addresses, { onWarning, onRefusal });
 }
 
 /** Verifies the store. Damage stops the signing and raises a finding; a check that passes lets signing resume. */
 export async function checkLedger(ledger: Ledger, stopping?: AbortSignal): Promise<Verified> {
+  // A stop that another process imposes meanwhile may be for damage that this check had already passed.
+  const wasStopped = ledger.signingStop.reason !== undefined;
   const verified = await verifyLive(ledger, stopping);
-  const { ok, problems, size } = verified.result;
-  if (ok) ledger.signingStop.lift();
-  const wasOvertaken = !ok && (await hasErasureFrom(ledger.store.tables, size));
-  const damage = problems.filter(({ code }) => !(wasOvertaken && LIKE_ERASURE.includes(code)));
-  if (damage[0]) await stopSigning(ledger, damage[0], damage);
+  if (!verified) throw new CustodyError('conflict', 'Content was being erased during the check. Verify again.');
+  const { problems } = verified.result;
+  if (problems[0]) {
+    ledger.signingStop.impose(problems[0].message);
+    // A ledger may be too damaged to take an entry. The stop stands all the same, and says why.
+    await raiseDamage(ledger, problems[0], problems).catch(() => {});
+  } else if (wasStopped) ledger.signingStop.lift();
   return verified;
 }
 
-async function stopSigning(ledger: Ledger, { message }: Problem, damage: readonly Problem[]): Promise<void> {
-  ledger.signingStop.impose(message);
-  // The latest checkpoint stays the same for as long as the stop lasts, and so names the incident.
-  const signed = (await ledger.store.tables.latestCheckpoint())?.size ?? 0;
-  const detail = { signed, problems: [...new Set(damage.map(({ code }) => code))] };
-  const words = `The ledger failed its own check, so signing has stopped. ${message}`;
-  // A ledger may be too damaged to take an entry. The stop stands all the same, and says why.
-  await raise(ledger, 'ledger-damaged', [String(signed)], words, detail).catch(() => {});
+/** Gives a function that says whether any process has reported damage since the last call. */
+export function damageReports(ledger: Ledger): () => Promise<boolean> {
+  let seen: number | undefined;
+  return async () => {
+    const from = seen;
+    let isReported = false;
+    for await (const page of ledger.scan(ofKind('finding'), { order: 'newest', pageSize: FINDINGS_PER_LOOK })) {
+      seen = Math.max(seen ?? 0, page[0]?.seq ?? 0);
+      const unseen = page.filter(({ seq }) => from !== undefined && seq > from);
+      isReported ||= unseen.some((entry) => isKind(entry, 'finding') && entry.body.type === 'ledger-damaged');
+      if (unseen.length < page.length) break;
+    }
+    seen ??= 0;
+    return isReported;
+  };
 }
 
-function raise(
-  ledger: Ledger,
-  kind: (typeof LEDGER_FINDING_KINDS)[number],
-  about: readonly string[],
-  message: string,
-  detail: JsonObject,
-): Promise<void> {
-  const found = { id: ledger.digest('finding', kind, ...about), kind, suspicion: { message, evidence: [] } };
-  return ledger.transact((transaction) => recordFinding(transaction, found, { message, detail }));
+function raiseRefusal(ledger: Ledger, { witness, reason, about, message }: Refusal): Promise<void> {
+  const id = ledger.digest('finding', 'witness-refused', witness, reason, about);
+  return raise(ledger, 'witness-refused', id, `The witness ${witness} refused to cosign. ${message}`, {
+    witness,
+    reason,
+  });
+}
+
+async function raiseDamage(ledger: Ledger, first: Problem, problems: readonly Problem[]): Promise<void> {
+  const message = `The ledger failed its own check, so signing has stopped. ${first.message}`;
+  const detail = { problems: [...new Set(problems.map(({ code }) => code))] };
+  await raise(ledger, 'ledger-damaged', await incidentOf(ledger, first), message, detail);
+}
+
+/** Every server gives one damage the same id. It is new again once it was acknowledged and signing had resumed. */
+async function incidentOf(ledger: Ledger, { code, first }: Problem): Promise<Id> {
+  const signed = (await ledger.store.tables.latestCheckpoint())?.size ?? 0;
+  for (let count = 0; ; count++) {
+    const id = ledger.digest('finding', 'ledger-damaged', code, String(first), String(count));
+    const children = await ledger.under([childOf(id)]);
+    if (!children.some(({ kind, seq }) => kind === 'acknowledgement' && seq < signed)) return id;
+  }
+}
+
+async function raise(ledger: Ledger, kind: Kind, id: Id, message: string, detail: JsonObject): Promise<void> {
+  const found = { id, kind, suspicion: { about: [], message, evidence: [] } };
+  await ledger.transact((transaction) => recordFinding(transaction, found, { message, detail }));
 }

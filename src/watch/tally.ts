@@ -1,14 +1,14 @@
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
-import { FINDING_KINDS } from '../model/findings.js';
+import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../model/findings.js';
 
 const COUNTED = ['finding', 'acknowledgement', 'state-write'] as const;
 
 /** Counts over one ledger. They come from the entries, so every server gives the same, and a restart resets none. */
 export class Tally {
   readonly #ledger: Ledger;
-  readonly #findings = new Map<string, number>(FINDING_KINDS.map((kind) => [kind, 0]));
+  readonly #findings = new Map<string, number>([...FINDING_KINDS, ...LEDGER_FINDING_KINDS].map((kind) => [kind, 0]));
   readonly #acknowledged = new Map<string, number>();
   readonly #writes = { all: 0, stale: 0 };
   /** The latest entry of each kind that has been counted. */

@@ -1,7 +1,7 @@
 import type { Ledger } from '../ledger/ledger.js';
 import type { Endpoint } from '../memory/model/endpoint.js';
 import { CustodyError, faultOf, messageOf } from '../model/errors.js';
-import { FINDING_KINDS } from '../model/findings.js';
+import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../model/findings.js';
 import { isKnownKind } from '../model/known-kinds.js';
 import type { Detector } from './detector.js';
 import { builtIns } from './detectors/index.js';
@@ -107,7 +107,7 @@ export function checkDetectors(detectors: readonly Detector[]): void {
     throw new CustodyError('invalid-input', message);
   };
   if (!Array.isArray(detectors)) refuse('`detectors` must be an array.');
-  const taken = new Set<string>(FINDING_KINDS);
+  const taken = new Set<string>([...FINDING_KINDS, ...LEDGER_FINDING_KINDS]);
   for (const { kind, on, detect } of detectors) {
     if (!/^[a-z][a-z0-9-]{0,63}$/.test(kind ?? ''))
       refuse("A detector's `kind` is lower-case letters, digits and dashes.");

@@ -1,17 +1,27 @@
 import type { Command } from 'commander';
+import { describeCheckpoint } from '../../ledger/witnesses/cosigned.js';
+import { CustodyError } from '../../model/errors.js';
 import { getCheckpoint } from '../../sdk/operations/questions.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
 import { withTransport } from '../transport.js';
+import { submitOption, type WitnessOptions } from '../witness-files.js';
+import { withWitnessedLedger } from '../witnessing.js';
 
 export function define(program: Command): void {
   const command = program
     .command('checkpoint')
     .description('sign the ledger as it stands, and print the checkpoint to keep somewhere else')
-    .helpGroup(groups.prove);
+    .helpGroup(groups.prove)
+    .addOption(submitOption());
   command.action(async () => {
-    const options = optionsOf(command);
-    const signed = await withTransport(options, { access: 'write' }, (transport) => transport.call(getCheckpoint, {}));
+    const options = optionsOf<WitnessOptions>(command);
+    if (options.server && command.getOptionValueSource('witness') === 'cli') {
+      throw new CustodyError('invalid-input', 'A server submits to its own witnesses. Leave out --witness.');
+    }
+    const signed = options.server
+      ? await withTransport(options, { access: 'write' }, (transport) => transport.call(getCheckpoint, {}))
+      : await withWitnessedLedger(options, describeCheckpoint);
     answer(options, signed, signed.checkpoint.trimEnd().split('\n').map(safe).join('\n'));
   });
 }

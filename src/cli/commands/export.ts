@@ -3,8 +3,10 @@ import { findRun } from '../../explain/find.js';
 import { entriesOfRun } from '../../explain/run-entries.js';
 import { type Exported, exportBundle } from '../../ledger/export.js';
 import { checkpointOption, readCheckpoints } from '../anchor-files.js';
-import { groups, optionsOf, withLedger } from '../options.js';
+import { groups, optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
+import { submitOption, type WitnessOptions } from '../witness-files.js';
+import { withWitnessedLedger } from '../witnessing.js';
 
 export function define(program: Command): void {
   const command = program
@@ -14,11 +16,14 @@ export function define(program: Command): void {
     .requiredOption('--out <dir>', 'a new or empty folder')
     .option('--run <id>', 'only this run, and what it relied on')
     .option('--no-payloads', 'withhold all content: arguments, results, prompts and names')
-    .addOption(checkpointOption("the recipient's checkpoint, against which the bundle must verify"));
+    .addOption(checkpointOption("the recipient's checkpoint, against which the bundle must verify"))
+    .addOption(submitOption());
   command.action(async () => {
-    const options = optionsOf<{ out: string; run?: string; payloads: boolean; checkpoint?: string[] }>(command);
+    const options = optionsOf<{ out: string; run?: string; payloads: boolean; checkpoint?: string[] } & WitnessOptions>(
+      command,
+    );
     const checkpoints = await readCheckpoints(options.checkpoint);
-    const exported = await withLedger(options, 'write', async (ledger) => {
+    const exported = await withWitnessedLedger(options, async (ledger) => {
       const id = options.run === undefined ? undefined : await findRun(ledger, options.run);
       const run = id === undefined ? undefined : { id, steps: () => entriesOfRun(ledger, id) };
       const { out, payloads } = options;

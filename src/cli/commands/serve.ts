@@ -1,15 +1,19 @@
 import { once } from 'node:events';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { addressesOf } from '../../ledger/witnesses/address.js';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
 import { LOG_FORMATS, logAs } from '../log.js';
-import { type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
+import { duration, type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
 import { answer } from '../output.js';
 import { loadModule } from '../user-module.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
+import { readWitnesses, submitOption, type WitnessOptions } from '../witness-files.js';
 
-interface Own extends WatchingOptions, ListeningOptions {
+interface Own extends WatchingOptions, ListeningOptions, WitnessOptions {
+  readonly witnessEvery?: number;
+  readonly verifyEvery?: number;
   readonly log: (typeof LOG_FORMATS)[number];
   readonly webhook?: string;
   readonly publicUrl?: string;
@@ -37,7 +41,10 @@ export function define(program: Command): void {
     )
     .option('--module <file>', 'your code, which exports `auditor`, `detectors` or both')
     .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
-    .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'));
+    .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'))
+    .addOption(submitOption())
+    .addOption(option('--witness-every <duration>', 'how often to submit (default: 10s)').argParser(interval))
+    .addOption(option('--verify-every <duration>', 'how often to verify the store (default: 1h)').argParser(interval));
   withEmbeddingsOptions(command).action(() =>
     // The user's module may hold connections of its own. The timer fires only if they keep the process alive.
     serveUntilInterrupted(optionsOf<Own>(command)).finally(() => setTimeout(() => process.exit(), LINGER_MS).unref()),
@@ -59,6 +66,9 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
     ...(await codeIn(options.module)),
     embeddings: embeddingsIn(options),
+    witnesses: addressesOf(await readWitnesses(options)),
+    witnessEveryMs: options.witnessEvery,
+    verifyEveryMs: options.verifyEvery,
     ...log,
   });
   answer(options, { url: server.url }, `Custody is listening on ${server.url}`);
@@ -73,6 +83,12 @@ async function codeIn(module: string | undefined): Promise<Pick<ServerOptions, '
     'invalid-input',
     `${module} exports no auditor and no detectors. Add \`export const auditor = { … }\`.`,
   );
+}
+
+/** A timer cannot wait past 24 days. */
+function interval(text: string): number {
+  if (duration(text) <= duration('7d')) return duration(text);
+  throw new InvalidArgumentError('Give at most 7d.');
 }
 
 /** Not a parser for Commander, whose message would repeat a URL that may hold a secret. */

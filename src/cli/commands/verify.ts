@@ -11,8 +11,9 @@ import { indexes } from '../../sdk/open-ledger.js';
 import { Store } from '../../store/store.js';
 import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
 import { drawVerification } from '../draw-verification.js';
-import { type GlobalOptions, groups, optionsOf } from '../options.js';
+import { type GlobalOptions, groups, optionsOf, positiveInteger } from '../options.js';
 import { answer, complain, withProgress } from '../output.js';
+import { readWitnesses, type WitnessOptions, witnessOption } from '../witness-files.js';
 
 export function define(program: Command): void {
   const command = program
@@ -21,12 +22,16 @@ export function define(program: Command): void {
     .helpGroup(groups.prove)
     .argument('[bundle]', 'a folder that `custody export` wrote; without it, the store is checked')
     .option('--key <key>', "the ledger's verifier key, or a file that holds it")
-    .addOption(checkpointOption('a checkpoint that was kept somewhere else'));
+    .addOption(checkpointOption('a checkpoint that was kept somewhere else'))
+    .addOption(witnessOption('the key of a witness that you trust, or a file with one on each line'))
+    .option('--threshold <count>', 'how many of those witnesses must have cosigned (default: all)', positiveInteger);
   command.action(async (bundle: string | undefined) => {
-    const options = optionsOf<{ key?: string; checkpoint?: string[] }>(command);
+    const options = optionsOf<{ key?: string; checkpoint?: string[]; threshold?: number } & WitnessOptions>(command);
     const anchors = {
       key: options.key === undefined ? undefined : await readKey(options.key),
       checkpoints: await readCheckpoints(options.checkpoint),
+      witnesses: (await readWitnesses(options)).map(({ key }) => key),
+      threshold: options.threshold,
     };
     if (bundle !== undefined && options.checkpoint?.some((file) => dirname(resolve(file)) === resolve(bundle))) {
       complain('warning', 'A checkpoint that came with the bundle proves nothing. Use one that you kept yourself.');

@@ -2,14 +2,7 @@ import { CustodyError, messageOf } from '../../model/errors.js';
 import { limits } from '../../model/limits.js';
 import { parseWitnessKey } from '../../proof/cosignature.js';
 import type { VerifierKey } from '../../proof/note.js';
-
-/** A service that speaks C2SP's tlog-witness, such as `custody witness`. */
-export interface Witness {
-  /** Its key, as `custody witness key` prints it. */
-  readonly key: string;
-  /** Its address, without `/add-checkpoint`. */
-  readonly url: string;
-}
+import type { ListedWitness } from '../../proof/witness-list.js';
 
 export interface Address {
   readonly key: VerifierKey;
@@ -21,7 +14,7 @@ export interface Answer {
   readonly text: string;
 }
 
-export function addressesOf(witnesses: readonly Witness[] = []): Address[] {
+export function addressesOf(witnesses: readonly ListedWitness[]): Address[] {
   if (witnesses.length > limits.witnesses) {
     throw new CustodyError('limit-exceeded', `A ledger may have at most ${limits.witnesses} witnesses.`);
   }
@@ -31,9 +24,9 @@ export function addressesOf(witnesses: readonly Witness[] = []): Address[] {
   return addresses;
 }
 
-function addressOf(witness: Witness): Address {
-  const key = parseWitnessKey(String(witness.key));
-  const url = URL.canParse(witness.url) ? new URL(witness.url) : undefined;
+function addressOf({ key: spelled, url: given = '' }: ListedWitness): Address {
+  const key = parseWitnessKey(spelled);
+  const url = URL.canParse(given) ? new URL(given) : undefined;
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) {
     return { key, prefix: url.origin + url.pathname.replace(/(\/add-checkpoint)?\/*$/, '') };
   }

@@ -3,7 +3,9 @@ import { type Checkpoint, parseCheckpoint } from '../../proof/checkpoint.js';
 import { cosignatureBy } from '../../proof/cosignature.js';
 import { formatNote, type Note, parseNote } from '../../proof/note.js';
 import { encode } from '../../proof/primitives.js';
+import type { SignedRotation } from '../../proof/rotation.js';
 import { formatSubmission } from '../../proof/submission.js';
+import { tampered } from '../decode.js';
 import { storedKeyChain } from '../key-chain.js';
 import type { Ledger } from '../ledger.js';
 import { Prover } from '../prover.js';
@@ -63,7 +65,12 @@ export class WitnessClient {
       if (oldSize > checkpoint.size) checkpoint = await latest();
       const prover = new Prover(this.#ledger.store.tables, checkpoint.size);
       const proof = oldSize > 0 && oldSize < checkpoint.size ? await prover.consistency(oldSize) : [];
-      const answer = await post(this.#address, 'add-checkpoint', formatSubmission({ oldSize, proof, checkpoint }), signal);
+      const answer = await post(
+        this.#address,
+        'add-checkpoint',
+        formatSubmission({ oldSize, proof, checkpoint }),
+        signal,
+      );
       if (answer.status === 200) this.#size = checkpoint.size;
       if (answer.status !== 409 || !/^\d{1,15}\n?$/.test(answer.text)) return { ...answer, checkpoint };
       this.#size = Number(answer.text);
@@ -71,15 +78,27 @@ export class WitnessClient {
     throw new CustodyError('unavailable', 'Its size changed at every attempt.');
   }
 
-  /** Brings the witness to each key's last checkpoint, and shows it the key that followed. Others than Custody's decline. */
+  /** Shows the witness each key after the one that it knows. A witness that is not Custody's declines. */
   async #tellOfRotations(signal: AbortSignal): Promise<void> {
     const { store, genesis } = this.#ledger;
-    for (const { size, note } of (await storedKeyChain(store.tables, genesis)).rotations) {
-      const [last] = await store.tables.checkpointsBelow(size + 1, 1);
-      if (last?.size !== size) continue;
-      const { status } = await this.#offer(parseCheckpoint(last.note), signal);
-      if (status === 200) await post(this.#address, 'rotate-key', formatNote(note), signal);
+    const { rotations } = await storedKeyChain(store.tables, genesis);
+    // Latest first, since a witness keeps what a key that it has retired seems to sign late.
+    const untold: SignedRotation[] = [];
+    for (const rotation of rotations.toReversed()) {
+      untold.unshift(rotation);
+      if ((await this.#bringTo(rotation, signal)) !== 403) break;
     }
+    for (const rotation of untold) {
+      if ((await this.#bringTo(rotation, signal)) !== 200) continue;
+      await post(this.#address, 'rotate-key', formatNote(rotation.note), signal);
+    }
+  }
+
+  /** Offers the last checkpoint of the key that the rotation retired, and gives the witness's status. */
+  async #bringTo({ size }: SignedRotation, signal: AbortSignal): Promise<number> {
+    const [last] = await this.#ledger.store.tables.checkpointsBelow(size + 1, 1);
+    if (last?.size !== size) throw tampered(`The checkpoint before the rotation at entry ${size} is missing`);
+    return (await this.#offer(parseCheckpoint(last.note), signal)).status;
   }
 
   async #keep({ note, size }: Checkpoint, lines: string): Promise<void> {

@@ -1,25 +1,36 @@
 import { limits } from '../../model/limits.js';
+import { parseCheckpoint } from '../../proof/checkpoint.js';
 import { formatNote, type Note, parseNote, signatureLine } from '../../proof/note.js';
+import { encode } from '../../proof/primitives.js';
 import type { CheckpointRow } from '../../store/tables.js';
 import { tampered } from '../decode.js';
 import type { Ledger } from '../ledger.js';
 import { panelOf } from './panel.js';
 
-/** The checkpoint over everything committed, with each cosignature that can be had for it. */
-export async function cosignedCheckpoint(ledger: Ledger): Promise<string> {
-  const note = (await panelOf(ledger)?.submit()) ?? (await ledger.checkpoint());
-  return withCosignatures(note, await ledger.store.tables.cosignatures()).note;
+interface Cosigned {
+  /** Over all that was committed before it was asked for, with each cosignature that could be had. */
+  readonly note: string;
+  /** The latest checkpoint of each witness that is behind. */
+  readonly earlier: readonly CheckpointRow[];
 }
 
-/** The same, with the latest checkpoint of each witness that is behind. */
-export async function checkpointsToExport(ledger: Ledger): Promise<{ note: string; earlier: CheckpointRow[] }> {
-  await panelOf(ledger)?.submit();
+export async function cosignedCheckpoint(ledger: Ledger): Promise<Cosigned> {
+  const submitted = await panelOf(ledger)?.submit();
   // In this order, none that another server stores meanwhile lies past the checkpoint.
-  const cosigned = await ledger.store.tables.cosignatures();
-  return withCosignatures(await ledger.checkpoint(), cosigned);
+  const rows = await ledger.store.tables.cosignatures();
+  const isFurthest = submitted !== undefined && rows.every(({ size }) => size <= parseCheckpoint(submitted).size);
+  return withCosignatures(isFurthest ? submitted : await ledger.checkpoint(), rows);
 }
 
-function withCosignatures(signed: string, rows: readonly CheckpointRow[]): { note: string; earlier: CheckpointRow[] } {
+export async function describeCheckpoint(
+  ledger: Ledger,
+): Promise<{ checkpoint: string; origin: string; size: number; root: string }> {
+  const { note } = await cosignedCheckpoint(ledger);
+  const { origin, size, root } = parseCheckpoint(note);
+  return { checkpoint: note, origin, size, root: encode(root, 'base64') };
+}
+
+function withCosignatures(signed: string, rows: readonly CheckpointRow[]): Cosigned {
   const { text, signatures } = parseNote(signed);
   // Witnesses that were given up long ago still have their rows.
   const furthest = rows.toSorted((a, b) => b.size - a.size).slice(0, limits.witnesses);

@@ -26,13 +26,21 @@ interface Listeners {
   onWarning(message: string): void;
 }
 
-export const WITNESS_EVERY_MS = 10_000;
-
 const panels = new WeakMap<Ledger, Panel>();
 
 /** Undefined unless this process was given witnesses. */
 export function panelOf(ledger: Ledger): Panel | undefined {
   return panels.get(ledger);
+}
+
+/** Of this process's witnesses or, if it has none, of those to which others have submitted. */
+export async function witnessStatuses(ledger: Ledger): Promise<WitnessStatus[]> {
+  const [panel, rows] = [panelOf(ledger), await ledger.store.tables.cosignatures()];
+  return (panel?.names ?? rows.map(({ witness }) => witness)).map((name) => {
+    const row = rows.find(({ witness }) => witness === name);
+    const time = row && new Date(row.time * 1000).toISOString();
+    return { name, size: row?.size, time, failure: panel?.failures.get(name) };
+  });
 }
 
 /** The witnesses to which this process submits one ledger's checkpoints. No write ever waits for them. */
@@ -54,7 +62,7 @@ export class Panel {
   }
 
   /** Signs the ledger as it stands and submits that. It gives the checkpoint, unless a witness is too slow to wait for. */
-  async submit(): Promise<string | undefined> {
+  async submit(patienceMs: number = limits.witnessMs): Promise<string | undefined> {
     // One round runs at a time, and all who ask meanwhile share the next.
     this.#next ??= this.#last.then(() => {
       this.#next = undefined;
@@ -62,28 +70,21 @@ export class Panel {
     });
     this.#last = this.#next.catch(() => {});
     const answered = new AbortController();
-    const patience = sleep(limits.witnessMs, undefined, { signal: answered.signal }).catch(() => undefined);
+    const patience = sleep(patienceMs, undefined, { signal: answered.signal }).catch(() => undefined);
     return Promise.race([this.#next, patience]).finally(() => answered.abort());
   }
 
-  async statuses(): Promise<WitnessStatus[]> {
-    const rows = await this.#ledger.store.tables.cosignatures();
-    return this.#clients.map(({ name }) => {
-      const row = rows.find(({ witness }) => witness === name);
-      const time = row && new Date(row.time * 1000).toISOString();
-      return { name, size: row?.size, time, failure: this.#failures.get(name) };
-    });
+  get names(): string[] {
+    return this.#clients.map(({ name }) => name);
   }
 
-  /** Submits once more if the ledger has grown, and leaves nothing running. */
+  /** By name, for each witness whose last answer was no cosignature. */
+  get failures(): ReadonlyMap<string, Failure> {
+    return this.#failures;
+  }
+
+  /** Leaves nothing running. */
   async close(): Promise<void> {
-    try {
-      const size = await this.#ledger.size();
-      const isOwed = (status: WitnessStatus): boolean => status.size !== size && !status.failure?.refused;
-      if ((await this.statuses()).some(isOwed)) await this.submit();
-    } catch (error) {
-      this.#listeners.onWarning(`No last checkpoint went to the witnesses. ${messageOf(error)}`);
-    }
     this.#isClosed = true;
     for (const request of this.#requests) request.abort();
     await this.#last;
@@ -115,7 +116,9 @@ export class Panel {
   #note(name: string, failure: Failure | undefined): void {
     if (!failure) return void this.#failures.delete(name);
     if (failure.message !== this.#failures.get(name)?.message) {
-      this.#listeners.onWarning(`The witness ${name} ${failure.refused ? 'refused to' : 'did not'} cosign. ${failure.message}`);
+      this.#listeners.onWarning(
+        `The witness ${name} ${failure.refused ? 'refused to' : 'did not'} cosign. ${failure.message}`,
+      );
     }
     this.#failures.set(name, failure);
   }

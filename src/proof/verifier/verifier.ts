@@ -80,10 +80,10 @@ export class Verifier {
     const isWhole = this.entries.lostAt === undefined;
     const end = isWhole ? this.#size : undefined;
     this.entries.finish();
-    this.#compareKeys();
     this.own.finish(end);
     this.outside.finish(end);
     this.cosigned.finish(end);
+    this.#compareKeys();
     this.#witnesses.finish();
     if (isWhole && !this.#claims.withholdsPayloads) this.payloads.reportAbsent();
   }
@@ -123,9 +123,13 @@ export class Verifier {
 
   #compareKeys(): void {
     const { key } = this.#anchors;
-    if (!key || this.#keys?.since(key) !== undefined) return;
+    if (!key) return;
+    const since = this.#keys?.since(key);
+    // Anyone can name a key in a rotation. Only a checkpoint from then on shows that its holder agrees.
+    const isOnlyNamed = since !== undefined && since > Math.max(1, this.own.matched) && this.problems.isEmpty;
+    if (since !== undefined && !isOnlyNamed) return;
     const message =
-      'Yours is none of the keys that this record names. It is another ledger, was replaced, or is older than your key.';
+      'Yours is none of the keys that signed this record. It is another ledger, was replaced, or is older than your key.';
     this.problems.add('key-mismatch', message);
   }
 }

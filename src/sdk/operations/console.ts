@@ -3,9 +3,11 @@ import { type Activity, latestActivity } from '../../explain/activity.js';
 import { findRun } from '../../explain/find.js';
 import { type Outline, outline } from '../../explain/outline.js';
 import { decodeEntry } from '../../ledger/decode.js';
-import { lastVerification, type Verified, verifyLive } from '../../ledger/verify-live.js';
+import { lastVerification, type Verified } from '../../ledger/verify-live.js';
+import { witnessStatuses } from '../../ledger/witnesses/panel.js';
 import { parseCheckpoint } from '../../proof/checkpoint.js';
 import { encode } from '../../proof/primitives.js';
+import { checkLedger } from '../../watch/ledger-findings.js';
 import { operation } from '../operation.js';
 import { id, reference, step } from './fields.js';
 
@@ -70,10 +72,21 @@ const verified = z
   })
   .meta({ id: 'Verified' }) as z.ZodType as z.ZodType<Verified>;
 
+const witness = z.object({
+  name: z.string(),
+  size: z.int().optional().describe('Of the latest checkpoint that it cosigned.'),
+  time: z.iso.datetime().optional().describe('Of that cosignature.'),
+  failure: z
+    .object({ refused: z.boolean(), message: z.string() })
+    .optional()
+    .describe("Why this server's last submission came to nothing."),
+});
+
 export const listCheckpoints = operation({
   method: 'GET',
   path: '/v1/checkpoints',
-  summary: "The ledger's size, its latest checkpoints, and what this server last found on verifying it",
+  summary:
+    "The ledger's size, its latest checkpoints and cosignatures, and what this server last found on verifying it",
   roles,
   input: z.strictObject({}),
   output: z.object({
@@ -83,6 +96,8 @@ export const listCheckpoints = operation({
       z.object({ size: z.int(), root: z.base64(), time: z.iso.datetime().describe('Of its last entry.') }),
     ),
     verified: verified.optional(),
+    witnesses: z.array(witness),
+    signingStopped: z.string().optional().describe('Why, if the ledger failed its own check.'),
   }),
   async handle(_, call) {
     const { ledger } = call;
@@ -100,6 +115,8 @@ export const listCheckpoints = operation({
       size: await ledger.size(),
       checkpoints,
       verified: lastVerification(ledger),
+      witnesses: await witnessStatuses(ledger),
+      signingStopped: ledger.signingStop.reason,
     };
   },
 });
@@ -113,6 +130,6 @@ export const verifyLedger = operation({
   output: verified,
   async handle(_, call) {
     await call.caller();
-    return verifyLive(call.ledger);
+    return checkLedger(call.ledger);
   },
 });

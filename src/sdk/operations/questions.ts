@@ -2,8 +2,9 @@ import { z } from 'zod';
 import * as lists from '../../explain/list.js';
 import type { ArgumentOrigin, Origin } from '../../explain/origins/origin.js';
 import { why } from '../../explain/why.js';
-import { parseCheckpoint } from '../../proof/checkpoint.js';
-import { encode } from '../../proof/primitives.js';
+import { storedKeyChain } from '../../ledger/key-chain.js';
+import { describeCheckpoint } from '../../ledger/witnesses/cosigned.js';
+import { formatVerifierKey } from '../../proof/note.js';
 import { operation } from '../operation.js';
 import { pageOf } from '../paging.js';
 import { id, reference, step } from './fields.js';
@@ -75,9 +76,7 @@ export const getCheckpoint = operation({
   output: z.object({ checkpoint: z.string(), origin: z.string(), size: z.int(), root: z.base64() }),
   async handle(_, call) {
     await call.caller();
-    const checkpoint = await call.ledger.checkpoint();
-    const { origin, size, root } = parseCheckpoint(checkpoint);
-    return { checkpoint, origin, size, root: encode(root, 'base64') };
+    return describeCheckpoint(call.ledger);
   },
 });
 
@@ -87,10 +86,15 @@ export const getKey = operation({
   summary: "The ledger's public key, as a C2SP verifier key",
   roles,
   input: z.strictObject({}),
-  output: z.object({ key: z.string(), origin: z.string() }),
+  output: z.object({
+    key: z.string().describe('The first, which verifies the whole history.'),
+    origin: z.string(),
+    current: z.string().describe('The one that signs now.'),
+  }),
   async handle(_, call) {
     await call.caller();
-    const { key, origin } = call.ledger.genesis;
-    return { key, origin };
+    const { genesis, store } = call.ledger;
+    const { current } = await storedKeyChain(store.tables, genesis);
+    return { key: genesis.key, origin: genesis.origin, current: formatVerifierKey(current) };
   },
 });

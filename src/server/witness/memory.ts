@@ -67,8 +67,11 @@ export class WitnessMemory {
 
   /** With `create`, a folder that holds no witness gets a new one, called `name`. */
   static open(data: string, { create, name }: { readonly create: boolean; readonly name?: string }): WitnessMemory {
-    if (name !== undefined && !/^[!-*,-~]{1,255}$/.test(name)) {
-      throw new CustodyError('invalid-input', "A witness's name is up to 255 ASCII characters, with no space or plus.");
+    if (name !== undefined && !/^\w[\w.:/@-]{0,254}$/.test(name)) {
+      throw new CustodyError(
+        'invalid-input',
+        "A witness's name is up to 255 letters, digits and . - _ : / @, such as witness.example.com.",
+      );
     }
     const file = join(data, 'witness.sqlite');
     if (!existsSync(file)) {
@@ -110,8 +113,18 @@ export class WitnessMemory {
   /** Follows the ledger under this key alone. An earlier key is retired at `size`, and the head stays. */
   trust(key: VerifierKey, size: number): void {
     const [hash, spelled] = [originHash(key.name), formatVerifierKey(key)];
-    this.#run('INSERT OR IGNORE INTO retired SELECT origin, key, ? FROM ledgers WHERE hash = ? AND key <> ?', size, hash, spelled);
-    this.#run('INSERT INTO ledgers VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET key = excluded.key', hash, key.name, spelled);
+    this.#run(
+      'INSERT OR IGNORE INTO retired SELECT origin, key, ? FROM ledgers WHERE hash = ? AND key <> ?',
+      size,
+      hash,
+      spelled,
+    );
+    this.#run(
+      'INSERT INTO ledgers VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET key = excluded.key',
+      hash,
+      key.name,
+      spelled,
+    );
   }
 
   advance(origin: string, head: string): void {
@@ -125,6 +138,10 @@ export class WitnessMemory {
       this.#run('INSERT OR IGNORE INTO forks VALUES (?, ?, ?, ?, ?, ?)', origin, kind, time, cosigned, refused, proof);
     }
     return kept === 0;
+  }
+
+  countForks(origin: string): number {
+    return this.#all('SELECT 1 FROM forks WHERE origin = ?', origin).length;
   }
 
   /** Oldest first. */
@@ -147,7 +164,8 @@ export class WitnessMemory {
 
 function prepare(database: Sqlite.Database, name = `custody-witness/${newId()}`): void {
   const version = (): number => database.pragma('user_version', { simple: true }) as number;
-  if (version() > VERSION) throw new CustodyError('newer-format', 'This witness is from a newer Custody. Upgrade Custody.');
+  if (version() > VERSION)
+    throw new CustodyError('newer-format', 'This witness is from a newer Custody. Upgrade Custody.');
   // A cosignature that outlived the record of it would let the witness sign two histories.
   database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
   const begin = database.transaction(() => {
