@@ -1,15 +1,15 @@
-// npm run simulate:broken [-- WORDS...]: breaks the product in each way in turn, and fails unless the simulator catches all.
+// npm run simulate:broken [-- WORDS...]
+//
+// Breaks a throwaway copy of the built product in each way in turn, and fails unless the simulator catches them all.
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { MUTATIONS, mutated } from './mutations.js';
+import { MUTATIONS } from './mutations.js';
 
-const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
-const LOADER = new URL('mutant-loader.js', import.meta.url).href;
-const MOST_SEEDS = 3000;
-
-// All are tried first, whichever are to run.
-for (const mutation of MUTATIONS) mutated(readFileSync(mutation.url, 'utf8'), mutation);
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const MOST_SEEDS = 2000;
 
 const words = process.argv.slice(2);
 const chosen = MUTATIONS.filter(
@@ -20,20 +20,39 @@ if (chosen.length === 0) {
   process.exit(2);
 }
 
-for (const mutation of chosen) {
-  const caught = firstFinding(mutation);
-  console.log(`${mutation.guarantee}: ${mutation.name}`);
-  console.log(caught ? `  caught by seed ${caught.seed}. ${caught.finding}` : `  NOT CAUGHT in ${MOST_SEEDS} seeds.`);
-  if (!caught) process.exitCode = 1;
+const original = ({ file }) => readFileSync(join(ROOT, 'dist', file), 'utf8');
+// All are looked at, whichever are to run.
+const stale = MUTATIONS.filter((mutation) => original(mutation).split(mutation.text).length !== 2);
+for (const { name, file, text } of stale) {
+  console.error(
+    `"${name}" no longer applies: dist/${file} must have \`${text}\` once. Update test/simulator/mutations.js.`,
+  );
+}
+if (stale.length > 0) process.exit(1);
+
+const copy = mkdtempSync(join(tmpdir(), 'custody-broken-'));
+try {
+  for (const part of ['package.json', 'dist', 'test/simulator'])
+    cpSync(join(ROOT, part), join(copy, part), { recursive: true });
+  symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'), 'junction');
+  for (const mutation of chosen) {
+    const path = join(copy, 'dist', mutation.file);
+    writeFileSync(path, original(mutation).split(mutation.text).join(mutation.replacement));
+    const caught = firstFinding(mutation);
+    writeFileSync(path, original(mutation));
+    console.log(`${mutation.guarantee}: ${mutation.name}`);
+    console.log(caught ? `  caught by seed ${caught.seed}. ${caught.finding}` : `  NOT CAUGHT in ${MOST_SEEDS} seeds.`);
+    if (!caught) process.exitCode = 1;
+  }
+} finally {
+  rmSync(copy, { recursive: true });
 }
 
 /** Only the check of that very guarantee counts. */
 function firstFinding({ guarantee, name }) {
-  const register = `import { register } from 'node:module'; register(${JSON.stringify(LOADER)}, { data: ${JSON.stringify(name)} });`;
-  const options = ['--json', '--seeds', MOST_SEEDS, '--until', guarantee];
   const { stdout, stderr } = spawnSync(
     process.execPath,
-    ['--import', `data:text/javascript,${encodeURIComponent(register)}`, MAIN, ...options],
+    [join(copy, 'test/simulator/main.js'), '--json', '--seeds', MOST_SEEDS, '--until', guarantee],
     { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY },
   );
   if (stdout === '') throw new Error(`The simulator did not run with "${name}".\n${stderr}`);

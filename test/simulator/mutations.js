@@ -1,4 +1,4 @@
-// Ways to break each guarantee. Each replaces one piece of text in a file of `dist/`, as that file is loaded.
+// Ways to break each guarantee. Each replaces one piece of text in a file of `dist/`.
 
 /** By guarantee: what goes wrong, the file, the text, and what takes its place. */
 const TABLE = {
@@ -110,16 +110,5 @@ const TABLE = {
 };
 
 export const MUTATIONS = Object.entries(TABLE).flatMap(([guarantee, rows]) =>
-  rows.map(([name, file, text, replacement]) => {
-    return { guarantee, name, url: new URL(`../../dist/${file}`, import.meta.url), text, replacement };
-  }),
+  rows.map(([name, file, text, replacement]) => ({ guarantee, name, file, text, replacement })),
 );
-
-export function mutated(source, { name, url, text, replacement }) {
-  const parts = source.split(text);
-  if (parts.length === 2) return parts.join(replacement);
-  throw new Error(
-    `The mutation "${name}" no longer applies: ${url.pathname} has \`${text}\` ${parts.length - 1} times, and not once. ` +
-      'Bring it up to date in test/simulator/mutations.js.',
-  );
-}
