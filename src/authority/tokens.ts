@@ -5,6 +5,7 @@ import type { View } from '../ledger/view.js';
 import { type Actor, type Body, type Entry, isKind, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { type Id, randomBytes } from '../model/ids.js';
+import { limits } from '../model/limits.js';
 import { disabling } from './enrolment.js';
 import { humanOf } from './people.js';
 import { restrictionOn } from './restrictions.js';
@@ -79,10 +80,28 @@ export function issueToken(
   transaction: Transaction,
   terms: Omit<Body<'token'>, 'token'>,
   caller: Caller,
+  id: Id = transaction.newId(),
 ): { id: Id; token: string } {
-  const id = transaction.newId();
   const token = mintToken(transaction, id, caller);
   const body = { ...terms, token: tokenDigest(token) };
   transaction.append({ kind: 'token', id, basis: 'enforced', actor: actorFor(caller), body });
   return { id, token };
+}
+
+/**
+ * The token that an earlier copy of this request issued, for the same asker, if it `isAsked` for again. Ids are no
+ * secret, so this lasts no longer than a lost reply needs: otherwise an old token could be had with no record.
+ */
+export async function issuedBefore(
+  view: View,
+  id: Id,
+  caller: Caller,
+  isAsked: (entry: Entry<'token'>) => boolean,
+): Promise<{ id: Id; token: string; role: Role } | undefined> {
+  const entry = await view.get(id);
+  if (!entry) return undefined;
+  const token = mintToken(view, id, caller);
+  const isCopy = entry.kind === 'token' && entry.body.token === tokenDigest(token) && isAsked(entry);
+  if (isCopy && view.now - entry.time <= limits.tokenRepeatMs) return { id, token, role: entry.body.role };
+  throw new CustodyError('conflict', `The id ${id} belongs to an earlier request. Give each request its own.`);
 }

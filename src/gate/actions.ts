@@ -15,7 +15,14 @@ export type Progress =
   /** Run it now, and report the outcome. No other request is given this answer. */
   | { readonly status: 'admitted'; readonly id: Id }
   /** It waits for a person, or for the committer. Ask again. */
-  | { readonly status: 'pending'; readonly id: Id; readonly message: string }
+  | {
+      readonly status: 'pending';
+      readonly id: Id;
+      readonly message: string;
+      /** RFC 3339: when it expires or, once the committer has it, when it times out. */
+      readonly deadline: string;
+      readonly executor?: 'committer';
+    }
   /** The committer ran it. */
   | { readonly status: 'ok' | 'error' | 'unknown'; readonly id: Id; readonly result?: Json };
 
@@ -65,6 +72,8 @@ export async function progressOf(view: View, action: Action): Promise<Progress> 
       status,
       id,
       message: String(admission ? 'The committer is running it.' : (message ?? 'It waits for the committer.')),
+      deadline: new Date(admission?.body.deadline ?? body.expires ?? view.now).toISOString(),
+      executor: body.executor,
     };
   if (status !== 'denied') return { status, id, result };
   if (!ending && body.expires !== undefined) return { status, id, ...EXPIRED };

@@ -1,5 +1,6 @@
 import { isKind, SYSTEM } from '../model/entry.js';
 import type { Index } from './indexing.js';
+import type { Ledger } from './ledger.js';
 import type { Transaction } from './transaction.js';
 import { latestEntry, type View } from './view.js';
 
@@ -14,6 +15,12 @@ export const cursorIndex: Index = { terms: (entry) => (entry.kind === 'cursor' ?
 export async function readCursor(view: View, reader: string): Promise<number> {
   const entry = await view.fold(ofReader(reader), latestEntry);
   return isKind(entry, 'cursor') ? entry.body.position : 0;
+}
+
+/** As `readCursor`, without reading the cursor's whole history, for a reader that asks often. */
+export async function committedCursor(ledger: Ledger, reader: string): Promise<number> {
+  const { value } = await ledger.scan(ofReader(reader), { order: 'newest', pageSize: 1 }).next();
+  return isKind(value?.[0], 'cursor') ? value[0].body.position : 0;
 }
 
 /** It never moves backwards. */

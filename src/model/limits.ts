@@ -30,6 +30,8 @@ export const limits = {
   lockWaitMs: 30_000,
   /** How long one of the auditor's checks, or the scoring function, may take. */
   checkMs: 10_000,
+  /** How long a request that issued a token can be repeated for the same answer. */
+  tokenRepeatMs: 600_000,
   /** How often the committer runs an idempotent tool whose outcome stays unknown. */
   attempts: 3,
   /** The steps of one plan, and the retries of one step. */

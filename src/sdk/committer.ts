@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { type CustodyError, messageOf } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
 import type { Transport } from './operation.js';
 import { admitAction, listCommits } from './operations/actions.js';
+import { isPassing, throughOutage } from './outage.js';
 import { type Ended, reportOutcome } from './outcome.js';
 
 /**
@@ -24,6 +25,8 @@ export interface Committing {
   readonly onWarning: (message: string) => void;
 }
 
+type Caller = Pick<Transport, 'call'>;
+
 const POLL_MS = 200;
 const RUNNING_AT_ONCE = 8;
 
@@ -35,6 +38,11 @@ export async function commit(transport: Transport, committing: Committing): Prom
   const warnOnce = (error: unknown): void => {
     if (messageOf(error) !== lastWarning) onWarning(messageOf(error));
     lastWarning = messageOf(error);
+  };
+  // An admission whose reply was lost, or an outcome that only this process knows, would otherwise read `unknown`.
+  const stop = committing.once ? AbortSignal.abort() : signal;
+  const persistent: Caller = {
+    call: (operation, input) => throughOutage(() => transport.call(operation, input), stop, warnOnce),
   };
   try {
     while (!signal.aborted) {
@@ -50,7 +58,7 @@ export async function commit(transport: Transport, committing: Committing): Prom
         if (signal.aborted || running.has(action)) continue;
         running.set(
           action,
-          carryOut(transport, action, committing)
+          carryOut(persistent, action, committing)
             .catch(warnOnce)
             .finally(() => running.delete(action)),
         );
@@ -63,11 +71,7 @@ export async function commit(transport: Transport, committing: Committing): Prom
   }
 }
 
-function isPassing(error: unknown): boolean {
-  return error instanceof CustodyError && (error.code === 'unavailable' || error.code === 'overloaded');
-}
-
-async function carryOut(transport: Transport, action: Id, { handlers, onEnded, onWarning }: Committing): Promise<void> {
+async function carryOut(transport: Caller, action: Id, { handlers, onEnded, onWarning }: Committing): Promise<void> {
   const admission = newId();
   const answer = await transport.call(admitAction, { id: admission, action });
   if (answer.status !== 'admitted' || !answer.call) return;

@@ -9,10 +9,12 @@ import { type Embedding, embedWithContract, warnByDefault } from './embedded.js'
 import { type IncomingHeaders, readHeaders, traceIn } from './headers.js';
 import { type Connection, overHttp } from './http.js';
 import type { Transport } from './operation.js';
+import { getCommit } from './operations/actions.js';
 import { endRun, openRun, whoAmI } from './operations/runs.js';
 import { Overseer, type Oversight } from './oversight.js';
-import type { Run, Tool, ToolCode } from './run.js';
+import type { Proposed, Run, Tool, ToolCode } from './run.js';
 import { Scope, type Session } from './scope.js';
+import { answerAfter, asProposed, type Progress } from './waiting.js';
 
 /** One interface, whether the ledger is embedded or behind a server. */
 export interface Custody extends Oversight {
@@ -22,6 +24,11 @@ export interface Custody extends Oversight {
   join<T>(options: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
   /** Like `run.tool`, for whichever agent is calling. Outside a run, the call is denied. */
   tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result>;
+  /**
+   * Waits for the end of an action that this agent proposed for the committer, as after a restart or an abandoned wait.
+   * The token is that of the grant under which it was proposed, or of a grant above it for the same agent.
+   */
+  outcomeOf(id: string, options?: { readonly token?: string; readonly signal?: AbortSignal }): Promise<Proposed>;
   /** The calling agent's place in its run, if it has one. */
   current(): Run | undefined;
   /** Waits for what is being written, and leaves a checkpoint over it. */
@@ -117,6 +124,13 @@ export class Client extends Overseer implements Custody {
         message: `"${name}" was called outside a run. Call it inside custody.run().`,
       });
     };
+  }
+
+  async outcomeOf(action: string, options: Parameters<Custody['outcomeOf']>[1] = {}): Promise<Proposed> {
+    const { token = this.#token, signal } = options;
+    const { transport, warn } = this.session;
+    const ask = (): Promise<Progress> => transport.call(getCommit, { action }, token);
+    return asProposed(await answerAfter(await ask(), { ask, signal, warn }));
   }
 
   current(): Scope | undefined {

@@ -4,11 +4,12 @@ import { readContractFile } from '../contract/read-file.js';
 import type { Auditor } from '../gate/auditor.js';
 import { Docket } from '../gate/docket.js';
 import type { LedgerOptions } from '../ledger/ledger.js';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { messageOf } from '../model/errors.js';
 import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
 import { type Location, openLedger } from './open-ledger.js';
 import { type Host, type Operation, perform, type Transport } from './operation.js';
 import { applyContract } from './operations/contract.js';
+import { ClosedError } from './outage.js';
 
 export const DEFAULT_CONTRACT = 'custody.yaml';
 
@@ -51,7 +52,7 @@ export async function embed(
   return {
     host,
     async call(operation, input, token) {
-      if (closing) throw new CustodyError('unavailable', 'This Custody has been closed.');
+      if (closing) throw new ClosedError();
       // A program that only asks questions, or only opens and closes, leaves the following to those that write.
       if (operation.method === 'POST' && operation !== (applyContract as Operation)) watch.start();
       const work = perform(host, operation, input, token ?? LOCAL);

@@ -16,7 +16,7 @@ export interface Ended {
  * repeat it. A result that cannot be stored is replaced by the reason, and an outcome that is lost reads `unknown`.
  */
 export async function reportOutcome(
-  transport: Transport,
+  transport: Pick<Transport, 'call'>,
   ended: Ended,
   token: string | undefined,
   warn: (message: string) => void,

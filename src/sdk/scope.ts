@@ -1,5 +1,4 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import type { Brief } from '../memory/objectives.js';
 import { CustodyError } from '../model/errors.js';
@@ -17,6 +16,7 @@ import * as runs from './operations/runs.js';
 import { type Ended, reportOutcome } from './outcome.js';
 import type { CallOptions, Caused, Decision, Delegation, Handoff, Proposed, Run, Tool, ToolCode } from './run.js';
 import { SharedState, type State } from './state.js';
+import { type Answer, answerAfter, asProposed } from './waiting.js';
 
 /** What all the scopes of one Custody share. */
 export interface Session {
@@ -33,11 +33,6 @@ export interface Place extends Carried {
   readonly above?: Scope;
   readonly objectives?: Brief;
 }
-
-type Answer = Exclude<z.output<typeof proposeAction.output>, { status: 'pending' }>;
-
-const FIRST_POLL_MS = 20;
-const LONGEST_POLL_MS = 500;
 
 /** The library's `Run`. What it has beyond that interface is for the adapters, and is not public. */
 export class Scope implements Run {
@@ -77,9 +72,7 @@ export class Scope implements Run {
   }
 
   async propose(tool: string, args: unknown, options?: CallOptions): Promise<Proposed> {
-    const answer = await this.#acting().ask(tool, args, { ...options, committerOnly: true });
-    const { status, ...rest } = answer;
-    return { ...rest, outcome: status } as Proposed;
+    return asProposed(await this.#acting().ask(tool, args, { ...options, committerOnly: true }));
   }
 
   async decide(decision: Decision): Promise<{ id: Id }> {
@@ -150,13 +143,15 @@ export class Scope implements Run {
     const { id = newId(), causes, confidence, attempt, rejoin, committerOnly, onPending, signal } = options;
     signal?.throwIfAborted();
     const proposal = { id, tool, arguments: this.#snapshot(args), causes, confidence, attempt, rejoin, committerOnly };
-    let answer = await this.send(proposeAction, proposal);
-    if (answer.status === 'pending') onPending?.({ id: answer.id, message: answer.message });
-    const claim = { id: newId(), action: answer.id };
-    for (let waitMs = FIRST_POLL_MS; answer.status === 'pending'; waitMs = Math.min(waitMs * 2, LONGEST_POLL_MS)) {
-      await sleep(waitMs, undefined, { signal });
-      answer = await this.#session.transport.call(admitAction, claim, this.token);
-    }
+    const first = await this.send(proposeAction, proposal);
+    if (first.status === 'pending') onPending?.({ id: first.id, message: first.message });
+    const { transport, warn } = this.#session;
+    const claim = { id: newId(), action: first.id };
+    const answer = await answerAfter(first, {
+      ask: () => transport.call(admitAction, claim, this.token),
+      signal,
+      warn,
+    });
     if (answer.status !== 'denied') this.#footprints.grounds = answer.id;
     return answer;
   }

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { connect } from '../../src/index.js';
 import { overHttp } from '../../src/sdk/http.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { resume, revoke } from '../../src/sdk/operations/orders.js';
 import { grant } from '../../src/sdk/operations/runs.js';
 import { issueToken } from '../../src/sdk/operations/tokens.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
@@ -78,11 +78,13 @@ onBothStores('an agent whose server fails', (fresh) => {
   });
 
   it('repeats a request only under an idempotency key', async () => {
-    const { gate, server, url } = await behindProxy(() => 'lose');
+    const asked: string[] = [];
+    const { gate, server, url } = await behindProxy((path) => asked.push(path) && 'lose');
     const transport = overHttp({ url, token: await server.token('admin') });
-    await expect(transport.call(issueToken, { role: 'viewer' })).rejects.toMatchObject({ code: 'unavailable' });
+    await expect(transport.call(resume, { all: true })).rejects.toMatchObject({ code: 'unavailable' });
+    expect(asked).toEqual(['/v1/resumptions']);
     await expect(transport.call(grant, { id: undefined, agent: 'clerk', person: 'alice' })).rejects.toThrow();
-    expect([await countOf(gate, 'token'), await countOf(gate, 'grant')]).toEqual([2, 2]);
+    expect([asked.length, await countOf(gate, 'grant')]).toEqual([4, 2]);
   });
 });
 

@@ -1,17 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { CustodyError } from '../../model/errors.js';
 import { type Id, newId } from '../../model/ids.js';
 import type { Transport } from '../../sdk/operation.js';
 import { admitAction, proposeAction } from '../../sdk/operations/actions.js';
 import type { Scope } from '../../sdk/scope.js';
+import { answerAfter, type Pending, type Progress } from '../../sdk/waiting.js';
 
-type Progress = z.output<typeof proposeAction.output>;
 type Proposal = z.input<typeof proposeAction.input> & { readonly id: Id };
-export type Pending = Extract<Progress, { status: 'pending' }>;
-
-const FIRST_POLL_MS = 20;
-const LONGEST_POLL_MS = 500;
 
 /** One attempt to get one action admitted. Another attempt at the same action is never given the same admission. */
 export class Asking {
@@ -43,15 +38,8 @@ export class Asking {
   }
 
   /** The first answer that is not `pending`, or the latest when the time is up. */
-  async wait(pending: Pending, waitMs: number, signal?: AbortSignal): Promise<Progress> {
-    const deadline = performance.now() + waitMs;
-    let answer: Progress = pending;
-    for (let pollMs = FIRST_POLL_MS; answer.status === 'pending'; pollMs = Math.min(pollMs * 2, LONGEST_POLL_MS)) {
-      if (performance.now() + pollMs > deadline) break;
-      await sleep(pollMs, undefined, { signal });
-      answer = await this.ask();
-    }
-    return answer;
+  wait(pending: Pending, waitMs: number, signal?: AbortSignal): Promise<Progress> {
+    return answerAfter(pending, { ask: () => this.ask(), signal }, waitMs);
   }
 
   async #claimIfProposed(): Promise<Progress | undefined> {

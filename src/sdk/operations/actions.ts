@@ -13,6 +13,7 @@ import {
   searchDestinations,
 } from '../../gate/destinations.js';
 import { recordOutcome } from '../../gate/outcomes.js';
+import { ownCommit } from '../../gate/own-commit.js';
 import type { Proposal } from '../../gate/proposal.js';
 import { propose } from '../../gate/propose.js';
 import type { Audit } from '../../gate/verdict.js';
@@ -39,6 +40,8 @@ const progress = z
       status: z.literal('pending').describe('Ask for its admission until the answer changes.'),
       id,
       message: z.string(),
+      deadline: z.iso.datetime().describe('When it expires or, once the committer has it, when it times out.'),
+      executor: z.literal('committer').optional().describe('Set if it will run whether or not you go on asking.'),
     }),
     z.object({
       status: z.enum(['ok', 'error', 'unknown']).describe('The committer ran it.'),
@@ -146,6 +149,16 @@ export const admitAction = operation({
         };
       },
     ),
+});
+
+export const getCommit = operation({
+  method: 'GET',
+  path: '/v1/commits/{action}',
+  summary: "How one of this agent's actions for the committer stands, with its result",
+  roles: ['agent'],
+  input: z.strictObject({ action: id }),
+  output: progress,
+  handle: async ({ action }, call) => ownCommit(call.ledger, await call.caller(), action),
 });
 
 export const endAction = operation({

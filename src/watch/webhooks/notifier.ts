@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { actionOf } from '../../gate/actions.js';
-import { moveCursor, readCursor } from '../../ledger/cursor.js';
+import { committedCursor, moveCursor } from '../../ledger/cursor.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { outcomeOf } from '../../model/action.js';
 import { type Entry, isKind } from '../../model/entry.js';
@@ -20,7 +20,10 @@ interface Notifying {
   readonly started: number;
 }
 
-/** Sends one ledger's events in order, each at least once. The cursor passes an event only after its delivery. */
+/**
+ * Sends one ledger's events in order, each at least once. Of several servers only the one that leads sends, and it moves
+ * the cursor after each delivery, so that a crash repeats at most the event that was in flight.
+ */
 export class Notifier {
   readonly #ledger: Ledger;
   readonly #notifying: Notifying;
@@ -36,20 +39,19 @@ export class Notifier {
   /** It throws at an event that was not accepted, and starts from that one the next time. */
   async catchUp(stopping: AbortSignal): Promise<void> {
     if (this.#saved === 0) await this.#findPlace(stopping);
-    try {
-      for await (const entry of this.#entries(stopping)) {
-        const event = await eventOf(this.#ledger, entry);
-        if (event) await this.#deliver(entry, event);
-        this.#position = entry.seq + 1;
-      }
-    } finally {
-      if (this.#hasSent || this.#position - this.#saved >= CURSOR_STRIDE) await this.#save();
+    if (this.#hasSent) await this.#save();
+    for await (const entry of this.#entries(stopping)) {
+      const event = await eventOf(this.#ledger, entry);
+      if (event && !(await this.#deliver(entry, event))) return;
+      this.#position = entry.seq + 1;
+      if (this.#hasSent) await this.#save();
     }
+    if (this.#position - this.#saved >= CURSOR_STRIDE) await this.#save();
   }
 
   /** A ledger with no cursor starts from the oldest action that still needs a person. */
   async #findPlace(stopping: AbortSignal): Promise<void> {
-    this.#position = this.#saved = await readCursor(this.#ledger, READER);
+    this.#position = this.#saved = await committedCursor(this.#ledger, READER);
     if (this.#saved > 0) return;
     for await (const entry of this.#entries(stopping)) {
       if (entry.seq > 0 && (entry.time >= this.#notifying.started || (await this.#isOpen(entry)))) break;
@@ -79,14 +81,18 @@ export class Notifier {
     }
   }
 
-  async #deliver(entry: Entry, { type, path, data }: Event): Promise<void> {
+  /** False while it is another server's to send. */
+  async #deliver(entry: Entry, { type, path, data }: Event): Promise<boolean> {
     const { endpoint, serverUrl, tenant } = this.#notifying;
-    // Another server on the same store may have sent it.
-    if (entry.seq < (await readCursor(this.#ledger, READER))) return;
+    // In this order, so that the cursor is as the last leader left it.
+    const leads = await this.#ledger.store.leads(READER);
+    if (entry.seq < (await committedCursor(this.#ledger, READER))) return true;
+    if (!leads) return false;
     const timestamp = new Date(entry.time).toISOString();
     const links = { api: serverUrl + path, console: `${serverUrl}/#${viewOf(path)}` };
     await send(endpoint, entry.id, { type, timestamp, data: { tenant, ...data, links } });
     this.#hasSent = true;
+    return true;
   }
 
   async #save(): Promise<void> {
