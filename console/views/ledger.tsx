@@ -5,10 +5,12 @@ import type { getCheckpoint, getKey } from '../../src/sdk/operations/questions.j
 import { fileAt, get, post, useAct, useGet } from '../api.js';
 import { useMay } from '../identity.js';
 import { Download } from '../ui/download.js';
-import { Card, Facts, Page, Table } from '../ui/parts.js';
+import { Card, Facts, Notice, Page, Table } from '../ui/parts.js';
 import { Failure, Loaded } from '../ui/states.js';
+import { Text } from '../ui/text.js';
 import { Ago, Time } from '../ui/time.js';
 import { Verdict, VerifyBundle } from './verify-bundle.js';
+import { Witnesses } from './witnesses.js';
 
 export function Ledger(): ReactNode {
   const query = useGet<typeof listCheckpoints>('checkpoints');
@@ -33,16 +35,21 @@ export function Ledger(): ReactNode {
         <div className="stack">
           <Card title="This ledger">
             <Loaded query={query}>
-              {({ origin, size, verified }) => (
+              {({ origin, size, verified, witnesses, signingStopped }) => (
                 <div className="body stack">
                   <Facts
                     of={{
                       Origin: <code>{origin}</code>,
                       Entries: size.toLocaleString('en-US'),
                       'Last verified': verified ? <Ago>{verified.time}</Ago> : 'Not since this server started',
-                      Witnesses: 'None is configured',
+                      Witnesses: witnesses.length === 0 && 'None is configured',
                     }}
                   />
+                  {signingStopped && (
+                    <Notice tone="bad">
+                      Signing has stopped until the ledger verifies. <Text>{signingStopped}</Text>
+                    </Notice>
+                  )}
                   {verified && <Verdict result={verified.result} />}
                   <Failure error={verify.error} />
                 </div>
@@ -68,6 +75,7 @@ export function Ledger(): ReactNode {
               </Download>
             </footer>
           </Card>
+          {query.data?.witnesses[0] && <Witnesses witnesses={query.data.witnesses} />}
           <Card title="Latest checkpoints">
             <Loaded query={query}>
               {({ checkpoints }) => (

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { FileArchive } from 'lucide-react';
 import { type DragEvent, type ReactNode, useId, useState } from 'react';
+import { parseWitnessList } from '../../src/proof/witness-list.js';
 import type { Verification } from '../../src/verify.js';
 import { droppedFiles, verifyFiles } from '../bundle-files.js';
 import { Card, Notice } from '../ui/parts.js';
@@ -12,13 +13,18 @@ export function VerifyBundle(): ReactNode {
   const [isOver, setOver] = useState(false);
   const [key, setKey] = useState('');
   const [checkpoint, setCheckpoint] = useState('');
+  const [witnesses, setWitnesses] = useState('');
+  const [threshold, setThreshold] = useState('');
+  const hasWitnesses = witnesses.trim() !== '';
   const take = (files: File[]): void => setDropped({ files, at: Date.now() });
   const { data, error, isLoading } = useQuery({
-    queryKey: ['bundle', dropped?.at, key, checkpoint],
+    queryKey: ['bundle', dropped?.at, key, checkpoint, witnesses, threshold],
     queryFn: () =>
       verifyFiles(dropped?.files ?? [], {
         key: key.trim() || undefined,
         checkpoints: checkpoint.trim() ? [checkpoint] : [],
+        witnesses: hasWitnesses ? parseWitnessList(witnesses).map((witness) => witness.key) : [],
+        threshold: hasWitnesses && threshold ? Number(threshold) : undefined,
       }),
     enabled: dropped !== undefined,
     staleTime: 'static',
@@ -65,6 +71,27 @@ export function VerifyBundle(): ReactNode {
             onChange={({ target }) => setCheckpoint(target.value)}
           />
         </label>
+        <label className="field">
+          The keys of witnesses that you trust, one on each line
+          <textarea
+            rows={2}
+            value={witnesses}
+            spellCheck={false}
+            onChange={({ target }) => setWitnesses(target.value)}
+          />
+        </label>
+        {hasWitnesses && (
+          <label className="field">
+            How many of them must have cosigned
+            <input
+              type="number"
+              min={1}
+              placeholder="All"
+              value={threshold}
+              onChange={({ target }) => setThreshold(target.value)}
+            />
+          </label>
+        )}
         {isLoading && <Loading />}
         <Failure error={error} />
         {data && <Verdict result={data} />}
@@ -75,8 +102,9 @@ export function VerifyBundle(): ReactNode {
 
 const TRUSTED: Readonly<Record<string, string>> = {
   none: 'Consistent, but unproven: there was nothing from outside to check against',
-  key: 'Verified against your key',
+  key: 'Verified against your key, but only self-signed',
   checkpoint: 'Verified against your checkpoint',
+  witnessed: 'Verified against your witnesses',
 };
 
 export function Verdict({

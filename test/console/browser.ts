@@ -25,8 +25,8 @@ export async function blankPage() {
 }
 
 /** The built server, and a way to open its console. A page's error, or a request to elsewhere, fails the test. */
-export async function consoleOf(location) {
-  const server = await startServer(location);
+export async function consoleOf(location, serving = {}) {
+  const server = await startServer(location, serving);
   const faults: string[] = [];
   async function open(token: string | undefined, path = '/', options = {}) {
     const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, ...options });

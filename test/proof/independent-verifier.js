@@ -16,13 +16,16 @@ function root(entries) {
   return H([1], root(entries.slice(0, k)), root(entries.slice(k)));
 }
 
-/** The walk that RFC 9162 gives for both kinds of proof. It gives the root of the left part, and of the whole. */
+/**
+ * The walk that RFC 9162 gives for both kinds of proof. It gives the root of the left part, and of the whole.
+ * With no `hash`, the left part is what lies before the leaf.
+ */
 function climb(hash, index, last, proof) {
-  let [left, whole] = [hash, hash];
+  let [left, whole] = [hash, hash ?? []];
   for (const sibling of proof) {
     assert.notEqual(last, 0);
     if (index & 1 || index === last) {
-      [left, whole] = [H([1], sibling, left), H([1], sibling, whole)];
+      [left, whole] = [left ? H([1], sibling, left) : sibling, H([1], sibling, whole)];
       while (index && !(index & 1)) [index, last] = [index >> 1, last >> 1];
     } else whole = H([1], whole, sibling);
     [index, last] = [index >> 1, last >> 1];
@@ -38,34 +41,68 @@ function assertConsistent(old, head, proof) {
   assert.deepEqual(climb(first, index, last, rest), [old.root, head.root]);
 }
 
-function open(checkpoint, key) {
-  const [, origin, id, material] = /^([^+]+)\+([^+]+)\+(.+)$/.exec(key);
+function keyIn(spelled, type) {
+  const [, name, id, material] = /^([^+]+)\+([^+]+)\+(.+)$/.exec(spelled);
   const typed = Buffer.from(material, 'base64');
-  assert.equal(H(origin, '\n', typed).toString('hex', 0, 4), id);
-  const publicKey = createPublicKey({
+  assert(typed[0] === type && H(name, '\n', typed).toString('hex', 0, 4) === id);
+  const key = createPublicKey({
     format: 'jwk',
     key: { kty: 'OKP', crv: 'Ed25519', x: typed.toString('base64url', 1) },
   });
-  const text = checkpoint.slice(0, checkpoint.lastIndexOf('\n\n') + 1);
-  const signatures = [...checkpoint.slice(text.length).matchAll(/^— (\S+) (\S+)$/gm)]
-    .map(([, name, base64]) => name === origin && Buffer.from(base64, 'base64'))
-    .filter((bytes) => bytes && bytes.toString('hex', 0, 4) === id);
-  assert(
-    signatures.length > 0 && signatures.every((bytes) => verify(null, Buffer.from(text), publicKey, bytes.subarray(4))),
-  );
-  const [named, size, hash] = text.split('\n');
-  assert.equal(named, origin);
-  return { size: Number(size), root: Buffer.from(hash, 'base64') };
+  return { name, id, signed: (text, signature) => verify(null, Buffer.from(text), key, signature) };
 }
 
-/** Gives the size of the ledger. */
-export function verifyIndependently(folder, key, kept) {
+function parse(checkpoint) {
+  const text = checkpoint.slice(0, checkpoint.lastIndexOf('\n\n') + 1);
+  const [origin, size, hash] = text.split('\n');
+  const linesBy = ({ name, id }) =>
+    [...checkpoint.slice(text.length).matchAll(/^— (\S+) (\S+)$/gm)]
+      .map(([, signer, base64]) => signer === name && Buffer.from(base64, 'base64'))
+      .filter((bytes) => bytes && bytes.toString('hex', 0, 4) === id)
+      .map((bytes) => bytes.subarray(4));
+  return { text, origin, size: Number(size), root: Buffer.from(hash, 'base64'), linesBy };
+}
+
+/** `keys` are the ledger's, each with the position of the entry that names it. */
+function open(checkpoint, keys) {
+  const { text, origin, size, root, linesBy } = parse(checkpoint);
+  const key = keyIn(keys.findLast(({ seq }) => seq < size).key, 1);
+  assert.equal(origin, key.name);
+  assert(linesBy(key).length > 0 && linesBy(key).every((signature) => key.signed(text, signature)));
+  return { size, root };
+}
+
+function filesIn(folder) {
   const read = (name) => (existsSync(join(folder, name)) ? readFileSync(join(folder, name), 'utf8') : '');
   const objects = (name) =>
     read(name)
       .split('\n')
       .slice(0, -1)
       .map((line) => JSON.parse(line));
+  return { read, objects };
+}
+
+/** Gives the number of entries that `threshold` of the witnesses vouch for. */
+export function witnessedIndependently(folder, key, witnesses, threshold) {
+  const { read, objects } = filesIn(folder);
+  const checkpoints = [read('checkpoint'), ...objects('cosigned.jsonl').map(({ checkpoint }) => checkpoint)];
+  for (const checkpoint of checkpoints) verifyIndependently(folder, key, checkpoint);
+  const furthest = witnesses.map((spelled) => {
+    const witness = keyIn(spelled, 4);
+    const sizes = checkpoints.map(parse).flatMap(({ text, size, linesBy }) =>
+      linesBy(witness).map((bytes) => {
+        assert(witness.signed(`cosignature/v1\ntime ${bytes.readBigUInt64BE(0)}\n${text}`, bytes.subarray(8)));
+        return size;
+      }),
+    );
+    return Math.max(0, ...sizes);
+  });
+  return furthest.sort((a, b) => b - a)[threshold - 1];
+}
+
+/** Gives the size of the ledger. */
+export function verifyIndependently(folder, key, kept) {
+  const { read, objects } = filesIn(folder);
   const { run, payloads } = JSON.parse(read('bundle.json') || '{}');
   const lines = read('entries.jsonl').split('\n').slice(0, -1);
   const entries = objects('entries.jsonl');
@@ -75,10 +112,23 @@ export function verifyIndependently(folder, key, kept) {
     assert(at === 0 || time >= entries[at - 1].time);
     assert.equal(kind === 'genesis', at === 0);
   }
-  assert.equal(entries[0].body.key, key);
+  const { origin } = entries[0].body;
+  const keys = [{ seq: 0, key: entries[0].body.key }];
+  for (const [at, { kind, seq, body }] of entries.entries()) {
+    if (kind !== 'key-rotation') continue;
+    const text = `custody-rotation-v1\n${origin}\n${seq}\n${raw(body.root).toString('base64')}\n${body.key}\n`;
+    assert(keyIn(body.key, 1).name === origin && keyIn(keys.at(-1).key, 1).signed(text, raw(body.signature)));
+    const proof = run && objects('inclusion.jsonl')[at].proof.map(raw);
+    const before = run
+      ? climb(undefined, seq, parse(read('checkpoint')).size - 1, proof)[0]
+      : root(lines.slice(0, seq));
+    assert.deepEqual(raw(body.root), before);
+    keys.push({ seq, key: body.key });
+  }
+  assert(keys.some((each) => each.key === key));
 
-  const head = open(read('checkpoint'), key);
-  const old = open(kept, key);
+  const head = open(read('checkpoint'), keys);
+  const old = open(kept, keys);
   assert(old.size <= head.size);
   if (run) {
     assert(entries.some(({ id, kind }) => id === run && kind === 'trigger'));

@@ -52,7 +52,8 @@ export async function serveHere(place: Place, options = {}) {
     closing ??= server.close();
     return closing;
   };
-  onTestFinished(stop);
+  // A test that stopped it has seen how that ended.
+  onTestFinished(() => closing?.catch(() => {}) ?? stop());
   return { ...reaching(place, server.url), warnings, stop };
 }
 

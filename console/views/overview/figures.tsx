@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Activity } from '../../../src/explain/activity.js';
+import type { WitnessStatus } from '../../../src/ledger/witnesses/panel.js';
 import type { listCheckpoints } from '../../../src/sdk/operations/console.js';
 import type { getTrends, listFindings } from '../../../src/sdk/operations/findings.js';
 import { type Output, useGet } from '../../api.js';
@@ -78,11 +79,21 @@ export function Figures({ findings, activity, waiting, halts }: Known): ReactNod
       >
         {verified ? counted(verified.result.entries, 'entry', 'entries') : 'since this server started'}
       </Figure>
-      <Figure label="Witnessed" to="/ledger" value="Never">
-        no witness is configured
-      </Figure>
+      <Figure label="Witnessed" to="/ledger" {...witnessing(ledger?.witnesses)} />
     </ul>
   );
+}
+
+/** The time is that of the witness which is furthest behind, so that one which has fallen silent shows. */
+function witnessing(witnesses: readonly WitnessStatus[] | undefined): Omit<Shown, 'label' | 'to'> {
+  if (!witnesses?.length) return { value: witnesses && 'Never', children: 'no witness is configured' };
+  const share = (count: number): string => `by ${count} of ${counted(witnesses.length, 'witness', 'witnesses')}`;
+  const refusals = witnesses.filter(({ failure }) => failure?.refused).length;
+  if (refusals > 0) return { value: 'Refused', tone: 'bad', children: share(refusals) };
+  const times = witnesses.flatMap(({ time }) => time ?? []).sort();
+  const isSound = witnesses.every(({ time, failure }) => time && !failure);
+  const value = times[0] ? <Ago>{times[0]}</Ago> : 'Not yet';
+  return { value, tone: isSound ? 'good' : 'warn', children: share(times.length) };
 }
 
 function sum<Key extends string>(rows: readonly Record<Key, number>[] | undefined, key: Key): number {

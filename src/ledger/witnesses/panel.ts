@@ -26,6 +26,11 @@ interface Listeners {
   onWarning(message: string): void;
 }
 
+interface Line {
+  last: Promise<void>;
+  waiting?: Checkpoint;
+}
+
 const panels = new WeakMap<Ledger, Panel>();
 
 /** Undefined unless this process was given witnesses. */
@@ -51,8 +56,7 @@ export class Panel {
   readonly #failures = new Map<string, Failure>();
   readonly #requests = new Set<AbortController>();
   #isClosed = false;
-  #last: Promise<unknown> = Promise.resolve();
-  #next: Promise<string> | undefined;
+  readonly #lines = new Map<WitnessClient, Line>();
 
   constructor(ledger: Ledger, addresses: readonly Address[], listeners: Listeners) {
     this.#ledger = ledger;
@@ -61,17 +65,14 @@ export class Panel {
     panels.set(ledger, this);
   }
 
-  /** Signs the ledger as it stands and submits that. It gives the checkpoint, unless a witness is too slow to wait for. */
-  async submit(patienceMs: number = limits.witnessMs): Promise<string | undefined> {
-    // One round runs at a time, and all who ask meanwhile share the next.
-    this.#next ??= this.#last.then(() => {
-      this.#next = undefined;
-      return this.#round();
-    });
-    this.#last = this.#next.catch(() => {});
+  /** Signs the ledger as it stands, and gives that checkpoint once the witnesses have answered or been waited for. */
+  async submit(patienceMs: number = limits.witnessMs): Promise<string> {
+    const note = await this.#ledger.checkpoint();
+    const answers = Promise.all(this.#clients.map((client) => this.#queue(client, parseCheckpoint(note))));
     const answered = new AbortController();
-    const patience = sleep(patienceMs, undefined, { signal: answered.signal }).catch(() => undefined);
-    return Promise.race([this.#next, patience]).finally(() => answered.abort());
+    const patience = sleep(patienceMs, undefined, { signal: answered.signal }).catch(() => {});
+    await Promise.race([answers, patience]).finally(() => answered.abort());
+    return note;
   }
 
   get names(): string[] {
@@ -87,16 +88,26 @@ export class Panel {
   async close(): Promise<void> {
     this.#isClosed = true;
     for (const request of this.#requests) request.abort();
-    await this.#last;
+    await Promise.all([...this.#lines.values()].map(({ last }) => last));
   }
 
-  async #round(): Promise<string> {
-    const note = await this.#ledger.checkpoint();
-    if (!this.#isClosed) await Promise.all(this.#clients.map((client) => this.#ask(client, parseCheckpoint(note))));
-    return note;
+  /** Each witness has one request at a time, and all who ask meanwhile share its next. So a slow one delays no other. */
+  #queue(client: WitnessClient, checkpoint: Checkpoint): Promise<void> {
+    const line = this.#lines.get(client) ?? { last: Promise.resolve() };
+    this.#lines.set(client, line);
+    if (!line.waiting) {
+      line.last = line.last.then(() => {
+        const { waiting = checkpoint } = line;
+        line.waiting = undefined;
+        return this.#ask(client, waiting);
+      });
+    }
+    if (checkpoint.size > (line.waiting?.size ?? 0)) line.waiting = checkpoint;
+    return line.last;
   }
 
   async #ask(client: WitnessClient, checkpoint: Checkpoint): Promise<void> {
+    if (this.#isClosed) return;
     const request = new AbortController();
     const timer = setTimeout(() => request.abort(), limits.witnessMs);
     this.#requests.add(request);

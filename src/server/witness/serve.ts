@@ -19,8 +19,11 @@ export function serveWitness(
     warn(`Refused a checkpoint of ${origin} (${kind}). \`custody witness forks\` shows both heads.`),
   );
   const maxSize = limits.witnessMessageBytes;
+  // The rest of the body goes unread, so the connection cannot carry another request.
+  const onError = (http: Context): Response =>
+    http.text(`A request may have at most ${maxSize} bytes.\n`, 413, { connection: 'close' });
   const app = new Hono()
-    .use(bodyLimit({ maxSize, onError: (http) => http.text(`A request may have at most ${maxSize} bytes.\n`, 413) }))
+    .use(bodyLimit({ maxSize, onError }))
     .post('/add-checkpoint', async (http) => reply(http, witness.addCheckpoint(parseSubmission(await textOf(http)))))
     .post('/rotate-key', async (http) => reply(http, witness.rotateKey(parseNote(await textOf(http)))))
     .get('/:hash/checkpoint', (http) => {
