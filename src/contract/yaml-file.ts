@@ -16,6 +16,9 @@ import { type KeyMistake, type KeyPath, type LineMistake, quoted } from './mista
 /** The library's default of 100 would refuse one anchor shared by a large server's tools. */
 const MAX_ALIAS_COUNT = 10_000;
 
+/** A file that is not YAML at all can have one at every character, and each costs a search of its line. */
+const SYNTAX_ERRORS = 100;
+
 const SYNTAX_ADVICE: Partial<Record<YAMLError['code'], string>> = {
   MULTIPLE_DOCS: 'a second YAML document starts here. Remove the "---" line.',
 };
@@ -38,7 +41,8 @@ export function parseYamlFile(text: string): YamlFile {
   });
 
   const lines = text.split('\n');
-  const syntax = [...document.errors, ...document.warnings].map(({ code, message, pos }) => ({
+  const errors = [...document.errors, ...document.warnings].slice(0, SYNTAX_ERRORS);
+  const syntax = errors.map(({ code, message, pos }) => ({
     line: lineCounter.linePos(pos[0]).line,
     message:
       invisibleCause(lines, lineCounter.linePos(pos[0]).line) ??

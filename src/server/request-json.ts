@@ -1,12 +1,11 @@
 // What is approved must be what runs. `JSON.parse` keeps the last of two equal keys and rounds long numbers, where the
 // parser of the agent or its tool may do neither, so a request is first checked for both.
-import { closingQuote, parseJsonDocument, TOO_DEEP } from '../ingest/otlp/json-text.js';
+import { closingQuote, isBeforeColon, parseJsonDocument, TOO_DEEP } from '../ingest/otlp/json-text.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { limits } from '../model/limits.js';
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
-const BEFORE_COLON = /[ \t\r\n]*:/y;
 const SHOWN_CHARS = 60;
 
 export function parseRequest(body: Uint8Array): JsonObject {
@@ -35,7 +34,7 @@ function unambiguous(text: string): string {
       const end = closingQuote(text, at);
       if (end === -1) break;
       const keys = open.at(-1);
-      if (keys && matchAt(BEFORE_COLON, text, end + 1)) {
+      if (keys && isBeforeColon(text, end + 1)) {
         const key = addKey(keys, text.slice(at, end + 1));
         if (open.length === 1) field = key;
       }
@@ -46,10 +45,10 @@ function unambiguous(text: string): string {
     } else if (char === '}' || char === ']') {
       open.pop();
     } else if (char === '-' || (char >= '0' && char <= '9')) {
-      const literal = matchAt(NUMBER, text, at);
+      NUMBER.lastIndex = at;
+      const literal = NUMBER.exec(text)?.[0];
       if (literal === undefined) break;
-      // Quoting a number where a key belongs would mend text that is not JSON.
-      if (!isHeldExactly(literal) && !matchAt(BEFORE_COLON, text, at + literal.length)) {
+      if (!isHeldExactly(literal) && !isBeforeColon(text, at + literal.length)) {
         if (field === 'arguments') throw wouldBeRounded(literal);
         quoted += `${text.slice(copied, at)}"${literal}"`;
         copied = at + literal.length;
@@ -58,11 +57,6 @@ function unambiguous(text: string): string {
     }
   }
   return quoted + text.slice(copied);
-}
-
-function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.exec(text)?.[0];
 }
 
 function addKey(keys: Set<string>, literal: string): string {

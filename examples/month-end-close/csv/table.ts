@@ -72,7 +72,7 @@ function linesOf(text: string, delimiter: string): Line[] | CsvError {
   const lines: Line[] = [];
   try {
     parse(text.replaceAll(/\r\n?/g, '\n'), {
-      ...{ delimiter, relax_column_count: true, relax_quotes: true, ltrim: true },
+      ...{ delimiter, relax_column_count: true, relax_quotes: true, ltrim: true, skip_empty_lines: true },
       on_record(cells: string[], { lines: line }) {
         if (cells.some((cell) => cell.trim() !== '')) lines.push({ line, cells: cells.map(plain) });
         return null;

@@ -6,7 +6,8 @@ import { checkRules } from './check.js';
 import { withCedar } from './engine.js';
 import { type Rule, ruleOf } from './rule.js';
 
-const STRING = String.raw`"(?:\\[^]|[^"\\])*"`;
+/** One that is never closed runs to the end, or each later quote would start the search again. */
+const STRING = String.raw`"[^"\\]*(?:\\[^][^"\\]*)*"?`;
 const STRING_OR_COMMENT = new RegExp(`(${STRING})|//[^\n]*`, 'g');
 const STRING_OR_END = new RegExp(`${STRING}|;`, 'g');
 

@@ -11,6 +11,7 @@ export const DOCUMENT_DEPTH = 4 * limits.nestingDepth + 16;
 const EMBEDDED_DEPTH = limits.nestingDepth - 8;
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const BEFORE_COLON = /[ \t\r\n]*:/y;
 const LOOKS_LIKE_JSON = /^\s*(?:[[{"]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
 
 /** Python tools often record their printed lists and dictionaries, and a failed parse costs many times a good one. */
@@ -51,6 +52,12 @@ export function closingQuote(text: string, start: number): number {
   return -1;
 }
 
+/** Whether what ends at `end` stands where a key does. Quoting a number there would mend text that is not JSON. */
+export function isBeforeColon(text: string, end: number): boolean {
+  BEFORE_COLON.lastIndex = end;
+  return BEFORE_COLON.test(text);
+}
+
 /** Turns each number that `JSON.parse` would round into a string of its digits. Gives nothing past `maxDepth`. */
 function quoteInexactNumbers(text: string, maxDepth: number): string | undefined {
   let quoted = '';
@@ -69,7 +76,7 @@ function quoteInexactNumbers(text: string, maxDepth: number): string | undefined
       NUMBER.lastIndex = at;
       const literal = NUMBER.exec(text)?.[0];
       if (literal === undefined) break;
-      if (!survivesParsing(literal)) {
+      if (!survivesParsing(literal) && !isBeforeColon(text, at + literal.length)) {
         quoted += `${text.slice(copied, at)}"${literal}"`;
         copied = at + literal.length;
       }

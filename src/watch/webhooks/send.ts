@@ -16,7 +16,9 @@ export function endpointAt(url: URL, secrets: string): Endpoint {
   const keys = secrets
     .trim()
     .split(/\s+/)
-    .map((secret) => Buffer.from(/^(?:whsec_)?([A-Za-z0-9+/]+={0,2})$/.exec(secret)?.[1] ?? '', 'base64'));
+    .map((secret) => /^(?:whsec_)?([A-Za-z0-9+/]+)={0,2}$/.exec(secret)?.[1] ?? '')
+    // No base64 has that length. Node would drop the last character, where the receiver's library refuses it.
+    .map((digits) => Buffer.from(digits.length % 4 === 1 ? '' : digits, 'base64'));
   if (keys.every((key) => key.length >= SHORTEST_KEY_BYTES)) return { url, keys };
   throw new CustodyError(
     'invalid-input',
