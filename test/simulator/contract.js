@@ -23,14 +23,14 @@ export const ROLES = { alice: [], bob: ['controller'], carol: ['controller'], da
 const policies = `permit (principal, action, resource);
 @id("cap") forbid (principal, action == Action::"refund", resource) when { context.arguments.cents > ${REFUND_CAP} };`;
 
-function contract({ allowOwn = false, onViolation = 'suspend-grant', without = [] }) {
+function contract({ allowOwn = false, signatures = 1, onViolation = 'suspend-grant', without = [] }) {
   const yaml = JSON.stringify({
     agents: {
       lead: { tools: TOOLS },
       clerk: { tools: TOOLS.filter((tool) => !without.includes(tool)) },
       helper: { tools: ['read', 'note', 'refund', 'pay', 'sync'] },
     },
-    tools,
+    tools: { ...tools, pay: { ...tools.pay, signatures } },
     budgets: { spend: { tools: ['refund', 'pay', 'wire'], sum: 'cents', max: 150, per: '700ms' } },
     approvals: {
       approvers: ['controller'],
@@ -46,7 +46,7 @@ function contract({ allowOwn = false, onViolation = 'suspend-grant', without = [
 
 export const CONTRACTS = [
   contract({}),
-  contract({ allowOwn: true }),
+  contract({ allowOwn: true, signatures: 2 }),
   contract({ onViolation: 'suspend-agent', without: ['note', 'mail'] }),
 ];
 

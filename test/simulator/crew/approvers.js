@@ -21,7 +21,10 @@ export async function runApprovers(world, firm) {
 async function answerSome(world, firm, action) {
   const { dice } = world;
   for (let answers = dice.between(1, 4); answers > 0; answers--) {
-    await answer(world, firm, action, dice.pick([...PEOPLE, 'bob', 'carol', 'dave']));
+    const name = dice.pick([...PEOPLE, 'bob', 'carol', 'dave']);
+    await answer(world, firm, action, name);
+    // The role goes between the approval and the admission.
+    if (dice.chance(0.08)) void world.ask(firm.admin, 'enrolPerson', { name, roles: [] });
     await sleep(dice.between(0, 150));
   }
 }
