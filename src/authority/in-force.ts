@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { compileContract } from '../contract/compile.js';
 import type { Contract, ContractSource } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
+import { isLost } from '../ledger/loss.js';
 import { everyEntry, latestEntry, type View } from '../ledger/view.js';
 import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
@@ -28,6 +29,7 @@ export async function contractInForce(view: View): Promise<InForce | undefined> 
 /** Whether any contract has declared the agent. Its grants outlast the declaration, and wake if it comes back. */
 export async function wasEverDeclared(view: View, agent: string): Promise<boolean> {
   for (const entry of (await view.fold(ofKind('contract'), everyEntry)).toReversed()) {
+    if (await isLost(view, entry)) continue;
     if ((await contractAt(view, entry as Entry<'contract'>)).agents.has(agent)) return true;
   }
   return false;
@@ -52,5 +54,11 @@ export async function sourceOf(view: View, entry: Entry<'contract' | 'contract-p
   const { yaml, policies } = await view.payloadsOf(entry, ['yaml', 'policies']);
   const source = { yaml, policies } as ContractSource;
   if (digestOf(source) === entry.body.digest) return source;
+  if (await isLost(view, entry)) {
+    throw new CustodyError(
+      'not-found',
+      `The text of the contract ${entry.id} was lost with the database. If it is the one in force, run \`custody apply\`.`,
+    );
+  }
   throw new CustodyError('tampered', `The text of the contract ${entry.id} is missing. Run \`custody verify\`.`);
 }

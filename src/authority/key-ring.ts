@@ -7,7 +7,7 @@ import { type Answer, type Signed, type Statement, signedBytes } from './signatu
 
 // People's private keys, on the machine where they sign. A file is named for its public key, never for its person.
 
-function pathOf(data: string, key: string): string {
+export function personKeyPath(data: string, key: string): string {
   return join(data, 'keys', 'people', `${Buffer.from(key, 'base64url').toString('hex')}.pem`);
 }
 
@@ -15,13 +15,13 @@ function pathOf(data: string, key: string): string {
 export function createPersonKey(data: string): string {
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const key = publicKey.export({ format: 'jwk' }).x as string;
-  writeSecretFile(pathOf(data, key), privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
+  writeSecretFile(personKeyPath(data, key), privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
   return key;
 }
 
 /** The first of a person's enrolled keys whose private half is in the data folder. */
 export function heldKey(data: string, enrolled: readonly string[]): string | undefined {
-  return enrolled.find((key) => existsSync(pathOf(data, key)));
+  return enrolled.find((key) => existsSync(personKeyPath(data, key)));
 }
 
 export function signAs(data: string, enrolled: readonly string[], answer: Answer, statement: Statement): Signed {
@@ -32,6 +32,6 @@ export function signAs(data: string, enrolled: readonly string[], answer: Answer
       `None of this person's signing keys is in ${data}. Point --data at the folder that holds theirs.`,
     );
   }
-  const privateKey = createPrivateKey(readFileSync(pathOf(data, key)));
+  const privateKey = createPrivateKey(readFileSync(personKeyPath(data, key)));
   return { key, signature: sign(null, signedBytes(answer, statement), privateKey).toString('base64url') };
 }

@@ -1,9 +1,12 @@
+import type { ArchiveVerification } from '../archive/verify.js';
 import type { Verification } from '../proof/verifier/report.js';
 import { counted, paint, safe } from './output.js';
 
 const entries = (count: number): string => counted(count, 'entry', 'entries');
 
-export function drawVerification(result: Verification): string[] {
+type Result = Verification & Partial<Pick<ArchiveVerification, 'archive'>>;
+
+export function drawVerification(result: Result): string[] {
   const { ok, problems, erased, unchecked } = result;
   return [
     ok ? verdict(result) : `${paint(['bold', 'red'], 'Failed:')} ${counted(problems.length, 'problem')}.`,
@@ -11,6 +14,7 @@ export function drawVerification(result: Verification): string[] {
     ...result.witnesses.map(
       ({ name, size, time }) => `  ${safe(name)} cosigned ${entries(size)} at ${time.replace('.000', '')}`,
     ),
+    ...(result.archive ? [archiveInWords(result.archive)] : []),
     ...(ok && erased > 0 ? [`The content of ${entries(erased)} was erased, and the ledger records that.`] : []),
     ...(ok && unchecked.length > 0 ? ['Not checked:', ...unchecked.map(({ message }) => `  - ${safe(message)}`)] : []),
     ...(ok && (result.trust === 'none' || result.trust === 'key') ? [paint('dim', ADVICE[result.trust])] : []),
@@ -22,7 +26,7 @@ const ADVICE = {
   key: 'To rule out a rewrite, pass --witness, or --checkpoint with a checkpoint that was kept somewhere else.',
 };
 
-function verdict({ trust, complete, size, entries: read, uncovered }: Verification): string {
+function verdict({ trust, complete, size, entries: read, uncovered, archive }: Result): string {
   const what = complete ? entries(size) : `one run, ${entries(read)} of the ledger's ${size.toLocaleString('en-US')}`;
   if (trust === 'none')
     return `${paint(['bold', 'yellow'], 'Consistent, but unproven:')} ${what}, with nothing from outside to check against.`;
@@ -31,5 +35,10 @@ function verdict({ trust, complete, size, entries: read, uncovered }: Verificati
   const which =
     uncovered === 0 ? '' : `. The ledger's first ${entries(size - uncovered)} ${size - uncovered === 1 ? 'is' : 'are'}`;
   if (trust === 'witnessed') return `${verified}${which || ','} witnessed.`;
-  return `${verified}${which || ','} unchanged since your checkpoint.`;
+  return `${verified}${which || ','} unchanged since ${archive ? 'being archived' : 'your checkpoint'}.`;
+}
+
+function archiveInWords({ size, segments, strays }: ArchiveVerification['archive']): string {
+  const others = strays === 0 ? '' : ` It also holds ${counted(strays, 'object')} that the ledger did not sign.`;
+  return `The archive holds ${entries(size)}, in ${counted(segments, 'segment')}.${others}`;
 }

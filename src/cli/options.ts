@@ -48,14 +48,17 @@ export async function withLedger<T>(
   access: LedgerOptions['access'],
   work: (ledger: Ledger) => Promise<T>,
 ): Promise<T> {
-  if (options.server) {
-    throw new CustodyError(
-      'invalid-input',
-      'This command works on the store itself. Leave out --server, and unset CUSTODY_SERVER.',
-    );
-  }
+  refuseServer(options);
   const opened = await openLedger(options, access);
   return closingAfter(opened, () => work(opened.ledger));
+}
+
+export function refuseServer({ server }: Pick<GlobalOptions, 'server'>): void {
+  if (!server) return;
+  throw new CustodyError(
+    'invalid-input',
+    'This command works on the store itself. Leave out --server, and unset CUSTODY_SERVER.',
+  );
 }
 
 export async function closingAfter<T>(opened: { close(): Promise<void> }, work: () => Promise<T>): Promise<T> {

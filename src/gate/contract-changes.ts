@@ -5,8 +5,9 @@ import type { Signed } from '../authority/signatures.js';
 import type { ContractSource } from '../contract/contract.js';
 import { diffContracts } from '../contract/diff.js';
 import { childOf, ofKind } from '../ledger/indexing.js';
+import { isLost } from '../ledger/loss.js';
 import type { Transaction } from '../ledger/transaction.js';
-import { everyEntry, type View } from '../ledger/view.js';
+import { everyEntry, latestEntry, type View } from '../ledger/view.js';
 import type { Actor, Draft, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
@@ -35,8 +36,8 @@ export async function applyContract(
   transaction: Transaction,
   { source, actor, author, firstUse }: Change,
 ): Promise<Applied> {
-  const before = await contractInForce(transaction);
   const digest = digestOf(source);
+  const before = (await replacesLost(transaction, digest, firstUse)) ? undefined : await contractInForce(transaction);
   if (before?.entry.body.digest === digest) return { status: 'unchanged', id: before.entry.id, diff: '' };
   const diff = diffContracts(before && (await sourceOf(transaction, before.entry)), source);
   if (before && firstUse) return { status: 'differs', id: before.entry.id, diff };
@@ -63,11 +64,18 @@ export async function applyContract(
   return { status: 'proposed', id, diff };
 }
 
+/** A contract whose text was lost can ask for no second signer. First use puts only the very same text back. */
+async function replacesLost(view: View, digest: string, firstUse: boolean | undefined): Promise<boolean> {
+  const latest = (await view.fold(ofKind('contract'), latestEntry)) as Entry<'contract'> | undefined;
+  return !!latest && (!firstUse || latest.body.digest === digest) && isLost(view, latest);
+}
+
 /** The proposed changes to this contract that nobody has rejected, and whose author has not been disabled since. */
 export async function openProposals(view: View, { entry }: InForce): Promise<Entry<'contract-proposal'>[]> {
   const proposals = (await view.fold(ofKind('contract-proposal'), everyEntry)) as Entry<'contract-proposal'>[];
   const open: Entry<'contract-proposal'>[] = [];
   for (const proposal of proposals.filter(({ body }) => body.base === entry.id)) {
+    if (await isLost(view, proposal)) continue;
     const isAnswered = (await view.fold(childOf(proposal.id), everyEntry)).length > 0;
     const author = await humanOf(view, proposal.actor?.id as Id);
     if (!isAnswered && !(await disabling(view, author, proposal.seq))) open.push(proposal);

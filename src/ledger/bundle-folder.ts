@@ -28,7 +28,7 @@ export class BundleFolder {
   static async create(path: string): Promise<BundleFolder> {
     const isNew = (await mkdir(path, { recursive: true, mode: 0o700 })) !== undefined;
     if ((await readdir(path)).length > 0) {
-      throw new CustodyError('invalid-input', `${path} is not empty. Export into a new or empty folder.`);
+      throw new CustodyError('invalid-input', `${path} is not empty. Give a new or empty folder.`);
     }
     return new BundleFolder(path, isNew);
   }

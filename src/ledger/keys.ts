@@ -38,14 +38,14 @@ export class LedgerKeys {
   static create(data: string): LedgerKeys {
     const [origin, { pem, publicKey }] = [`custody/${newId()}`, newSigningKey()];
     const file: KeyFile = { origin, signingKey: pem, digestKey: randomBytes(32).toString('base64url') };
-    writeSecretFile(pathOf(data, origin), textOf(file));
+    writeSecretFile(keyFilePath(data, origin), textOf(file));
     const key = formatVerifierKey(verifierKey(origin, publicKey));
-    return new LedgerKeys(pathOf(data, origin), file, { origin, key, digestKey: fingerprintOf(file) });
+    return new LedgerKeys(keyFilePath(data, origin), file, { origin, key, digestKey: fingerprintOf(file) });
   }
 
   /** Only the ledger can say which signing key is in force, so a writer goes on to `require` that one. */
   static load(data: string, genesis: Body<'genesis'>): LedgerKeys {
-    const path = pathOf(data, genesis.origin);
+    const path = keyFilePath(data, genesis.origin);
     return reading(path, (file) => {
       if (file.origin === genesis.origin && fingerprintOf(file) === genesis.digestKey) {
         return new LedgerKeys(path, file, genesis);
@@ -131,6 +131,6 @@ function textOf(file: KeyFile): string {
 }
 
 /** Named for the origin, so that two ledgers which share a data folder never share keys. */
-function pathOf(data: string, origin: string): string {
+export function keyFilePath(data: string, origin: string): string {
   return join(data, 'keys', `${origin.replaceAll(/\W/g, '-')}.json`);
 }

@@ -34,7 +34,7 @@ export interface Scan {
 
 export const ERASED = '[erased]';
 
-const TENANT_PATTERN = /^[a-z0-9][a-z0-9._-]{0,62}$/i;
+export const TENANT_PATTERN = /^[a-z0-9][a-z0-9._-]{0,62}$/i;
 
 /** One tenant's ledger. Its reads see only what is committed. */
 export class Ledger implements View {
@@ -69,10 +69,14 @@ export class Ledger implements View {
     const part = await store.tenant(tenant);
     if (!part)
       throw new CustodyError('not-found', `The store has no ledger for the tenant "${tenant}". Check --tenant.`);
+    return Ledger.over(part, options);
+  }
+
+  static async over(part: TenantStore, options: LedgerOptions): Promise<Ledger> {
     const [first] = (await part.tables.entriesAt([0])).map(decodeEntry);
     if (first?.kind !== 'genesis') throw tampered('The ledger has no entry 0');
     const ledger = new Ledger(part, first.body, options);
-    if (access !== 'read') await ledger.#requireKeys();
+    if (options.access !== 'read') await ledger.#requireKeys();
     return ledger;
   }
 

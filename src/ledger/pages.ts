@@ -1,4 +1,4 @@
-import type { EntryRow, PayloadRow, Tables } from '../store/tables.js';
+import type { CheckpointRow, EntryRow, PayloadRow, Tables } from '../store/tables.js';
 
 export const PAGE_ENTRIES = 512;
 const PAGE_PAYLOAD_BYTES = 8 * 1024 * 1024;
@@ -13,6 +13,18 @@ export async function* entryPages(tables: Tables, start: number, end: number): A
     const rows = await tables.entriesBetween(at, Math.min(at + PAGE_ENTRIES, end));
     if (rows.length === 0) return;
     yield rows;
+  }
+}
+
+/** The stored checkpoints of this size or less, latest first. */
+export async function* checkpointPages(
+  tables: Tables,
+  size = Number.MAX_SAFE_INTEGER - 1,
+): AsyncGenerator<CheckpointRow[]> {
+  for (let below: number | undefined = size + 1; below !== undefined; ) {
+    const page: CheckpointRow[] = await tables.checkpointsBelow(below, PAGE_ENTRIES);
+    yield page;
+    below = page[PAGE_ENTRIES - 1]?.size;
   }
 }
 

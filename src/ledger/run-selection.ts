@@ -26,6 +26,7 @@ const BEARING_KINDS = [
   'suspension',
   'resumption',
   'erasure',
+  'loss',
 ] as const;
 
 class Selection {
@@ -95,6 +96,7 @@ class Selection {
     if (entry.run !== undefined) return false; // This run's own are selected already.
     switch (entry.kind) {
       case 'key-rotation':
+      case 'loss':
         return true;
       case 'person-link':
         return entry.body.people.some((id) => this.#ids.has(id));

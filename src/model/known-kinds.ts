@@ -6,6 +6,7 @@ const known: Record<Kind, true> = {
   'key-rotation': true,
   name: true,
   erasure: true,
+  loss: true,
   conflict: true,
   cursor: true,
   person: true,

@@ -54,6 +54,9 @@ export const limits = {
   witnessMessageBytes: 256 * 1024,
   /** The refused checkpoints of each kind that a witness keeps for one ledger. The first are kept. */
   forksKept: 100,
+  /** One object of an archive. A longer stretch of entries is split. */
+  segmentEntries: 10_000,
+  segmentBytes: 8 * MIB,
 } as const;
 
 export function inMebibytes(bytes: number): string {

@@ -9,6 +9,7 @@ import { Watch, watchOver } from '../watch/watch.js';
 import { Notifier } from '../watch/webhooks/notifier.js';
 import type { Endpoint } from '../watch/webhooks/send.js';
 import { createApp } from './app.js';
+import { type Archiving, archiveLast, archiving, checkArchive } from './archiving.js';
 import { type Names, strangersRefused } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
@@ -21,6 +22,7 @@ import { type Chore, checkpointing, keepUp, sweeping } from './upkeep.js';
 export interface ServerOptions extends Embedding, Names, Binding, Proving {
   readonly onAnswered?: (answered: Answered) => void;
   readonly webhook?: Endpoint;
+  readonly archiving?: Archiving;
   readonly limits?: Partial<ServerLimits>;
 }
 
@@ -34,6 +36,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
   const { data = DEFAULT_DATA, database, auditor = {}, webhook, publicUrl, onWarning: warn = warnByDefault } = options;
   const limits = { ...serverLimits, ...options.limits };
   const refuseStrangers = strangersRefused(options);
+  if (options.archiving) await checkArchive(options.archiving, options, warn);
   await (await embedWithContract(options)).close();
 
   const store = await Store.open({ data, database, erasureDatabase: options.erasureDatabase }, { create: false });
@@ -61,6 +64,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
     sweeping,
     checkpointing,
     ...proofChores(options),
+    ...(options.archiving ? [archiving(options.archiving)] : []),
     ...(webhook ? [notifying(webhook, publicUrl ?? listener.url, started)] : []),
   ];
   const upkeep = keepUp(tenants, chores, stop.signal, warn);
@@ -71,7 +75,9 @@ export async function serve(options: ServerOptions): Promise<Server> {
       await Promise.all([listener.close(), upkeep]);
       await Promise.all((await tenants.opened()).map(([, { ledger }]) => watchOver(ledger).stop()));
       await Promise.all((await tenants.opened()).map(([, { ledger }]) => lastSubmission(ledger)));
-      await leaveCheckpoints(tenants).finally(() => store.close());
+      await leaveCheckpoints(tenants)
+        .finally(() => options.archiving && archiveLast(options.archiving, tenants, warn))
+        .finally(() => store.close());
     },
   };
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { CustodyError } from '../model/errors.js';
 import type { Driver } from './driver.js';
+import { Moves } from './moves.js';
 import { LockedTables, Tables } from './tables.js';
 
 export interface StoreLocation {
@@ -25,14 +26,19 @@ export interface TenantStore {
   readonly leads: Driver['leads'];
 }
 
+export const SQLITE_FILE = 'custody.sqlite';
+
 const NO_TENANT = 0;
 
 /** A database of tenants' ledgers. */
 export class Store {
+  /** Only a SQLite store has them. */
+  readonly moves: Moves | undefined;
   readonly #driver: Driver;
   readonly #eraser: Driver;
 
-  private constructor(driver: Driver, eraser: Driver = driver) {
+  private constructor(driver: Driver, eraser: Driver = driver, moves?: Moves) {
+    this.moves = moves;
     this.#driver = driver;
     this.#eraser = eraser;
   }
@@ -45,11 +51,12 @@ export class Store {
     }
     // Each driver is loaded only when it is used, since loading one takes longer than most commands' work.
     if (database !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(database));
-    const file = join(data, 'custody.sqlite');
+    const file = join(data, SQLITE_FILE);
     if (!create && !existsSync(file)) {
       throw new CustodyError('not-found', `There is no ledger in ${data}. Import into it first, or pass --data.`);
     }
-    return new Store(await (await import('./sqlite.js')).openSqlite(file));
+    const driver = await (await import('./sqlite.js')).openSqlite(file);
+    return new Store(driver, driver, new Moves(driver));
   }
 
   async tenantNames(): Promise<string[]> {
@@ -66,9 +73,25 @@ export class Store {
     });
   }
 
+  /** As `addTenant`. All that `fill` reads and writes through its part is in that one transaction. */
+  async fillTenant<T>(name: string, fill: (part: TenantStore) => Promise<T>): Promise<T | undefined> {
+    let result: T | undefined;
+    await this.addTenant(name, async (tables) => {
+      const write: TenantStore['write'] = (work) => work(tables);
+      result = await fill({ tables, write, erase: write, scrub: async () => false, leads: async () => true });
+    });
+    return result;
+  }
+
   async tenant(name: string): Promise<TenantStore | undefined> {
     const [row] = await this.#driver.reader.query<{ id: number }>('SELECT id FROM tenants WHERE name = ?', name);
     if (!row) return undefined;
+    if ((await this.moves?.stageOf(name)) === 'moved') {
+      throw new CustodyError(
+        'conflict',
+        `The ledger of the tenant "${name}" was moved to PostgreSQL. Pass --database.`,
+      );
+    }
     return {
       tables: new Tables(this.#driver.reader, row.id),
       erase: (work) => this.#eraser.write(row.id, (session) => work(new LockedTables(session, row.id))),

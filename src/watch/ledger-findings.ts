@@ -62,6 +62,11 @@ export function damageReports(ledger: Ledger): () => Promise<boolean> {
   };
 }
 
+/** Raised once for each archive, which never comes to agree with the ledger again. */
+export function raiseArchiveDiffers(ledger: Ledger, archive: string, message: string): Promise<void> {
+  return raise(ledger, 'archive-differs', ledger.digest('finding', 'archive-differs', archive), message, { archive });
+}
+
 function raiseRefusal(ledger: Ledger, { witness, reason, about, message }: Refusal): Promise<void> {
   const id = ledger.digest('finding', 'witness-refused', witness, reason, about);
   return raise(ledger, 'witness-refused', id, `The witness ${witness} refused to cosign. ${message}`, {

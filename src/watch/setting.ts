@@ -3,13 +3,14 @@ import { compileContract } from '../contract/compile.js';
 import type { Contract } from '../contract/contract.js';
 import { ofKind, undeclared } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
+import { isLost } from '../ledger/loss.js';
 import { isKind } from '../model/entry.js';
 import type { Setting } from './detector.js';
 
 /** The setting of the entry at this position. An entry is judged by the contract of its own time. */
 export async function settingAt(ledger: Ledger, position: number): Promise<Setting> {
   const entry = (await ledger.under([ofKind('contract')])).findLast(({ seq }) => seq <= position);
-  if (!isKind(entry, 'contract')) return { declared: (name) => name };
+  if (!isKind(entry, 'contract') || (await isLost(ledger, entry))) return { declared: (name) => name };
   const contract = compileContract(await sourceOf(ledger, entry));
   const names = [...contract.agents.keys(), ...contract.tools.keys(), ...pinnedModels(contract)];
   const byOpaque = new Map(names.map((name) => [undeclared(name, ledger.digest), name]));

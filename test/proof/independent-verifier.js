@@ -159,6 +159,9 @@ export function verifyIndependently(folder, key, kept) {
   for (const erasure of entries.filter(({ kind }) => kind === 'erasure')) {
     for (const seq of erasure.body.entries) if (seq < erasure.seq) owed.delete(seq);
   }
+  for (const { seq: at, body } of entries.filter(({ kind }) => kind === 'loss')) {
+    for (const seq of owed.keys()) if (body.first <= seq && seq <= body.last && seq < at) owed.delete(seq);
+  }
   assert(payloads === 'withheld' || [...owed.values()].every((names) => names.size === 0));
   return head.size;
 }

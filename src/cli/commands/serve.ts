@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { archiveAt } from '../../archive/location.js';
 import { addressesOf } from '../../ledger/witnesses/address.js';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
+import { type ArchiveOptions, archiveOption } from '../archive-option.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
 import { LOG_FORMATS, logAs } from '../log.js';
 import { duration, type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
@@ -11,17 +13,19 @@ import { loadModule } from '../user-module.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
 import { readWitnesses, submitOption, type WitnessOptions } from '../witness-files.js';
 
-interface Own extends WatchingOptions, ListeningOptions, WitnessOptions {
+interface Own extends ArchiveOptions, WatchingOptions, ListeningOptions, WitnessOptions {
   readonly witnessEvery?: number;
   readonly verifyEvery?: number;
   readonly log: (typeof LOG_FORMATS)[number];
   readonly webhook?: string;
+  readonly archiveEvery?: number;
   readonly publicUrl?: string;
   readonly allowHost?: readonly string[];
 }
 
 /** The port on which OpenTelemetry exporters look for a receiver. */
 const DEFAULT_PORT = 4318;
+const ARCHIVE_MS = 10_000;
 const LINGER_MS = 100;
 
 export function define(program: Command): void {
@@ -44,6 +48,8 @@ export function define(program: Command): void {
     .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'))
     .addOption(submitOption())
     .addOption(option('--witness-every <duration>', 'how often to submit (default: 10s)').argParser(interval))
+    .addOption(archiveOption('copy entries, without their content, to a bucket with Object Lock'))
+    .addOption(option('--archive-every <duration>', 'how often to copy (default: 10s)').argParser(interval))
     .addOption(option('--verify-every <duration>', 'how often to verify the store (default: 1h)').argParser(interval));
   withEmbeddingsOptions(command).action(() =>
     // The user's module may hold connections of its own. The timer fires only if they keep the process alive.
@@ -57,7 +63,7 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     import('../../server/serve.js'),
     import('../../watch/webhooks/send.js'),
   ]);
-  const { webhook, publicUrl } = options;
+  const { webhook, publicUrl, archive, archiveEvery = ARCHIVE_MS } = options;
   const log = logAs(options.log);
   const server = await serve({
     ...options,
@@ -69,6 +75,7 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     witnesses: addressesOf(await readWitnesses(options)),
     witnessEveryMs: options.witnessEvery,
     verifyEveryMs: options.verifyEvery,
+    archiving: archive ? { location: archiveAt(archive, process.env), everyMs: archiveEvery } : undefined,
     ...log,
   });
   answer(options, { url: server.url }, `Custody is listening on ${server.url}`);

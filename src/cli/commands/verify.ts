@@ -1,6 +1,8 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
+import type { Bucket } from '../../archive/bucket.js';
+import { type Check, verifyBundleAgainst, verifyStoreAgainst } from '../../archive/verify.js';
 import { bundleIn } from '../../ledger/bundle-folder.js';
 import { verifyStore } from '../../ledger/verify-store.js';
 import { CustodyError } from '../../model/errors.js';
@@ -10,6 +12,7 @@ import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
 import { indexes } from '../../sdk/open-ledger.js';
 import { Store } from '../../store/store.js';
 import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
+import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { drawVerification } from '../draw-verification.js';
 import { type GlobalOptions, groups, optionsOf, positiveInteger } from '../options.js';
 import { answer, complain, withProgress } from '../output.js';
@@ -23,10 +26,14 @@ export function define(program: Command): void {
     .argument('[bundle]', 'a folder that `custody export` wrote; without it, the store is checked')
     .option('--key <key>', "the ledger's verifier key, or a file that holds it")
     .addOption(checkpointOption('a checkpoint that was kept somewhere else'))
+    .addOption(archiveOption('the locked archive to compare it with'))
     .addOption(witnessOption('the key of a witness that you trust, or a file with one on each line'))
     .option('--threshold <count>', 'how many of those witnesses must have cosigned (default: all)', positiveInteger);
   command.action(async (bundle: string | undefined) => {
-    const options = optionsOf<{ key?: string; checkpoint?: string[]; threshold?: number } & WitnessOptions>(command);
+    const options = optionsOf<
+      { key?: string; checkpoint?: string[]; threshold?: number } & WitnessOptions & ArchiveOptions
+    >(command);
+    const archive = await bucketIn(options);
     const anchors = {
       key: options.key === undefined ? undefined : await readKey(options.key),
       checkpoints: await readCheckpoints(options.checkpoint),
@@ -39,28 +46,41 @@ export function define(program: Command): void {
     const started = Date.now();
     const result = await withProgress(
       () => `Verifying: ${Math.round((Date.now() - started) / 1000)} s`,
-      bundle === undefined ? checkStore(options, anchors) : checkFolder(bundle, anchors),
+      bundle === undefined ? checkStore(options, anchors, archive) : checkFolder(bundle, options, anchors, archive),
     );
     answer(options, result, drawVerification(result).join('\n'));
     if (!result.ok) process.exitCode = 1;
   });
 }
 
-async function checkFolder(folder: string, anchors: Anchors): Promise<Verification> {
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return verifyBundle(bundleIn(folder), anchors);
-  throw new CustodyError('not-found', `${folder} is not a folder. Give the one that holds entries.jsonl, unpacked.`);
+async function checkFolder(
+  folder: string,
+  { tenant }: GlobalOptions,
+  anchors: Anchors,
+  archive?: Bucket,
+): Promise<Verification> {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CustodyError('not-found', `${folder} is not a folder. Give the one that holds entries.jsonl, unpacked.`);
+  }
+  const check: Check = (more) => verifyBundle(bundleIn(folder), withMore(anchors, more));
+  return archive ? verifyBundleAgainst(archive, tenant, bundleIn(folder), check) : check([]);
 }
 
 /** It opens no `Ledger`, which would refuse the very damage that is to be described. */
-async function checkStore(options: GlobalOptions, anchors: Anchors): Promise<Verification> {
+async function checkStore(options: GlobalOptions, anchors: Anchors, archive?: Bucket): Promise<Verification> {
   const { data, tenant } = options;
   const store = await Store.open(options, { create: false });
   try {
     const part = await store.tenant(tenant);
     if (!part)
       throw new CustodyError('not-found', `The store has no ledger for the tenant "${tenant}". Check --tenant.`);
-    return await verifyStore(part.tables, { ...anchors, data, indexes });
+    const check: Check = (more) => verifyStore(part.tables, { ...withMore(anchors, more), data, indexes });
+    return await (archive ? verifyStoreAgainst(archive, tenant, part.tables, check) : check([]));
   } finally {
     await store.close();
   }
+}
+
+function withMore(anchors: Anchors, checkpoints: readonly string[]): Anchors {
+  return { ...anchors, checkpoints: [...(anchors.checkpoints ?? []), ...checkpoints] };
 }

@@ -4,6 +4,7 @@ import { compileContract } from '../../contract/compile.js';
 import type { Contract } from '../../contract/contract.js';
 import { ofKind } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { isLost } from '../../ledger/loss.js';
 import type { Entry } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { isOpaqueName, type Name } from '../../model/names.js';
@@ -24,6 +25,7 @@ export class History {
     this.#contracts ??= (await this.#ledger.under([ofKind('contract')])) as Entry<'contract'>[];
     const entry = this.#contracts.findLast((contract) => contract.seq < seq);
     if (!entry) return undefined;
+    if (!this.#compiled.has(entry.id) && (await isLost(this.#ledger, entry))) return undefined;
     const contract = this.#compiled.get(entry.id) ?? compileContract(await sourceOf(this.#ledger, entry));
     this.#compiled.set(entry.id, contract);
     return contract;

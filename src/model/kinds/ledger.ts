@@ -11,6 +11,8 @@ export const ledgerKinds = {
   name: z.strictObject({}),
   /** Every payload of the entries at these earlier positions was removed. */
   erasure: z.strictObject({ entries: z.array(count) }),
+  /** The entries from `first` to `last` came back from an archive, without their payloads. */
+  loss: z.strictObject({ first: count, last: count }),
   /** A source gave other content, kept in the payload `record`, for the entry that is this one's parent. */
   conflict: z.strictObject({}),
   /** A reader that follows the ledger has dealt with every entry before `position`. */

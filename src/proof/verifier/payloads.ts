@@ -1,15 +1,17 @@
-import type { Entry } from '../../model/entry.js';
+import type { Body, Entry } from '../../model/entry.js';
 import type { Payload } from '../bundle.js';
 import { commitment, SALT_BYTES } from '../commitment.js';
 import { isCount } from '../proofs.js';
 import { Positions } from './positions.js';
 import { entriesInWords, type Problems, quoted } from './report.js';
 
-/** Checks payloads against their commitments, and that a later erasure accounts for each that is absent. */
+/** Checks payloads against their commitments, and that a later erasure or loss accounts for each that is absent. */
 export class PayloadCheck {
   erased = 0;
+  lost = 0;
   readonly #problems: Problems;
   readonly #absent = new Positions();
+  readonly #losses: Body<'loss'>[] = [];
   /** The names offered for the entry in hand. */
   #offered: string[] = [];
 
@@ -41,12 +43,28 @@ export class PayloadCheck {
     if (entry.kind === 'erasure' && Array.isArray(entry.body.entries)) {
       for (const seq of entry.body.entries) if (isCount(seq) && this.#absent.delete(seq)) this.erased++;
     }
+    if (entry.kind === 'loss' && isCount(entry.body.first) && isCount(entry.body.last)) {
+      this.#losses.push({ first: entry.body.first, last: Math.min(entry.body.last, entry.seq - 1) });
+    }
     if (!entry.payloads) return;
     if (this.#offered.length < Object.keys(entry.payloads).length) this.#absent.add(entry.seq);
     this.#offered = [];
   }
 
-  /** The number of entries that lack a payload which no erasure has accounted for. */
+  /** Call it after the last entry. It walks what is absent, since a loss may claim a range of any length. */
+  settleLosses(): void {
+    const losses = this.#losses.sort((a, b) => b.first - a.first);
+    if (losses.length === 0) return;
+    let reach = -1;
+    for (const [first, last] of [...this.#absent.stretches()]) {
+      for (let seq = first; seq <= last; seq++) {
+        while ((losses.at(-1)?.first ?? seq + 1) <= seq) reach = Math.max(reach, losses.pop()?.last ?? -1);
+        if (seq <= reach && this.#absent.delete(seq)) this.lost++;
+      }
+    }
+  }
+
+  /** The number of entries that lack a payload which nothing has accounted for. */
   get absent(): number {
     return this.#absent.size;
   }

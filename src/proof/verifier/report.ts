@@ -24,7 +24,9 @@ export type ProblemCode =
   | 'tree-mismatch'
   | 'id-mismatch'
   | 'index-missing'
-  | 'index-extra';
+  | 'index-extra'
+  | 'archive-forked'
+  | 'archive-gap';
 
 export interface Problem {
   readonly code: ProblemCode;
@@ -46,6 +48,7 @@ export interface Unchecked {
     | 'payloads'
     | 'kinds'
     | 'index'
+    | 'lock'
     | 'rest';
   readonly message: string;
 }
@@ -81,6 +84,8 @@ export interface Verification {
   readonly entries: number;
   /** The number of entries whose payloads an erasure removed. */
   readonly erased: number;
+  /** The number of entries that came back from an archive without their payloads, as a `loss` records. */
+  readonly lost: number;
   /** The number of entries whose payloads the export left out, and said so. */
   readonly withheld: number;
   readonly unknownKinds: readonly string[];

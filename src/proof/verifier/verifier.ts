@@ -85,6 +85,7 @@ export class Verifier {
     this.cosigned.finish(end);
     this.#compareKeys();
     this.#witnesses.finish();
+    this.payloads.settleLosses();
     if (isWhole && !this.#claims.withholdsPayloads) this.payloads.reportAbsent();
   }
 
@@ -101,6 +102,7 @@ export class Verifier {
       problems: this.problems.list(),
       entries: this.count,
       erased: this.payloads.erased,
+      lost: this.payloads.lost,
       withheld: this.#claims.withholdsPayloads ? this.payloads.absent : 0,
       unknownKinds: [...this.entries.unknownKinds],
     };
@@ -135,7 +137,7 @@ export class Verifier {
 }
 
 function* uncheckedBy(facts: Omit<Verification, 'unchecked'>, lostAt: number | undefined): Generator<Unchecked> {
-  const { trust, uncovered, complete, withheld, unknownKinds } = facts;
+  const { trust, uncovered, complete, lost, withheld, unknownKinds } = facts;
   if (trust === 'none') {
     yield { code: 'signer', message: 'Who signed it. Without a key or checkpoint of your own, a forgery would pass.' };
   }
@@ -157,6 +159,10 @@ function* uncheckedBy(facts: Omit<Verification, 'unchecked'>, lostAt: number | u
   if (!complete) {
     const message = 'Whether entries of the run were left out. Only a bundle of the whole ledger can show that.';
     yield { code: 'completeness', message };
+  }
+  if (lost > 0) {
+    const message = `The content of ${countInWords(lost)}, which the ledger records as lost with its database.`;
+    yield { code: 'payloads', message };
   }
   if (withheld > 0) {
     yield { code: 'payloads', message: `The content of ${countInWords(withheld)}, which the export withheld.` };

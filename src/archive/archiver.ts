@@ -1,0 +1,203 @@
+import { tampered } from '../ledger/decode.js';
+import { storedKeyChain } from '../ledger/key-chain.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { entryPages } from '../ledger/pages.js';
+import { Prover } from '../ledger/prover.js';
+import { rangeHash, subtreeHashes } from '../ledger/tree.js';
+import { CustodyError } from '../model/errors.js';
+import { limits } from '../model/limits.js';
+import { parseCheckpoint } from '../proof/checkpoint.js';
+import { subtreesOf } from '../proof/merkle.js';
+import { sameBytes } from '../proof/primitives.js';
+import { provesConsistency } from '../proof/proofs.js';
+import type { KeyChain } from '../proof/rotation.js';
+import { countInWords } from '../proof/verifier/report.js';
+import type { CheckpointRow } from '../store/tables.js';
+import type { Bucket } from './bucket.js';
+import {
+  bytesOf,
+  type Contents,
+  keyOf,
+  type Listed,
+  listSegments,
+  readSegment,
+  rootAt,
+  type Segment,
+} from './segment.js';
+import { openingOf, signerOf } from './signers.js';
+
+export interface Copied {
+  /** The number of entries that the archive holds. */
+  readonly size: number;
+  /** How many of them this round wrote. */
+  readonly copied: number;
+}
+
+/** The archive holds what the ledger does not. */
+export class Departure extends CustodyError {
+  readonly archive: string;
+
+  constructor(bucket: Bucket, tenant: string, fact: string) {
+    super(
+      'tampered',
+      `The archive ${bucket.name}/${tenant} ${fact}. Run \`custody verify\` with --archive to see where.`,
+    );
+    this.archive = bucket.name;
+  }
+}
+
+type End = Pick<Segment, 'end' | 'root'>;
+
+/**
+ * Copies one tenant's signed entries to the archive. The archive alone says how far it has got, and a segment is
+ * created only if none has its name, so any number of these may run at once, and any may die at any point.
+ */
+export class Archiver {
+  readonly #ledger: Ledger;
+  readonly #bucket: Bucket;
+  readonly #tenant: string;
+  /** The archive's end, when it was last found to match the ledger. */
+  #reached: End | undefined;
+
+  constructor(ledger: Ledger, bucket: Bucket) {
+    this.#ledger = ledger;
+    this.#bucket = bucket;
+    this.#tenant = ledger.options.tenant;
+  }
+
+  /** Copies up to the latest checkpoint. */
+  async copy(): Promise<Copied> {
+    const latest = await this.#ledger.store.tables.latestCheckpoint();
+    if (!latest) throw tampered('The ledger has no checkpoint');
+    if (latest.size === this.#reached?.end) return { size: latest.size, copied: 0 };
+    await this.#bucket.requireRetention();
+    let [size, copied] = [await this.compare(), 0];
+    while (size < latest.size) {
+      const { end, root, ...contents } = await this.#segmentFrom(size, latest);
+      const [key, bytes] = [keyOf(this.#tenant, size), bytesOf(contents)];
+      if (!(await this.#bucket.create(key, bytes))) {
+        const start = size;
+        size = await this.compare();
+        if (size > start) continue;
+        await this.#writeOverStray(start, bytes);
+      }
+      this.#reached = { end, root };
+      copied += end - size;
+      size = end;
+    }
+    return { size, copied };
+  }
+
+  /** Gives the number of entries in the archive. Throws a `Departure` unless the ledger begins with exactly those. */
+  async compare(): Promise<number> {
+    if (!this.#reached) await this.#requireSameLedger();
+    const last = (await this.#lastSegment()) ?? this.#reached;
+    if (!last) return 0;
+    // Read after the archive, so that what another server has just copied is in it.
+    const size = await this.#ledger.size();
+    if (size < last.end) {
+      throw this.#departure(
+        `holds ${countInWords(last.end)}, and this ledger only ${size}. The ledger was cut, or is an old copy`,
+      );
+    }
+    if (!sameBytes(await rangeHash(this.#ledger.store.tables, 0, last.end), last.root)) {
+      throw this.#departure('holds another history than this ledger. One was rewritten, or an old copy was written to');
+    }
+    this.#reached = { end: last.end, root: last.root };
+    return last.end;
+  }
+
+  async #requireSameLedger(): Promise<void> {
+    const opening = await openingOf(this.#bucket, this.#tenant);
+    if (opening && opening.checkpoint.origin !== this.#ledger.genesis.origin) {
+      throw this.#departure(
+        "holds another ledger for this tenant. The ledger was replaced, or the folder is another's",
+      );
+    }
+  }
+
+  /** It lists what is new. At first that is the archive's end, and further back only while it finds nothing. */
+  async #lastSegment(): Promise<Segment | undefined> {
+    if (this.#reached) return this.#lastFrom(this.#reached.end);
+    const size = await this.#ledger.size();
+    for (let back = limits.segmentEntries; ; back *= 8) {
+      const segment = await this.#lastFrom(Math.max(0, size - back));
+      if (segment || back >= size) return segment;
+    }
+  }
+
+  async #lastFrom(from: number): Promise<Segment | undefined> {
+    const listing: Listed[] = [];
+    for await (const listed of listSegments(this.#bucket, this.#tenant, from)) listing.push(listed);
+    const keys = await this.#keys();
+    for (const listed of listing.sort((a, b) => b.start - a.start)) {
+      const segment = await readSegment(this.#bucket, listed);
+      if (segment && signerOf(segment, keys.at(segment.start))) return segment;
+    }
+    return undefined;
+  }
+
+  /** Something that is no segment must not stop the archive by taking a name. A write still under way is no such thing. */
+  async #writeOverStray(start: number, bytes: Buffer): Promise<void> {
+    const { value: stray } = await listSegments(this.#bucket, this.#tenant, start).next();
+    const own = stray?.start === start ? await readSegment(this.#bucket, stray) : undefined;
+    if (stray?.start !== start || (own && signerOf(own, (await this.#keys()).at(start)))) {
+      throw new CustodyError('unavailable', `Another writer is adding to the archive ${this.#bucket.name}. Try again.`);
+    }
+    await this.#bucket.put(stray.key, bytes);
+  }
+
+  async #segmentFrom(start: number, latest: CheckpointRow): Promise<Contents & End> {
+    const { tables } = this.#ledger.store;
+    const { size, note } = await this.#checkpointFor(start, latest);
+    const entries = await this.#entriesFrom(start, size);
+    const end = start + entries.length;
+    if (end === start) throw tampered(`Entries are missing from position ${start} on`);
+    const before = await subtreeHashes(tables, subtreesOf(0, start));
+    const proof = await new Prover(tables, size).consistency(end);
+    const [root, checkpoint] = [rootAt({ start, before, entries }, end), parseCheckpoint(note)];
+    const segment = { start, end, root, note, checkpoint, before, proof, entries };
+    // What is written cannot be taken back.
+    if (
+      provesConsistency(proof, { size: end, root }, checkpoint) &&
+      signerOf(segment, (await this.#keys()).at(start))
+    ) {
+      return segment;
+    }
+    throw tampered('Nothing more was archived, because the ledger does not match its checkpoint');
+  }
+
+  /** Entry 0 goes alone, and no segment runs into a rotation, so a reader knows each key before it needs it. */
+  async #checkpointFor(start: number, latest: CheckpointRow): Promise<CheckpointRow> {
+    const bound = start === 0 ? 1 : (await this.#keys()).rotations.find(({ size }) => size > start)?.size;
+    if (bound === undefined || bound >= latest.size) return latest;
+    const [checkpoint] = await this.#ledger.store.tables.checkpointsBelow(bound + 1, 1);
+    if (checkpoint?.size !== bound) throw tampered(`The checkpoint of size ${bound} is missing`);
+    return checkpoint;
+  }
+
+  async #entriesFrom(start: number, size: number): Promise<string[]> {
+    const entries: string[] = [];
+    let length = 0;
+    for await (const page of entryPages(
+      this.#ledger.store.tables,
+      start,
+      Math.min(size, start + limits.segmentEntries),
+    )) {
+      for (const { bytes } of page) {
+        length += Buffer.byteLength(bytes) + 1;
+        if (length > limits.segmentBytes) return entries;
+        entries.push(bytes);
+      }
+    }
+    return entries;
+  }
+
+  #keys(): Promise<KeyChain> {
+    return storedKeyChain(this.#ledger.store.tables, this.#ledger.genesis);
+  }
+
+  #departure(fact: string): Departure {
+    return new Departure(this.#bucket, this.#tenant, fact);
+  }
+}

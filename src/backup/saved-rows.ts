@@ -1,0 +1,76 @@
+import { bundleIn } from '../ledger/bundle-folder.js';
+import { PAGE_ENTRIES } from '../ledger/pages.js';
+import { CustodyError } from '../model/errors.js';
+import { type Bundle, FILES, payloadIn } from '../proof/bundle.js';
+import { BundleReader } from '../proof/verifier/bundle-reader.js';
+import { objectIn, TooLong } from '../proof/verifier/lines.js';
+import { verifyBundle } from '../proof/verifier/verify-bundle.js';
+import type { CheckpointRow, PayloadRow } from '../store/tables.js';
+import { CHECKPOINTS, checkpointRow } from './manifest.js';
+
+const BATCH_BYTES = 8 * 1024 * 1024;
+
+/** One ledger of a backup, read in batches of bounded size. */
+export class SavedRows {
+  readonly #folder: string;
+  readonly #bundle: Bundle;
+
+  private constructor(folder: string) {
+    this.#folder = folder;
+    this.#bundle = bundleIn(folder);
+  }
+
+  /** Refuses a folder that is not a sound bundle of this many entries. */
+  static async in(folder: string, size: number): Promise<SavedRows> {
+    const rows = new SavedRows(folder);
+    const { problems, entries, withheld } = await verifyBundle(rows.#bundle);
+    if (problems[0]) throw rows.#damage(problems[0].message);
+    if (entries !== size || withheld > 0) throw rows.#damage('It is not the bundle that the backup wrote.');
+    return rows;
+  }
+
+  entries(): AsyncGenerator<string[]> {
+    return this.#batches(FILES.entries, (line) => Buffer.from(line).toString());
+  }
+
+  payloads(): AsyncGenerator<PayloadRow[]> {
+    return this.#batches(FILES.payloads, (line) => payloadIn(objectIn(line)));
+  }
+
+  /** They must run from the bundle's own down to that of entry 0, or the file was cut. */
+  async *checkpoints(size: number): AsyncGenerator<CheckpointRow[]> {
+    let below: number | undefined;
+    yield* this.#batches(CHECKPOINTS, (line) => {
+      const row = checkpointRow.safeParse(objectIn(line)).data;
+      if (!row || (below === undefined ? row.size !== size : row.size >= below)) return undefined;
+      below = row.size;
+      return row;
+    });
+    if (below !== 1) throw this.#damage(`${CHECKPOINTS} is missing or cut short.`);
+  }
+
+  async *#batches<Row>(name: string, parse: (line: Uint8Array) => Row | undefined): AsyncGenerator<Row[]> {
+    const reader = new BundleReader(this.#bundle);
+    try {
+      const lines = await reader.lines(name);
+      let [batch, bytes]: [Row[], number] = [[], 0];
+      for (let line = await lines.read(); line; line = lines.take() ?? (await lines.read())) {
+        const row = parse(line);
+        if (row === undefined) throw this.#damage(`Line ${lines.number} of ${name} is not as the backup wrote it.`);
+        bytes += line.length;
+        if (batch.push(row) < PAGE_ENTRIES && bytes < BATCH_BYTES) continue;
+        yield batch;
+        [batch, bytes] = [[], 0];
+      }
+      yield batch;
+    } catch (error) {
+      throw error instanceof TooLong ? this.#damage(error.message) : error;
+    } finally {
+      await reader.close();
+    }
+  }
+
+  #damage(what: string): CustodyError {
+    return new CustodyError('tampered', `${this.#folder} is damaged. ${what}`);
+  }
+}

@@ -1,0 +1,85 @@
+// A backup's keys are one JSON object, `{salt, nonce, sealed}`, in base64url. `sealed` is AES-256-GCM, with its tag at
+// the end, under scrypt(passphrase, salt, N = 2^17, r = 8, p = 1). Inside is JSON: for each tenant, the text of each of
+// its key files, by the file's path in the data folder.
+import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { personKeyPath } from '../authority/key-ring.js';
+import { ofKind } from '../ledger/indexing.js';
+import { keyFilePath } from '../ledger/keys.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { writeSecretFile } from '../ledger/secret-file.js';
+import { isKind } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import { objectIn } from '../proof/verifier/lines.js';
+
+export type KeyFiles = Readonly<Record<string, string>>;
+
+const SCRYPT = { N: 2 ** 17, r: 8, p: 1, maxmem: 256 * 1024 * 1024 };
+const TAG_BYTES = 16;
+const PASSPHRASE_CHARS = 16;
+const KEY_PATH = /^keys\/(people\/)?[\w-]+\.(json|pem)$/;
+
+/** The ledger's own key file, and those of its people who sign on this machine. */
+export async function keyFilesOf(ledger: Ledger): Promise<KeyFiles> {
+  const { data } = ledger.options;
+  const enrolled = (await ledger.under([ofKind('enrolment')])).flatMap((entry) =>
+    isKind(entry, 'enrolment') ? entry.body.keys : [],
+  );
+  const paths = [
+    keyFilePath(data, ledger.genesis.origin),
+    ...enrolled.map((key) => personKeyPath(data, key)).filter(existsSync),
+  ];
+  return Object.fromEntries(
+    paths.map((path) => [relative(data, path).replaceAll(sep, '/'), readFileSync(path, 'utf8')]),
+  );
+}
+
+/** A file that is there already may hold a later key, so it stays. */
+export function putKeyFiles(data: string, files: KeyFiles): void {
+  for (const [path, text] of Object.entries(files)) {
+    if (!KEY_PATH.test(path)) throw new CustodyError('invalid-input', "The backup's keys hold a file that is no key.");
+    if (!existsSync(join(data, path))) writeSecretFile(join(data, path), text);
+  }
+}
+
+export function requireStrong(passphrase: string): void {
+  if (passphrase.trim().length >= PASSPHRASE_CHARS) return;
+  throw new CustodyError(
+    'invalid-input',
+    `CUSTODY_BACKUP_PASSPHRASE must have at least ${PASSPHRASE_CHARS} characters.`,
+  );
+}
+
+export function sealKeys(keys: ReadonlyMap<string, KeyFiles>, passphrase: string): string {
+  const [salt, nonce] = [randomBytes(16), randomBytes(12)];
+  const cipher = createCipheriv('aes-256-gcm', secretFrom(passphrase, salt), nonce);
+  const sealed = Buffer.concat([
+    cipher.update(JSON.stringify(Object.fromEntries(keys))),
+    cipher.final(),
+    cipher.getAuthTag(),
+  ]);
+  const spelled = (bytes: Buffer): string => bytes.toString('base64url');
+  return JSON.stringify({ salt: spelled(salt), nonce: spelled(nonce), sealed: spelled(sealed) });
+}
+
+export function unsealKeys(text: string, passphrase: string): Map<string, KeyFiles> {
+  const fields = objectIn(text.trim());
+  const field = (name: string): Buffer => Buffer.from(String(fields?.[name]), 'base64url');
+  const secret = secretFrom(passphrase, field('salt'));
+  try {
+    const sealed = field('sealed');
+    const decipher = createDecipheriv('aes-256-gcm', secret, field('nonce'), { authTagLength: TAG_BYTES });
+    decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+    const plain = Buffer.concat([decipher.update(sealed.subarray(0, -TAG_BYTES)), decipher.final()]);
+    return new Map(Object.entries(JSON.parse(plain.toString())));
+  } catch {
+    const message = "CUSTODY_BACKUP_PASSPHRASE does not open the backup's keys. It is wrong, or their file is damaged.";
+    throw new CustodyError('missing-keys', message);
+  }
+}
+
+/** A passphrase is typed again years later, on another keyboard, or read from a file with its line end. */
+function secretFrom(passphrase: string, salt: Buffer): Buffer {
+  return scryptSync(passphrase.trim().normalize('NFKC'), salt, 32, SCRYPT);
+}

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { Archiver, type Copied } from '../../archive/archiver.js';
+import { type Bucket, lockCaution } from '../../archive/bucket.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { CustodyError } from '../../model/errors.js';
+import { indexes } from '../../sdk/open-ledger.js';
+import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
+import { groups, optionsOf } from '../options.js';
+import { answer, complain, counted, safe, withProgress } from '../output.js';
+import { tenantsFor, withStore } from '../whole-store.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('archive')
+    .description("copy every tenant's new entries, without their content, to an S3 bucket with Object Lock")
+    .helpGroup(groups.operate)
+    .addOption(archiveOption('where'));
+  command.action(async () => {
+    const options = optionsOf<ArchiveOptions>(command);
+    const bucket = await bucketIn(options);
+    if (!bucket) throw new CustodyError('invalid-input', 'Give --archive https://HOST/BUCKET, or set CUSTODY_ARCHIVE.');
+    await withStore(options, { create: false }, async (store) => {
+      const caution = lockCaution(await bucket.requireRetention());
+      if (caution) complain('warning', caution);
+      for (const tenant of await tenantsFor(command, store)) {
+        try {
+          const ledger = await Ledger.open(store, { tenant, data: options.data, indexes, access: 'write' });
+          const copied = await withProgress(() => `Archiving ${safe(tenant)}`, signAndCopy(ledger, bucket));
+          answer(options, { tenant, ...copied }, inWords(tenant, copied));
+        } catch (error) {
+          if (!(error instanceof CustodyError)) throw error;
+          // One ledger's fault must not keep the others out of the archive.
+          complain('error', `The tenant "${tenant}" was not archived to its end. ${error.message}`);
+          if (process.exitCode !== 1) process.exitCode = error.code === 'tampered' ? 1 : 2;
+        }
+      }
+    });
+  });
+}
+
+/** A ledger that the archive contradicts is not signed. */
+async function signAndCopy(ledger: Ledger, bucket: Bucket): Promise<Copied> {
+  const archiver = new Archiver(ledger, bucket);
+  await archiver.compare();
+  await ledger.checkpoint();
+  return archiver.copy();
+}
+
+function inWords(tenant: string, { size, copied }: Copied): string {
+  const done = copied === 0 ? 'nothing new' : `archived ${counted(copied, 'entry', 'entries')}`;
+  return `${safe(tenant)}: ${done}. The archive holds ${counted(size, 'entry', 'entries')}.`;
+}

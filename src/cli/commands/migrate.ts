@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { moveLedger } from '../../backup/migrate.js';
+import { CustodyError } from '../../model/errors.js';
+import { indexes } from '../../sdk/open-ledger.js';
+import { SQLITE_FILE, type Store } from '../../store/store.js';
+import { type GlobalOptions, groups, optionsOf } from '../options.js';
+import { answer, counted, print, safe, withProgress } from '../output.js';
+import { tenantsFor, withStore } from '../whole-store.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('migrate')
+    .description(
+      'move every ledger from the SQLite store in --data to the PostgreSQL at --database, with the same root',
+    )
+    .helpGroup(groups.operate);
+  command.action(async () => {
+    const options = optionsOf(command);
+    const { data, database, server } = options;
+    if (!database)
+      throw new CustodyError('invalid-input', 'Give --database, with the URL of the PostgreSQL to move to.');
+    await withStore({ data, server }, { create: false }, async (from) => {
+      const tenants = await tenantsFor(command, from);
+      await withStore(options, { create: true }, async (to) => {
+        for (const tenant of tenants) await move(options, from, to, tenant);
+      });
+      if (!options.json) print(await whatFollows(data, from));
+    });
+  });
+}
+
+async function move(options: GlobalOptions, from: Store, to: Store, tenant: string): Promise<void> {
+  const moving = moveLedger(from, to, tenant, { data: options.data, indexes });
+  const moved = await withProgress(() => `Moving ${safe(tenant)}`, moving);
+  if (!moved) return void (options.json || print(`${safe(tenant)}: already moved.`));
+  const size = counted(moved.size, 'entry', 'entries');
+  answer(options, moved, `${safe(tenant)}: moved ${size}, and verified them. The root is still ${moved.root}`);
+}
+
+async function whatFollows(data: string, from: Store): Promise<string> {
+  const stages = await Promise.all((await from.tenantNames()).map((tenant) => from.moves?.stageOf(tenant)));
+  const file = safe(join(data, SQLITE_FILE));
+  return [
+    `From now on, pass --database or set CUSTODY_DATABASE. The keys stay in ${safe(data)}.`,
+    `${file} still holds the content, where no erasure reaches it.`,
+    stages.every((stage) => stage === 'moved')
+      ? 'Delete it once PostgreSQL is backed up.'
+      : 'It also holds tenants that have not moved.',
+  ].join('\n');
+}

@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import { findRemains, type Remains, type Restored, requireRoom, restoreLedger } from '../../backup/restore.js';
+import { CustodyError } from '../../model/errors.js';
+import { indexes } from '../../sdk/open-ledger.js';
+import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
+import { groups, optionsOf } from '../options.js';
+import { answer, complain, counted, safe, withProgress } from '../output.js';
+import { namedTenant, withStore } from '../whole-store.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('restore')
+    .description('bring ledgers back from a backup, the archive or both, into a store that lacks them')
+    .helpGroup(groups.operate)
+    .argument('[backup]', 'a folder that `custody backup` wrote; CUSTODY_BACKUP_PASSPHRASE opens its keys')
+    .addOption(archiveOption('adds the entries since the backup, without their content, and applies their erasures'));
+  command.action(async (backup: string | undefined) => {
+    const options = optionsOf<ArchiveOptions>(command);
+    const archive = await bucketIn(options);
+    if (backup === undefined && !archive) throw new CustodyError('invalid-input', 'Give a backup, --archive or both.');
+    const passphrase = process.env.CUSTODY_BACKUP_PASSPHRASE;
+    const all = await findRemains({ backup, passphrase, archive, tenant: namedTenant(command) });
+    await withStore(options, { create: true }, async (store) => {
+      await requireRoom(store, all);
+      for (const remains of all) {
+        const restoring = restoreLedger(store, remains, { data: options.data, indexes }).catch(withKeyAdvice(remains));
+        const restored = await withProgress(() => `Restoring ${safe(remains.tenant)}`, restoring);
+        answer(options, restored, inWords(restored));
+        for (const caution of cautions(remains, restored)) complain('warning', caution);
+      }
+    });
+  });
+}
+
+function withKeyAdvice({ saved, keyFiles }: Remains): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof CustodyError && error.code === 'missing-keys') || keyFiles) throw error;
+    const advice = saved
+      ? 'If the backup was made with its keys, set CUSTODY_BACKUP_PASSPHRASE.'
+      : 'The archive holds no keys.';
+    throw new CustodyError('missing-keys', `${error.message} ${advice}`);
+  };
+}
+
+const entries = (count: number): string => counted(count, 'entry', 'entries');
+
+function inWords({ tenant, fromBackup, fromArchive, erasedAgain, lost, until }: Restored): string {
+  return [
+    `${safe(tenant)}: restored and verified, up to ${until}.`,
+    fromBackup > 0 && `  ${entries(fromBackup)} came from the backup.`,
+    fromArchive > 0 && `  ${entries(fromArchive)} came from the archive, which holds no content.`,
+    lost > 0 &&
+      `  The content of ${entries(lost)} is lost: arguments, results, prompts and names. The ledger records that.`,
+    erasedAgain > 0 && `  The content of ${entries(erasedAgain)} was erased after the backup, and was kept out.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function cautions({ archive }: Remains, { tenant, until, problems, isContractLost }: Restored): string[] {
+  const unknown = `Whatever "${tenant}" recorded after ${until} is unknown here. Repeat any erasure or revocation since then.`;
+  const advice = archive ? '' : ' If it has an archive, write nothing yet: restore again, with --archive.';
+  return [
+    ...problems.map(({ message }) => message),
+    unknown + advice,
+    ...(isContractLost
+      ? ['The text of the contract in force is lost. The gate admits nothing until `custody apply` is run.']
+      : []),
+  ];
+}

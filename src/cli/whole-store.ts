@@ -1,0 +1,32 @@
+// For commands that act on every tenant of a store, unless --tenant names one.
+import type { Command } from 'commander';
+import { CustodyError } from '../model/errors.js';
+import { Store, type StoreLocation } from '../store/store.js';
+import { closingAfter, optionsOf, refuseServer } from './options.js';
+import { complain, counted } from './output.js';
+
+export function namedTenant(command: Command): string | undefined {
+  return command.getOptionValueSourceWithGlobals('tenant') === 'default' ? undefined : optionsOf(command).tenant;
+}
+
+export async function withStore<T>(
+  location: StoreLocation & { readonly server?: string },
+  { create }: { create: boolean },
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  refuseServer(location);
+  const store = await Store.open(location, { create });
+  return closingAfter(store, () => work(store));
+}
+
+export async function tenantsFor(command: Command, store: Store): Promise<string[]> {
+  const [all, named] = [await store.tenantNames(), namedTenant(command)];
+  if (all.length === 0) throw new CustodyError('not-found', 'The store has no ledger. Check --data and --database.');
+  if (named === undefined) return all;
+  if (!all.includes(named)) {
+    throw new CustodyError('not-found', `The store has no ledger for the tenant "${named}". Check --tenant.`);
+  }
+  if (all.length > 1)
+    complain('warning', `--tenant leaves out ${counted(all.length - 1, 'other tenant')} of this store.`);
+  return [named];
+}

@@ -1,0 +1,78 @@
+import { Archiver, Departure } from '../archive/archiver.js';
+import { Bucket, lockCaution } from '../archive/bucket.js';
+import type { ArchiveLocation } from '../archive/location.js';
+import { openingOf } from '../archive/signers.js';
+import { Ledger } from '../ledger/ledger.js';
+import { CustodyError, faultOf } from '../model/errors.js';
+import { DEFAULT_DATA, DEFAULT_TENANT, indexes, type Location } from '../sdk/open-ledger.js';
+import { Store } from '../store/store.js';
+import { raiseArchiveDiffers } from '../watch/ledger-findings.js';
+import type { Tenants } from './tenants.js';
+import type { Chore } from './upkeep.js';
+
+export interface Archiving {
+  readonly location: ArchiveLocation;
+  readonly everyMs: number;
+}
+
+type Warn = (message: string) => void;
+
+/** How long a server that is starting or stopping waits for the archive. */
+const PATIENCE_MS = 15_000;
+
+/**
+ * Keeps a server from starting on a bucket that locks nothing, or on a store that the archive contradicts: an old copy
+ * would forget revocations, and fork the ledger with its first entry. An archive that is down stops nothing.
+ */
+export async function checkArchive({ location }: Archiving, place: Location, warn: Warn): Promise<void> {
+  const { data = DEFAULT_DATA, database, tenant: first = DEFAULT_TENANT } = place;
+  const bucket = new Bucket(location, AbortSignal.timeout(PATIENCE_MS));
+  const store = await Store.open({ data, database }, { create: true });
+  try {
+    const caution = lockCaution(await bucket.requireRetention());
+    if (caution) warn(caution);
+    if ((await openingOf(bucket, first)) && !(await store.tenantNames()).includes(first)) {
+      const fact = `The archive ${bucket.name} holds a ledger for the tenant "${first}", and this store has none.`;
+      throw new CustodyError('conflict', `${fact} Check --data and --database, or run \`custody restore\`.`);
+    }
+    for (const tenant of await store.tenantNames()) {
+      // A ledger that does not open fails alone, and the server reports it.
+      const ledger = await Ledger.open(store, { tenant, data, indexes, access: 'read' }).catch(() => undefined);
+      if (ledger) await new Archiver(ledger, bucket).compare();
+    }
+  } catch (error) {
+    const code = error instanceof CustodyError ? error.code : undefined;
+    if (error instanceof Departure || (code !== 'unavailable' && code !== 'tampered')) throw error;
+    warn(`The store was not compared with the archive. ${faultOf(error)}`);
+  } finally {
+    await store.close();
+  }
+}
+
+export function archiving({ location, everyMs }: Archiving): Chore {
+  return {
+    name: 'Archiving',
+    everyMs,
+    longestWaitMs: Math.max(everyMs, 60_000),
+    begin({ ledger }, _, stopping) {
+      const archiver = new Archiver(ledger, new Bucket(location, stopping));
+      return async () => {
+        await archiver.copy().catch(async (error) => {
+          if (error instanceof Departure)
+            await raiseArchiveDiffers(ledger, error.archive, error.message).catch(() => {});
+          throw error;
+        });
+      };
+    },
+  };
+}
+
+/** For a server that is stopping. What it cannot copy now is copied when any server next runs. */
+export async function archiveLast({ location }: Archiving, tenants: Tenants, warn: Warn): Promise<void> {
+  const bucket = new Bucket(location, AbortSignal.timeout(PATIENCE_MS));
+  for (const [tenant, { ledger }] of await tenants.opened()) {
+    await new Archiver(ledger, bucket)
+      .copy()
+      .catch((error) => warn(`The last entries of the tenant "${tenant}" were not archived. ${faultOf(error)}`));
+  }
+}
