@@ -25,8 +25,17 @@ export interface Installed extends Head {
 /** Inserts a ledger's entries, payloads and checkpoints. Gives the entries whose payloads it could not bring, if any. */
 export type Fill = (tables: LockedTables) => Promise<Body<'loss'> | undefined>;
 
-/** Adds a tenant with a ledger from elsewhere. It is one transaction, which commits only if the ledger verifies. */
-export async function installLedger(store: Store, tenant: string, place: Place, fill: Fill): Promise<Installed> {
+/**
+ * Adds a tenant with a ledger from elsewhere. It is one transaction, which commits only if the ledger verifies. After
+ * `onCommitting`, an error leaves it unknown whether it did.
+ */
+export async function installLedger(
+  store: Store,
+  tenant: string,
+  place: Place,
+  fill: Fill,
+  onCommitting?: () => void,
+): Promise<Installed> {
   const installed = await store.fillTenant(tenant, async (part) => {
     const loss = await part.write(fill);
     await reindex(await Ledger.over(part, { ...place, tenant, access: 'read' }));
@@ -36,7 +45,9 @@ export async function installLedger(store: Store, tenant: string, place: Place, 
     await ledger.settle();
     const { problems, size, lost } = await verifyStore(part.tables, place);
     if (problems[0]) throw new CustodyError('tampered', `The ledger does not verify. ${problems[0].message}`);
-    return { ...(await headOf(part.tables, size)), lost };
+    const head = await headOf(part.tables, size);
+    onCommitting?.();
+    return { ...head, lost };
   });
   if (installed) return installed;
   throw new CustodyError('conflict', 'Another process gave the store a ledger for this tenant meanwhile.');

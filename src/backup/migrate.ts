@@ -25,21 +25,27 @@ export async function moveLedger(from: Store, to: Store, tenant: string, place: 
     const message = `The database already has a ledger for the tenant "${tenant}", and none is ever replaced. Use an empty one.`;
     throw new CustodyError('conflict', message);
   }
-  if (!arrived) {
-    await moves.mark(tenant, 'moving');
-    const copying = installLedger(to, tenant, place, (target) => copyRows(tables, target));
-    await failingAs(`The tenant "${tenant}" was not moved.`, copying).catch(async (error) => {
-      // A commit whose answer was lost may have happened. Only a refusal that came before it opens the old copy again.
-      if (error instanceof CustodyError && error.code !== 'unavailable' && error.code !== 'conflict') {
-        await moves.mark(tenant, undefined);
-      } else if (error instanceof CustodyError)
-        error.message += ' It takes no entries until this command has finished.';
-      throw error;
-    });
-  }
+  if (!arrived) await failingAs(`The tenant "${tenant}" was not moved.`, copyFenced(moves, tables, to, tenant, place));
   const head = await headOf(((await to.tenant(tenant)) as TenantStore).tables, await storedSize(tables));
   await moves.mark(tenant, 'moved');
   return { tenant, ...head };
+}
+
+/** A failure opens the old copy again, unless this attempt or another may have committed. */
+async function copyFenced(moves: Moves, tables: Tables, to: Store, tenant: string, place: Place): Promise<void> {
+  let isInDoubt = (await moves.mark(tenant, 'moving')) !== undefined;
+  const onCommitting = (): void => {
+    isInDoubt = true;
+  };
+  try {
+    await installLedger(to, tenant, place, (target) => copyRows(tables, target), onCommitting);
+  } catch (error) {
+    const isTaken = error instanceof CustodyError && error.code === 'conflict';
+    if (!isInDoubt && !isTaken) await moves.mark(tenant, undefined);
+    else if (error instanceof CustodyError)
+      error.message += ' SQLite takes no entries for it until this command has finished.';
+    throw error;
+  }
 }
 
 async function copyRows(from: Tables, to: LockedTables): Promise<undefined> {

@@ -1,4 +1,4 @@
-import type { Driver } from './driver.js';
+import type { Driver, Reader } from './driver.js';
 
 /** While `moving`, a tenant takes no entries. Once `moved`, it is not read either, since its answers would be stale. */
 export type Stage = 'moving' | 'moved';
@@ -19,22 +19,28 @@ export class Moves {
     this.#driver = driver;
   }
 
-  async stageOf(tenant: string): Promise<Stage | undefined> {
-    const sql = `SELECT s.name FROM tenants t, sqlite_schema s
-      WHERE t.name = ? AND s.name IN ('moving_' || t.id, 'moved_' || t.id)`;
-    const [row] = await this.#driver.reader.query<{ name: string }>(sql, tenant);
-    return row?.name.split('_')[0] as Stage | undefined;
+  stageOf(tenant: string): Promise<Stage | undefined> {
+    return stageIn(this.#driver.reader, tenant);
   }
 
-  /** It waits for the write in hand, so the tenant's entries are final once it resolves. */
-  mark(tenant: string, stage: Stage | undefined): Promise<void> {
+  /** It waits for the write in hand, so the tenant's entries are final once it resolves. Gives the stage before. */
+  mark(tenant: string, stage: Stage | undefined): Promise<Stage | undefined> {
     return this.#driver.write(0, async (session) => {
+      const before = await stageIn(session, tenant);
       for (const { id } of await session.query<{ id: number }>('SELECT id FROM tenants WHERE name = ?', tenant)) {
-        for (const old of Object.keys(REFUSALS)) await session.query(`DROP TRIGGER IF EXISTS ${old}_${id}`);
-        if (!stage) return;
+        if (before) await session.query(`DROP TRIGGER ${before}_${id}`);
+        if (!stage) continue;
         await session.query(`CREATE TRIGGER ${stage}_${id} BEFORE INSERT ON entries WHEN NEW.tenant = ${id}
           BEGIN SELECT RAISE(ABORT, '${REFUSALS[stage]}'); END`);
       }
+      return before;
     });
   }
+}
+
+async function stageIn(reader: Reader, tenant: string): Promise<Stage | undefined> {
+  const sql = `SELECT s.name FROM tenants t, sqlite_schema s
+    WHERE t.name = ? AND s.name IN ('moving_' || t.id, 'moved_' || t.id)`;
+  const [row] = await reader.query<{ name: string }>(sql, tenant);
+  return row?.name.split('_')[0] as Stage | undefined;
 }

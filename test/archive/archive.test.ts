@@ -227,7 +227,7 @@ withS3('the archive', () => {
     it.each([
       ['plain', false, 'has no Object Lock'],
       ['unretained', true, 'no default retention'],
-    ])('a %s bucket', async (name, lock, words) => {
+    ])('a bucket that is %s', async (name, lock, words) => {
       const [location, place] = [await freshSqlite(), freshArchive(await createBucket(name, lock))];
       await open(location);
       expect(await custody({ ...location, env: place.env }, 'archive')).toMatchObject(refusal(2, words));

@@ -42,7 +42,10 @@ withS3('restoring with the archive', () => {
       expect(result).toMatchObject({ status: 0, size: SIZE + 3, uncovered: 1, lost: SIZE - 2, erased: 1 });
       expect(uncheckedIn(result)).toEqual(['tail', 'payloads']);
       const restored = await open(target);
-      const oneRun = await exported(restored, { run: { id: run, steps: () => restored.between(1, 4) } });
+      const oneRun = await exported(restored, {
+        run: { id: run, steps: () => restored.between(1, 4) },
+        checkpoints: [kept],
+      });
       expect(await checkBundle(oneRun, { checkpoints: [kept] })).toMatchObject({ ok: true, lost: 3 });
       expect((await archive(restored, place)).size).toBe(await restored.size());
       expect((await archive(restored, freshArchive())).copied).toBe(await restored.size());

@@ -44,7 +44,7 @@ withPostgres('custody migrate', () => {
   it('loses nothing that a running writer was told is stored, and lets it write no more', async () => {
     const { from, to } = await places();
     await open(from);
-    const writer = startAppender(from);
+    const writer = startAppender(from, { mayFail: true });
     await writer.started;
 
     await json(to, 'migrate');
@@ -71,7 +71,10 @@ withPostgres('custody migrate', () => {
     const [source, target] = [await Store.open(from, { create: false }), await Store.open(to, { create: true })];
     const fill = target.fillTenant.bind(target);
     target.fillTenant = async (name, work) => {
-      if (when === 'after') await fill(name, work);
+      await fill(name, async (part) => {
+        await work(part);
+        if (when === 'before') throw new Error('cut');
+      });
       throw new Error('cut');
     };
     await expect(moveLedger(source, target, 'default', { data: from.data, indexes })).rejects.toThrow('cut');

@@ -29,7 +29,7 @@ export const allEntries = async (ledger) => ledger.between(0, await ledger.size(
 export function startAppender(location, settings = {}) {
   const script = fileURLToPath(new URL('appender.js', import.meta.url));
   const child = spawn(process.execPath, [script, JSON.stringify({ location, ...settings })], {
-    stdio: ['ignore', 'pipe', 'inherit'],
+    stdio: ['ignore', 'pipe', settings.mayFail ? 'ignore' : 'inherit'],
   });
   let output = '';
   child.stdout.setEncoding('utf8').on('data', (text) => (output += text));
