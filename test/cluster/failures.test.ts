@@ -128,17 +128,5 @@ needing(postgresPrograms() !== undefined, "PostgreSQL's server programs")('three
       0, 0, 0, 0, 0,
     ]);
     expect(await json(place, 'verify', '--checkpoint', 'kept')).toMatchObject([{ ok: true, trust: 'checkpoint' }]);
-    console.log(
-      'FIG',
-      entries.length,
-      acknowledged.length,
-      done.size,
-      revokedAt.size,
-      alerts.length,
-      new Set(alerts).size,
-      all('finding').length,
-      all('action').filter(({ id }) => endOf(id) === 'unknown').length,
-      all('outcome').filter(({ body }) => body.reason === 'revoked').length,
-    );
   }, 300_000);
 });
