@@ -27,11 +27,11 @@ export function requireAs({ as, server }: GlobalOptions & Acting): void {
 /** Like `withTransport`. A server checks `--as` against the token; here, holding the person's key stands for that. */
 export function withActing<T>(
   options: GlobalOptions & Acting,
-  access: Reaching['access'],
+  reaching: Reaching | Reaching['access'],
   work: (transport: Transport) => Promise<T>,
 ): Promise<T> {
   const { as, data, server } = options;
-  return withTransport(options, { access }, async (transport) => {
+  return withTransport(options, typeof reaching === 'string' ? { access: reaching } : reaching, async (transport) => {
     if (as !== undefined && !server && !heldKey(data, (await transport.call(getPerson, { name: as })).keys)) {
       throw new CustodyError('forbidden', `You cannot act as "${as}": none of their signing keys is in ${data}.`);
     }

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { CustodyError, type ErrorCode } from '../model/errors.js';
+import { recordView } from './disclosing.js';
 import { withGlobalOptions } from './options.js';
 import { complain } from './output.js';
 
@@ -15,6 +16,7 @@ async function main(args: readonly string[]): Promise<void> {
     .description('The chain of custody for AI agents: who set an action off, on whose authority, with proof.')
     .version(version)
     .configureHelp({ showGlobalOptions: true })
+    .hook('preAction', (_, command) => recordView(command))
     .exitOverride();
   for (const name of commandsFor(args)) (await import(`./commands/${name}.js`)).define(program);
   await program.parseAsync(args, { from: 'user' });

@@ -57,6 +57,8 @@ export const limits = {
   /** One object of an archive. A longer stretch of entries is split. */
   segmentEntries: 10_000,
   segmentBytes: 8 * MIB,
+  /** The names, addresses and numbers in one erasure, access request or hold. */
+  subjects: 100,
 } as const;
 
 export function inMebibytes(bytes: number): string {

@@ -6,6 +6,7 @@ import { Docket } from '../gate/docket.js';
 import type { LedgerOptions } from '../ledger/ledger.js';
 import { messageOf } from '../model/errors.js';
 import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
+import { localAuthor } from './local-author.js';
 import { type Location, openLedger } from './open-ledger.js';
 import { type Host, type Operation, perform, type Transport } from './operation.js';
 import { applyContract } from './operations/contract.js';
@@ -86,9 +87,4 @@ export async function embedWithContract(options: Embedding, clock?: () => number
     await transport.close().catch(() => {});
     throw error;
   }
-}
-
-/** The operating system's account, which is all that is known of an author who names no person. */
-export function localAuthor(): string {
-  return process.env.USER || process.env.USERNAME || `uid ${process.getuid?.()}`;
 }

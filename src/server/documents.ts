@@ -1,6 +1,7 @@
 import { authenticate } from '../authority/tokens.js';
 import { checked } from '../sdk/operation.js';
 import { type Document, documents } from '../sdk/report/documents.js';
+import { recordVisit } from './disclosing.js';
 import { describeInput, inputOf } from './operation-routes.js';
 import { respond } from './responses.js';
 import type { Route } from './route.js';
@@ -10,10 +11,9 @@ export function documentRoutes(): Route[] {
 }
 
 function route(name: string, document: Document): Route {
-  const { method, path, summary, type, input } = document;
+  const { method, path, summary, type, input, roles = ['viewer', 'approver', 'admin'] } = document;
   return {
-    ...{ name, method, path, summary },
-    roles: ['viewer', 'approver', 'admin'],
+    ...{ name, method, path, summary, roles },
     describe: () => ({
       ...describeInput(document),
       responses: { 200: { description: 'The file.', content: { [type]: {} } } },
@@ -21,9 +21,15 @@ function route(name: string, document: Document): Route {
     async answer(visit) {
       const { ledger } = visit.host;
       await authenticate(ledger, visit.token);
-      const parts = document.write(ledger, checked(input, await inputOf(document, visit)));
+      const asked = checked(input, await inputOf(document, visit));
+      const parts = document.write(ledger, asked);
       // Until the first part is made, a fault can still be answered as one.
-      const response = respond(200, streamOf(await parts.next(), parts), `${type}; charset=utf-8`);
+      const first = await parts.next();
+      await recordVisit(visit, { form: 'export', via: name }, asked).catch(async (error: unknown) => {
+        await parts.return(undefined);
+        throw error;
+      });
+      const response = respond(200, streamOf(first, parts), `${type}; charset=utf-8`);
       response.headers.set('content-disposition', 'attachment');
       return response;
     },

@@ -3,6 +3,7 @@ import { CustodyError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import { type Operation, perform, type RequestShape } from '../sdk/operation.js';
 import { operations } from '../sdk/operations/index.js';
+import { recordVisit, showsContent } from './disclosing.js';
 import { parseRequest } from './request-json.js';
 import { respond } from './responses.js';
 import type { Route, Visit } from './route.js';
@@ -16,7 +17,9 @@ export function operationRoutes(): Route[] {
       ...{ name, method, path, summary, roles },
       describe: () => describe(operation),
       async answer(visit) {
-        const output = await perform(visit.host, operation, await inputOf(operation, visit), visit.token);
+        const input = await inputOf(operation, visit);
+        const output = await perform(visit.host, operation, input, visit.token);
+        if (showsContent(name, operation)) await recordVisit(visit, { form: 'view', via: name }, input);
         return respond(200, JSON.stringify(output));
       },
     };

@@ -16,7 +16,7 @@ import { listen } from './listener.js';
 import { lastSubmission, type Proving, proofChores } from './proof-chores.js';
 import type { Answered } from './request-log.js';
 import { Tenants } from './tenants.js';
-import { type Chore, checkpointing, keepUp, sweeping } from './upkeep.js';
+import { type Chore, checkpointing, keepUp, retaining, sweeping } from './upkeep.js';
 
 /** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
 export interface ServerOptions extends Embedding, Names, Binding, Proving {
@@ -62,6 +62,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
 
   const chores = [
     sweeping,
+    retaining,
     checkpointing,
     ...proofChores(options),
     ...(options.archiving ? [archiving(options.archiving)] : []),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { faultOf } from '../model/errors.js';
+import { Enforcer } from '../retention/enforcer.js';
 import type { Host } from '../sdk/operation.js';
 import type { Tenants } from './tenants.js';
 
@@ -22,6 +23,16 @@ export const sweeping: Chore = {
   name: 'Recording what has fallen due',
   everyMs: 1000,
   begin: (host) => () => host.docket.sweep(),
+};
+
+export const retaining: Chore = {
+  name: 'Enforcing retention',
+  everyMs: 2000,
+  longestWaitMs: 600_000,
+  begin({ ledger }, _, stopping) {
+    const enforcer = new Enforcer(ledger);
+    return () => enforcer.round(stopping);
+  },
 };
 
 /** It covers other processes' entries too, and does not wait for a pause in the writing, which may never come. */

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { readContractFile } from '../../contract/read-file.js';
-import { DEFAULT_CONTRACT, localAuthor } from '../../sdk/embedded.js';
+import { DEFAULT_CONTRACT } from '../../sdk/embedded.js';
+import { localAuthor } from '../../sdk/local-author.js';
 import { applyContract } from '../../sdk/operations/contract.js';
 import { type Acting, asOption, withActing } from '../acting.js';
 import { drawDiff } from '../draw-proposal.js';

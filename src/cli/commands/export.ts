@@ -3,7 +3,9 @@ import { findRun } from '../../explain/find.js';
 import { entriesOfRun } from '../../explain/run-entries.js';
 import { type Exported, exportBundle } from '../../ledger/export.js';
 import { checkpointOption, readCheckpoints } from '../anchor-files.js';
+import { recordExport } from '../disclosing.js';
 import { groups, optionsOf } from '../options.js';
+
 import { answer, counted, safe, withProgress } from '../output.js';
 import { submitOption, type WitnessOptions } from '../witness-files.js';
 import { withWitnessedLedger } from '../witnessing.js';
@@ -27,7 +29,12 @@ export function define(program: Command): void {
       const id = options.run === undefined ? undefined : await findRun(ledger, options.run);
       const run = id === undefined ? undefined : { id, steps: () => entriesOfRun(ledger, id) };
       const { out, payloads } = options;
-      return withProgress(() => `Exporting to ${safe(out)}`, exportBundle(ledger, { out, payloads, run, checkpoints }));
+      const written = await withProgress(
+        () => `Exporting to ${safe(out)}`,
+        exportBundle(ledger, { out, payloads, run, checkpoints }),
+      );
+      if (payloads) await recordExport(ledger, { via: 'export', run: id });
+      return written;
     });
     answer(options, exported, inWords(exported));
   });

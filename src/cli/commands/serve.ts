@@ -7,7 +7,17 @@ import type { ServerOptions } from '../../server/serve.js';
 import { type ArchiveOptions, archiveOption } from '../archive-option.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
 import { LOG_FORMATS, logAs } from '../log.js';
-import { duration, type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
+
+import {
+  duration,
+  erasureDatabaseOption,
+  type GlobalOptions,
+  groups,
+  names,
+  optionsOf,
+  untilInterrupted,
+} from '../options.js';
+
 import { answer } from '../output.js';
 import { loadModule } from '../user-module.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
@@ -43,6 +53,7 @@ export function define(program: Command): void {
     .addOption(
       option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more').argParser(names),
     )
+    .addOption(erasureDatabaseOption())
     .option('--module <file>', 'your code, which exports `auditor`, `detectors` or both')
     .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
     .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'))

@@ -5,8 +5,10 @@ import * as blame from './blame.js';
 import * as consoleViews from './console.js';
 import * as contract from './contract.js';
 import * as driving from './driving.js';
+import * as erasure from './erasure.js';
 import * as findings from './findings.js';
 import * as forensics from './forensics.js';
+import * as holds from './holds.js';
 import * as hosted from './hosted.js';
 import * as inventory from './inventory.js';
 import * as memory from './memory.js';
@@ -15,6 +17,7 @@ import * as orders from './orders.js';
 import * as people from './people.js';
 import * as questions from './questions.js';
 import * as reads from './reads.js';
+import * as retention from './retention.js';
 import * as runs from './runs.js';
 import * as state from './state.js';
 import * as tokens from './tokens.js';
@@ -41,6 +44,9 @@ const modules = [
   driving,
   blame,
   consoleViews,
+  erasure,
+  holds,
+  retention,
 ];
 
 /** Every operation, by the name that OpenAPI gives it. Those modules export operations and nothing else. */

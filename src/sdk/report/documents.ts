@@ -1,11 +1,15 @@
 import { z } from 'zod';
+import type { Role } from '../../authority/tokens.js';
 import { findRun } from '../../explain/find.js';
 import { listActions, listRuns } from '../../explain/list.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { extract } from '../../retention/extract.js';
+import { search } from '../../retention/search.js';
 import { listFindings } from '../../watch/listing.js';
 import type { RequestShape } from '../operation.js';
 import { name, reference } from '../operations/fields.js';
 import { listFindings as findingsOperation } from '../operations/findings.js';
+import { sought, soughtIn } from '../operations/retention-fields.js';
 import { filterOf, stepFilter } from '../operations/step-filter.js';
 import { csv, findingColumns, stepColumns } from './csv.js';
 import { incidentReport } from './incident.js';
@@ -14,7 +18,9 @@ import { periodReport } from './period.js';
 /** Something that is read to be saved as a file, and so is streamed as text in place of JSON. */
 export interface Document<Input extends z.ZodObject = z.ZodObject> extends RequestShape {
   readonly summary: string;
-  readonly type: 'text/html' | 'text/csv';
+  readonly type: 'text/html' | 'text/csv' | 'application/jsonl';
+  /** The default is every role that reads. */
+  readonly roles?: readonly Role[];
   readonly input: Input;
   /** Each part is text once given to `String`. Bad input fails before the first. */
   write(ledger: Ledger, input: z.output<Input>): AsyncGenerator<unknown>;
@@ -34,7 +40,21 @@ function stepsAsCsv(kind: 'runs' | 'actions', list: typeof listRuns): Document<t
   });
 }
 
+/** It is a POST, so that nobody's name stands in a URL. */
+const extractData: Document<typeof sought> = {
+  method: 'POST',
+  path: '/v1/extracts',
+  summary: 'All that an erasure would find, for an access request',
+  type: 'application/jsonl',
+  roles: ['admin'],
+  input: sought,
+  async *write(ledger, input) {
+    yield* extract(ledger, await search(ledger, await soughtIn(ledger, input)));
+  },
+};
+
 export const documents = {
+  extractData,
   reportOnRun: document({
     path: '/v1/report/{id}',
     summary: 'A printable report on the run of any step, with its bundle inside',

@@ -6,6 +6,7 @@ import { findRun } from '../../explain/find.js';
 import { entriesOfRun } from '../../explain/run-entries.js';
 import { exportZip } from '../../ledger/bundle-zip.js';
 import { CustodyError } from '../../model/errors.js';
+import { recordVisit } from '../disclosing.js';
 import type { ServerLimits } from '../limits.js';
 import { Load } from '../load.js';
 import { respond } from '../responses.js';
@@ -34,12 +35,15 @@ export function bundleRoute({ stalledMs }: ServerLimits): Route {
   };
 }
 
-async function answer({ http, host: { ledger }, token }: Visit, stalledMs: number): Promise<Response> {
+async function answer(visit: Visit, stalledMs: number): Promise<Response> {
+  const { http, token } = visit;
+  const { ledger } = visit.host;
   await authenticate(ledger, token);
   const { reference, payloads } = askedIn(new URL(http.req.url).searchParams);
   const id = reference === null ? undefined : await findRun(ledger, reference);
   if (http.req.method === 'HEAD') return respond(200, '', TYPE);
 
+  if (payloads) await recordVisit(visit, { form: 'export', via: 'exportBundle' }, { run: id });
   const run = id === undefined ? undefined : { id, steps: () => entriesOfRun(ledger, id) };
   const { outgoing } = http.env;
   try {

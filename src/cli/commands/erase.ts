@@ -1,0 +1,82 @@
+import type { Command } from 'commander';
+import type { z } from 'zod';
+import { previewErasure, requestErasure } from '../../sdk/operations/erasure.js';
+import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
+import * as erasing from '../erasing.js';
+import { erasureDatabaseOption, groups, optionsOf } from '../options.js';
+import { answer, complain, counted, print, safe, withProgress } from '../output.js';
+import { PATIENT_MS } from '../transport.js';
+
+type Preview = z.output<typeof previewErasure.output>;
+type Erased = z.output<typeof requestErasure.output>;
+type Own = Acting & erasing.Whose & erasing.Careful & { readonly wholeRuns?: boolean };
+
+const { entries } = erasing;
+
+export function define(program: Command): void {
+  const command = program
+    .command('erase')
+    .description('remove the content of a person, a run or a data subject; the ledger still verifies')
+    .helpGroup(groups.operate);
+  erasing.withCare(erasing.withWhose(command).addOption(erasing.wholeRunsOption()));
+  for (const option of [reasonOption(), asOption(), erasureDatabaseOption()]) command.addOption(option);
+  command.action(() => {
+    const options = optionsOf<Own>(command);
+    const { dryRun, reason, as, wholeRuns } = options;
+    const sought = { ...erasing.whoseIn(options), wholeRuns };
+    return withActing(options, { access: 'write', timeoutMs: PATIENT_MS }, async (transport) => {
+      if (dryRun || erasing.asksFirst(options)) {
+        const preview = await withProgress(() => 'Searching', transport.call(previewErasure, sought));
+        if (dryRun) return answer(options, preview, [...drawPreview(preview), 'Nothing was changed.'].join('\n'));
+        print(drawPreview(preview).join('\n'));
+        await erasing.confirm('This cannot be undone. Erase?');
+      }
+      const erased = await withProgress(() => 'Erasing', transport.call(requestErasure, { ...sought, reason, as }));
+      answer(options, erased, drawErased(erased).join('\n'));
+      if (erased.status !== 'unfinished') return;
+      complain('error', erasing.UNCLEARED);
+      process.exitCode = 1;
+    });
+  });
+}
+
+function drawPreview(preview: Preview): string[] {
+  const { people, deferred } = preview;
+  const waiting = deferred?.entries ?? 0;
+  return [
+    ...drawFound(preview),
+    ...(people.length > 0 ? [safe(`Erasing the name of ${people.join(', ')} also disables them.`)] : []),
+    `${entries(preview.entries - waiting)} would be erased now${deferred ? `, and ${entries(waiting)} deferred:` : '.'}`,
+    ...erasing.reasonsFor(deferred).map((line) => `  ${line}`),
+  ];
+}
+
+function drawErased(erased: Erased): string[] {
+  const { id, status, deferred } = erased;
+  if (status === 'unfinished') return [...drawFound(erased), `The request ${id} is unfinished.`];
+  const done = `Erased the content of ${entries(erased.entries - (deferred?.entries ?? 0))}, as request ${id}.`;
+  if (!deferred) return [...drawFound(erased), done, 'Backups and earlier exports still hold what they held.'];
+  return [
+    ...drawFound(erased),
+    `${done} Deferred ${entries(deferred.entries)}:`,
+    ...erasing.reasonsFor(deferred).map((line) => `  ${line}`),
+    'A server erases them when they are due. Without one, run `custody retention enforce`.',
+  ];
+}
+
+function drawFound({ entries: count, found, runs, unsearched, contracts }: Preview | Erased): string[] {
+  const grounds = [
+    [found.run, 'in the runs themselves'],
+    [found.person, 'about the person, or by them'],
+    [found.named, 'with a name that was sought'],
+    [found.derived, 'derived from those'],
+  ] as const;
+  return [
+    count === 0 ? 'Found no content.' : `Found content in ${entries(count)}, from ${counted(runs, 'run')}:`,
+    ...grounds.filter(([share]) => share > 0).map(([share, words]) => `  ${entries(share)} ${words}`),
+    ...unsearched.map((name) =>
+      safe(`"${name}" could be an ordinary word, so other runs were not searched for it. --subject does that.`),
+    ),
+    ...contracts.map((id) => `The contract ${id} holds a name that was sought, and a contract cannot be erased.`),
+  ];
+}

@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { documents } from '../../sdk/report/documents.js';
+import { type Whose, wholeRunsOption, whoseIn, withWhose } from '../erasing.js';
+import { groups, optionsOf } from '../options.js';
+import { answer, safe, withProgress } from '../output.js';
+import { fetchInto } from '../saving.js';
+
+export function define(program: Command): void {
+  const command = program
+    .command('extract')
+    .description('write all that `erase` would find to a file, for an access request')
+    .helpGroup(groups.operate);
+  withWhose(command).addOption(wholeRunsOption()).requiredOption('--out <file>', 'JSON Lines, one entry on each');
+  command.action(async () => {
+    const options = optionsOf<Whose & { out: string; wholeRuns?: boolean }>(command);
+    const { out, wholeRuns } = options;
+    const sought = { ...whoseIn(options), wholeRuns };
+    await withProgress(() => 'Searching', fetchInto(out, 'extract', documents.extractData, sought, options));
+    answer(options, { out }, `Wrote ${safe(out)}. It may name other people too, so read it before you hand it over.`);
+  });
+}

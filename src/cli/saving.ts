@@ -1,0 +1,46 @@
+import { createWriteStream } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { newId } from '../model/ids.js';
+import { aboutWhat } from '../retention/about.js';
+import { download } from '../sdk/http.js';
+import { checked } from '../sdk/operation.js';
+import type { Document } from '../sdk/report/documents.js';
+import { recordExport } from './disclosing.js';
+import { type GlobalOptions, withLedger } from './options.js';
+import { PATIENT_MS } from './transport.js';
+
+/** Saves a document as the file `out`. `via` is the command, for the record of the export. */
+export async function fetchInto(
+  out: string,
+  via: string,
+  document: Document,
+  input: object,
+  options: GlobalOptions,
+): Promise<void> {
+  const { server } = options;
+  if (server) {
+    return save(
+      out,
+      await download({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs: PATIENT_MS }, document, input),
+    );
+  }
+  return withLedger(options, 'write', async (ledger) => {
+    await save(out, document.write(ledger, checked(document.input, input)));
+    await recordExport(ledger, { via, ...(await aboutWhat(ledger, input)) });
+  });
+}
+
+/** It takes its name only when it is whole, so that half a report never passes for one. */
+async function save(out: string, parts: AsyncIterable<unknown>): Promise<void> {
+  const partial = `${out}.${newId()}.partial`;
+  async function* bytes(): AsyncGenerator<string | Uint8Array> {
+    for await (const part of parts) yield part instanceof Uint8Array ? part : String(part);
+  }
+  try {
+    await pipeline(bytes, createWriteStream(partial, { flags: 'wx', mode: 0o600 }));
+    await rename(partial, out);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}

@@ -1,0 +1,61 @@
+// A label is stored once, and belongs to every record that refers to it.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { decodeEntry } from '../ledger/decode.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { PAGE_ENTRIES } from '../ledger/pages.js';
+import type { Entry, Kind } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Tables } from '../store/tables.js';
+import { type Keeper, type Keeping, longest, NEVER } from './keeper.js';
+import { keysIn, peopleIn } from './reading.js';
+
+/** Asking about a person, or disabling them, must not make their name last longer. */
+const BOOKKEEPING: readonly Kind[] = ['erasure-request', 'erasure', 'revocation', 'disclosure'];
+/** What an admin set up, or a source's current version: its names never expire, though they can be erased. */
+const STANDING: readonly Kind[] = ['enrolment', 'person-link', 'token', 'revision'];
+const OPAQUE_NAME = /(?<="#)\w{24}/g;
+
+/** The entries from `start` up to, and without, `end` that refer to the labels, newest first. */
+export async function* usesOf(
+  tables: Tables,
+  labels: ReadonlySet<Id>,
+  start: number,
+  end: number,
+): AsyncGenerator<[label: Id, use: Entry]> {
+  for (let top = end; top > start && labels.size > 0; top -= PAGE_ENTRIES) {
+    for (const row of (await tables.entriesBetween(Math.max(start, top - PAGE_ENTRIES), top)).reverse()) {
+      const entry = decodeEntry(row);
+      if (BOOKKEEPING.includes(entry.kind)) continue;
+      const names = row.bytes.match(OPAQUE_NAME) ?? [];
+      for (const label of [...peopleIn(entry), ...keysIn(entry), ...names]) if (labels.has(label)) yield [label, entry];
+    }
+    await nextTurn();
+  }
+}
+
+/**
+ * How long each label is kept, going by the ledger's first `size` entries.
+ * A label for which `isSettled` says yes is looked into no further.
+ */
+export async function keepingLabels(
+  ledger: Ledger,
+  keeper: Keeper,
+  labels: readonly Entry[],
+  size: number,
+  isSettled: (keeping: Keeping) => boolean = () => false,
+): Promise<Map<Id, Keeping>> {
+  const own = new Map<Id, Keeping>();
+  for (const label of labels) own.set(label.id, await keeper.keeping(label));
+  const used = new Map<Id, Keeping>();
+  const open = new Set(own.keys());
+  // An undeclared name's entry comes after its first use.
+  const first = labels.reduce((least, { kind, seq }) => Math.min(least, kind === 'name' ? 0 : seq), size);
+  for await (const [label, use] of usesOf(ledger.store.tables, open, first, size)) {
+    const authority = STANDING.includes(use.kind) ? NEVER : use.kind === 'grant' ? use.body.expires : 0;
+    const earlier = used.get(label) ?? { bars: own.get(label)?.bars ?? [], expires: 0 };
+    const keeping = longest([earlier, await keeper.keepingRunOf(use), { bars: [], expires: authority }]);
+    used.set(label, keeping);
+    if (isSettled(keeping)) open.delete(label);
+  }
+  return new Map([...own, ...used]);
+}

@@ -1,0 +1,67 @@
+import type { Ledger } from '../ledger/ledger.js';
+import type { Fold, View } from '../ledger/view.js';
+import type { Body, Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import type { Tables } from '../store/tables.js';
+import { CHANGES, RULES } from './index-retention.js';
+
+export type RecordClass = Body<'retention-class'>;
+
+export interface Rules {
+  readonly classes: Map<string, RecordClass>;
+  /** Those in force. */
+  readonly holds: Map<Id, Entry<'legal-hold'>>;
+}
+
+const rules: Fold<Rules> = {
+  initial: () => ({ classes: new Map(), holds: new Map() }),
+  apply(state, entry) {
+    if (entry.kind === 'legal-hold') state.holds.set(entry.id, entry);
+    else if (entry.kind === 'hold-release') state.holds.delete(entry.parent as Id);
+    else if (entry.kind === 'retention-class') putClass(state.classes, entry.body);
+    return state;
+  },
+};
+
+export function putClass(classes: Rules['classes'], given: RecordClass): void {
+  if (given.minimum ?? given.maximum) classes.set(given.name, given);
+  else classes.delete(given.name);
+}
+
+export function rulesIn(view: View): Promise<Rules> {
+  return view.fold(RULES, rules);
+}
+
+/** The position of the latest entry under a term, or -1. */
+export async function latestUnder(tables: Tables, term: string): Promise<number> {
+  const end = { time: Number.MAX_SAFE_INTEGER, seq: Number.MAX_SAFE_INTEGER };
+  return (await tables.pageUnder(term, 'newest', end, 1))[0]?.seq ?? -1;
+}
+
+/** Stops an erasure that was judged under rules which have changed since. */
+export class Outdated extends CustodyError {
+  constructor() {
+    super('conflict', 'The holds or the retention rules kept changing meanwhile. Run `custody retention enforce`.');
+  }
+}
+
+const ATTEMPTS = 5;
+
+/** Runs `work` again if it was `Outdated`. It must call `guard` under the lock before each erasure. */
+export async function underSteadyRules<T>(
+  ledger: Ledger,
+  work: (guard: (tables: Tables) => Promise<void>, version: number) => Promise<T>,
+): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    const version = await latestUnder(ledger.store.tables, CHANGES);
+    const guard = async (tables: Tables): Promise<void> => {
+      if ((await latestUnder(tables, CHANGES)) !== version) throw new Outdated();
+    };
+    try {
+      return await work(guard, version);
+    } catch (error) {
+      if (!(error instanceof Outdated) || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
