@@ -124,7 +124,9 @@ async function transaction<T>(pool: pg.Pool, lock: string, work: (client: pg.Poo
 function readerOn(connection: pg.Pool | pg.PoolClient): Reader {
   return {
     async query<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
-      const advice = sql.startsWith('DELETE') ? 'Erasing and reindexing need the erasure role.' : undefined;
+      const advice = sql.startsWith('DELETE')
+        ? 'Erasing and reindexing need the erasure role: give it as --erasure-database, or to reindex as --database.'
+        : undefined;
       return (await reaching(connection.query({ ...prepared(sql), values }), advice)).rows;
     },
   };

@@ -5,7 +5,6 @@ import { type Exported, exportBundle } from '../../ledger/export.js';
 import { checkpointOption, readCheckpoints } from '../anchor-files.js';
 import { recordExport } from '../disclosing.js';
 import { groups, optionsOf } from '../options.js';
-
 import { answer, counted, safe, withProgress } from '../output.js';
 import { submitOption, type WitnessOptions } from '../witness-files.js';
 import { withWitnessedLedger } from '../witnessing.js';
