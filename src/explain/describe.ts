@@ -58,7 +58,11 @@ export class Describer {
     const payloads = material.payloadsOf(entry);
     const source = sourceIn(payloads);
     const person = await this.#personOf(lineage);
-    const asked = Object.keys(entry.payloads ?? {}).filter((name) => PAYLOADS_SHOWN[detail]?.includes(name) ?? true);
+    const erasedOf = (holder: Entry): string[] =>
+      Object.keys(holder.payloads ?? {}).filter(
+        (name) => (PAYLOADS_SHOWN[detail]?.includes(name) ?? true) && material.payloadsOf(holder)[name] === undefined,
+      );
+    const outcomes = material.childrenOf(entry).filter(({ kind }) => kind === 'outcome');
     return {
       id: entry.id,
       sourceId: source?.id ?? null,
@@ -73,7 +77,7 @@ export class Describer {
       causes: entry.causes,
       grant: entry.grant,
       conflicts: material.childrenOf(entry).filter(({ kind }) => kind === 'conflict').length || undefined,
-      erased: some(asked.filter((name) => payloads[name] === undefined)),
+      erased: some([...erasedOf(entry), ...(outcomes.flatMap(erasedOf).includes('result') ? ['result'] : [])]),
     };
   }
 
@@ -98,6 +102,7 @@ export class Describer {
       time: new Date(eventTime(root)).toISOString(),
       gaps: gapsOf(undefined, person),
       content: request?.content,
+      erased: request && request.content === undefined ? ['content', ...(step.erased ?? [])] : step.erased,
       contentFrom: request?.in === root ? undefined : request?.in.id,
     };
   }

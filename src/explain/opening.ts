@@ -9,11 +9,13 @@ import { byEventTime, inSourceOrder } from './order.js';
 export interface Opening {
   /** Absent if the root span has not arrived. */
   readonly root?: StepEntry;
-  readonly request?: { readonly content: Json; readonly in: Entry };
+  /** Its content is absent once erased. */
+  readonly request?: { readonly content?: Json; readonly in: Entry };
 }
 
 /** The request is at the start of a trace or nowhere, so the search for it is bounded. */
 const SEARCHED_ENTRIES = 200;
+const REQUEST_PAYLOADS: Readonly<Record<string, string>> = { span: 'content', delegation: 'task', decision: 'prompt' };
 
 /** `knownRoot` picks one where a trace has several roots. */
 export async function openingOf(ledger: Ledger, trigger: Entry<'trigger'>, knownRoot?: Entry): Promise<Opening> {
@@ -51,8 +53,12 @@ function depthsAmong(entries: readonly Entry[]): (entry: Entry) => number {
 
 async function firstRequest(ledger: Ledger, entries: readonly Entry[]): Promise<Opening['request']> {
   for (const entry of entries) {
-    const content = requestIn(entry, await ledger.payloadsOf(entry, ['content', 'task', 'prompt']));
-    if (content !== undefined) return { content, in: entry };
+    const payloads = await ledger.payloadsOf(entry, Object.values(REQUEST_PAYLOADS));
+    const content = requestIn(entry, payloads);
+    const name = REQUEST_PAYLOADS[entry.kind] ?? '';
+    // A later message must not pass for a request that was erased.
+    const isErased = entry.payloads?.[name] !== undefined && payloads[name] === undefined;
+    if (content !== undefined || isErased) return { content, in: entry };
   }
   return undefined;
 }

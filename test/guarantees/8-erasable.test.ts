@@ -72,7 +72,7 @@ onBothStores('guarantee 8: erasable', (fresh) => {
       await open.begin();
       const erasing = json(location, 'erase', '--person', name);
       const people = 'SELECT 1 FROM payloads p, entries e WHERE e.seq = p.seq AND e.bytes LIKE \'%"kind":"person"%\'';
-      await eventually(async () => expect(await sql(location, people)).toHaveLength(PEOPLE.length - at), 60_000);
+      await eventually(async () => expect(await sql(location, people)).toHaveLength(PEOPLE.length - at));
       await sleep(300);
       await open.end();
       const [erased] = await erasing;

@@ -16,7 +16,7 @@ onBothStores('a maximum', (fresh) => {
     const location = await fresh();
     const { runOf, keep, advance, enforce, call, verifies } = await office(location);
     await keep('all', { maximum: '30d' });
-    await runOf('olga', 'older-content', (run) => run.state.write('older-key', 1, { basedOn: 0 }));
+    await runOf('olga', 'older-content', (run) => run.state.read('older-key'));
     await runOf('regular', 'older-too');
     advance(10 * DAY);
     await runOf('regular', 'newer-content', (run) => run.decide({ model: 'a-model' }));

@@ -26,7 +26,7 @@ onBothStores('servers', (fresh) => {
     expect(await through(1, 'erase', '--person', 'Nora Quinn')).toMatchObject([{ status: 'deferred', by: 'carol' }]);
     await through(0, 'hold', 'release', hold.id);
 
-    await eventually(async () => expect(await all('erasure-end')).toHaveLength(1), 15_000);
+    await eventually(async () => expect(await all('erasure-end')).toHaveLength(1));
     await Promise.all(servers.map(({ stop }) => stop()));
     expect([await all('erasure-end'), await all('revocation')].map(({ length }) => length)).toEqual([1, 1]);
     expect(tracesOf(location, ['Quinn', 'her-secret'])).toEqual([]);
@@ -43,10 +43,11 @@ onBothStores('servers', (fresh) => {
     const server = await serveHere(location);
     const token = await server.token('viewer', 'carol');
     const views = [...runs.map((run) => `/v1/why/${run}`), '/v1/runs'];
-    const unrecorded = ['/v1/key', '/v1/why/nothing', '/v1/bundle?payloads=false'];
+    const unrecorded = ['/v1/key', '/v1/why/nothing'];
     const exports = ['/v1/runs.csv?person=alice', `/v1/bundle?run=${runs[0]}`, '/v1/runs.csv?person=alice'];
 
     for (const path of [...views, ...unrecorded]) await Promise.all([1, 2].map(() => server.request(token, path)));
+    expect((await server.request(token, '/v1/bundle?payloads=false')).status).toBe(200);
     for (const path of exports) await server.request(token, path);
 
     expect((await server.request(token, '/v1/disclosures')).body.disclosures).toMatchObject([

@@ -128,7 +128,9 @@ onBothStores('who may ask a server', (fresh) => {
       // A request that was not understood shows little about who may see what.
       const advice = `Give these their fields in \`known\` or \`alsoAt\`:\n${[...misunderstood.values()].join('\n')}`;
       expect(misunderstood.size, advice).toBeLessThan(routes.length / 10);
-      expect(await gate.ledger.size()).toBe(size);
+      // The owner's own views are on record.
+      const since = await gate.ledger.between(size, await gate.ledger.size());
+      expect(since.filter(({ kind, body }) => kind !== 'disclosure' || body.token !== tokenId(owner))).toEqual([]);
       stop.abort();
       await ended;
     }, grant.token);

@@ -7,7 +7,6 @@ import type { ServerOptions } from '../../server/serve.js';
 import { type ArchiveOptions, archiveOption } from '../archive-option.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
 import { LOG_FORMATS, logAs } from '../log.js';
-
 import {
   duration,
   erasureDatabaseOption,
