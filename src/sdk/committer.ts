@@ -4,7 +4,7 @@ import { type Id, newId } from '../model/ids.js';
 import type { Transport } from './operation.js';
 import { admitAction, listCommits } from './operations/actions.js';
 import { isPassing, throughOutage } from './outage.js';
-import { type Ended, reportOutcome } from './outcome.js';
+import { type Ended, reportOutcome, statusOfThrow } from './outcome.js';
 
 /**
  * Carries out one admitted action, with the credentials that only the committer holds. `action.id` is its idempotency
@@ -81,9 +81,7 @@ async function carryOut(transport: Caller, action: Id, { handlers, onEnded, onWa
   try {
     ended = { action, status: 'ok', result: await (handlers[tool] as Handler)(args, { id: action, signal }) };
   } catch (error) {
-    // By its code and not its class, since a handler's module may have its own copy of this package.
-    const isUnknown = signal.aborted || (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
-    ended = { action, status: isUnknown ? 'unknown' : 'error', result: error };
+    ended = { action, status: statusOfThrow(error, signal), result: error };
   }
   await reportOutcome(transport, { ...ended, admission }, undefined, onWarning);
   onEnded({ ...ended, tool });

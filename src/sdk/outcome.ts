@@ -11,6 +11,13 @@ export interface Ended {
   readonly admission?: Id;
 }
 
+/** What a tool's throw says of its effect. A caller that gave up on a tool has not stopped it. */
+export function statusOfThrow(error: unknown, signal?: AbortSignal): 'error' | 'unknown' {
+  // By its code and not its class, since the tool's module may have its own copy of this package.
+  const isUnknown = signal?.aborted || (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
+  return isUnknown ? 'unknown' : 'error';
+}
+
 /**
  * Reports how a tool ended. It never throws: the effect has happened, and an error here would invite the caller to
  * repeat it. A result that cannot be stored is replaced by the reason, and an outcome that is lost reads `unknown`.

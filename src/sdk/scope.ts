@@ -13,7 +13,7 @@ import { type Objectives, objectivesOf } from './objectives.js';
 import type { Operation, Transport } from './operation.js';
 import { admitAction, proposeAction } from './operations/actions.js';
 import * as runs from './operations/runs.js';
-import { type Ended, reportOutcome } from './outcome.js';
+import { type Ended, reportOutcome, statusOfThrow } from './outcome.js';
 import type { CallOptions, Caused, Decision, Delegation, Handoff, Proposed, Run, Tool, ToolCode } from './run.js';
 import { SharedState, type State } from './state.js';
 import { type Answer, answerAfter, asProposed } from './waiting.js';
@@ -172,12 +172,15 @@ export class Scope implements Run {
     const answer = unlessDenied(await this.ask(name, args, { causes, confidence, attempt, rejoin, onPending, signal }));
     if (answer.status !== 'admitted') return committed(answer) as Result;
     const action = answer.id;
+    if (signal?.aborted) {
+      await this.finish({ action, status: 'error', result: signal.reason });
+      throw signal.reason;
+    }
     let result: Result;
     try {
-      signal?.throwIfAborted();
       result = await this.enter(() => code(args, { id: action }));
     } catch (error) {
-      await this.finish({ action, status: 'error', result: error });
+      await this.finish({ action, status: statusOfThrow(error, signal), result: error });
       throw error;
     }
     await this.finish({ action, status: 'ok', result });

@@ -1,4 +1,3 @@
-import type { CustodyError } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
 import type { Port, StepPort } from '../workflow/driver/port.js';
 import type { Taken } from '../workflow/host/taking.js';
@@ -7,7 +6,7 @@ import type { WorkflowResult } from '../workflow/workflow.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
 import * as driving from './operations/driving.js';
 import { getWorkflow } from './operations/workflows.js';
-import type { Ended } from './outcome.js';
+import { type Ended, statusOfThrow } from './outcome.js';
 import { Scope, type Session } from './scope.js';
 
 /** `token` is the standing grant's under which the run was opened, if it was. */
@@ -48,8 +47,7 @@ function stepPortOf(session: Session, run: Id, driver: string | undefined, taken
       try {
         ended = { action, status: 'ok', result: await acting.enter(code) };
       } catch (error) {
-        const isUnknown = (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
-        ended = { action, status: isUnknown ? 'unknown' : 'error', result: error };
+        ended = { action, status: statusOfThrow(error), result: error };
       }
       await scope.finish(ended);
       return ended;

@@ -84,6 +84,21 @@ for (const way of ['openCustody', 'connect']) {
         expect(await gate.step(id)).toMatchObject({ outcome: 'error', result: { message: 'no such file' } });
       });
 
+      it('records as unknown a tool that says so, or that throws after its caller gave up', async () => {
+        const { run, gate } = await setUp(await fresh(), contract);
+        const caller = new AbortController();
+        const ids = [];
+        const failing = (fail) => (_, action) => ids.push(action.id) && fail();
+        const lost = failing(() => Promise.reject(Object.assign(new Error('lost'), { code: 'unknown-outcome' })));
+        const abandoned = failing(() => {
+          caller.abort();
+          caller.signal.throwIfAborted();
+        });
+        await expect(run((run) => run.tool('read', lost)({}))).rejects.toThrow('lost');
+        await expect(run((run) => run.tool('read', abandoned)({}, { signal: caller.signal }))).rejects.toThrow('abort');
+        expect(await Promise.all(ids.map(async (id) => (await gate.step(id)).outcome))).toEqual(['unknown', 'unknown']);
+      });
+
       it('keeps parallel runs and delegates apart', async () => {
         const { run, custody, gate } = await setUp(await fresh(), contract);
         const read = custody.tool('read', ownId);

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Id } from '../../model/ids.js';
 import { exactJson, nearestJson } from '../../model/json.js';
 import type { Client } from '../../sdk/custody.js';
+import { statusOfThrow } from '../../sdk/outcome.js';
 import type { Scope } from '../../sdk/scope.js';
 import type { Pending } from '../../sdk/waiting.js';
 import { Asking, needsPerson } from './asking.js';
@@ -166,8 +167,7 @@ async function execute(
   try {
     result = await scope.enter(code);
   } catch (error) {
-    // A host that gives up on a tool does not stop it.
-    await scope.finish({ action, status: signal?.aborted ? 'unknown' : 'error', result: error });
+    await scope.finish({ action, status: statusOfThrow(error, signal), result: error });
     throw error;
   }
   await scope.finish({ action, status: isFailure?.(result) ? 'error' : 'ok', result });
