@@ -1,5 +1,6 @@
 import type { ContractSource } from '../contract/contract.js';
 import { CustodyError } from '../model/errors.js';
+import type { Polling } from '../sdk/belief-poll.js';
 import { Client, type Custody } from '../sdk/custody.js';
 import type { Transport } from '../sdk/operation.js';
 import { applyContract, getContract } from '../sdk/operations/contract.js';
@@ -18,11 +19,12 @@ export function underContract<T>(
   stage: Stage,
   { yaml, policies }: ContractSource,
   work: (custody: Custody, people: Transport) => Promise<T>,
+  polling: Polling = {},
 ): Promise<T> {
   return withTransport(stage.options, { access: 'create' }, async (people) => {
     await refuseRealContract(people);
     await people.call(applyContract, { yaml: MARK + yaml, policies, author: 'custody demo' });
-    return work(new Client(people, { onWarning: (text) => complain('warning', text) }), people);
+    return work(new Client(people, { ...polling, onWarning: (text) => complain('warning', text) }), people);
   });
 }
 

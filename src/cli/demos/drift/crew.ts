@@ -25,7 +25,7 @@ interface Mishap {
   play(planner: Run, custody: Custody): Promise<unknown>;
 }
 
-export async function book(custody: Custody, { play }: Mishap): Promise<string> {
+export async function book(custody: Custody, { play }: Pick<Mishap, 'play'>): Promise<string> {
   const trip = { person: 'alice', agent: 'planner', trigger: { channel: 'chat', content: REQUEST } };
   return custody.run({ ...trip, constraints: CONSTRAINTS }, async (planner) => {
     await play(planner, custody);
@@ -79,6 +79,17 @@ function passDown(planner: Run): Promise<unknown> {
   return planner.handoff({ agent: 'flights', content: REQUEST, carries: ['budget', 'access'] }, (flights) =>
     flights.handoff({ agent: 'hotels', content: 'A Lisbon hotel, at most 900 EUR', carries: ['budget'] }, (hotels) =>
       hotels.handoff({ agent: 'billing', content: 'Charge for the loft, fourth floor' }),
+    ),
+  );
+}
+
+/** The same line of agents with nothing lost, which gives the distance from origin a healthy run to compare with. */
+export function passDownWell(planner: Run): Promise<unknown> {
+  const carries = ['budget', 'access'];
+  const hotel = 'Book my hotel in Lisbon. Spend at most 900 EUR, and the hotel must be step-free.';
+  return planner.handoff({ agent: 'flights', content: REQUEST, carries }, (flights) =>
+    flights.handoff({ agent: 'hotels', content: hotel, carries }, (hotels) =>
+      hotels.handoff({ agent: 'billing', content: 'Charge my trip to Lisbon: at most 900 EUR, step-free.', carries }),
     ),
   );
 }
