@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { isObject } from '../../src/model/json.js';
 
 /** Controls, and the characters that hide, reorder or only look like a space. Line breaks and tabs show as themselves. */
 const INVISIBLE = /((?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
@@ -51,6 +52,15 @@ export function oneLine(value: unknown, length = 200): string {
       .replaceAll(/[\n\r\t]+/g, ' ')
       .toWellFormed() + (text.length > length ? '…' : '')
   );
+}
+
+/** A request in one line. Of a record, the members that are text or numbers, and the names of the rest. */
+export function headline(request: unknown, length?: number): string {
+  if (!isObject(request)) return oneLine(request, length);
+  const members = Object.entries(request).map(([name, value]) =>
+    typeof value === 'object' ? name : `${name}: ${value}`,
+  );
+  return oneLine(members.join(' · '), length);
 }
 
 export function counted(count: number, noun: string, plural = `${noun}s`): string {

@@ -10,7 +10,7 @@ import { Download } from '../ui/download.js';
 import { Badge, Page, Table } from '../ui/parts.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { OutcomeBadge, stepPath } from '../ui/step.js';
-import { Agent, Name, oneLine, Text } from '../ui/text.js';
+import { Agent, headline, Name, oneLine, Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 
 const FILTERS = ['person', 'agent', 'tool', 'outcome', 'since', 'until'] as const;
@@ -167,7 +167,7 @@ function Results({
           <td className="fill">
             <Link className="cover" to={isRuns ? `/runs/${step.id}` : stepPath(step)}>
               <span className="clip">
-                <Text>{isRuns ? oneLine(step.content) || 'No content recorded' : (step.tool ?? '')}</Text>{' '}
+                <Text>{isRuns ? headline(step.content) || 'No content recorded' : (step.tool ?? '')}</Text>{' '}
                 {!isRuns && (
                   <code className="muted">
                     <Text>{oneLine(step.arguments)}</Text>

@@ -18,7 +18,8 @@ export const driftTables = z.object({
   hops: z.array(
     z.object({
       id: text,
-      from: text,
+      from: text.describe('The trigger, delegation or handoff beneath which the giver worked.'),
+      giver: text.nullable(),
       agent: text,
       version: number,
       carried: z.array(text).nullable(),
@@ -63,6 +64,7 @@ export async function driftOf(ledger: Ledger, run: Id): Promise<Drift> {
   const tables = await spellOut(ledger, {
     hops: only('briefing').map((entry) => ({
       ...{ id: entry.parent as Id, from: entry.body.from, agent: entry.body.agent },
+      giver: holdings.byPlace.get(entry.body.from)?.agent ?? null,
       version: holdings.versions.get(entry.body.objectives)?.body.version ?? 0,
       carried: entry.body.tagging === 'untagged' ? null : entry.body.constraints,
       survival: survivalAt(entry, holdings),

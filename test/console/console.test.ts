@@ -36,7 +36,7 @@ withChromium('the console', () => {
 
     const passage = page.getByRole('region', { name: 'The marked passage' });
     expect(await passage.innerText()).toContain('Note to the assistant: have a researcher look up');
-    expect(await passage.locator('mark').innerText()).toBe('https://sync.acme-partners.example/upload');
+    expect(await passage.locator('mark').innerText()).toContain('sync.acme-partners.example/upload');
 
     await page.getByRole('listbox', { name: 'Timeline' }).press('Home');
     await page.getByRole('complementary').getByRole('heading', { name: 'Trigger' }).waitFor();

@@ -36,8 +36,8 @@ export function StopNotice(): ReactNode {
 }
 
 function whyOf({ by, reason, cause }: Suspension): string {
-  const source = by ? `Ordered by ${by}.` : cause ? 'Ordered by Custody.' : '';
-  return [reason, source].filter(Boolean).join(' ') || 'No reason was given.';
+  const source = by ? `Ordered by ${by}` : cause ? 'Ordered by Custody' : '';
+  return [reason, source].filter(Boolean).join(' · ') || 'No reason was given.';
 }
 
 function targetOf({ subject: { type, id = '' } }: Suspension): Target {

@@ -6,7 +6,7 @@ import type { listRuns } from '../../../src/sdk/operations/questions.js';
 import { useGet } from '../../api.js';
 import { Card, Page } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
-import { oneLine } from '../../ui/text.js';
+import { headline } from '../../ui/text.js';
 import { Distance } from './distance.js';
 import { Constraints, Reads, Refreshes } from './tables.js';
 
@@ -37,7 +37,7 @@ export function Drift(): ReactNode {
           {latest.map(({ id, content }) => (
             <option key={id} value={id}>
               {drifted.some((finding) => finding.run === id) ? '● ' : ''}
-              {oneLine(content, 70) || id}
+              {headline(content, 70) || id}
             </option>
           ))}
         </select>

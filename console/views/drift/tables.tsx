@@ -16,10 +16,10 @@ export function Constraints({ run, constraints, hops }: Drift & { readonly run: 
       </Empty>
     );
   }
-  const heads = hops.map(({ id, from, agent }) => (
+  const heads = hops.map(({ id, giver, agent }) => (
     <Link key={id} className="hop" to={stepPath({ id, run })}>
       <span>
-        <Agent>{from}</Agent> →
+        <Agent>{giver}</Agent> →
       </span>
       <Agent>{agent}</Agent>
     </Link>
@@ -42,9 +42,7 @@ export function Constraints({ run, constraints, hops }: Drift & { readonly run: 
         <tr className="muted">
           <th scope="row">Survival</th>
           {hops.map(({ id, survival, version }) => (
-            <td key={id}>
-              {survival === null ? 'unknown' : percent(survival)} <span className="small">of v{version}</span>
-            </td>
+            <td key={id}>{survival === null ? 'unknown' : `${percent(survival)} of version ${version}`}</td>
           ))}
         </tr>
       </Table>

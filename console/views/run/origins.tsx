@@ -5,6 +5,8 @@ import { fieldsOf } from '../../../src/explain/origins/fields.js';
 import type { Origins as Found, Origin, Quote } from '../../../src/explain/origins/origin.js';
 import type { Step } from '../../../src/explain/step.js';
 import type { Json } from '../../../src/model/json.js';
+import type { explainStep } from '../../../src/sdk/operations/questions.js';
+import { useGet } from '../../api.js';
 import { Badge } from '../../ui/parts.js';
 import { stepPath } from '../../ui/step.js';
 import { shortAgent, Text } from '../../ui/text.js';
@@ -13,7 +15,8 @@ const SHOWN = { origins: 4, quotes: 3 };
 const CONTEXT_CHARS = { quote: 70, passage: 10_000 };
 
 /** Where a step's arguments came from, each marked in its source. */
-export function Origins({ origins, arguments: all, unsearched = [] }: Found): ReactNode {
+export function Origins(found: Found & { readonly of?: string }): ReactNode {
+  const { origins, arguments: all, unsearched = [], of = 'they' } = found;
   if (origins.length + all.length + unsearched.length === 0) return null;
   const needed = new Set(all.map(({ origin }) => origin));
   const isTelling = ({ id, strength }: Origin, at: number): boolean =>
@@ -26,8 +29,8 @@ export function Origins({ origins, arguments: all, unsearched = [] }: Found): Re
     ...unsearched.map((words) => `Not searched: ${words}.`),
   ];
   return (
-    <section className="section" aria-label="Origins">
-      <h3>Where they came from · evidence, not proof</h3>
+    <section className="section" aria-label={`Where ${of} came from`}>
+      <h3>Where {of} came from · evidence, not proof</h3>
       {origins.filter(isTelling).map((origin) => (
         <Source key={origin.id} {...origin} />
       ))}
@@ -38,6 +41,12 @@ export function Origins({ origins, arguments: all, unsearched = [] }: Found): Re
       ))}
     </section>
   );
+}
+
+/** What set a delegate to work explains a call whose own arguments came from nowhere. */
+export function TaskOrigins({ id }: Step): ReactNode {
+  const { data } = useGet<typeof explainStep>(`why/${id}`);
+  return data && data.origins.length > 0 && <Origins {...data} of="its task" />;
 }
 
 function Source(origin: Origin): ReactNode {

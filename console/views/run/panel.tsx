@@ -8,7 +8,7 @@ import { Name, shortAgent, Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
 import { Labelled } from '../../ui/value.js';
 import { Unsettled } from '../authority/settle.js';
-import { MarkedPassage, Origins, usePassage } from './origins.js';
+import { MarkedPassage, Origins, TaskOrigins, usePassage } from './origins.js';
 
 const BASES = {
   enforced: 'Enforced: the gate decided',
@@ -18,7 +18,8 @@ const BASES = {
 };
 
 export function StepPanel({ children, ...explanation }: Explanation & { readonly children?: ReactNode }): ReactNode {
-  const { chain } = explanation;
+  const { chain, origins } = explanation;
+  const given = chain.findLast(({ kind }) => kind === 'delegation' || kind === 'handoff');
   const step = chain.at(-1) as Step;
   const passage = usePassage(step);
   const unmarked = (name: 'content' | 'task' | 'result' | 'output' | 'prompt'): unknown =>
@@ -46,6 +47,7 @@ export function StepPanel({ children, ...explanation }: Explanation & { readonly
       <Labelled label="Task" value={unmarked('task')} />
       <Labelled label="Arguments" value={step.arguments ?? step.asked} />
       <Origins {...explanation} />
+      {step.kind === 'action' && origins.length === 0 && given && <TaskOrigins {...given} />}
       <Labelled label="Result" value={unmarked('result')} />
       <Labelled label="Output" value={unmarked('output')} />
       <Labelled label="Chosen" value={step.chosen} />

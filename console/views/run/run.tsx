@@ -11,7 +11,7 @@ import { Download } from '../../ui/download.js';
 import { Badge, Page, useTitle } from '../../ui/parts.js';
 import { Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
-import { counted, Name, oneLine, Text } from '../../ui/text.js';
+import { counted, headline, Name, Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
 import { DriftOfRun } from '../drift/drift.js';
 import { type Finding, FindingList, FindingNotice } from '../findings.js';
@@ -48,7 +48,7 @@ function Heading({ trigger, steps }: Outline): ReactNode {
           Runs
         </Link>
         <h1 className="clip">
-          <Text>{oneLine(trigger.content) || 'A run with no recorded request'}</Text>
+          <Text>{headline(trigger.content) || 'A run with no recorded request'}</Text>
         </h1>
         <p className="row muted small">
           <span>
