@@ -4,11 +4,11 @@ import { custody, json } from '../support/cli.js';
 import { governed } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
 
-it('demo drift leaves one finding of each kind, in a ledger that verifies', async () => {
+it('demo drift leaves one finding of each kind but a breach, in a ledger that verifies', async () => {
   const place = await freshSqlite();
   await json({}, 'demo', 'drift', '--data', place.data);
   const findings = await json(place, 'findings');
-  expect(findings.map(({ kind }) => kind).sort()).toEqual([...FINDING_KINDS].sort());
+  expect(findings.map(({ kind }) => kind).sort()).toEqual(FINDING_KINDS.filter((kind) => kind !== 'breach').sort());
   for (const { run, evidence } of findings) expect([typeof run, evidence.length > 0]).toEqual(['string', true]);
 
   const [{ id, run }] = findings;
