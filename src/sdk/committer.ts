@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type CustodyError, messageOf } from '../model/errors.js';
+import { messageOf } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
 import type { Transport } from './operation.js';
 import { admitAction, listCommits } from './operations/actions.js';
