@@ -7,6 +7,7 @@ import type { Body, Entry } from '../model/entry.js';
 import { checkpointText, type TreeHead } from './checkpoint.js';
 import { formatVerifierKey, type Note, parseKey, type VerifierKey } from './note.js';
 import { decode, utf8, verifyEd25519 } from './primitives.js';
+import { isCount } from './proofs.js';
 
 export interface Rotation extends TreeHead {
   readonly key: VerifierKey;
@@ -27,7 +28,7 @@ export function rotationText(rotation: Rotation): string {
 export function rotationIn({ text }: Note): Rotation | undefined {
   const [, origin = '', digits, base64 = '', spelled] = text.split('\n');
   const [size, root, key] = [Number(digits), decode(base64, 'base64'), keyIn(spelled)];
-  if (!Number.isSafeInteger(size) || root?.length !== 32 || key?.name !== origin) return undefined;
+  if (!isCount(size) || root?.length !== 32 || key?.name !== origin) return undefined;
   const rotation = { origin, size, root, key };
   return rotationText(rotation) === text ? rotation : undefined;
 }

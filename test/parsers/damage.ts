@@ -4,8 +4,10 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { CustodyError } from '../../src/model/errors.js';
 
-/** `DAMAGE=50` makes each search fifty times as long. */
-export const runs = (usual: number) => ({ numRuns: usual * Number(process.env.DAMAGE ?? 1) });
+const { DAMAGE } = process.env;
+
+/** The same cases each time, unless `DAMAGE=20` asks for twenty times as many, and new ones. */
+export const runs = (usual: number) => (DAMAGE ? { numRuns: usual * Number(DAMAGE) } : { numRuns: usual, seed: 1 });
 
 const AWKWARD = [
   ...'"\'\\{}[]():;,.-+=/*&#%@|01e \t\n\r\0\u00a0\u2028\ufeff\ufffd—é٣😀',

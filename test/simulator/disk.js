@@ -8,14 +8,15 @@ import { sleep } from './time.js';
 export const TENANT = 'firm';
 
 /** A simulated crash loses no page, so a real sync would only take time. */
-const ROOT = existsSync('/dev/shm') ? '/dev/shm' : tmpdir();
+const ROOT = mkdtempSync(join(existsSync('/dev/shm') ? '/dev/shm' : tmpdir(), 'custody-simulated-'));
+process.once('exit', () => rmSync(ROOT, { recursive: true }));
 
 const failure = (what) => new CustodyError('unavailable', `Simulated: ${what}.`);
 
 export class Disk {
   /** A copy of each entry and its payloads, taken as it is committed. No erasure reaches it. */
   committed = [];
-  data = mkdtempSync(join(ROOT, 'custody-simulated-'));
+  data = mkdtempSync(join(ROOT, 'data-'));
   #world;
   #store;
 

@@ -21,6 +21,8 @@ if (![from, seeds].every((number) => Number.isSafeInteger(number) && number > 0)
   process.exit(2);
 }
 
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
+
 const faults = Object.fromEntries(Object.keys(FAULTS).map((fault) => [fault, 0]));
 /** `roots` has each seed's last Merkle root, which covers every byte of its ledger. */
 const summary = { seeds: 0, entries: 0, toolStarts: 0, faults, recorded: {}, roots: [], failures: [] };

@@ -35,26 +35,32 @@ try {
   for (const part of ['package.json', 'dist', 'test/simulator'])
     cpSync(join(ROOT, part), join(copy, part), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'), 'junction');
+  let seeds = 1;
   for (const mutation of chosen) {
-    const path = join(copy, 'dist', mutation.file);
-    writeFileSync(path, original(mutation).split(mutation.text).join(mutation.replacement));
-    const caught = firstFinding(mutation);
+    const { guarantee, name, file, text, replacement } = mutation;
+    const path = join(copy, 'dist', file);
+    console.log(`${guarantee}: ${name}`);
+    writeFileSync(path, original(mutation).split(text).join(replacement));
+    // Only the check of that very guarantee counts.
+    const caught = failures('--seeds', MOST_SEEDS, '--until', guarantee).find((each) => each.guarantee === guarantee);
     writeFileSync(path, original(mutation));
-    console.log(`${mutation.guarantee}: ${mutation.name}`);
     console.log(caught ? `  caught by seed ${caught.seed}. ${caught.finding}` : `  NOT CAUGHT in ${MOST_SEEDS} seeds.`);
-    if (!caught) process.exitCode = 1;
+    if (caught) seeds = Math.max(seeds, caught.seed);
+    else process.exitCode = 1;
   }
+  const [unearned] = failures('--seeds', seeds);
+  if (unearned) throw new Error(`Seed ${unearned.seed} fails with nothing broken, so this shows nothing.`);
+  console.log(`With nothing broken, seeds 1 to ${seeds} pass.`);
 } finally {
   rmSync(copy, { recursive: true });
 }
 
-/** Only the check of that very guarantee counts. */
-function firstFinding({ guarantee, name }) {
-  const { stdout, stderr } = spawnSync(
-    process.execPath,
-    [join(copy, 'test/simulator/main.js'), '--json', '--seeds', MOST_SEEDS, '--until', guarantee],
-    { encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY },
-  );
-  if (stdout === '') throw new Error(`The simulator did not run with "${name}".\n${stderr}`);
-  return JSON.parse(stdout).failures.find((failure) => failure.guarantee === guarantee);
+function failures(...options) {
+  const args = [join(copy, 'test/simulator/main.js'), '--json', ...options];
+  const { stdout, stderr } = spawnSync(process.execPath, args, {
+    encoding: 'utf8',
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+  if (stdout === '') throw new Error(`The simulator did not run.\n${stderr}`);
+  return JSON.parse(stdout).failures;
 }
