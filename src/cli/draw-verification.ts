@@ -1,6 +1,7 @@
 import type { ArchiveVerification } from '../archive/verify.js';
 import type { Verification } from '../proof/verifier/report.js';
 import { counted, paint, safe } from './output.js';
+import { showTime } from './time.js';
 
 const entries = (count: number): string => counted(count, 'entry', 'entries');
 
@@ -11,9 +12,7 @@ export function drawVerification(result: Result): string[] {
   return [
     ok ? verdict(result) : `${paint(['bold', 'red'], 'Failed:')} ${counted(problems.length, 'problem')}.`,
     ...problems.map(({ code, message }) => `  ${paint('red', code)}  ${safe(message)}`),
-    ...result.witnesses.map(
-      ({ name, size, time }) => `  ${safe(name)} cosigned ${entries(size)} at ${time.replace('.000', '')}`,
-    ),
+    ...result.witnesses.map(({ name, size, time }) => `  ${safe(name)} cosigned ${entries(size)} at ${showTime(time)}`),
     ...(result.archive ? [archiveInWords(result.archive)] : []),
     ...(ok && erased > 0 ? [`The content of ${entries(erased)} was erased, and the ledger records that.`] : []),
     ...(ok && unchecked.length > 0 ? ['Not checked:', ...unchecked.map(({ message }) => `  - ${safe(message)}`)] : []),

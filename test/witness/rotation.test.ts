@@ -2,6 +2,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { entriesOfRun } from '../../src/explain/run-entries.js';
+import { resumeWorkflow, runWorkflow } from '../../src/index.js';
 import { reindex } from '../../src/ledger/reindex.js';
 import { parseCheckpoint } from '../../src/proof/checkpoint.js';
 import { formatVerifierKey, isSignedBy, parseVerifierKey, verifierKey } from '../../src/proof/note.js';
@@ -21,7 +22,8 @@ import {
   SIZE,
 } from '../proof/fixtures.js';
 import { verifyIndependently } from '../proof/independent-verifier.js';
-import { freshSqlite, onBothStores, sql } from '../support/stores.js';
+import { dropGuards, freshSqlite, onBothStores, sql } from '../support/stores.js';
+import { chain, crew, worker } from '../workflow/crew.js';
 import { backupOf, findingsIn, seat, sizeOf, startWitness } from './fixtures.js';
 
 const keyFileIn = ({ data }) =>
@@ -153,4 +155,27 @@ it('brings witnesses through rotations by itself, whichever key each was given',
   }
   const witnesses = [early.key, late.key, told.key];
   expect(await checkStore(location, { key, witnesses })).toMatchObject({ ok: true, trust: 'witnessed', uncovered: 0 });
+});
+
+it('reports a witness that it cannot bring through a rotation, until that is given the key', async () => {
+  const { ledger, location, key } = await history(await freshSqlite());
+  const witness = await startWitness([key]);
+  const current = await rotate(ledger);
+  await dropGuards(location);
+  await sql(location, 'DELETE FROM checkpoints WHERE size = ?', SIZE);
+  const { submit } = seat(ledger, witness);
+  await submit();
+  expect(await findingsIn(ledger)).toMatchObject([{ kind: 'witness-refused', detail: { reason: 'key' } }]);
+  witness.follow(current);
+  await submit();
+  expect(await checkStore(location, { key, witnesses: [witness.key] })).toMatchObject({ ok: true, uncovered: 0 });
+});
+
+it('leaves each plan signed by the key of its day', async () => {
+  const { start, record, ledger } = await crew({ runWorkflow, resumeWorkflow, module: '' }, await freshSqlite());
+  const workflow = chain({ a: worker(() => 1) });
+  const before = await start(workflow);
+  await ledger.rotateKey();
+  for (const { run } of [before, await start(workflow)])
+    expect((await record(run)).plans).toMatchObject([{ signed: true }]);
 });

@@ -5,7 +5,6 @@ import { formatNote, type Note, parseNote } from '../../proof/note.js';
 import { encode } from '../../proof/primitives.js';
 import type { SignedRotation } from '../../proof/rotation.js';
 import { formatSubmission } from '../../proof/submission.js';
-import { tampered } from '../decode.js';
 import { storedKeyChain } from '../key-chain.js';
 import type { Ledger } from '../ledger.js';
 import { Prover } from '../prover.js';
@@ -95,10 +94,10 @@ export class WitnessClient {
   }
 
   /** Offers the last checkpoint of the key that the rotation retired, and gives the witness's status. */
-  async #bringTo({ size }: SignedRotation, signal: AbortSignal): Promise<number> {
+  async #bringTo({ size }: SignedRotation, signal: AbortSignal): Promise<number | undefined> {
     const [last] = await this.#ledger.store.tables.checkpointsBelow(size + 1, 1);
-    if (last?.size !== size) throw tampered(`The checkpoint before the rotation at entry ${size} is missing`);
-    return (await this.#offer(parseCheckpoint(last.note), signal)).status;
+    // A restored ledger may lack it. The witness then refuses the new key, which is reported as any refusal is.
+    return last?.size === size ? (await this.#offer(parseCheckpoint(last.note), signal)).status : undefined;
   }
 
   async #keep({ note, size }: Checkpoint, lines: string): Promise<void> {
