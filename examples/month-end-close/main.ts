@@ -31,7 +31,7 @@ const request = readRequest();
 try {
   const result = await close(request);
   console.log(request.json ? JSON.stringify(result) : describe(result).join('\n'));
-  console.error(`\nRecorded as run ${result.run} in ${request.data}.`);
+  console.error(`\nRecorded in ${request.data}. \`custody plans ${result.run}\` shows each step.`);
   process.exitCode = result.status === 'succeeded' ? 0 : 1;
 } catch (error) {
   if (!(error instanceof CustodyError)) throw error;

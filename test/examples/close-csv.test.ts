@@ -22,6 +22,11 @@ describe('a CSV file of the close', () => {
     { date: '2026-03-14', reference: '', description: 'Fee', amount: '-35.00' },
   ];
 
+  it('reads a reference that was written out as a decimal', () => {
+    const { rows } = read('Date,Num,Amount\n2026-03-02,1041.0,5\n2026-03-02,2026.03,5\n');
+    expect(rows.map(({ reference }) => reference)).toEqual(['1041', '2026.03']);
+  });
+
   it.each([
     ['plain', 'date,ref,description,amount\n2026-03-02,INV-1,"Müller, Ltd",1250.5\n2026-03-14,,Fee,-35\n'],
     [

@@ -177,6 +177,22 @@ describe('blame from the record alone', () => {
     expect(await pay(deciding)).toEqual(['lead', 'payee', 'step']);
   });
 
+  it("takes a workflow's run, or its closing reply, for the step that gave its output", async () => {
+    const { custody, start, entries } = await crew(driver, await freshSqlite());
+    const { run } = await start(chain({ read: worker(misread), tax: worker(tax) }), INVOICE);
+    const [, taxed, closing] = await entries('reply');
+    for (const id of [run, closing.id]) await dispute(custody, id, { field: 'net' });
+    expect((await entries('dispute')).map(({ parent }) => parent)).toEqual([taxed.id, taxed.id]);
+    expect(namesIn(await blame(custody, run))).toEqual([['clerk', 'read', 'step', 'first-appearance']]);
+  });
+
+  it('refuses a number as the right value of an amount that is kept as text, unless its type is the fault', async () => {
+    const custody = await opened();
+    const { reader } = await relay(custody, INVOICE, { reader: () => ({ net: '210.00' }) });
+    await expect(dispute(custody, reader, { field: 'net', value: 120 })).rejects.toThrow('as text too');
+    for (const value of ['120.00', 210]) await dispute(custody, reader, { field: 'net', value });
+  });
+
   it('names a step whose check failed before the auditor, and one that failed outright', async () => {
     const { custody, start } = await crew(driver, await freshSqlite());
     const checked = { read: worker(misread, { check: () => 'not in the text' }), tax: worker(tax) };
@@ -299,6 +315,7 @@ describe("blame with the user's code", () => {
       sets: [needed],
       missing: [expect.stringContaining('More replays')],
     });
+    expect(found.causes[0].message).toContain('and the rest of its set corrected too');
     expect(new Set(seen).size).toBe(seen.length);
   });
 

@@ -32,7 +32,8 @@ export function readRows(bytes: Uint8Array, book: Book, format: Format = {}): { 
     id: `${book === 'ledger' ? 'L' : 'B'}${at + 1}`,
     line: line.line,
     date: dates[at] as string,
-    reference: cellOf(table, line, 'reference').text,
+    // A column of numbers with a gap in it is often written out as 1041.0.
+    reference: cellOf(table, line, 'reference').text.replace(/^(\d+)\.0$/, '$1'),
     description: cellOf(table, line, 'description').text,
     amount: spell(amounts[at] as Big),
   }));

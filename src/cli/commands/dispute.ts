@@ -11,7 +11,10 @@ export function define(program: Command): void {
     .command('dispute')
     .description('mark one field of an output as wrong, for blame to start from')
     .helpGroup(groups.record)
-    .argument('<id>', 'a reply, handoff, decision or tool call, or the delegation that led to an output')
+    .argument(
+      '<id>',
+      "a reply, handoff, decision or tool call, the delegation that led to an output, or a workflow's run",
+    )
     .requiredOption('--field <path>', 'such as lines.0.amount, or . for the whole value')
     .option('--value <json>', 'the right value, if you know it', json)
     .addOption(asOption())

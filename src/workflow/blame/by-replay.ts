@@ -30,7 +30,7 @@ export async function byReplay(
   const uncorrectable = steps.filter((step) => !worlds.canCorrect(step) && !step.relay);
   const isExact = isComplete && trials.unknowns.size === 0;
   return {
-    causes: await Promise.all(culprits.map((step) => causeAt(worlds, step))),
+    causes: await Promise.all(culprits.map((step) => causeAt(worlds, step, sets))),
     sets,
     carriers: await carriersOf(worlds, steps, sets, culprits),
     isExact,
@@ -93,13 +93,14 @@ async function searchAll(
   }
 }
 
-async function causeAt(worlds: Worlds, step: RecordedStep): Promise<Finding['causes'][number]> {
+async function causeAt(worlds: Worlds, step: RecordedStep, sets: Search['sets']): Promise<Finding['causes'][number]> {
+  const suffices = sets.some((set) => set.length === 1 && set[0] === step.name);
   const trusted = await worlds.trustedResult(step);
   const found = 'output' in trusted ? differences(step.output, trusted.output) : undefined;
   const message =
     found?.length === 0
       ? 'It was right on the input that it had, and goes wrong on a corrected one.'
-      : 'With its trusted version in its place, the outcome is mended.';
+      : `With its trusted version in its place${suffices ? '' : ', and the rest of its set corrected too'}, the outcome is mended.`;
   return { ...named(step), kind: 'step', evidence: 'replay', message, input: step.input, differences: found };
 }
 

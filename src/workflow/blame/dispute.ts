@@ -28,7 +28,18 @@ export function aimDispute(
       `${spellField(path)} already is ${JSON.stringify(right)}. Give the value that it should have had.`,
     );
   }
+  // No replay could ever give the number, so blame would look past the step that was wrong.
+  if (typeof right === 'number' && isNumberAsText(wrong) && Number(wrong) !== right) {
+    throw new CustodyError(
+      'invalid-input',
+      `${spellField(path)} is the text ${JSON.stringify(wrong)}, so give its right value as text too: in JSON, between double quotes.`,
+    );
+  }
   return { entry: holder.id, field: spellField(path), wrong };
+}
+
+function isNumberAsText(value: Json): boolean {
+  return typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value);
 }
 
 function noSuchField(whole: Json, path: Path): CustodyError {

@@ -19,6 +19,7 @@ export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
   const trigger = timeline.find((moment) => moment.id === id);
   return {
     ...{ id, steps, asides, workflow: workflow?.workflow, output: workflow?.plan?.output },
+    reply: workflow && timeline.find(({ kind, scope }) => kind === 'reply' && scope === id)?.id,
     trigger: trigger?.content,
     isTriggerErased: trigger?.erased?.includes('content'),
     tasks: timeline

@@ -13,6 +13,8 @@ export interface RecordedRun {
   /** Each comes after those that it used. The last gave the run's output, unless `output` names another. */
   readonly steps: readonly RecordedStep[];
   readonly output?: string;
+  /** The entry in which a workflow's run repeats that output as its own. */
+  readonly reply?: Id;
   /** Decisions inside a step, and attempts that were set aside. They can be replayed, and feed nothing. */
   readonly asides: readonly RecordedStep[];
   readonly tasks: readonly RecordedTask[];

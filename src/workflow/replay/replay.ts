@@ -2,7 +2,7 @@ import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { ownCode, type RunCode } from './code.js';
-import { callsOf, type RecordedRun, type RecordedStep } from './recorded-run.js';
+import { callsOf, lastStepOf, type RecordedRun, type RecordedStep } from './recorded-run.js';
 import { type Given, type Result, rerun } from './rerun.js';
 import { type Difference, differences } from './values.js';
 
@@ -44,9 +44,13 @@ export async function replayStep(run: RecordedRun, id: Id, code: RunCode): Promi
   return { ...about, ...compare(step, replayed), versions: isOther ? { recorded, replayed: own.version } : undefined };
 }
 
-export function stepAt({ steps, asides }: RecordedRun, id: Id): RecordedStep {
-  const all = [...steps, ...asides];
-  const step = all.find((one) => one.id === id) ?? all.find(({ scope, isDecision }) => scope === id && !isDecision);
+/** A workflow's run, and its closing reply, stand for the step that gave its output. */
+export function stepAt(run: RecordedRun, id: Id): RecordedStep {
+  const all = [...run.steps, ...run.asides];
+  const step =
+    all.find((one) => one.id === id) ??
+    all.find(({ scope, isDecision }) => scope === id && !isDecision) ??
+    (run.output !== undefined && [run.id, run.reply].includes(id) ? lastStepOf(run) : undefined);
   if (step) return step;
   throw new CustodyError(
     'invalid-input',

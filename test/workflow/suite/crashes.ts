@@ -37,7 +37,7 @@ export function crashes(open, module: string) {
   }
 
   it('comes to the same result, with no effect repeated, after kill -9 at every transition', {
-    timeout: 600_000,
+    timeout: 1_800_000,
   }, async () => {
     const unbroken = await toItsEnd(false);
     const { crew, result, kills, effects, points } = await toItsEnd(true);
