@@ -164,8 +164,13 @@ export class Keeper {
 
   async #holdsOn(whole: Id, entries: readonly Entry[]): Promise<Id[]> {
     const present = new Set([whole, ...entries.flatMap(peopleIn)]);
-    const covers = ({ entry: { id, body }, people }: Hold): boolean =>
-      body.on === 'tenant' || id === whole || body.id === whole || people.some((person) => present.has(person));
+    const covers = ({ entry: { id, body }, people, mentions }: Hold): boolean =>
+      // A restore may have lost a hold's subjects, and then nothing is known to be outside it.
+      (body.on === 'subjects' && !mentions) ||
+      body.on === 'tenant' ||
+      id === whole ||
+      body.id === whole ||
+      people.some((person) => present.has(person));
     const held = this.#holds.filter(covers);
     let open = this.#holds.filter((hold) => hold.mentions && !held.includes(hold));
     if (open.length > 0) {

@@ -7,7 +7,7 @@ import type { LedgerOptions } from '../ledger/ledger.js';
 import { messageOf } from '../model/errors.js';
 import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
 import { localAuthor } from './local-author.js';
-import { type Location, openLedger } from './open-ledger.js';
+import { type Erasing, type Location, openLedger } from './open-ledger.js';
 import { type Host, type Operation, perform, type Transport } from './operation.js';
 import { applyContract } from './operations/contract.js';
 import { ClosedError } from './outage.js';
@@ -35,7 +35,7 @@ export function warnByDefault(message: string): void {
 
 /** Carries operations out in this process, which thereby holds the data folder. */
 export async function embed(
-  options: Embedding,
+  options: Embedding & Erasing,
   access: LedgerOptions['access'],
   clock?: () => number,
 ): Promise<EmbeddedTransport> {

@@ -8,7 +8,7 @@ import type { Index } from '../ledger/indexing.js';
 import { Ledger, type LedgerOptions } from '../ledger/ledger.js';
 import { memoryIndex } from '../memory/index-memory.js';
 import { retentionIndex } from '../retention/index-retention.js';
-import { Store } from '../store/store.js';
+import { Store, type StoreLocation } from '../store/store.js';
 
 /** Where a ledger lives. */
 export interface Location {
@@ -16,11 +16,12 @@ export interface Location {
   readonly data?: string;
   /** A PostgreSQL URL, in place of SQLite. */
   readonly database?: string;
-  /** The same database, as the role that may erase. The default is `database`. */
-  readonly erasureDatabase?: string;
   /** The default is `default`. */
   readonly tenant?: string;
 }
+
+/** For the server and the commands that erase. */
+export type Erasing = Pick<StoreLocation, 'erasureDatabase'>;
 
 export const DEFAULT_DATA = '.custody';
 export const DEFAULT_TENANT = 'default';
@@ -44,7 +45,7 @@ export interface OpenLedger {
 }
 
 export async function openLedger(
-  { data = DEFAULT_DATA, database, erasureDatabase, tenant = DEFAULT_TENANT }: Location,
+  { data = DEFAULT_DATA, database, erasureDatabase, tenant = DEFAULT_TENANT }: Location & Erasing,
   access: LedgerOptions['access'],
   clock?: () => number,
 ): Promise<OpenLedger> {

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { CustodyError, messageOf } from '../model/errors.js';
 import type { Binding } from '../sdk/bind.js';
 import { type Embedding, embedWithContract, warnByDefault } from '../sdk/embedded.js';
-import { DEFAULT_DATA } from '../sdk/open-ledger.js';
+import { DEFAULT_DATA, type Erasing } from '../sdk/open-ledger.js';
 import { Store } from '../store/store.js';
 import { seatWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
@@ -19,7 +19,7 @@ import { Tenants } from './tenants.js';
 import { type Chore, checkpointing, keepUp, retaining, sweeping } from './upkeep.js';
 
 /** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
-export interface ServerOptions extends Embedding, Names, Binding, Proving {
+export interface ServerOptions extends Embedding, Erasing, Names, Binding, Proving {
   readonly onAnswered?: (answered: Answered) => void;
   readonly webhook?: Endpoint;
   readonly archiving?: Archiving;

@@ -5,7 +5,7 @@ import { search } from '../../src/retention/search.js';
 import { enforceRetention, removeRecordClass } from '../../src/sdk/operations/retention.js';
 import { append, note } from '../ledger/fixtures.js';
 import { counting, hold as held } from '../support/governed.js';
-import { onBothStores } from '../support/stores.js';
+import { onBothStores, sql } from '../support/stores.js';
 import { DAY, office, tracesOf } from './fixtures.js';
 
 const YEAR = 366 * DAY;
@@ -179,6 +179,14 @@ onBothStores('a legal hold', (fresh) => {
     await enforce();
     expect(await kept(...texts, 'Quinn')).toEqual([]);
     await verifies();
+  });
+
+  it('whose subjects were lost holds everything', async () => {
+    const location = await fresh();
+    const { runOf, hold, erase } = await office(location);
+    await hold({ subjects: ['Nora Quinn'] });
+    await sql(location, "DELETE FROM payloads WHERE name = 'subjects'");
+    expect(await erase({ run: await runOf('alice', 'Go') })).toMatchObject({ status: 'deferred' });
   });
 
   it('that is placed after an erasure was judged still stops it', async () => {

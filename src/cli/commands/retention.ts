@@ -127,23 +127,29 @@ function defineEvent(parent: Command): void {
     .argument('<event>', 'the --from of a class');
   const lastMoment = (text: string): number => Math.floor(parseMoment(text, 'end'));
   erasing
-    .withWhose(command)
+    .withWhose(erasing.withCare(command))
     .option('--until <date>', 'in place of naming runs: all that began by then and have not had it', lastMoment)
     .option('--on <date>', 'when it happened (default: --until, or now)', lastMoment)
-    .option('--dry-run', 'count the runs, and change nothing')
     .addOption(asOption());
   command.action(async (event: string) => {
     const options = optionsOf<Changing & erasing.Whose & { until?: number; on?: number }>(command);
     const { until, on, dryRun, as } = options;
     const asked = { ...erasing.whoseIn(options), event, until: isoMoment(until), time: isoMoment(on), dryRun, as };
-    const recorded = await withActing(options, PATIENTLY, (transport) =>
-      transport.call(retention.recordRetentionEvent, asked),
-    );
+    const recorded = await withActing(options, PATIENTLY, async (transport) => {
+      if (!dryRun && erasing.asksFirst(options)) {
+        const { runs, expires = '' } = await transport.call(retention.recordRetentionEvent, { ...asked, dryRun: true });
+        const isPast = runs > 0 && Date.parse(expires) <= Date.now();
+        if (isPast)
+          await erasing.confirm(`That puts ${counted(runs, 'run')} past a maximum, to be erased at once. Go on?`);
+      }
+      return transport.call(retention.recordRetentionEvent, asked);
+    });
+    const ending = recorded.expires ? ` Their maximum ends on ${recorded.expires.slice(0, 10)}.` : '';
     const what = `${event} on ${recorded.time.slice(0, 10)} for ${counted(recorded.runs, 'run')}`;
     const words =
       recorded.runs === 0
         ? 'No run matches, so nothing was recorded.'
-        : `${dryRun ? 'Would record' : 'Recorded'} ${what}.`;
+        : `${dryRun ? 'Would record' : 'Recorded'} ${what}.${ending}`;
     answer(options, recorded, words);
   });
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { recordable } from '../../ledger/content.js';
 import { CustodyError } from '../../model/errors.js';
-import { PERIOD_PATTERN } from '../../model/period.js';
+import { PERIOD_PATTERN, periodAfter } from '../../model/period.js';
 import { CONTENT_KINDS, checkClass, runsAwaiting, spellClass, storedClass } from '../../retention/classes.js';
 import { enforce } from '../../retention/enforcer.js';
 import { countExpired } from '../../retention/expiry.js';
@@ -128,7 +128,12 @@ export const recordRetentionEvent = operation({
     time: z.iso.datetime({ offset: true }).optional().describe('When it happened. The default is `until`, or now.'),
     ...{ dryRun, as },
   }),
-  output: z.object({ event: z.string(), time: z.iso.datetime(), runs: z.int() }),
+  output: z.object({
+    event: z.string(),
+    time: z.iso.datetime(),
+    runs: z.int(),
+    expires: z.iso.datetime().optional().describe('When the shortest maximum that it starts ends.'),
+  }),
   async handle({ event, until, time: given = until, dryRun, as, ...named }, call) {
     const { ledger } = call;
     await call.caller();
@@ -138,7 +143,8 @@ export const recordRetentionEvent = operation({
     const time = given === undefined ? ledger.now : Date.parse(given);
     if (time < 0) throw new CustodyError('invalid-input', 'The event must be dated after 1970.');
     const wanted = until === undefined ? await soughtIn(ledger, named) : undefined;
-    if (![...(await rulesIn(ledger)).classes.values()].some(({ from }) => from === event)) {
+    const classes = [...(await rulesIn(ledger)).classes.values()].filter(({ from }) => from === event);
+    if (classes.length === 0) {
       throw new CustodyError('not-found', `No class of record is counted from "${event}". Set one first.`);
     }
     const runs = wanted
@@ -151,7 +157,9 @@ export const recordRetentionEvent = operation({
         transaction.append({ kind: 'retention-event', basis: 'reported', actor, body });
       }
     });
-    return { event, time: new Date(time).toISOString(), runs: runs.length };
+    const ends = classes.flatMap(({ maximum }) => (maximum ? periodAfter(time, maximum) : []));
+    const expires = ends.length > 0 ? new Date(Math.min(...ends)).toISOString() : undefined;
+    return { event, time: new Date(time).toISOString(), runs: runs.length, expires };
   },
 });
 
