@@ -53,6 +53,8 @@ const ANNEXES: readonly Kind[] = [
 ];
 /** These are made of their causes. A step is not: through shared state, one would lead to all. */
 const MADE_OF_CAUSES: readonly Kind[] = ['fact', 'finding', 'violation', 'state-read'];
+/** These point at a person, and their content says only why that person's data went, or who saw it. */
+const ACCOUNTING: readonly Kind[] = ['erasure-request', 'disclosure'];
 
 /** Reads the whole ledger, for erasure and for an access request alike. */
 export async function search(ledger: Ledger, sought: Sought): Promise<Found> {
@@ -180,8 +182,7 @@ class Search {
     if (this.#mentions?.(Object.values(payloads ?? {}))) return 'named';
     if (keysIn(entry).some(isFound)) return 'named';
     if (await this.#isSignedWithName(entry)) return 'named';
-    // A request's reason names nobody, and is the record of why content went.
-    if (entry.kind !== 'erasure-request' && peopleIn(entry).some((id) => this.#people.has(id))) return 'person';
+    if (!ACCOUNTING.includes(entry.kind) && peopleIn(entry).some((id) => this.#people.has(id))) return 'person';
     const sources = [
       ...(ANNEXES.includes(entry.kind) ? [entry.parent] : []),
       ...(MADE_OF_CAUSES.includes(entry.kind) ? (entry.causes ?? []) : []),

@@ -111,6 +111,7 @@ it('the command line records exports and views, and erases its own account with 
     { form: 'export', via: 'report', run },
     { form: 'export', via: 'runs' },
   ]);
+  await json({ ...location, env: { USER: 'officer' } }, 'extract', '--person', 'olga', '--out', 'hers.jsonl');
   await json(location, 'erase', '--person', 'olga');
-  expect(await kept('olga')).toEqual([]);
+  expect(await kept('olga', 'officer')).toEqual(['officer']);
 });
