@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import { humanOf } from '../authority/people.js';
 import { agentKey } from '../authority/restrictions.js';
 import { Lineages } from '../explain/lineage.js';
 import { entriesOfRun } from '../explain/run-entries.js';
@@ -13,7 +12,7 @@ import { eventsOf } from './index-retention.js';
 import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
 import { keysIn, openedAt, peopleIn, runOf } from './reading.js';
 import { type RecordClass, type Rules, rulesIn } from './rules.js';
-import { namesOf } from './search.js';
+import { namesOf, peopleSought } from './search.js';
 
 export const NEVER = Number.POSITIVE_INFINITY;
 
@@ -199,8 +198,9 @@ export class Keeper {
 }
 
 async function readHold(ledger: Ledger, entry: Entry<'legal-hold'>): Promise<Hold> {
-  const people = entry.body.on === 'person' ? (await humanOf(ledger, entry.body.id as Id)).ids : [];
   const { subjects = [] } = (await ledger.payloadsOf(entry, ['subjects'])) as { subjects?: string[] };
+  const person = entry.body.on === 'person' ? entry.body.id : undefined;
+  const people = [...(await peopleSought(ledger, { person, subjects }))];
   const sought = [...subjects, ...(await namesOf(ledger, people)).filter(isDistinct)];
   return { entry, people, mentions: sought.length > 0 ? mentionsOf(sought) : undefined };
 }

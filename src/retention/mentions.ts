@@ -17,12 +17,13 @@ const SHORTEST_DISTINCT_NAME = 6;
 
 export function mentionsOf(subjects: readonly string[]): Mentions {
   if (subjects.length === 0) return () => false;
-  const pattern = new RegExp(subjects.map(patternFor).join('|'), 'v');
+  const tests = subjects.map(testFor);
+  const isIn = (text: string): boolean => tests.some((test) => test(text));
   return (value) => {
     const text = textsIn(value, []).join(BETWEEN);
     const plain = unescaped(text);
     // What looks like an escape may be none, as in `C:\nora`.
-    return pattern.test(folded(text)) || (plain !== text && pattern.test(folded(plain)));
+    return isIn(folded(text)) || (plain !== text && isIn(folded(plain)));
   };
 }
 
@@ -36,6 +37,15 @@ export function isDistinct(name: string): boolean {
   const words = wordsOf(name);
   const letters = words.join('');
   return letters.length >= SHORTEST_DISTINCT_NAME && (words.length > 1 || /\d/.test(letters));
+}
+
+/** Most texts lack the subject's longest word, which is far quicker to learn than that they lack the pattern. */
+function testFor(subject: string): (text: string) => boolean {
+  const pattern = new RegExp(patternFor(subject), 'v');
+  const [word = ''] = wordsOf(subject)
+    .filter((each) => /\D/.test(each))
+    .sort((a, b) => b.length - a.length);
+  return (text) => text.includes(word) && pattern.test(text);
 }
 
 function patternFor(subject: string): string {

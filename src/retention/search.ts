@@ -83,7 +83,7 @@ export async function namesOf(ledger: Ledger, people: Iterable<Id>): Promise<str
 }
 
 /** A subject may be a person whom the ledger knows. Each is taken under all their linked names. */
-async function peopleSought(ledger: Ledger, { person, subjects = [] }: Sought): Promise<Set<Id>> {
+export async function peopleSought(ledger: Ledger, { person, subjects = [] }: Sought): Promise<Set<Id>> {
   const people = person === undefined ? [] : [person];
   const mentions = mentionsOf(subjects);
   for await (const page of subjects.length > 0 ? ledger.scan(ofKind('person')) : []) {

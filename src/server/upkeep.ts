@@ -25,13 +25,23 @@ export const sweeping: Chore = {
   begin: (host) => () => host.docket.sweep(),
 };
 
+const LONG_ROUND_MS = 10_000;
+
 export const retaining: Chore = {
   name: 'Enforcing retention',
   everyMs: 2000,
   longestWaitMs: 600_000,
   begin({ ledger }, _, stopping) {
     const enforcer = new Enforcer(ledger);
-    return () => enforcer.round(stopping);
+    let restUntil = 0;
+    return async () => {
+      const started = performance.now();
+      if (started < restUntil) return;
+      await enforcer.round(stopping);
+      // A change of rules means reading the ledger again, and changes may come all day.
+      const tookMs = performance.now() - started;
+      if (tookMs > LONG_ROUND_MS) restUntil = started + 10 * tookMs;
+    };
   },
 };
 

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { limits } from '../../src/model/limits.js';
 import { periodAfter } from '../../src/model/period.js';
 import { isDistinct, mentionsOf } from '../../src/retention/mentions.js';
 
@@ -37,6 +38,11 @@ it.each([
 it.each(['', 'Al', '.*', '  -  '])('refuses to seek %j', (subject) =>
   expect(() => mentionsOf([subject])).toThrow(expect.objectContaining({ code: 'invalid-input' })),
 );
+
+it('seeks the longest subjects that it takes', () => {
+  const subjects = ['7'.repeat(limits.nameChars), 'a '.repeat(limits.nameChars / 2), 'é '.repeat(limits.nameChars / 2)];
+  expect(subjects.map((subject) => mentionsOf([subject])(`山 ${subject}`))).toEqual([true, true, true]);
+});
 
 it('seeks a name unasked only if it could be no ordinary word', () => {
   const names = ['user', 'assistant', 'Will', '42', 'Ada Byron', 'ada@example.com', '+15550100', 'U024BE7LH'];

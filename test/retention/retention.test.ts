@@ -160,6 +160,7 @@ onBothStores('a legal hold', (fresh) => {
     ['everything', () => ({ all: true }), ['held-trigger', 'held-choice', 'later-trigger', 'free-trigger']],
     ['a person', () => ({ person: 'bob' }), ['held-trigger', 'held-choice', 'later-trigger']],
     ['a subject', () => ({ subjects: ['Nora Quinn'] }), ['held-trigger', 'held-choice', 'later-trigger']],
+    ['a subject who is a person', () => ({ subjects: ['BOB'] }), ['held-trigger', 'held-choice', 'later-trigger']],
     ['a run', (run) => ({ run }), ['held-trigger', 'held-choice']],
   ])('on %s stops expiry and erasure until it is released', async (_, on, left) => {
     const { runOf, keep, hold, release, erase, advance, enforce, kept, verifies } = await office(await fresh());
