@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { openCustody } from '../../dist/index.js';
 import { executablePath, launch } from '../../test/console/chromium.js';
 import { importedLedger } from '../support/ledgers.js';
-import { CUSTODY, elapsedMs, node, sideBySide } from '../support/timing.js';
+import { CUSTODY, elapsedMs, node, serving, sideBySide } from '../support/timing.js';
 import { PAYLOAD_BYTES, prose } from '../support/workload.js';
 
 const ROUNDS = 7;
@@ -69,11 +67,8 @@ async function recordRun(bench, steps) {
 
 async function serve({ data }) {
   const { token } = JSON.parse(node(CUSTODY, 'token', '--role', 'viewer', '--data', data, '--json'));
-  const args = [CUSTODY, 'serve', '--port', '0', '--data', data, '--json'];
-  const child = spawn(process.execPath, args, { env: {}, stdio: ['ignore', 'pipe', 'inherit'] });
-  process.once('exit', () => child.kill());
-  const { url } = JSON.parse(await once(child.stdout, 'data'));
+  const { url, stop } = await serving(CUSTODY, 'serve', '--port', '0', '--data', data, '--json');
   // The detectors read an imported ledger once, and this answers when they have.
   await fetch(`${url}/v1/findings?limit=1`, { headers: { authorization: `Bearer ${token}` } });
-  return { link: (path) => `${url}/#${path}?token=${token}`, stop: () => child.kill() && once(child, 'close') };
+  return { link: (path) => `${url}/#${path}?token=${token}`, stop };
 }

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { importedLedger } from '../support/ledgers.js';
-import { CUSTODY, node, perSecond, sideBySide } from '../support/timing.js';
+import { CUSTODY, measuredCommand, node, perSecond, sideBySide } from '../support/timing.js';
 
 const BARE_READER = fileURLToPath(new URL('../support/bare-reader.js', import.meta.url));
-const PEAK_MEMORY = new URL('../support/peak-memory.js', import.meta.url).href;
 
 export async function* measure(bench) {
   const { data } = importedLedger(bench, 1_000_000);
@@ -14,8 +13,7 @@ export async function* measure(bench) {
   let peakMb = 0;
 
   function verify() {
-    const output = node('--import', PEAK_MEMORY, CUSTODY, 'verify', bundle, '--key', key, '--json');
-    peakMb = Math.max(peakMb, (Number(output.trim().split('\n').at(-1)) * 1024) / 1e6);
+    peakMb = Math.max(peakMb, measuredCommand('verify', bundle, '--key', key).peakMb);
   }
 
   const read = () => node(BARE_READER, join(bundle, 'entries.jsonl'), join(bundle, 'payloads.jsonl'));

@@ -16,7 +16,7 @@ const { format } = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 
 export function inWords({ name, variant, ours, baseline, unit, ratio, bound, target, cap, met }) {
   return [
-    (variant ? `${name} (${variant})` : name).padEnd(24),
+    (variant ? `${name} (${variant})` : name).padEnd(28),
     `${format(ours)} ${unit}`.padEnd(20),
     (ratio === null ? '' : `baseline ${format(baseline)}`).padEnd(17),
     (ratio === null ? '' : `ratio ${ratio.toFixed(2)}`).padEnd(11),

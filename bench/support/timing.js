@@ -1,7 +1,10 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
 export const CUSTODY = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+const PEAK_MEMORY = new URL('peak-memory.js', import.meta.url).href;
 
 export async function elapsedMs(work) {
   const started = performance.now();
@@ -27,4 +30,19 @@ export async function sideBySide(rounds, ours, baseline) {
 /** Runs Node to a successful end, and gives its output. The environment is empty: NODE_EXTRA_CA_CERTS slows a start. */
 export function node(...args) {
   return execFileSync(process.execPath, args, { env: {}, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+}
+
+/** The time and peak memory of one `custody` command, as a whole process. */
+export function measuredCommand(...args) {
+  const started = performance.now();
+  const output = node('--import', PEAK_MEMORY, CUSTODY, ...args, '--json');
+  return { ms: performance.now() - started, peakMb: (Number(output.trim().split('\n').at(-1)) * 1024) / 1e6 };
+}
+
+/** Starts a server that prints `{url}` when it is ready. */
+export async function serving(...args) {
+  const child = spawn(process.execPath, args, { env: {}, stdio: ['ignore', 'pipe', 'inherit'] });
+  process.once('exit', () => child.kill());
+  const { url } = JSON.parse(await once(child.stdout, 'data'));
+  return { url, stop: () => child.kill() && once(child, 'close') };
 }
