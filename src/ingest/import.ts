@@ -33,9 +33,12 @@ export class Importer {
   readonly #ledger: Ledger;
   /** Neighbouring records name the same run and parents, and each keyed hash costs microseconds. */
   readonly #ids = new LRUCache<string, Id>({ max: 10_000 });
+  readonly #onWarning: ((warning: string) => void) | undefined;
 
-  constructor(ledger: Ledger) {
+  /** `onWarning` hears every warning, where the summary lists only the first. */
+  constructor(ledger: Ledger, onWarning?: (warning: string) => void) {
     this.#ledger = ledger;
+    this.#onWarning = onWarning;
   }
 
   /** Resolves when all that was read is durable. */
@@ -131,8 +134,10 @@ export class Importer {
   #warn({ file, line, part }: Place, message: string): void {
     const { warnings, leftOut, conflicts } = this.summary;
     const unlisted = leftOut + conflicts - LISTED_WARNINGS;
+    const warning = `${file}${line === undefined ? '' : `:${line}`}: ${part ? `${part}: ` : ''}${message}`;
     if (unlisted > 0) warnings[LISTED_WARNINGS] = `${unlisted} more warnings are not listed.`;
-    else warnings.push(`${file}${line === undefined ? '' : `:${line}`}: ${part ? `${part}: ` : ''}${message}`);
+    else warnings.push(warning);
+    this.#onWarning?.(warning);
   }
 }
 

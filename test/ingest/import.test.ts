@@ -126,9 +126,10 @@ describe('Importing', () => {
   });
 
   it('lists a thousand warnings, and counts the rest', async () => {
-    const importer = new Importer(await open(await freshSqlite()));
+    const heard = [];
+    const importer = new Importer(await open(await freshSqlite()), (warning) => heard.push(warning));
     await importer.take(Array.from({ length: 1005 }, () => ({ file: 'log', part: 'row 3', problem: 'it is torn.' })));
-    expect(importer.summary.leftOut).toBe(1005);
+    expect([importer.summary.leftOut, heard.length]).toEqual([1005, 1005]);
     expect(importer.summary.warnings.slice(999)).toEqual([
       'log: row 3: it is torn.',
       '5 more warnings are not listed.',

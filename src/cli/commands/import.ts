@@ -37,17 +37,16 @@ async function importOnce(ledger: Ledger, paths: readonly string[]): Promise<Imp
 }
 
 async function follow(ledger: Ledger, paths: readonly string[], { json }: GlobalOptions): Promise<ImportSummary> {
-  const importer = new Importer(ledger);
+  const importer = new Importer(ledger, (warning) => complain('warning', warning));
   const { summary } = importer;
   const seen = new Map<string, string>();
   const signal = untilInterrupted();
   for (let isLast = false; !isLast; await sleep(POLL_MS, undefined, { signal }).catch(() => {})) {
     isLast = signal.aborted;
-    const before = { added: summary.added, warnings: summary.warnings.length };
+    const before = summary.added;
     await importer.take(readPaths(paths, seen));
     await ledger.settle();
-    for (const warning of summary.warnings.slice(before.warnings)) complain('warning', warning);
-    if (!json && summary.added > before.added) print(`Added ${counted(summary.added - before.added, 'record')}.`);
+    if (!json && summary.added > before) print(`Added ${counted(summary.added - before, 'record')}.`);
   }
   return summary;
 }
