@@ -33,8 +33,17 @@ it.each(['the whole ledger', 'one run', 'no payloads'])(
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 
-it('docs/format.md has a row for every kind', () => {
-  expect(Object.keys(bodySchemas).filter((kind) => !read('docs/format.md').includes(`\n| \`${kind}\` `))).toEqual([]);
+it('docs/format.md has a row for every kind, with every field of its body', () => {
+  const rows = read('docs/format.md').split('\n');
+  const missing = Object.entries(bodySchemas).flatMap(([kind, { shape }]: any) => {
+    const row = rows.findLast((line) => line.startsWith(`| \`${kind}\` `));
+    // Any step may have a person, which the page says once.
+    const fields = Object.keys(shape).filter((field) => field !== 'person');
+    return row
+      ? fields.filter((field) => !new RegExp(`\`${field}\\??\``).test(row)).map((field) => `${kind}.${field}`)
+      : kind;
+  });
+  expect(missing).toEqual([]);
 });
 
 it('docs/verify.md explains every problem code', () => {
