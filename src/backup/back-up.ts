@@ -15,6 +15,8 @@ export interface BackupOptions extends Place {
   readonly tenants: readonly string[];
   /** Without one, the keys are left out. */
   readonly passphrase: string | undefined;
+  /** Runs before each ledger is copied, so that what it records is in the backup. */
+  readonly announce?: (ledger: Ledger) => Promise<void>;
 }
 
 const ATTEMPTS = 3;
@@ -29,9 +31,10 @@ export async function backUp(store: Store, options: BackupOptions): Promise<Mani
     const ledgers: SavedLedger[] = [];
     const keys = new Map<string, KeyFiles>();
     for (const tenant of tenants) {
-      const saving = Ledger.open(store, { tenant, data, indexes, access: 'write' }).then((ledger) =>
-        save(ledger, folder),
-      );
+      const saving = Ledger.open(store, { tenant, data, indexes, access: 'write' }).then(async (ledger) => {
+        await options.announce?.(ledger);
+        return save(ledger, folder);
+      });
       const { saved, keyFiles } = await failingAs(`No backup was made, because of the tenant "${tenant}".`, saving);
       ledgers.push(saved);
       keys.set(tenant, keyFiles);

@@ -34,7 +34,7 @@ function verdict({ trust, complete, size, entries: read, uncovered, archive }: R
   const which =
     uncovered === 0 ? '' : `. The ledger's first ${entries(size - uncovered)} ${size - uncovered === 1 ? 'is' : 'are'}`;
   if (trust === 'witnessed') return `${verified}${which || ','} witnessed.`;
-  return `${verified}${which || ','} unchanged since ${archive ? 'being archived' : 'your checkpoint'}.`;
+  return `${verified}${which || ','} unchanged since ${archive && archive.size >= size - uncovered ? 'being archived' : 'your checkpoint'}.`;
 }
 
 function archiveInWords({ size, segments, strays }: ArchiveVerification['archive']): string {

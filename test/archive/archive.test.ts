@@ -1,9 +1,11 @@
 import { describe, expect, it, vi } from 'vitest';
 import { Archiver } from '../../src/archive/archiver.js';
+import { archiveAt } from '../../src/archive/location.js';
 import { keyOf } from '../../src/archive/segment.js';
 import { reindex } from '../../src/ledger/reindex.js';
 import { limits } from '../../src/model/limits.js';
 import { checkpointText } from '../../src/proof/checkpoint.js';
+import { archiving } from '../../src/server/archiving.js';
 import { backUp, restore } from '../backup/fixtures.js';
 import { rootsOver, storedRows } from '../ledger/fixtures.js';
 import {
@@ -281,15 +283,19 @@ withS3('the archive', () => {
     it('raises a finding when another copy of its ledger writes to the archive', async () => {
       const [location, twin, place] = [await freshSqlite(), await freshSqlite(), freshArchive()];
       const { ledger } = await history(location);
-      await startServer(location, { env: place.env, args: ['--archive-every', '50ms'] });
+      const chore = archiving({ location: archiveAt(place.url, credentials), everyMs: 1 });
+      const round = chore.begin({ ledger }, 'default', new AbortController().signal);
+      await round();
       await restore(twin, [await backUp(location)]);
       const other = await open(twin);
-      await appendReplies(other, 50);
+      await appendReplies(other, 1);
       await archive(other, place);
-      await appendReplies(ledger, 1);
-      await eventually(async () =>
-        expect(await json(location, 'findings')).toMatchObject([{ kind: 'archive-differs' }]),
-      );
+      for (const _ of [1, 2]) {
+        await appendReplies(ledger, 1);
+        await ledger.checkpoint();
+        await expect(round()).rejects.toThrow('another history');
+      }
+      expect(await json(location, 'findings')).toMatchObject([{ kind: 'archive-differs' }]);
     });
   });
 });

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { eraseEntries } from '../../src/ledger/erase.js';
+import { Keeper } from '../../src/retention/keeper.js';
 import { allRows, allText, backUp, restore, tenantsIn } from '../backup/fixtures.js';
 import {
   ACTION,
@@ -102,6 +103,20 @@ withS3('restoring with the archive', () => {
     });
   });
 
+  it('holds everything under a hold whose subjects are lost', async () => {
+    const [location, target, place] = [await freshSqlite(), await freshSqlite(), freshArchive()];
+    const { ledger, run } = await history(location);
+    const backup = await backUp(location);
+    await json(location, 'hold', 'place', '--subject', 'Nora Quinn');
+    await archive(ledger, place);
+    await restore(target, [backup], place.env);
+    const isHeld = async (where) => {
+      const each = await open(where);
+      return (await (await Keeper.over(each)).keepingRunOf(await each.get(run))).bars.length > 0;
+    };
+    expect([await isHeld(location), await isHeld(target)]).toEqual([false, true]);
+  });
+
   it('keeps a revocation, and admits nothing until the lost contract is applied again', async () => {
     const [location, place, cwd] = [await freshSqlite(), freshArchive(), scratch()];
     const gate = await governed(location, { contract: `${CONTRACT}# first\n` });
@@ -114,6 +129,9 @@ withS3('restoring with the archive', () => {
 
     expect((await restore(target, [], place.env)).stderr).toContain('until `custody apply`');
 
+    const again = withKeysOf(location, await freshSqlite());
+    await restore(again, [], place.env);
+
     // In another process, since this one has the contract compiled.
     await expect(startServer(target, { contract: `${CONTRACT}# changed\n` })).rejects.toThrow('custody apply');
     const server = await startServer(target, { env: place.env });
@@ -125,6 +143,11 @@ withS3('restoring with the archive', () => {
     expect(await json({ ...target, cwd }, 'apply')).toMatchObject([{ status: 'applied' }]);
     expect((await begin(standing)).body).toMatchObject({ status: 'opened' });
     expect((await begin(revoked)).body).not.toMatchObject({ status: 'opened' });
+
+    const unattended = await startServer(again, { contract: CONTRACT });
+    expect((await unattended.request(standing.token, '/v1/runs', { trigger: {} })).body).toMatchObject({
+      status: 'opened',
+    });
 
     const [action] = await json(target, 'actions');
     for (const args of [

@@ -179,6 +179,7 @@ describe('custody backup', () => {
     expect(readdirSync(join(backup, 'ledgers'))).toEqual(['default']);
     const { ok, uncovered, size } = await checkBundle(join(backup, 'ledgers/default'), anchors);
     expect([ok, size - uncovered]).toEqual([true, SIZE]);
+    expect(await json(location, 'disclosures')).toMatchObject([{ form: 'export', via: 'backup' }]);
   });
 
   it('leaves nothing if any ledger is damaged, and touches no folder that is in use', async () => {

@@ -74,6 +74,16 @@ describe('payloads', () => {
     ]);
   });
 
+  it('may be absent within an earlier range that a loss records, and nowhere else', async () => {
+    const { ledger, anchors } = await history(await freshSqlite());
+    await append(ledger, { kind: 'loss', body: { first: 5, last: 6 } });
+    await append(ledger, { kind: 'loss', body: { first: SIZE - 1, last: Number.MAX_SAFE_INTEGER } });
+    await appendReplies(ledger, 1);
+    const fewer = (lines) => lines.filter((line) => ![4, 5, 6, 7, SIZE - 1, SIZE + 2].includes(JSON.parse(line).seq));
+    const result = await checkBundle(altered(await exported(ledger), { 'payloads.jsonl': fewer }), anchors);
+    expect([result.lost, found(result)]).toEqual([3, ['payload-missing 4', 'payload-missing 7', 'payload-missing 42']]);
+  });
+
   it('may be withheld only by a bundle that says so', async () => {
     const { ledger, anchors } = await history(await freshSqlite());
     const bundle = await exported(ledger, { payloads: false });

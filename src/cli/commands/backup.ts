@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import { backUp } from '../../backup/back-up.js';
 import type { Manifest } from '../../backup/manifest.js';
+import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
 import { indexes } from '../../sdk/open-ledger.js';
+import { recordExport } from '../disclosing.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
 import { tenantsFor, withStore } from '../whole-store.js';
@@ -22,13 +24,15 @@ export function define(program: Command): void {
       const tenants = await tenantsFor(command, store);
       return withProgress(
         () => `Backing up to ${safe(out)}`,
-        backUp(store, { out, tenants, passphrase, data, indexes }),
+        backUp(store, { out, tenants, passphrase, data, indexes, announce }),
       );
     });
     const ledgers = manifest.ledgers.map(({ tenant, size, root }) => ({ tenant, size, root }));
     answer(options, { out, time: manifest.time, keys: manifest.keys, ledgers }, inWords(out, data, manifest));
   });
 }
+
+const announce = (ledger: Ledger): Promise<void> => recordExport(ledger, { via: 'backup' });
 
 function passphraseForKeys(): string {
   const passphrase = process.env.CUSTODY_BACKUP_PASSPHRASE;

@@ -59,7 +59,7 @@ function inWords({ tenant, fromBackup, fromArchive, erasedAgain, lost, until }: 
 
 function cautions({ archive }: Remains, { tenant, until, problems, isContractLost }: Restored): string[] {
   const unknown = `Whatever "${tenant}" recorded after ${until} is unknown here. Repeat any erasure or revocation since then.`;
-  const advice = archive ? '' : ' If it has an archive, write nothing yet: restore again, with --archive.';
+  const advice = archive ? '' : ' If it has an archive, leave this copy unused, and restore elsewhere with --archive.';
   return [
     ...problems.map(({ message }) => message),
     unknown + advice,
