@@ -8,7 +8,6 @@ import { revoke } from '../../src/sdk/operations/orders.js';
 import { grant } from '../../src/sdk/operations/runs.js';
 import { throughOutage } from '../../src/sdk/outage.js';
 import { signAndAnswer } from '../../src/sdk/signing.js';
-import { eventually } from '../server/loopback.js';
 import { json } from '../support/cli.js';
 import { governed } from '../support/governed.js';
 import { needing } from '../support/needs.js';
@@ -26,6 +25,9 @@ tools:
   wire: { effect: write, risk: 0.9, timeout: 4s, approvers: [controller], executor: committer }
 approvals: { expireAfter: 10s }
 `;
+
+const PATIENCE_MS = 90_000;
+const eventually = (check) => vi.waitFor(check, { timeout: PATIENCE_MS, interval: 500 });
 
 /** Six agents that delegate, call each kind of tool and leave a finding, while their grants are revoked under them. */
 async function startLoad({ url, servers, place, effect }) {
@@ -72,7 +74,7 @@ needing(postgresPrograms() !== undefined, "PostgreSQL's server programs")('three
     const nextEffectOf = (at) => {
       const count = () => effects().filter(({ pid }) => pid === committers[at].child.pid).length;
       const before = count();
-      return vi.waitUntil(() => count() > before, { timeout: 90_000, interval: 20 });
+      return vi.waitUntil(() => count() > before, { timeout: PATIENCE_MS, interval: 20 });
     };
     await nextEffectOf(0).then(() => Promise.all([cluster.killServer(0), cluster.killCommitter(0)]));
     await nextEffectOf(1).then(() => Promise.all([cluster.killServer(1), cluster.killCommitter(1)]));
