@@ -87,6 +87,8 @@ function readBook(command: Command, book: Book, path: string): Row[] {
   try {
     const { rows, skipped } = readRows(readFileSync(path), book, { dates, decimal, columns, encoding });
     if (skipped.length > 0) console.error(`${path}: left out as totals, balances or notes: line ${skipped.join(', ')}`);
+    if (rows.length > 1 && !rows.some(({ amount }) => amount.startsWith('-')))
+      console.error(`${path}: every amount is read as money in. If some went out, give those a minus.`);
     return rows;
   } catch (error) {
     if (!(error instanceof FileError || (error instanceof Error && 'syscall' in error))) throw error;

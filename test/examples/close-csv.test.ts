@@ -61,6 +61,39 @@ describe('a CSV file of the close', () => {
     expect(amounts(column('10.00 CR', '3.00'))).toEqual(['10.00', '-3.00']);
   });
 
+  it.each([
+    ['Soll/Haben', 'H', 'S'],
+    ['', 'H', 'S'],
+    ['D/H', 'H', 'D'],
+    ['Af Bij', 'Bij', 'Af'],
+    ['Sens', 'Crédit', 'Débit'],
+  ])('takes the sides from a column "%s" of %s and %s', (heading, paidIn, paidOut) => {
+    const text = `Datum;Betrag;${heading}\n13.03.2026;10,00;${paidIn}\n14.03.2026;3,00;${paidOut}`;
+    expect(amounts(text)).toEqual(['10.00', '-3.00']);
+  });
+
+  it('takes S alone as a side only under a heading that says so', () => {
+    expect(amounts('Date,Amount,S/H\n2026-03-01,5,S')).toEqual(['-5.00']);
+    expect(amounts('Date,Amount,VAT type\n2026-03-01,5,S')).toEqual(['5.00']);
+  });
+
+  it('holds amounts without signs to the running balance, in either order of lines', () => {
+    const lines = ['2026-03-01,10,110', '2026-03-02,3,107', '2026-03-03,5,112'];
+    const file = (rows) => ['Date,Amount,Balance', ...rows].join('\n');
+    for (const rows of [lines, lines.toReversed()]) {
+      expect(refusal(() => read(file(rows)))).toContain('line 3 reads as money in, yet the balance falls by it');
+    }
+    expect(amounts(file(['2026-03-02,5,110', '2026-03-01,5,105']))).toEqual(['5.00', '5.00']);
+    const received = 'Date,Type,Amount,Balance\n2026-03-01,Deposit,10,110\n2026-03-02,Payment,3,113';
+    expect(refusal(() => read(received, {}, 'ledger'))).toContain('line 3 reads as money out, yet the balance rises');
+  });
+
+  it('leaves out dated balances in the languages whose headings it knows', () => {
+    const text =
+      'Date;Libellé;Débit euros;Crédit euros\n01/03/2026;Ancien solde;;900,00\n14/03/2026;Frais;35,00;\n31/03/2026;Endsaldo;;865,00';
+    expect(read(text)).toMatchObject({ rows: [{ amount: '-35.00' }], skipped: [2, 4] });
+  });
+
   it('keeps every digit', () => {
     expect(amounts(column('90071992547409930.01', '0.125', "1'234.5", '12,34,567.00', '−.5', '-0'))).toEqual([
       ...['90071992547409930.01', '0.125', '1234.50', '1234567.00', '-0.50', '0.00'],

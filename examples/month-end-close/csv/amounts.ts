@@ -52,11 +52,8 @@ export function refuseMixedCurrencies(currencies: readonly Cell[]): void {
 }
 
 export function sideIn(text: string): Side | undefined {
-  return /^(d|dr|db|debit|dbit)\.?$/i.test(text)
-    ? 'debit'
-    : /^(c|cr|credit|crdt)\.?$/i.test(text)
-      ? 'credit'
-      : undefined;
+  if (/^(d|dr|db|d[eé]bit|dbit|debet|debe|soll)\.?$/i.test(text)) return 'debit';
+  return /^(c|cr|cr[eé]dit|crdt|haber|haben)\.?$/i.test(text) ? 'credit' : undefined;
 }
 
 function takeApart(cell: Cell): Written {

@@ -13,7 +13,7 @@ const INCOMING = { ledger: 'debit', bank: 'credit' } as const;
 export type Book = keyof typeof INCOMING;
 
 const BALANCE =
-  /^((opening|closing|beginning|ending|starting|previous) balance|balance ((brought|carried) forward|[bc]\/?f(wd)?))\b/i;
+  /^((opening|closing|beginning|ending|starting|previous) balance|balance ((brought|carried) forward|[bc]\/?f(wd)?)|(anfangs|begin|end|eind|schluss)saldo|(alter|neuer) (saldo|kontostand)|saldo (inicial|anterior|final)|(ancien|nouveau) solde|solde (initial|final))\b/i;
 const TOTAL = /^((grand |sub ?|net )?totals?|sum|summe|gesamt|saldo|balance)\b/i;
 
 /** The transactions of a CSV file, with money in as positive, and the lines beneath the header that are none. */

@@ -1,9 +1,15 @@
 import type Big from 'big.js';
 import { type Amount, readAmounts, type Side, sideIn } from './amounts.js';
+import { refuseAgainstBalance } from './balance.js';
 import { type Cell, FileError, type Format, quoted } from './format.js';
 import { cellOf, moneyFields, type Table } from './table.js';
 
-const SIDE_HEADING = /type|side|indicator|debit|credit|\b(dr?|cr?|dc)\b/i;
+const SIDE_HEADING = /type|side|indicator|d[eé]bit|cr[eé]dit|soll|haben|\b(dr?|cr?|dc|s\W?h|sens|af\W*bij)\b/i;
+/** S and H, for Soll and Haben or Haber, mean other things too, such as the standard rate of a tax. */
+const INITIALS = new Map<string, Side>([
+  ['S', 'debit'],
+  ['H', 'credit'],
+]);
 
 /** The amount of each line, with money in as positive. `incoming` is the side on which this book puts money in. */
 export function signedAmounts(table: Table, incoming: Side, { decimal }: Format): Big[] {
@@ -37,16 +43,22 @@ function withSides(table: Table, amounts: readonly Amount[], cells: readonly Cel
   }
   // Where only one side is ever marked, plain amounts are on the other.
   const unmarked = isUnsigned && used.has(incoming) ? opposite(incoming) : incoming;
-  return amounts.map(({ value }, at) => ((sides[at] ?? unmarked) === incoming ? value : value.neg()));
+  const signed = amounts.map(({ value }, at) => ((sides[at] ?? unmarked) === incoming ? value : value.neg()));
+  if (isUnsigned && !beside.some(Boolean)) refuseAgainstBalance(table, signed);
+  return signed;
 }
 
 /** A column that has only "C" may mean cleared, so it takes both sides, or a heading that speaks of them. */
 function sideColumn({ headings, lines }: Table, incoming: Side): (Side | undefined)[] | undefined {
   const sideOf = (text: string): Side | undefined => {
-    if (/^(deposit|receipt|income|in)$/i.test(text)) return incoming;
-    return /^(withdrawal|payment|expense|out)$/i.test(text) ? opposite(incoming) : sideIn(text);
+    if (/^(deposit|receipt|income|in|bij|abono)$/i.test(text)) return incoming;
+    return /^(withdrawal|payment|expense|out|af|cargo)$/i.test(text) ? opposite(incoming) : sideIn(text);
   };
-  const columns = headings.map((_, at) => lines.map(({ cells }) => sideOf(cells[at] ?? '')));
+  const columns = headings.map((heading, at) => {
+    const texts = lines.map(({ cells }) => cells[at] ?? '');
+    const hasInitials = texts.includes('H') || /soll|\bs\W?h\b/i.test(heading);
+    return texts.map((text) => sideOf(text) ?? (hasInitials ? INITIALS.get(text) : undefined));
+  });
   const counts = columns.map((sides) => new Set(sides.filter(Boolean)).size);
   const isNamed = (at: number): boolean => counts[at] !== 0 && SIDE_HEADING.test(headings[at] ?? '');
   const candidates = columns.filter((sides, at) => isNamed(at) || (counts[at] === 2 && sides.every(Boolean)));

@@ -24,7 +24,7 @@ const HEADINGS: Record<Field, string> = {
   in: 'paid in,money in,deposit,deposits,deposit amount,receipts,received,inflow,in',
   out: 'paid out,money out,withdrawal,withdrawals,withdrawal amount,payments,spent,outflow,out',
   reference:
-    'reference,ref,reference no,reference number,ref no,payment reference,document,document no,document number,doc no,check number,check no,cheque number,cheque no,check,cheque,num,invoice,invoice no,referenz,beleg',
+    'reference,ref,reference no,reference number,ref no,payment reference,document,document no,document number,doc no,check number,check no,check or slip,cheque number,cheque no,check,cheque,num,invoice,invoice no,referenz,beleg',
   description:
     'description,transaction description,memo description,narrative,narration,memo,particulars,transaction details,details,payee,name,text,verwendungszweck,buchungstext,libelle,concepto,omschrijving',
   currency: 'currency,currency code,ccy,wahrung,devise',
@@ -101,7 +101,7 @@ export function comparable(heading: string): string {
     .replaceAll(/[^\p{L}\p{N}]/gu, '');
 }
 
-const CURRENCY_CODES = new RegExp(`\\b(in )?(${Intl.supportedValuesOf('currency').join('|')})\\b`, 'gi');
+const CURRENCY_CODES = new RegExp(`\\b([ie]n )?(euros?|${Intl.supportedValuesOf('currency').join('|')})\\b`, 'gi');
 const KNOWN = new Map(FIELDS.map((field) => [field, HEADINGS[field].split(',').map(comparable)]));
 
 const MONEY: readonly Field[] = ['amount', 'debit', 'credit', 'in', 'out'];
