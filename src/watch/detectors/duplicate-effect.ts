@@ -1,5 +1,5 @@
 import { fingerprint } from '../../memory/values.js';
-import type { Entry } from '../../model/entry.js';
+import type { Entry, Payloads } from '../../model/entry.js';
 import { agentOf, type BuiltIn, type Seen, type Suspicion } from '../detector.js';
 import { Recent } from '../recent.js';
 
@@ -21,10 +21,10 @@ export const duplicateEffect: BuiltIn<Memory> = {
   on: ['action', 'outcome', 'state-write'],
   payloads: ['arguments', 'digest'],
   wakesOn: ({ kind, attempt = 1 }) => attempt > 1 && (kind === 'action' || kind === 'state-write'),
-  start: () => ({ latest: new Recent(), running: new Recent() }),
+  start,
   detect(entry, seen) {
     if (entry.kind === 'action') begin(entry, seen);
-    if (entry.kind === 'state-write') return written(entry, seen);
+    if (entry.kind === 'state-write') return written(entry, seen.memory, seen.payloads);
     const call =
       entry.kind === 'outcome' && entry.body.status === 'ok' && seen.memory.running.get(entry.parent as string);
     if (!call) return [];
@@ -36,6 +36,19 @@ export const duplicateEffect: BuiltIn<Memory> = {
   },
 };
 
+/** What the detector finds among these writes to state, of one run and in ledger order. */
+export function doubledAmong(
+  writes: readonly Entry<'state-write'>[],
+  payloadsOf: (write: Entry) => Payloads,
+): Suspicion[] {
+  const memory = start();
+  return writes.flatMap((write) => written(write, memory, payloadsOf(write)));
+}
+
+function start(): Memory {
+  return { latest: new Recent(), running: new Recent() };
+}
+
 function begin(action: Entry<'action'>, { memory, payloads, contract }: Seen<Memory>): void {
   const tool = contract?.tools.get(action.body.tool);
   if (tool?.effect !== 'write' || tool.idempotent || payloads.arguments === undefined) return;
@@ -46,7 +59,7 @@ function begin(action: Entry<'action'>, { memory, payloads, contract }: Seen<Mem
 }
 
 /** Writing the same value again changes nothing. A retry that reads its own first write, and builds on it, does. */
-function written(write: Entry<'state-write'>, { memory, payloads: { digest } }: Seen<Memory>): Suspicion[] {
+function written(write: Entry<'state-write'>, memory: Memory, { digest }: Payloads): Suspicion[] {
   if (write.attempt === undefined) return [];
   const key = `#${write.body.key}`;
   const tries = triesAt(write, key + agentOf(write), memory);

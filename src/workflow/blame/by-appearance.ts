@@ -1,10 +1,13 @@
+import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { isTelling } from '../replay/assembly.js';
 import {
   callsOf,
+  type Place,
   type RecordedCall,
   type RecordedRun,
   type RecordedStep,
+  type RecordedStore,
   type RecordedTask,
   usedBy,
 } from '../replay/recorded-run.js';
@@ -36,21 +39,63 @@ export function firstAppearance(run: RecordedRun, { wrong, right, path, step: la
     isIn: (container) => mentions(container, wrong, path),
     offersBoth: (container) => right !== undefined && [wrong, right].every((value) => mentions(container, value, path)),
   };
-  const carriers: RecordedStep[] = [];
-  const trail = (found: Found, origin?: RecordedStep): Trail => ({
-    cause: { ...found, evidence: 'first-appearance' },
-    origin,
-    carriers,
-  });
   const start = last ?? (within as RecordedStep | RecordedCall);
-  if ('tool' in start) return trail(beforeCall(run, start, sought));
+  let trail = 'tool' in start ? trailOf(beforeCall(run, start, sought)) : fromStep(run, start, sought);
+  // Whoever seems to have brought the value in may have taken it from shared state or memory.
+  for (let place = placeOf(run, trail); place; ) {
+    const stored = takenAt(run, place, sought);
+    if (!stored || sought.offersBoth(stored.value)) break;
+    const carriers = [...(trail.origin ? [trail.origin] : []), ...trail.carriers];
+    const earlier = fromStore(run, stored, sought);
+    trail = { ...earlier, carriers: [...earlier.carriers, ...carriers] };
+    const next = earlier.cause.id === stored.id && stored.run === run.id ? stored : placeOf(run, earlier);
+    place = next && next.seq < place.seq ? next : undefined;
+  }
+  return trail;
+}
 
+function trailOf(found: Found, carriers: readonly RecordedStep[] = [], origin?: RecordedStep): Trail {
+  return { cause: { ...found, evidence: 'first-appearance' }, origin, carriers };
+}
+
+function placeOf({ places }: RecordedRun, { cause }: Trail): Place | undefined {
+  return cause.kind === 'source' ? undefined : places[cause.id];
+}
+
+/** The first thing with the value in it that the agent there had taken, and that another had stored. */
+function takenAt({ lookups }: RecordedRun, at: Place, { isIn }: Sought): RecordedStore | undefined {
+  return lookups.find(
+    ({ scope = at.scope, seq, stored }) =>
+      scope === at.scope && seq < at.seq && stored.scope !== at.scope && isIn(stored.value),
+  )?.stored;
+}
+
+function fromStore(run: RecordedRun, stored: RecordedStore, sought: Sought): Trail {
+  const { id, agent, label, scope, seq } = stored;
+  if (stored.run !== run.id) {
+    const message = `${sought.shown} came from the ${label}, which ${agent} stored in run ${stored.run}.`;
+    return trailOf({ agent: null, step: label, id, kind: 'source', message });
+  }
+  const isEarlier = ({ id }: { readonly id: Id }): boolean => (run.places[id]?.seq ?? seq) < seq;
+  const task = run.tasks.find(({ id }) => id === scope)?.content ?? run.trigger;
+  const delegates = new Set(run.tasks.filter((task) => task.scope === scope).map(({ id }) => id));
+  const giver = run.steps.findLast(
+    (step) => isEarlier(step) && sought.isIn(step.output) && (delegates.has(step.scope) || sought.isIn(task)),
+  );
+  if (giver) return fromStep(run, giver, sought);
+  const message = `It chose ${sought.shown} for the ${label}.`;
+  const given = givenTo(run, scope, run.calls.filter(isEarlier), sought);
+  return trailOf(given ?? { agent, step: label, id, kind: 'input', message });
+}
+
+function fromStep(run: RecordedRun, start: RecordedStep, sought: Sought): Trail {
+  const carriers: RecordedStep[] = [];
   for (let step = start; ; ) {
     const message = introducedBy(run, step, sought);
-    if (message) return trail({ ...named(step), kind: 'step', input: step.input, message }, step);
+    if (message) return trailOf({ ...named(step), kind: 'step', input: step.input, message }, carriers, step);
     carriers.unshift(step);
     const earlier = giverOf(run, step, sought);
-    if (!earlier) return trail(beforeStep(run, step, sought));
+    if (!earlier) return trailOf(beforeStep(run, step, sought), carriers);
     step = earlier;
   }
 }
@@ -82,13 +127,17 @@ function beforeStep(run: RecordedRun, step: RecordedStep, sought: Sought): Found
 
 /** No step before the call had the value in its output. */
 function beforeCall(run: RecordedRun, call: RecordedCall, sought: Sought): Found {
-  const calls = run.calls.slice(0, run.calls.indexOf(call));
-  const task = run.tasks.find(({ id }) => id === call.scope)?.content;
-  const seen = [task ?? run.trigger, ...calls.filter(({ scope }) => scope === call.scope).map(({ result }) => result)];
-  const wasGiven = seen.some(sought.isIn) && !seen.some(sought.offersBoth);
-  const earlier = wasGiven ? (fromOutside(run, calls, sought) ?? fromTask(run, call.scope, sought)) : undefined;
+  const given = givenTo(run, call.scope, run.calls.slice(0, run.calls.indexOf(call)), sought);
   const message = `It chose ${sought.shown} for its call of "${call.tool}".`;
-  return earlier ?? { agent: call.agent, step: call.tool, id: call.id, kind: 'input', message };
+  return given ?? { agent: call.agent, step: call.tool, id: call.id, kind: 'input', message };
+}
+
+/** Where the value came from, if the agent had it in its task or from one of these calls. */
+function givenTo(run: RecordedRun, scope: Id, calls: readonly RecordedCall[], sought: Sought): Found | undefined {
+  const task = run.tasks.find(({ id }) => id === scope)?.content;
+  const seen = [task ?? run.trigger, ...calls.filter((call) => call.scope === scope).map(({ result }) => result)];
+  const wasGiven = seen.some(sought.isIn) && !seen.some(sought.offersBoth);
+  return wasGiven ? (fromOutside(run, calls, sought) ?? fromTask(run, scope, sought)) : undefined;
 }
 
 function fromOutside(

@@ -8,8 +8,8 @@ export interface Repeat {
   readonly doubt?: string;
 }
 
-/** Calls that a retry made again, where the earlier attempt had its effect or may have had it. */
-export function repeatedWrites({ calls }: RecordedRun): Repeat[] {
+/** Writes to state that a retry doubled, and calls that it made again, where the earlier attempt had its effect or may have had it. */
+export function repeatedWrites({ calls, rewrites }: RecordedRun): Repeat[] {
   const earlier = new Map<string, RecordedCall[]>();
   const repeats = new Map<string, Repeat>();
   for (const call of calls) {
@@ -24,6 +24,11 @@ export function repeatedWrites({ calls }: RecordedRun): Repeat[] {
     const repeat = repeatOf(first, call);
     const known = repeats.get(repeat.cause.step);
     if (!known || (known.doubt && !repeat.doubt)) repeats.set(repeat.cause.step, repeat);
+  }
+  for (const { id, key, message } of rewrites) {
+    const step = `retry of record "${key}"`;
+    if (!repeats.has(step))
+      repeats.set(step, { cause: { agent: null, step, id, kind: 'retry', evidence: 'record', message } });
   }
   return [...repeats.values()];
 }

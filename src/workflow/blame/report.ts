@@ -35,7 +35,7 @@ export interface Named {
 }
 
 export interface Cause extends Named {
-  /** `input` is an agent's wrong instruction to another, or a wrong argument that it gave to a tool. */
+  /** `input` is an agent's wrong instruction to another, or a wrong value that it gave to a tool or stored. */
   readonly kind: 'step' | 'input' | 'source' | 'retry';
   /** The shares add up to 1. */
   readonly share: number;

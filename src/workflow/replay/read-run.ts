@@ -7,8 +7,10 @@ import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { readWorkflow } from '../record.js';
 import { librarySteps, type Steps } from './library-steps.js';
+import { lookupsIn } from './lookups.js';
 import { planSteps } from './plan-steps.js';
 import type { RecordedCall, RecordedDispute, RecordedRun } from './recorded-run.js';
+import { rewritesIn } from './rewrites.js';
 import { type Moment, timelineOf } from './timeline.js';
 
 export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
@@ -17,6 +19,7 @@ export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
   const workflow = await readWorkflow(ledger, id);
   const { steps, asides } = workflow ? planSteps(workflow, timeline) : librarySteps(id, timeline);
   const trigger = timeline.find((moment) => moment.id === id);
+  const positions = new Map(entries.map(({ id, seq }) => [id, seq]));
   return {
     ...{ id, steps, asides, workflow: workflow?.workflow, output: workflow?.plan?.output },
     reply: workflow && timeline.find(({ kind, scope }) => kind === 'reply' && scope === id)?.id,
@@ -32,6 +35,9 @@ export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
         content: task ?? content,
       })),
     calls: callsIn(timeline, { steps, asides }, await contractsOf(ledger, timeline)),
+    lookups: workflow ? [] : await lookupsIn(ledger, entries),
+    places: Object.fromEntries(timeline.map(({ id, scope }) => [id, { scope, seq: positions.get(id) as number }])),
+    rewrites: await rewritesIn(ledger, entries),
     violations: workflow?.violations ?? [],
     disputes: await disputesIn(ledger, entries),
   };

@@ -19,6 +19,11 @@ export interface RecordedRun {
   readonly asides: readonly RecordedStep[];
   readonly tasks: readonly RecordedTask[];
   readonly calls: readonly RecordedCall[];
+  /** None in a workflow, whose workers reach state and memory only through tools. */
+  readonly lookups: readonly RecordedLookup[];
+  /** Where each step, task and call stands among the lookups, by its id. */
+  readonly places: Readonly<Record<Id, Place>>;
+  readonly rewrites: readonly RecordedRewrite[];
   readonly violations: readonly RecordedViolation[];
   readonly disputes: readonly RecordedDispute[];
 }
@@ -88,6 +93,36 @@ export interface RecordedCall {
   readonly repeating?: 'harmless' | 'doubles';
   /** The steps that had ended before it, counted from the first. */
   readonly after: number;
+}
+
+/** A position in the ledger, and the trigger, delegation or handoff beneath which an agent worked there. */
+export interface Place {
+  readonly scope: Id;
+  readonly seq: number;
+}
+
+/** A value that an agent put in shared state or memory, in this run or another. */
+export interface RecordedStore extends Place {
+  readonly id: Id;
+  readonly run: Id;
+  readonly agent: string | null;
+  /** Such as `record "order/17"`. */
+  readonly label: string;
+  readonly value: Json;
+}
+
+export interface RecordedLookup {
+  /** Absent for run memory, whose reads are not recorded: any agent may have seen it. */
+  readonly scope?: Id;
+  readonly seq: number;
+  readonly stored: RecordedStore;
+}
+
+/** A write to shared state that a retry doubled. */
+export interface RecordedRewrite {
+  readonly id: Id;
+  readonly key: string;
+  readonly message: string;
 }
 
 export interface RecordedViolation {
