@@ -53,6 +53,26 @@ it.each([
   expect(disagreement.reduce((sum, hour) => sum + hour.differed, 0)).toBe(differed);
 });
 
+it.each([
+  ['is the one with the newer value', 'helper', [['helper']]],
+  ['reads again in the meantime', 'reader', [['helper', 'reader']]],
+])('finds a split brain where another delegation to the stale agent %s', async (_, updater, expected) => {
+  const { run, custody } = await governed(await freshSqlite());
+  await run((clerk) =>
+    clerk.delegate({ agent: 'helper' }, async (stale) => {
+      await stale.state.read('k');
+      await clerk.delegate({ agent: updater }, async (other) => {
+        await other.decide({ chosen: 1 });
+        await other.state.write('k', 1, { basedOn: 0 });
+        await other.reply(1);
+      });
+      if (updater !== 'helper') await clerk.delegate({ agent: 'helper' }, (fresh) => fresh.state.read('k'));
+      await stale.reply(0);
+    }),
+  );
+  expect(await custody.findings()).toMatchObject(expected.map((agents) => ({ kind: 'split-brain', agents })));
+});
+
 const twoWrites = async (agent, key = 'k') => {
   await agent.decide({ chosen: 1 });
   for (const value of [1, 2]) await agent.state.write(key, value, { basedOn: 0 }).catch(() => {});

@@ -2,7 +2,9 @@ import type { Entry } from '../../model/entry.js';
 import { agentOf, type BuiltIn, type Suspicion, WORK } from '../detector.js';
 import { Recent } from '../recent.js';
 
-/** The version of one record that one agent last read or wrote. */
+const PLACES_KEPT = 1000;
+
+/** The version of one record that one agent last read or wrote at one place. */
 interface Copy {
   readonly entry: Entry;
   readonly version: number;
@@ -14,7 +16,7 @@ interface Copy {
 }
 
 interface Memory {
-  /** By record, and then by agent. */
+  /** By record, and then by place, since one agent may be at work in several at once. */
   readonly copies: Recent<string, Map<string, Copy>>;
   /** By place: the reads and writes that no work has followed yet. */
   readonly unused: Recent<string, Recent<string, number>>;
@@ -35,9 +37,10 @@ export const splitBrain: BuiltIn<Memory> = {
     const place = entry.parent as string;
     if (entry.kind === 'state-read' || entry.kind === 'state-write') {
       const { key, version } = entry.body;
-      const copies = memory.copies.get(key) ?? new Map<string, Copy>();
+      const copies = memory.copies.get(key) ?? new Recent<string, Copy>(PLACES_KEPT);
       if (version === undefined) return [];
-      memory.copies.set(key, copies.set(agentOf(entry), { entry, version, digest: payloads.digest }));
+      forgetSpent(copies, agentOf(entry));
+      memory.copies.set(key, copies.set(place, { entry, version, digest: payloads.digest }));
       memory.unused.set(place, (memory.unused.get(place) ?? new Recent()).set(key, version));
       return [];
     }
@@ -48,14 +51,24 @@ export const splitBrain: BuiltIn<Memory> = {
   },
 };
 
+/** Of an agent's earlier copies, only a read that it has yet to work from can still matter. */
+function forgetSpent(copies: Map<string, Copy>, agent: string): void {
+  for (const [place, { entry, used }] of copies) {
+    if (agentOf(entry) === agent && (used || entry.kind !== 'state-read')) copies.delete(place);
+  }
+}
+
 function use(work: Entry, key: string, version: number, copies: Map<string, Copy> | undefined): Suspicion[] {
-  const before = copies?.get(agentOf(work));
+  // A decision may cite a read that its agent made at another place.
+  const before =
+    copies?.get(work.parent as string) ??
+    [...(copies?.values() ?? [])].findLast(({ entry }) => agentOf(entry) === agentOf(work));
   if (!copies || before?.version !== version) return [];
   const others = [...copies.values()].filter((other) => other !== before);
   // Having once written a value is no sign that an agent still relies on it.
   const isLate = before.entry.kind === 'state-read' && others.some((other) => supersedes(other, before));
   const own = { ...before, used: before.used ?? work, usedLate: before.usedLate ?? (isLate ? work : undefined) };
-  copies.set(agentOf(work), own);
+  copies.set(before.entry.parent as string, own);
   return others
     .map((other) => (other.version > version ? [own, other] : [other, own]) as [Copy, Copy])
     .filter(([older, newer]) => older.usedLate && newer.used && supersedes(newer, older))
@@ -72,7 +85,7 @@ function split(key: string, older: Copy, newer: Copy): Suspicion {
   return {
     about: [older.entry.id],
     evidence: [older.entry, newer.entry, older.usedLate, newer.used].map((entry) => entry?.id as string),
-    agents,
+    agents: [...new Set(agents)],
     grant: older.entry.grant,
     message: `${agents[0]} worked from version ${older.version} of "#${key}", while ${agents[1]} worked from version ${newer.version}.`,
     detail: { key: `#${key}`, versions: [older.version, newer.version] },
