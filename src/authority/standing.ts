@@ -7,7 +7,9 @@ import { idOfName, isOpaqueName, type Name } from '../model/names.js';
 import type { Denial } from '../model/reasons.js';
 import { disabling } from './enrolment.js';
 import { humanOf, nameOf } from './people.js';
-import { orderAgainst, type Subject, TENANT } from './restrictions.js';
+import { orderAgainst, type Restriction, type Subject, TENANT } from './restrictions.js';
+
+const NOW = Number.POSITIVE_INFINITY;
 
 /** A grant and those above it, the person's own first. */
 export type Chain = readonly Entry<'grant'>[];
@@ -38,22 +40,16 @@ export async function standingDenial(
   view: View & Partial<Pick<Transaction, 'unknownKind'>>,
   footing: Footing,
 ): Promise<Denial | undefined> {
-  const { person, chain, run, agent } = footing;
+  const { chain } = footing;
   if (view.unknownKind !== undefined) {
     const message = `The ledger holds "${view.unknownKind}" entries, which a newer Custody wrote. Upgrade this one.`;
     return { reason: 'unknown-kind', message };
   }
-  const now = Number.POSITIVE_INFINITY;
-  const subjects: [Subject, since: number][] = [[TENANT, now]];
-  if (run) subjects.push([{ type: 'run', id: run.id }, run.seq]);
-  if (agent) subjects.push([{ type: 'agent', id: agent }, now]);
-  for (const { id, seq, body } of chain)
-    subjects.push([{ type: 'grant', id }, seq], [{ type: 'agent', id: body.agent }, seq]);
-  for (const [subject, since] of subjects) {
+  for (const [subject, since] of subjectsOf(footing)) {
     const order = await orderAgainst(view, subject, since);
     if (order) return denialFrom(view, order);
   }
-  if (await disabling(view, await humanOf(view, person), (chain[0] ?? run)?.seq ?? now)) {
+  if (await disablingOf(view, footing)) {
     return { reason: 'person-disabled', message: 'The person on whose behalf this agent acts was disabled.' };
   }
   const expired = chain.find(({ body }) => view.now >= body.expires);
@@ -62,6 +58,29 @@ export async function standingDenial(
     reason: 'grant-expired',
     message: `The grant ${expired.id} expired at ${new Date(expired.body.expires).toISOString()}.`,
   };
+}
+
+/** Whether something that it rests on was revoked or has expired, so that no resumption would restore it. */
+export async function hasEnded(view: View, footing: Footing): Promise<boolean> {
+  if (footing.chain.some(({ body }) => view.now >= body.expires)) return true;
+  for (const [subject, since] of subjectsOf(footing)) {
+    if ((await orderAgainst(view, subject, since))?.kind === 'revocation') return true;
+  }
+  return (await disablingOf(view, footing))?.kind === 'revocation';
+}
+
+/** All that an order can name to bar this footing, each with the position from which its authority dates. */
+function subjectsOf({ chain, run, agent }: Footing): [Subject, since: number][] {
+  const subjects: [Subject, since: number][] = [[TENANT, NOW]];
+  if (run) subjects.push([{ type: 'run', id: run.id }, run.seq]);
+  if (agent) subjects.push([{ type: 'agent', id: agent }, NOW]);
+  for (const { id, seq, body } of chain)
+    subjects.push([{ type: 'grant', id }, seq], [{ type: 'agent', id: body.agent }, seq]);
+  return subjects;
+}
+
+async function disablingOf(view: View, { person, chain, run }: Footing): Promise<Restriction['block']> {
+  return disabling(view, await humanOf(view, person), (chain[0] ?? run)?.seq ?? NOW);
 }
 
 async function denialFrom(

@@ -1,9 +1,10 @@
 import { shownName } from '../../authority/people.js';
 import { restrictionOn, type Subject } from '../../authority/restrictions.js';
+import { chainOf, hasEnded } from '../../authority/standing.js';
 import { findEntry, findRun } from '../../explain/find.js';
 import { ofKind } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import type { Entry } from '../../model/entry.js';
+import { type Entry, isKind } from '../../model/entry.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 
@@ -33,7 +34,7 @@ export async function subjectNamed(ledger: Ledger, text: string): Promise<Subjec
   throw new CustodyError('not-found', `No grant, run or suspension has the id "${text}". For an agent, use --agent.`);
 }
 
-/** How many suspensions are in force, and the latest of them. */
+/** How many suspensions hold back something that could be resumed, and the latest of them. */
 export async function suspensionsInForce(
   ledger: Ledger,
   limit: number,
@@ -43,6 +44,7 @@ export async function suspensionsInForce(
   for await (const page of ledger.scan(ofKind('suspension'), { order: 'newest' })) {
     for (const entry of page as Entry<'suspension'>[]) {
       if (entry.body.subject.type === 'tenant' || !(await isInForce(ledger, entry))) continue;
+      if (await isPastResuming(ledger, entry.body.subject)) continue;
       if (count++ < limit) latest.push(await describeOrder(ledger, entry));
     }
   }
@@ -63,6 +65,17 @@ export async function describeOrder(ledger: Ledger, entry: Entry<'suspension' | 
 
 async function isInForce(ledger: Ledger, { id, body }: Entry<'suspension' | 'revocation'>): Promise<boolean> {
   return (await restrictionOn(ledger, body.subject)).block?.id === id;
+}
+
+/** A grant or a run also ends with whatever it rests on, and that leaves its own suspension standing. */
+async function isPastResuming(ledger: Ledger, { type, id }: Subject): Promise<boolean> {
+  const held = type === 'grant' || type === 'run' ? await ledger.get(id as Id) : undefined;
+  if (!(isKind(held, 'grant') || isKind(held, 'trigger'))) return false;
+  const { person } = held.body;
+  if (person === undefined) return false;
+  const run = type === 'run' ? held : held.run && (await ledger.get(held.run));
+  const chain = await chainOf(ledger, type === 'run' ? held.grant : held.id);
+  return hasEnded(ledger, { person, chain, run: run && isKind(run, 'trigger') ? run : undefined });
 }
 
 async function spelled(ledger: Ledger, { type, id }: Subject): Promise<Subject> {
