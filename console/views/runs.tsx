@@ -2,6 +2,7 @@ import { useInfiniteQuery } from '@tanstack/react-query';
 import { FileText, Search, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
+import { shown } from '../../src/explain/shown.js';
 import type { Step } from '../../src/explain/step.js';
 import { OUTCOMES } from '../../src/model/action.js';
 import type { listRuns } from '../../src/sdk/operations/questions.js';
@@ -167,10 +168,10 @@ function Results({
           <td className="fill">
             <Link className="cover" to={isRuns ? `/runs/${step.id}` : stepPath(step)}>
               <span className="clip">
-                <Text>{isRuns ? headline(step.content) || 'No content recorded' : (step.tool ?? '')}</Text>{' '}
+                <Text>{isRuns ? headline(shown(step, 'content')) || 'No content recorded' : (step.tool ?? '')}</Text>{' '}
                 {!isRuns && (
                   <code className="muted">
-                    <Text>{oneLine(step.arguments)}</Text>
+                    <Text>{oneLine(shown(step, 'arguments'))}</Text>
                   </code>
                 )}
               </span>

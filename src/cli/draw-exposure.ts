@@ -1,3 +1,4 @@
+import { shown } from '../explain/shown.js';
 import type { Step } from '../explain/step.js';
 import type { Exposure, Listing, Reading, Recipient, Route, Touched } from '../gate/exposure/report.js';
 import { placeOf } from './draw-origins.js';
@@ -66,7 +67,7 @@ export function drawFacts({ items, total }: Listing<Touched>): string[] {
   return someOf(items, total, (fact) => [
     showName(fact.agent, 'agent'),
     fact.withdrawn ? paint('green', 'withdrawn') : paint('yellow', 'still stands'),
-    brief(fact.content, VALUE_WIDTH),
+    brief(shown(fact, 'content'), VALUE_WIDTH),
     paint('dim', fact.id),
   ]);
 }
@@ -84,7 +85,7 @@ export function drawTouched({ items, total }: Listing<Touched>): string[] {
       { own: '', reused: paint('red', 'reused it'), 'could-have-seen': paint('dim', 'could have seen it') }[
         step.influence
       ],
-      brief(step.arguments ?? step.task ?? step.content ?? '', VALUE_WIDTH),
+      brief(shown(step, 'arguments') ?? shown(step, 'task') ?? shown(step, 'content') ?? '', VALUE_WIDTH),
       paint('dim', brief(step.sourceId ?? step.id, VALUE_WIDTH)),
     ],
   );
@@ -100,8 +101,8 @@ export function orElse(lines: readonly string[], words: string): readonly string
 
 export function named(names: readonly string[]): string {
   const distinct = [...new Set(names)];
-  const shown = distinct.slice(0, NAMES_SHOWN).map((name) => showName(name, 'name'));
-  return shown.join(', ') + (distinct.length > shown.length ? ` and ${distinct.length - shown.length} more` : '');
+  const first = distinct.slice(0, NAMES_SHOWN).map((name) => showName(name, 'name'));
+  return first.join(', ') + (distinct.length > first.length ? ` and ${distinct.length - first.length} more` : '');
 }
 
 function whatOf({ kind, tool, request }: Step): string {

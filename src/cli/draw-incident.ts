@@ -1,4 +1,5 @@
 import type { Quote } from '../explain/origins/origin.js';
+import { shown } from '../explain/shown.js';
 import type { Step } from '../explain/step.js';
 import type { Touched } from '../gate/exposure/report.js';
 import type { Gate, Ruling } from '../gate/incident/gates.js';
@@ -22,7 +23,7 @@ export function drawIncident(incident: Incident, contract: string | undefined): 
   const onward = drawRecipients({ received: { items: later, total: later.length } });
   return [
     `${paint('bold', `${showName(action.agent, 'agent')} called ${showName(action.tool, 'tool')}`)}: ${showOutcome(action.outcome)}`,
-    brief(action.arguments ?? '', 2 * LINE_WIDTH),
+    brief(shown(action, 'arguments') ?? '', 2 * LINE_WIDTH),
     paint('dim', [showTime(action.time), action.basis, brief(action.sourceId ?? action.id, 64)].join(' · ')),
     ...section('Cause', drawCause(incident)),
     ...section('Agents', drawAgents(incident)),
@@ -79,14 +80,15 @@ function wrapped({ text, start, end, offset, continues }: Quote): string[] {
 
 function drawAgents({ chain, action }: Incident): string[] {
   const agents = chain.filter(({ agent }, at) => agent !== null && agent !== chain[at - 1]?.agent);
-  const task = chain.findLast(({ kind }) => kind === 'delegation')?.task;
-  const asked = chain.find(({ kind }) => kind === 'trigger')?.content;
+  const delegation = chain.findLast(({ kind }) => kind === 'delegation');
+  const trigger = chain.find(({ kind }) => kind === 'trigger');
+  const texts = { request: trigger && shown(trigger, 'content'), task: delegation && shown(delegation, 'task') };
   return [
     [showName(action.person, 'person'), ...agents.map(({ agent }) => paint('bold', showName(agent, 'agent')))].join(
       ' → ',
     ),
     ...columns(
-      Object.entries({ request: asked, task }).flatMap(([label, text]) =>
+      Object.entries(texts).flatMap(([label, text]) =>
         text === undefined ? [] : [[paint('dim', label), brief(text, LINE_WIDTH)]],
       ),
     ),

@@ -87,6 +87,25 @@ describe('custody report', () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining('no-such-step')]);
   });
 
+  it('tells erased content from none, and does not take two erased people for one', async () => {
+    const location = await freshSqlite();
+    const { paid } = await payments(location);
+    for (const person of ['alice', 'carol']) await json(location, 'erase', '--person', person);
+    const { html } = await report(location, paid);
+    expect(section(html, 'What the system saw')).toMatch(/The request<.dt><dd><pre>\[erased].*read.*\[erased]/s);
+    expect(section(html, 'What it considered and rejected')).toContain('Instead of</dt><dd><pre>[erased]');
+    expect(html).not.toMatch(/<pre>null|Not in the record|holds none|No decision recorded/);
+    const calls = section((await report(location, '--tool', 'pay')).html, 'Calls');
+    expect(calls).toMatch(new RegExp(`${paid}.*<pre>\\[erased].*Requester and approver erased`, 's'));
+    expect(calls).not.toContain('its own requester');
+    const printed = async (...args) => (await custody(location, ...args)).stdout;
+    expect(await printed('runs')).toMatch(/clerk +\[erased]/);
+    expect(await printed('actions')).toMatch(/pay +ok +\[erased]/);
+    expect(await printed('runs', '--csv')).toContain('"enforced","[erased]"');
+    expect(await printed('actions', '--csv')).toContain('"pay","[erased]","ok"');
+    expect(await printed('incident', paid)).toMatch(/request +\[erased]\s+task +\[erased]/);
+  });
+
   it.each([[[]], [['an-id', '--tool', 'pay']], [['no-such-step']]])('leaves no file after %j', async (args) => {
     const location = await freshSqlite();
     await governed(location);

@@ -1,6 +1,7 @@
 import { CircleCheck, CircleHelp, CornerDownRight, Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
+import { shown } from '../../../src/explain/shown.js';
 import type { Step } from '../../../src/explain/step.js';
 import type { getStatus, listGrants } from '../../../src/sdk/operations/inventory.js';
 import { type Output, useGet } from '../../api.js';
@@ -182,7 +183,7 @@ function Unknown({ steps }: { readonly steps: readonly Step[] }): ReactNode {
               <Text>{`${step.tool}, by ${step.agent}`}</Text>
             </Link>
             <code className="clip muted">
-              <Text>{oneLine(step.arguments)}</Text>
+              <Text>{oneLine(shown(step, 'arguments'))}</Text>
             </code>
           </div>
           <SettleButton step={step} />

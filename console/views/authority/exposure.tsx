@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { shown } from '../../../src/explain/shown.js';
 import type { Step } from '../../../src/explain/step.js';
 import type { Listing } from '../../../src/gate/exposure/report.js';
 import type { getExposure } from '../../../src/sdk/operations/forensics.js';
@@ -34,7 +35,7 @@ export function Exposure({ id }: { readonly id: string }): ReactNode {
                 Changes: <StepLinks {...changed} />,
                 'Facts written': orNone(
                   facts.items.map(
-                    ({ content, withdrawn }) => `“${oneLine(content, 80)}”${withdrawn ? ' (withdrawn)' : ''}`,
+                    (fact) => `“${oneLine(shown(fact, 'content'), 80)}”${fact.withdrawn ? ' (withdrawn)' : ''}`,
                   ),
                 ),
                 'In flight': <StepLinks {...inFlight} />,
@@ -69,7 +70,7 @@ export function StepLinks({ items, total }: Listing<Step>): ReactNode {
               </Link>
             )}{' '}
             <span className="muted">
-              <Text>{`by ${caption} ${step.arguments === undefined ? '' : oneLine(step.arguments, 80)}`}</Text>
+              <Text>{`by ${caption} ${step.arguments === undefined ? '' : oneLine(shown(step, 'arguments'), 80)}`}</Text>
             </span>
           </li>
         );

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { shown } from '../../../src/explain/shown.js';
 import type { Step } from '../../../src/explain/step.js';
 import type { settleAction } from '../../../src/sdk/operations/approvals.js';
 import { post, useAct } from '../../api.js';
@@ -38,7 +39,7 @@ export function SettleButton({ step }: { readonly step: Step }): ReactNode {
       {isOpen && (
         <Dialog title={<Text>{`What became of this call to ${step.tool}?`}</Text>} onClose={close}>
           <form className="body stack" action={(form) => settle.mutate(form)}>
-            <Value label="Arguments" value={step.arguments} />
+            <Value label="Arguments" value={shown(step, 'arguments')} />
             <label className="row">
               <input type="radio" name="status" value="ok" required />
               It took effect

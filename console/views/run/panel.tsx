@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { shown } from '../../../src/explain/shown.js';
 import type { Signing, Step } from '../../../src/explain/step.js';
 import type { Explanation } from '../../../src/explain/why.js';
 import { Facts, Notice } from '../../ui/parts.js';
@@ -45,7 +46,7 @@ export function StepPanel({ children, ...explanation }: Explanation & { readonly
       {step.erased && <Notice>Erased: {step.erased.join(', ')}.</Notice>}
       <Labelled label="Message" value={unmarked('content')} />
       <Labelled label="Task" value={unmarked('task')} />
-      <Labelled label="Arguments" value={step.arguments ?? step.asked} />
+      <Labelled label="Arguments" value={shown(step, 'arguments') ?? step.asked} />
       <Origins {...explanation} />
       {step.kind === 'action' && origins.length === 0 && given && <TaskOrigins {...given} />}
       <Labelled label="Result" value={unmarked('result')} />

@@ -2,6 +2,7 @@ import { ChevronLeft, FileText, Network } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { Link, Navigate, useParams, useSearchParams } from 'react-router';
 import type { Outline } from '../../../src/explain/outline.js';
+import { shown } from '../../../src/explain/shown.js';
 import type { outlineRun } from '../../../src/sdk/operations/console.js';
 import type { listFindings } from '../../../src/sdk/operations/findings.js';
 import type { explainStep } from '../../../src/sdk/operations/questions.js';
@@ -48,7 +49,7 @@ function Heading({ trigger, steps }: Outline): ReactNode {
           Runs
         </Link>
         <h1 className="clip">
-          <Text>{headline(trigger.content) || 'A run with no recorded request'}</Text>
+          <Text>{headline(shown(trigger, 'content')) || 'A run with no recorded request'}</Text>
         </h1>
         <p className="row muted small">
           <span>
@@ -99,8 +100,8 @@ function Tabs(outline: Outline): ReactNode {
     blame: ['Blame', <Blame key={run} run={run} />],
     drift: ['Drift', <DriftOfRun key={run} run={run} />],
   };
-  const shown = Object.hasOwn(tabs, tab) && tabs[tab];
-  if (!shown) return <Navigate to={`/runs/${run}`} replace />;
+  const view = Object.hasOwn(tabs, tab) && tabs[tab];
+  if (!view) return <Navigate to={`/runs/${run}`} replace />;
   return (
     <>
       <nav className="tabs" aria-label="Parts of the run">
@@ -113,7 +114,7 @@ function Tabs(outline: Outline): ReactNode {
             ),
         )}
       </nav>
-      {tab === '' ? shown[1] : <div className="page">{shown[1]}</div>}
+      {tab === '' ? view[1] : <div className="page">{view[1]}</div>}
     </>
   );
 }
@@ -121,8 +122,8 @@ function Tabs(outline: Outline): ReactNode {
 /** The step at which a finding is best read: the last action among its evidence, or else the last step. */
 function stepShowing({ evidence }: Finding, steps: Outline['steps']): string | undefined {
   const ids = new Set(evidence);
-  const shown = steps.filter(({ id }) => ids.has(id));
-  return (shown.findLast(({ kind }) => kind === 'action') ?? shown.at(-1))?.id;
+  const named = steps.filter(({ id }) => ids.has(id));
+  return (named.findLast(({ kind }) => kind === 'action') ?? named.at(-1))?.id;
 }
 
 function Steps({ trigger, steps, findings }: Outline & { readonly findings: readonly Finding[] }): ReactNode {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { listActions } from '../../explain/list.js';
+import { shown } from '../../explain/shown.js';
 import { showName, showOutcome } from '../draw-step.js';
 import { defineListing } from '../listing.js';
 import { brief } from '../output.js';
@@ -18,7 +19,7 @@ export function define(program: Command): void {
       step.agent === null ? showName(null, 'agent') : brief(step.agent, 30),
       showName(step.tool, 'tool'),
       showOutcome(step.outcome),
-      brief(step.arguments ?? '', 48),
+      brief(shown(step, 'arguments') ?? '', 48),
     ],
   });
 }

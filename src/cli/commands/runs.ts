@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { listRuns } from '../../explain/list.js';
+import { shown } from '../../explain/shown.js';
 import { showName } from '../draw-step.js';
 import { defineListing } from '../listing.js';
 import { brief, paint } from '../output.js';
@@ -11,12 +12,15 @@ export function define(program: Command): void {
     description: 'list runs, each by the trigger that started it',
     list: listRuns,
     headings: ['RUN', 'TIME', 'PERSON', 'AGENT', 'TRIGGER'],
-    cells: ({ id, time, person, agent, content }) => [
-      id,
-      showTime(time),
-      showName(person, 'person'),
-      showName(agent, 'agent'),
-      content === undefined ? paint('yellow', '(not in the ledger)') : brief(content, 60),
-    ],
+    cells: (step) => {
+      const content = shown(step, 'content');
+      return [
+        step.id,
+        showTime(step.time),
+        showName(step.person, 'person'),
+        showName(step.agent, 'agent'),
+        content === undefined ? paint('yellow', '(not in the ledger)') : brief(content, 60),
+      ];
+    },
   });
 }

@@ -1,4 +1,5 @@
 import type { Step } from '../../explain/step.js';
+import { ERASED } from '../../ledger/ledger.js';
 
 /** What a reviewer should look at twice, in words. An action that went as it should has none. */
 export function exceptionsOf({
@@ -22,7 +23,9 @@ export function exceptionsOf({
     verdict === undefined && 'Not judged by the gate',
     basis === 'observed' && verdict !== 'allowed' && `Would have been ${verdict}, but the gate only observed`,
     reason === 'duplicate' && 'Held as a duplicate',
-    approvals.some((approval) => approval.person === person) && 'Approved by its own requester',
+    // All erased names read alike, so two of them may or may not be one person's.
+    approvals.some((approval) => approval.person === person) &&
+      (person === ERASED ? 'Requester and approver erased' : 'Approved by its own requester'),
     (attempt ?? 1) > 1 && `Attempt ${attempt}`,
     person === null && 'Requester unknown',
     erased && 'Content erased',

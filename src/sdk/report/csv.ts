@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import { shown } from '../../explain/shown.js';
 import type { Step } from '../../explain/step.js';
 import { visible } from '../../model/visible.js';
 import type { Finding } from '../../watch/listing.js';
@@ -14,22 +15,14 @@ const field = <Item, Name extends keyof Item & string>(...names: Name[]): Column
   Object.fromEntries(names.map((name) => [name, (item: Item) => item[name]]));
 
 export const stepColumns: Readonly<Record<'runs' | 'actions', Columns<Step>>> = {
-  runs: field('id', 'time', 'person', 'agent', 'channel', 'basis', 'content'),
+  runs: {
+    ...field<Step, keyof Step>('id', 'time', 'person', 'agent', 'channel', 'basis'),
+    content: (step) => shown(step, 'content'),
+  },
   actions: {
-    ...field<Step, keyof Step>(
-      'id',
-      'run',
-      'time',
-      'person',
-      'agent',
-      'tool',
-      'arguments',
-      'outcome',
-      'basis',
-      'verdict',
-      'reason',
-      'risk',
-    ),
+    ...field<Step, keyof Step>('id', 'run', 'time', 'person', 'agent', 'tool'),
+    arguments: (step) => shown(step, 'arguments'),
+    ...field<Step, keyof Step>('outcome', 'basis', 'verdict', 'reason', 'risk'),
     approvers: ({ approvals }) => approvals?.map(({ person }) => person).join(', '),
     exceptions: (step) => exceptionsOf(step).join(', '),
   },
@@ -59,8 +52,8 @@ function line(cells: readonly (string | number)[]): string {
 function cell(value: unknown): string | number {
   if (typeof value === 'number') return value;
   const text = visible(typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value));
-  const shown = text.length > CELL_CHARS ? `${text.slice(0, CELL_CHARS).toWellFormed()}…` : text;
+  const cut = text.length > CELL_CHARS ? `${text.slice(0, CELL_CHARS).toWellFormed()}…` : text;
   // The library guards a cell's first character. A formula may also follow spaces, or a semicolon, at which the
   // spreadsheets of many countries split a line whatever its quotes say.
-  return shown.replaceAll(/(^ +|;[ "]*)(?=[=+@-])/g, "$1'");
+  return cut.replaceAll(/(^ +|;[ "]*)(?=[=+@-])/g, "$1'");
 }

@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import type { Evidence, Origin } from '../../explain/origins/origin.js';
+import { shown } from '../../explain/shown.js';
 import type { Step } from '../../explain/step.js';
 import type { Explanation } from '../../explain/why.js';
 import type { Finding } from '../../watch/listing.js';
@@ -12,7 +13,7 @@ const QUOTED_ORIGINS = 3;
 const when = ({ time, id }: { time: string; id: string }): Markup => html`${moment(time)}${reference(id)}`;
 
 export function saw({ origins }: Explanation, trigger: Step, steps: readonly Step[]): Markup {
-  const results = steps.filter(({ result }) => result !== undefined);
+  const results = steps.filter((step) => shown(step, 'result') !== undefined);
   const matches = origins
     .slice(0, QUOTED_ORIGINS)
     .flatMap((origin) => origin.evidence.map((each) => ({ origin, each })));
@@ -20,12 +21,16 @@ export function saw({ origins }: Explanation, trigger: Step, steps: readonly Ste
   const quoted = matches
     .filter(({ each }) => each.strength !== 'weak' || !explained.has(each.argument))
     .map(({ origin, each }) => quotation(origin, each));
-  return html`<h2>What the system saw</h2>${facts({ 'The request': value(trigger.content) ?? 'Not in the record' })}
+  return html`<h2>What the system saw</h2>${facts({ 'The request': value(shown(trigger, 'content')) ?? 'Not in the record' })}
 ${quoted.length > 0 && html`<h3>Where the arguments appear earlier (evidence, not proof)</h3>${table(['Argument', 'Source', 'Passage'], quoted, '')}`}
 <h3>Results of its tools</h3>${table(
     ['When', 'Tool', 'Result'],
     results.map((step) =>
-      row(when(step), html`${words(step.tool)}<small>to ${words(step.agent)}</small>`, value(step.result, 'compact')),
+      row(
+        when(step),
+        html`${words(step.tool)}<small>to ${words(step.agent)}</small>`,
+        value(shown(step, 'result'), 'compact'),
+      ),
     ),
     'The record holds none.',
   )}`;
@@ -53,16 +58,16 @@ function deedOf(step: Step): [what: Markup | string, content: Markup | undefined
     case 'delegation':
       return [
         html`Delegated to ${words(step.agent)}${step.tools && html`<small>with ${words(step.tools.join(', ') || 'no tools')}</small>`}`,
-        value(step.task, 'compact'),
+        value(shown(step, 'task'), 'compact'),
       ];
     case 'handoff':
-      return [`Handed off to ${words(step.agent)}`, value(step.content, 'compact')];
+      return [`Handed off to ${words(step.agent)}`, value(shown(step, 'content'), 'compact')];
     case 'reply':
-      return ['Replied', value(step.content, 'compact')];
+      return ['Replied', value(shown(step, 'content'), 'compact')];
     case 'action': {
       if (step.outcome === 'denied') return undefined;
       const exceptions = exceptionsOf(step).map((exception) => html`<small>${words(exception)}</small>`);
-      return [html`Called ${words(step.tool)}${exceptions}`, value(step.arguments, 'compact')];
+      return [html`Called ${words(step.tool)}${exceptions}`, value(shown(step, 'arguments'), 'compact')];
     }
     default:
       return undefined;
@@ -71,7 +76,7 @@ function deedOf(step: Step): [what: Markup | string, content: Markup | undefined
 
 export function considered(steps: readonly Step[], plans: readonly PlanRecord[]): Markup {
   const weighed = steps.filter(
-    ({ kind, alternatives, reasoning }) => kind === 'decision' && (alternatives ?? reasoning) !== undefined,
+    (step) => step.kind === 'decision' && (shown(step, 'alternatives') ?? shown(step, 'reasoning')) !== undefined,
   );
   const stopped = steps.filter(({ kind, outcome }) => kind === 'refusal' || outcome === 'denied');
   const rejected = plans.filter(({ status }) => status === 'rejected');
@@ -84,7 +89,7 @@ ${rejected.map(({ version, plan, reasons }) => html`<h3>Plan ${version}, rejecte
       row(
         when(step),
         words(step.agent),
-        html`${words(step.tool ?? `A ${step.request}`)}${value(step.arguments ?? step.asked, 'compact')}`,
+        html`${words(step.tool ?? `A ${step.request}`)}${value(shown(step, 'arguments') ?? shown(step, 'asked'), 'compact')}`,
         words(String(step.message ?? step.reason ?? 'The source does not say.')),
       ),
     ),
@@ -104,9 +109,9 @@ function decision(step: Step): Markup {
   ];
   return html`<h3>${step.type ? `The decision "${words(step.type)}"` : 'A decision'} by ${words(step.agent)}, ${moment(step.time)}</h3>${facts(
     {
-      Chose: value(step.chosen, 'compact'),
-      'Instead of': value(step.alternatives, 'compact'),
-      Because: value(step.reasoning, 'compact'),
+      Chose: value(shown(step, 'chosen'), 'compact'),
+      'Instead of': value(shown(step, 'alternatives'), 'compact'),
+      Because: value(shown(step, 'reasoning'), 'compact'),
       Model: words(made.filter(Boolean).join(', ')),
     },
   )}`;

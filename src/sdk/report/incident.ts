@@ -4,6 +4,7 @@ import { findRun } from '../../explain/find.js';
 import { isStep } from '../../explain/index-steps.js';
 import { byEventTime } from '../../explain/order.js';
 import { entriesOfRun } from '../../explain/run-entries.js';
+import { shown } from '../../explain/shown.js';
 import type { Step } from '../../explain/step.js';
 import { type Explanation, why } from '../../explain/why.js';
 import { exportZip } from '../../ledger/bundle-zip.js';
@@ -59,7 +60,7 @@ function summary({ chain }: Explanation, trigger: Step, steps: readonly Step[]):
     Agents: (passers.length > 0 ? passers : [...new Set(steps.map(({ agent }) => words(agent)))]).join(
       passers.length > 0 ? ' → ' : ', ',
     ),
-    Arguments: isAction ? value(step.arguments) : undefined,
+    Arguments: isAction ? value(shown(step, 'arguments')) : undefined,
     Outcome: isAction
       ? [step.outcome === 'ok' ? 'Done' : [], exceptionsOf(step).map(words)].flat().join('. ')
       : undefined,
@@ -89,6 +90,6 @@ async function proof(ledger: Ledger, run: Id): Promise<Markup> {
   const [checkpoint] = await ledger.store.tables.checkpointsBelow(size + 1, 1);
   return html`<h2>Proof</h2>${proofFacts(ledger, checkpoint?.note ?? '')}
 <p>This file holds <a download="custody-run-${run}.zip" href="data:application/zip;base64,${Buffer.concat(chunks).toString('base64')}">the
-run's bundle</a>: ${entries} entries with all their content, each with a proof that the checkpoint covers it. Unpack it, and run
+run's bundle</a>: ${entries} entries with all their content that has not been erased, each with a proof that the checkpoint covers it. Unpack it, and run
 <code>custody verify FOLDER --key KEY</code>. A bundle of one run cannot show that nothing was left out of it.</p>${WHAT_PROOF_SHOWS}`;
 }

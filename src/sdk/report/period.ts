@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import { listActions, type StepFilter } from '../../explain/list.js';
+import { shown } from '../../explain/shown.js';
 import type { Step } from '../../explain/step.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { clearanceOf, exceptionsOf } from './action-words.js';
@@ -46,7 +47,7 @@ function rowOf(action: Step): Markup {
   return row(
     html`${moment(action.time)}${reference(action.id)}`,
     html`${words(action.person)}<small>through ${words(action.agent)}</small>`,
-    value(action.arguments, 'compact'),
+    value(shown(action, 'arguments'), 'compact'),
     words(clearanceOf(action)),
     html`${action.outcome === 'ok' && 'Done'}${exceptions}`,
   );
