@@ -211,7 +211,7 @@ it('says which actions it cannot test, and gives work that comes back to an agen
   });
 });
 
-it('shows what a first contract would have done to imported logs, here and on a server, and writes nothing', async () => {
+it('shows what a first contract would have done to imported logs, here and on a server, and records only the view', async () => {
   const place = { ...(await freshSqlite()), cwd: scratch() };
   await json(place, 'import', SAMPLE);
   const reads = ['read_email', 'sessions_spawn', 'lookup_vendor'];
@@ -220,8 +220,7 @@ it('shows what a first contract would have done to imported logs, here and on a 
     `agents:\n  main: { tools: [${reads}, send_payment] }\ntools:\n${reads.map((tool) => `  ${tool}: { effect: read }\n`).join('')}` +
       '  send_payment: { effect: write, blastRadius: irreversible, approvers: [controller] }\n',
   );
-  const size = () => sql(place, 'SELECT (SELECT count(*) FROM entries) AS a, (SELECT count(*) FROM checkpoints) AS b');
-  const before = await size();
+  const [{ size }] = await sql(place, 'SELECT count(*) AS size FROM entries');
   const printed = await json(place, 'backtest');
   expect(printed).toMatchObject([
     { sourceId: 'call_pay', before: null, after: { verdict: 'held', reason: 'high-risk' } },
@@ -230,7 +229,8 @@ it('shows what a first contract would have done to imported logs, here and on a 
   const { stdout } = await custody(place, 'backtest', '--run', 'call_pay');
   expect(stdout).toMatch(/ungated +held \(high-risk\).*25\.0% to a person.*entry for "main".*Too few people/s);
   expect(await json(place, 'backtest', '--until', '2020-01-01')).toMatchObject([{ tested: 0 }]);
-  expect(await size()).toEqual(before);
+  const added = await sql(place, "SELECT bytes ->> 'kind' AS kind FROM entries WHERE seq >= ?", size);
+  expect(added).toEqual([{ kind: 'disclosure' }]);
 
   const server = await serveHere({ data: place.data });
   const env = { CUSTODY_SERVER: server.url, CUSTODY_TOKEN: await server.token('admin') };

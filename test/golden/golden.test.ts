@@ -1,24 +1,24 @@
 // What format 1 wrote must open for ever. If a change fails here, it needs a migration, not new golden files.
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { columns } from '../../src/store/driver.js';
 import { Store } from '../../src/store/store.js';
 import { verifyIndependently } from '../proof/independent-verifier.js';
-import { json } from '../support/cli.js';
+import { json, lines } from '../support/cli.js';
 import { type Location, onBothStores, sql } from '../support/stores.js';
 
 const golden = (name) => fileURLToPath(new URL(`format-1/${name}`, import.meta.url));
 const anchors = ['--key', golden('key.txt'), '--checkpoint', golden('kept.txt')];
 
-/** PostgreSQL gets the same rows as the golden SQLite file. */
-async function restore(location: Location) {
-  cpSync(golden('data'), location.data, { recursive: true });
+/** PostgreSQL gets the same rows as the SQLite file in the data folder. */
+async function load(location: Location) {
   if (!location.database) return;
   const store = await Store.open(location, { create: true });
   await store.addTenant('default').finally(() => store.close());
-  for (const table of Object.keys(columns)) {
+  const tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'tenants'";
+  for (const { name: table } of await sql({ data: location.data }, tables)) {
     const rows = await sql({ data: location.data }, `SELECT * FROM ${table}`);
     const places = rows.map((row) => `(${Object.keys(row).map(() => '?')})`);
     await sql(
@@ -32,7 +32,15 @@ async function restore(location: Location) {
 onBothStores('the golden store of format 1', (fresh) => {
   it('answers, verifies with its index, exports the same bytes and takes more', async () => {
     const location = await fresh();
-    await restore(location);
+    cpSync(golden('data'), location.data, { recursive: true });
+    await load(location);
+    // First, since a question is itself recorded.
+    const out = join(location.data, 'again');
+    await json(location, 'export', '--out', out);
+    for (const name of ['entries.jsonl', 'payloads.jsonl', 'checkpoint']) {
+      expect(readFileSync(join(out, name), 'utf8')).toBe(readFileSync(golden(`bundle/${name}`), 'utf8'));
+    }
+
     const [{ chain }] = await json(location, 'why', 'call_pay');
     expect(chain).toMatchObject([
       { kind: 'trigger', person: 'Dana' },
@@ -42,16 +50,30 @@ onBothStores('the golden store of format 1', (fresh) => {
     const [before] = await json(location, 'verify', ...anchors);
     expect(before).toMatchObject({ ok: true, trust: 'checkpoint', unchecked: [{ code: 'tail' }] });
 
-    const out = join(location.data, 'again');
-    await json(location, 'export', '--out', out);
-    for (const name of ['entries.jsonl', 'payloads.jsonl', 'checkpoint']) {
-      expect(readFileSync(join(out, name), 'utf8')).toBe(readFileSync(golden(`bundle/${name}`), 'utf8'));
-    }
-
     await json(location, 'person', 'link', 'Dana', 'dana@example.com');
     expect(await json(location, 'verify', ...anchors)).toMatchObject([
       { ok: true, size: before.size + 2, unchecked: [{ code: 'tail' }] },
     ]);
+  });
+});
+
+onBothStores('the golden store of a governed crew', (fresh) => {
+  it('gives the answers that it gave, is witnessed across its rotation, and takes more', async () => {
+    const [location, crew] = [await fresh(), (name) => golden(`../format-1-crew/${name}`)];
+    cpSync(crew('data'), location.data, { recursive: true });
+    writeFileSync(join(location.data, 'custody.sqlite'), gunzipSync(readFileSync(crew('custody.sqlite.gz'))));
+    await load(location);
+    const trusted = ['--key', crew('key.txt'), '--checkpoint', crew('kept.txt'), '--witness', crew('witness.txt')];
+    const witnessed = [{ ok: true, trust: 'witnessed', unknownKinds: [] }];
+    expect(await json(location, 'verify', ...trusted)).toMatchObject(witnessed);
+
+    for (const { args, answer } of lines(readFileSync(crew('answers.jsonl'), 'utf8'))) {
+      expect(await json(location, ...args), args.join(' ')).toMatchObject(answer);
+    }
+
+    const out = join(location.data, 'bundle');
+    await json(location, 'export', '--out', out);
+    expect(await json({}, 'verify', out, ...trusted)).toMatchObject(witnessed);
   });
 });
 

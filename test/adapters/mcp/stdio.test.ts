@@ -60,17 +60,13 @@ describe('starting and ending', () => {
     proxy.child.kill('SIGTERM');
     expect(await proxy.ended).toBe(0);
     expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+    // Before any question, which would be recorded and signed too.
+    const size = await world.ledger.size();
+    expect(await sql(world.place, 'SELECT max(size) AS size FROM checkpoints')).toEqual([{ size }]);
     expect(await world.outcomes()).toEqual(['ok', 'unknown']);
     const [run] = await json(world.place, 'runs');
     expect((await world.ledger.get(run.id)).body.trace).toBe(trace);
-    const out = join(scratch(), 'bundle');
-    const [{ size }] = await json(world.place, 'verify');
-    expect(await sql(world.place, 'SELECT max(size) AS size FROM checkpoints')).toEqual([{ size }]);
-    await json(world.place, 'export', '--out', out);
-    expect(lines(readFileSync(join(out, 'entries.jsonl'), 'utf8')).at(-1)).toMatchObject({
-      kind: 'run-end',
-      run: run.id,
-    });
+    expect(await world.ledger.between(size - 1, size)).toMatchObject([{ kind: 'run-end', run: run.id }]);
   });
 
   test('piped requests are answered, and a held one is left for a retry', async () => {
