@@ -21,8 +21,8 @@ onBothStores('the commands that prove', (fresh) => {
     const place = await imported(await fresh());
     const outsider = { cwd: place.cwd };
     const [{ key }] = await json(place, 'key');
-    await json(place, 'export', '--out', 'whole');
     await json(place, 'export', '--out', 'run', '--run', 'call_pay', '--no-payloads');
+    await json(place, 'export', '--out', 'whole');
     expect(await json(outsider, 'verify', 'whole', '--key', key)).toMatchObject([
       { ok: true, trust: 'key', complete: true },
     ]);

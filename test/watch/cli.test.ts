@@ -10,6 +10,7 @@ it('demo drift leaves one finding of each kind but a breach, in a ledger that ve
   const findings = await json(place, 'findings');
   expect(findings.map(({ kind }) => kind).sort()).toEqual(FINDING_KINDS.filter((kind) => kind !== 'breach').sort());
   for (const { run, evidence } of findings) expect([typeof run, evidence.length > 0]).toEqual(['string', true]);
+  expect((await custody(place, 'findings', '--kind', 'stale_write')).stderr).toMatch(/not one of.*stale-write/);
 
   const [{ id, run }] = findings;
   await json(place, 'acknowledge', id, '--reason', 'seen');

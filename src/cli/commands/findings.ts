@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
+import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../../model/findings.js';
 import { findingsThrough } from '../../sdk/oversight.js';
 import { csv, findingColumns } from '../../sdk/report/csv.js';
 import type { FindingFilter } from '../../watch/listing.js';
 import { drawFinding } from '../draw-finding.js';
 import { csvOption, groups, optionsOf } from '../options.js';
-import { answer, counted, print } from '../output.js';
+import { answer, complain, counted, print } from '../output.js';
 import { PATIENT_MS, withTransport } from '../transport.js';
 import { detectorsIn, type WatchingOptions } from '../watching.js';
 
@@ -33,7 +34,15 @@ export function define(program: Command): void {
         answer(options, finding, `${drawFinding(finding).join('\n')}\n`);
         count++;
       }
+      if (count === 0 && kind !== undefined) warnIfUnknown(kind);
       if (!options.json) print(count === 0 ? 'No findings.' : `${counted(count, 'finding')}.`);
     });
   });
+}
+
+/** It may be a kind of the user's own, so it is no error. */
+function warnIfUnknown(kind: string): void {
+  const known: readonly string[] = [...FINDING_KINDS, ...LEDGER_FINDING_KINDS];
+  if (known.includes(kind)) return;
+  complain('warning', `"${kind}" is not one of Custody's own kinds, which are ${known.join(', ')}.`);
 }
