@@ -22,10 +22,6 @@ onBothStores('the commands that prove', (fresh) => {
     const outsider = { cwd: place.cwd };
     const [{ key }] = await json(place, 'key');
     await json(place, 'export', '--out', 'run', '--run', 'call_pay', '--no-payloads');
-    await json(place, 'export', '--out', 'whole');
-    expect(await json(outsider, 'verify', 'whole', '--key', key)).toMatchObject([
-      { ok: true, trust: 'key', complete: true },
-    ]);
     expect(
       await json(outsider, 'verify', 'run', '--key', 'key', '--checkpoint', 'checkpoint', '--checkpoint', 'checkpoint'),
     ).toMatchObject([{ ok: true, trust: 'checkpoint', complete: false, uncovered: 0 }]);
@@ -37,6 +33,11 @@ onBothStores('the commands that prove', (fresh) => {
     });
     await json(place, 'reindex');
     expect(await json(place, 'verify', '--checkpoint', 'checkpoint')).toMatchObject([{ ok: true, unchecked: [] }]);
+
+    await json(place, 'export', '--out', 'whole');
+    expect(await json(outsider, 'verify', 'whole', '--key', key)).toMatchObject([
+      { ok: true, trust: 'key', complete: true },
+    ]);
 
     await dropGuards(place);
     await sql(place, 'DELETE FROM entries WHERE seq = 0');
