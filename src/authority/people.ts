@@ -1,11 +1,11 @@
 import type { Index } from '../ledger/indexing.js';
-import { ERASED } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { latestEntry, type View } from '../ledger/view.js';
 import { type Actor, type Basis, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
+import { ERASED } from '../model/names.js';
 
 /** One human, who may have been recorded under several names. */
 export interface Human {

@@ -1,9 +1,10 @@
 import type { Json } from '../model/json.js';
+import { ERASED } from '../model/names.js';
 import type { Step } from './step.js';
 
 type Content = 'content' | 'task' | 'arguments' | 'result' | 'asked' | 'chosen' | 'alternatives' | 'reasoning';
 
 /** One part of a step's content, for people. What was erased says so, or it would pass for what was never recorded. */
 export function shown(step: Pick<Step, Content | 'erased'>, part: Content): Json | undefined {
-  return step.erased?.includes(part) ? '[erased]' : step[part];
+  return step.erased?.includes(part) ? ERASED : step[part];
 }

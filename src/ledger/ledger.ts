@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Body, Entry, Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { DECLARED_NAME_PATTERN, idOfName, isOpaqueName, type Name, opaqueName } from '../model/names.js';
+import { DECLARED_NAME_PATTERN, ERASED, idOfName, isOpaqueName, type Name, opaqueName } from '../model/names.js';
 import { parseNote, type VerifierKey } from '../proof/note.js';
 import type { Store, TenantStore } from '../store/store.js';
 import type { Order, Position } from '../store/tables.js';
@@ -31,8 +31,6 @@ export interface Scan {
   readonly until?: number;
   readonly pageSize?: number;
 }
-
-export const ERASED = '[erased]';
 
 export const TENANT_PATTERN = /^[a-z0-9][a-z0-9._-]{0,62}$/i;
 

@@ -1,11 +1,10 @@
 import { undeclared } from '../ledger/indexing.js';
-import { ERASED } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { everyEntry, latestEntry, type View } from '../ledger/view.js';
 import { type Entry, isKind, type Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { idOfName, isOpaqueName, type Name } from '../model/names.js';
+import { ERASED, idOfName, isOpaqueName, type Name } from '../model/names.js';
 import { allClasses, classDenial, type Refused, refuseAccess, type Standpoint } from './access.js';
 import { factsFrom, revising, withdrawing } from './index-memory.js';
 import { findKey, meetKey } from './keys.js';

@@ -6,6 +6,9 @@ import type { Id } from './ids.js';
  */
 export type Name = string;
 
+/** Stands for a name, or other content, that was erased. */
+export const ERASED = '[erased]';
+
 export const DECLARED_NAME_PATTERN = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/@-]{0,127}$/u;
 
 export function isOpaqueName(name: Name): boolean {

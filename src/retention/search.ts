@@ -6,10 +6,11 @@ import { entriesOfRun } from '../explain/run-entries.js';
 import { decodeEntry } from '../ledger/decode.js';
 import { isErasable } from '../ledger/erase.js';
 import { childOf, ofKind } from '../ledger/indexing.js';
-import { ERASED, type Ledger } from '../ledger/ledger.js';
+import type { Ledger } from '../ledger/ledger.js';
 import { entryPages, PAGE_ENTRIES } from '../ledger/pages.js';
 import type { Entry, Kind, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { ERASED } from '../model/names.js';
 import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
 import { keysIn, opened, peopleIn, runOf } from './reading.js';
 

@@ -1,8 +1,9 @@
 import { shownName } from '../authority/people.js';
 import { childOf, inRun, ofKind } from '../ledger/indexing.js';
-import { ERASED, type Ledger } from '../ledger/ledger.js';
+import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { ERASED } from '../model/names.js';
 import { spellOut } from './spelling.js';
 
 /** What a detector concluded. */

@@ -1,4 +1,5 @@
-import { ERASED, type Ledger } from '../ledger/ledger.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { ERASED } from '../model/names.js';
 
 const REFERENCE = /#([0-9a-hjkmnp-tv-z]{24})/g;
 

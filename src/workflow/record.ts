@@ -1,11 +1,12 @@
 import { shownName } from '../authority/people.js';
 import { childOf } from '../ledger/indexing.js';
 import { keyChainOf } from '../ledger/key-chain.js';
-import { ERASED, type Ledger } from '../ledger/ledger.js';
+import type { Ledger } from '../ledger/ledger.js';
 import { everyEntry } from '../ledger/view.js';
 import { type Entry, isKind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
+import { ERASED } from '../model/names.js';
 import { formatVerifierKey } from '../proof/note.js';
 import { callsOf, seedOf } from './calls.js';
 import { type Journal, progress, type StepNote, type StepState } from './journal.js';

@@ -71,6 +71,7 @@ onBothStores('a report', (fresh) => {
       expect.stringMatching(new RegExp(`${refused}.*alice.*Nobody.*Rejected by dave`, 's')),
     ]);
     expect((await report(location, '--tool', 'pay', '--until', '2001-01-01')).html).toContain('There were none.');
+    expect((await report(location, '--tool', 'pya')).html).toContain('Check its spelling.');
   });
 });
 

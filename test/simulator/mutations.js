@@ -50,7 +50,7 @@ const TABLE = {
       'const reach = false ?',
     ],
     ['a delegate may outlast the grant above', 'authority/narrowing.js', 'Math.min(latest, now', 'Math.min(now'],
-    ['a grant never expires', 'authority/standing.js', 'view.now >= body.expires', 'false'],
+    ['a grant never expires', 'authority/standing.js', 'if (!expired)', 'if (true)'],
     ['each delegate has a budget of its own', 'gate/budgets.js', 'chain.slice(0, 1)', 'chain.slice(-1)'],
   ],
   revocable: [
@@ -99,7 +99,7 @@ const TABLE = {
       "{ status: 'unknown' }",
       "{ status: 'error' }",
     ],
-    ["a handler's doubt is taken for a failure", 'sdk/committer.js', "isUnknown ? 'unknown' : 'error'", "'error'"],
+    ["a handler's doubt is taken for a failure", 'sdk/outcome.js', "isUnknown ? 'unknown' : 'error'", "'error'"],
   ],
   erasable: [
     ['the content stays', 'ledger/erase.js', 'await tables.removePayloads([...surviving]);', ''],

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { ERASED } from '../../model/names.js';
 import { listDisclosures } from '../../sdk/operations/erasure.js';
 import { groups, optionsOf } from '../options.js';
 import { brief, print, printJson } from '../output.js';
@@ -18,7 +19,7 @@ export function define(program: Command): void {
       async function* rows(): AsyncGenerator<string[]> {
         for await (const { disclosures } of allPages((after) => transport.call(listDisclosures, { after }))) {
           for (const disclosure of disclosures) {
-            const { time, by, token, account = '[erased]', form, via, run, person = '' } = disclosure;
+            const { time, by, token, account = ERASED, form, via, run, person = '' } = disclosure;
             const who = by ?? (token ? `token ${token}` : `account ${account}`);
             if (options.json) printJson(disclosure);
             else yield [showTime(time), brief(who, 40), form, via, run ? `run ${run}` : brief(person, 40)];

@@ -92,7 +92,7 @@ function judge(
   const words = [
     '',
     `${verdict}, after ${Math.floor(seconds / 60)} min ${seconds % 60} s. It was ${planted.answer.join(' and ')}.`,
-    `The quickest way there: ${planted.hint}`,
+    `The quickest way would have been: ${planted.hint}`,
     paint('dim', `To set a colleague the same fault: custody drill --seed ${seed}`),
   ];
   answer(options, { correct, seconds, answer: planted.answer, seed }, words.join('\n'));

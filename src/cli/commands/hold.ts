@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
+import { ERASED } from '../../model/names.js';
 import { listHolds, placeHold, releaseHold } from '../../sdk/operations/holds.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { type Whose, whoseIn, withWhose } from '../erasing.js';
@@ -17,7 +18,7 @@ export function define(program: Command): void {
   for (const defineOne of [definePlace, defineList, defineRelease]) defineOne(hold);
 }
 
-function covered({ on, person, run, subjects = ['[erased]'] }: z.output<typeof placeHold.output>): string {
+function covered({ on, person, run, subjects = [ERASED] }: z.output<typeof placeHold.output>): string {
   return {
     tenant: 'everything',
     person: `every run that ${person} set off or acted in`,

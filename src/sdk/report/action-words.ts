@@ -1,5 +1,5 @@
 import type { Step } from '../../explain/step.js';
-import { ERASED } from '../../ledger/ledger.js';
+import { ERASED } from '../../model/names.js';
 
 /** What a reviewer should look at twice, in words. An action that went as it should has none. */
 export function exceptionsOf({

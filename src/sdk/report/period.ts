@@ -34,12 +34,18 @@ export async function* periodReport(ledger: Ledger, period: Period): AsyncGenera
     if (exceptionsOf(action).length > 0) totals.exceptions++;
     yield rowOf(action);
   }
-  yield html`</tbody></table>${totals.calls === 0 && html`<p class="none">There were none.</p>`}
+  yield html`</tbody></table>${totals.calls === 0 && html`<p class="none">${await absence(ledger, tool)}</p>`}
 <h2>Totals</h2>${facts({ Calls: totals.calls, 'Approved by a person': totals.approved, 'With an exception': totals.exceptions })}
 <h2>Proof</h2>${proofFacts(ledger, await ledger.checkpoint())}
 <p>Only the whole ledger can show that no call was left out. Ask for its bundle (<code>custody export</code>), in which each
 call above is the entry with its id.</p>${WHAT_PROOF_SHOWS}`;
   yield CLOSING;
+}
+
+/** A misspelt tool must not pass for a quiet period. */
+async function absence(ledger: Ledger, tool: string): Promise<string> {
+  for await (const _ of listActions(ledger, { tool, limit: 1 })) return 'There were none.';
+  return 'The ledger has no call of a tool by this name, in any period. Check its spelling.';
 }
 
 function rowOf(action: Step): Markup {

@@ -80,7 +80,12 @@ const model = await scriptedModel({
   'PLEASE-REVIEW': [
     write('review.txt'),
     ['edit', { path: 'ledger.csv', edits: [{ oldText: '350', newText: '999' }] }],
-    'REVIEW-DONE',
+    // That call was outside its grant, which is now suspended and can pass no answer back.
+    async () => {
+      const { suspensions } = await custody('status');
+      await custody('resume', suspensions.latest[0].id, '--as', 'carol');
+      return 'REVIEW-DONE';
+    },
   ],
   'START-DRAFT': [deferred('sessions_spawn', { task: 'WRITE-DRAFT', label: 'draft' }), 'Delegated.'],
   'WRITE-DRAFT': [
