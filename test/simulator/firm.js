@@ -25,9 +25,9 @@ async function found(world, contract) {
     return [name, { ...keys, token: await token('approver', name) }];
   };
   await world.locally('applyContract', contract);
-  await world.locally('getContract', {});
   const people = Object.fromEntries(await Promise.all(Object.entries(ROLES).map(enrol)));
   const [admin, committer] = [await token('admin'), await token('committer')];
+  await world.locally('getContract', {});
   const { origin } = JSON.parse(world.disk.committed[0].bytes).body;
   world.endStory();
   await world.disk.close();

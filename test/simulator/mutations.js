@@ -102,7 +102,7 @@ const TABLE = {
     ["a handler's doubt is taken for a failure", 'sdk/outcome.js', "isUnknown ? 'unknown' : 'error'", "'error'"],
   ],
   erasable: [
-    ['the content stays', 'ledger/erase.js', 'await tables.removePayloads([...surviving]);', ''],
+    ['the content is kept', 'ledger/erase.js', 'await tables.removePayloads([...surviving]);', ''],
     ["the content stays in the store's files", 'ledger/erase.js', 'ledger.store.scrub(waitMs)', 'true'],
     ['the terms made from it stay in the index', 'ledger/erase.js', 'await tables.removePostings(stale);', ''],
     ['the erasure is not recorded', 'ledger/erase.js', 'entries.length === 0', 'true'],
