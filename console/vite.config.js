@@ -13,7 +13,7 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy allows no `data:` URL.
     assetsInlineLimit: 0,
-    // It is served from the user's own network, so one file is quicker than many.
+    // It is served from the user's own network, so the views are quicker in one file than in many.
     chunkSizeWarningLimit: 1500,
     license: { fileName: 'licences.md' },
     rolldownOptions: { onLog: (level, log, report) => log.code !== 'MODULE_LEVEL_DIRECTIVE' && report(level, log) },

@@ -6,7 +6,7 @@ import type { answerProposal } from '../../src/sdk/operations/approvals.js';
 import type { enrolPerson, getPerson } from '../../src/sdk/operations/people.js';
 import { type Output, post, useAct, useGet } from '../api.js';
 import { useIdentity, useMay } from '../identity.js';
-import { type SigningKey, signingKey } from '../signing-key.js';
+import type { SigningKey } from '../signing-key.js';
 import { Notice } from '../ui/parts.js';
 import { Failure } from '../ui/states.js';
 import { Text } from '../ui/text.js';
@@ -26,7 +26,7 @@ export function useSigner(): Signer {
   const { data: person, error } = useGet<typeof getPerson>('person', undefined, { enabled: canAnswer });
   const key = useQuery({
     queryKey: ['key', person?.id],
-    queryFn: () => signingKey(origin, person?.id ?? ''),
+    queryFn: async () => (await import('../signing-key.js')).signingKey(origin, person?.id ?? ''),
     enabled: !!person,
   });
   return { person, key: key.data, error: error ?? key.error };

@@ -1,9 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { FileArchive } from 'lucide-react';
 import { type DragEvent, type ReactNode, useId, useState } from 'react';
-import { parseWitnessList } from '../../src/proof/witness-list.js';
 import type { Verification } from '../../src/verify.js';
-import { droppedFiles, verifyFiles } from '../bundle-files.js';
+import { droppedFiles } from '../dropped-files.js';
 import { Card, Notice } from '../ui/parts.js';
 import { Failure, Loading } from '../ui/states.js';
 import { counted, Text } from '../ui/text.js';
@@ -19,13 +18,19 @@ export function VerifyBundle(): ReactNode {
   const take = (files: File[]): void => setDropped({ files, at: Date.now() });
   const { data, error, isLoading } = useQuery({
     queryKey: ['bundle', dropped?.at, key, checkpoint, witnesses, threshold],
-    queryFn: () =>
-      verifyFiles(dropped?.files ?? [], {
+    async queryFn() {
+      // The cryptography is loaded on first use, so that no other view waits for it.
+      const [{ verifyFiles }, { parseWitnessList }] = await Promise.all([
+        import('../bundle-files.js'),
+        import('../../src/proof/witness-list.js'),
+      ]);
+      return verifyFiles(dropped?.files ?? [], {
         key: key.trim() || undefined,
         checkpoints: checkpoint.trim() ? [checkpoint] : [],
         witnesses: hasWitnesses ? parseWitnessList(witnesses).map((witness) => witness.key) : [],
         threshold: hasWitnesses && threshold ? Number(threshold) : undefined,
-      }),
+      });
+    },
     enabled: dropped !== undefined,
     staleTime: 'static',
   });

@@ -45,7 +45,7 @@ export class Describer {
     const steps: Step[] = [];
     for (const lineage of lineages) {
       const { entry } = lineage;
-      const step = { ...(await this.#common(lineage, material, detail)), ...particulars(lineage, material) };
+      const step = Object.assign(await this.#common(lineage, material, detail), particulars(lineage, material));
       if (entry.kind !== 'trigger') steps.push(step);
       else if (entry.body.implied) steps.push(await this.#opened(step, entry, root));
       else steps.push(detail === 'full' ? { ...step, authority: await this.#authorityOf(entry) } : step);
