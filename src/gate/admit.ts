@@ -20,6 +20,8 @@ import { approvalsFor } from './signers.js';
 /** For a tool that an observing contract does not declare. */
 const UNDECLARED_TIMEOUT_MS = 300_000;
 
+const ARGUMENTS_ERASED: Denial = { reason: 'invalid-arguments', message: 'Its arguments have been erased.' };
+
 export interface Claim {
   /** The admission's id, if there is to be one. Asking again with the same id repeats a lost answer. */
   readonly id: Id;
@@ -103,7 +105,7 @@ async function readiness(
   if (!approvals) return undefined;
 
   const { arguments: args } = await view.payloadsOf(proposal, ['arguments']);
-  if (args === undefined) return { reason: 'invalid-arguments', message: 'Its arguments have been erased.' };
+  if (args === undefined) return ARGUMENTS_ERASED;
   const isRetry = action.admission !== undefined;
   const call = { tool: proposal.body.tool, arguments: args, isRetry, untrustedDestination };
   const cleared = await clear(view, contract, context, call);
@@ -132,8 +134,14 @@ export async function admittedAgain(transaction: Transaction, context: Context, 
       message: 'This action has run, or its time to run has passed.',
     };
   }
-  const fallen = await contextDenial(transaction, context);
+  const fallen = (await contextDenial(transaction, context)) ?? (await lostArguments(transaction, action.proposal));
   return fallen ? { status: 'denied', id, ...fallen } : { status: 'admitted', id };
+}
+
+/** An agent holds its own arguments. The committer has only the ledger's. */
+async function lostArguments(view: View, proposal: Entry<'action'>): Promise<Denial | undefined> {
+  if (proposal.body.executor !== 'committer') return undefined;
+  return (await view.payloadsOf(proposal, ['arguments'])).arguments === undefined ? ARGUMENTS_ERASED : undefined;
 }
 
 interface Admitting extends Ready {

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { eraseEntries } from '../../src/ledger/erase.js';
 import { newId } from '../../src/model/ids.js';
 import { admitAction, endAction } from '../../src/sdk/operations/actions.js';
 import { revoke } from '../../src/sdk/operations/orders.js';
@@ -32,6 +33,20 @@ onBothStores('idempotency keys', (fresh) => {
     const { id } = await clerk.propose('write');
     await gate.call(revoke, { grant: clerk.grant });
     expect(await clerk.use('write', {}, { id })).toMatchObject(denied('revoked'));
+  });
+
+  it("does not repeat the committer's admission once the arguments are erased", async () => {
+    const { gate, id: action } = await withHeld(await fresh(), {}, 'wire');
+    await gate.approve(action);
+    const { token } = await gate.call(issueToken, { role: 'committer' });
+    const id = newId();
+    const claim = () => gate.call(admitAction, { id, action }, token);
+    const withArguments = { ...admitted, call: { arguments: { cents: 5 } } };
+    expect([await claim(), await claim()]).toMatchObject([withArguments, withArguments]);
+    await eraseEntries(gate.ledger, [(await gate.ledger.get(action)).seq]);
+    expect(await claim()).toEqual(
+      denied('invalid-arguments', { id: action, message: 'Its arguments have been erased.' }),
+    );
   });
 
   it('does not repeat a call that had no grant once there is a contract', async () => {
