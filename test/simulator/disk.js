@@ -41,13 +41,17 @@ export class Disk {
   }
 
   #partSeenBy(life, part) {
-    const own = { tables: this.#unreliable(part.tables), write: (work) => this.#write(life, part, work) };
+    const own = {
+      tables: this.#unreliable(part.tables),
+      write: (work) => this.#commit(life, part, 'write', work),
+      erase: (work) => this.#commit(life, part, 'erase', work),
+    };
     return new Proxy(part, { get: (_, name) => own[name] ?? part[name] });
   }
 
-  async #write(life, part, work) {
+  async #commit(life, part, how, work) {
     const { dice, strikes } = this.#world;
-    const result = await part.write(async (tables) => {
+    const result = await part[how](async (tables) => {
       await sleep(dice.between(0, 2));
       if (life.isOver) throw failure('the server has crashed');
       const result = await work(this.#unreliable(tables));
