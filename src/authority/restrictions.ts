@@ -83,8 +83,13 @@ export async function resume(transaction: Transaction, order: Order): Promise<En
   return transaction.append({ kind: 'resumption', ...(await fieldsOf(transaction, { ...order, causes: [block.id] })) });
 }
 
+/** The only run in which the subject acts, if it is a run or a grant that is bound to one. */
+export async function runOfSubject(view: View, { type, id }: Subject): Promise<Id | undefined> {
+  return type === 'run' || type === 'grant' ? (await view.get(id as Id))?.run : undefined;
+}
+
 /** An order about a run, or about a grant that is bound to one, is part of that run's record. */
 async function fieldsOf(view: View, { subject, actor, reason, causes }: Order) {
-  const run = subject.type === 'run' || subject.type === 'grant' ? (await view.get(subject.id as Id))?.run : undefined;
+  const run = await runOfSubject(view, subject);
   return { basis: 'enforced', run, actor, causes, body: { subject }, payloads: { reason } } as const;
 }

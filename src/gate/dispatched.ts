@@ -1,7 +1,7 @@
 import { contractInForce } from '../authority/in-force.js';
 import { humanOf } from '../authority/people.js';
-import { agentKey, type Subject } from '../authority/restrictions.js';
-import { ofKind } from '../ledger/indexing.js';
+import { agentKey, runOfSubject, type Subject } from '../authority/restrictions.js';
+import { inRun, ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { View } from '../ledger/view.js';
 import { outcomeOf } from '../model/action.js';
@@ -18,7 +18,9 @@ export async function dispatchedUnder(ledger: Ledger, subject: Subject): Promise
   const tools = (await contractInForce(ledger))?.contract.tools.values() ?? [];
   const since = ledger.now - Math.max(SEARCHED_MS, ...[...tools].map(({ timeoutMs }) => timeoutMs));
   const found = new Map<Id, Entry<'action'>>();
-  for await (const admissions of ledger.scan(ofKind('admission'), { since })) {
+  const run = await runOfSubject(ledger, subject);
+  for await (const page of ledger.scan(run ? inRun(run) : ofKind('admission'), { since })) {
+    const admissions = page.filter(({ kind }) => kind === 'admission');
     const proposals = (await ledger.getAll(admissions.map(({ parent }) => parent as Id))) as Entry<'action'>[];
     for (const action of await actionsOf(ledger, proposals)) {
       const isOpen = ['pending', 'unknown'].includes(outcomeOf(action, ledger.now));

@@ -111,6 +111,16 @@ onBothStores('Revocable', (fresh) => {
     expect([await clerk.use('read'), await sibling.use('read')]).toMatchObject([admitted, admitted]);
   });
 
+  it('lists what one run had dispatched, and what a standing grant had in all its runs', async () => {
+    const gate = await stepwise(await fresh());
+    const standing = await gate.grant('clerk');
+    const [first, second] = [await gate.open(standing), await gate.open(standing)];
+    const running = [await first.propose('read'), await second.propose('read')].map(({ id }) => id);
+    const listed = async (order) => (await gate.call(revoke, order)).dispatched.map(({ id }) => id);
+    expect(await listed({ run: first.run })).toEqual([running[0]]);
+    expect(await listed({ grant: standing.id })).toEqual(running);
+  });
+
   it('resumes what was suspended, and never what was revoked', async () => {
     const gate = await stepwise(await fresh());
     const clerk = await gate.open();
