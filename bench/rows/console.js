@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { openCustody } from '../../dist/index.js';
 import { executablePath, launch } from '../../test/console/chromium.js';
 import { importedLedger } from '../support/ledgers.js';
@@ -6,6 +7,8 @@ import { PAYLOAD_BYTES, prose } from '../support/workload.js';
 
 const ROUNDS = 7;
 const CALLS_PER_DELEGATE = 49;
+/** An empty window in a new profile keeps a core busy for about a second, which is none of the console's doing. */
+const WINDOW_START_MS = 2000;
 
 export async function* measure(bench) {
   if (!executablePath) return console.error('The console is left out, since Chromium is not installed.');
@@ -41,6 +44,7 @@ export async function* measure(bench) {
 /** From following a link in a new profile, with nothing cached, until the view is drawn. */
 async function openingMs(browser, link, shown) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  await sleep(WINDOW_START_MS);
   const ms = await elapsedMs(async () => {
     await page.goto(link, { waitUntil: 'commit' });
     await page.waitForFunction((selectors) => selectors.every((selector) => document.querySelector(selector)), shown);
