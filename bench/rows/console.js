@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openCustody } from '../../dist/index.js';
 import { executablePath, launch } from '../../test/console/chromium.js';
@@ -72,7 +73,9 @@ async function recordRun(bench, steps) {
 async function serve({ data }) {
   const { token } = JSON.parse(node(CUSTODY, 'token', '--role', 'viewer', '--data', data, '--json'));
   const { url, stop } = await serving(CUSTODY, 'serve', '--port', '0', '--data', data, '--json');
-  // The detectors read an imported ledger once, and this answers when they have.
-  await fetch(`${url}/v1/findings?limit=1`, { headers: { authorization: `Bearer ${token}` } });
+  // A server that has just started verifies its store, and its detectors catch up. These answer when that is done.
+  const headers = { authorization: `Bearer ${token}` };
+  assert.ok((await fetch(`${url}/v1/verifications`, { method: 'POST', headers, body: '{}' })).ok);
+  assert.ok((await fetch(`${url}/v1/findings?limit=1`, { headers })).ok);
   return { link: (path) => `${url}/#${path}?token=${token}`, stop };
 }
