@@ -30,6 +30,8 @@ export interface Scan {
   readonly since?: number;
   readonly until?: number;
   readonly pageSize?: number;
+  /** A second term. Entries that are not filed under it as well are passed over in the index, unread. */
+  readonly also?: string;
 }
 
 export const TENANT_PATTERN = /^[a-z0-9][a-z0-9._-]{0,62}$/i;
@@ -172,13 +174,14 @@ export class Ledger implements View {
   }
 
   /** Pages of the entries under a term, in order of event time. */
-  async *scan(term: string, { order = 'oldest', since, until, pageSize = 500 }: Scan = {}): AsyncGenerator<Entry[]> {
+  async *scan(term: string, scan: Scan = {}): AsyncGenerator<Entry[]> {
+    const { order = 'oldest', since, until, pageSize = 500, also } = scan;
     const first = microseconds(since ?? Number.NEGATIVE_INFINITY);
     const last = microseconds(until ?? Number.POSITIVE_INFINITY);
     let from: Position | undefined =
       order === 'oldest' ? { time: first, seq: -1 } : { time: last, seq: Number.MAX_SAFE_INTEGER };
     while (from) {
-      const page = await this.store.tables.pageUnder(term, order, from, pageSize);
+      const page = await this.store.tables.pageUnder(term, order, from, pageSize, also);
       const rows = page.filter(({ time }) => time >= first && time <= last);
       if (rows.length > 0) yield rows.map(decodeEntry);
       from = rows[pageSize - 1];

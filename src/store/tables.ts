@@ -96,10 +96,11 @@ export class Tables<R extends Reader = Reader> {
     return (await this.select<EntryRow & Posting>(`${POSTED} term IN LIST(?)`, terms)).sort(bySeq);
   }
 
-  /** A page of one term's entries, by time and then position, that lie past `from`. */
-  pageUnder(term: string, order: Order, from: Position, limit: number): Promise<(EntryRow & Posting)[]> {
+  /** A page of one term's entries, by time and then position, that lie past `from` and are `also` under another. */
+  pageUnder(term: string, order: Order, from: Position, limit: number, also?: string): Promise<(EntryRow & Posting)[]> {
     const rest = order === 'oldest' ? '> (?, ?) ORDER BY time, p.seq' : '< (?, ?) ORDER BY time DESC, p.seq DESC';
-    return this.select(`${POSTED} term = ? AND (time, p.seq) ${rest} LIMIT ?`, term, from.time, from.seq, limit);
+    const [filed, terms] = also === undefined ? ['term = ?', [term]] : [`term = ? AND ${ALSO_UNDER}`, [term, also]];
+    return this.select(`${POSTED} ${filed} AND (time, p.seq) ${rest} LIMIT ?`, ...terms, from.time, from.seq, limit);
   }
 
   async termAfter(term: string): Promise<string | undefined> {
@@ -203,6 +204,9 @@ const POSTED = `SELECT term, time, seq,
   (SELECT id FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS id,
   (SELECT bytes FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS bytes
   FROM postings p WHERE tenant = ? AND`;
+
+const ALSO_UNDER = `(SELECT 1 FROM postings q
+  WHERE q.tenant = p.tenant AND q.term = ? AND q.time = p.time AND q.seq = p.seq) IS NOT NULL`;
 
 function bySeq(a: { seq: number }, b: { seq: number }): number {
   return a.seq - b.seq;

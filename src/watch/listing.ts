@@ -36,7 +36,8 @@ export async function* listFindings(
   { run, kind, open }: FindingFilter,
   from?: Entry,
 ): AsyncGenerator<Finding> {
-  for await (const page of ledger.scan(run === undefined ? ofKind('finding') : inRun(run), { since: from?.time })) {
+  const [term, also] = run === undefined ? [ofKind('finding')] : [inRun(run), ofKind('finding')];
+  for await (const page of ledger.scan(term, { since: from?.time, also })) {
     const entries = page.filter(
       (entry): entry is Entry<'finding'> =>
         entry.kind === 'finding' && entry.seq >= (from?.seq ?? 0) && (kind === undefined || entry.body.type === kind),

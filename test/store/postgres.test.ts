@@ -24,6 +24,7 @@ const lookUps = (tables) => [
   () => tables.entriesUnder(['own1', 'own2']),
   () => tables.pageUnder('all', 'oldest', { time: 1, seq: 1 }, 2),
   () => tables.pageUnder('all', 'newest', { time: 9999, seq: 1 }, 2),
+  () => tables.pageUnder('all', 'oldest', { time: 1, seq: 1 }, 1, 'own3'),
   () => tables.termAfter('all'),
   () => tables.postingsAfter({ term: 'own1', time: 0, seq: 0 }, 2),
   () => tables.payloadsAt([1, 2]),
