@@ -1,4 +1,5 @@
 import {
+  type FetchQueryOptions,
   type UseMutationResult,
   type UseQueryResult,
   useMutation,
@@ -53,17 +54,17 @@ export async function post<O extends Operation>(path: string, body: z.input<O['i
   return (await request(address(path), { body })).json();
 }
 
+/** How the cache knows a question, and how it asks it. */
+export function question<O extends Operation>(path: string, parameters?: Parameters): FetchQueryOptions<Output<O>> {
+  return { queryKey: [path, parameters], queryFn: ({ signal }) => get<O>(path, parameters, signal) };
+}
+
 export function useGet<O extends Operation>(
   path: string,
   parameters?: Parameters,
   { enabled = true, isCostly = false } = {},
 ): UseQueryResult<Output<O>> {
-  return useQuery({
-    queryKey: [path, parameters],
-    queryFn: ({ signal }) => get<O>(path, parameters, signal),
-    enabled,
-    meta: { isCostly },
-  });
+  return useQuery({ ...question<O>(path, parameters), enabled, meta: { isCostly } });
 }
 
 /** For `Download`. */

@@ -1,11 +1,10 @@
-import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
+import { QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { Compass } from 'lucide-react';
-import { type ReactNode, useMemo } from 'react';
+import { type ReactNode, StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
 import { HashRouter, Route, Routes } from 'react-router';
-import type { CustodyError } from '../src/model/errors.js';
-import type { Session } from '../src/sdk/operations/console.js';
-import { address, request } from './api.js';
-import { IdentityContext } from './identity.js';
+import { cacheFor } from './cache.js';
+import { IdentityContext, SESSION } from './identity.js';
 import { useToken } from './session.js';
 import { Shell } from './shell.js';
 import { Page } from './ui/parts.js';
@@ -20,10 +19,17 @@ import { Run, StepRedirect } from './views/run/run.js';
 import { Runs } from './views/runs.js';
 import { SignIn } from './views/sign-in.js';
 
-export function App(): ReactNode {
+export function draw(root: HTMLElement): void {
+  createRoot(root).render(
+    <StrictMode>
+      <App />
+    </StrictMode>,
+  );
+}
+
+function App(): ReactNode {
   const token = useToken();
-  // Each token has a cache of its own, so nothing that one person saw is shown to the next.
-  const client = useMemo(() => (token === null ? undefined : newClient()), [token]);
+  const client = cacheFor(token);
   if (!client) return <SignIn />;
   return (
     <QueryClientProvider client={client} key={token}>
@@ -32,23 +38,8 @@ export function App(): ReactNode {
   );
 }
 
-function newClient(): QueryClient {
-  const retry = (failures: number, error: Error): boolean =>
-    failures < 1 && (error as CustodyError).code === 'unavailable';
-  // The server may be reachable where the internet is not.
-  return new QueryClient({
-    defaultOptions: {
-      queries: { retry, networkMode: 'always', refetchOnWindowFocus: false },
-      mutations: { networkMode: 'always' },
-    },
-  });
-}
-
 function SignedIn(): ReactNode {
-  const session = useQuery({
-    queryKey: ['session'],
-    queryFn: async (): Promise<Session> => (await request(address('session'))).json(),
-  });
+  const session = useQuery(SESSION);
   if (!session.data) return <Loaded query={session}>{() => null}</Loaded>;
   return (
     <IdentityContext value={session.data}>

@@ -1,5 +1,11 @@
 import { createContext, useContext } from 'react';
 import type { Session } from '../src/sdk/operations/console.js';
+import { address, request } from './api.js';
+
+export const SESSION = {
+  queryKey: ['session'],
+  queryFn: async (): Promise<Session> => (await request(address('session'))).json(),
+};
 
 export const IdentityContext = createContext<Session | undefined>(undefined);
 

@@ -4,18 +4,14 @@ import './styles/layout.css';
 import './styles/controls.css';
 import './styles/run.css';
 import './styles/panels.css';
-import { StrictMode } from 'react';
-import { createRoot } from 'react-dom/client';
-import { App } from './app.js';
+import { askAhead } from './ask-ahead.js';
 import { takeTokenFromAddress } from './session.js';
 import { applyTheme } from './theme.js';
 
 applyTheme();
 takeTokenFromAddress();
 addEventListener('popstate', takeTokenFromAddress);
+askAhead();
 
-createRoot(document.getElementById('root') as HTMLElement).render(
-  <StrictMode>
-    <App />
-  </StrictMode>,
-);
+// The views are most of the code. The server works on its answers while the browser compiles them.
+void import('./app.js').then(({ draw }) => draw(document.getElementById('root') as HTMLElement));

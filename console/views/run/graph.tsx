@@ -78,6 +78,7 @@ function Canvas({ steps, selected, chain, origins, onSelect }: Drawing): ReactNo
       minZoom={LEAST_ZOOM}
       maxZoom={1.5}
       panOnScroll
+      onlyRenderVisibleElements
       onNodeClick={(_, { id }) => onSelect(id)}
     >
       <Background gap={18} />

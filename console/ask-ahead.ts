@@ -1,0 +1,23 @@
+import { question } from './api.js';
+import { cacheFor } from './cache.js';
+import { SESSION } from './identity.js';
+import { currentToken } from './session.js';
+
+const STEPS_OF_A_RUN = /^#\/runs\/([\da-z]+)\/?(?:\?(.*))?$/;
+
+/**
+ * Asks at once what the first view would otherwise ask in turn. Each answer is recorded as a disclosure, so it asks
+ * nothing that the view would not.
+ */
+export function askAhead(): void {
+  const cache = cacheFor(currentToken());
+  if (!cache) return;
+  void cache.prefetchQuery(SESSION);
+  const [, run, search] = STEPS_OF_A_RUN.exec(location.hash) ?? [];
+  if (run === undefined) return;
+  const step = new URLSearchParams(search).get('step') ?? run;
+  // The slowest goes last, since the others would wait behind it.
+  void cache.prefetchQuery(question(`why/${encodeURIComponent(step)}`));
+  void cache.prefetchQuery(question('findings', { run }));
+  void cache.prefetchQuery(question(`runs/${run}/outline`));
+}
