@@ -44,16 +44,22 @@ const PAGE = 200;
 /** A listing of any length holds no more ancestors than this. */
 const REMEMBERED_ANCESTORS = 50_000;
 
-export function listRuns(ledger: Ledger, filter: StepFilter): AsyncGenerator<Step> {
-  return list(ledger, 'trigger', filter);
+/** `atOnce` is how many the caller expects to take before it pauses. It bounds the reading ahead, and not the list. */
+export function listRuns(ledger: Ledger, filter: StepFilter, atOnce?: number): AsyncGenerator<Step> {
+  return list(ledger, 'trigger', filter, atOnce);
 }
 
-export function listActions(ledger: Ledger, filter: StepFilter): AsyncGenerator<Step> {
-  return list(ledger, 'action', filter);
+export function listActions(ledger: Ledger, filter: StepFilter, atOnce?: number): AsyncGenerator<Step> {
+  return list(ledger, 'action', filter, atOnce);
 }
 
-async function* list(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): AsyncGenerator<Step> {
-  const wanted = await translate(ledger, kind, filter);
+async function* list(
+  ledger: Ledger,
+  kind: Wanted['kind'],
+  filter: StepFilter,
+  atOnce = filter.limit,
+): AsyncGenerator<Step> {
+  const wanted = await translate(ledger, kind, filter, atOnce);
   let left = filter.limit ?? Number.POSITIVE_INFINITY;
   let lineages = new Lineages(ledger);
   for await (const page of inPages(ledger, candidates(ledger, wanted), wanted)) {
@@ -69,12 +75,12 @@ async function* list(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): 
   }
 }
 
-async function translate(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter): Promise<Wanted> {
-  const { person, agent, tool, run, outcome, since, until, order = 'oldest', limit = PAGE } = filter;
+async function translate(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter, atOnce = PAGE): Promise<Wanted> {
+  const { person, agent, tool, run, outcome, since, until, order = 'oldest' } = filter;
   // No index answers these, so many candidates may go by for each match.
   const isSparse = agent !== undefined || outcome !== undefined;
   return {
-    ...{ kind, outcome, since, until, order, pageSize: isSparse ? PAGE : Math.max(1, Math.min(limit, PAGE)) },
+    ...{ kind, outcome, since, until, order, pageSize: isSparse ? PAGE : Math.max(1, Math.min(atOnce, PAGE)) },
     people: person === undefined ? undefined : await peopleNamed(ledger, person),
     agents: agent === undefined ? undefined : ledger.namesFor(agent),
     tools: tool === undefined ? undefined : ledger.namesFor(tool),

@@ -1,4 +1,5 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Describer } from '../../src/explain/describe.js';
 import { custody, json } from '../support/cli.js';
 import { counting, governed } from '../support/governed.js';
 import { serveHere, startServer } from '../support/server.js';
@@ -56,6 +57,22 @@ onBothStores('questions to a server', (fresh) => {
     expect([...head.steps, ...(await ask(second, `cursor=${head.next}`)).steps]).toEqual(all.steps);
     expect((await ask(second, `cursor=${'0'.repeat(24)}`)).error.code).toBe('conflict');
   });
+});
+
+it.each(['runs', 'actions'])('reads little more than the page of %s that was asked for', async (kind) => {
+  const location = await freshSqlite();
+  const gate = await governed(location);
+  for (let at = 0; at < 60; at++) {
+    const asked = { person: 'alice', agent: 'clerk', trigger: { content: 'Read it' } };
+    await gate.custody.run(asked, (run) => run.tool('read', counting())({ at }));
+  }
+  const server = await serveHere(location);
+  const token = await server.token('viewer');
+  const describe = vi.spyOn(Describer.prototype, 'describe');
+  onTestFinished(() => describe.mockRestore());
+  const { body } = await server.request(token, `/v1/${kind}?order=newest&limit=10`);
+  expect(body.steps).toHaveLength(10);
+  expect(describe.mock.calls.flatMap(([lineages]) => lineages).length).toSatisfy((read) => read > 10 && read < 30);
 });
 
 it('prints with --server what it prints without', async () => {

@@ -33,7 +33,9 @@ function listing(kind: 'runs' | 'actions', summary: string, list: typeof lists.l
     async handle({ limit, cursor, ...rest }, call) {
       await call.caller();
       const filter = filterOf(rest);
-      return pageOf(call.ledger, () => list(call.ledger, filter), { kind, filter, limit, cursor });
+      // A page needs one step more, for its `next`. The way to a cursor is of unknown length.
+      const atOnce = cursor === undefined ? limit + 1 : undefined;
+      return pageOf(call.ledger, () => list(call.ledger, filter, atOnce), { kind, filter, limit, cursor });
     },
   });
 }
