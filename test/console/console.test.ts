@@ -18,7 +18,7 @@ withChromium('the console', () => {
     const page = await open(await server.token('viewer'));
 
     await page.getByRole('region', { name: 'Open findings' }).getByRole('link', { name: 'Breach' }).first().click();
-    const source = page.locator('.source', { hasText: 'What read_inbox returned' });
+    const source = page.locator('.origin-card', { hasText: 'What read_inbox returned' });
     await source.waitFor();
     const graph = await page.getByRole('region', { name: 'Execution graph' }).boundingBox();
     const chain = await page.locator('.node.lit, .node.selected').all();

@@ -40,6 +40,11 @@ withChromium('a long run in the console', () => {
     await node(1).waitFor();
     expect(await graph.locator('.node').count()).toBeLessThan(30);
 
+    // Once the steps have been measured, the first edge runs from the trigger's right side to the first call's left.
+    const ends = (path) => [0, path.getTotalLength()].map((at) => path.getPointAtLength(at).x).map(Math.round);
+    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+    expect(await graph.locator('.react-flow__edge-path').first().evaluate(ends)).toEqual([172, 204]);
+
     const later = graph.getByText(/^look_up_([3-9]\d|\d{3})$/);
     expect(await later.count()).toBe(0);
     await graph.hover();

@@ -67,24 +67,26 @@ function Canvas({ steps, selected, chain, origins, onSelect }: Drawing): ReactNo
   );
   useChainInView(nodes, selected);
   return (
-    <ReactFlow
-      nodes={nodes}
-      edges={edges}
-      nodeTypes={NODE_TYPES}
-      nodesDraggable={false}
-      nodesConnectable={false}
-      nodesFocusable={false}
-      edgesFocusable={false}
-      minZoom={LEAST_ZOOM}
-      maxZoom={1.5}
-      panOnScroll
-      onlyRenderVisibleElements
-      onNodeClick={(_, { id }) => onSelect(id)}
-    >
-      <Background gap={18} />
-      <Controls showInteractive={false} orientation="horizontal" position="bottom-left" />
+    <>
       {isPart && <p className="graph-note muted small">Showing the steps around the selected one.</p>}
-    </ReactFlow>
+      <ReactFlow
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        edgesFocusable={false}
+        minZoom={LEAST_ZOOM}
+        maxZoom={1.5}
+        panOnScroll
+        onlyRenderVisibleElements
+        onNodeClick={(_, { id }) => onSelect(id)}
+      >
+        <Background gap={18} />
+        <Controls showInteractive={false} orientation="horizontal" position="bottom-left" />
+      </ReactFlow>
+    </>
   );
 }
 

@@ -53,7 +53,7 @@ function Source(origin: Origin): ReactNode {
   const { evidence, strength, kind } = origin;
   const [best] = evidence;
   return (
-    <div className="source">
+    <div className="origin-card">
       <div className="row">
         <span className="grow clip strong">
           <Text>{placeOf(origin)}</Text>
