@@ -16,7 +16,9 @@ export async function dated<E extends Entry>(ledger: Ledger, entry: E): Promise<
 /** Triggers in the order in which their runs began. Some that began outside `since` and `until` come too. */
 export async function* triggersByStart(ledger: Ledger, { until, ...scan }: Scan): AsyncGenerator<Entry> {
   const waiting: Entry[] = [];
-  const bounded = { ...scan, until: until === undefined ? undefined : until + LONGEST_TRACE_MS };
+  // Oldest first, a day is read ahead in any case, and a longer trace's place depends on where the pages end.
+  const pageSize = scan.order === 'newest' ? scan.pageSize : undefined;
+  const bounded = { ...scan, pageSize, until: until === undefined ? undefined : until + LONGEST_TRACE_MS };
   for await (const page of ledger.scan(ofKind('trigger'), bounded)) {
     for (const trigger of page) waiting.push(await dated(ledger, trigger));
     waiting.sort(byEventTime(scan.order));

@@ -129,3 +129,19 @@ it('gives the same answers whatever the order of arrival', async () => {
   });
   await fc.assert(property, { numRuns: 30 });
 });
+
+it.each(['oldest', 'newest'])('lists runs %s first in one order, however few are wanted at once', async (order) => {
+  const ledger = await open(await freshSqlite());
+  const hours = (count) => 1000 + count * 3_600_000;
+  await take(
+    ledger,
+    ...Array.from({ length: 12 }, (_, at) => traced(`short-${at}`, 'span', `root-${at}`, { at: hours(12 * (at + 1)) })),
+    traced('long', 'span', 'late', { at: hours(200), parent: 'long-root' }),
+  );
+  await take(ledger, traced('long', 'span', 'long-root', { at: hours(0) }));
+  const expected = sourceIds(await runs(ledger, { order }));
+  expect(expected.at(order === 'oldest' ? 0 : -1)).toBe('long-root');
+  for (const limit of [1, 2, 3, 5, 13]) {
+    expect(sourceIds(await runs(ledger, { order, limit }))).toEqual(expected.slice(0, limit));
+  }
+});
