@@ -15,9 +15,11 @@ export function askAhead(): void {
   void cache.prefetchQuery(SESSION);
   const [, run, search] = STEPS_OF_A_RUN.exec(location.hash) ?? [];
   if (run === undefined) return;
-  const step = new URLSearchParams(search).get('step') ?? run;
+  const named = new URLSearchParams(search);
+  // Only the findings can say at which step a finding opens.
+  const step = named.get('step') ?? (named.has('finding') ? undefined : run);
   // The slowest goes last, since the others would wait behind it.
-  void cache.prefetchQuery(question(`why/${encodeURIComponent(step)}`));
+  if (step !== undefined) void cache.prefetchQuery(question(`why/${encodeURIComponent(step)}`));
   void cache.prefetchQuery(question('findings', { run }));
   void cache.prefetchQuery(question(`runs/${run}/outline`));
 }

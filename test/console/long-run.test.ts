@@ -55,6 +55,9 @@ withChromium('a long run in the console', () => {
     await page.getByRole('listbox', { name: 'Timeline' }).press('End');
     await graph.locator('.node.selected', { hasText: `look_up_${CALLS}` }).waitFor();
     expect(await graph.locator('.node.lit').innerText()).toContain('Trigger');
+
+    await graph.getByRole('button', { name: /fit view/i }).click();
+    await graph.locator('.node').nth(30).waitFor();
   });
 
   it('asks for the run before the views have loaded, and for nothing that its view would not show', async () => {
@@ -63,6 +66,7 @@ withChromium('a long run in the console', () => {
     const rest = [`v1/findings?run=${run}`, `v1/runs/${run}/outline`];
     expect(await asked(`/runs/${run}`)).toEqual(['v1/session', `v1/why/${run}`, ...rest]);
     expect(await asked(`/runs/${run}/`, '&step=a/b')).toEqual(['v1/session', 'v1/why/a%2Fb', ...rest]);
+    expect(await asked(`/runs/${run}`, '&finding=f')).toEqual(['v1/session', ...rest]);
     expect(await asked(`/runs/${run}/blame`)).toEqual(['v1/session']);
   });
 

@@ -116,7 +116,7 @@ function draw(
   const lookOf = (id: string): string =>
     id === selected ? 'selected' : origins.has(id) ? 'origin' : chain.has(id) ? 'lit' : '';
   const nodeOf = ({ step, depth, row }: Placed): StepNode => ({
-    ...{ ...SIZE, id: step.id, type: 'step', handles: [...HANDLES] },
+    ...{ ...SIZE, measured: SIZE, id: step.id, type: 'step', handles: [...HANDLES] },
     // A step has its column to itself in every row beneath it, so it can move to any of them.
     position: { x: depth * PITCH.x, y: (line.has(step.id) ? centre : Math.max(row, first)) * PITCH.y },
     data: { step, look: lookOf(step.id) },
