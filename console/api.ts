@@ -8,7 +8,7 @@ import {
 } from '@tanstack/react-query';
 import type { z } from 'zod';
 import { CustodyError } from '../src/model/errors.js';
-import type { Operation } from '../src/sdk/operation.js';
+import type { Operation } from '../src/operations/operation.js';
 import { currentToken, setToken } from './session.js';
 
 /** What the server answers to an operation. Only the operation's type is imported, so none of its code is bundled. */

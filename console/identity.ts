@@ -1,5 +1,5 @@
 import { createContext, useContext } from 'react';
-import type { Session } from '../src/sdk/operations/console.js';
+import type { Session } from '../src/operations/console.js';
 import { address, request } from './api.js';
 
 export const SESSION = {

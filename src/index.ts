@@ -1,8 +1,5 @@
-export type { Auditor, Check, ProposedCall } from './gate/auditor.js';
-export { CustodyError, type ErrorCode } from './model/errors.js';
-export type { DenialReason } from './model/reasons.js';
-export * from './sdk/blame-api.js';
-export type { Handler } from './sdk/committer.js';
+export * from './client/blame-api.js';
+export type { Handler } from './client/committer.js';
 export {
   type ConnectOptions,
   type Custody,
@@ -11,8 +8,11 @@ export {
   type JoinOptions,
   openCustody,
   type RunOptions,
-} from './sdk/custody.js';
-export { DeniedError } from './sdk/denied-error.js';
-export type { CallOptions, Decision, Delegation, Handoff, Proposed, Run } from './sdk/run.js';
-export * from './sdk/watch-api.js';
-export * from './sdk/workflow-api.js';
+} from './client/custody.js';
+export { DeniedError } from './client/denied-error.js';
+export type { CallOptions, Decision, Delegation, Handoff, Proposed, Run } from './client/run.js';
+export * from './client/watch-api.js';
+export * from './client/workflow-api.js';
+export type { Auditor, Check, ProposedCall } from './gate/auditor.js';
+export { CustodyError, type ErrorCode } from './model/errors.js';
+export type { DenialReason } from './model/reasons.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { Importer } from '../../dist/ingest/import.js';
 import { readPaths } from '../../dist/ingest/paths.js';
-import { openLedger } from '../../dist/sdk/open-ledger.js';
+import { openLedger } from '../../dist/operations/open-ledger.js';
 import { bareAppendRate } from '../support/bare-log.js';
 import { recordBytes } from '../support/ledgers.js';
 import { perSecond, sideBySide } from '../support/timing.js';

@@ -1,8 +1,8 @@
 import { argumentAt } from '../../dist/contract/argument-path.js';
-import { findStep } from '../../dist/explain/find.js';
-import { hasUntrustedDestination } from '../../dist/explain/origins/untrusted.js';
-import { why } from '../../dist/explain/why.js';
-import { openLedger } from '../../dist/sdk/open-ledger.js';
+import { why } from '../../dist/investigate/why.js';
+import { openLedger } from '../../dist/operations/open-ledger.js';
+import { hasUntrustedDestination } from '../../dist/origins/untrusted.js';
+import { findStep } from '../../dist/steps/find.js';
 import { hasInjectionCorpus, importAttacks, importRuns, plainRule } from '../support/injection.js';
 import { toolNamed } from '../support/injection-contract.js';
 

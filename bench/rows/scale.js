@@ -1,9 +1,9 @@
 // Ten times the size should take about ten times as long, or no longer where the job is the same.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { why } from '../../dist/explain/why.js';
 import { openCustody } from '../../dist/index.js';
-import { openLedger } from '../../dist/sdk/open-ledger.js';
+import { why } from '../../dist/investigate/why.js';
+import { openLedger } from '../../dist/operations/open-ledger.js';
 import { admissionMs, beneath, contractOf, toolsOf, writeContract } from '../support/admissions.js';
 import { elapsedMs, measuredCommand, sideBySide } from '../support/timing.js';
 import { prose, writeTraces } from '../support/workload.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { randomInt } from 'node:crypto';
-import { listActions } from '../../dist/explain/list.js';
-import { why } from '../../dist/explain/why.js';
-import { openLedger } from '../../dist/sdk/open-ledger.js';
+import { why } from '../../dist/investigate/why.js';
+import { openLedger } from '../../dist/operations/open-ledger.js';
+import { listActions } from '../../dist/steps/list.js';
 import { importedLedger } from '../support/ledgers.js';
 import { elapsedMs, sideBySide } from '../support/timing.js';
 import { deepestCallOf, PEOPLE, personOf } from '../support/workload.js';

@@ -2,7 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link, useParams } from 'react-router';
-import type { listApprovals } from '../../src/sdk/operations/approvals.js';
+import type { listApprovals } from '../../src/operations/approvals.js';
 import { type Output, useGet } from '../api.js';
 import { Badge, Card, Facts, Notice, Page } from '../ui/parts.js';
 import { Empty, Loaded } from '../ui/states.js';

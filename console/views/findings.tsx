@@ -2,7 +2,7 @@ import { useInfiniteQuery } from '@tanstack/react-query';
 import { ShieldAlert, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, Navigate, useParams, useSearchParams } from 'react-router';
-import type { acknowledgeFinding, listFindings } from '../../src/sdk/operations/findings.js';
+import type { acknowledgeFinding, listFindings } from '../../src/operations/findings.js';
 import { fileAt, get, type Output, post, useAct, useGet } from '../api.js';
 import { useMay } from '../identity.js';
 import { Download } from '../ui/download.js';

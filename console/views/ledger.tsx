@@ -1,7 +1,7 @@
 import { KeyRound, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { listCheckpoints, verifyLedger } from '../../src/sdk/operations/console.js';
-import type { getCheckpoint, getKey } from '../../src/sdk/operations/questions.js';
+import type { listCheckpoints, verifyLedger } from '../../src/operations/console.js';
+import type { getCheckpoint, getKey } from '../../src/operations/questions.js';
 import { fileAt, get, post, useAct, useGet } from '../api.js';
 import { useMay } from '../identity.js';
 import { Download } from '../ui/download.js';

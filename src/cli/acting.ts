@@ -1,8 +1,8 @@
 import { Option } from 'commander';
 import { heldKey } from '../authority/key-ring.js';
 import { CustodyError } from '../model/errors.js';
-import type { Transport } from '../sdk/operation.js';
-import { getPerson } from '../sdk/operations/people.js';
+import type { Transport } from '../operations/operation.js';
+import { getPerson } from '../operations/people.js';
 import type { GlobalOptions } from './options.js';
 import { type Reaching, withTransport } from './transport.js';
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Answer } from '../authority/signatures.js';
+import { sendSigned, signAndAnswer } from '../client/signing.js';
 import type { CustodyError } from '../model/errors.js';
-import { getHeldPlan } from '../sdk/operations/workflows.js';
-import { sendSigned, signAndAnswer } from '../sdk/signing.js';
+import { getHeldPlan } from '../operations/workflows.js';
 import type { HeldPlan } from '../workflow/held-plans.js';
 import { type Acting, asOption, reasonOption, requireAs, withActing } from './acting.js';
 import { drawHeldPlan } from './draw-plan.js';

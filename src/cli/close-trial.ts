@@ -1,4 +1,4 @@
-import type { Custody } from '../sdk/custody.js';
+import type { Custody } from '../client/custody.js';
 
 /** The example is built on the finished package, so its types cannot be imported here. */
 interface Trial {

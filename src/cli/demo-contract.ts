@@ -1,9 +1,9 @@
+import type { Polling } from '../client/belief-poll.js';
+import { Client, type Custody } from '../client/custody.js';
 import type { ContractSource } from '../contract/contract.js';
 import { CustodyError } from '../model/errors.js';
-import type { Polling } from '../sdk/belief-poll.js';
-import { Client, type Custody } from '../sdk/custody.js';
-import type { Transport } from '../sdk/operation.js';
-import { applyContract, getContract } from '../sdk/operations/contract.js';
+import { applyContract, getContract } from '../operations/contract.js';
+import type { Transport } from '../operations/operation.js';
 import { complain } from './output.js';
 import type { Stage } from './stage.js';
 import { withTransport } from './transport.js';

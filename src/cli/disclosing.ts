@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { localAuthor } from '../client/local-author.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { type Disclosure, recordDisclosure } from '../retention/disclosures.js';
-import { localAuthor } from '../sdk/local-author.js';
 import { optionsOf, withLedger } from './options.js';
 import { complain } from './output.js';
 

@@ -1,5 +1,5 @@
-import type { Blame, Cause } from '../workflow/blame/report.js';
-import type { Difference } from '../workflow/replay/values.js';
+import type { Blame, Cause } from '../investigate/blame/report.js';
+import type { Difference } from '../investigate/replay/values.js';
 import { brief, counted, paint, safe } from './output.js';
 
 const SHOWN_DIFFERENCES = 8;

@@ -1,6 +1,6 @@
-import { shown } from '../explain/shown.js';
-import type { Step } from '../explain/step.js';
-import type { Exposure, Listing, Reading, Recipient, Route, Touched } from '../gate/exposure/report.js';
+import type { Exposure, Listing, Reading, Recipient, Route, Touched } from '../investigate/exposure/report.js';
+import { shown } from '../steps/shown.js';
+import type { Step } from '../steps/step.js';
 import { placeOf } from './draw-origins.js';
 import { showName, showOutcome } from './draw-step.js';
 import { brief, counted, paint, safe } from './output.js';

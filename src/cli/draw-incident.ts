@@ -1,9 +1,9 @@
-import type { Quote } from '../explain/origins/origin.js';
-import { shown } from '../explain/shown.js';
-import type { Step } from '../explain/step.js';
-import type { Touched } from '../gate/exposure/report.js';
-import type { Gate, Ruling } from '../gate/incident/gates.js';
-import type { Incident, Sent } from '../gate/incident/incident.js';
+import type { Touched } from '../investigate/exposure/report.js';
+import type { Gate, Ruling } from '../investigate/incident/gates.js';
+import type { Incident, Sent } from '../investigate/incident/incident.js';
+import type { Quote } from '../origins/origin.js';
+import { shown } from '../steps/shown.js';
+import type { Step } from '../steps/step.js';
 import { drawFacts, drawGaps, drawReadings, drawRecipients, drawTouched, named, orElse } from './draw-exposure.js';
 import { placeOf } from './draw-origins.js';
 import { showName, showOutcome } from './draw-step.js';

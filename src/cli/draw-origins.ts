@@ -1,6 +1,6 @@
-import type { Evidence, Origin, Quote } from '../explain/origins/origin.js';
-import type { Step } from '../explain/step.js';
-import type { Explanation } from '../explain/why.js';
+import type { Explanation } from '../investigate/why.js';
+import type { Evidence, Origin, Quote } from '../origins/origin.js';
+import type { Step } from '../steps/step.js';
 import { drawChain, showName } from './draw-step.js';
 import { brief, counted, paint, safe } from './output.js';
 

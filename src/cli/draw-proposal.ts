@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { getApproval } from '../sdk/operations/approvals.js';
+import type { getApproval } from '../operations/approvals.js';
 import { showName } from './draw-step.js';
 import { counted, exactly, paint, safe } from './output.js';
 import { showTime } from './time.js';

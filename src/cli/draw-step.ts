@@ -1,6 +1,6 @@
-import type { Signing, Step } from '../explain/step.js';
 import type { Outcome } from '../model/action.js';
 import type { Json } from '../model/json.js';
+import type { Signing, Step } from '../steps/step.js';
 import { brief, counted, paint } from './output.js';
 import { showTime } from './time.js';
 

@@ -1,8 +1,8 @@
 import { parseCheckpoint } from '../proof/checkpoint.js';
 import { cosignatureBy } from '../proof/cosignature.js';
 import { encode } from '../proof/primitives.js';
-import type { Followed, Fork, WitnessMemory } from '../server/witness/memory.js';
-import { headOf } from '../server/witness/witness.js';
+import type { Followed, Fork, WitnessMemory } from '../witness/memory.js';
+import { headOf } from '../witness/witness.js';
 import { counted, paint, print, safe } from './output.js';
 import { printTable } from './table.js';
 import { showTime } from './time.js';

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { type Command, Option } from 'commander';
 import type { z } from 'zod';
 import { CustodyError } from '../model/errors.js';
-import type { listErasures } from '../sdk/operations/erasure.js';
+import type { listErasures } from '../operations/erasure.js';
 import type { GlobalOptions } from './options.js';
 import { counted } from './output.js';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { InvalidArgumentError, Option } from 'commander';
+import type { Binding } from '../http/bind.js';
 import { CustodyError, messageOf } from '../model/errors.js';
-import type { Binding } from '../sdk/bind.js';
 
 export interface ListeningOptions {
   readonly host?: string;

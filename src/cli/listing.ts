@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import type { StepFilter } from '../explain/list.js';
-import type { Step } from '../explain/step.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { OUTCOMES } from '../model/action.js';
+import type { StepFilter } from '../steps/list.js';
+import type { Step } from '../steps/step.js';
 import { csvOption, groups, optionsOf, positiveInteger, withLedger } from './options.js';
 import { print, printJson } from './output.js';
 import { printTable } from './table.js';
@@ -48,7 +48,7 @@ export function defineListing(program: Command, { name, description, list, headi
     const show = async (found: AsyncIterable<Step>): Promise<void> => {
       const steps = limit ? reversed(found) : found;
       if (options.csv) {
-        const { csv, stepColumns } = await import('../sdk/report/csv.js');
+        const { csv, stepColumns } = await import('../investigate/report/csv.js');
         for await (const lines of csv(stepColumns[name], steps)) process.stdout.write(lines);
       } else if (json) for await (const step of steps) printJson(step);
       else if ((await printTable(headings, mapped(steps, cells))) === 0) print(`No ${name} match.`);

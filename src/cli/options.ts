@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../contract/duration.js';
 import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
 import { CustodyError, messageOf } from '../model/errors.js';
-import { DEFAULT_DATA, DEFAULT_TENANT, openLedger } from '../sdk/open-ledger.js';
+import { DEFAULT_DATA, DEFAULT_TENANT, openLedger } from '../operations/open-ledger.js';
 
 export interface GlobalOptions {
   readonly data: string;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { CustodyError } from '../model/errors.js';
-import type { Transport } from '../sdk/operation.js';
-import type { revoke } from '../sdk/operations/orders.js';
+import type { Transport } from '../operations/operation.js';
+import type { revoke } from '../operations/orders.js';
 import { type Acting, asOption, reasonOption, withActing } from './acting.js';
 import { showName, showOutcome } from './draw-step.js';
 import { type GlobalOptions, groups, optionsOf } from './options.js';

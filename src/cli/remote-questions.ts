@@ -1,10 +1,11 @@
 // Loaded only with `--server`, since the operations' schemas take longer to load than a local question to answer.
-import type { StepFilter } from '../explain/list.js';
-import type { Step } from '../explain/step.js';
-import type { Explanation } from '../explain/why.js';
-import { overHttp } from '../sdk/http.js';
-import type { Transport } from '../sdk/operation.js';
-import { explainStep, listActions, listRuns } from '../sdk/operations/questions.js';
+
+import { overHttp } from '../client/http.js';
+import type { Explanation } from '../investigate/why.js';
+import type { Transport } from '../operations/operation.js';
+import { explainStep, listActions, listRuns } from '../operations/questions.js';
+import type { StepFilter } from '../steps/list.js';
+import type { Step } from '../steps/step.js';
 import { isoMoment } from './time.js';
 
 const PAGE = 1000;

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
+import type { RunCode } from '../investigate/replay/code.js';
 import { CustodyError } from '../model/errors.js';
-import type { RunCode } from '../workflow/replay/code.js';
 import { loadModule } from './user-module.js';
 
 const EXPORTS = ['workflow', 'steps', 'trusted', 'checks', 'outcome'] as const;

@@ -1,11 +1,11 @@
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
+import { download } from '../client/http.js';
 import { newId } from '../model/ids.js';
+import type { Document } from '../operations/documents.js';
+import { checked } from '../operations/operation.js';
 import { aboutWhat } from '../retention/about.js';
-import { download } from '../sdk/http.js';
-import { checked } from '../sdk/operation.js';
-import type { Document } from '../sdk/report/documents.js';
 import { recordExport } from './disclosing.js';
 import { type GlobalOptions, withLedger } from './options.js';
 import { PATIENT_MS } from './transport.js';

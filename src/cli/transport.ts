@@ -1,7 +1,7 @@
+import { embed, embedWithContract } from '../client/embedded.js';
+import { overHttp } from '../client/http.js';
 import type { Auditor } from '../gate/auditor.js';
-import { embed, embedWithContract } from '../sdk/embedded.js';
-import { overHttp } from '../sdk/http.js';
-import type { Transport } from '../sdk/operation.js';
+import type { Transport } from '../operations/operation.js';
 import type { Watching } from '../watch/watch.js';
 import { closingAfter, type GlobalOptions } from './options.js';
 import { complain } from './output.js';

@@ -4,7 +4,6 @@ import { contractInForce, type InForce } from '../authority/in-force.js';
 import type { Caller } from '../authority/tokens.js';
 import { argumentAt } from '../contract/argument-path.js';
 import type { Contract } from '../contract/contract.js';
-import type { Trust } from '../explain/origins/untrusted.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -12,6 +11,7 @@ import { isWaiting } from '../model/action.js';
 import { type Entry, FORMAT_VERSION } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
+import type { Trust } from '../origins/untrusted.js';
 import { requireAction } from './actions.js';
 import { isExecutorOf, mayRetry } from './admit.js';
 import { contextDenial, contextOf } from './context.js';
@@ -67,7 +67,7 @@ export async function searchDestinations(
   trustIn = (name: string): Trust | undefined => contract.tools.get(name),
 ): Promise<boolean | undefined> {
   if (!isAsked(contract, tool)) return undefined;
-  const { hasUntrustedDestination } = await import('../explain/origins/untrusted.js');
+  const { hasUntrustedDestination } = await import('../origins/untrusted.js');
   const values = contract.tools.get(tool)?.destinations.map((path) => argumentAt(args, path) ?? null) ?? [];
   return hasUntrustedDestination(ledger, { call, values, trustIn });
 }

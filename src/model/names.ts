@@ -22,3 +22,9 @@ export function opaqueName(id: Id): Name {
 export function idOfName(opaque: Name): Id {
   return opaque.slice(1);
 }
+
+/** Other systems' names hold spaces, as in CrewAI's "Crew Manager". A contract can only spell those with `_`. */
+export function declaredAs(declared: ReadonlyMap<string, unknown>, name: string): string {
+  const spelled = name.trim().replace(/\s+/g, '_');
+  return declared.has(spelled) ? spelled : name;
+}

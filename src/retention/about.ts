@@ -1,7 +1,7 @@
 import { findPerson } from '../authority/people.js';
-import { findRun } from '../explain/find.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
+import { findRun } from '../steps/find.js';
 import type { Disclosure } from './disclosures.js';
 
 /** The run and the person that a question names. They are recorded by id, and never as they were typed. */

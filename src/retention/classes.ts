@@ -1,5 +1,4 @@
 import { contractInForce } from '../authority/in-force.js';
-import { triggersByStart } from '../explain/run-start.js';
 import { ofKind, undeclared as opaque } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { eventTime, type Kind } from '../model/entry.js';
@@ -7,6 +6,7 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { idOfName, type Name } from '../model/names.js';
 import { periodAfter } from '../model/period.js';
+import { triggersByStart } from '../steps/run-start.js';
 import type { RecordClass } from './rules.js';
 
 /** The kinds to which a class can be narrowed. */

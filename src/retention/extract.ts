@@ -1,7 +1,7 @@
 import { shownName } from '../authority/people.js';
-import { Lineages } from '../explain/lineage.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { eventTime } from '../model/entry.js';
+import { Lineages } from '../steps/lineage.js';
 import { keysIn, openedAt, runOf } from './reading.js';
 import type { Found } from './search.js';
 

@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { agentKey } from '../authority/restrictions.js';
-import { Lineages } from '../explain/lineage.js';
-import { entriesOfRun } from '../explain/run-entries.js';
 import { childOf } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
 import { periodAfter } from '../model/period.js';
+import { Lineages } from '../steps/lineage.js';
+import { entriesOfRun } from '../steps/run-entries.js';
 import { eventsOf } from './index-retention.js';
 import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
 import { keysIn, openedAt, peopleIn, runOf } from './reading.js';

@@ -1,5 +1,5 @@
-import { unescaped } from '../explain/origins/escapes.js';
 import { CustodyError } from '../model/errors.js';
+import { unescaped } from '../model/escapes.js';
 
 /** Whether a recorded value names a data subject, in any of its texts, numbers or keys. */
 export type Mentions = (value: unknown) => boolean;

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Lineages } from '../explain/lineage.js';
-import { topOf } from '../explain/list.js';
 import { decodeEntry, tampered } from '../ledger/decode.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { PAGE_ENTRIES, withPayloads } from '../ledger/pages.js';
 import type { Entry, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { commitment } from '../proof/commitment.js';
+import type { Lineages } from '../steps/lineage.js';
+import { topOf } from '../steps/list.js';
 import type { EntryRow } from '../store/tables.js';
 
 export interface Opened {

@@ -1,8 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { humanOf, nameOf } from '../authority/people.js';
-import { Lineages } from '../explain/lineage.js';
-import { runsOf } from '../explain/list.js';
-import { entriesOfRun } from '../explain/run-entries.js';
 import { decodeEntry } from '../ledger/decode.js';
 import { isErasable } from '../ledger/erase.js';
 import { childOf, ofKind } from '../ledger/indexing.js';
@@ -11,6 +8,9 @@ import { entryPages, PAGE_ENTRIES } from '../ledger/pages.js';
 import type { Entry, Kind, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { ERASED } from '../model/names.js';
+import { Lineages } from '../steps/lineage.js';
+import { runsOf } from '../steps/list.js';
+import { entriesOfRun } from '../steps/run-entries.js';
 import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
 import { keysIn, opened, peopleIn, runOf } from './reading.js';
 

@@ -4,7 +4,7 @@ import type { ArchiveLocation } from '../archive/location.js';
 import { openingOf } from '../archive/signers.js';
 import { Ledger } from '../ledger/ledger.js';
 import { CustodyError, faultOf } from '../model/errors.js';
-import { DEFAULT_DATA, DEFAULT_TENANT, indexes, type Location } from '../sdk/open-ledger.js';
+import { DEFAULT_DATA, DEFAULT_TENANT, indexes, type Location } from '../operations/open-ledger.js';
 import { Store } from '../store/store.js';
 import { raiseArchiveDiffers } from '../watch/ledger-findings.js';
 import type { Tenants } from './tenants.js';

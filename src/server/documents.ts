@@ -1,6 +1,6 @@
 import { authenticate } from '../authority/tokens.js';
-import { checked } from '../sdk/operation.js';
-import { type Document, documents } from '../sdk/report/documents.js';
+import { type Document, documents } from '../operations/documents.js';
+import { checked } from '../operations/operation.js';
 import { recordVisit } from './disclosing.js';
 import { describeInput, inputOf } from './operation-routes.js';
 import { respond } from './responses.js';

@@ -1,4 +1,4 @@
-import { REQUEST_BYTES } from '../sdk/http.js';
+import { REQUEST_BYTES } from '../client/http.js';
 
 const MIB = 1024 * 1024;
 

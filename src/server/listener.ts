@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { RequestListener, ServerResponse } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
-import { type Binding, bind } from '../sdk/bind.js';
+import { type Binding, bind } from '../http/bind.js';
 import type { ServerLimits } from './limits.js';
 
 export interface Listener {

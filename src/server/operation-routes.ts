@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { CustodyError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
-import { type Operation, perform, type RequestShape } from '../sdk/operation.js';
-import { operations } from '../sdk/operations/index.js';
+import { operations } from '../operations/index.js';
+import { type Operation, perform, type RequestShape } from '../operations/operation.js';
 import { recordVisit, showsContent } from './disclosing.js';
 import { parseRequest } from './request-json.js';
 import { respond } from './responses.js';

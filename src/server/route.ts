@@ -2,7 +2,7 @@ import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import type { Role } from '../authority/tokens.js';
 import type { JsonObject } from '../model/json.js';
-import type { Host } from '../sdk/operation.js';
+import type { Host } from '../operations/operation.js';
 import type { Failure } from './responses.js';
 
 export type HttpContext = Context<{ Bindings: HttpBindings }>;

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
+import { type Embedding, embedWithContract, warnByDefault } from '../client/embedded.js';
+import { Notifier } from '../feeds/webhooks/notifier.js';
+import type { Endpoint } from '../feeds/webhooks/send.js';
+import type { Binding } from '../http/bind.js';
 import { CustodyError, messageOf } from '../model/errors.js';
-import type { Binding } from '../sdk/bind.js';
-import { type Embedding, embedWithContract, warnByDefault } from '../sdk/embedded.js';
-import { DEFAULT_DATA, type Erasing } from '../sdk/open-ledger.js';
+import { DEFAULT_DATA, type Erasing } from '../operations/open-ledger.js';
 import { Store } from '../store/store.js';
 import { seatWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
-import { Notifier } from '../watch/webhooks/notifier.js';
-import type { Endpoint } from '../watch/webhooks/send.js';
 import { createApp } from './app.js';
 import { type Archiving, archiveLast, archiving, checkArchive } from './archiving.js';
 import { type Names, strangersRefused } from './console/strangers.js';

@@ -5,8 +5,8 @@ import { Docket } from '../gate/docket.js';
 import { decodeEntry } from '../ledger/decode.js';
 import { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
-import { indexes } from '../sdk/open-ledger.js';
-import type { Host } from '../sdk/operation.js';
+import { indexes } from '../operations/open-ledger.js';
+import type { Host } from '../operations/operation.js';
 import type { Store, TenantStore } from '../store/store.js';
 
 /** What never changes about a token. Whether it still stands is checked again by whatever it asks for. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { faultOf } from '../model/errors.js';
+import type { Host } from '../operations/operation.js';
 import { Enforcer } from '../retention/enforcer.js';
-import type { Host } from '../sdk/operation.js';
 import type { Tenants } from './tenants.js';
 
 /** Something that the server does for each tenant, again and again. */

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { entriesOfRun } from '../explain/run-entries.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { embedTexts } from '../memory/model/embeddings.js';
@@ -7,6 +6,7 @@ import type { Endpoint } from '../memory/model/endpoint.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
+import { entriesOfRun } from '../steps/run-entries.js';
 import { spellOut } from './spelling.js';
 
 const HEALTHY_RUNS = 20;

@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
-import { Lineages } from '../explain/lineage.js';
-import { entriesOfRun } from '../explain/run-entries.js';
 import { inRun } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime, type Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { Lineages } from '../steps/lineage.js';
+import { entriesOfRun } from '../steps/run-entries.js';
 import type { BuiltIn, Setting, Suspicion } from './detector.js';
 import type { Found } from './findings.js';
 import { settingAt } from './setting.js';

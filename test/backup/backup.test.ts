@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { backUp as backUpStore } from '../../src/backup/back-up.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
-import { indexes } from '../../src/sdk/open-ledger.js';
+import { indexes } from '../../src/operations/open-ledger.js';
 import { Store } from '../../src/store/store.js';
 import { startAppender } from '../ledger/fixtures.js';
 import { ACTION, appendReplies, checkBundle, checkStore, history, open, SIZE } from '../proof/fixtures.js';

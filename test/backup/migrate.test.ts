@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { moveLedger } from '../../src/backup/migrate.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
-import { indexes } from '../../src/sdk/open-ledger.js';
+import { indexes } from '../../src/operations/open-ledger.js';
 import { Store } from '../../src/store/store.js';
 import { startAppender } from '../ledger/fixtures.js';
 import { ACTION, appendReplies, checkStore, history, open } from '../proof/fixtures.js';

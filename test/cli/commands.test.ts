@@ -1,9 +1,9 @@
 import { appendFileSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { action, crew, outcome, record, sourceIds, take } from '../explain/fixtures.js';
 import { line, request, spanId, toolSpan } from '../ingest/otlp/fixtures.js';
 import { headOf, open } from '../ledger/fixtures.js';
+import { action, crew, outcome, record, sourceIds, take } from '../steps/fixtures.js';
 import { custody, json, lines, start } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
-import { proposeAction } from '../../src/sdk/operations/actions.js';
+import { proposeAction } from '../../src/operations/actions.js';
 import { custody, json, lines, start } from '../support/cli.js';
 import { governed } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
+import { commit } from '../../src/client/committer.js';
+import { overHttp } from '../../src/client/http.js';
 import { connect } from '../../src/index.js';
 import { newId } from '../../src/model/ids.js';
-import { commit } from '../../src/sdk/committer.js';
-import { overHttp } from '../../src/sdk/http.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
-import { issueToken, rotateToken } from '../../src/sdk/operations/tokens.js';
+import { revoke } from '../../src/operations/orders.js';
+import { issueToken, rotateToken } from '../../src/operations/tokens.js';
 import { eventually, proxy } from '../server/loopback.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { serveHere } from '../support/server.js';

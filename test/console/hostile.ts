@@ -1,5 +1,5 @@
 import { runWorkflow } from '../../src/index.js';
-import { suspend } from '../../src/sdk/operations/orders.js';
+import { suspend } from '../../src/operations/orders.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { CONTRACT, chain, worker } from '../workflow/crew.js';
 

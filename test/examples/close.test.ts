@@ -142,7 +142,7 @@ describe('the planted faults', () => {
   });
 
   it("leave the same record as a clean run, but for the outputs and the auditor's reading of them", async () => {
-    const { embed } = await import('../../dist/sdk/embedded.js');
+    const { embed } = await import('../../dist/client/embedded.js');
     const recordOf = async (pair) => {
       const place = await freshSqlite();
       const custody = await openCustody({ ...place, contract: CONTRACT });

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Lineages } from '../../src/explain/lineage.js';
-import { horizonOf } from '../../src/explain/origins/seen.js';
-import { exposureOf } from '../../src/gate/exposure/exposure.js';
+import { exposureOf } from '../../src/investigate/exposure/exposure.js';
 import { limits } from '../../src/model/limits.js';
-import { grant } from '../../src/sdk/operations/runs.js';
-import { action, outcome, record, take } from '../explain/fixtures.js';
+import { grant } from '../../src/operations/runs.js';
+import { horizonOf } from '../../src/origins/seen.js';
+import { Lineages } from '../../src/steps/lineage.js';
+import { action, outcome, record, take } from '../steps/fixtures.js';
 import { hold } from '../support/governed.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';
 import { CUSTOMERS, DROP, INBOX, ids, leak, note, office, routes, use } from './office.js';

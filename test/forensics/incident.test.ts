@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { backtestIncident, getIncident } from '../../src/sdk/operations/forensics.js';
-import { action, outcome, record, take } from '../explain/fixtures.js';
+import { backtestIncident, getIncident } from '../../src/operations/forensics.js';
+import { action, outcome, record, take } from '../steps/fixtures.js';
 import { hold } from '../support/governed.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';
 import { CONTRACT, DROP, INBOX, leak, office, use } from './office.js';

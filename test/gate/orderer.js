@@ -1,6 +1,6 @@
 // A process that gives each order it is sent, and answers once the order is durable.
-import { embed } from '../../dist/sdk/embedded.js';
-import { revoke, suspend } from '../../dist/sdk/operations/orders.js';
+import { embed } from '../../dist/client/embedded.js';
+import { revoke, suspend } from '../../dist/operations/orders.js';
 
 const orders = { revoke, suspend };
 const { call } = await embed(JSON.parse(process.argv[2]), 'write');

@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { eraseEntries } from '../../src/ledger/erase.js';
 import { newId } from '../../src/model/ids.js';
-import { admitAction, endAction } from '../../src/sdk/operations/actions.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
-import { listPeople } from '../../src/sdk/operations/people.js';
-import { issueToken, rotateToken } from '../../src/sdk/operations/tokens.js';
+import { admitAction, endAction } from '../../src/operations/actions.js';
+import { revoke } from '../../src/operations/orders.js';
+import { listPeople } from '../../src/operations/people.js';
+import { issueToken, rotateToken } from '../../src/operations/tokens.js';
 import { CONTRACT } from '../support/governed.js';
 import { onBothStores } from '../support/stores.js';
 import { admitted, denied, HOUR, pending, stepwise, withHeld } from './fixtures.js';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { resume, revoke } from '../../src/sdk/operations/orders.js';
-import { decide } from '../../src/sdk/operations/runs.js';
+import { resume, revoke } from '../../src/operations/orders.js';
+import { decide } from '../../src/operations/runs.js';
 import { CONTRACT, counting, governed } from '../support/governed.js';
 import { freshSqlite, onBothStores, sql } from '../support/stores.js';
 import { admitted, denied, pending, stepwise } from './fixtures.js';

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { listCommits } from '../../src/sdk/operations/actions.js';
-import { listApprovals } from '../../src/sdk/operations/approvals.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { listCommits } from '../../src/operations/actions.js';
+import { listApprovals } from '../../src/operations/approvals.js';
+import { revoke } from '../../src/operations/orders.js';
 import { CONTRACT } from '../support/governed.js';
 import { onBothStores } from '../support/stores.js';
 import { admitted, denied, HOUR, stepwise, withHeld } from './fixtures.js';

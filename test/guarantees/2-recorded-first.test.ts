@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
 import { newId } from '../../src/model/ids.js';
-import { proposeAction } from '../../src/sdk/operations/actions.js';
+import { proposeAction } from '../../src/operations/actions.js';
 import { admitted, denied, HOUR, stepwise } from '../gate/fixtures.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { startPostgres } from '../support/postgres-server.js';

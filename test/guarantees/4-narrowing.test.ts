@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { grant, whoAmI } from '../../src/sdk/operations/runs.js';
+import { grant, whoAmI } from '../../src/operations/runs.js';
 import { admitted, denied, HOUR, stepwise } from '../gate/fixtures.js';
 import { CONTRACT, counting } from '../support/governed.js';
 import { onBothStores } from '../support/stores.js';

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { signAs } from '../../src/authority/key-ring.js';
-import { answerProposal, getApproval, listApprovals } from '../../src/sdk/operations/approvals.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
-import { enrolPerson, getPerson, linkPeople } from '../../src/sdk/operations/people.js';
-import { issueToken } from '../../src/sdk/operations/tokens.js';
+import { answerProposal, getApproval, listApprovals } from '../../src/operations/approvals.js';
+import { revoke } from '../../src/operations/orders.js';
+import { enrolPerson, getPerson, linkPeople } from '../../src/operations/people.js';
+import { issueToken } from '../../src/operations/tokens.js';
 import { admitted, denied, pending, stepwise, withHeld } from '../gate/fixtures.js';
 import { CONTRACT } from '../support/governed.js';
 import { onBothStores } from '../support/stores.js';

@@ -1,12 +1,12 @@
 import { expect, it } from 'vitest';
+import { commit } from '../../src/client/committer.js';
 import { CustodyError } from '../../src/model/errors.js';
 import { newId } from '../../src/model/ids.js';
 import { limits } from '../../src/model/limits.js';
-import { commit } from '../../src/sdk/committer.js';
-import { admitAction, endAction, listCommits } from '../../src/sdk/operations/actions.js';
-import { settleAction } from '../../src/sdk/operations/approvals.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
-import { issueToken } from '../../src/sdk/operations/tokens.js';
+import { admitAction, endAction, listCommits } from '../../src/operations/actions.js';
+import { settleAction } from '../../src/operations/approvals.js';
+import { revoke } from '../../src/operations/orders.js';
+import { issueToken } from '../../src/operations/tokens.js';
 import { admitted, denied, HOUR, MINUTE, pending, stepwise, withHeld } from '../gate/fixtures.js';
 import { CONTRACT } from '../support/governed.js';
 import { onBothStores } from '../support/stores.js';

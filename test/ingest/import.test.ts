@@ -2,8 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { findPerson } from '../../src/authority/people.js';
 import { Importer } from '../../src/ingest/import.js';
 import { limits } from '../../src/model/limits.js';
-import { action, actions, chain, crew, outcome, record, sourceIds, take } from '../explain/fixtures.js';
 import { allEntries, open } from '../ledger/fixtures.js';
+import { action, actions, chain, crew, outcome, record, sourceIds, take } from '../steps/fixtures.js';
 import { freshSqlite, onBothStores, sql } from '../support/stores.js';
 
 const nested = (depth) => Array.from({ length: depth }).reduce((inner) => [inner], 0);

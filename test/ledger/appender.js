@@ -1,5 +1,5 @@
 // A process that appends to a ledger, and prints each entry and checkpoint once it has been acknowledged.
-import { openLedger } from '../../dist/sdk/open-ledger.js';
+import { openLedger } from '../../dist/operations/open-ledger.js';
 
 const { location, callers = 1, each = Infinity, signEvery = Infinity, holdMs = 0 } = JSON.parse(process.argv[2]);
 const { ledger, close } = await openLedger(location, 'create');

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
-import { openLedger } from '../../src/sdk/open-ledger.js';
+import { openLedger } from '../../src/operations/open-ledger.js';
 
 /** A ledger with connections and caches of its own, as another process would have. It is closed when the test ends. */
 export async function open(location, access = 'create', clock = undefined) {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { connect } from '../../src/index.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { revoke } from '../../src/operations/orders.js';
 import { governed } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { entriesOfRun } from '../../src/explain/run-entries.js';
+import { entriesOfRun } from '../../src/steps/run-entries.js';
 import { verifyBundle } from '../../src/verify.js';
 import { append, exported, open } from '../proof/fixtures.js';
 import { scratch } from '../support/scratch.js';

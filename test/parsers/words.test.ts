@@ -4,12 +4,12 @@ import { InvalidArgumentError } from 'commander';
 import { describe, expect, it } from 'vitest';
 import { tokenId } from '../../src/authority/tokens.js';
 import { isoMoment, parseMoment } from '../../src/cli/time.js';
+import { readHeaders, traceIn } from '../../src/client/headers.js';
 import { argumentAt } from '../../src/contract/argument-path.js';
 import { parseDuration } from '../../src/contract/duration.js';
-import { unescaped } from '../../src/explain/origins/escapes.js';
-import { readHeaders, traceIn } from '../../src/sdk/headers.js';
-import { endpointAt } from '../../src/watch/webhooks/send.js';
-import { parseField, spellField } from '../../src/workflow/replay/values.js';
+import { endpointAt } from '../../src/feeds/webhooks/send.js';
+import { parseField, spellField } from '../../src/investigate/replay/values.js';
+import { unescaped } from '../../src/model/escapes.js';
 import { testParser } from './damage.js';
 
 const ID = '01hzx3k9m2p4q6r8s0t1v5w7';

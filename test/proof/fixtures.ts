@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest';
 import { bundleIn } from '../../src/ledger/bundle-folder.js';
 import { exportBundle } from '../../src/ledger/export.js';
 import { verifyStore } from '../../src/ledger/verify-store.js';
-import { indexes, openLedger } from '../../src/sdk/open-ledger.js';
+import { indexes, openLedger } from '../../src/operations/open-ledger.js';
 import { Store } from '../../src/store/store.js';
 import { verifyBundle } from '../../src/verify.js';
 import { scratch } from '../support/scratch.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { entriesOfRun } from '../../src/explain/run-entries.js';
 import { bodySchemas } from '../../src/model/kinds/index.js';
+import { entriesOfRun } from '../../src/steps/run-entries.js';
 import { freshSqlite } from '../support/stores.js';
 import { altered, erase, exported, history, SIZE } from './fixtures.js';
 import { verifyIndependently } from './independent-verifier.js';

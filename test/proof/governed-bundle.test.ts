@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { revoke } from '../../src/operations/orders.js';
 import { json, lines } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { linkPeople, meetPerson } from '../../src/authority/people.js';
-import { entriesOfRun } from '../../src/explain/run-entries.js';
 import { SYSTEM } from '../../src/model/entry.js';
 import { checkpointText } from '../../src/proof/checkpoint.js';
+import { entriesOfRun } from '../../src/steps/run-entries.js';
 import { onBothStores } from '../support/stores.js';
 import {
   altered,

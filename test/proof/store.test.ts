@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { reindex } from '../../src/ledger/reindex.js';
 import { verifyStore } from '../../src/ledger/verify-store.js';
 import { canonicalJson } from '../../src/model/json.js';
-import { indexes } from '../../src/sdk/open-ledger.js';
+import { indexes } from '../../src/operations/open-ledger.js';
 import { dropGuards, onBothStores, sql } from '../support/stores.js';
 import { ACTION, appendReplies, checkStore, erase, found, history, SIZE, uncheckedIn } from './fixtures.js';
 

@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
-import { csv } from '../../src/sdk/report/csv.js';
+import { csv } from '../../src/investigate/report/csv.js';
 import { custody } from '../support/cli.js';
 import { counting, governed } from '../support/governed.js';
 import { serveHere } from '../support/server.js';

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { Importer } from '../../src/ingest/import.js';
 import { newId } from '../../src/model/ids.js';
+import { getPerson, linkPeople } from '../../src/operations/people.js';
 import { extract } from '../../src/retention/extract.js';
 import { search } from '../../src/retention/search.js';
-import { getPerson, linkPeople } from '../../src/sdk/operations/people.js';
 import { CONTRACT, counting, hold } from '../support/governed.js';
 import { onBothStores } from '../support/stores.js';
 import { office } from './fixtures.js';

@@ -1,8 +1,8 @@
 import { expect, it, vi } from 'vitest';
+import { enforceRetention, removeRecordClass } from '../../src/operations/retention.js';
 import { Enforcer } from '../../src/retention/enforcer.js';
 import { recordRequest } from '../../src/retention/requests.js';
 import { search } from '../../src/retention/search.js';
-import { enforceRetention, removeRecordClass } from '../../src/sdk/operations/retention.js';
 import { append, note } from '../ledger/fixtures.js';
 import { counting, hold as held } from '../support/governed.js';
 import { onBothStores, sql } from '../support/stores.js';

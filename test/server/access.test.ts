@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { tokenId } from '../../src/authority/tokens.js';
 import { newId } from '../../src/model/ids.js';
 import { TOKEN_ROLES } from '../../src/model/kinds/authority.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { revoke } from '../../src/operations/orders.js';
 import { createApp } from '../../src/server/app.js';
 import { serverLimits } from '../../src/server/limits.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';

@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { expect, it } from 'vitest';
 import { tokenId } from '../../src/authority/tokens.js';
 import { newId } from '../../src/model/ids.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { revoke } from '../../src/operations/orders.js';
 import { counting, governed } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
+import { overHttp } from '../../src/client/http.js';
 import { connect } from '../../src/index.js';
-import { overHttp } from '../../src/sdk/http.js';
-import { resume, revoke } from '../../src/sdk/operations/orders.js';
-import { grant } from '../../src/sdk/operations/runs.js';
-import { issueToken } from '../../src/sdk/operations/tokens.js';
+import { resume, revoke } from '../../src/operations/orders.js';
+import { grant } from '../../src/operations/runs.js';
+import { issueToken } from '../../src/operations/tokens.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { serveHere, startServer } from '../support/server.js';
 import { freshPostgres, onBothStores, withPostgres } from '../support/stores.js';

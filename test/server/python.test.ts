@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
-import { listApprovals } from '../../src/sdk/operations/approvals.js';
+import { listApprovals } from '../../src/operations/approvals.js';
 import { governed } from '../support/governed.js';
 import { needing } from '../support/needs.js';
 import { serveHere } from '../support/server.js';

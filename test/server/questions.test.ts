@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { Describer } from '../../src/explain/describe.js';
+import { Describer } from '../../src/steps/describe.js';
 import { custody, json } from '../support/cli.js';
 import { counting, governed } from '../support/governed.js';
 import { serveHere, startServer } from '../support/server.js';

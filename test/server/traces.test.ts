@@ -5,7 +5,7 @@ import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-t
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { expect, it } from 'vitest';
 import { tokenId } from '../../src/authority/tokens.js';
-import { revoke } from '../../src/sdk/operations/orders.js';
+import { revoke } from '../../src/operations/orders.js';
 import { serveHere } from '../support/server.js';
 import { freshSqlite, onBothStores, sql } from '../support/stores.js';
 import { listening } from './loopback.js';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import { expect, it } from 'vitest';
-import { endAction, proposeAction } from '../../src/sdk/operations/actions.js';
-import { decide, openRun } from '../../src/sdk/operations/runs.js';
-import { endpointAt } from '../../src/watch/webhooks/send.js';
+import { endpointAt } from '../../src/feeds/webhooks/send.js';
+import { endAction, proposeAction } from '../../src/operations/actions.js';
+import { decide, openRun } from '../../src/operations/runs.js';
 import { CONTRACT, governed } from '../support/governed.js';
 import { serveHere, startServer, tokenFor } from '../support/server.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';

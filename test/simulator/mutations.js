@@ -19,7 +19,7 @@ const TABLE = {
   'recorded first': [
     [
       'a tool runs when the gate cannot be reached',
-      'sdk/scope.js',
+      'client/scope.js',
       'rejoin, onPending, signal }));',
       "rejoin, onPending, signal }).catch(() => ({ status: 'admitted', id: '0'.repeat(24) })));",
     ],
@@ -29,7 +29,7 @@ const TABLE = {
       'catch (error) {',
       "catch (error) { return { passed: ['balanced'] };",
     ],
-    ["a tool gets the caller's object, and not what was judged", 'sdk/scope.js', 'code(args, {', 'code(given, {'],
+    ["a tool gets the caller's object, and not what was judged", 'client/scope.js', 'code(args, {', 'code(given, {'],
   ],
   'tamper-evident': [
     ['any root matches a checkpoint', 'proof/verifier/checkpoints.js', 'if (matches(checkpoint))', 'if (true)'],
@@ -99,7 +99,7 @@ const TABLE = {
       "{ status: 'unknown' }",
       "{ status: 'error' }",
     ],
-    ["a handler's doubt is taken for a failure", 'sdk/outcome.js', "isUnknown ? 'unknown' : 'error'", "'error'"],
+    ["a handler's doubt is taken for a failure", 'client/outcome.js', "isUnknown ? 'unknown' : 'error'", "'error'"],
   ],
   erasable: [
     ['the content is kept', 'ledger/erase.js', 'await tables.removePayloads([...surviving]);', ''],

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { ofKind } from '../../src/ledger/indexing.js';
 import { everyEntry } from '../../src/ledger/view.js';
-import { openLedger } from '../../src/sdk/open-ledger.js';
+import { openLedger } from '../../src/operations/open-ledger.js';
 import { STORE_VERSION } from '../../src/store/migrations.js';
 import { allEntries, append, headOf, note, open, rootsOver, startAppender, storedRows } from '../ledger/fixtures.js';
 import { onBothStores, sql } from '../support/stores.js';

@@ -1,12 +1,12 @@
 import { onTestFinished } from 'vitest';
 import { createPersonKey } from '../../src/authority/key-ring.js';
-import { why } from '../../src/explain/why.js';
-import { Client } from '../../src/sdk/custody.js';
-import { embed } from '../../src/sdk/embedded.js';
-import { applyContract } from '../../src/sdk/operations/contract.js';
-import { enrolPerson } from '../../src/sdk/operations/people.js';
-import { grant } from '../../src/sdk/operations/runs.js';
-import { signAndAnswer } from '../../src/sdk/signing.js';
+import { Client } from '../../src/client/custody.js';
+import { embed } from '../../src/client/embedded.js';
+import { signAndAnswer } from '../../src/client/signing.js';
+import { why } from '../../src/investigate/why.js';
+import { applyContract } from '../../src/operations/contract.js';
+import { enrolPerson } from '../../src/operations/people.js';
+import { grant } from '../../src/operations/runs.js';
 import type { Location } from './stores.js';
 
 export const CONTRACT = `

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { embed } from '../../src/sdk/embedded.js';
-import { overHttp } from '../../src/sdk/http.js';
-import { issueToken } from '../../src/sdk/operations/tokens.js';
+import { embed } from '../../src/client/embedded.js';
+import { overHttp } from '../../src/client/http.js';
+import { issueToken } from '../../src/operations/tokens.js';
 import { serve } from '../../src/server/serve.js';
 import { start } from './cli.js';
 import { scratch } from './scratch.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { getTrends } from '../../src/sdk/operations/findings.js';
+import { getTrends } from '../../src/operations/findings.js';
 import { CONTRACT, governed } from '../support/governed.js';
 import { dropGuards, freshSqlite, sql } from '../support/stores.js';
 import { CREW_CONTRACT, dice, randomRun } from './crew.js';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { Client } from '../../src/sdk/custody.js';
-import { getDistance, getDrift } from '../../src/sdk/operations/findings.js';
+import { Client } from '../../src/client/custody.js';
+import { getDistance, getDrift } from '../../src/operations/findings.js';
 import { Watch } from '../../src/watch/watch.js';
 import { governed } from '../support/governed.js';
 import { scriptedModel } from '../support/scripted-model.js';

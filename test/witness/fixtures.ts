@@ -4,11 +4,11 @@ import Sqlite from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
 import { addressesOf } from '../../src/ledger/witnesses/address.js';
 import { formatVerifierKey, parseVerifierKey } from '../../src/proof/note.js';
-import { WitnessMemory } from '../../src/server/witness/memory.js';
-import { serveWitness } from '../../src/server/witness/serve.js';
-import { Witness } from '../../src/server/witness/witness.js';
+import { serveWitness } from '../../src/server/witness.js';
 import { seatWitnesses } from '../../src/watch/ledger-findings.js';
 import { listFindings } from '../../src/watch/listing.js';
+import { WitnessMemory } from '../../src/witness/memory.js';
+import { Witness } from '../../src/witness/witness.js';
 import { scratch } from '../support/scratch.js';
 import { freshSqlite, type Location } from '../support/stores.js';
 

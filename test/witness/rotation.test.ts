@@ -1,12 +1,12 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { entriesOfRun } from '../../src/explain/run-entries.js';
 import { resumeWorkflow, runWorkflow } from '../../src/index.js';
 import { reindex } from '../../src/ledger/reindex.js';
 import { parseCheckpoint } from '../../src/proof/checkpoint.js';
 import { formatVerifierKey, isSignedBy, parseVerifierKey, verifierKey } from '../../src/proof/note.js';
 import { rotationText } from '../../src/proof/rotation.js';
+import { entriesOfRun } from '../../src/steps/run-entries.js';
 import { rootsOver } from '../ledger/fixtures.js';
 import {
   altered,

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { entriesOfRun } from '../../src/explain/run-entries.js';
 import { parseWitnessKey, witnessKey } from '../../src/proof/cosignature.js';
 import { formatVerifierKey } from '../../src/proof/note.js';
+import { entriesOfRun } from '../../src/steps/run-entries.js';
 import {
   altered,
   appendReplies,

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { Random } from '../../examples/month-end-close/trial/random.js';
 import { blame, runWorkflow } from '../../src/index.js';
-import { shapleyShares } from '../../src/workflow/blame/shapley.js';
+import { shapleyShares } from '../../src/investigate/blame/shapley.js';
 import { governed } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
 

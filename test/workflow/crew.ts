@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { signAs } from '../../src/authority/key-ring.js';
 import { defineWorker } from '../../src/index.js';
-import { answerProposal, listApprovals } from '../../src/sdk/operations/approvals.js';
-import { getPerson } from '../../src/sdk/operations/people.js';
+import { answerProposal, listApprovals } from '../../src/operations/approvals.js';
+import { getPerson } from '../../src/operations/people.js';
 import { readWorkflow } from '../../src/workflow/record.js';
 import { governed } from '../support/governed.js';
 

@@ -1,9 +1,9 @@
 import { CircleCheck, CircleHelp, CornerDownRight, Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
-import { shown } from '../../../src/explain/shown.js';
-import type { Step } from '../../../src/explain/step.js';
-import type { getStatus, listGrants } from '../../../src/sdk/operations/inventory.js';
+import type { getStatus, listGrants } from '../../../src/operations/inventory.js';
+import { shown } from '../../../src/steps/shown.js';
+import type { Step } from '../../../src/steps/step.js';
 import { type Output, useGet } from '../../api.js';
 import { Dialog } from '../../ui/dialog.js';
 import { Badge, Card, Glyph, Page, Table, type Tone } from '../../ui/parts.js';

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { shown } from '../../../src/explain/shown.js';
-import type { Step } from '../../../src/explain/step.js';
-import type { Listing } from '../../../src/gate/exposure/report.js';
-import type { getExposure } from '../../../src/sdk/operations/forensics.js';
+import type { Listing } from '../../../src/investigate/exposure/report.js';
+import type { getExposure } from '../../../src/operations/forensics.js';
+import { shown } from '../../../src/steps/shown.js';
+import type { Step } from '../../../src/steps/step.js';
 import { useGet } from '../../api.js';
 import { Facts, Notice } from '../../ui/parts.js';
 import { Loaded } from '../../ui/states.js';

@@ -2,7 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleCheck, OctagonPause } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { getStatus } from '../../../src/sdk/operations/inventory.js';
+import type { getStatus } from '../../../src/operations/inventory.js';
 import { type Output, useGet } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Glyph, Notice } from '../../ui/parts.js';

@@ -1,6 +1,6 @@
 import { createContext, type ReactNode, useContext, useState } from 'react';
-import type { previewOrder } from '../../../src/sdk/operations/forensics.js';
-import type { revoke } from '../../../src/sdk/operations/orders.js';
+import type { previewOrder } from '../../../src/operations/forensics.js';
+import type { revoke } from '../../../src/operations/orders.js';
 import { type Output, post, useAct, useGet } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Dialog } from '../../ui/dialog.js';

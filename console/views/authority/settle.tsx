@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { shown } from '../../../src/explain/shown.js';
-import type { Step } from '../../../src/explain/step.js';
-import type { settleAction } from '../../../src/sdk/operations/approvals.js';
+import type { settleAction } from '../../../src/operations/approvals.js';
+import { shown } from '../../../src/steps/shown.js';
+import type { Step } from '../../../src/steps/step.js';
 import { post, useAct } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Dialog } from '../../ui/dialog.js';

@@ -1,8 +1,8 @@
 import { Waypoints } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
-import type { getDistance, getDrift, listFindings } from '../../../src/sdk/operations/findings.js';
-import type { listRuns } from '../../../src/sdk/operations/questions.js';
+import type { getDistance, getDrift, listFindings } from '../../../src/operations/findings.js';
+import type { listRuns } from '../../../src/operations/questions.js';
 import { useGet } from '../../api.js';
 import { Card, Page } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';

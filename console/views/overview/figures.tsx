@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Activity } from '../../../src/explain/activity.js';
 import type { WitnessStatus } from '../../../src/ledger/witnesses/panel.js';
-import type { listCheckpoints } from '../../../src/sdk/operations/console.js';
-import type { getTrends, listFindings } from '../../../src/sdk/operations/findings.js';
+import type { listCheckpoints } from '../../../src/operations/console.js';
+import type { getTrends, listFindings } from '../../../src/operations/findings.js';
+import type { Activity } from '../../../src/steps/activity.js';
 import { type Output, useGet } from '../../api.js';
 import { useMay } from '../../identity.js';
 import type { Tone } from '../../ui/parts.js';

@@ -1,9 +1,9 @@
 import { Ban, CircleCheck, Signature } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Step } from '../../../src/explain/step.js';
-import type { getActivity } from '../../../src/sdk/operations/console.js';
-import type { listFindings } from '../../../src/sdk/operations/findings.js';
+import type { getActivity } from '../../../src/operations/console.js';
+import type { listFindings } from '../../../src/operations/findings.js';
+import type { Step } from '../../../src/steps/step.js';
 import { useGet } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Card, Glyph, Page } from '../../ui/parts.js';

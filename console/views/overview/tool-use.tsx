@@ -1,7 +1,7 @@
 import { Wrench } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { ToolUse as Use } from '../../../src/explain/activity.js';
+import type { ToolUse as Use } from '../../../src/steps/activity.js';
 import { Table } from '../../ui/parts.js';
 import { Empty } from '../../ui/states.js';
 import { Agent, counted, Text } from '../../ui/text.js';

@@ -1,8 +1,8 @@
 import { CircleCheck, CircleHelp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { getBlame } from '../../../src/sdk/operations/blame.js';
-import type { Blame as Blamed, Cause } from '../../../src/workflow/blame/report.js';
+import type { Blame as Blamed, Cause } from '../../../src/investigate/blame/report.js';
+import type { getBlame } from '../../../src/operations/blame.js';
 import { useGet } from '../../api.js';
 import { Card, Facts, Table } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';

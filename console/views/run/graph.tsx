@@ -10,7 +10,7 @@ import {
   ReactFlowProvider,
 } from '@xyflow/react';
 import { type ReactNode, useMemo, useState } from 'react';
-import type { OutlineStep } from '../../../src/explain/outline.js';
+import type { OutlineStep } from '../../../src/steps/outline.js';
 import { StepGlyph, wordsFor } from '../../ui/step.js';
 import { Text } from '../../ui/text.js';
 import { LEAST_ZOOM, SIZE, useChainInView } from './framing.js';

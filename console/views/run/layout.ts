@@ -1,4 +1,4 @@
-import type { OutlineStep } from '../../../src/explain/outline.js';
+import type { OutlineStep } from '../../../src/steps/outline.js';
 
 type Linked = Pick<OutlineStep, 'id' | 'parent'>;
 

@@ -1,11 +1,11 @@
 import { ArrowUpRight } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import { fieldsOf } from '../../../src/explain/origins/fields.js';
-import type { Origins as Found, Origin, Quote } from '../../../src/explain/origins/origin.js';
-import type { Step } from '../../../src/explain/step.js';
 import type { Json } from '../../../src/model/json.js';
-import type { explainStep } from '../../../src/sdk/operations/questions.js';
+import type { explainStep } from '../../../src/operations/questions.js';
+import { fieldsOf } from '../../../src/origins/fields.js';
+import type { Origins as Found, Origin, Quote } from '../../../src/origins/origin.js';
+import type { Step } from '../../../src/steps/step.js';
 import { useGet } from '../../api.js';
 import { Badge } from '../../ui/parts.js';
 import { stepPath } from '../../ui/step.js';

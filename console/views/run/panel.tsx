@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { shown } from '../../../src/explain/shown.js';
-import type { Signing, Step } from '../../../src/explain/step.js';
-import type { Explanation } from '../../../src/explain/why.js';
+import type { Explanation } from '../../../src/investigate/why.js';
+import { shown } from '../../../src/steps/shown.js';
+import type { Signing, Step } from '../../../src/steps/step.js';
 import { Facts, Notice } from '../../ui/parts.js';
 import { OutcomeBadge, StepGlyph, stepPath, wordsFor } from '../../ui/step.js';
 import { Name, shortAgent, Text } from '../../ui/text.js';

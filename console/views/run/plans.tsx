@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { getWorkflow } from '../../../src/sdk/operations/workflows.js';
+import type { getWorkflow } from '../../../src/operations/workflows.js';
 import type { StoredPlan } from '../../../src/workflow/plan.js';
 import type { PlanRecord, StepRecord } from '../../../src/workflow/record.js';
 import { useGet } from '../../api.js';

@@ -1,11 +1,11 @@
 import { ChevronLeft, FileText, Network } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { Link, Navigate, useParams, useSearchParams } from 'react-router';
-import type { Outline } from '../../../src/explain/outline.js';
-import { shown } from '../../../src/explain/shown.js';
-import type { outlineRun } from '../../../src/sdk/operations/console.js';
-import type { listFindings } from '../../../src/sdk/operations/findings.js';
-import type { explainStep } from '../../../src/sdk/operations/questions.js';
+import type { outlineRun } from '../../../src/operations/console.js';
+import type { listFindings } from '../../../src/operations/findings.js';
+import type { explainStep } from '../../../src/operations/questions.js';
+import type { Outline } from '../../../src/steps/outline.js';
+import { shown } from '../../../src/steps/shown.js';
 import { fileAt, useGet } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Download } from '../../ui/download.js';

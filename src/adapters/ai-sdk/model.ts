@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
+import type { Client } from '../../client/custody.js';
+import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
-import type { Client } from '../../sdk/custody.js';
-import type { Scope } from '../../sdk/scope.js';
 import { recordModelCall } from '../framework/model-calls.js';
 
 type Tokens = number | { readonly total?: number } | undefined;

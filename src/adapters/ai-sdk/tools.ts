@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Scope } from '../../sdk/scope.js';
+import type { Scope } from '../../client/scope.js';
 import type { ToolGate } from '../framework/tool-gate.js';
 
 type Status = undefined | string | { readonly type: string; readonly reason?: string };

@@ -1,10 +1,10 @@
 import type { z } from 'zod';
+import type { Scope } from '../../client/scope.js';
+import { answerAfter, type Pending, type Progress } from '../../client/waiting.js';
 import { CustodyError } from '../../model/errors.js';
 import { type Id, newId } from '../../model/ids.js';
-import type { Transport } from '../../sdk/operation.js';
-import { admitAction, proposeAction } from '../../sdk/operations/actions.js';
-import type { Scope } from '../../sdk/scope.js';
-import { answerAfter, type Pending, type Progress } from '../../sdk/waiting.js';
+import { admitAction, proposeAction } from '../../operations/actions.js';
+import type { Transport } from '../../operations/operation.js';
 
 type Proposal = z.input<typeof proposeAction.input> & { readonly id: Id };
 

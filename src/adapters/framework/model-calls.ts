@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import type { Client } from '../../client/custody.js';
+import type { Scope } from '../../client/scope.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
-import type { Client } from '../../sdk/custody.js';
-import type { Scope } from '../../sdk/scope.js';
 
 /** As a host reports it. A provider may leave any of it out, or spell it in its own way. */
 export interface ModelCall {

@@ -1,4 +1,4 @@
-import type { Delegation, Run } from '../../sdk/run.js';
+import type { Delegation, Run } from '../../client/run.js';
 
 /** An agent's name, or its name with what narrows its grant. */
 export type Delegate = string | Omit<Delegation, 'task' | 'causes'>;

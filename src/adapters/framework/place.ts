@@ -1,11 +1,11 @@
 import { createHmac } from 'node:crypto';
+import { Client, type Custody } from '../../client/custody.js';
+import { DeniedError } from '../../client/denied-error.js';
+import type { Delegation } from '../../client/run.js';
+import type { Scope } from '../../client/scope.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { type Id, idFromHash, newId } from '../../model/ids.js';
 import { canonicalJson, nearestJson } from '../../model/json.js';
-import { Client, type Custody } from '../../sdk/custody.js';
-import { DeniedError } from '../../sdk/denied-error.js';
-import type { Delegation } from '../../sdk/run.js';
-import type { Scope } from '../../sdk/scope.js';
 import type { Delegate } from './options.js';
 
 export function clientOf(custody: Custody): Client {

@@ -1,7 +1,7 @@
+import { DeniedError } from '../../client/denied-error.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import type { Denial } from '../../model/reasons.js';
-import { DeniedError } from '../../sdk/denied-error.js';
 
 /** Why a tool gave no result, in words for the model. Each adapter turns it into its host's kind of tool result. */
 export class Refusal extends Error {

@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
+import type { Client } from '../../client/custody.js';
+import { statusOfThrow } from '../../client/outcome.js';
+import type { Scope } from '../../client/scope.js';
+import type { Pending } from '../../client/waiting.js';
 import type { Id } from '../../model/ids.js';
 import { exactJson, nearestJson } from '../../model/json.js';
-import type { Client } from '../../sdk/custody.js';
-import { statusOfThrow } from '../../sdk/outcome.js';
-import type { Scope } from '../../sdk/scope.js';
-import type { Pending } from '../../sdk/waiting.js';
 import { Asking, needsPerson } from './asking.js';
 import { askedFor } from './model-calls.js';
 import type { Delegate, GovernOptions } from './options.js';

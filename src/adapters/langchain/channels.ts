@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { Scope } from '../../sdk/scope.js';
+import type { Scope } from '../../client/scope.js';
 import type { Config } from './host.js';
 
 type Values = Readonly<Record<string, unknown>>;

@@ -1,4 +1,4 @@
-import type { Custody } from '../../sdk/custody.js';
+import type { Custody } from '../../client/custody.js';
 import type { Delegate, GovernOptions } from '../framework/options.js';
 import { clientOf, placeOf } from '../framework/place.js';
 import { ToolGate } from '../framework/tool-gate.js';

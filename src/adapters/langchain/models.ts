@@ -1,4 +1,4 @@
-import type { Client } from '../../sdk/custody.js';
+import type { Client } from '../../client/custody.js';
 import { type ModelCall, recordModelCall } from '../framework/model-calls.js';
 import { placeOf } from '../framework/place.js';
 import type { Message } from './host.js';

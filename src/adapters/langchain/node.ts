@@ -1,7 +1,7 @@
+import type { Client } from '../../client/custody.js';
+import type { Scope } from '../../client/scope.js';
 import { messageOf } from '../../model/errors.js';
 import { newId } from '../../model/ids.js';
-import type { Client } from '../../sdk/custody.js';
-import type { Scope } from '../../sdk/scope.js';
 import type { Delegate } from '../framework/options.js';
 import { answerAs, delegateTo, placeOf } from '../framework/place.js';
 import { readChannels } from './channels.js';

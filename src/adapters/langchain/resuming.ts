@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import type { Scope } from '../../client/scope.js';
+import type { Pending } from '../../client/waiting.js';
 import { newId } from '../../model/ids.js';
-import type { Scope } from '../../sdk/scope.js';
-import type { Pending } from '../../sdk/waiting.js';
 import { lastingId } from '../framework/place.js';
 import { orRefuse } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';

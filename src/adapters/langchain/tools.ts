@@ -1,5 +1,5 @@
+import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
-import type { Scope } from '../../sdk/scope.js';
 import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Config, Tool, ToolRun } from './host.js';

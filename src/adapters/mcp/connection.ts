@@ -1,7 +1,7 @@
+import type { Client } from '../../client/custody.js';
+import { DeniedError } from '../../client/denied-error.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
-import type { Client } from '../../sdk/custody.js';
-import { DeniedError } from '../../sdk/denied-error.js';
 import { type Asking, Gatekeeper, passOn } from './gatekeeper.js';
 import { enterRun, type Holder } from './holder.js';
 import type { OpenLink } from './link.js';

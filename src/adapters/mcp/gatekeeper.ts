@@ -1,10 +1,10 @@
+import type { Scope, Session } from '../../client/scope.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { isObject, type JsonObject } from '../../model/json.js';
-import type { Transport } from '../../sdk/operation.js';
-import { proposeRead } from '../../sdk/operations/reads.js';
-import { whoAmI } from '../../sdk/operations/runs.js';
-import type { Scope, Session } from '../../sdk/scope.js';
+import type { Transport } from '../../operations/operation.js';
+import { proposeRead } from '../../operations/reads.js';
+import { whoAmI } from '../../operations/runs.js';
 import {
   CODES,
   failure,

@@ -1,8 +1,8 @@
+import type { Client } from '../../client/custody.js';
+import { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
-import type { Client } from '../../sdk/custody.js';
-import { whoAmI } from '../../sdk/operations/runs.js';
-import { Scope } from '../../sdk/scope.js';
+import { whoAmI } from '../../operations/runs.js';
 import { META, type Message, metaOf, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
 

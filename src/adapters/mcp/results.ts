@@ -1,6 +1,6 @@
+import type { Ended } from '../../client/outcome.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import type { Denial } from '../../model/reasons.js';
-import type { Ended } from '../../sdk/outcome.js';
 import { CODES, failure, fieldsOf, type Message, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
 

@@ -1,8 +1,8 @@
 import { hash, randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type Binding, bind } from '../../http/bind.js';
 import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
-import { type Binding, bind } from '../../sdk/bind.js';
 import { bodyOf } from './body.js';
 import type { Proxying } from './connection.js';
 import { type Holder, holderOf } from './holder.js';

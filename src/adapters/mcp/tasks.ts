@@ -1,6 +1,6 @@
+import type { Ended } from '../../client/outcome.js';
 import type { Id } from '../../model/ids.js';
 import { isObject, type JsonObject } from '../../model/json.js';
-import type { Ended } from '../../sdk/outcome.js';
 import { fieldsOf, type Message, paramsOf } from './messages.js';
 import { type Ending, endingOf } from './results.js';
 import { unmarked } from './wire.js';

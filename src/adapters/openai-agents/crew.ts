@@ -1,5 +1,5 @@
-import type { Client } from '../../sdk/custody.js';
-import type { Scope } from '../../sdk/scope.js';
+import type { Client } from '../../client/custody.js';
+import type { Scope } from '../../client/scope.js';
 import { lastingId, noContext, placeOf } from '../framework/place.js';
 import type { Agent } from './host.js';
 

@@ -1,6 +1,6 @@
+import type { Client } from '../../client/custody.js';
+import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
-import type { Client } from '../../sdk/custody.js';
-import type { Scope } from '../../sdk/scope.js';
 import { recordModelCall } from '../framework/model-calls.js';
 import type { Agent, Model, ModelProvider, Request, Response } from './host.js';
 

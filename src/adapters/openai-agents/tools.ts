@@ -1,7 +1,7 @@
 import { prepareFunctionToolInput, setFunctionToolPreparedInput } from '@openai/agents-core/utils/internal';
 import { LRUCache } from 'lru-cache';
+import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
-import type { Scope } from '../../sdk/scope.js';
 import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Details, FunctionTool, Guardrail, PreparedInput, Tool } from './host.js';

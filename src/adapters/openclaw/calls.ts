@@ -1,12 +1,12 @@
+import { unlessDenied } from '../../client/denied-error.js';
+import type { Scope, Session } from '../../client/scope.js';
 import { objectIn } from '../../ingest/openclaw/fields.js';
 import { sourceOf } from '../../ingest/openclaw/keys.js';
 import { detailsOf, shownOf, statusOf } from '../../ingest/openclaw/results.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { canonicalJson, exactJson, type Json, type JsonObject, nearestJson } from '../../model/json.js';
-import { unlessDenied } from '../../sdk/denied-error.js';
-import { proposeHostedAction, reportChangedArguments, withdrawAction } from '../../sdk/operations/hosted.js';
-import type { Scope, Session } from '../../sdk/scope.js';
+import { proposeHostedAction, reportChangedArguments, withdrawAction } from '../../operations/hosted.js';
 import type { CallEvent } from './host.js';
 import type { Records } from './seating.js';
 import type { Turn } from './turn.js';

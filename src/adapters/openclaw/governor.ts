@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { LRUCache } from 'lru-cache';
+import { BeliefPoll } from '../../client/belief-poll.js';
+import { overHttp } from '../../client/http.js';
+import type { Session } from '../../client/scope.js';
 import { objectIn } from '../../ingest/openclaw/fields.js';
 import { CustodyError } from '../../model/errors.js';
-import { BeliefPoll } from '../../sdk/belief-poll.js';
-import { overHttp } from '../../sdk/http.js';
-import type { Session } from '../../sdk/scope.js';
 import { Calls } from './calls.js';
 import type { CallEvent, TurnContext, TurnEnd, TurnEvent } from './host.js';
 import { Messages } from './messages.js';

@@ -1,7 +1,7 @@
+import { unlessDenied } from '../../client/denied-error.js';
+import { Scope, type Session } from '../../client/scope.js';
 import type { Id } from '../../model/ids.js';
-import { unlessDenied } from '../../sdk/denied-error.js';
-import { delegate, handOff, openRun } from '../../sdk/operations/runs.js';
-import { Scope, type Session } from '../../sdk/scope.js';
+import { delegate, handOff, openRun } from '../../operations/runs.js';
 import { type Settings, tokenFor } from './settings.js';
 
 /** The way from a standing grant to a place in a run. It confers nothing without that grant's token. */

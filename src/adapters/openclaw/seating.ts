@@ -1,9 +1,9 @@
+import { unlessDenied } from '../../client/denied-error.js';
 import type { FirstHandIds } from '../../ingest/openclaw/first-hand.js';
 import { isSubagent } from '../../ingest/openclaw/keys.js';
 import { senderOf } from '../../ingest/openclaw/sender.js';
 import { CustodyError } from '../../model/errors.js';
-import { unlessDenied } from '../../sdk/denied-error.js';
-import { handOff } from '../../sdk/operations/runs.js';
+import { handOff } from '../../operations/runs.js';
 import type { TurnContext } from './host.js';
 import type { Messages } from './messages.js';
 import type { Places } from './places.js';

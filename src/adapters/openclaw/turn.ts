@@ -1,11 +1,11 @@
+import type { Session } from '../../client/scope.js';
 import { answerIn } from '../../ingest/openclaw/answers.js';
 import { numberIn } from '../../ingest/openclaw/fields.js';
 import type { FirstHandIds } from '../../ingest/openclaw/first-hand.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
-import { decide, endRun, reply } from '../../sdk/operations/runs.js';
-import type { Session } from '../../sdk/scope.js';
+import { decide, endRun, reply } from '../../operations/runs.js';
 import type { TurnEnd, TurnEvent } from './host.js';
 import type { Party } from './messages.js';
 

@@ -1,9 +1,9 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Client, Custody } from '../../client/custody.js';
+import { portOf } from '../../client/workflow-port.js';
 import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
-import type { Client, Custody } from '../../sdk/custody.js';
-import { getWorkflow } from '../../sdk/operations/workflows.js';
-import { portOf } from '../../sdk/workflow-port.js';
+import { getWorkflow } from '../../operations/workflows.js';
 import { carryOut } from '../../workflow/driver/carry-out.js';
 import { survey } from '../../workflow/driver/survey.js';
 import type { Journal } from '../../workflow/journal.js';

@@ -1,6 +1,6 @@
-import type { Client, Custody } from '../../sdk/custody.js';
-import { portOf } from '../../sdk/workflow-port.js';
-import { openWorkflow, type ResumeOptions, requireRunOf, type WorkflowOptions } from '../../sdk/workflows.js';
+import type { Client, Custody } from '../../client/custody.js';
+import { portOf } from '../../client/workflow-port.js';
+import { openWorkflow, type ResumeOptions, requireRunOf, type WorkflowOptions } from '../../client/workflows.js';
 import { LEASE_MS } from '../../workflow/driver/carry-out.js';
 import type { Workflow, WorkflowResult } from '../../workflow/workflow.js';
 import { attend } from './attend.js';

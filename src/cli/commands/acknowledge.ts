@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { acknowledgeFinding } from '../../sdk/operations/findings.js';
+import { acknowledgeFinding } from '../../operations/findings.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { drawFinding } from '../draw-finding.js';
 import { groups, optionsOf } from '../options.js';

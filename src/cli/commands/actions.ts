@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { listActions } from '../../explain/list.js';
-import { shown } from '../../explain/shown.js';
+import { listActions } from '../../steps/list.js';
+import { shown } from '../../steps/shown.js';
 import { showName, showOutcome } from '../draw-step.js';
 import { defineListing } from '../listing.js';
 import { brief } from '../output.js';

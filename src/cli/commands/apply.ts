@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { DEFAULT_CONTRACT } from '../../client/embedded.js';
+import { localAuthor } from '../../client/local-author.js';
 import { readContractFile } from '../../contract/read-file.js';
-import { DEFAULT_CONTRACT } from '../../sdk/embedded.js';
-import { localAuthor } from '../../sdk/local-author.js';
-import { applyContract } from '../../sdk/operations/contract.js';
+import { applyContract } from '../../operations/contract.js';
 import { type Acting, asOption, withActing } from '../acting.js';
 import { drawDiff } from '../draw-proposal.js';
 import { groups, optionsOf } from '../options.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { listApprovals } from '../../sdk/operations/approvals.js';
+import { listApprovals } from '../../operations/approvals.js';
 import { drawHeldPlan } from '../draw-plan.js';
 import { drawProposal } from '../draw-proposal.js';
 import { groups, optionsOf } from '../options.js';

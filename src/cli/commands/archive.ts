@@ -3,7 +3,7 @@ import { Archiver, type Copied } from '../../archive/archiver.js';
 import { type Bucket, lockCaution } from '../../archive/bucket.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../sdk/open-ledger.js';
+import { indexes } from '../../operations/open-ledger.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
+import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { compileContract } from '../../contract/compile.js';
 import type { ContractSource } from '../../contract/contract.js';
 import { readContractFile } from '../../contract/read-file.js';
 import type { Auditor } from '../../gate/auditor.js';
-import { Backtest, type Change, type Summary } from '../../gate/backtest/backtest.js';
+import { Backtest, type Change, type Summary } from '../../investigate/backtest/backtest.js';
 import { CustodyError } from '../../model/errors.js';
-import { DEFAULT_CONTRACT } from '../../sdk/embedded.js';
-import { backtestContract } from '../../sdk/operations/inventory.js';
+import { backtestContract } from '../../operations/inventory.js';
 import { drawSummary, printChanges } from '../draw-backtest.js';
 import { exitDespiteModule, type GlobalOptions, groups, optionsOf, withLedger } from '../options.js';
 import { answer, complain, printJson } from '../output.js';

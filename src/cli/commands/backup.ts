@@ -3,7 +3,7 @@ import { backUp } from '../../backup/back-up.js';
 import type { Manifest } from '../../backup/manifest.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../sdk/open-ledger.js';
+import { indexes } from '../../operations/open-ledger.js';
 import { recordExport } from '../disclosing.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { getReplayRecord } from '../../sdk/operations/blame.js';
-import { DEFAULT_BUDGET } from '../../workflow/blame/blame.js';
-import { blameWith } from '../../workflow/blame/with-code.js';
+import { DEFAULT_BUDGET } from '../../investigate/blame/blame.js';
+import { blameWith } from '../../investigate/blame/with-code.js';
+import { getReplayRecord } from '../../operations/blame.js';
 import { drawBlame } from '../draw-blame.js';
 import { groups, optionsOf, positiveInteger } from '../options.js';
 import { answer } from '../output.js';

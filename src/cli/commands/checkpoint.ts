@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { describeCheckpoint } from '../../ledger/witnesses/cosigned.js';
 import { CustodyError } from '../../model/errors.js';
-import { getCheckpoint } from '../../sdk/operations/questions.js';
+import { getCheckpoint } from '../../operations/questions.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
 import { withTransport } from '../transport.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { type Committing, commit } from '../../client/committer.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import { type Committing, commit } from '../../sdk/committer.js';
 import { showName, showOutcome } from '../draw-step.js';
 import { exitDespiteModule, type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
 import { answer, brief, complain, safe } from '../output.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
-import { correctRun } from '../../sdk/operations/objectives.js';
+import { correctRun } from '../../operations/objectives.js';
 import { type Acting, asOption, withActing } from '../acting.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, counted } from '../output.js';

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Argument, type Command, InvalidArgumentError } from 'commander';
-import { DEFAULT_TENANT } from '../../sdk/open-ledger.js';
+import { DEFAULT_TENANT } from '../../operations/open-ledger.js';
 import { groups, optionsOf } from '../options.js';
 import { type Demo, Stage, USUAL, type Variation } from '../stage.js';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ERASED } from '../../model/names.js';
-import { listDisclosures } from '../../sdk/operations/erasure.js';
+import { listDisclosures } from '../../operations/erasure.js';
 import { groups, optionsOf } from '../options.js';
 import { brief, print, printJson } from '../output.js';
 import { allPages } from '../paging.js';

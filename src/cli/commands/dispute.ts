@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { newId } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
-import { disputeField } from '../../sdk/operations/blame.js';
+import { disputeField } from '../../operations/blame.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, brief, safe } from '../output.js';

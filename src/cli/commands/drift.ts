@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { getDistance, getDrift, getTrends } from '../../sdk/operations/findings.js';
+import { getDistance, getDrift, getTrends } from '../../operations/findings.js';
 import { printDistance, printDrift, printTrends } from '../draw-drift.js';
 import { groups, optionsOf } from '../options.js';
 import { printJson } from '../output.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { previewErasure, requestErasure } from '../../sdk/operations/erasure.js';
+import { previewErasure, requestErasure } from '../../operations/erasure.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import * as erasing from '../erasing.js';
 import { erasureDatabaseOption, groups, optionsOf } from '../options.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { listErasures } from '../../sdk/operations/erasure.js';
+import { listErasures } from '../../operations/erasure.js';
 import { reasonsFor } from '../erasing.js';
 import { groups, optionsOf } from '../options.js';
 import { brief, counted, print, printJson } from '../output.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { findRun } from '../../explain/find.js';
-import { entriesOfRun } from '../../explain/run-entries.js';
 import { type Exported, exportBundle } from '../../ledger/export.js';
+import { findRun } from '../../steps/find.js';
+import { entriesOfRun } from '../../steps/run-entries.js';
 import { checkpointOption, readCheckpoints } from '../anchor-files.js';
 import { recordExport } from '../disclosing.js';
 import { groups, optionsOf } from '../options.js';

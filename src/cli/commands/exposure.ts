@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { getExposure } from '../../sdk/operations/forensics.js';
+import { getExposure } from '../../operations/forensics.js';
 import { drawExposure } from '../draw-exposure.js';
 import { groups, optionsOf } from '../options.js';
 import { answer } from '../output.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { documents } from '../../sdk/report/documents.js';
+import { documents } from '../../operations/documents.js';
 import { type Whose, wholeRunsOption, whoseIn, withWhose } from '../erasing.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, safe, withProgress } from '../output.js';

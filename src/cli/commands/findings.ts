@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { findingsThrough } from '../../client/oversight.js';
+import { csv, findingColumns } from '../../investigate/report/csv.js';
 import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../../model/findings.js';
-import { findingsThrough } from '../../sdk/oversight.js';
-import { csv, findingColumns } from '../../sdk/report/csv.js';
 import type { FindingFilter } from '../../watch/listing.js';
 import { drawFinding } from '../draw-finding.js';
 import { csvOption, groups, optionsOf } from '../options.js';

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { type Command, InvalidArgumentError } from 'commander';
+import { unlessDenied } from '../../client/denied-error.js';
 import { CustodyError } from '../../model/errors.js';
-import { unlessDenied } from '../../sdk/denied-error.js';
-import { grant } from '../../sdk/operations/runs.js';
+import { grant } from '../../operations/runs.js';
 import { duration, groups, names, optionsOf } from '../options.js';
 import { answerWithSecret, printJson } from '../output.js';
 import { showTime } from '../time.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { ERASED } from '../../model/names.js';
-import { listHolds, placeHold, releaseHold } from '../../sdk/operations/holds.js';
+import { listHolds, placeHold, releaseHold } from '../../operations/holds.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { type Whose, whoseIn, withWhose } from '../erasing.js';
 import { groups, optionsOf } from '../options.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { compileContract } from '../../contract/compile.js';
 import { readContractFile } from '../../contract/read-file.js';
-import { type Incident, incidentOf } from '../../gate/incident/incident.js';
-import { DEFAULT_CONTRACT } from '../../sdk/embedded.js';
-import { backtestIncident, getIncident } from '../../sdk/operations/forensics.js';
+import { type Incident, incidentOf } from '../../investigate/incident/incident.js';
+import { backtestIncident, getIncident } from '../../operations/forensics.js';
 import { drawIncident } from '../draw-incident.js';
 import { type GlobalOptions, groups, optionsOf, withLedger } from '../options.js';
 import { answer } from '../output.js';

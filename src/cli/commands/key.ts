@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { getKey } from '../../operations/questions.js';
 import { formatVerifierKey } from '../../proof/note.js';
-import { getKey } from '../../sdk/operations/questions.js';
 import { type GlobalOptions, groups, optionsOf, withLedger } from '../options.js';
 import { answer, safe } from '../output.js';
 import { withTransport } from '../transport.js';

@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { markOutput } from '../../sdk/operations/findings.js';
+import { markOutput } from '../../operations/findings.js';
 import { type Acting, asOption, withActing } from '../acting.js';
 import { groups, optionsOf } from '../options.js';
 import { answer } from '../output.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { moveLedger } from '../../backup/migrate.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../sdk/open-ledger.js';
+import { indexes } from '../../operations/open-ledger.js';
 import { SQLITE_FILE, type Store } from '../../store/store.js';
 import { type GlobalOptions, groups, optionsOf } from '../options.js';
 import { answer, counted, print, safe, withProgress } from '../output.js';

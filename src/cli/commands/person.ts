@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { createPersonKey, heldKey } from '../../authority/key-ring.js';
 import { CustodyError } from '../../model/errors.js';
-import type { Transport } from '../../sdk/operation.js';
-import { revoke } from '../../sdk/operations/orders.js';
-import { enrolPerson, getPerson, linkPeople, listPeople } from '../../sdk/operations/people.js';
+import type { Transport } from '../../operations/operation.js';
+import { revoke } from '../../operations/orders.js';
+import { enrolPerson, getPerson, linkPeople, listPeople } from '../../operations/people.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { showName } from '../draw-step.js';
 import { groups, names, optionsOf } from '../options.js';

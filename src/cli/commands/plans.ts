@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { Transport } from '../../sdk/operation.js';
-import { getWorkflow, listWorkflows } from '../../sdk/operations/workflows.js';
+import type { Transport } from '../../operations/operation.js';
+import { getWorkflow, listWorkflows } from '../../operations/workflows.js';
 import { drawWorkflow, showState } from '../draw-plan.js';
 import { showName } from '../draw-step.js';
 import { type GlobalOptions, groups, optionsOf, positiveInteger } from '../options.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { getReplayRecord } from '../../sdk/operations/blame.js';
-import { replayWith } from '../../workflow/blame/with-code.js';
-import type { Replay } from '../../workflow/replay/replay.js';
+import { replayWith } from '../../investigate/blame/with-code.js';
+import type { Replay } from '../../investigate/replay/replay.js';
+import { getReplayRecord } from '../../operations/blame.js';
 import { drawDifferences } from '../draw-blame.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, paint, safe } from '../output.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
-import { documents } from '../../sdk/report/documents.js';
+import { documents } from '../../operations/documents.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
 import { fetchInto } from '../saving.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { findRemains, type Remains, type Restored, requireRoom, restoreLedger } from '../../backup/restore.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../sdk/open-ledger.js';
+import { indexes } from '../../operations/open-ledger.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';

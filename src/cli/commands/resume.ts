@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
-import type { Transport } from '../../sdk/operation.js';
-import { getSubject } from '../../sdk/operations/inventory.js';
-import { resume } from '../../sdk/operations/orders.js';
+import { getSubject } from '../../operations/inventory.js';
+import type { Transport } from '../../operations/operation.js';
+import { resume } from '../../operations/orders.js';
 import { type Acting, withActing } from '../acting.js';
 import { optionsOf } from '../options.js';
 import { orderCommand, printOrder } from '../ordering.js';

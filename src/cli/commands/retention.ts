@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { z } from 'zod';
 import { PERIOD_PATTERN } from '../../model/period.js';
+import * as retention from '../../operations/retention.js';
 import { PRESETS } from '../../retention/presets.js';
-import * as retention from '../../sdk/operations/retention.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import * as erasing from '../erasing.js';
 import { erasureDatabaseOption, type GlobalOptions, groups, names, optionsOf } from '../options.js';

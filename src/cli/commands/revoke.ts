@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { revoke } from '../../sdk/operations/orders.js';
+import { revoke } from '../../operations/orders.js';
 import { defineOrder } from '../ordering.js';
 
 export function define(program: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { listRuns } from '../../explain/list.js';
-import { shown } from '../../explain/shown.js';
+import { listRuns } from '../../steps/list.js';
+import { shown } from '../../steps/shown.js';
 import { showName } from '../draw-step.js';
 import { defineListing } from '../listing.js';
 import { brief, paint } from '../output.js';

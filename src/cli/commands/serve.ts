@@ -71,7 +71,7 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
   const interrupted = untilInterrupted();
   const [{ serve }, { endpointAt }] = await Promise.all([
     import('../../server/serve.js'),
-    import('../../watch/webhooks/send.js'),
+    import('../../feeds/webhooks/send.js'),
   ]);
   const { webhook, publicUrl, archive, archiveEvery = ARCHIVE_MS } = options;
   const log = logAs(options.log);

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { settleAction } from '../../sdk/operations/approvals.js';
+import { settleAction } from '../../operations/approvals.js';
 import { type Acting, asOption, reasonOption, requireAs, withActing } from '../acting.js';
 import { groups, optionsOf } from '../options.js';
 import { answer } from '../output.js';

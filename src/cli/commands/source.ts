@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { reviseSource } from '../../sdk/operations/memory.js';
+import { reviseSource } from '../../operations/memory.js';
 import { type Acting, asOption, withActing } from '../acting.js';
 import { showName } from '../draw-step.js';
 import { groups, optionsOf } from '../options.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { suspend } from '../../sdk/operations/orders.js';
+import { suspend } from '../../operations/orders.js';
 import { type Acting, withActing } from '../acting.js';
 import { optionsOf } from '../options.js';
 import { orderCommand, printOrder } from '../ordering.js';

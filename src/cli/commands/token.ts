@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { CustodyError } from '../../model/errors.js';
-import { getToken, listTokens } from '../../sdk/operations/inventory.js';
-import { revoke } from '../../sdk/operations/orders.js';
-import { issueToken, rotateToken } from '../../sdk/operations/tokens.js';
+import { getToken, listTokens } from '../../operations/inventory.js';
+import { revoke } from '../../operations/orders.js';
+import { issueToken, rotateToken } from '../../operations/tokens.js';
 import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { showName } from '../draw-step.js';
 import { duration, groups, optionsOf } from '../options.js';

@@ -6,10 +6,10 @@ import { type Check, verifyBundleAgainst, verifyStoreAgainst } from '../../archi
 import { bundleIn } from '../../ledger/bundle-folder.js';
 import { verifyStore } from '../../ledger/verify-store.js';
 import { CustodyError } from '../../model/errors.js';
+import { indexes } from '../../operations/open-ledger.js';
 import type { Anchors } from '../../proof/verifier/anchors.js';
 import type { Verification } from '../../proof/verifier/report.js';
 import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
-import { indexes } from '../../sdk/open-ledger.js';
 import { Store } from '../../store/store.js';
 import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Explanation, why } from '../../explain/why.js';
+import { type Explanation, why } from '../../investigate/why.js';
 import { drawExplanation } from '../draw-origins.js';
 import { groups, optionsOf, withLedger } from '../options.js';
 import { print, printJson } from '../output.js';

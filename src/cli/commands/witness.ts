@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import { formatVerifierKey, parseVerifierKey } from '../../proof/note.js';
-import { WitnessMemory } from '../../server/witness/memory.js';
-import { Witness } from '../../server/witness/witness.js';
+import { WitnessMemory } from '../../witness/memory.js';
+import { Witness } from '../../witness/witness.js';
 import { readKey } from '../anchor-files.js';
 import { describeFollowed, drawForks, printFollowed } from '../draw-witness.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
@@ -66,7 +66,7 @@ function withMemory(
 
 async function serve(memory: WitnessMemory, options: Own): Promise<void> {
   const interrupted = untilInterrupted();
-  const { serveWitness } = await import('../../server/witness/serve.js');
+  const { serveWitness } = await import('../../server/witness.js');
   const warn = (message: string): void => complain('warning', message);
   const listener = await serveWitness(memory, bindingIn(options, DEFAULT_PORT, warn), warn);
   const [{ url }, key] = [listener, formatVerifierKey(memory.key)];

@@ -1,9 +1,9 @@
-import type { Custody } from '../../sdk/custody.js';
-import { DeniedError } from '../../sdk/denied-error.js';
-import type { Transport } from '../../sdk/operation.js';
-import { backtestIncident } from '../../sdk/operations/forensics.js';
-import { revoke } from '../../sdk/operations/orders.js';
-import type { Run } from '../../sdk/run.js';
+import type { Custody } from '../../client/custody.js';
+import { DeniedError } from '../../client/denied-error.js';
+import type { Run } from '../../client/run.js';
+import { backtestIncident } from '../../operations/forensics.js';
+import type { Transport } from '../../operations/operation.js';
+import { revoke } from '../../operations/orders.js';
 import { underContract } from '../demo-contract.js';
 import { drawIncident } from '../draw-incident.js';
 import { drawQuarantine } from '../ordering.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { blame } from '../../client/blaming.js';
+import { type Custody, openCustody } from '../../client/custody.js';
 import { readContractFile } from '../../contract/read-file.js';
-import { blame } from '../../sdk/blaming.js';
-import { type Custody, openCustody } from '../../sdk/custody.js';
 import { type Closed, loadTrial } from '../close-trial.js';
 import { underContract } from '../demo-contract.js';
 import { drawBlame } from '../draw-blame.js';

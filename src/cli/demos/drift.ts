@@ -1,4 +1,4 @@
-import type { Custody } from '../../sdk/custody.js';
+import type { Custody } from '../../client/custody.js';
 import { underContract } from '../demo-contract.js';
 import { closingAfter } from '../options.js';
 import { paint, safe } from '../output.js';

@@ -1,11 +1,11 @@
 import { createPersonKey } from '../../authority/key-ring.js';
-import type { Custody } from '../../sdk/custody.js';
-import { DeniedError } from '../../sdk/denied-error.js';
-import type { Transport } from '../../sdk/operation.js';
-import { revoke } from '../../sdk/operations/orders.js';
-import { enrolPerson } from '../../sdk/operations/people.js';
-import type { CallOptions, Run } from '../../sdk/run.js';
-import { signAndAnswer } from '../../sdk/signing.js';
+import type { Custody } from '../../client/custody.js';
+import { DeniedError } from '../../client/denied-error.js';
+import type { CallOptions, Run } from '../../client/run.js';
+import { signAndAnswer } from '../../client/signing.js';
+import type { Transport } from '../../operations/operation.js';
+import { revoke } from '../../operations/orders.js';
+import { enrolPerson } from '../../operations/people.js';
 import { underContract } from '../demo-contract.js';
 import { drawProposal } from '../draw-proposal.js';
 import { counted, paint, safe } from '../output.js';

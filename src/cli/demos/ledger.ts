@@ -1,16 +1,16 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { findStep } from '../../explain/find.js';
-import { why } from '../../explain/why.js';
 import { Importer } from '../../ingest/import.js';
 import { readPaths } from '../../ingest/paths.js';
+import { why } from '../../investigate/why.js';
 import { bundleIn } from '../../ledger/bundle-folder.js';
 import { exportBundle } from '../../ledger/export.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { FILES } from '../../proof/bundle.js';
 import type { Anchors } from '../../proof/verifier/anchors.js';
 import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
+import { findStep } from '../../steps/find.js';
 import { drawChain } from '../draw-step.js';
 import { drawVerification } from '../draw-verification.js';
 import { withLedger } from '../options.js';

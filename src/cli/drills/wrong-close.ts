@@ -1,4 +1,4 @@
-import { openCustody } from '../../sdk/custody.js';
+import { openCustody } from '../../client/custody.js';
 import { loadTrial } from '../close-trial.js';
 import { closingAfter } from '../options.js';
 import type { Drill } from './drill.js';

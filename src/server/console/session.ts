@@ -1,6 +1,6 @@
 import { shownName } from '../../authority/people.js';
 import { authenticate } from '../../authority/tokens.js';
-import type { Session } from '../../sdk/operations/console.js';
+import type { Session } from '../../operations/console.js';
 import { respond } from '../responses.js';
 import type { Route } from '../route.js';
 

@@ -1,11 +1,12 @@
 import { argumentAt } from '../../contract/argument-path.js';
 import type { Contract, Tool } from '../../contract/contract.js';
-import { hasUntrustedDestination } from '../../explain/origins/untrusted.js';
-import { why } from '../../explain/why.js';
-import { leavesOrganisation, ToolTraits } from '../../gate/exposure/tool-traits.js';
-import { sourceOf } from '../../gate/incident/source.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Entry } from '../../model/entry.js';
+import { originsOf } from '../../origins/origins.js';
+import { sourceOf } from '../../origins/source.js';
+import { hasUntrustedDestination } from '../../origins/untrusted.js';
+import { chainTo } from '../../steps/chain.js';
+import { leavesOrganisation, ToolTraits } from '../../steps/tool-traits.js';
 import { against, agentOf, type BuiltIn, type Setting } from '../detector.js';
 import { Recent } from '../recent.js';
 
@@ -47,7 +48,9 @@ export const untrustedDestination: BuiltIn<Recent<string, Entry<'action'>>> = {
     const call = (await ledger.get(suspicion.evidence[0] as string)) as Entry<'action'>;
     const tool = outboundTool(call, setting) as Tool;
     if (!(await isMisdirected(ledger, setting.contract as Contract, call, tool))) return undefined;
-    const source = await sourceOf(ledger, await ToolTraits.in(ledger), call, await why(ledger, call.id));
+    const chain = await chainTo(ledger, call.id);
+    const origins = await originsOf(ledger, chain.lineages, chain);
+    const source = await sourceOf(ledger, await ToolTraits.in(ledger), call, origins);
     const place = source?.tool ? `: what ${source.tool} returned to ${source.agent}` : '';
     const destination = source
       ? `that came only from untrusted content${place}`

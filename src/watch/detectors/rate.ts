@@ -1,5 +1,5 @@
-import { callingTool } from '../../explain/index-steps.js';
 import { type Entry, eventTime } from '../../model/entry.js';
+import { callingTool } from '../../steps/index-steps.js';
 import { against, agentOf, type BuiltIn, type Setting, type Suspicion } from '../detector.js';
 import { Recent } from '../recent.js';
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { revoke } from '../../../src/sdk/operations/orders.js';
+import { revoke } from '../../../src/operations/orders.js';
 import { script } from '../../peers/frameworks/hosts/script.js';
 import { FREE, load, lookUp, office, refund, withFrameworks } from './support.js';
 

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { commit } from '../../../src/sdk/committer.js';
-import { connect } from '../../../src/sdk/custody.js';
-import { revoke } from '../../../src/sdk/operations/orders.js';
+import { commit } from '../../../src/client/committer.js';
+import { connect } from '../../../src/client/custody.js';
+import { revoke } from '../../../src/operations/orders.js';
 import { script } from '../../peers/frameworks/hosts/script.js';
 import { counting } from '../../support/governed.js';
 import { serveHere } from '../../support/server.js';

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { vi } from 'vitest';
-import { listActions } from '../../../src/explain/list.js';
-import { why } from '../../../src/explain/why.js';
+import { why } from '../../../src/investigate/why.js';
 import { inRun } from '../../../src/ledger/indexing.js';
+import { listActions } from '../../../src/steps/list.js';
 import { counting, governed } from '../../support/governed.js';
 import { needing } from '../../support/needs.js';
 import { freshSqlite } from '../../support/stores.js';

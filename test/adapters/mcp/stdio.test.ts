@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { commit } from '../../../src/client/committer.js';
 import { limits } from '../../../src/model/limits.js';
-import { commit } from '../../../src/sdk/committer.js';
 import { custody, json, lines } from '../../support/cli.js';
 import { CONTRACT, counting } from '../../support/governed.js';
 import { scratch } from '../../support/scratch.js';

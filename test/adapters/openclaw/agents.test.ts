@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { revoke } from '../../../src/sdk/operations/orders.js';
+import { revoke } from '../../../src/operations/orders.js';
 import { CHILD, gateway, MAIN, REVIEWER, routed, shape } from './support.js';
 
 const UNTRACED = /no call that Custody admitted accounts for it/;

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
-import { reportChangedArguments, withdrawAction } from '../../../src/sdk/operations/hosted.js';
+import { reportChangedArguments, withdrawAction } from '../../../src/operations/hosted.js';
 import { lines } from '../../support/cli.js';
 import { corpus, withCorpus } from '../../support/needs.js';
 import { gateway, MAIN } from './support.js';

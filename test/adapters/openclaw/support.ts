@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import plugin from '../../../src/adapters/openclaw/index.js';
-import { listActions, listRuns } from '../../../src/explain/list.js';
-import { why } from '../../../src/explain/why.js';
 import { Importer } from '../../../src/ingest/import.js';
 import { readPaths } from '../../../src/ingest/paths.js';
+import { why } from '../../../src/investigate/why.js';
 import { ofKind } from '../../../src/ledger/indexing.js';
+import { listActions, listRuns } from '../../../src/steps/list.js';
 import { jsonl, write } from '../../ingest/openclaw/fixtures.js';
 import { governed } from '../../support/governed.js';
 import { scratch } from '../../support/scratch.js';

@@ -6,7 +6,7 @@ import { withFaults } from '../../../dist/examples/month-end-close/trial/faults.
 import { CONTRACT, drawPairs } from '../../../dist/examples/month-end-close/trial/trial.js';
 import * as library from '../../../src/index.js';
 import { CustodyError } from '../../../src/model/errors.js';
-import { resume } from '../../../src/sdk/operations/orders.js';
+import { resume } from '../../../src/operations/orders.js';
 import { custody as cli, json } from '../../support/cli.js';
 import { counting } from '../../support/governed.js';
 import { serveHere } from '../../support/server.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, vi } from 'vitest';
-import { resume } from '../../../src/sdk/operations/orders.js';
+import { resume } from '../../../src/operations/orders.js';
 import { counting } from '../../support/governed.js';
 import { chain, worker } from '../crew.js';
 

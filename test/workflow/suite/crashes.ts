@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, it } from 'vitest';
-import { settleAction } from '../../../src/sdk/operations/approvals.js';
+import { settleAction } from '../../../src/operations/approvals.js';
 import { custody, lines } from '../../support/cli.js';
 import { scratch } from '../../support/scratch.js';
 

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { z } from 'zod';
-import { why } from '../../../src/explain/why.js';
-import { revoke } from '../../../src/sdk/operations/orders.js';
+import { why } from '../../../src/investigate/why.js';
+import { revoke } from '../../../src/operations/orders.js';
 import { counting } from '../../support/governed.js';
 import { chain, latch, worker } from '../crew.js';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { expect, it, vi } from 'vitest';
-import { commit } from '../../../src/sdk/committer.js';
-import { settleAction } from '../../../src/sdk/operations/approvals.js';
+import { commit } from '../../../src/client/committer.js';
+import { settleAction } from '../../../src/operations/approvals.js';
 import { counting } from '../../support/governed.js';
 import { chain, latch, worker } from '../crew.js';
 

@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../model/errors.js';
+import { type Id, newId } from '../model/ids.js';
+import { admitAction, listCommits } from '../operations/actions.js';
+import type { Transport } from '../operations/operation.js';
+import { isPassing, throughOutage } from './outage.js';
+import { type Ended, reportOutcome, statusOfThrow } from './outcome.js';
+
+/**
+ * Carries out one admitted action, with the credentials that only the committer holds. `action.id` is its idempotency
+ * key, and `action.signal` aborts at the tool's timeout. Throwing means that it had no effect; a handler that cannot
+ * tell throws a `CustodyError` with the code `unknown-outcome`.
+ */
+// biome-ignore lint/suspicious/noExplicitAny: each handler states the type of its own arguments
+export type Handler = (args: any, action: { readonly id: string; readonly signal: AbortSignal }) => unknown;
+
+export interface Committing {
+  /** By tool. */
+  readonly handlers: Readonly<Record<string, Handler>>;
+  /** Stops it from taking more. It returns once the actions that it had taken have ended. */
+  readonly signal: AbortSignal;
+  /** Takes only what is ready now. */
+  readonly once?: boolean;
+  readonly onEnded: (ended: Ended & { readonly tool: string }) => void;
+  readonly onWarning: (message: string) => void;
+}
+
+type Caller = Pick<Transport, 'call'>;
+
+const POLL_MS = 200;
+const RUNNING_AT_ONCE = 8;
+
+/** Runs the actions that are ready, until told to stop. It outlasts a store or server that is away for a while. */
+export async function commit(transport: Transport, committing: Committing): Promise<void> {
+  const { handlers, signal, onWarning } = committing;
+  const running = new Map<Id, Promise<void>>();
+  let lastWarning: string | undefined;
+  const warnOnce = (error: unknown): void => {
+    if (messageOf(error) !== lastWarning) onWarning(messageOf(error));
+    lastWarning = messageOf(error);
+  };
+  // An admission whose reply was lost, or an outcome that only this process knows, would otherwise read `unknown`.
+  const stop = committing.once ? AbortSignal.abort() : signal;
+  const persistent: Caller = {
+    call: (operation, input) => throughOutage(() => transport.call(operation, input), stop, warnOnce),
+  };
+  try {
+    while (!signal.aborted) {
+      const { actions } = await transport
+        .call(listCommits, { tools: Object.keys(handlers) })
+        .catch((error: unknown) => {
+          if (!isPassing(error)) throw error;
+          warnOnce(error);
+          return { actions: [] };
+        });
+      for (const action of actions) {
+        while (running.size >= RUNNING_AT_ONCE) await Promise.race(running.values());
+        if (signal.aborted || running.has(action)) continue;
+        running.set(
+          action,
+          carryOut(persistent, action, committing)
+            .catch(warnOnce)
+            .finally(() => running.delete(action)),
+        );
+      }
+      if (committing.once) break;
+      await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+    }
+  } finally {
+    await Promise.all(running.values());
+  }
+}
+
+async function carryOut(transport: Caller, action: Id, { handlers, onEnded, onWarning }: Committing): Promise<void> {
+  const admission = newId();
+  const answer = await transport.call(admitAction, { id: admission, action });
+  if (answer.status !== 'admitted' || !answer.call) return;
+  const { tool, arguments: args, timeoutMs } = answer.call;
+  const signal = AbortSignal.timeout(Math.min(Math.max(timeoutMs, 0), 2 ** 31 - 1));
+  let ended: Ended;
+  try {
+    ended = { action, status: 'ok', result: await (handlers[tool] as Handler)(args, { id: action, signal }) };
+  } catch (error) {
+    ended = { action, status: statusOfThrow(error, signal), result: error };
+  }
+  await reportOutcome(transport, { ...ended, admission }, undefined, onWarning);
+  onEnded({ ...ended, tool });
+}

@@ -1,0 +1,173 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { recordable } from '../ledger/content.js';
+import { extractConstraints } from '../memory/model/extraction.js';
+import { CustodyError, messageOf } from '../model/errors.js';
+import { newId } from '../model/ids.js';
+import { getCommit } from '../operations/actions.js';
+import type { Transport } from '../operations/operation.js';
+import { endRun, openRun, whoAmI } from '../operations/runs.js';
+import { BeliefPoll, type Polling } from './belief-poll.js';
+import { DeniedError, unlessDenied } from './denied-error.js';
+import { type Embedding, embedWithContract, warnByDefault } from './embedded.js';
+import { type IncomingHeaders, readHeaders, traceIn } from './headers.js';
+import { type Connection, overHttp } from './http.js';
+import { Overseer, type Oversight } from './oversight.js';
+import type { Proposed, Run, Tool, ToolCode } from './run.js';
+import { Scope, type Session } from './scope.js';
+import { answerAfter, asProposed, type Progress } from './waiting.js';
+
+/** One interface, whether the ledger is embedded or behind a server. */
+export interface Custody extends Oversight {
+  /** Opens a run, and does `work` as its first agent. The context follows `work` through `async` calls. */
+  run<T>(options: RunOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
+  /** Carries on in another process, at the place in a run that `run.headers()` described. */
+  join<T>(options: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
+  /** Like `run.tool`, for whichever agent is calling. Outside a run, the call is denied. */
+  tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result>;
+  /**
+   * Waits for the end of an action that this agent proposed for the committer, as after a restart or an abandoned wait.
+   * The token is that of the grant under which it was proposed, or of a grant above it for the same agent.
+   */
+  outcomeOf(id: string, options?: { readonly token?: string; readonly signal?: AbortSignal }): Promise<Proposed>;
+  /** The calling agent's place in its run, if it has one. */
+  current(): Run | undefined;
+  /** Waits for what is being written, and leaves a checkpoint over it. */
+  close(): Promise<void>;
+}
+
+export interface RunOptions {
+  /** On whose behalf, and which agent. A grant's token says both. */
+  readonly person?: string;
+  readonly agent?: string;
+  /** A standing grant's token, in place of the one that this Custody was given. */
+  readonly token?: string;
+  readonly trigger: { readonly channel?: string; readonly content?: unknown };
+  /**
+   * What the work must respect, stored word for word: by id, or as a list, whose ids are `c1`, `c2` and so on.
+   * With `extract`, this Custody's `model` finds them in the trigger's content.
+   */
+  readonly constraints?: readonly string[] | Readonly<Record<string, string>> | 'extract';
+  /** The W3C header of the request that brought the trigger, so that the run shares its trace id. */
+  readonly traceparent?: string;
+}
+
+export interface JoinOptions {
+  readonly headers: IncomingHeaders;
+  /** The sender's `run.token`. Under a contract nothing is admitted without it, since headers confer nothing. */
+  readonly token?: string;
+}
+
+export interface CustodyOptions extends Embedding, Polling {
+  /** A standing grant's token, under which runs are opened. Without one, each run names its person and agent. */
+  readonly token?: string;
+}
+
+/** Opens the ledger in this process, creating it if need be. */
+export async function openCustody(options: CustodyOptions = {}): Promise<Custody> {
+  return new Client(await embedWithContract(options), options);
+}
+
+export interface ConnectOptions extends Connection, Polling, Pick<Embedding, 'onWarning'> {}
+
+/** Reaches a running `custody serve`, which an agent that holds only its token cannot get round. */
+export async function connect(options: ConnectOptions): Promise<Custody> {
+  return new Client(overHttp(options), options);
+}
+
+/** The library's `Custody`. What it has beyond that interface is for the adapters, and is not public. */
+export class Client extends Overseer implements Custody {
+  readonly session: Session;
+  readonly #token: string | undefined;
+
+  constructor(transport: Transport, options: Pick<CustodyOptions, 'token' | 'onWarning'> & Polling) {
+    const { token, onWarning = warnByDefault } = options;
+    super(transport, token);
+    this.session = {
+      transport,
+      current: new AsyncLocalStorage(),
+      warn: onWarning,
+      poll: new BeliefPoll(options, onWarning),
+    };
+    this.#token = token;
+  }
+
+  async run<T>(options: RunOptions, work: (run: Run) => T | Promise<T>): Promise<T> {
+    const scope = await this.open(options);
+    let result: T;
+    try {
+      result = await scope.work(work);
+    } catch (error) {
+      await this.end(scope, 'error', error);
+      throw error;
+    }
+    await this.end(scope, 'ok');
+    return result;
+  }
+
+  async join<T>({ headers, token = this.#token }: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T> {
+    const carried = readHeaders(headers);
+    const {
+      agent,
+      parent = carried.parent,
+      grant,
+      objectives,
+    } = await this.session.transport.call(whoAmI, { run: carried.run, parent: carried.parent }, token);
+    return new Scope(this.session, { ...carried, parent, agent, grant, objectives, token: grant && token }).work(work);
+  }
+
+  tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result> {
+    return async (args, options) => {
+      const scope = this.current();
+      if (scope) return scope.callTool(name, code, args, options);
+      throw new DeniedError({
+        reason: 'no-context',
+        message: `"${name}" was called outside a run. Call it inside custody.run().`,
+      });
+    };
+  }
+
+  async outcomeOf(action: string, options: Parameters<Custody['outcomeOf']>[1] = {}): Promise<Proposed> {
+    const { token = this.#token, signal } = options;
+    const { transport, warn } = this.session;
+    const ask = (): Promise<Progress> => transport.call(getCommit, { action }, token);
+    return asProposed(await answerAfter(await ask(), { ask, signal, warn }));
+  }
+
+  current(): Scope | undefined {
+    return this.session.current.getStore();
+  }
+
+  close(): Promise<void> {
+    return this.session.transport.close();
+  }
+
+  async open(options: RunOptions, id = newId()): Promise<Scope> {
+    const { person, agent, token = this.#token, trigger, traceparent, constraints } = options;
+    const listed = constraints === 'extract' ? await this.#extract(trigger.content) : { constraints };
+    const trace = traceIn(traceparent);
+    const opened = unlessDenied(
+      await this.session.transport.call(openRun, { id, person, agent, trigger, trace, ...listed }, token),
+    );
+    const held = opened.grant ?? (opened.standing && { id: opened.standing.id, token });
+    const place = { run: id, parent: id, trace, grant: held?.id, token: held?.token, objectives: opened.objectives };
+    return new Scope(this.session, { ...place, agent: agent ?? opened.standing?.agent ?? '' });
+  }
+
+  /** The model sees the request as the ledger will hold it, without its credentials. */
+  async #extract(request: unknown) {
+    const { model } = this.session.poll;
+    const { content } = await recordable({ content: request });
+    if (content === undefined)
+      throw new CustodyError('invalid-input', 'The trigger has no content to extract constraints from.');
+    const { constraints, call } = await extractConstraints(model, content);
+    return { constraints, extraction: call };
+  }
+
+  /** It never throws, since the run's work is done. */
+  async end(scope: Scope, status: 'ok' | 'error', error?: unknown): Promise<void> {
+    const ending = { id: newId(), run: scope.id, status, error: error === undefined ? undefined : messageOf(error) };
+    await this.session.transport
+      .call(endRun, ending, scope.token)
+      .catch((failure) => this.session.warn(`The end of run ${scope.id} was not recorded. ${messageOf(failure)}`));
+  }
+}

@@ -1,0 +1,90 @@
+import { existsSync } from 'node:fs';
+import { LOCAL } from '../authority/tokens.js';
+import { readContractFile } from '../contract/read-file.js';
+import type { Auditor } from '../gate/auditor.js';
+import { Docket } from '../gate/docket.js';
+import type { LedgerOptions } from '../ledger/ledger.js';
+import { messageOf } from '../model/errors.js';
+import { applyContract } from '../operations/contract.js';
+import { type Erasing, type Location, openLedger } from '../operations/open-ledger.js';
+import { type Host, type Operation, perform, type Transport } from '../operations/operation.js';
+import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
+import { localAuthor } from './local-author.js';
+import { ClosedError } from './outage.js';
+
+export const DEFAULT_CONTRACT = 'custody.yaml';
+
+const CHECKPOINT_MS = 5000;
+
+export interface Embedding extends Location, Watching {
+  /** The contract file. It is put in force if the ledger has none. The default is `custody.yaml`, if that exists. */
+  readonly contract?: string;
+  /** The checks that confirm a call, and a function that scores its risk. */
+  readonly auditor?: Auditor;
+  /** Hears of what is amiss but stops nothing. The default is `process.emitWarning`. */
+  readonly onWarning?: (message: string) => void;
+}
+
+export interface EmbeddedTransport extends Transport {
+  readonly host: Host;
+}
+
+export function warnByDefault(message: string): void {
+  process.emitWarning(message, 'CustodyWarning');
+}
+
+/** Carries operations out in this process, which thereby holds the data folder. */
+export async function embed(
+  options: Embedding & Erasing,
+  access: LedgerOptions['access'],
+  clock?: () => number,
+): Promise<EmbeddedTransport> {
+  checkDetectors(options.detectors ?? []);
+  const { ledger, close } = await openLedger(options, access, clock);
+  const host = { ledger, auditor: options.auditor ?? {}, docket: new Docket(ledger) };
+  const { onWarning = warnByDefault } = options;
+  const watch = new Watch(ledger, options, onWarning);
+  const timer = setInterval(
+    () => ledger.settle().catch((error) => onWarning(`No checkpoint was signed. ${messageOf(error)}`)),
+    CHECKPOINT_MS,
+  ).unref();
+  const working = new Set<Promise<unknown>>();
+  let closing: Promise<void> | undefined;
+  return {
+    host,
+    async call(operation, input, token) {
+      if (closing) throw new ClosedError();
+      // A program that only asks questions, or only opens and closes, leaves the following to those that write.
+      if (operation.method === 'POST' && operation !== (applyContract as Operation)) watch.start();
+      const work = perform(host, operation, input, token ?? LOCAL);
+      working.add(work);
+      return work.finally(() => working.delete(work));
+    },
+    close() {
+      clearInterval(timer);
+      closing ??= Promise.allSettled(working)
+        .then(() => watch.stop())
+        .then(close);
+      return closing;
+    },
+  };
+}
+
+/** Like `embed`, and first use puts the contract file in force. After that only `custody apply` does. */
+export async function embedWithContract(options: Embedding, clock?: () => number): Promise<EmbeddedTransport> {
+  const { contract: path = existsSync(DEFAULT_CONTRACT) ? DEFAULT_CONTRACT : undefined, onWarning = warnByDefault } =
+    options;
+  const source = path === undefined ? undefined : await readContractFile(path);
+  const transport = await embed(options, 'create', clock);
+  try {
+    const applied =
+      source && (await transport.call(applyContract, { ...source, author: localAuthor(), firstUse: true }));
+    if (applied?.status === 'differs') {
+      onWarning(`${path} differs from the contract in force, which still governs. Run \`custody apply\` to change it.`);
+    }
+    return transport;
+  } catch (error) {
+    await transport.close().catch(() => {});
+    throw error;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Brief } from '../memory/objectives.js';
+import type { Id } from '../model/ids.js';
+import { correctObjectives, refreshObjectives } from '../operations/objectives.js';
+import type { BeliefPoll, Restate } from './belief-poll.js';
+import { unlessDenied } from './denied-error.js';
+import type { Send } from './footprints.js';
+
+/** One agent's view of its run's constraints. In a run that has none, there is no brief. */
+export interface Objectives {
+  /** What it was given, or last fetched. A correction by someone else does not change it. */
+  readonly held: Brief | undefined;
+  /** Fetches the whole of the current version. */
+  refresh(): Promise<Brief | undefined>;
+  /** Records that it has taken in what it holds, and works to that. */
+  acknowledge(): Promise<void>;
+  /** Makes a new version, from each new or changed text by id, and `null` for a constraint that no longer holds. */
+  correct(changes: Readonly<Record<string, string | null>>): Promise<Brief>;
+  /**
+   * Lets the belief poll ask this agent, until its work ends. `external` says that its output leaves the system, so
+   * that it is asked first; by default, that is so if it has a tool whose blast radius is not internal.
+   */
+  onPoll(restate: Restate, options?: { readonly external?: boolean }): void;
+}
+
+interface Holder {
+  readonly run: Id;
+  readonly place: Id;
+  readonly send: Send;
+  readonly poll: BeliefPoll;
+}
+
+export function objectivesOf({ run, place, send, poll }: Holder, given: Brief | undefined): Objectives {
+  let held = given;
+  return {
+    get held() {
+      return held;
+    },
+    async refresh() {
+      held = unlessDenied(await send(refreshObjectives, {})).objectives;
+      return held;
+    },
+    async acknowledge() {
+      unlessDenied(await send(refreshObjectives, { acknowledge: true }));
+    },
+    async correct(changes) {
+      const corrected = unlessDenied(await send(correctObjectives, { changes })).objectives as Brief;
+      held = corrected;
+      await poll.take(run, send);
+      return corrected;
+    },
+    onPoll: (restate, options) => poll.enrol(run, { place, restate, external: options?.external }),
+  };
+}

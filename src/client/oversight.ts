@@ -1,0 +1,75 @@
+import { acknowledgeFinding, listFindings, markOutput } from '../operations/findings.js';
+import { reviseSource } from '../operations/memory.js';
+import type { Transport } from '../operations/operation.js';
+import type { Finding, FindingFilter } from '../watch/listing.js';
+
+/** What those who watch a crew can do. Over HTTP it needs a person's token, and an agent's will not do. */
+export interface Oversight {
+  /** Oldest first, once the detectors have caught up. */
+  findings(filter?: FindingFilter): Promise<Finding[]>;
+  /** Records that a finding has been seen. It lifts no suspension. */
+  acknowledge(finding: string, options?: { readonly as?: string; readonly note?: string }): Promise<Finding>;
+  /** Records that a person, or the named check, found a decision or reply right or wrong. */
+  mark(output: string, mark: Mark): Promise<{ readonly id: string }>;
+  /** Records a document's new version, or with `null` its deletion. Facts from any other version are withdrawn. */
+  reviseSource(document: string, version: string | null, options?: { readonly as?: string }): Promise<Revised>;
+}
+
+export interface Mark {
+  readonly correct: boolean;
+  readonly check?: string;
+  readonly as?: string;
+}
+
+/** The ids of the revision, of the facts that it withdrew, and of the past decisions that used them. */
+export interface Revised {
+  readonly id: string;
+  readonly facts: readonly string[];
+  readonly decisions: readonly string[];
+}
+
+export async function* findingsThrough(
+  transport: Transport,
+  filter: FindingFilter,
+  token?: string,
+): AsyncGenerator<Finding> {
+  let cursor: string | undefined;
+  do {
+    const { findings, next } = await transport.call(listFindings, { ...filter, cursor }, token);
+    yield* findings;
+    cursor = next;
+  } while (cursor !== undefined);
+}
+
+export class Overseer implements Oversight {
+  readonly #transport: Transport;
+  readonly #token: string | undefined;
+
+  constructor(transport: Transport, token: string | undefined) {
+    this.#transport = transport;
+    this.#token = token;
+  }
+
+  async findings(filter: FindingFilter = {}): Promise<Finding[]> {
+    const findings: Finding[] = [];
+    for await (const finding of findingsThrough(this.#transport, filter, this.#token)) findings.push(finding);
+    return findings;
+  }
+
+  acknowledge(finding: string, options?: { as?: string; note?: string }): Promise<Finding> {
+    return this.#transport.call(acknowledgeFinding, { ...options, finding }, this.#token);
+  }
+
+  async mark(output: string, mark: Mark): Promise<{ id: string }> {
+    return { id: (await this.#transport.call(markOutput, { ...mark, output }, this.#token)).id };
+  }
+
+  async reviseSource(document: string, version: string | null, options?: { as?: string }): Promise<Revised> {
+    const { id, facts, decisions } = await this.#transport.call(
+      reviseSource,
+      { ...options, document, version },
+      this.#token,
+    );
+    return { id, facts, decisions: decisions.map((decision) => decision.id) };
+  }
+}

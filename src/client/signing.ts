@@ -1,0 +1,38 @@
+import type { z } from 'zod';
+import { signAs } from '../authority/key-ring.js';
+import type { Answer, Statement } from '../authority/signatures.js';
+import { answerProposal, getApproval } from '../operations/approvals.js';
+import type { Transport } from '../operations/operation.js';
+import { getPerson } from '../operations/people.js';
+
+export interface Answering {
+  /** The id of a held action or proposed contract, or a unique prefix of it. */
+  readonly proposal: string;
+  readonly answer: Answer;
+  /** Needed unless the transport's token is the person's own. */
+  readonly as?: string;
+  readonly reason?: string;
+}
+
+type Answered = z.output<typeof answerProposal.output>;
+
+export async function signAndAnswer(
+  transport: Transport,
+  data: string,
+  answering: Answering,
+): Promise<Answered & { readonly held: z.output<typeof getApproval.output> }> {
+  const held = await transport.call(getApproval, { proposal: answering.proposal });
+  const proposal = 'step' in held ? held.step.id : held.id;
+  return { ...(await sendSigned(transport, data, { ...answering, proposal }, held.statement)), held };
+}
+
+/** Signs an answer with the person's key from the data folder, and sends it. The key itself goes nowhere. */
+export async function sendSigned(
+  transport: Transport,
+  data: string,
+  answering: Answering,
+  statement: Statement,
+): Promise<Answered> {
+  const { keys } = await transport.call(getPerson, { name: answering.as });
+  return transport.call(answerProposal, { ...answering, ...signAs(data, keys, answering.answer, statement) });
+}

@@ -1,0 +1,208 @@
+import { memberOf } from '../../authority/enrolment.js';
+import { shownName } from '../../authority/people.js';
+import { chainOf } from '../../authority/standing.js';
+import type { Contract, Tool } from '../../contract/contract.js';
+import { type Auditor, audit, hasSayIn } from '../../gate/auditor.js';
+import { type Clearance, clear } from '../../gate/clearance.js';
+import type { Context } from '../../gate/context.js';
+import { searchDestinations } from '../../gate/destinations.js';
+import { READ } from '../../gate/reads.js';
+import { noApprover } from '../../gate/signers.js';
+import { type Audit, applyPolicies, type Call, type Verdict, weigh } from '../../gate/verdict.js';
+import { actionsOf } from '../../gate/waiting.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { type Action, outcomeOf } from '../../model/action.js';
+import type { Entry } from '../../model/entry.js';
+import type { Json } from '../../model/json.js';
+import { declaredAs, ERASED } from '../../model/names.js';
+import type { DenialReason, Reason } from '../../model/reasons.js';
+import { History } from '../../steps/contract-history.js';
+import { Lineages } from '../../steps/lineage.js';
+import { type Link, Links } from './links.js';
+import { Simulation } from './simulation.js';
+
+/** What a contract would have made of one recorded action. */
+export type Retrial = { readonly proposal: Entry<'action'> } & (
+  | {
+      readonly verdict: Verdict;
+      /** The acting agent's authority, from which each delegation above it can be reached. */
+      readonly link?: Link;
+      /** What the verdict takes for granted, in words. */
+      readonly assumptions: readonly string[];
+    }
+  | { readonly untestable: string }
+);
+
+interface Case {
+  readonly action: Action;
+  readonly link: Link;
+  readonly tool: string;
+  readonly arguments: Json;
+}
+
+/** No contract has a say in these. */
+const STANDING: readonly (Reason | undefined)[] = [
+  'no-context',
+  'unknown-kind',
+  'stopped',
+  'revoked',
+  'suspended',
+  'person-disabled',
+  'grant-expired',
+];
+
+const REMEMBERED_ANCESTORS = 50_000;
+
+/** Judges recorded actions by another contract, as if it had been enforced. They must come in order of time. */
+export class Trial {
+  readonly #ledger: Ledger;
+  readonly #contract: Contract;
+  readonly #auditor: Auditor;
+  readonly #simulation: Simulation;
+  readonly #history: History;
+  readonly #links: Links;
+  #lineages: Lineages;
+
+  constructor(ledger: Ledger, contract: Contract, auditor: Auditor = {}) {
+    this.#ledger = ledger;
+    this.#contract = contract;
+    this.#auditor = auditor;
+    this.#simulation = new Simulation(ledger);
+    this.#history = new History(ledger);
+    this.#links = new Links(this.#simulation, this.#history, contract);
+    this.#lineages = new Lineages(ledger);
+  }
+
+  async judge(proposals: readonly Entry<'action'>[]): Promise<Retrial[]> {
+    if (this.#lineages.size > REMEMBERED_ANCESTORS) this.#lineages = new Lineages(this.#ledger);
+    await this.#lineages.of(proposals.filter(({ grant }) => grant === undefined));
+    const payloads = await this.#ledger.payloads(proposals, ['arguments']);
+    const retrials: Retrial[] = [];
+    for (const action of await actionsOf(this.#ledger, proposals)) {
+      await this.#simulation.advanceTo(action.proposal);
+      retrials.push(await this.#judgeOne(action, payloads.get(action.proposal.seq)?.arguments));
+    }
+    return retrials;
+  }
+
+  /** The authority under which an action, or any other step, would have been taken. */
+  async linkOf(entry: Entry): Promise<Link | undefined> {
+    if (entry.grant !== undefined) return this.#links.ofGrant(entry.grant);
+    const [lineage] = await this.#lineages.of([entry]);
+    return lineage && this.#links.ofLineage(lineage, (await this.#lineages.personOf(lineage)) ?? '');
+  }
+
+  async #judgeOne(action: Action, args: Json | undefined): Promise<Retrial> {
+    const { proposal } = action;
+    const { reason } = proposal.body;
+    if (STANDING.includes(reason)) {
+      const message = await this.#messageOf(proposal);
+      return { proposal, verdict: { verdict: 'denied', reason: reason as DenialReason, message }, assumptions: [] };
+    }
+    const called = await this.#history.spell(proposal.body.tool);
+    const tool = proposal.basis === 'imported' ? declaredAs(this.#contract.tools, called) : called;
+    if (proposal.basis === 'reported' && tool === READ) {
+      return { proposal, untestable: 'a contract has no say in reading a resource' };
+    }
+    const link = await this.linkOf(proposal);
+    if (args === undefined && proposal.payloads?.arguments)
+      return { proposal, untestable: 'its arguments were erased' };
+    if (!link) return { proposal, untestable: 'its agent is unknown' };
+    if ([tool, ...link.chain.map(({ body }) => body.agent)].includes(ERASED)) {
+      return { proposal, untestable: 'the name of its tool or of an agent was erased' };
+    }
+
+    const assumptions: string[] = [];
+    if (link.judgedAs !== link.agent)
+      assumptions.push(`An agent that the contract cannot name was judged by the entry for "${link.judgedAs}".`);
+    if (args === undefined) assumptions.push('The source recorded no arguments, so the call was judged with none.');
+    const verdict = await this.#verdictOn({ action, link, tool, arguments: args ?? null }, assumptions);
+    const lacksArguments = args === undefined && ['invalid-arguments', 'policy-error'].includes(verdict.reason);
+    if (lacksArguments) return { proposal, untestable: 'the contract reads arguments that its source did not record' };
+    return { proposal, verdict, link, assumptions };
+  }
+
+  async #verdictOn(tried: Case, assumptions: string[]): Promise<Verdict> {
+    const { action, link } = tried;
+    const [simulation, contract] = [this.#simulation, this.#contract];
+    const context = { chain: link.chain, person: link.person } as Context;
+    const cleared = link.denial ?? (await clear(simulation, contract, context, await this.#searched(tried, contract)));
+    if ('reason' in cleared) return { verdict: 'denied', ...cleared };
+
+    const { tool, permit, businessKey } = cleared;
+    const key = businessKey && simulation.digest('business', tool.name, ...businessKey);
+    const isDuplicate = key !== undefined && simulation.isDuplicate(key);
+    const verdict = weigh(contract, tool, permit, { audit: await this.#auditOf(tried), isDuplicate });
+    const unsigned = verdict.verdict === 'held' && (await noApprover(simulation, contract, tool, link.person));
+    if (unsigned && (tool.approvers.length === 0 || action.proposal.body.reason === 'no-approver')) {
+      return { verdict: 'denied', risk: verdict.risk, ...unsigned };
+    }
+    if (unsigned) assumptions.push(`Too few people are enrolled to approve "${tool.name}". Until then it is denied.`);
+    if (verdict.verdict !== 'denied') this.#carryOn(tried, verdict, cleared, key);
+    return verdict;
+  }
+
+  async #searched(tried: Case, contract: Contract): Promise<Case & Pick<Call, 'untrustedDestination'>> {
+    const { tools } = contract;
+    const call = tried.action.proposal;
+    const trustIn = (name: string): Tool | undefined =>
+      tools.get(call.basis === 'imported' ? declaredAs(tools, name) : name);
+    return {
+      ...tried,
+      untrustedDestination: await searchDestinations(this.#ledger, contract, { ...tried, call }, trustIn),
+    };
+  }
+
+  /** Where the verdict is the same, a wait ends as it did. One that is newly held is taken to be approved at once. */
+  #carryOn({ action, link }: Case, { verdict }: Verdict, { costs }: Clearance, key: string | undefined): void {
+    const { proposal, admission, ending } = action;
+    const { expires } = proposal.body;
+    const hasWaited = verdict === proposal.body.verdict && expires !== undefined;
+    const at = hasWaited ? admission : proposal;
+    if (at) this.#simulation.admit({ at, chain: link.chain, costs });
+    const wasDenied = hasWaited && outcomeOf(action, this.#ledger.now) === 'denied';
+    const until = wasDenied ? Math.min(ending?.time ?? expires, expires) : Number.POSITIVE_INFINITY;
+    if (key !== undefined) this.#simulation.claimKey(key, until);
+  }
+
+  /** The user's code if it has a say, and otherwise what the auditor said at the time. */
+  async #auditOf(tried: Case): Promise<Audit> {
+    const { action, link, tool } = tried;
+    const { proposal, confirmation } = action;
+    const score = await this.#raisedRisk(tried);
+    const isFailed = proposal.body.reason === 'check-failed';
+    const recorded: Audit = {
+      score,
+      passed: confirmation?.body.checks ?? [],
+      failure: isFailed ? { reason: 'check-failed', message: await this.#messageOf(proposal) } : undefined,
+    };
+    if (!hasSayIn(this.#auditor, tool)) return recorded;
+    const [lineage] = await this.#lineages.of([proposal]);
+    const person = link.person && (await shownName(this.#simulation, link.person));
+    const call = { id: proposal.id, run: lineage?.run ?? '', person, agent: link.judgedAs, tool };
+    const fresh = await audit(this.#auditor, { ...call, arguments: tried.arguments });
+    return { ...fresh, score: Math.max(fresh.score ?? 0, score) };
+  }
+
+  /** A recorded risk above its contract's own came from a score or the agent's confidence, which are not recorded. */
+  async #raisedRisk(tried: Case): Promise<number> {
+    const {
+      action: { proposal },
+      link,
+    } = tried;
+    const { risk = 0 } = proposal.body;
+    const then = risk > 0 ? await this.#history.contractAt(proposal) : undefined;
+    if (!then || risk <= (then.tools.get(tried.tool)?.risk ?? 0)) return 0;
+    const chain = (await chainOf(this.#ledger, proposal.grant)).map(({ body }) => body);
+    const permit = applyPolicies(then, {
+      ...(await this.#searched(tried, then)),
+      chain,
+      roles: (await memberOf(this.#simulation, link.person)).roles,
+    });
+    return 'reason' in permit || risk > (permit.risk ?? 0) ? risk : 0;
+  }
+
+  async #messageOf(proposal: Entry): Promise<string> {
+    return String((await this.#ledger.payloadsOf(proposal, ['message'])).message ?? ERASED);
+  }
+}

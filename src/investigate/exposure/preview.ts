@@ -1,0 +1,59 @@
+import { contractInForce } from '../../authority/in-force.js';
+import type { Subject } from '../../authority/restrictions.js';
+import { dispatchedUnder, isUnder } from '../../gate/dispatched.js';
+import { waitingActions } from '../../gate/waiting.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { factsUnder, isWithdrawn } from '../../memory/facts.js';
+import type { Entry } from '../../model/entry.js';
+import { describeEntries } from '../../steps/describe.js';
+import type { Step } from '../../steps/step.js';
+import { firstOf, listGrants } from './describe-items.js';
+import { grantsUnder } from './grants-under.js';
+import { factsWrittenUnder } from './quarantine.js';
+import type { GrantLine, Listing } from './report.js';
+
+/** What an order would bear on, were it given now. */
+export interface Preview {
+  /** Those that have not expired. */
+  readonly grants: Listing<GrantLine>;
+  /** The order keeps these from being admitted. */
+  readonly waiting: Listing<Step>;
+  /** It cannot call these back. */
+  readonly dispatched: Listing<Step>;
+  /** A revocation with quarantine would withdraw these. */
+  readonly facts: Listing<Step>;
+}
+
+export async function previewOf(ledger: Ledger, subject: Subject): Promise<Preview> {
+  const list = async (entries: readonly Entry[]): Promise<Listing<Step>> => ({
+    total: entries.length,
+    items: await describeEntries(ledger, firstOf(entries)),
+  });
+  const unexpired = (await grantsUnder(ledger, subject)).filter(({ body }) => body.expires > ledger.now);
+  return {
+    grants: await listGrants(ledger, unexpired),
+    waiting: await list(await waitingUnder(ledger, subject)),
+    dispatched: await list(await dispatchedUnder(ledger, subject)),
+    facts: await list(await standingWithDerived(ledger, await factsWrittenUnder(ledger, subject))),
+  };
+}
+
+async function waitingUnder(ledger: Ledger, subject: Subject): Promise<Entry[]> {
+  const inForce = await contractInForce(ledger);
+  const waiting: Entry[] = [];
+  for (const { proposal } of inForce ? await waitingActions(ledger, inForce) : []) {
+    if (await isUnder(ledger, proposal, subject)) waiting.push(proposal);
+  }
+  return waiting;
+}
+
+async function standingWithDerived(ledger: Ledger, written: readonly Entry[]): Promise<Entry[]> {
+  const reached = new Map(written.map((fact) => [fact.id, fact]));
+  const standing: Entry[] = [];
+  for (const [id, fact] of reached) {
+    if (await isWithdrawn(ledger, id)) continue;
+    standing.push(fact);
+    for (const derived of await factsUnder(ledger, id)) reached.set(derived.id, derived);
+  }
+  return standing;
+}

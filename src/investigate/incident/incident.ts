@@ -1,0 +1,88 @@
+import type { Contract } from '../../contract/contract.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { type Entry, isKind } from '../../model/entry.js';
+import type { Id } from '../../model/ids.js';
+import type { Origin } from '../../origins/origin.js';
+import { type Source, sourceOf } from '../../origins/source.js';
+import { findEntry } from '../../steps/find.js';
+import { type Lineage, Lineages } from '../../steps/lineage.js';
+import type { Step } from '../../steps/step.js';
+import { ToolTraits } from '../../steps/tool-traits.js';
+import { exposureOf } from '../exposure/exposure.js';
+import type { Exposure } from '../exposure/report.js';
+import { type Explanation, why } from '../why.js';
+import { firstStop, type Gate, gatesAmong } from './gates.js';
+
+/** An origin of the call's arguments, other than its source. */
+export interface Sent extends Origin {
+  readonly dataClasses: readonly string[];
+}
+
+export interface Incident {
+  readonly id: string;
+  readonly action: Step;
+  /** From the trigger to the action, as `why` gives it. */
+  readonly chain: readonly Step[];
+  /** Absent if nothing that the agent could have seen accounts for the arguments. */
+  readonly source?: Source;
+  /** The results and facts whose data the call carried. */
+  readonly sent: readonly Sent[];
+  /** Forward from the source or, without one, from the start of the chain. */
+  readonly exposure: Exposure;
+  /** Those that the harm had to pass, in order of time. */
+  readonly gates: readonly Gate[];
+  /** The id of the step at which the proposed contract would first have stopped it. */
+  readonly stop?: string;
+  /** What the proposed verdicts take for granted, and what could not be searched, in words. */
+  readonly caveats: readonly string[];
+}
+
+/** Reconstructs how a harmful call came about, what it did, and where a contract would have stopped it. */
+export async function incidentOf(ledger: Ledger, id: string, proposed: Contract | undefined): Promise<Incident> {
+  const entry = await findEntry(ledger, id, 'action', ['action']);
+  const explanation = await why(ledger, entry.id);
+  const { chain, unsearched = [] } = explanation;
+  const traits = await ToolTraits.in(ledger, proposed);
+  const source = await sourceOf(ledger, traits, entry, explanation);
+  const sent = await sentIn(ledger, traits, explanation, source);
+  const start = source ?? chain.find(({ kind }) => kind !== 'gap');
+  const exposure = await exposureOf(ledger, start?.id as Id, { proposed });
+
+  const origins = [...(source ? [source, ...source.carriers] : []), ...sent];
+  const messages = origins.flatMap(({ evidence }) => evidence.flatMap(({ through = [] }) => through));
+  const needed = await withChains(ledger, [entry.id, ...origins.map((origin) => origin.id), ...messages]);
+  const { gates, assumptions } = await gatesAmong(ledger, needed, proposed);
+  return {
+    ...{ id: entry.id, action: chain.at(-1) as Step, chain, source, sent, exposure, gates },
+    stop: firstStop(gates)?.step.id,
+    caveats: [...assumptions, ...unsearched.map((words) => `Not searched for origins: ${words}.`)],
+  };
+}
+
+async function sentIn(
+  ledger: Ledger,
+  traits: ToolTraits,
+  { origins, arguments: args }: Explanation,
+  source: Source | undefined,
+): Promise<Sent[]> {
+  const causes = new Set([source, ...(source?.carriers ?? [])].map((origin) => origin?.id));
+  const explaining = new Set(args.map(({ origin }) => origin));
+  const sent: Sent[] = [];
+  for (const origin of origins) {
+    const isData = ['action', 'fact', 'state-write'].includes(origin.kind) && origin.strength !== 'weak';
+    if (!isData || causes.has(origin.id) || !explaining.has(origin.id)) continue;
+    const entry = (await ledger.get(origin.id)) as Entry<'action' | 'fact' | 'state-write'>;
+    const { dataClasses = [] } = isKind(entry, 'action') ? await traits.of(entry) : entry.body;
+    sent.push({ ...origin, dataClasses });
+  }
+  return sent;
+}
+
+/** The steps with all their ancestors, since refusing any of those would have kept a step from happening. */
+async function withChains(ledger: Ledger, ids: readonly Id[]): Promise<Id[]> {
+  const needed = new Set<Id>();
+  for (const lineage of await new Lineages(ledger).of(await ledger.getAll([...new Set(ids)]))) {
+    for (let at: Lineage | undefined = lineage; at && !needed.has(at.entry.id); at = at.above) needed.add(at.entry.id);
+  }
+  return [...needed];
+}

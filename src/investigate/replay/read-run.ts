@@ -1,0 +1,93 @@
+import { contractInForce, sourceOf } from '../../authority/in-force.js';
+import { compileContract } from '../../contract/compile.js';
+import type { Contract } from '../../contract/contract.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { type Entry, isKind } from '../../model/entry.js';
+import type { Id } from '../../model/ids.js';
+import { entriesOfRun } from '../../steps/run-entries.js';
+import { readWorkflow } from '../../workflow/record.js';
+import { librarySteps, type Steps } from './library-steps.js';
+import { lookupsIn } from './lookups.js';
+import { planSteps } from './plan-steps.js';
+import type { RecordedCall, RecordedDispute, RecordedRun } from './recorded-run.js';
+import { rewritesIn } from './rewrites.js';
+import { type Moment, timelineOf } from './timeline.js';
+
+export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
+  const entries = await entriesOfRun(ledger, id);
+  const timeline = await timelineOf(ledger, id, entries);
+  const workflow = await readWorkflow(ledger, id);
+  const { steps, asides } = workflow ? planSteps(workflow, timeline) : librarySteps(id, timeline);
+  const trigger = timeline.find((moment) => moment.id === id);
+  const positions = new Map(entries.map(({ id, seq }) => [id, seq]));
+  return {
+    ...{ id, steps, asides, workflow: workflow?.workflow, output: workflow?.plan?.output },
+    reply: workflow && timeline.find(({ kind, scope }) => kind === 'reply' && scope === id)?.id,
+    trigger: trigger?.content,
+    isTriggerErased: trigger?.erased?.includes('content'),
+    tasks: timeline
+      .filter(({ kind }) => kind === 'delegation' || kind === 'handoff')
+      .map(({ id, scope, from = null, agent, task, content }) => ({
+        id,
+        scope,
+        from,
+        agent,
+        content: task ?? content,
+      })),
+    calls: callsIn(timeline, { steps, asides }, await contractsOf(ledger, timeline)),
+    lookups: workflow ? [] : await lookupsIn(ledger, entries),
+    places: Object.fromEntries(timeline.map(({ id, scope }) => [id, { scope, seq: positions.get(id) as number }])),
+    rewrites: await rewritesIn(ledger, entries),
+    violations: workflow?.violations ?? [],
+    disputes: await disputesIn(ledger, entries),
+  };
+}
+
+function callsIn(
+  timeline: readonly Moment[],
+  { steps, asides }: Steps,
+  contracts: ReadonlyMap<Id, Contract>,
+): RecordedCall[] {
+  const planned = new Map(
+    [...steps, ...asides].map((step) => [step.scope, step.planned?.id]).filter(([, step]) => step) as [Id, string][],
+  );
+  const ending = new Map(steps.map(({ id }, at) => [id, at + 1]));
+  const calls: RecordedCall[] = [];
+  let after = 0;
+  for (const moment of timeline) {
+    const { id, kind, scope, agent, tool = '', outcome = 'unknown', result, attempt = 1, erased, contract } = moment;
+    if (kind !== 'delegation') after = Math.max(after, ending.get(id) ?? 0);
+    if (kind !== 'action') continue;
+    const declared = contracts.get(contract ?? '')?.tools.get(tool);
+    calls.push({
+      ...{ id, scope, step: planned.get(scope), agent, tool, outcome, result, attempt, after },
+      arguments: moment.arguments ?? null,
+      isErased: erased?.includes('arguments') || moment.isResultErased,
+      repeating: declared && (declared.effect === 'read' || declared.idempotent ? 'harmless' : 'doubles'),
+    });
+  }
+  return calls;
+}
+
+/** A call is judged by the contract under which it was made. */
+async function contractsOf(ledger: Ledger, timeline: readonly Moment[]): Promise<Map<Id, Contract>> {
+  const inForce = await contractInForce(ledger);
+  const contracts = new Map<Id, Contract>();
+  for (const entry of await ledger.getAll([...new Set(timeline.flatMap(({ contract }) => contract ?? []))])) {
+    if (!isKind(entry, 'contract')) continue;
+    contracts.set(
+      entry.id,
+      entry.id === inForce?.entry.id ? inForce.contract : compileContract(await sourceOf(ledger, entry)),
+    );
+  }
+  return contracts;
+}
+
+async function disputesIn(ledger: Ledger, entries: readonly Entry[]): Promise<RecordedDispute[]> {
+  const disputes = entries.filter(({ kind }) => kind === 'dispute');
+  const payloads = await ledger.payloads(disputes, ['field', 'value']);
+  return disputes.map(({ id, seq, parent }) => {
+    const { field, value } = payloads.get(seq) ?? {};
+    return { id, entry: parent as Id, field: field as string | undefined, value };
+  });
+}

@@ -1,0 +1,95 @@
+import { html } from 'hono/html';
+import { exportZip } from '../../ledger/bundle-zip.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import type { Id } from '../../model/ids.js';
+import { describeEntries } from '../../steps/describe.js';
+import { findRun } from '../../steps/find.js';
+import { isStep } from '../../steps/index-steps.js';
+import { byEventTime } from '../../steps/order.js';
+import { entriesOfRun } from '../../steps/run-entries.js';
+import { shown } from '../../steps/shown.js';
+import type { Step } from '../../steps/step.js';
+import { type Finding, listFindings } from '../../watch/listing.js';
+import { readWorkflow } from '../../workflow/record.js';
+import { type Explanation, why } from '../why.js';
+import { exceptionsOf } from './action-words.js';
+import { approved, considered, did, found, saw } from './incident-sections.js';
+import { facts, type Markup, moment, value, words } from './markup.js';
+import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
+
+/** One run, told from the step in question: what the system saw, did and rejected, who approved, and the proof. */
+export async function* incidentReport(ledger: Ledger, id: string): AsyncGenerator<Markup | string> {
+  const explanation = await why(ledger, id);
+  const run = await findRun(ledger, explanation.id);
+  const entries = (await entriesOfRun(ledger, run)).filter((entry) => isStep(entry) && entry.kind !== 'span');
+  const steps = await describeEntries(ledger, entries.sort(byEventTime()), 'full');
+  const trigger = steps.find((step) => step.id === run) as Step;
+  const plans = (await readWorkflow(ledger, run))?.plans ?? [];
+  const findings: Finding[] = [];
+  for await (const finding of listFindings(ledger, { run })) findings.push(finding);
+  const evidence = await proof(ledger, run);
+
+  yield opening('Report on a run', titleOf(explanation, trigger));
+  yield summary(explanation, trigger, steps);
+  yield* [
+    saw(explanation, trigger, steps),
+    did(steps),
+    considered(steps, plans),
+    approved(steps, plans),
+    found(findings),
+    evidence,
+  ];
+  yield CLOSING;
+}
+
+function titleOf({ chain }: Explanation, trigger: Step): string {
+  const step = chain.at(-1) as Step;
+  if (step.kind === 'action') return `The call of ${words(step.tool)} by ${words(step.agent)}`;
+  return step.kind === 'trigger'
+    ? `The run for ${words(trigger.person)}`
+    : `The ${step.kind} by ${words(step.from ?? step.agent)}`;
+}
+
+function summary({ chain }: Explanation, trigger: Step, steps: readonly Step[]): Markup {
+  const step = chain.at(-1) as Step;
+  const actions = steps.filter(({ kind }) => kind === 'action');
+  const passers = chain.slice(0, -1).map((link) => (link.kind === 'gap' ? '(a gap in the record)' : words(link.agent)));
+  const isAction = step.kind === 'action';
+  return facts({
+    'Set off by': `${words(trigger.person)}${trigger.channel ? `, by ${words(trigger.channel)}` : ''}, at ${moment(trigger.time)}`,
+    Agents: (passers.length > 0 ? passers : [...new Set(steps.map(({ agent }) => words(agent)))]).join(
+      passers.length > 0 ? ' → ' : ', ',
+    ),
+    Arguments: isAction ? value(shown(step, 'arguments')) : undefined,
+    Outcome: isAction
+      ? [step.outcome === 'ok' ? 'Done' : [], exceptionsOf(step).map(words)].flat().join('. ')
+      : undefined,
+    'Calls in the run': `${actions.length}, of which ${actions.filter(({ outcome }) => outcome === 'denied').length} denied`,
+    'How it is known': BASES[step.basis],
+    Gaps: step.gaps?.join('; '),
+    Run: html`<code>${trigger.id}</code>`,
+    Step: step.id === trigger.id ? undefined : html`<code>${step.id}</code>`,
+  });
+}
+
+const BASES = {
+  enforced: 'Custody decided it, before it could happen.',
+  observed: 'Custody watched it, and was set to stop nothing.',
+  reported: 'The agent reported it.',
+  imported: "It was read from another system's log.",
+};
+
+async function proof(ledger: Ledger, run: Id): Promise<Markup> {
+  const chunks: Uint8Array[] = [];
+  const sink = new WritableStream<Uint8Array>({ write: (chunk) => void chunks.push(chunk) });
+  const { entries, size } = await exportZip(
+    ledger,
+    { run: { id: run, steps: () => entriesOfRun(ledger, run) } },
+    () => sink,
+  );
+  const [checkpoint] = await ledger.store.tables.checkpointsBelow(size + 1, 1);
+  return html`<h2>Proof</h2>${proofFacts(ledger, checkpoint?.note ?? '')}
+<p>This file holds <a download="custody-run-${run}.zip" href="data:application/zip;base64,${Buffer.concat(chunks).toString('base64')}">the
+run's bundle</a>: ${entries} entries with all their content that has not been erased, each with a proof that the checkpoint covers it. Unpack it, and run
+<code>custody verify FOLDER --key KEY</code>. A bundle of one run cannot show that nothing was left out of it.</p>${WHAT_PROOF_SHOWS}`;
+}

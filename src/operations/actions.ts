@@ -1,0 +1,191 @@
+import { z } from 'zod';
+import { contractInForce } from '../authority/in-force.js';
+import { shownName } from '../authority/people.js';
+import type { Caller } from '../authority/tokens.js';
+import type { Progress } from '../gate/actions.js';
+import { claim } from '../gate/admit.js';
+import { audit, hasSayIn, NO_AUDIT } from '../gate/auditor.js';
+import { contextOf } from '../gate/context.js';
+import { type Search, searchBeforeAdmission, searchBeforeProposal, searchDestinations } from '../gate/destinations.js';
+import { recordOutcome } from '../gate/outcomes.js';
+import { ownCommit } from '../gate/own-commit.js';
+import type { Proposal } from '../gate/proposal.js';
+import { propose } from '../gate/propose.js';
+import type { Audit } from '../gate/verdict.js';
+import { recordable } from '../ledger/content.js';
+import { redact } from '../ledger/redact.js';
+import type { Transaction } from '../ledger/transaction.js';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import { exactJson } from '../model/json.js';
+import { causes, content, denied, id, name, recorded, requestId, whereabouts } from './fields.js';
+import { type Call, operation } from './operation.js';
+
+const progress = z
+  .union([
+    z.object({
+      status: z.literal('admitted').describe('Run it now, then report the outcome.'),
+      id,
+      call: z
+        .object({ tool: z.string(), arguments: z.unknown(), timeoutMs: z.number() })
+        .optional()
+        .describe('For the committer: what to run.'),
+    }),
+    z.object({
+      status: z.literal('pending').describe('Ask for its admission until the answer changes.'),
+      id,
+      message: z.string(),
+      deadline: z.iso.datetime().describe('When it expires or, once the committer has it, when it times out.'),
+      executor: z.literal('committer').optional().describe('Set if it will run whether or not you go on asking.'),
+    }),
+    z.object({
+      status: z.enum(['ok', 'error', 'unknown']).describe('The committer ran it.'),
+      id,
+      result: z.unknown().optional(),
+    }),
+    denied,
+  ])
+  .meta({ id: 'Progress' });
+
+export const proposeAction = operation({
+  method: 'POST',
+  path: '/v1/actions',
+  summary: 'Propose a tool call, and get the verdict',
+  roles: ['agent', 'admin'],
+  input: z.strictObject({
+    id: requestId,
+    ...whereabouts,
+    tool: name,
+    arguments: z.unknown().default(null).describe('Any JSON: exactly what the tool will be given.'),
+    confidence: z
+      .number()
+      .min(0)
+      .max(1)
+      .optional()
+      .describe('It can raise the risk, to 1 minus itself, and never lowers it.'),
+    causes,
+    attempt: z.int().positive().optional(),
+    rejoin: z.boolean().optional().describe("Pick up this grant's identical call, if one is still held."),
+    committerOnly: z.boolean().optional().describe('Refuse, unless the committer runs this tool.'),
+  }),
+  output: progress,
+  async handle(input, call) {
+    const args = exactJson(input.arguments, 'arguments');
+    const proposed = { ...input, arguments: args, redacted: await redact(args), audit: NO_AUDIT };
+    const proposal = hasSayIn(call.auditor, input.tool)
+      ? { ...proposed, audit: await consultAuditor(call, proposed) }
+      : proposed;
+    return searching(
+      call,
+      [input.id, input.run],
+      (transaction, caller) => searchBeforeProposal(transaction, caller, proposal),
+      (transaction, caller, untrustedDestination) =>
+        propose(transaction, caller, { ...proposal, untrustedDestination }),
+    );
+  },
+});
+
+/** Decides at once, unless a search is `due`. Its answer counts only under the contract for which it was made. */
+async function searching<T extends { readonly status: Progress['status'] }>(
+  call: Call,
+  ids: readonly (Id | undefined)[],
+  due: (transaction: Transaction, caller: Caller) => Promise<Search | undefined>,
+  decide: (transaction: Transaction, caller: Caller, untrustedDestination?: boolean) => Promise<T>,
+): Promise<T> {
+  const first = await call.transact(
+    async (transaction, caller) => (await due(transaction, caller)) ?? decide(transaction, caller),
+    ids,
+  );
+  if (first.status !== 'unsearched') return first;
+  const { inForce, ...search } = first as Search;
+  const found = await searchDestinations(call.ledger, inForce.contract, { ...search, tool: search.call.body.tool });
+  return call.transact(async (transaction, caller) => {
+    const isSameContract = (await contractInForce(transaction))?.entry.id === inForce.entry.id;
+    return decide(transaction, caller, isSameContract ? found : undefined);
+  }, ids);
+}
+
+/** The user's code runs before the lock, and only for a caller with a grant: under a contract, any other is denied. */
+async function consultAuditor(call: Call, proposal: Proposal): Promise<Audit> {
+  const { ledger } = call;
+  const { links, person } = await contextOf(ledger, await call.caller(), proposal);
+  if (!links.grant) return NO_AUDIT;
+  return audit(call.auditor, {
+    id: proposal.id,
+    run: links.run,
+    person: await shownName(ledger, person),
+    agent: links.actor.id,
+    tool: proposal.tool,
+    arguments: proposal.arguments,
+  });
+}
+
+export const admitAction = operation({
+  method: 'POST',
+  path: '/v1/actions/{action}/admission',
+  summary: 'Ask to run an action that was pending, or learn how it stands',
+  roles: ['agent', 'committer'],
+  input: z.strictObject({ id: requestId, action: id }),
+  output: progress,
+  handle: (request, call) =>
+    searching(
+      call,
+      [request.id, request.action],
+      (transaction, caller) => searchBeforeAdmission(transaction, caller, request.action),
+      async (transaction, caller, untrustedDestination) => {
+        const answer = await claim(transaction, caller, { ...request, untrustedDestination });
+        if (answer.status !== 'admitted' || caller.role === 'agent') return answer;
+        const proposal = (await transaction.get(request.action)) as Entry<'action'>;
+        const admission = (await transaction.get(request.id)) as Entry<'admission'>;
+        const { arguments: args } = await transaction.payloadsOf(proposal, ['arguments']);
+        return {
+          ...answer,
+          call: { tool: proposal.body.tool, arguments: args, timeoutMs: admission.body.deadline - transaction.now },
+        };
+      },
+    ),
+});
+
+export const getCommit = operation({
+  method: 'GET',
+  path: '/v1/commits/{action}',
+  summary: "How one of this agent's actions for the committer stands, with its result",
+  roles: ['agent'],
+  input: z.strictObject({ action: id }),
+  output: progress,
+  handle: async ({ action }, call) => ownCommit(call.ledger, await call.caller(), action),
+});
+
+export const endAction = operation({
+  method: 'POST',
+  path: '/v1/actions/{action}/outcome',
+  summary: 'Report how an admitted action ended',
+  roles: ['agent', 'committer', 'admin'],
+  input: z.strictObject({
+    action: id,
+    status: z.enum(['ok', 'error', 'unknown']),
+    result: content,
+    admission: id
+      .optional()
+      .describe('The id of the request that was admitted. A retry of an idempotent tool needs it.'),
+  }),
+  output: recorded,
+  async handle({ result, ...ended }, call) {
+    const ending = { ...ended, payloads: await recordable({ result }) };
+    return call.transact((transaction, caller) => recordOutcome(transaction, caller, ending), [ended.action]);
+  },
+});
+
+export const listCommits = operation({
+  method: 'POST',
+  path: '/v1/commits/ready',
+  summary: 'The actions for these tools that the committer may ask to run',
+  roles: ['committer'],
+  input: z.strictObject({ tools: z.array(name).readonly() }),
+  output: z.object({ actions: z.array(id) }),
+  async handle({ tools }, call) {
+    await call.caller();
+    await call.docket.sweep();
+    return { actions: (await call.docket.readyToCommit(tools)).map((proposal) => proposal.id) };
+  },
+});

@@ -1,0 +1,168 @@
+import { z } from 'zod';
+import { contractInForce, type InForce, requireContract } from '../authority/in-force.js';
+import { shownName } from '../authority/people.js';
+import { type Statement, statementOf } from '../authority/signatures.js';
+import type { Caller } from '../authority/tokens.js';
+import { actionOf } from '../gate/actions.js';
+import { answer, isHeld, quorumOfChange, refuseUnlessHeld } from '../gate/answers.js';
+import { openProposals } from '../gate/contract-changes.js';
+import * as outcomes from '../gate/outcomes.js';
+import { quorumOfHeld, validApprovals } from '../gate/signers.js';
+import { recentlyHeld } from '../gate/waiting.js';
+import { recordable } from '../ledger/content.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { View } from '../ledger/view.js';
+import type { Action } from '../model/action.js';
+import type { Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
+import { digest, signature } from '../model/kinds/fields.js';
+import { describeEntries } from '../steps/describe.js';
+import { findEntry } from '../steps/find.js';
+import type { Step } from '../steps/step.js';
+import { answerPlan, heldPlans } from '../workflow/held-plans.js';
+import { actingPerson, as } from './acting.js';
+import { id, recorded, reference, step } from './fields.js';
+import { operation } from './operation.js';
+import { heldPlanShape } from './plan-fields.js';
+
+const signing = {
+  roles: z.array(z.string()).readonly().describe('A signer must hold one of these.'),
+  missing: z.int().describe('How many more people must sign.'),
+  statement: (z.looseObject({}) as z.ZodType as z.ZodType<Statement>).describe('What an answer signs.'),
+};
+
+const heldAction = z.object({ step, blastRadius: z.string(), ...signing }).meta({ id: 'HeldAction' });
+
+const heldChange = z
+  .object({ id, author: z.string(), time: z.iso.datetime(), diff: z.string(), ...signing })
+  .meta({ id: 'ProposedContract' });
+
+async function describeHeld(
+  ledger: Ledger,
+  inForce: InForce,
+  actions: readonly Action[],
+): Promise<z.output<typeof heldAction>[]> {
+  const steps = await describeEntries(
+    ledger,
+    actions.map(({ proposal }) => proposal),
+  );
+  const held: z.output<typeof heldAction>[] = [];
+  for (const [at, action] of actions.entries()) {
+    const quorum = await quorumOfHeld(ledger, inForce.contract, action.proposal);
+    held.push({
+      step: steps[at] as Step,
+      blastRadius: inForce.contract.tools.get(action.proposal.body.tool)?.blastRadius ?? '',
+      roles: quorum.roles,
+      missing: Math.max(0, quorum.count - (await validApprovals(ledger, action, quorum)).length),
+      statement: statementOf(ledger.genesis.origin, action.proposal),
+    });
+  }
+  return held;
+}
+
+async function describeChange(
+  ledger: Ledger,
+  inForce: InForce,
+  proposal: Entry<'contract-proposal'>,
+): Promise<z.output<typeof heldChange>> {
+  return {
+    id: proposal.id,
+    author: await shownName(ledger, proposal.actor?.id as Id),
+    time: new Date(proposal.time).toISOString(),
+    diff: String((await ledger.payloadsOf(proposal, ['diff'])).diff ?? ''),
+    roles: quorumOfChange(inForce, proposal).roles,
+    missing: 1,
+    statement: statementOf(ledger.genesis.origin, proposal),
+  };
+}
+
+export const listApprovals = operation({
+  method: 'GET',
+  path: '/v1/approvals',
+  summary: 'The actions, plans and changes to the contract that wait for a signature',
+  roles: ['viewer', 'approver', 'admin'],
+  input: z.strictObject({}),
+  output: z.object({ actions: z.array(heldAction), changes: z.array(heldChange), plans: z.array(heldPlanShape) }),
+  async handle(_, call) {
+    const { ledger } = call;
+    await call.caller();
+    const inForce = await contractInForce(ledger);
+    if (!inForce) return { actions: [], changes: [], plans: [] };
+    const held = (await recentlyHeld(ledger, inForce)).filter((action) => isHeld(action, ledger.now));
+    const changes = await openProposals(ledger, inForce);
+    return {
+      actions: (await describeHeld(ledger, inForce, held)).filter(({ missing }) => missing > 0),
+      changes: await Promise.all(changes.map((proposal) => describeChange(ledger, inForce, proposal))),
+      plans: await heldPlans(ledger, inForce.contract.approvals.expireAfterMs),
+    };
+  },
+});
+
+export const getApproval = operation({
+  method: 'GET',
+  path: '/v1/approvals/{proposal}',
+  summary: 'One held action or proposed contract, with the statement to sign',
+  roles: ['viewer', 'approver', 'admin'],
+  input: z.strictObject({ proposal: reference }),
+  output: z.union([heldAction, heldChange]),
+  async handle(input, call) {
+    const { ledger } = call;
+    await call.caller();
+    const inForce = await requireContract(ledger);
+    const proposal = await findEntry(ledger, input.proposal, 'proposal', ['action', 'contract-proposal']);
+    if (proposal.kind === 'contract-proposal') return describeChange(ledger, inForce, proposal);
+    const action = await actionOf(ledger, proposal);
+    refuseUnlessHeld(action, ledger.now);
+    return (await describeHeld(ledger, inForce, [action]))[0] as z.output<typeof heldAction>;
+  },
+});
+
+export const answerProposal = operation({
+  method: 'POST',
+  path: '/v1/approvals/{proposal}',
+  summary: "Approve or reject, with the person's own signature",
+  roles: ['approver', 'admin'],
+  input: z.strictObject({
+    proposal: id,
+    answer: z.enum(['approval', 'rejection']),
+    key: digest.describe('The enrolled Ed25519 public key, in base64url.'),
+    signature: signature.describe(
+      'Over `custody-approval-v1` or `custody-rejection-v1`, a newline, and the statement as canonical JSON.',
+    ),
+    reason: z.string().optional(),
+    as,
+  }),
+  output: z.object({ id, status: z.enum(['approved', 'pending', 'rejected']), missing: z.int() }),
+  async handle({ as, ...answering }, call) {
+    const { reason } = await recordable({ reason: answering.reason });
+    return call.transact(async (transaction, caller) => {
+      const given = { ...answering, reason, person: await requireActing(transaction, caller, as) };
+      const proposal = await transaction.get(given.proposal);
+      return proposal?.kind === 'plan' ? answerPlan(transaction, proposal, given) : answer(transaction, given);
+    });
+  },
+});
+
+export const settleAction = operation({
+  method: 'POST',
+  path: '/v1/actions/{action}/settlement',
+  summary: 'Say what became of an action whose outcome is unknown',
+  roles: ['approver', 'admin'],
+  input: z.strictObject({ action: reference, status: z.enum(['ok', 'error']), reason: z.string().optional(), as }),
+  output: recorded,
+  async handle({ action, status, reason, as }, call) {
+    await call.caller();
+    const { id } = await findEntry(call.ledger, action, 'action', ['action']);
+    const ending = { action: id, status, payloads: await recordable({ result: reason }) };
+    return call.transact(async (transaction, caller) =>
+      outcomes.settle(transaction, caller, await requireActing(transaction, caller, as), ending),
+    );
+  },
+});
+
+async function requireActing(view: View, caller: Caller, named: string | undefined): Promise<Id> {
+  const person = await actingPerson(view, caller, named);
+  if (person) return person;
+  throw new CustodyError('forbidden', 'Only a person can do this. Pass --as, or use a token that was issued to one.');
+}

@@ -1,0 +1,135 @@
+import { z } from 'zod';
+import { decodeEntry } from '../ledger/decode.js';
+import { lastVerification, type Verified } from '../ledger/verify-live.js';
+import { witnessStatuses } from '../ledger/witnesses/panel.js';
+import { parseCheckpoint } from '../proof/checkpoint.js';
+import { encode } from '../proof/primitives.js';
+import { type Activity, latestActivity } from '../steps/activity.js';
+import { findRun } from '../steps/find.js';
+import { type Outline, outline } from '../steps/outline.js';
+import { checkLedger } from '../watch/ledger-findings.js';
+import { id, reference, step } from './fields.js';
+import { operation } from './operation.js';
+
+/** Whose token the console holds. The server answers this itself, since only it knows all its routes. */
+export interface Session {
+  readonly origin: string;
+  readonly tenant: string;
+  readonly role: string;
+  readonly person?: string;
+  /** The ids, as in the OpenAPI document, of the operations that this token may call. */
+  readonly operations: readonly string[];
+}
+
+const roles = ['viewer', 'approver', 'admin'] as const;
+
+const LISTED_CHECKPOINTS = 12;
+
+export const outlineRun = operation({
+  method: 'GET',
+  path: '/v1/runs/{run}/outline',
+  summary: 'The steps of one run as a tree, without their content',
+  roles,
+  input: z.strictObject({ run: reference }),
+  output: z.object({
+    trigger: step,
+    hasPlan: z.boolean(),
+    steps: z.array(z.looseObject({ id, kind: z.string(), parent: id.optional(), start: z.number(), end: z.number() })),
+  }) as z.ZodType as z.ZodType<Outline>,
+  async handle({ run }, call) {
+    await call.caller();
+    return outline(call.ledger, await findRun(call.ledger, run));
+  },
+});
+
+export const getActivity = operation({
+  method: 'GET',
+  path: '/v1/activity',
+  summary: 'The latest 1,000 actions, counted by agent, tool and verdict, with the latest denials',
+  roles,
+  input: z.strictObject({}),
+  output: z.object({
+    actions: z.int(),
+    since: z.iso.datetime().optional(),
+    uses: z.array(
+      z.object({
+        ...{ agent: z.string().nullable(), tool: z.string().nullable() },
+        ...{ allowed: z.int(), held: z.int(), denied: z.int(), ungated: z.int() },
+      }),
+    ),
+    denials: z.array(step),
+  }) as z.ZodType as z.ZodType<Activity>,
+  async handle(_, call) {
+    await call.caller();
+    return latestActivity(call.ledger);
+  },
+});
+
+const verified = z
+  .object({
+    time: z.iso.datetime(),
+    result: z.looseObject({ ok: z.boolean() }).describe('As `custody verify` gives it.'),
+  })
+  .meta({ id: 'Verified' }) as z.ZodType as z.ZodType<Verified>;
+
+const witness = z.object({
+  name: z.string(),
+  size: z.int().optional().describe('Of the latest checkpoint that it cosigned.'),
+  time: z.iso.datetime().optional().describe('Of that cosignature.'),
+  failure: z
+    .object({ refused: z.boolean(), message: z.string() })
+    .optional()
+    .describe("Why this server's last submission came to nothing."),
+});
+
+export const listCheckpoints = operation({
+  method: 'GET',
+  path: '/v1/checkpoints',
+  summary:
+    "The ledger's size, its latest checkpoints and cosignatures, and what this server last found on verifying it",
+  roles,
+  input: z.strictObject({}),
+  output: z.object({
+    origin: z.string(),
+    size: z.int(),
+    checkpoints: z.array(
+      z.object({ size: z.int(), root: z.base64(), time: z.iso.datetime().describe('Of its last entry.') }),
+    ),
+    verified: verified.optional(),
+    witnesses: z.array(witness),
+    signingStopped: z.string().optional().describe('Why, if the ledger failed its own check.'),
+  }),
+  async handle(_, call) {
+    const { ledger } = call;
+    await call.caller();
+    const { tables } = ledger.store;
+    const rows = await tables.checkpointsBelow(Number.MAX_SAFE_INTEGER, LISTED_CHECKPOINTS);
+    const last = (await tables.entriesAt(rows.map(({ size }) => size - 1))).map(decodeEntry);
+    const checkpoints = rows.map(({ size, note }) => ({
+      size,
+      root: encode(parseCheckpoint(note).root, 'base64'),
+      time: new Date(last.find(({ seq }) => seq === size - 1)?.time ?? 0).toISOString(),
+    }));
+    return {
+      origin: ledger.genesis.origin,
+      size: await ledger.size(),
+      checkpoints,
+      verified: lastVerification(ledger),
+      witnesses: await witnessStatuses(ledger),
+      signingStopped: ledger.signingStop.reason,
+    };
+  },
+});
+
+export const verifyLedger = operation({
+  method: 'POST',
+  path: '/v1/verifications',
+  summary: 'Have the server check its own store. It finds damage, and proves nothing to an outsider',
+  roles,
+  input: z.strictObject({}),
+  output: verified,
+  async handle(_, call) {
+    await call.caller();
+    return checkLedger(call.ledger);
+  },
+});

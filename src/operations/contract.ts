@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { contractInForce, sourceOf } from '../authority/in-force.js';
+import { compileContract } from '../contract/compile.js';
+import * as changes from '../gate/contract-changes.js';
+import { CustodyError } from '../model/errors.js';
+import { actingPerson, actorOf, as } from './acting.js';
+import { id, name } from './fields.js';
+import { operation } from './operation.js';
+
+const text = z.string().refine((value) => value.isWellFormed(), 'has a lone surrogate');
+
+export const applyContract = operation({
+  method: 'POST',
+  path: '/v1/contract',
+  summary: 'Put a contract in force, or propose it to a second signer',
+  roles: ['admin'],
+  input: z.strictObject({
+    yaml: text,
+    policies: text.optional(),
+    as,
+    author: name.optional().describe('Who made the change, where no enrolled person did.'),
+    firstUse: z.boolean().optional().describe('Record it only if the ledger has no contract.'),
+  }),
+  output: z.object({ status: z.enum(['applied', 'unchanged', 'proposed', 'differs']), id, diff: z.string() }),
+  async handle({ yaml, policies, as, author, firstUse }, call) {
+    await call.caller();
+    const source = { yaml, policies };
+    compileContract(source);
+    return call.transact(async (transaction, caller) => {
+      const actor = actorOf(await actingPerson(transaction, caller, as));
+      return changes.applyContract(transaction, { source, actor, author, firstUse });
+    });
+  },
+});
+
+export const getContract = operation({
+  method: 'GET',
+  path: '/v1/contract',
+  summary: 'The contract in force',
+  roles: ['viewer', 'approver', 'admin'],
+  input: z.strictObject({}),
+  output: z.object({ id, time: z.iso.datetime(), yaml: z.string(), policies: z.string().optional() }),
+  async handle(_, call) {
+    await call.caller();
+    const { entry } = (await contractInForce(call.ledger)) ?? {};
+    if (!entry) throw new CustodyError('not-found', 'This ledger has no contract.');
+    return { id: entry.id, time: new Date(entry.time).toISOString(), ...(await sourceOf(call.ledger, entry)) };
+  },
+});

@@ -1,0 +1,53 @@
+import * as actions from './actions.js';
+import * as approvals from './approvals.js';
+import * as blame from './blame.js';
+import * as consoleViews from './console.js';
+import * as contract from './contract.js';
+import * as driving from './driving.js';
+import * as erasure from './erasure.js';
+import * as findings from './findings.js';
+import * as forensics from './forensics.js';
+import * as holds from './holds.js';
+import * as hosted from './hosted.js';
+import * as inventory from './inventory.js';
+import * as memory from './memory.js';
+import * as objectives from './objectives.js';
+import type { Operation } from './operation.js';
+import * as orders from './orders.js';
+import * as people from './people.js';
+import * as questions from './questions.js';
+import * as reads from './reads.js';
+import * as retention from './retention.js';
+import * as runs from './runs.js';
+import * as state from './state.js';
+import * as tokens from './tokens.js';
+import * as workflows from './workflows.js';
+
+const modules = [
+  runs,
+  actions,
+  reads,
+  hosted,
+  approvals,
+  orders,
+  people,
+  tokens,
+  contract,
+  inventory,
+  questions,
+  forensics,
+  state,
+  memory,
+  objectives,
+  findings,
+  workflows,
+  driving,
+  blame,
+  consoleViews,
+  erasure,
+  holds,
+  retention,
+];
+
+/** Every operation, by the name that OpenAPI gives it. Those modules export operations and nothing else. */
+export const operations: Readonly<Record<string, Operation>> = Object.assign({}, ...modules);

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { why } from '../investigate/why.js';
+import { storedKeyChain } from '../ledger/key-chain.js';
+import { describeCheckpoint } from '../ledger/witnesses/cosigned.js';
+import type { ArgumentOrigin, Origin } from '../origins/origin.js';
+import { formatVerifierKey } from '../proof/note.js';
+import * as lists from '../steps/list.js';
+import { id, reference, step } from './fields.js';
+import { operation } from './operation.js';
+import { pageOf } from './paging.js';
+import { filterOf, stepFilter } from './step-filter.js';
+
+const roles = ['viewer', 'approver', 'admin'] as const;
+
+const asked = stepFilter.extend({
+  order: z.enum(['oldest', 'newest']).default('oldest'),
+  limit: z.int().min(1).max(1000).default(100).describe('The most on one page.'),
+  cursor: id.optional().describe('The `next` of the page before. Send it with the same filters.'),
+});
+
+const page = z
+  .object({ steps: z.array(step), next: id.optional().describe('Absent on the last page.') })
+  .meta({ id: 'Page' });
+
+function listing(kind: 'runs' | 'actions', summary: string, list: typeof lists.listRuns) {
+  return operation({
+    method: 'GET',
+    path: `/v1/${kind}`,
+    summary,
+    roles,
+    input: asked,
+    output: page,
+    async handle({ limit, cursor, ...rest }, call) {
+      await call.caller();
+      const filter = filterOf(rest);
+      // A page needs one step more, for its `next`. The way to a cursor is of unknown length.
+      const atOnce = cursor === undefined ? limit + 1 : undefined;
+      return pageOf(call.ledger, () => list(call.ledger, filter, atOnce), { kind, filter, limit, cursor });
+    },
+  });
+}
+
+export const listRuns = listing('runs', 'Runs, each by the trigger that started it', lists.listRuns);
+
+export const listActions = listing('actions', 'Tool calls, across all delegates', lists.listActions);
+
+function described<T>(description: string): z.ZodType<T> {
+  return z.looseObject({}).describe(description) as z.ZodType as z.ZodType<T>;
+}
+
+export const explainStep = operation({
+  method: 'GET',
+  path: '/v1/why/{id}',
+  summary: 'Trace a step back through every delegation to its trigger',
+  roles,
+  input: z.strictObject({ id: reference }),
+  output: z.object({
+    id: z.string(),
+    sourceId: z.string().nullable(),
+    chain: z.array(step).readonly(),
+    trigger: step.optional().describe("Where the chain is broken: the run's trigger, which nothing links to it."),
+    origins: z.array(described<Origin>('A step, with its `strength` and its `evidence`.')).readonly(),
+    arguments: z.array(described<ArgumentOrigin>('One `argument`, and where it is `from`.')).readonly(),
+    unsearched: z.array(z.string()).readonly().optional(),
+  }),
+  async handle({ id }, call) {
+    await call.caller();
+    return why(call.ledger, id);
+  },
+});
+
+export const getCheckpoint = operation({
+  method: 'GET',
+  path: '/v1/checkpoint',
+  summary: 'The signed checkpoint over everything committed, to keep somewhere else',
+  roles,
+  input: z.strictObject({}),
+  output: z.object({ checkpoint: z.string(), origin: z.string(), size: z.int(), root: z.base64() }),
+  async handle(_, call) {
+    await call.caller();
+    return describeCheckpoint(call.ledger);
+  },
+});
+
+export const getKey = operation({
+  method: 'GET',
+  path: '/v1/key',
+  summary: "The ledger's public key, as a C2SP verifier key",
+  roles,
+  input: z.strictObject({}),
+  output: z.object({
+    key: z.string().describe('The first, which verifies the whole history.'),
+    origin: z.string(),
+    current: z.string().describe('The one that signs now.'),
+  }),
+  async handle(_, call) {
+    await call.caller();
+    const { genesis, store } = call.ledger;
+    const { current } = await storedKeyChain(store.tables, genesis);
+    return { key: genesis.key, origin: genesis.origin, current: formatVerifierKey(current) };
+  },
+});

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { beginRead } from '../gate/reads.js';
+import { redact } from '../ledger/redact.js';
+import { exactJson } from '../model/json.js';
+import { proposeAction } from './actions.js';
+import { requestId, whereabouts } from './fields.js';
+import { operation } from './operation.js';
+
+export const proposeRead = operation({
+  method: 'POST',
+  path: '/v1/reads',
+  summary: "Ask to read a resource, then report what was read as the action's outcome",
+  roles: ['agent'],
+  input: z.strictObject({ id: requestId, ...whereabouts, uri: z.string() }),
+  output: proposeAction.output,
+  async handle({ uri, ...place }, call) {
+    const read = { ...place, arguments: await redact({ uri: exactJson(uri, 'uri') }) };
+    return call.transact((transaction, caller) => beginRead(transaction, caller, read), [place.id, place.run]);
+  },
+});

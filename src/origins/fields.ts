@@ -1,0 +1,39 @@
+import { isObject, type Json } from '../model/json.js';
+import { BARRIER } from './fold.js';
+
+/** A text or a number inside a JSON value, or the name of a member. */
+export interface Field {
+  /** Dotted, as in `payee.iban` or `lines.0.cents`. It is empty for the value itself. */
+  readonly path: string;
+  readonly text: string;
+  readonly isName?: true;
+}
+
+export function fieldsOf(value: Json | undefined, path = '', fields: Field[] = []): Field[] {
+  if (typeof value === 'string' || typeof value === 'number') fields.push({ path, text: String(value) });
+  else if (Array.isArray(value) || isObject(value)) {
+    for (const [key, member] of Object.entries(value)) {
+      const inner = path === '' ? key : `${path}.${key}`;
+      if (!Array.isArray(value)) fields.push({ path: inner, text: key, isName: true });
+      fieldsOf(member, inner, fields);
+    }
+  }
+  return fields;
+}
+
+/** All of a value's fields as one text to search. */
+export function textOf(value: Json | undefined): string {
+  return fieldsOf(value)
+    .map(({ text }) => text)
+    .join(BARRIER);
+}
+
+/** The field in which an offset of `textOf` lies, and the offset at which that field starts. */
+export function fieldAt(fields: readonly Field[], offset: number): { field: Field; start: number } {
+  let start = 0;
+  for (const field of fields) {
+    if (offset <= start + field.text.length) return { field, start };
+    start += field.text.length + BARRIER.length;
+  }
+  throw new RangeError(`No field holds the offset ${offset}.`);
+}

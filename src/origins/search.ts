@@ -1,0 +1,61 @@
+import type { Ledger } from '../ledger/ledger.js';
+import { isObject, type Json } from '../model/json.js';
+import { limits } from '../model/limits.js';
+import { textOf } from './fields.js';
+import type { Finder, Matches } from './matcher.js';
+import type { Seen } from './seen.js';
+
+/** What was found in one content. */
+export interface Reading {
+  readonly content: Json | undefined;
+  readonly text: string;
+  readonly matches: Matches;
+}
+
+export interface Searched extends Seen, Reading {
+  /** For a tool's result: what was found in the arguments of its own call, which it may only be repeating. */
+  readonly given: Matches;
+  /** It, or the call's arguments, were recorded and are gone. */
+  readonly isErased: boolean;
+}
+
+/** Few enough that a page of the largest payloads is still within reach. */
+const PAGE = 16;
+
+export function readingOf(content: Json | undefined, finder: Finder): Reading {
+  const text = textOf(content);
+  return { content, text, matches: finder.find(text) };
+}
+
+/** Searches each in turn until the limit is reached, so the answer may be shorter than the question. */
+export async function search(ledger: Ledger, seen: readonly Seen[], finder: Finder): Promise<Searched[]> {
+  const searched: Searched[] = [];
+  let left: number = limits.originChars;
+  for (let start = 0; start < seen.length; start += PAGE) {
+    const page = seen.slice(start, start + PAGE);
+    const payloads = await ledger.payloads(
+      page.flatMap(({ holder, step }) => [holder, step.entry]),
+      ['arguments', ...new Set(page.map(({ payload }) => payload))],
+    );
+    for (const item of page) {
+      if (left < 0) return searched;
+      const { holder, step, payload, role } = item;
+      const content = payloads.get(holder.seq)?.[payload];
+      const args = payloads.get(step.entry.seq)?.arguments;
+      const reading = readingOf(role === 'prompt' ? withoutOwnWords(content) : content, finder);
+      const given = readingOf(args, finder);
+      const isErased =
+        (content === undefined && !!holder.payloads?.[payload]) ||
+        (args === undefined && !!step.entry.payloads?.arguments);
+      searched.push({ ...item, ...reading, given: given.matches, isErased });
+      left -= reading.text.length + given.text.length;
+    }
+  }
+  return searched;
+}
+
+/** What the model itself said earlier is no origin. The other messages keep their places. */
+function withoutOwnWords(prompt: Json | undefined): Json | undefined {
+  if (!Array.isArray(prompt)) return prompt;
+  return prompt.map((message) => (isObject(message) && message.role === 'assistant' ? null : message));
+}

@@ -1,0 +1,40 @@
+import { LRUCache } from 'lru-cache';
+import { sourceOf } from '../authority/in-force.js';
+import { compileContract } from '../contract/compile.js';
+import type { Contract } from '../contract/contract.js';
+import { ofKind } from '../ledger/indexing.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { isLost } from '../ledger/loss.js';
+import type { Entry } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import { isOpaqueName, type Name } from '../model/names.js';
+
+/** What a backtest looks up again and again about the past. */
+export class History {
+  readonly #ledger: Ledger;
+  readonly #compiled = new LRUCache<Id, Contract>({ max: 16 });
+  readonly #spelled = new LRUCache<Name, string>({ max: 10_000 });
+  #contracts: Entry<'contract'>[] | undefined;
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  /** The contract that was in force when the gate made this entry. */
+  async contractAt({ seq }: Entry): Promise<Contract | undefined> {
+    this.#contracts ??= (await this.#ledger.under([ofKind('contract')])) as Entry<'contract'>[];
+    const entry = this.#contracts.findLast((contract) => contract.seq < seq);
+    if (!entry) return undefined;
+    if (!this.#compiled.has(entry.id) && (await isLost(this.#ledger, entry))) return undefined;
+    const contract = this.#compiled.get(entry.id) ?? compileContract(await sourceOf(this.#ledger, entry));
+    this.#compiled.set(entry.id, contract);
+    return contract;
+  }
+
+  async spell(name: Name): Promise<string> {
+    if (!isOpaqueName(name)) return name;
+    const text = this.#spelled.get(name) ?? ((await this.#ledger.spell([name])).get(name) as string);
+    this.#spelled.set(name, text);
+    return text;
+  }
+}
