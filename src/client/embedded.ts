@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { LOCAL } from '../authority/tokens.js';
 import { readContractFile } from '../contract/read-file.js';
 import type { Auditor } from '../gate/auditor.js';
-import { Docket } from '../gate/docket.js';
+import { WaitingActions } from '../gate/waiting-actions.js';
 import type { LedgerOptions } from '../ledger/ledger.js';
 import { messageOf } from '../model/errors.js';
 import { applyContract } from '../operations/contract.js';
@@ -41,7 +41,7 @@ export async function embed(
 ): Promise<EmbeddedTransport> {
   checkDetectors(options.detectors ?? []);
   const { ledger, close } = await openLedger(options, access, clock);
-  const host = { ledger, auditor: options.auditor ?? {}, docket: new Docket(ledger) };
+  const host = { ledger, auditor: options.auditor ?? {}, waiting: new WaitingActions(ledger) };
   const { onWarning = warnByDefault } = options;
   const watch = new Watch(ledger, options, onWarning);
   const timer = setInterval(

@@ -185,7 +185,7 @@ export const listCommits = operation({
   output: z.object({ actions: z.array(id) }),
   async handle({ tools }, call) {
     await call.caller();
-    await call.docket.sweep();
-    return { actions: (await call.docket.readyToCommit(tools)).map((proposal) => proposal.id) };
+    await call.waiting.sweep();
+    return { actions: (await call.waiting.readyToCommit(tools)).map((proposal) => proposal.id) };
   },
 });

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { authenticate, type Caller, type Credential, type Role } from '../authority/tokens.js';
 import type { Auditor } from '../gate/auditor.js';
-import type { Docket } from '../gate/docket.js';
+import type { WaitingActions } from '../gate/waiting-actions.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -12,7 +12,7 @@ import type { Id } from '../model/ids.js';
 export interface Host {
   readonly ledger: Ledger;
   readonly auditor: Auditor;
-  readonly docket: Docket;
+  readonly waiting: WaitingActions;
 }
 
 /** One call of an operation. Both ways of learning the caller refuse a bad credential or a role that is not allowed. */
@@ -78,11 +78,11 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
     isAuthorised = true;
     return caller;
   };
-  const { ledger, auditor, docket } = host;
+  const { ledger, auditor, waiting } = host;
   const output = await operation.handle(parsed, {
     ledger,
     auditor,
-    docket,
+    waiting,
     caller: () => authorise(ledger),
     transact: (work, ids = []) =>
       ledger.transact(

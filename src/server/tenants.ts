@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { authenticate, type Role, tokenDigest, tokenId } from '../authority/tokens.js';
 import type { Auditor } from '../gate/auditor.js';
-import { Docket } from '../gate/docket.js';
+import { WaitingActions } from '../gate/waiting-actions.js';
 import { decodeEntry } from '../ledger/decode.js';
 import { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
@@ -76,7 +76,7 @@ export class Tenants {
   async #open(tenant: string): Promise<Host> {
     const ledger = await Ledger.open(this.#store, { tenant, data: this.#data, indexes, access: 'write' });
     this.#watch(ledger);
-    return { ledger, auditor: this.#auditor, docket: new Docket(ledger) };
+    return { ledger, auditor: this.#auditor, waiting: new WaitingActions(ledger) };
   }
 
   async #issuerOf(token: string, digest: string): Promise<string> {

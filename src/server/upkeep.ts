@@ -22,7 +22,7 @@ const FINDING_TENANTS: Pace = { name: 'Reading the store', everyMs: 1000 };
 export const sweeping: Chore = {
   name: 'Recording what has fallen due',
   everyMs: 1000,
-  begin: (host) => () => host.docket.sweep(),
+  begin: (host) => () => host.waiting.sweep(),
 };
 
 const LONG_ROUND_MS = 10_000;

@@ -10,7 +10,7 @@ const ESCALATING = { contract: `${CONTRACT}approvals: { escalateTo: [cfo] }` };
 const GUARDED = `${CONTRACT}changes: { approvers: [controller] }\n`;
 const WIDER = GUARDED.replace('risk: 0.9', 'risk: 0');
 
-const sweep = (gate) => gate.transport.host.docket.sweep();
+const sweep = (gate) => gate.transport.host.waiting.sweep();
 
 onBothStores('a held action', (fresh) => {
   it('escalates once, and only then may the higher role approve', async () => {
@@ -47,7 +47,7 @@ onBothStores('a held action', (fresh) => {
     expect([gate.ran, (await gate.call(listApprovals, {})).actions]).toEqual([[], []]);
   });
 
-  it('is found by a new docket behind pages of other entries', async () => {
+  it('is found by a new process behind pages of other entries', async () => {
     const location = await fresh();
     const { gate, clerk, id } = await withHeld(location, {}, 'wire');
     await Promise.all([clerk.propose('wire'), ...Array.from({ length: 700 }, () => clerk.use('read'))]);

@@ -1,7 +1,17 @@
 // What the product says of its ledger once the story is over. The model then says whether that is true.
 import { rowsFrom, TENANT } from './disk.js';
 import { forge } from './forger.js';
-import { Docket, indexes, Ledger, LOCAL, operations, perform, Store, verifyBundle, verifyStore } from './product.js';
+import {
+  indexes,
+  Ledger,
+  LOCAL,
+  operations,
+  perform,
+  Store,
+  verifyBundle,
+  verifyStore,
+  WaitingActions,
+} from './product.js';
 
 /** Later than every deadline, on any server's clock. */
 const MUCH_LATER_MS = 60_000;
@@ -13,7 +23,7 @@ export async function inspect(world) {
   try {
     const clock = () => Date.now() + MUCH_LATER_MS;
     const ledger = await Ledger.open(store, { tenant: TENANT, data, indexes, access: 'write', clock });
-    const host = { ledger, auditor: {}, docket: new Docket(ledger) };
+    const host = { ledger, auditor: {}, waiting: new WaitingActions(ledger) };
     const { tables } = ledger.store;
     const kept = [...history.checkpoints, await ledger.checkpoint()];
     const stored = await rowsFrom(tables, 0);

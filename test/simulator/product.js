@@ -10,7 +10,7 @@ export { commit } from '../../dist/client/committer.js';
 export { Client } from '../../dist/client/custody.js';
 export { overHttp } from '../../dist/client/http.js';
 export { resumeWorkflow, runWorkflow } from '../../dist/client/workflows.js';
-export { Docket } from '../../dist/gate/docket.js';
+export { WaitingActions } from '../../dist/gate/waiting-actions.js';
 export { eraseEntries, scrub } from '../../dist/ledger/erase.js';
 export { Ledger } from '../../dist/ledger/ledger.js';
 export { verifyStore } from '../../dist/ledger/verify-store.js';

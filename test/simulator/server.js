@@ -1,7 +1,7 @@
 // One process that hosts the gate. A crash loses all that it held in memory.
 import { auditor } from './contract.js';
 import { TENANT } from './disk.js';
-import { CustodyError, Docket, eraseEntries, indexes, Ledger, perform, scrub } from './product.js';
+import { CustodyError, eraseEntries, indexes, Ledger, perform, scrub, WaitingActions } from './product.js';
 import { sleep } from './time.js';
 
 export class Server {
@@ -26,7 +26,7 @@ export class Server {
     const options = { tenant: TENANT, data: disk.data, indexes, access: 'create', clock: () => this.#clock() };
     try {
       const ledger = await Ledger.open(disk.seenBy(life), options);
-      life.host = { ledger, auditor, docket: new Docket(ledger) };
+      life.host = { ledger, auditor, waiting: new WaitingActions(ledger) };
       this.#life = life;
       void this.#keepUp(life);
     } catch (error) {
@@ -68,11 +68,11 @@ export class Server {
 
   async #keepUp(life) {
     const { dice, history, expect } = this.#world;
-    const { ledger, docket } = life.host;
+    const { ledger, waiting } = life.host;
     for (;;) {
       await sleep(dice.between(300, 900));
       if (life.isOver || this.#world.isOver) return;
-      await docket.sweep().catch(expect);
+      await waiting.sweep().catch(expect);
       await ledger.checkpoint().then((note) => history.checkpoints.push(note), expect);
     }
   }

@@ -16,9 +16,9 @@ const CURSOR_STRIDE = 10_000;
 
 /**
  * The gated actions that have not ended, kept by following the ledger. It only suggests what to look at:
- * whatever is done about one is decided again under the lock, so any number of processes may keep a docket.
+ * whatever is done about one is decided again under the lock, so any number of processes may keep such a list.
  */
-export class Docket {
+export class WaitingActions {
   readonly #ledger: Ledger;
   /** In ledger order. */
   readonly #open = new Map<Id, Action>();
