@@ -18,6 +18,7 @@ export type Progress =
   | {
       readonly status: 'pending';
       readonly id: Id;
+      readonly waitsFor: 'approval' | 'committer';
       readonly message: string;
       /** RFC 3339: when it expires or, once the committer has it, when it times out. */
       readonly deadline: string;
@@ -71,6 +72,7 @@ export async function progressOf(view: View, action: Action): Promise<Progress> 
     return {
       status,
       id,
+      waitsFor: !admission && body.verdict === 'held' && proposal.basis === 'enforced' ? 'approval' : 'committer',
       message: String(admission ? 'The committer is running it.' : (message ?? 'It waits for the committer.')),
       deadline: new Date(admission?.body.deadline ?? body.expires ?? view.now).toISOString(),
       executor: body.executor,

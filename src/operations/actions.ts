@@ -34,6 +34,11 @@ const progress = z
     z.object({
       status: z.literal('pending').describe('Ask for its admission until the answer changes.'),
       id,
+      waitsFor: z
+        .enum(['approval', 'committer'])
+        .describe(
+          "`approval` from when it is held for a person until it is admitted. Otherwise it is the committer's turn.",
+        ),
       message: z.string(),
       deadline: z.iso.datetime().describe('When it expires or, once the committer has it, when it times out.'),
       executor: z.literal('committer').optional().describe('Set if it will run whether or not you go on asking.'),
