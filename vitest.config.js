@@ -18,6 +18,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/postgres-setup.ts'],
+    // Node loads the build itself, as it does for a user.
+    server: { deps: { external: [new RegExp(`^${at('dist/').replace(/[^\w/]/g, '\\$&')}`)] } },
     // Generous, because tests start processes and servers. No test asserts a duration.
     testTimeout: 120_000,
     hookTimeout: 120_000,

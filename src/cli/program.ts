@@ -1,0 +1,47 @@
+import { readdirSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { CustodyError, type ErrorCode } from '../model/errors.js';
+import { recordView } from './disclosing.js';
+import { withGlobalOptions } from './options.js';
+import { complain } from './output.js';
+
+/** These mean that the evidence, or the ledger's rules, said no. Any other error is one of usage or input. */
+const REFUSALS: readonly ErrorCode[] = ['tampered', 'denied', 'forbidden', 'unauthenticated', 'conflict'];
+
+/** Runs one command line. It reports any error itself, and leaves the status in `process.exitCode`. */
+export async function runProgram(args: readonly string[]): Promise<void> {
+  try {
+    await parseAndRun(args);
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+    } else {
+      const isExpected = error instanceof CustodyError || (error instanceof Error && 'syscall' in error);
+      complain('error', isExpected ? error.message : String((error as Error).stack ?? error));
+      process.exitCode = error instanceof CustodyError && REFUSALS.includes(error.code) ? 1 : 2;
+    }
+  }
+}
+
+async function parseAndRun(args: readonly string[]): Promise<void> {
+  const { version } = createRequire(import.meta.url)('../../package.json');
+  const program = withGlobalOptions(new Command('custody'))
+    .description('The chain of custody for AI agents: who set an action off, on whose authority, with proof.')
+    .version(version)
+    .configureHelp({ showGlobalOptions: true })
+    .hook('preAction', (_, command) => recordView(command))
+    .exitOverride();
+  for (const name of commandsFor(args)) (await import(`./commands/${name}.js`)).define(program);
+  await program.parseAsync(args, { from: 'user' });
+}
+
+/** Each file in `commands/` is one command. Only the one that was asked for is loaded, unless all must be listed. */
+function commandsFor(args: readonly string[]): string[] {
+  const files = readdirSync(new URL('commands/', import.meta.url)).filter((file) => file.endsWith('.js'));
+  const names = files.map((file) => file.slice(0, -'.js'.length));
+  const [asked = ''] = withGlobalOptions(new Command())
+    .exitOverride()
+    .parseOptions([...args]).operands;
+  return names.includes(asked) ? [asked] : names;
+}
