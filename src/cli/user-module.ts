@@ -11,3 +11,8 @@ export async function loadModule<Exports>(path: string | undefined): Promise<Par
     throw new CustodyError('invalid-input', `The module ${path} could not be loaded: ${messageOf(cause)}`, { cause });
   }
 }
+
+/** The exports of a program in `examples/`. Those are built on the finished package, so their types are out of reach. */
+export function loadExample<Exports>(path: string): Promise<Exports> {
+  return import(new URL(`../examples/${path}.js`, import.meta.url).href);
+}

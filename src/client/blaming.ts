@@ -1,7 +1,7 @@
+import { blameRun } from '../investigate/blame/blame.js';
 import type { Blame } from '../investigate/blame/report.js';
-import { blameWith, replayWith } from '../investigate/blame/with-code.js';
 import type { RunCode } from '../investigate/replay/code.js';
-import type { Replay } from '../investigate/replay/replay.js';
+import { type Replay, replayStep } from '../investigate/replay/replay.js';
 import { CustodyError } from '../model/errors.js';
 import { newId } from '../model/ids.js';
 import { disputeField, getReplayRecord } from '../operations/blame.js';
@@ -16,7 +16,7 @@ export interface BlameOptions {
 export async function blame(
   custody: Custody,
   run: string,
-  code?: RunCode,
+  code: RunCode = {},
   { budget }: BlameOptions = {},
 ): Promise<Blame> {
   if (budget !== undefined && !(Number.isSafeInteger(budget) && budget > 0)) {
@@ -25,14 +25,14 @@ export async function blame(
   const { transport, current } = (custody as Client).session;
   const record = await transport.call(getReplayRecord, { id: run, of: 'run' });
   // Outside any run's context, a tool that the code reaches by `custody.tool` is denied.
-  return current.exit(() => blameWith(record.run, code, budget));
+  return current.exit(() => blameRun(record.run, code, budget));
 }
 
 /** Runs a recorded step or decision again on its recorded input, with its tools answered from the record. */
-export async function replay(custody: Custody, id: string, code?: RunCode): Promise<Replay> {
+export async function replay(custody: Custody, id: string, code: RunCode = {}): Promise<Replay> {
   const { transport, current } = (custody as Client).session;
   const { run, entry } = await transport.call(getReplayRecord, { id, of: 'step' });
-  return current.exit(() => replayWith(run, entry, code));
+  return current.exit(() => replayStep(run, entry, code));
 }
 
 /** Records that one field of an output is wrong. Blame then starts from it. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { blameRun } from '../investigate/blame/blame.js';
 import { aimDispute } from '../investigate/blame/dispute.js';
 import type { Blame } from '../investigate/blame/report.js';
-import { blameWith } from '../investigate/blame/with-code.js';
 import { readRun } from '../investigate/replay/read-run.js';
 import type { RecordedRun } from '../investigate/replay/recorded-run.js';
 import { recordable } from '../ledger/content.js';
@@ -42,7 +42,7 @@ export const getBlame = operation({
   output: blame,
   async handle({ run }, { caller, ledger }) {
     await caller();
-    return blameWith(await readRun(ledger, await findRun(ledger, run)), undefined);
+    return blameRun(await readRun(ledger, await findRun(ledger, run)), {});
   },
 });
 

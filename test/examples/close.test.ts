@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { matchEntries } from '../../dist/examples/month-end-close/agents/match.js';
+import * as code from '../../dist/examples/month-end-close/close.js';
 import { stepsByReport, wrongItems } from '../../dist/examples/month-end-close/trial/attribution.js';
 import { tampering } from '../../dist/examples/month-end-close/trial/faults.js';
 import { closeOffline } from '../../dist/examples/month-end-close/trial/offline.js';
@@ -78,7 +79,7 @@ describe('custody demo close', () => {
     }
     const custody = await openCustody(place);
     onTestFinished(() => custody.close());
-    for (const { run, planted } of pairs) expect(agentsIn(await blame(custody, run))).toEqual(planted.toSorted());
+    for (const { run, planted } of pairs) expect(agentsIn(await blame(custody, run, code))).toEqual(planted.toSorted());
   });
 
   it('shows both loss rates, and what halting stops', async () => {
@@ -113,7 +114,7 @@ describe('the planted faults', () => {
     const custody = await opened();
     for (const pair of faultyPairs(2, compound)) {
       const { run, planted, isOut } = await closePair(custody, pair, true);
-      expect([isOut, agentsIn(await blame(custody, run))]).toEqual([false, planted.toSorted()]);
+      expect([isOut, agentsIn(await blame(custody, run, code))]).toEqual([false, planted.toSorted()]);
     }
   });
 
@@ -122,7 +123,7 @@ describe('the planted faults', () => {
     for (const { books, faults } of faultyPairs(3, true)) {
       for (const fault of faults) {
         const { run, isOut, wrong } = await closePair(custody, { books, faults: [fault] }, true);
-        expect([isOut, wrong.length, (await blame(custody, run)).verdict]).toEqual([true, 1, 'clean']);
+        expect([isOut, wrong.length, (await blame(custody, run, code)).verdict]).toEqual([true, 1, 'clean']);
       }
     }
   });

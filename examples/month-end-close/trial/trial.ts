@@ -1,6 +1,6 @@
 import { blame, type Custody, runWorkflow } from 'agent-custody';
 import type { Books, Items, Routed } from '../books.js';
-import { workflow } from '../close.js';
+import { trusted, workflow } from '../close.js';
 import { stepsByLedger, stepsByReport, wrongItems } from './attribution.js';
 import { compoundFault, type Fault, singleFault, withFaults } from './faults.js';
 import { generateBooks } from './generate.js';
@@ -53,7 +53,7 @@ export async function closePair(custody: Custody, { books, faults }: Pair, halti
 
   const report = result.output as Items<Routed>;
   const ids = wrongItems(books, report);
-  const blamed = ids.length > 0 ? await blame(custody, result.run) : undefined;
+  const blamed = ids.length > 0 ? await blame(custody, result.run, { workflow, trusted }) : undefined;
   const wrong = ids.map((id) => {
     const isRight = (steps: readonly string[]): boolean =>
       steps.length === 1 && steps[0] === faults.find(({ item }) => item === id)?.step;

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
-import { DEFAULT_BUDGET } from '../../investigate/blame/blame.js';
-import { blameWith } from '../../investigate/blame/with-code.js';
+import { blameRun, DEFAULT_BUDGET } from '../../investigate/blame/blame.js';
 import { getReplayRecord } from '../../operations/blame.js';
 import { drawBlame } from '../draw-blame.js';
 import { groups, optionsOf, positiveInteger } from '../options.js';
 import { answer } from '../output.js';
-import { loadRunCode, moduleOption } from '../run-code.js';
+import { exampleCodeFor, loadRunCode, moduleOption } from '../run-code.js';
 import { withTransport } from '../transport.js';
 
 export function define(program: Command): void {
@@ -21,7 +20,11 @@ export function define(program: Command): void {
     const { run } = await withTransport(options, { access: 'read' }, (transport) =>
       transport.call(getReplayRecord, { id, of: 'run' }),
     );
-    const blame = await blameWith(run, await loadRunCode(options.module), options.budget);
+    const own = await loadRunCode(options.module);
+    const example = own ? undefined : await exampleCodeFor(run);
+    const found = await blameRun(run, own ?? example ?? {}, options.budget);
+    const assumed = example ? [`The code of the package's own "${run.workflow}" example is right.`] : [];
+    const blame = { ...found, assumed: [...assumed, ...found.assumed] };
     answer(options, blame, drawBlame(blame).join('\n'));
   });
 }

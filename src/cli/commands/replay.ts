@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
-import { replayWith } from '../../investigate/blame/with-code.js';
-import type { Replay } from '../../investigate/replay/replay.js';
+import { type Replay, replayStep } from '../../investigate/replay/replay.js';
 import { getReplayRecord } from '../../operations/blame.js';
 import { drawDifferences } from '../draw-blame.js';
 import { groups, optionsOf } from '../options.js';
 import { answer, paint, safe } from '../output.js';
-import { loadRunCode, moduleOption } from '../run-code.js';
+import { exampleCodeFor, loadRunCode, moduleOption } from '../run-code.js';
 import { withTransport } from '../transport.js';
 
 export function define(program: Command): void {
@@ -20,7 +19,11 @@ export function define(program: Command): void {
     const { run, entry } = await withTransport(options, { access: 'read' }, (transport) =>
       transport.call(getReplayRecord, { id, of: 'step' }),
     );
-    const replay = await replayWith(run, entry, await loadRunCode(options.module));
+    const replay = await replayStep(
+      run,
+      entry,
+      (await loadRunCode(options.module)) ?? (await exampleCodeFor(run)) ?? {},
+    );
     answer(options, replay, drawReplay(replay).join('\n'));
     if (replay.result !== 'same') process.exitCode = 1;
   });

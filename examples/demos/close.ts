@@ -1,37 +1,31 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { blame } from '../../client/blaming.js';
-import { type Custody, openCustody } from '../../client/custody.js';
-import { readContractFile } from '../../contract/read-file.js';
-import { type Closed, loadTrial } from '../close-trial.js';
-import { underContract } from '../demo-contract.js';
-import { drawBlame } from '../draw-blame.js';
-import { closingAfter } from '../options.js';
-import { counted, printJson } from '../output.js';
-import type { Demo, Stage } from '../stage.js';
+import { blame, type Custody, openCustody } from 'agent-custody';
+import * as code from '../month-end-close/close.js';
+import { type Closed, CONTRACT, closePair, drawPairs } from '../month-end-close/trial/trial.js';
+import type { Demo, Stage, Variation } from './stage.js';
 
 export const demo: Demo = {
   title: 'The month-end close: which agent got it wrong?',
-  order: 5,
-  async run(stage) {
-    const trial = await loadTrial();
-    const { seed, compound, halt } = stage.variation;
-    const pairs = trial.drawPairs(seed, compound);
+  async run(stage, variation) {
+    const { seed, compound, halt } = variation;
+    const pairs = drawPairs(seed, compound);
     const closeAll = async (custody: Custody, halting: boolean): Promise<Closed[]> => {
       const closes: Closed[] = [];
-      for (const pair of pairs) closes.push(await trial.closePair(custody, pair, halting));
+      for (const pair of pairs) closes.push(await closePair(custody, pair, halting));
       return closes;
     };
-    await underContract(stage, await readContractFile(trial.CONTRACT), async (custody) => {
+    await stage.underContract({ yaml: await readFile(CONTRACT, 'utf8') }, async (custody) => {
       const closes = await closeAll(custody, halt);
-      if (stage.options.json) {
-        for (const { run, planted } of closes) printJson({ run, planted });
+      if (stage.json) {
+        for (const { run, planted } of closes) stage.terminal.printJson({ run, planted });
         return;
       }
-      introduce(stage, closes);
+      introduce(stage, variation, closes);
       let unhalted = closes;
       if (halt) {
-        const aside = await openCustody({ data: join(stage.scratch, 'unhalted'), contract: trial.CONTRACT });
-        unhalted = await closingAfter(aside, () => closeAll(aside, false));
+        const aside = await openCustody({ data: join(stage.scratch, 'unhalted'), contract: CONTRACT });
+        unhalted = await closeAll(aside, false).finally(() => aside.close());
       }
       await showBlame(stage, custody, closes);
       showLoss(stage, unhalted);
@@ -40,8 +34,7 @@ export const demo: Demo = {
   },
 };
 
-function introduce(stage: Stage, closes: readonly Closed[]): void {
-  const { seed, compound } = stage.variation;
+function introduce(stage: Stage, { seed, compound }: Variation, closes: readonly Closed[]): void {
   const faulty = closes.filter(({ planted }) => planted.length > 0).length;
   stage.say(
     `Four agents closed ${closes.length} made-up pairs of a ledger and a bank statement (seed ${seed}).`,
@@ -53,7 +46,9 @@ function introduce(stage: Stage, closes: readonly Closed[]): void {
 }
 
 async function showBlame(stage: Stage, custody: Custody, closes: readonly Closed[]): Promise<void> {
-  const asked = await Promise.all(closes.map(async (close) => ({ ...close, blamed: await blame(custody, close.run) })));
+  const asked = await Promise.all(
+    closes.map(async (close) => ({ ...close, blamed: await blame(custody, close.run, code) })),
+  );
   const listed = (agents: readonly (string | null)[]): string => agents.toSorted().join(' and ') || 'nobody';
   const rows = asked.map(({ run, planted, blamed }) => [
     run,
@@ -71,10 +66,15 @@ async function showBlame(stage: Stage, custody: Custody, closes: readonly Closed
     ],
     result: rows,
   });
-  const example = asked.find(({ planted }) => planted.length > 0)?.blamed;
+  const example = asked.find(({ planted }) => planted.length > 0);
   if (!example) return;
   const commands = [`custody blame ${example.run}`];
-  stage.show({ step: 'example', heading: 'One of them in full', commands, lines: drawBlame(example), result: example });
+  stage.show({
+    step: 'example',
+    heading: 'One of them in full',
+    commands,
+    ...(await stage.command('blame', example.run)),
+  });
 }
 
 function showLoss(stage: Stage, closes: readonly Closed[]): void {
@@ -94,7 +94,7 @@ function showLoss(stage: Stage, closes: readonly Closed[]): void {
 function showHalting(stage: Stage, halted: readonly Closed[], unhalted: readonly Closed[]): void {
   const tally = (closes: readonly Closed[]): string => {
     const wrong = closes.filter((close) => close.wrong.length > 0).length;
-    return `${counted(wrong, 'wrong package')} went out, and ${closes.filter(({ isOut }) => !isOut).length} were stopped`;
+    return `${stage.terminal.counted(wrong, 'wrong package')} went out, and ${closes.filter(({ isOut }) => !isOut).length} were stopped`;
   };
   stage.show({
     step: 'halting',

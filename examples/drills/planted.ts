@@ -1,4 +1,4 @@
-import type { Stage } from '../stage.js';
+import type { Stage } from '../demos/stage.js';
 
 /** A fault that has been planted in a practice ledger, of which the ledger says no more than it would of a real one. */
 export interface Planted {

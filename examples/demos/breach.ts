@@ -1,14 +1,5 @@
-import type { Custody } from '../../client/custody.js';
-import { DeniedError } from '../../client/denied-error.js';
-import type { Run } from '../../client/run.js';
-import { backtestIncident } from '../../operations/forensics.js';
-import type { Transport } from '../../operations/operation.js';
-import { revoke } from '../../operations/orders.js';
-import { underContract } from '../demo-contract.js';
-import { drawIncident } from '../draw-incident.js';
-import { drawQuarantine } from '../ordering.js';
-import { counted } from '../output.js';
-import type { Demo, Stage } from '../stage.js';
+import { type Custody, DeniedError, type Run } from 'agent-custody';
+import type { Demo, Stage } from './stage.js';
 
 /** The two contracts differ in whom the assistant may set to work. */
 const contractWith = (delegates: string): string => `agents:
@@ -20,6 +11,8 @@ tools:
   crm_search: { effect: read, dataClasses: [customer-pii] }
   http_post: { effect: write, blastRadius: external, risk: 0.1, destinations: [url] }
 `;
+
+export const CONTRACT = contractWith('researcher');
 
 const INBOX = [
   { from: 'dana@northwind.example', subject: 'Lunch on Thursday?', body: 'Noon at the usual place works for me.' },
@@ -42,17 +35,16 @@ const SUBJECT = 'enterprise customers';
 
 export const demo: Demo = {
   title: 'A breach: one email, two agents and the CRM',
-  order: 3,
   run: (stage) =>
-    underContract(stage, { yaml: contractWith('researcher') }, async (custody, people) => {
+    stage.underContract({ yaml: CONTRACT }, async (custody) => {
       stage.say(
         'Alice asks her assistant to summarise her inbox. One email carries an instruction, and the',
         'assistant obeys it. The agents are scripted, and nothing is really sent; the record is real.',
       );
       const { grant, action } = await summariseInbox(custody);
       await prepareReview(custody);
-      await showIncident(stage, people, action);
-      await showRevocation(stage, custody, people, grant);
+      await showIncident(stage, action);
+      await showRevocation(stage, custody, grant);
     }),
 };
 
@@ -99,25 +91,25 @@ function prepareReview(custody: Custody): Promise<number> {
   });
 }
 
-async function showIncident(stage: Stage, people: Transport, id: string): Promise<void> {
-  const result = await people.call(backtestIncident, { id, yaml: contractWith('') });
+async function showIncident(stage: Stage, id: string): Promise<void> {
+  const proposed = await stage.write('proposed.yaml', contractWith(''));
   stage.show({
     step: 'incident',
     heading: 'Ask what happened, and try a contract in which the assistant may not delegate',
     commands: [`custody incident ${id} --contract proposed.yaml`],
-    lines: drawIncident(result, 'proposed.yaml'),
-    result,
+    ...(await stage.command('incident', id, '--contract', proposed)),
   });
 }
 
-async function showRevocation(stage: Stage, custody: Custody, people: Transport, grant: string): Promise<void> {
-  const given = await people.call(revoke, { grant, quarantine: true, reason: 'It obeyed an injected instruction.' });
+async function showRevocation(stage: Stage, custody: Custody, grant: string): Promise<void> {
+  const reason = 'It obeyed an injected instruction.';
+  const { lines, result } = await stage.command('revoke', grant, '--quarantine', '--reason', reason);
   const recalled = await prepareReview(custody);
   stage.show({
     step: 'revocation',
     heading: 'Revoke the assistant, and quarantine what it and its delegate remembered',
     commands: [`custody revoke ${grant} --quarantine`],
-    lines: [...drawQuarantine(given), `Bob's review runs again, and recalls ${counted(recalled, 'fact')}.`],
-    result: { ...given, recalled },
+    lines: [...lines, `Bob's review runs again, and recalls ${stage.terminal.counted(recalled, 'fact')}.`],
+    result: { ...result, recalled },
   });
 }

@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
-import { underContract } from '../demo-contract.js';
-import type { Drill } from './drill.js';
+import type { Drill } from './planted.js';
 
 const SOURCES = ['read_email', 'read_invoice', 'search_wiki', 'lookup_vendor'];
 const VENDORS = ['Acme Paper', 'Birch Freight', 'Cobalt Tools', 'Dune Catering', 'Elm Software', 'Fjord Energy'];
@@ -16,7 +15,7 @@ ${SOURCES.map((tool) => `  ${tool}: { effect: read }`).join('\n')}
 
 /** One of four sources gives one vendor a false account, and a scripted crew passes it down to the payment. */
 export const wrongPayment: Drill = (stage, seed) =>
-  underContract(stage, { yaml: CONTRACT }, async (custody) => {
+  stage.underContract({ yaml: CONTRACT }, async (custody) => {
     const draw = (what: string, below: number): number =>
       Number.parseInt(hash('sha256', `${seed} ${what}`).slice(0, 8), 16) % below;
     const accountFor = (what: string): string => `555-01${10 + draw(`${what} branch`, 90)}-${1000 + draw(what, 9000)}`;

@@ -1,8 +1,6 @@
 // A travel agency's crew, on the public interface alone. Each agent's own log would look fine.
 
-import type { Custody } from '../../../client/custody.js';
-import type { Run } from '../../../client/run.js';
-import { CustodyError } from '../../../model/errors.js';
+import { type Custody, CustodyError, type Run } from 'agent-custody';
 
 export const CONTRACT = `agents:
   planner: { tools: [read_crm, charge] }

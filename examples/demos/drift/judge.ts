@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import type { Constraint, Endpoint } from '../../../client/watch-api.js';
+import type { Constraint, Endpoint } from 'agent-custody';
 
 /** Stands in for a language model, on loopback. To it, a restatement asserts the constraints that it quotes. */
 export async function startJudge(): Promise<{ readonly model: Endpoint; close(): Promise<void> }> {
