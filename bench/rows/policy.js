@@ -23,15 +23,10 @@ export async function* measure(bench) {
   const unit = 'calls/s';
   yield { variant: '100 rules', ...(await sideBySide(ROUNDS, usual, theirs)), unit, atLeast: 2 };
   yield { variant: '1,000 rules', ...(await sideBySide(ROUNDS, rateOf(many, ours(many)), usual)), unit, atLeast: 0.67 };
-
-  // Answers are remembered only for rules that compare an argument with a constant.
-  const tests = ['context.arguments.cents > context.arguments.limit', 'context.arguments.payee.country == "XX"'];
-  const unremembered = rateOf(few, ours(few, tests));
-  yield { variant: 'Cedar each time', ...(await sideBySide(ROUNDS, unremembered, theirs)), unit, atLeast: 2 };
 }
 
-function ours(tools, tests) {
-  const { policies } = compileContract(contractOf(tools, { tests }));
+function ours(tools) {
+  const { policies } = compileContract(contractOf(tools));
   return (tool, args) => policies.evaluate({ agent: 'clerk', tool, arguments: args, context: {} }).allowed;
 }
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeSecretFile } from '../ledger/secret-file.js';
 import { CustodyError } from '../model/errors.js';
-import { type Answer, type Signed, type Statement, signedBytes } from './signatures.js';
+import { type AnswerKind, type Signed, type Statement, signedBytes } from './signatures.js';
 
 // People's private keys, on the machine where they sign. A file is named for its public key, never for its person.
 
@@ -24,7 +24,7 @@ export function heldKey(data: string, enrolled: readonly string[]): string | und
   return enrolled.find((key) => existsSync(personKeyPath(data, key)));
 }
 
-export function signAs(data: string, enrolled: readonly string[], answer: Answer, statement: Statement): Signed {
+export function signAs(data: string, enrolled: readonly string[], answer: AnswerKind, statement: Statement): Signed {
   const key = heldKey(data, enrolled);
   if (key === undefined) {
     throw new CustodyError(

@@ -10,7 +10,7 @@ export type Statement =
 
 export type Signable = Entry<'action' | 'contract-proposal' | 'plan'>;
 
-export type Answer = 'approval' | 'rejection';
+export type AnswerKind = 'approval' | 'rejection';
 
 export interface Signed {
   /** An Ed25519 public key, in base64url. */
@@ -29,11 +29,11 @@ export function statementOf(origin: string, { kind, id, run = '', body, payloads
 }
 
 /** The first line keeps a rejection from passing as an approval, and either from passing as anything else. */
-export function signedBytes(answer: Answer, statement: Statement): Uint8Array {
+export function signedBytes(answer: AnswerKind, statement: Statement): Uint8Array {
   return utf8(`custody-${answer}-v1\n${canonicalJson(statement)}`);
 }
 
-export function isSigned(answer: Answer, statement: Statement, { key, signature }: Signed): boolean {
+export function isSigned(answer: AnswerKind, statement: Statement, { key, signature }: Signed): boolean {
   const [publicKey, bytes] = [decode(key, 'base64url'), decode(signature, 'base64url')];
   return publicKey?.length === 32 && !!bytes && verifyEd25519(publicKey, signedBytes(answer, statement), bytes);
 }

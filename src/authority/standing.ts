@@ -12,9 +12,9 @@ import { orderAgainst, type Restriction, type Subject, TENANT } from './restrict
 const NOW = Number.POSITIVE_INFINITY;
 
 /** A grant and those above it, the person's own first. */
-export type Chain = readonly Entry<'grant'>[];
+export type GrantChain = readonly Entry<'grant'>[];
 
-export async function chainOf(view: View, grant: Id | undefined): Promise<Chain> {
+export async function chainOf(view: View, grant: Id | undefined): Promise<GrantChain> {
   const chain: Entry<'grant'>[] = [];
   for (let id = grant; id !== undefined; id = chain.at(-1)?.grant) {
     const entry = await view.get(id);
@@ -27,29 +27,29 @@ export async function chainOf(view: View, grant: Id | undefined): Promise<Chain>
 }
 
 /** All on which a request's authority rests. */
-export interface Footing {
+export interface Authority {
   readonly person: Id;
-  readonly chain: Chain;
+  readonly chain: GrantChain;
   readonly run?: Entry<'trigger'>;
   /** An agent that is to act without a grant in the chain: one about to get its first, or one with no contract. */
   readonly agent?: Name;
 }
 
-/** Why nothing may be done on this footing, whatever it is. This holds even where the gate only observes. */
+/** Why nothing may be done on this authority, whatever it is. This holds even where the gate only observes. */
 export async function standingDenial(
   view: View & Partial<Pick<Transaction, 'unknownKind'>>,
-  footing: Footing,
+  authority: Authority,
 ): Promise<Denial | undefined> {
-  const { chain } = footing;
+  const { chain } = authority;
   if (view.unknownKind !== undefined) {
     const message = `The ledger holds "${view.unknownKind}" entries, which a newer Custody wrote. Upgrade this one.`;
     return { reason: 'unknown-kind', message };
   }
-  for (const [subject, since] of subjectsOf(footing)) {
+  for (const [subject, since] of subjectsOf(authority)) {
     const order = await orderAgainst(view, subject, since);
     if (order) return denialFrom(view, order);
   }
-  if (await disablingOf(view, footing)) {
+  if (await disablingOf(view, authority)) {
     return { reason: 'person-disabled', message: 'The person on whose behalf this agent acts was disabled.' };
   }
   const expired = chain.find(({ body }) => view.now >= body.expires);
@@ -61,16 +61,16 @@ export async function standingDenial(
 }
 
 /** Whether something that it rests on was revoked or has expired, so that no resumption would restore it. */
-export async function hasEnded(view: View, footing: Footing): Promise<boolean> {
-  if (footing.chain.some(({ body }) => view.now >= body.expires)) return true;
-  for (const [subject, since] of subjectsOf(footing)) {
+export async function hasEnded(view: View, authority: Authority): Promise<boolean> {
+  if (authority.chain.some(({ body }) => view.now >= body.expires)) return true;
+  for (const [subject, since] of subjectsOf(authority)) {
     if ((await orderAgainst(view, subject, since))?.kind === 'revocation') return true;
   }
-  return (await disablingOf(view, footing))?.kind === 'revocation';
+  return (await disablingOf(view, authority))?.kind === 'revocation';
 }
 
-/** All that an order can name to bar this footing, each with the position from which its authority dates. */
-function subjectsOf({ chain, run, agent }: Footing): [Subject, since: number][] {
+/** All that an order can name to bar this authority, each with the position from which its authority dates. */
+function subjectsOf({ chain, run, agent }: Authority): [Subject, since: number][] {
   const subjects: [Subject, since: number][] = [[TENANT, NOW]];
   if (run) subjects.push([{ type: 'run', id: run.id }, run.seq]);
   if (agent) subjects.push([{ type: 'agent', id: agent }, NOW]);
@@ -79,7 +79,7 @@ function subjectsOf({ chain, run, agent }: Footing): [Subject, since: number][] 
   return subjects;
 }
 
-async function disablingOf(view: View, { person, chain, run }: Footing): Promise<Restriction['block']> {
+async function disablingOf(view: View, { person, chain, run }: Authority): Promise<Restriction['block']> {
   return disabling(view, await humanOf(view, person), (chain[0] ?? run)?.seq ?? NOW);
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Answer } from '../authority/signatures.js';
+import type { AnswerKind } from '../authority/signatures.js';
 import { sendSigned, signAndAnswer } from '../client/signing.js';
 import type { CustodyError } from '../model/errors.js';
 import { getHeldPlan } from '../operations/workflows.js';
@@ -11,7 +11,7 @@ import { groups, optionsOf } from './options.js';
 import { answer, counted } from './output.js';
 
 /** What `approve` and `reject` share. */
-export function defineAnswer(program: Command, name: string, description: string, kind: Answer): void {
+export function defineAnswer(program: Command, name: string, description: string, kind: AnswerKind): void {
   const command = program
     .command(name)
     .description(description)

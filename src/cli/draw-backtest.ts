@@ -1,5 +1,5 @@
-import type { Share } from '../gate/review-share.js';
 import type { Change, Summary } from '../investigate/backtest/backtest.js';
+import type { Share } from '../investigate/review-share.js';
 import { showName } from './draw-step.js';
 import { brief, counted, paint, percent, print, safe } from './output.js';
 import { printTable } from './table.js';

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { signAs } from '../authority/key-ring.js';
-import type { Answer, Statement } from '../authority/signatures.js';
+import type { AnswerKind, Statement } from '../authority/signatures.js';
 import { answerProposal, getApproval } from '../operations/approvals.js';
 import type { Transport } from '../operations/operation.js';
 import { getPerson } from '../operations/people.js';
@@ -8,7 +8,7 @@ import { getPerson } from '../operations/people.js';
 export interface Answering {
   /** The id of a held action or proposed contract, or a unique prefix of it. */
   readonly proposal: string;
-  readonly answer: Answer;
+  readonly answer: AnswerKind;
   /** Needed unless the transport's token is the person's own. */
   readonly as?: string;
   readonly reason?: string;

@@ -1,3 +1,4 @@
+import type { Denied } from '../authority/refusals.js';
 import { childOf } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { everyEntry, type View } from '../ledger/view.js';
@@ -7,7 +8,6 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import type { Denial, DenialReason } from '../model/reasons.js';
-import type { Denied } from './refusals.js';
 
 /** Where an action stands, for the agent that proposed it. */
 export type Progress =

@@ -1,3 +1,4 @@
+import { contextAround, contextDenial, type RunContext } from '../authority/context.js';
 import type { InForce } from '../authority/in-force.js';
 import { actorFor, type Caller } from '../authority/tokens.js';
 import type { Contract } from '../contract/contract.js';
@@ -10,12 +11,11 @@ import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import type { Denial } from '../model/reasons.js';
 import { about, deny, type Progress, progressOf, requireAction } from './actions.js';
+import { approvalsFor } from './approvals.js';
 import type { Cost } from './argument-keys.js';
 import { chargesFor } from './budgets.js';
 import { type Clearance, clear } from './clearance.js';
-import { type Context, contextAround, contextDenial } from './context.js';
 import { CONTRACT_CHANGED, recordLapse } from './lapses.js';
-import { approvalsFor } from './signers.js';
 
 /** For a tool that an observing contract does not declare. */
 const UNDECLARED_TIMEOUT_MS = 300_000;
@@ -85,7 +85,7 @@ interface Ready {
 
 async function lostFooting(
   transaction: Transaction,
-  context: Context,
+  context: RunContext,
   proposal: Entry<'action'>,
 ): Promise<Denial | undefined> {
   return context.inForce?.entry.id === proposal.body.contract ? contextDenial(transaction, context) : CONTRACT_CHANGED;
@@ -94,7 +94,7 @@ async function lostFooting(
 /** Undefined while approvals are missing. Budgets and policies wait for them: what counts is the moment of admission. */
 async function readiness(
   view: View,
-  context: Context,
+  context: RunContext,
   action: Action,
   untrustedDestination: boolean | undefined,
 ): Promise<Ready | Denial | undefined> {
@@ -124,7 +124,7 @@ function outgrownBy({ permit }: Clearance, { thresholds }: Contract, { body }: E
 }
 
 /** The answer for an executor that lost the first. If its authority has ended since, the tool must not start now. */
-export async function admittedAgain(transaction: Transaction, context: Context, action: Action): Promise<Progress> {
+export async function admittedAgain(transaction: Transaction, context: RunContext, action: Action): Promise<Progress> {
   const { id } = action.proposal;
   if (outcomeOf(action, transaction.now) !== 'pending') {
     return {
@@ -152,7 +152,7 @@ interface Admitting extends Ready {
 
 export function appendAdmission(
   transaction: Transaction,
-  { chain, inForce }: Context,
+  { chain, inForce }: RunContext,
   proposal: Entry<'action'>,
   { id, actor, attempt, approvals, costs }: Admitting,
 ): void {

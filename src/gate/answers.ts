@@ -1,6 +1,7 @@
+import { contextAround } from '../authority/context.js';
 import { type Member, memberOf } from '../authority/enrolment.js';
 import { type InForce, requireContract } from '../authority/in-force.js';
-import { type Answer, isSigned, type Signable, type Signed } from '../authority/signatures.js';
+import { type AnswerKind, isSigned, type Signable, type Signed } from '../authority/signatures.js';
 import { standingDenial } from '../authority/standing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -10,12 +11,11 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { about, actionOf, deny } from './actions.js';
-import { contextAround } from './context.js';
+import { barTo, type Quorum, quorumOfHeld, statementFor, validApprovals } from './approvals.js';
 import { countersign, openProposals } from './contract-changes.js';
-import { barTo, type Quorum, quorumOfHeld, statementFor, validApprovals } from './signers.js';
 
 export interface Answering extends Signed {
-  readonly answer: Answer;
+  readonly answer: AnswerKind;
   /** The held action or plan, or the proposed contract. */
   readonly proposal: Id;
   readonly person: Id;

@@ -1,4 +1,4 @@
-import type { Chain } from '../authority/standing.js';
+import type { GrantChain } from '../authority/standing.js';
 import type { Budget } from '../contract/contract.js';
 import type { Fold, View } from '../ledger/view.js';
 import type { Body } from '../model/entry.js';
@@ -58,7 +58,7 @@ export function overBudget({ budget, amount }: Cost, spent: bigint, max: number)
 }
 
 /** The whole tree shares the account of its root. A grant with a lower allowance has one too, for its own subtree. */
-function accountsOf(chain: Chain, { name, max }: Budget): { id: Id; max: number }[] {
+function accountsOf(chain: GrantChain, { name, max }: Budget): { id: Id; max: number }[] {
   const lower = chain.flatMap(
     ({ id, body }) => body.budgets?.filter(({ budget }) => budget === name).map(({ max }) => ({ id, max })) ?? [],
   );
@@ -69,7 +69,7 @@ function keyOf(view: View, { budget, by }: Cost): Id | null {
   return by === undefined ? null : view.digest('budget', budget.name, by);
 }
 
-export async function budgetDenial(view: View, chain: Chain, costs: readonly Cost[]): Promise<Denial | undefined> {
+export async function budgetDenial(view: View, chain: GrantChain, costs: readonly Cost[]): Promise<Denial | undefined> {
   for (const cost of costs) {
     const keys = new Set([null, keyOf(view, cost)]);
     for (const { id, max } of accountsOf(chain, cost.budget)) {
@@ -86,7 +86,7 @@ export async function budgetDenial(view: View, chain: Chain, costs: readonly Cos
 /** The charges for an admission's body, and their keys for its payload. */
 export function chargesFor(
   view: View,
-  chain: Chain,
+  chain: GrantChain,
   costs: readonly Cost[],
 ): { charges: Body<'admission'>['charges']; keys: (Id | null)[] | undefined } {
   const charges = costs.map(({ budget, amount }) => ({

@@ -1,9 +1,9 @@
+import type { RunContext } from '../authority/context.js';
 import { memberOf } from '../authority/enrolment.js';
 import type { Contract, Tool } from '../contract/contract.js';
 import type { View } from '../ledger/view.js';
 import { type ArgumentKeys, argumentKeys } from './argument-keys.js';
 import { budgetDenial } from './budgets.js';
-import type { Context } from './context.js';
 import { applyPolicies, type Breach, type Call, type Permit, reach } from './verdict.js';
 
 /** A call that is within its grants, its budgets and the policies. */
@@ -16,7 +16,7 @@ export interface Clearance extends ArgumentKeys {
 export async function clear(
   view: View,
   contract: Contract,
-  { chain, person }: Context,
+  { chain, person }: RunContext,
   proposed: Pick<Call, 'tool' | 'arguments' | 'untrustedDestination'> & { readonly isRetry?: boolean },
 ): Promise<Clearance | Breach> {
   const call = { ...proposed, chain: chain.map(({ body }) => body), roles: (await memberOf(view, person)).roles };

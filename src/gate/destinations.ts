@@ -1,5 +1,7 @@
 // `context.untrustedDestination` takes a search of the run, which is too slow for the lock. So a request first asks,
 // under the lock, whether a search is due. If one is, it searches outside, and then comes back with the answer.
+
+import { contextDenial, contextOf } from '../authority/context.js';
 import { contractInForce, type InForce } from '../authority/in-force.js';
 import type { Caller } from '../authority/tokens.js';
 import { argumentAt } from '../contract/argument-path.js';
@@ -14,9 +16,8 @@ import type { Json } from '../model/json.js';
 import type { Trust } from '../origins/untrusted.js';
 import { requireAction } from './actions.js';
 import { isExecutorOf, mayRetry } from './admit.js';
-import { contextDenial, contextOf } from './context.js';
+import { approvalsFor } from './approvals.js';
 import type { Proposal } from './proposal.js';
-import { approvalsFor } from './signers.js';
 
 /** A search that must be made before the policies can judge a call. */
 export interface Search {

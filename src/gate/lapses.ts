@@ -4,7 +4,7 @@ import type { Transaction } from '../ledger/transaction.js';
 import { type Action, isWaiting, outcomeOf } from '../model/action.js';
 import type { Denial } from '../model/reasons.js';
 import { about, actionOf, deny, EXPIRED } from './actions.js';
-import { approvalsFor } from './signers.js';
+import { approvalsFor } from './approvals.js';
 
 export const CONTRACT_CHANGED: Denial = {
   reason: 'contract-changed',

@@ -8,7 +8,11 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { about, requireAction } from './actions.js';
 import { isExecutorOf } from './admit.js';
-import type { Recorded } from './reporting.js';
+
+export interface Recorded {
+  readonly status: 'recorded';
+  readonly id: Id;
+}
 
 export interface Ending {
   readonly action: Id;

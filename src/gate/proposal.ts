@@ -1,8 +1,8 @@
+import { nameAmong, type RunContext, type Whereabouts } from '../authority/context.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Basis, Body, Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import { type Context, nameAmong, type Whereabouts } from './context.js';
 import type { Keys } from './index-gate.js';
 import type { Audit, Verdict } from './verdict.js';
 
@@ -32,7 +32,7 @@ interface Judged extends Pick<Body<'action'>, 'executor' | 'expires'> {
 
 export function appendAction(
   transaction: Transaction,
-  { links, inForce }: Context,
+  { links, inForce }: RunContext,
   proposal: Proposal,
   { basis, verdict, executor, expires, keys }: Judged,
 ): Entry<'action'> {

@@ -1,3 +1,4 @@
+import { basisUnder, contextDenial, contextOf, earlierCopy, type RunContext } from '../authority/context.js';
 import type { InForce } from '../authority/in-force.js';
 import { restrict } from '../authority/restrictions.js';
 import type { Caller } from '../authority/tokens.js';
@@ -12,12 +13,11 @@ import { canonicalJson } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
 import { about, actionOf, type Progress, progressOf } from './actions.js';
 import { admittedAgain, appendAdmission } from './admit.js';
+import { noApprover } from './approvals.js';
 import type { Cost } from './argument-keys.js';
 import { clear } from './clearance.js';
-import { basisUnder, type Context, contextDenial, contextOf, earlierCopy } from './context.js';
 import { sameBusinessKey, sameCall } from './index-gate.js';
 import { appendAction, type Proposal } from './proposal.js';
-import { noApprover } from './signers.js';
 import { type Verdict, weigh } from './verdict.js';
 
 /** Records a call with the verdict on it, and admits it if nothing need be waited for. */
@@ -37,7 +37,7 @@ export async function propose(transaction: Transaction, caller: Caller, proposal
 
 async function judge(
   transaction: Transaction,
-  context: Context,
+  context: RunContext,
   inForce: InForce,
   proposal: Proposal,
 ): Promise<Progress> {
@@ -78,7 +78,7 @@ async function judge(
 
 async function reachVerdict(
   view: View,
-  context: Context,
+  context: RunContext,
   { contract }: InForce,
   proposal: Proposal,
 ): Promise<{ verdict: Verdict; costs: readonly Cost[]; business?: Id }> {
@@ -103,12 +103,12 @@ async function isDuplicate(view: View, business: Id | undefined): Promise<boolea
   return false;
 }
 
-function callKey(view: View, { links }: Context, proposal: Proposal): Id {
+function callKey(view: View, { links }: RunContext, proposal: Proposal): Id {
   return view.digest('call', links.grant ?? '', proposal.tool, canonicalJson(proposal.arguments));
 }
 
 /** One that the committer has taken counts until its end is known, so that asking again cannot bring a second effect. */
-async function identicalHeld(view: View, context: Context, proposal: Proposal): Promise<Progress | undefined> {
+async function identicalHeld(view: View, context: RunContext, proposal: Proposal): Promise<Progress | undefined> {
   const earlier = await view.fold(sameCall(callKey(view, context, proposal)), latestEntry);
   if (!isKind(earlier, 'action')) return undefined;
   const action = await actionOf(view, earlier);
@@ -116,19 +116,19 @@ async function identicalHeld(view: View, context: Context, proposal: Proposal): 
   return isOpen && (isWaiting(action) || earlier.body.executor === 'committer') ? progressOf(view, action) : undefined;
 }
 
-function suspend(transaction: Transaction, { links }: Context, { contract }: InForce, action: Id): Promise<Entry> {
+function suspend(transaction: Transaction, { links }: RunContext, { contract }: InForce, action: Id): Promise<Entry> {
   const subject =
     contract.onViolation === 'suspend-agent' ? links.actor : ({ type: 'grant', id: links.grant } as const);
   return restrict(transaction, 'suspension', { subject, actor: SYSTEM, causes: [action] });
 }
 
-function denyOutright(transaction: Transaction, context: Context, proposal: Proposal, denial: Denial): Progress {
+function denyOutright(transaction: Transaction, context: RunContext, proposal: Proposal, denial: Denial): Progress {
   appendAction(transaction, context, proposal, { basis: 'enforced', verdict: { verdict: 'denied', ...denial } });
   return { status: 'denied', id: proposal.id, ...denial };
 }
 
 /** Without a contract there is nothing to judge by, and the call is only recorded. */
-function report(transaction: Transaction, context: Context, proposal: Proposal): Progress {
+function report(transaction: Transaction, context: RunContext, proposal: Proposal): Progress {
   appendAction(transaction, context, proposal, { basis: 'reported' });
   return { status: 'admitted', id: proposal.id };
 }
@@ -148,7 +148,7 @@ function refuseWrongExecutor(inForce: InForce | undefined, { tool, committerOnly
 /** A lost reply is given again, but an admission only while it is unused and its authority stands. */
 async function repeat(
   transaction: Transaction,
-  context: Context,
+  context: RunContext,
   copy: Entry<'action'>,
   proposal: Proposal,
 ): Promise<Progress> {

@@ -1,3 +1,4 @@
+import { contextOf, earlierCopy, type Whereabouts } from '../authority/context.js';
 import { standingDenial } from '../authority/standing.js';
 import type { Caller } from '../authority/tokens.js';
 import type { Transaction } from '../ledger/transaction.js';
@@ -6,7 +7,6 @@ import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { actionOf, type Progress, progressOf } from './actions.js';
 import { admittedAgain } from './admit.js';
-import { contextOf, earlierCopy, type Whereabouts } from './context.js';
 
 /** A read is recorded as an action of this name, so that whatever looks at tools' results sees what was read too. */
 export const READ = 'resources/read';

@@ -1,7 +1,7 @@
 import { memberOf } from '../authority/enrolment.js';
 import type { InForce } from '../authority/in-force.js';
 import { classBeyond } from '../authority/narrowing.js';
-import { type Footing, standingDenial } from '../authority/standing.js';
+import { type Authority, standingDenial } from '../authority/standing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import type { Actor, Entry } from '../model/entry.js';
@@ -9,7 +9,7 @@ import type { Id } from '../model/ids.js';
 import type { Denial } from '../model/reasons.js';
 
 /** Where an agent stands, as the gate has established it. `links.parent` is its place in the run. */
-export interface Standpoint extends Footing {
+export interface Standpoint extends Authority {
   readonly run: Entry<'trigger'>;
   readonly inForce?: InForce;
   readonly links: {

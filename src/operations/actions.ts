@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { contextOf } from '../authority/context.js';
 import { contractInForce } from '../authority/in-force.js';
 import { shownName } from '../authority/people.js';
 import type { Caller } from '../authority/tokens.js';
 import type { Progress } from '../gate/actions.js';
 import { claim } from '../gate/admit.js';
 import { audit, hasSayIn, NO_AUDIT } from '../gate/auditor.js';
-import { contextOf } from '../gate/context.js';
 import { type Search, searchBeforeAdmission, searchBeforeProposal, searchDestinations } from '../gate/destinations.js';
 import { recordOutcome } from '../gate/outcomes.js';
 import { ownCommit } from '../gate/own-commit.js';

@@ -1,8 +1,8 @@
 // What a workflow's driver asks. Each move is checked under the lock against the run's state machine.
 import { z } from 'zod';
+import { contextOf } from '../authority/context.js';
 import { shownName } from '../authority/people.js';
 import { audit, hasSayIn, NO_AUDIT } from '../gate/auditor.js';
-import { contextOf } from '../gate/context.js';
 import { searchDestinations } from '../gate/destinations.js';
 import type { Audit } from '../gate/verdict.js';
 import { recordable } from '../ledger/content.js';

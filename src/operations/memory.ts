@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { earlierCopy } from '../gate/context.js';
+import { earlierCopy } from '../authority/context.js';
 import { recordable } from '../ledger/content.js';
 import { childOf } from '../ledger/indexing.js';
 import { refuseAccess } from '../memory/access.js';

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { contextOf, earlierCopy } from '../gate/context.js';
-import { recordModelCall, withPayloads } from '../gate/reporting.js';
+import { contextOf, earlierCopy } from '../authority/context.js';
 import { recordable } from '../ledger/content.js';
 import { refuseAccess } from '../memory/access.js';
 import { amendObjectives, briefAt, briefOf, recordRefresh } from '../memory/objectives.js';
@@ -12,6 +11,7 @@ import { actingPerson, actorOf, as } from './acting.js';
 import { content, declaredName, denied, id, name, recorded, reference, requestId } from './fields.js';
 import { brief, constraintChanges, constraintText, modelCall } from './objective-fields.js';
 import { operation } from './operation.js';
+import { recordModelCall, withPayloads } from './reporting.js';
 import { asAgent, placed, agentRoles as roles } from './standpoint.js';
 
 const changes = z

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import * as restrictions from '../authority/restrictions.js';
-import { dispatchedUnder } from '../gate/dispatched.js';
+import { dispatchedUnder } from '../investigate/exposure/dispatched.js';
 import { prepareQuarantine } from '../investigate/exposure/quarantine.js';
 import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';

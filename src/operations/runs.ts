@@ -1,13 +1,12 @@
 import { z } from 'zod';
+import { contextOf } from '../authority/context.js';
+import { type Passing, pass } from '../authority/delegating.js';
+import { type Granted, grantStanding } from '../authority/granting.js';
 import { contractInForce } from '../authority/in-force.js';
 import { toolsOf } from '../authority/narrowing.js';
+import * as runs from '../authority/runs.js';
 import { chainOf } from '../authority/standing.js';
 import type { Caller } from '../authority/tokens.js';
-import { contextOf } from '../gate/context.js';
-import { type Passing, pass } from '../gate/delegating.js';
-import { type Granted, grantStanding } from '../gate/granting.js';
-import { recordDecision, recordModelCall, recordPlain, withPayloads } from '../gate/reporting.js';
-import * as runs from '../gate/runs.js';
 import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { amendObjectives, briefAt, briefReceiver } from '../memory/objectives.js';
@@ -16,6 +15,7 @@ import { stepKinds } from '../model/kinds/steps.js';
 import { causes, content, denied, granted, id, name, narrowing, recorded, requestId, whereabouts } from './fields.js';
 import { brief, carries, constraintChanges, constraints, modelCall } from './objective-fields.js';
 import { operation } from './operation.js';
+import { recordDecision, recordModelCall, recordPlain, withPayloads } from './reporting.js';
 
 // An admin's token can record for any person and agent. Under a contract, only a grant's token can act.
 const roles = ['agent', 'admin'] as const;

@@ -1,4 +1,4 @@
-import { contextOf, earlierCopy, type Whereabouts } from '../gate/context.js';
+import { contextOf, earlierCopy, type Whereabouts } from '../authority/context.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Standpoint } from '../memory/access.js';
 import type { Entry, Kind } from '../model/entry.js';

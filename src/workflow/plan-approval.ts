@@ -1,5 +1,5 @@
 import { requireContract } from '../authority/in-force.js';
-import { type Quorum, validApprovals } from '../gate/signers.js';
+import { type Quorum, validApprovals } from '../gate/approvals.js';
 import { childOf } from '../ledger/indexing.js';
 import { everyEntry, type View } from '../ledger/view.js';
 import type { Entry } from '../model/entry.js';

@@ -2,7 +2,7 @@ import { requireContract } from '../authority/in-force.js';
 import { chainOf, standingDenial } from '../authority/standing.js';
 import { requireAction } from '../gate/actions.js';
 import { isHeld } from '../gate/answers.js';
-import { approvalsFor } from '../gate/signers.js';
+import { approvalsFor } from '../gate/approvals.js';
 import { childOf } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -62,8 +62,8 @@ export async function readJournal(view: View, opening: Opening): Promise<Journal
 
 /** Why nothing may be done in the run. A view that only reads knows of no unknown kind, and the lock has the last word. */
 export async function denialOf(view: View, { trigger }: Opening): Promise<Denial | undefined> {
-  const footing = { run: trigger, person: trigger.body.person as Id, chain: await chainOf(view, trigger.grant) };
-  return standingDenial(view as Transaction, footing);
+  const authority = { run: trigger, person: trigger.body.person as Id, chain: await chainOf(view, trigger.grant) };
+  return standingDenial(view as Transaction, authority);
 }
 
 export function isPassing({ reason }: Pick<Denial, 'reason'>): boolean {

@@ -100,7 +100,7 @@ test('a fraction gets the exact answer or an error', () => {
   compare(quarter, (outcome, exact) => expect([exact, 'error']).toContain(outcome));
 });
 
-test('a result is reused only for text that a pattern treats alike', () => {
+test('a pattern matches the same texts as in Cedar alone', () => {
   const pattern = fc.string({ unit: fc.constantFrom('x', 'y', '😀', '*', '*', '\\*'), maxLength: 5 });
   const texts = fc.array(fc.string({ unit: fc.constantFrom('x', 'x', 'y', '😀', '*'), maxLength: 4 }), {
     minLength: 30,

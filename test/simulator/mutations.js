@@ -74,11 +74,16 @@ const TABLE = {
     ],
   ],
   'two keys': [
-    ['one approval is always enough', 'gate/signers.js', 'valid.length >= quorum.count', 'valid.length > 0'],
-    ["the run's own person may approve", 'gate/signers.js', 'approvals.allowOwn ? undefined : requester', 'undefined'],
+    ['one approval is always enough', 'gate/approvals.js', 'valid.length >= quorum.count', 'valid.length > 0'],
+    [
+      "the run's own person may approve",
+      'gate/approvals.js',
+      'approvals.allowOwn ? undefined : requester',
+      'undefined',
+    ],
     [
       'a role is not checked again at admission',
-      'gate/signers.js',
+      'gate/approvals.js',
       'counted.has(key) || barTo(member, quorum)',
       'counted.has(key)',
     ],

@@ -2,7 +2,7 @@ import { DECLARED_NAME_PATTERN } from '../../model/names.js';
 import { NAME_RULE } from '../fields.js';
 import { choice, type LineMistake, quoted } from '../mistakes.js';
 import { checkArgument, checkName, type Declared } from '../references.js';
-import { FACTS } from './facts.js';
+import { FACTS } from './context.js';
 import { indexByTool, type Rule } from './rule.js';
 import type { Survey, Use } from './uses.js';
 

@@ -1,9 +1,14 @@
 import type { CedarValueJson, Context } from '@cedar-policy/cedar-wasm/nodejs';
 import { isObject, type JsonObject } from '../../model/json.js';
-import { type Comparison, ESCAPE_KEYS, type Probe, type Use } from './uses.js';
+import { type Comparison, ESCAPE_KEYS, type Use } from './uses.js';
 
 // Cedar has no fractions and no null, and converting a context costs more than evaluating it. So a request is cut
 // down to what the policies read, and each value is replaced by one for which they give the same answers.
+
+/** What the gate tells policies in `context`, beside `arguments`. A policy that reads anything else is a mistake. */
+export const FACTS = ['depth', 'roles', 'untrustedDestination'] as const;
+
+export type Fact = (typeof FACTS)[number];
 
 /** Cedar's JSON reader throws at 128 levels. */
 export const MAX_POLICY_NESTING = 64;
@@ -15,56 +20,44 @@ export const STAND_IN_TYPE = 'ipaddr';
 const NULL: CedarValueJson = { __entity: { type: 'Json', id: 'null' } };
 
 /** All that a set of policies does with one value. */
-export type Reading = {
-  readonly members: Map<string, Reading>;
+export type Usage = {
+  readonly members: Map<string, Usage>;
   readonly comparisons: Comparison[];
-  readonly probes: Probe[];
   decimal: boolean;
   whole: boolean;
-  /** Some use is neither a comparison nor a probe. */
-  unprobed: boolean;
 };
 
-export function readingOf(uses: readonly Use[]): Reading {
-  const unread = (): Reading => ({
-    members: new Map(),
-    comparisons: [],
-    probes: [],
-    decimal: false,
-    whole: false,
-    unprobed: false,
-  });
+export function usageOf(uses: readonly Use[]): Usage {
+  const unread = (): Usage => ({ members: new Map(), comparisons: [], decimal: false, whole: false });
   const root = unread();
   for (const use of uses) {
-    let reading = root;
+    let usage = root;
     for (const key of use.path) {
-      const member = reading.members.get(key) ?? unread();
-      reading.members.set(key, member);
-      reading = member;
+      const member = usage.members.get(key) ?? unread();
+      usage.members.set(key, member);
+      usage = member;
     }
-    if (use.as === 'integer') reading.comparisons.push(use.comparison);
-    else if (use.as !== 'surface') reading[use.as] = true;
-    if ('probe' in use && use.probe) reading.probes.push(use.probe);
-    else if (use.as === 'whole' || use.as === 'decimal') reading.unprobed = true;
+    if (use.as === 'integer') usage.comparisons.push(use.comparison);
+    else if (use.as !== 'surface') usage[use.as] = true;
   }
   return root;
 }
 
 /** Throws if a value that the policies read cannot be given to Cedar. */
-export function cedarContext(context: JsonObject, reading: Reading): Context {
-  return asRead(context, reading, 0) as Context;
+export function cedarContext(context: JsonObject, usage: Usage): Context {
+  return asRead(context, usage, 0) as Context;
 }
 
-function asRead(value: unknown, reading: Reading, depth: number): CedarValueJson {
-  if (reading.whole) return asWhole(value, depth);
+function asRead(value: unknown, usage: Usage, depth: number): CedarValueJson {
+  if (usage.whole) return asWhole(value, depth);
   if (typeof value === 'number' && Number.isFinite(value)) {
-    return (reading.decimal ? asDecimal(value) : asInteger(value, reading.comparisons)) ?? standIn(value);
+    return (usage.decimal ? asDecimal(value) : asInteger(value, usage.comparisons)) ?? standIn(value);
   }
   if (Array.isArray(value)) return [];
   if (!isObject(value)) return asWhole(value, depth);
   checkDepth(depth);
   const members: [string, CedarValueJson][] = [];
-  for (const [key, inner] of reading.members) {
+  for (const [key, inner] of usage.members) {
     if (Object.hasOwn(value, key) && isPresent(value[key])) members.push([key, asRead(value[key], inner, depth + 1)]);
   }
   return asRecord(members);
@@ -93,7 +86,7 @@ function asInteger(value: number, comparisons: readonly Comparison[]): number | 
   );
 }
 
-export function holds(value: number, { operator, literal }: Comparison): boolean {
+function holds(value: number, { operator, literal }: Comparison): boolean {
   if (operator === '==' || operator === '!=') return (value === literal) === (operator === '==');
   if (value === literal) return operator.endsWith('=');
   return value < literal === operator.startsWith('<');

@@ -1,10 +1,9 @@
-import type { Context, DetailedError, Response } from '@cedar-policy/cedar-wasm/nodejs';
+import type { DetailedError, Response } from '@cedar-policy/cedar-wasm/nodejs';
 import { messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
-import { asText, cedarContext, type Reading, readingOf, STAND_IN_TYPE } from './context.js';
+import type { Fact } from './context.js';
+import { asText, cedarContext, STAND_IN_TYPE, type Usage, usageOf } from './context.js';
 import { authorize, type PolicySet, policySetOf } from './engine.js';
-import type { Fact } from './facts.js';
-import { likenessOf } from './likeness.js';
 import { indexByTool, type Rule } from './rule.js';
 
 export type PolicyRequest = {
@@ -36,15 +35,7 @@ export type Policies = {
 export const allowEverything: Policies = { evaluate: () => ({ allowed: true }), reads: () => false };
 
 /** The rules that can match one tool. Cedar knows each by its position in `rules`. */
-type Slice = {
-  readonly rules: readonly Rule[];
-  readonly set: PolicySet;
-  readonly reading: Reading;
-  /** Cedar's answers, by agent, tool and likeness. */
-  readonly results: Map<string, PolicyResult>;
-};
-
-const RESULTS_PER_SLICE = 256;
+type Slice = { readonly rules: readonly Rule[]; readonly set: PolicySet; readonly usage: Usage };
 
 export function policiesOf(rules: readonly Rule[], tools: ReadonlySet<string>): Policies {
   const rulesFor = indexByTool(rules);
@@ -69,8 +60,8 @@ export function policiesOf(rules: readonly Rule[], tools: ReadonlySet<string>): 
       }
     },
     reads(tool, fact) {
-      const { reading } = sliceFor(tool);
-      return reading.whole || reading.members.has(fact);
+      const { usage } = sliceFor(tool);
+      return usage.whole || usage.members.has(fact);
     },
   };
 }
@@ -79,31 +70,16 @@ function sliceOf(rules: readonly Rule[]): Slice {
   return {
     rules,
     set: policySetOf(rules.map((rule, position) => [String(position), rule.text])),
-    reading: readingOf(rules.flatMap((rule) => rule.uses)),
-    results: new Map(),
+    usage: usageOf(rules.flatMap((rule) => rule.uses)),
   };
 }
 
-function evaluate(slice: Slice, request: PolicyRequest): PolicyResult {
-  const context = cedarContext({ ...request.context, arguments: request.arguments }, slice.reading);
-  const likeness = likenessOf(context, slice.reading);
-  if (likeness === undefined) return askCedar(slice, request, context);
-  const key = JSON.stringify([request.agent, request.tool, likeness]);
-  let result = slice.results.get(key);
-  if (result === undefined) {
-    result = Object.freeze(askCedar(slice, request, context));
-    if (slice.results.size === RESULTS_PER_SLICE) slice.results.clear();
-    slice.results.set(key, result);
-  }
-  return result;
-}
-
-function askCedar({ rules, set }: Slice, request: PolicyRequest, context: Context): PolicyResult {
+function evaluate({ rules, set, usage }: Slice, request: PolicyRequest): PolicyResult {
   const response = authorize(set, {
     principal: { type: 'Agent', id: asText(request.agent) },
     action: { type: 'Action', id: asText(request.tool) },
     resource: { type: 'Tool', id: request.tool },
-    context,
+    context: cedarContext({ ...request.context, arguments: request.arguments }, usage),
   });
   return resultOf(response, rules);
 }

@@ -7,18 +7,14 @@ export type Operator = '<' | '<=' | '>' | '>=' | '==' | '!=';
 /** `value operator literal`, where the literal is a whole number. */
 export type Comparison = { readonly operator: Operator; readonly literal: number };
 
-/** A test of text or a list against a literal. `like` holds the pieces between a pattern's wildcards. */
-export type Probe =
-  { readonly equals: string } | { readonly like: readonly string[] } | { readonly contains: string | number | boolean };
-
 /** One place where a policy reads `context`. */
 export type Use = { readonly path: readonly string[] } & (
   | { readonly as: 'integer'; readonly comparison: Comparison }
   | { readonly as: 'decimal' }
   /** Tested with `has`, or for equality with a literal that is not a number: what is inside it cannot matter. */
-  | { readonly as: 'surface'; readonly probe?: Probe }
-  /** Anything else, so all of the value may matter. With a probe, only its outcome does. */
-  | { readonly as: 'whole'; readonly probe?: Probe }
+  | { readonly as: 'surface' }
+  /** Anything else, so all of the value may matter. */
+  | { readonly as: 'whole' }
 );
 
 export type Entity = { readonly type: string; readonly id?: string };
@@ -110,7 +106,6 @@ function noteUses(operator: string, operands: Expr, survey: Survey): Expr[] | un
     if (path === undefined || !literals.every((literal) => 'Value' in literal)) return undefined;
     uses.push({ path, as: 'surface' });
     for (const { Value: literal } of literals) {
-      if (typeof literal === 'string') uses.push({ path, as: 'surface', probe: { equals: literal } });
       if (typeof literal === 'number') uses.push({ path, as: 'integer', comparison: { operator: compare, literal } });
     }
     return literals;
@@ -124,26 +119,12 @@ function noteUses(operator: string, operands: Expr, survey: Survey): Expr[] | un
     return path && [];
   }
   if (operator === 'contains' && left.Set) return noteComparisons(right, '==', left.Set);
-  const probe = probeOf(operator, operands);
-  const probed = probe && pathOf(left);
-  if (probed !== undefined) {
-    uses.push({ path: probed, as: 'whole', probe });
-    return right ? [right] : [];
-  }
   if (!Object.hasOwn(MIRRORED, operator)) return undefined;
   const compare = operator as Operator;
   const sides: Expr[] = [left, right];
   const isDecimal = sides.some((side) => side.decimal) && sides.every((side) => side.decimal || pathOf(side));
   if (isDecimal && (compare === '==' || compare === '!=')) return sides.flatMap(noteDecimal);
   return noteComparisons(left, compare, [right]) ?? noteComparisons(right, MIRRORED[compare], [left]);
-}
-
-function probeOf(operator: string, { right, pattern }: Expr): Probe | undefined {
-  if (operator === 'contains' && 'Value' in right && typeof right.Value !== 'object') return { contains: right.Value };
-  if (operator !== 'like') return undefined;
-  const pieces = [''];
-  for (const element of pattern) pieces.push(element === 'Wildcard' ? '' : pieces.pop() + element.Literal);
-  return { like: pieces };
 }
 
 function operandsOf(operator: string, operands: Expr): Expr[] {

@@ -1,6 +1,5 @@
 import type { Contract } from '../../contract/contract.js';
 import type { Auditor } from '../../gate/auditor.js';
-import { emptyTally, type Share, withShare } from '../../gate/review-share.js';
 import type { Verdict } from '../../gate/verdict.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Body } from '../../model/entry.js';
@@ -8,6 +7,7 @@ import { describeEntries } from '../../steps/describe.js';
 import { findRun } from '../../steps/find.js';
 import { entriesOfRun } from '../../steps/run-entries.js';
 import type { Step } from '../../steps/step.js';
+import { emptyTally, type Share, withShare } from '../review-share.js';
 import { rejudge } from './rejudge.js';
 import type { Retrial } from './trial.js';
 

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { memberOf } from '../../authority/enrolment.js';
 import { type GrantRequest, narrow } from '../../authority/narrowing.js';
-import { type Chain, chainOf } from '../../authority/standing.js';
+import { chainOf, type GrantChain } from '../../authority/standing.js';
 import type { Contract } from '../../contract/contract.js';
 import type { View } from '../../ledger/view.js';
 import type { Entry } from '../../model/entry.js';
@@ -22,7 +22,7 @@ export interface Link {
   readonly judgedAs: string;
   /** Empty where the record names nobody. */
   readonly person: Id;
-  readonly chain: Chain;
+  readonly chain: GrantChain;
   /** Why it would have been refused, or the first one above it that would. */
   readonly denial?: Denial;
 }
@@ -69,7 +69,7 @@ export class Links {
   }
 
   /** A grant records the tools that it got. Only if they were fewer than it could have had were they asked for. */
-  async #regrant(grant: Entry<'grant'>, recorded: Chain, above: Link | undefined): Promise<Link> {
+  async #regrant(grant: Entry<'grant'>, recorded: GrantChain, above: Link | undefined): Promise<Link> {
     const { person, tools, dataClasses, budgets = [] } = grant.body;
     const agent = await this.#history.spell(grant.body.agent);
     const then = await this.#history.contractAt(grant);

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Chain } from '../../authority/standing.js';
+import type { GrantChain } from '../../authority/standing.js';
 import type { Cost } from '../../gate/argument-keys.js';
 import { budgetDenial, chargesFor, Spending } from '../../gate/budgets.js';
 import { charged } from '../../gate/index-gate.js';
@@ -16,7 +16,7 @@ const FIRST_SWEEP = 1000;
 interface Admission {
   /** Where in the record it happens. */
   readonly at: Entry;
-  readonly chain: Chain;
+  readonly chain: GrantChain;
   readonly costs: readonly Cost[];
 }
 

@@ -1,13 +1,13 @@
+import type { RunContext } from '../../authority/context.js';
 import { memberOf } from '../../authority/enrolment.js';
 import { shownName } from '../../authority/people.js';
 import { chainOf } from '../../authority/standing.js';
 import type { Contract, Tool } from '../../contract/contract.js';
+import { noApprover } from '../../gate/approvals.js';
 import { type Auditor, audit, hasSayIn } from '../../gate/auditor.js';
 import { type Clearance, clear } from '../../gate/clearance.js';
-import type { Context } from '../../gate/context.js';
 import { searchDestinations } from '../../gate/destinations.js';
 import { READ } from '../../gate/reads.js';
-import { noApprover } from '../../gate/signers.js';
 import { type Audit, applyPolicies, type Call, type Verdict, weigh } from '../../gate/verdict.js';
 import { actionsOf } from '../../gate/waiting.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -125,7 +125,7 @@ export class Trial {
   async #verdictOn(tried: Case, assumptions: string[]): Promise<Verdict> {
     const { action, link } = tried;
     const [simulation, contract] = [this.#simulation, this.#contract];
-    const context = { chain: link.chain, person: link.person } as Context;
+    const context = { chain: link.chain, person: link.person } as RunContext;
     const cleared = link.denial ?? (await clear(simulation, contract, context, await this.#searched(tried, contract)));
     if ('reason' in cleared) return { verdict: 'denied', ...cleared };
 

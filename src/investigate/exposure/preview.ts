@@ -1,6 +1,5 @@
 import { contractInForce } from '../../authority/in-force.js';
 import type { Subject } from '../../authority/restrictions.js';
-import { dispatchedUnder, isUnder } from '../../gate/dispatched.js';
 import { waitingActions } from '../../gate/waiting.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { factsUnder, isWithdrawn } from '../../memory/facts.js';
@@ -8,6 +7,7 @@ import type { Entry } from '../../model/entry.js';
 import { describeEntries } from '../../steps/describe.js';
 import type { Step } from '../../steps/step.js';
 import { firstOf, listGrants } from './describe-items.js';
+import { dispatchedUnder, isUnder } from './dispatched.js';
 import { grantsUnder } from './grants-under.js';
 import { factsWrittenUnder } from './quarantine.js';
 import type { GrantLine, Listing } from './report.js';

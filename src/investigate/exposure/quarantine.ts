@@ -1,5 +1,4 @@
 import type { Subject } from '../../authority/restrictions.js';
-import { isUnder } from '../../gate/dispatched.js';
 import { inRun, ofKind } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Transaction } from '../../ledger/transaction.js';
@@ -7,6 +6,7 @@ import { factsFrom } from '../../memory/index-memory.js';
 import { quarantineFacts } from '../../memory/withdrawal.js';
 import type { Actor, Entry } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
+import { isUnder } from './dispatched.js';
 import { grantsUnder } from './grants-under.js';
 
 /** Withdraws a subject's facts, and gives those that stood until then. `parent` is the revocation. */

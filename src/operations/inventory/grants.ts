@@ -63,9 +63,9 @@ async function describeGrant(ledger: Ledger, contract: Contract, grant: Entry<'g
   const { person, agent, dataClasses, budgets, expires } = grant.body;
   const chain = await chainOf(ledger, grant.id);
   const trigger = grant.run === undefined ? undefined : await ledger.get(grant.run);
-  const footing = { person, chain, run: isKind(trigger, 'trigger') ? trigger : undefined };
+  const authority = { person, chain, run: isKind(trigger, 'trigger') ? trigger : undefined };
   // It only reads, so the state that is shown is the one that the gate would find.
-  const denial = await standingDenial(ledger, footing);
+  const denial = await standingDenial(ledger, authority);
   return {
     id: grant.id,
     above: grant.grant,

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { emptyTally, type Share, type Tally, withShare } from '../../gate/review-share.js';
 import { actionsOf } from '../../gate/waiting.js';
+import { emptyTally, type Share, type Tally, withShare } from '../../investigate/review-share.js';
 import { ofKind } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { outcomeOf } from '../../model/action.js';

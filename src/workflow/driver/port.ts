@@ -1,4 +1,4 @@
-import type { Denied } from '../../gate/refusals.js';
+import type { Denied } from '../../authority/refusals.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import type { Review } from '../host/auditing.js';

@@ -1,4 +1,5 @@
 import { requireContract } from '../../authority/in-force.js';
+import type { Denied } from '../../authority/refusals.js';
 import type { Caller } from '../../authority/tokens.js';
 import type { Tool } from '../../contract/contract.js';
 import { about, deny, progressOf, requireAction } from '../../gate/actions.js';
@@ -7,7 +8,6 @@ import type { Auditor } from '../../gate/auditor.js';
 import { type Search, searchBeforeAdmission, searchBeforeProposal } from '../../gate/destinations.js';
 import type { Proposal } from '../../gate/proposal.js';
 import { propose } from '../../gate/propose.js';
-import type { Denied } from '../../gate/refusals.js';
 import type { Audit } from '../../gate/verdict.js';
 import { undeclared } from '../../ledger/indexing.js';
 import type { Transaction } from '../../ledger/transaction.js';

@@ -1,7 +1,7 @@
 import { members } from '../../authority/enrolment.js';
 import { requireContract } from '../../authority/in-force.js';
 import { actorFor, type Caller } from '../../authority/tokens.js';
-import { barTo } from '../../gate/signers.js';
+import { barTo } from '../../gate/approvals.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import { type Body, isKind, type Payloads } from '../../model/entry.js';
 import { CustodyError } from '../../model/errors.js';

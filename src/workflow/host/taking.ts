@@ -1,7 +1,7 @@
+import { basisUnder, contextOf } from '../../authority/context.js';
+import { appendGrant, settleTerms } from '../../authority/granting.js';
 import type { InForce } from '../../authority/in-force.js';
 import { issueToken } from '../../authority/tokens.js';
-import { basisUnder, contextOf } from '../../gate/context.js';
-import { appendGrant, settleTerms } from '../../gate/granting.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import type { View } from '../../ledger/view.js';
 import type { Entry } from '../../model/entry.js';
@@ -27,11 +27,11 @@ import {
 } from './flow.js';
 
 /** A process, as another on the same machine can look for it. */
-export type Holder = { readonly machine: string; readonly pid: number; readonly started: number };
+export type DriverProcess = { readonly machine: string; readonly pid: number; readonly started: number };
 
 export interface Lease {
   readonly lease: Id;
-  readonly holder: Holder;
+  readonly holder: DriverProcess;
 }
 
 export interface Taking {
@@ -41,7 +41,7 @@ export interface Taking {
   readonly after?: Id;
   /** The leases whose processes the driver has seen to be dead. */
   readonly abandoned?: readonly Id[];
-  readonly holder: Holder;
+  readonly holder: DriverProcess;
   readonly leaseMs: number;
   /** Of the workers' code, by name. */
   readonly versions: Readonly<Record<string, string>>;
@@ -86,7 +86,7 @@ export async function holdersOf(view: View, { journal }: Flow): Promise<Lease[]>
   for (const { state, last } of Object.values(journal.steps)) {
     const entry = state === 'running' ? await view.get(last) : undefined;
     const holder = entry && (await view.payloadsOf(entry, ['holder'])).holder;
-    if (holder) leases.push({ lease: last, holder: holder as Holder });
+    if (holder) leases.push({ lease: last, holder: holder as DriverProcess });
   }
   return leases;
 }

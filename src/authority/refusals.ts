@@ -1,9 +1,9 @@
-import type { InForce } from '../authority/in-force.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import type { Body, Draft, Entry, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Denial } from '../model/reasons.js';
+import type { InForce } from './in-force.js';
 
 export interface Denied extends Denial {
   readonly status: 'denied';

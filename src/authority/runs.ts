@@ -1,7 +1,3 @@
-import { contractInForce, type InForce } from '../authority/in-force.js';
-import { findPerson, humanOf, meetPerson } from '../authority/people.js';
-import { chainOf, standingDenial } from '../authority/standing.js';
-import type { Caller } from '../authority/tokens.js';
 import { undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -11,7 +7,11 @@ import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
 import { basisUnder } from './context.js';
 import { appendGrant, type Granted, repeatGrant, settleTerms } from './granting.js';
+import { contractInForce, type InForce } from './in-force.js';
+import { findPerson, humanOf, meetPerson } from './people.js';
 import { type Denied, refuse, repeatRefusal } from './refusals.js';
+import { chainOf, standingDenial } from './standing.js';
+import type { Caller } from './tokens.js';
 
 export interface RunRequest {
   readonly id: Id;

@@ -1,14 +1,14 @@
-import type { GrantRequest } from '../authority/narrowing.js';
-import { standingDenial } from '../authority/standing.js';
-import type { Caller } from '../authority/tokens.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
 import { basisUnder, contextOf, earlierCopy, nameAmong, type Whereabouts } from './context.js';
 import { appendGrant, repeatGrant, settleTerms } from './granting.js';
+import type { GrantRequest } from './narrowing.js';
 import { type Denied, NO_CONTEXT, refuse, repeatRefusal } from './refusals.js';
 import type { Opened } from './runs.js';
+import { standingDenial } from './standing.js';
+import type { Caller } from './tokens.js';
 
 export interface Passing extends Whereabouts {
   readonly kind: 'delegation' | 'handoff';

@@ -1,14 +1,14 @@
-import { contractInForce } from '../authority/in-force.js';
-import { humanOf } from '../authority/people.js';
-import { agentKey, runOfSubject, type Subject } from '../authority/restrictions.js';
-import { inRun, ofKind } from '../ledger/indexing.js';
-import type { Ledger } from '../ledger/ledger.js';
-import type { View } from '../ledger/view.js';
-import { outcomeOf } from '../model/action.js';
-import { type Entry, isKind } from '../model/entry.js';
-import type { Id } from '../model/ids.js';
-import { contextAround } from './context.js';
-import { actionsOf } from './waiting.js';
+import { contextAround } from '../../authority/context.js';
+import { contractInForce } from '../../authority/in-force.js';
+import { humanOf } from '../../authority/people.js';
+import { agentKey, runOfSubject, type Subject } from '../../authority/restrictions.js';
+import { actionsOf } from '../../gate/waiting.js';
+import { inRun, ofKind } from '../../ledger/indexing.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import type { View } from '../../ledger/view.js';
+import { outcomeOf } from '../../model/action.js';
+import { type Entry, isKind } from '../../model/entry.js';
+import type { Id } from '../../model/ids.js';
 
 /** Admissions are looked for this far back, or as far as the contract's longest timeout. */
 const SEARCHED_MS = 3_600_000;

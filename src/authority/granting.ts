@@ -1,10 +1,3 @@
-import { memberOf } from '../authority/enrolment.js';
-import { type InForce, requireContract } from '../authority/in-force.js';
-import { type GrantRequest, narrow, type Terms } from '../authority/narrowing.js';
-import { findPerson, requirePerson } from '../authority/people.js';
-import { agentKey } from '../authority/restrictions.js';
-import { chainOf, type Footing, standingDenial } from '../authority/standing.js';
-import { actorFor, type Caller, mintToken, tokenDigest } from '../authority/tokens.js';
 import { undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -12,7 +5,14 @@ import type { Draft, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { earlierCopy, nameAmong } from './context.js';
+import { memberOf } from './enrolment.js';
+import { type InForce, requireContract } from './in-force.js';
+import { type GrantRequest, narrow, type Terms } from './narrowing.js';
+import { findPerson, requirePerson } from './people.js';
 import { type Denied, type Refusing, refuse, refuseBreach, repeatRefusal } from './refusals.js';
+import { agentKey } from './restrictions.js';
+import { type Authority, chainOf, standingDenial } from './standing.js';
+import { actorFor, type Caller, mintToken, tokenDigest } from './tokens.js';
 
 /** A grant as its holder sees it. The token is shown this once. */
 export interface Granted {
@@ -23,20 +23,20 @@ export interface Granted {
   readonly expires: string;
 }
 
-/** The terms on which the agent may be given a grant on this footing, or the recorded refusal. */
+/** The terms on which the agent may be given a grant on this authority, or the recorded refusal. */
 export async function settleTerms(
   transaction: Transaction,
-  footing: Footing,
+  authority: Authority,
   request: GrantRequest,
   refusing: Refusing & { readonly inForce: InForce },
 ): Promise<Terms | Denied> {
   const { contract } = refusing.inForce;
   const agent = nameAmong(transaction, contract.agents, request.agent);
-  const fallen = await standingDenial(transaction, { ...footing, agent });
+  const fallen = await standingDenial(transaction, { ...authority, agent });
   if (fallen) return refuse(transaction, refusing, fallen);
   const above = {
-    chain: footing.chain.map(({ body }) => body),
-    roles: (await memberOf(transaction, footing.person)).roles,
+    chain: authority.chain.map(({ body }) => body),
+    roles: (await memberOf(transaction, authority.person)).roles,
   };
   const { terms, denial } = narrow(contract, above, request, transaction.now);
   return (denial && refuseBreach(transaction, refusing, denial)) ?? { ...terms, agent };

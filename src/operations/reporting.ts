@@ -1,12 +1,13 @@
+import { contextOf, earlierCopy, nameAmong, type RunContext, type Whereabouts } from '../authority/context.js';
+import { type Denied, refuseBreach, repeatRefusal } from '../authority/refusals.js';
 import type { Caller } from '../authority/tokens.js';
+import type { Recorded } from '../gate/outcomes.js';
 import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { readsAmong } from '../memory/reads.js';
 import { type Body, type Draft, type Payloads, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { type Context, contextOf, earlierCopy, nameAmong, type Whereabouts } from './context.js';
-import { type Denied, refuseBreach, repeatRefusal } from './refusals.js';
 
 // What an agent says of itself has no effect, so it is recorded even after the agent's authority has ended.
 
@@ -16,11 +17,6 @@ export interface Report<Facts> extends Whereabouts {
   /** With any names in the clear. */
   readonly facts: Facts;
   readonly payloads: Payloads;
-}
-
-export interface Recorded {
-  readonly status: 'recorded';
-  readonly id: Id;
 }
 
 export async function recordDecision(
@@ -71,7 +67,7 @@ export function recordModelCall(
 
 function refuseUnowned(
   transaction: Transaction,
-  { links, inForce }: Context,
+  { links, inForce }: RunContext,
   { id, facts, payloads }: Report<Omit<Body<'decision'>, 'person'>>,
 ): Denied | undefined {
   const declared = facts.type === undefined ? undefined : inForce?.contract.decisions.get(facts.type);

@@ -1,6 +1,3 @@
-import { contractInForce, type InForce } from '../authority/in-force.js';
-import { type Chain, chainOf, type Footing, standingDenial } from '../authority/standing.js';
-import type { Caller } from '../authority/tokens.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import { type Actor, type Basis, type Entry, isKind } from '../model/entry.js';
@@ -8,7 +5,10 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
 import type { Denial } from '../model/reasons.js';
+import { contractInForce, type InForce } from './in-force.js';
 import { NO_CONTEXT } from './refusals.js';
+import { type Authority, chainOf, type GrantChain, standingDenial } from './standing.js';
+import type { Caller } from './tokens.js';
 
 /** Where a request says that it stands. */
 export interface Whereabouts {
@@ -19,10 +19,10 @@ export interface Whereabouts {
 }
 
 /** Where a request really stands. */
-export interface Context extends Footing {
+export interface RunContext extends Authority {
   readonly run: Entry<'trigger'>;
   /** Empty where the caller has no grant. */
-  readonly chain: Chain;
+  readonly chain: GrantChain;
   readonly inForce?: InForce;
   /** The fields of any entry that the agent makes here. */
   readonly links: {
@@ -33,7 +33,7 @@ export interface Context extends Footing {
   };
 }
 
-export async function contextOf(view: View, { grant }: Caller, whereabouts: Whereabouts): Promise<Context> {
+export async function contextOf(view: View, { grant }: Caller, whereabouts: Whereabouts): Promise<RunContext> {
   const run = await runOf(view, whereabouts.run ?? grant?.run);
   const { parent, agent } = grant
     ? placeOfGrant(grant, run)
@@ -49,7 +49,7 @@ export async function contextOf(view: View, { grant }: Caller, whereabouts: Wher
 }
 
 /** The context in which an earlier entry was made, under the contract that is in force now. */
-export async function contextAround(view: View, { run, parent, actor, grant }: Entry): Promise<Context> {
+export async function contextAround(view: View, { run, parent, actor, grant }: Entry): Promise<RunContext> {
   const trigger = await runOf(view, run);
   return {
     run: trigger,
@@ -57,12 +57,12 @@ export async function contextAround(view: View, { run, parent, actor, grant }: E
     chain: await chainOf(view, grant),
     agent: grant === undefined ? actor?.id : undefined,
     inForce: await contractInForce(view),
-    links: { run, parent, actor, grant } as Context['links'],
+    links: { run, parent, actor, grant } as RunContext['links'],
   };
 }
 
 /** Why no call may start in this context, whatever it is. */
-export async function contextDenial(transaction: Transaction, context: Context): Promise<Denial | undefined> {
+export async function contextDenial(transaction: Transaction, context: RunContext): Promise<Denial | undefined> {
   return context.inForce && context.chain.length === 0 ? NO_CONTEXT : standingDenial(transaction, context);
 }
 
@@ -109,7 +109,7 @@ export async function earlierCopy<K extends Entry['kind']>(
   view: View,
   id: Id,
   kinds: readonly K[],
-  { run, parent, grant }: Partial<Context['links']>,
+  { run, parent, grant }: Partial<RunContext['links']>,
 ): Promise<Entry<K> | undefined> {
   const entry = await view.get(id);
   if (!entry) return undefined;
