@@ -1,11 +1,11 @@
 import { get, update } from 'idb-keyval';
-import { type Answer, type Signed, type Statement, signedBytes } from '../src/authority/signatures.js';
+import { type AnswerKind, type Signed, type Statement, signedBytes } from '../src/authority/signatures.js';
 import { encode } from './primitives.js';
 
 /** An approver's key. The browser keeps the private half, and will sign with it but never hand it over, even to us. */
 export interface SigningKey {
   readonly publicKey: string;
-  sign(answer: Answer, statement: Statement): Promise<Signed>;
+  sign(answer: AnswerKind, statement: Statement): Promise<Signed>;
 }
 
 /** Made on first use, one for each person of each ledger. */

@@ -8,9 +8,9 @@ export const toolsOf = (count = 50) => Array.from({ length: count }, (_, at) => 
 const TESTS = ['context.arguments.cents > 500000', 'context.arguments.payee.country == "XX"'];
 
 /** A contract with two rules on the arguments of each tool. */
-export function contractOf(tools, { tests = TESTS, ...settings } = {}) {
+export function contractOf(tools, settings = {}) {
   const forbids = tools.flatMap((tool) =>
-    tests.map((test) => `forbid (principal, action == Action::"${tool}", resource) when { ${test} };`),
+    TESTS.map((test) => `forbid (principal, action == Action::"${tool}", resource) when { ${test} };`),
   );
   const declared = Object.fromEntries(tools.map((tool) => [tool, { effect: 'read' }]));
   return {

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Signature } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Answer, Statement } from '../../src/authority/signatures.js';
+import type { AnswerKind, Statement } from '../../src/authority/signatures.js';
 import type { answerProposal } from '../../src/operations/approvals.js';
 import type { enrolPerson, getPerson } from '../../src/operations/people.js';
 import { type Output, post, useAct, useGet } from '../api.js';
@@ -73,7 +73,7 @@ interface Answering {
 
 export function AnswerForm({ id, statement, roles, signer: { person, key }, path, onAnswered }: Answering): ReactNode {
   const [reason, setReason] = useState('');
-  const send = useAct(async (answer: Answer) => {
+  const send = useAct(async (answer: AnswerKind) => {
     const signed = await key?.sign(answer, statement);
     const answered = await post<typeof answerProposal>(`approvals/${id}`, {
       answer,
