@@ -1,18 +1,18 @@
 import { contractInForce } from '../authority/in-force.js';
 import type { Contract } from '../contract/contract.js';
-import { moveCursor, readCursor } from '../ledger/cursor.js';
+import { DurableFollower } from '../ledger/follower.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Action, foldAction, isWaiting, withChild } from '../model/action.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { oneAtATime } from '../model/one-at-a-time.js';
 import { requireAction } from './actions.js';
 import { mayRetry } from './admit.js';
 import { lapseOf, recordLapse } from './lapses.js';
 
+/** The name under which ledgers store this reader's cursor. */
 const READER = 'docket';
-const PAGE = 1000;
-/** The cursor only spares the next start some reading, so it is moved in long strides. */
-const CURSOR_STRIDE = 10_000;
+const LAPSES_PER_SWEEP = 1000;
 
 /**
  * The gated actions that have not ended, kept by following the ledger. It only suggests what to look at:
@@ -23,12 +23,11 @@ export class WaitingActions {
   /** In ledger order. */
   readonly #open = new Map<Id, Action>();
   /** Actions that were found approved and so did not escalate, each with `#signersChanged` as it was then. */
-  readonly #answered = new Map<Id, number>();
+  readonly #approved = new Map<Id, number>();
   /** The position of the latest entry that could have voided an approval. */
   #signersChanged = 0;
-  #position: number | undefined;
-  #saved = 0;
-  #reading: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
+  #follower: DurableFollower | undefined;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -36,7 +35,7 @@ export class WaitingActions {
 
   /** The actions for these tools that the committer may now ask to run. */
   async readyToCommit(tools: readonly string[]): Promise<Entry<'action'>[]> {
-    const contract = await this.#refresh();
+    const contract = await this.#inTurn(() => this.#catchUp());
     const isReady = (action: Action): boolean => {
       const { basis, body } = action.proposal;
       if (body.executor !== 'committer' || !tools.includes(body.tool)) return false;
@@ -50,44 +49,32 @@ export class WaitingActions {
 
   /** Records the escalations, expiries and unknown outcomes that have fallen due. */
   async sweep(): Promise<void> {
-    const contract = await this.#refresh();
+    const contract = await this.#inTurn(() => this.#catchUp());
     const ledger = this.#ledger;
     const isDue = (action: Action): boolean => {
       const lapse = lapseOf(action, contract, ledger.now);
       return lapse === 'escalation'
-        ? this.#answered.get(action.proposal.id) !== this.#signersChanged
+        ? this.#approved.get(action.proposal.id) !== this.#signersChanged
         : lapse !== undefined;
     };
-    const due = [...this.#open.values()].filter(isDue).slice(0, PAGE);
+    const due = [...this.#open.values()].filter(isDue).slice(0, LAPSES_PER_SWEEP);
     await Promise.all(due.map(({ proposal }) => this.#recordLapse(proposal.id)));
-    const settled = this.#open.values().next().value?.proposal.seq ?? this.#position ?? 0;
-    if (settled - this.#saved < CURSOR_STRIDE) return;
-    await ledger.transact((transaction) => moveCursor(transaction, READER, settled));
-    this.#saved = settled;
+    // The next process must start no later than the oldest action that is still open.
+    const [oldest] = this.#open.values();
+    await this.#follower?.saveIfFarBehind(oldest?.proposal.seq ?? this.#follower.position);
   }
 
   async #recordLapse(id: Id): Promise<void> {
-    const standing = this.#signersChanged;
+    const signersChanged = this.#signersChanged;
     const action = await this.#ledger.transact(async (transaction) =>
       recordLapse(transaction, await requireAction(transaction, id)),
     );
-    if (isWaiting(action) && !action.escalation) this.#answered.set(id, standing);
+    if (isWaiting(action) && !action.escalation) this.#approved.set(id, signersChanged);
   }
 
-  #refresh(): Promise<Contract | undefined> {
-    const read = this.#reading.then(() => this.#read());
-    this.#reading = read.catch(() => {});
-    return read;
-  }
-
-  async #read(): Promise<Contract | undefined> {
-    if (this.#position === undefined) this.#position = this.#saved = await readCursor(this.#ledger, READER);
-    for (let isFull = true; isFull; ) {
-      const entries = await this.#ledger.between(this.#position, this.#position + PAGE);
-      for (const entry of entries) this.#take(entry);
-      this.#position += entries.length;
-      isFull = entries.length === PAGE;
-    }
+  async #catchUp(): Promise<Contract | undefined> {
+    this.#follower ??= await DurableFollower.resume(this.#ledger, READER);
+    for await (const page of this.#follower.pages()) for (const entry of page) this.#take(entry);
     // Read last, so that it is no older than the actions that it is to judge.
     const contract = (await contractInForce(this.#ledger))?.contract;
     for (const [id, action] of this.#open)
@@ -110,6 +97,6 @@ export class WaitingActions {
 
   #close(id: Id): void {
     this.#open.delete(id);
-    this.#answered.delete(id);
+    this.#approved.delete(id);
   }
 }

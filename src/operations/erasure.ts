@@ -111,7 +111,7 @@ export const requestErasure = operation({
     // A repeat may come after the person's name has gone.
     const wanted = earlier ? {} : await soughtIn(ledger, input);
     // A finding that is made later would be derived from what is erased now.
-    await watchOver(ledger).own.advance({ savesPlace: false });
+    await watchOver(ledger).own.advance({ savesCursor: false });
     const found = await search(ledger, wanted);
     if (mentionsOf([...(input.subjects ?? []), ...found.names.filter(isSearchable)])(reason)) {
       throw new CustodyError('invalid-input', 'The reason is kept, and names who is to be erased. Give a case number.');

@@ -2,7 +2,7 @@ import { peopleIndex } from '../authority/people.js';
 import { restrictionIndex } from '../authority/restrictions.js';
 import { gateIndex } from '../gate/index-gate.js';
 import { exposureIndex } from '../investigate/exposure/index-exposure.js';
-import { cursorIndex } from '../ledger/cursor.js';
+import { cursorIndex } from '../ledger/follower.js';
 import type { Index } from '../ledger/indexing.js';
 import { Ledger, type LedgerOptions } from '../ledger/ledger.js';
 import { memoryIndex } from '../memory/index-memory.js';

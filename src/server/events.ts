@@ -3,11 +3,13 @@
 //   event: ready    the stream is open; its id is the position before the first entry that will come
 //   event: entry    the entry, which commits to its payloads and holds none
 //   event: error    why the stream ends, as `{error: {code, message}}`
+
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { authenticate } from '../authority/tokens.js';
+import { Follower } from '../ledger/follower.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import type { ServerLimits } from './limits.js';
@@ -72,19 +74,20 @@ async function startOf(ledger: Ledger, lastEventId: string | undefined): Promise
 /** It reads the store, so it sees every process's writes, and holds no more than a page for a slow client. */
 async function follow({ http, host, token }: Visit, start: number, { limits, stopping }: Streaming): Promise<void> {
   const { outgoing } = http.env;
-  let position = start;
+  const follower = new Follower(host.ledger, start);
+  const hasEnded = (): boolean => stopping.aborted || outgoing.destroyed;
   let lastSent = Date.now();
-  while (!stopping.aborted && !outgoing.destroyed) {
-    const entries = await host.ledger.between(position, position + PAGE);
-    if (entries.length > 0 || Date.now() - lastSent >= HEARTBEAT_MS) {
-      // Checked after the read, so that nothing which follows the token's revocation is sent.
-      await authenticate(host.ledger, token);
-      const text = entries.map((entry) => event('entry', entry, entry.seq)).join('');
-      if (!outgoing.write(text || ':\n\n')) await drainOrDrop(outgoing, limits.stalledMs);
-      position += entries.length;
-      lastSent = Date.now();
+  const send = async (text: string): Promise<void> => {
+    // Checked after the read, so that nothing which follows the token's revocation is sent.
+    await authenticate(host.ledger, token);
+    if (!outgoing.write(text)) await drainOrDrop(outgoing, limits.stalledMs);
+    lastSent = Date.now();
+  };
+  for (; !hasEnded(); await sleep(POLL_MS)) {
+    for await (const page of follower.pages(hasEnded, PAGE)) {
+      await send(page.map((entry) => event('entry', entry, entry.seq)).join(''));
     }
-    await (entries.length < PAGE ? sleep(POLL_MS) : nextTurn());
+    if (Date.now() - lastSent >= HEARTBEAT_MS) await send(':\n\n');
   }
 }
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
+import { oneAtATime } from '../model/one-at-a-time.js';
 import { columns, type Driver, type Reader, type Session, type Table } from './driver.js';
 import { pendingMigrations, STORE_VERSION } from './migrations.js';
 
@@ -51,7 +52,7 @@ class SqliteDriver implements Driver {
   readonly reader: Reader;
   readonly #connections: readonly [reading: Sqlite.Database, writing: Sqlite.Database];
   readonly #session: Session;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
   #turnStarted = 0;
   #released = 0;
 
@@ -86,12 +87,6 @@ class SqliteDriver implements Driver {
     }
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
-    return result;
-  }
-
   async #transact<T>(work: (session: Session) => Promise<T>): Promise<T> {
     const [, writing] = this.#connections;
     if (!writing.open) throw new CustodyError('unavailable', `The store ${writing.name} has been closed.`);
@@ -122,7 +117,7 @@ class SqliteDriver implements Driver {
   }
 
   async close(): Promise<void> {
-    await this.#queue;
+    await this.#inTurn(() => {});
     for (const connection of this.#connections) connection.close();
   }
 }

@@ -2,6 +2,7 @@ import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
 import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../model/findings.js';
+import { oneAtATime } from '../model/one-at-a-time.js';
 
 const COUNTED = ['finding', 'acknowledgement', 'state-write'] as const;
 
@@ -13,7 +14,7 @@ export class Tally {
   readonly #writes = { all: 0, stale: 0 };
   /** The latest entry of each kind that has been counted. */
   readonly #latest = new Map<string, Entry>();
-  #reading: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -21,9 +22,7 @@ export class Tally {
 
   /** In Prometheus's text format. `examined` is how far the detectors have read. */
   async exposition(examined: number): Promise<string> {
-    const read = this.#reading.then(() => this.#read());
-    this.#reading = read.catch(() => {});
-    await read;
+    await this.#inTurn(() => this.#read());
     const size = await this.#ledger.size();
     // A kind is letters, digits and dashes, so no label needs escaping.
     const byKind = (count: (kind: string, all: number) => number): [string, number][] =>

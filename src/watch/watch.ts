@@ -3,10 +3,10 @@ import type { Endpoint } from '../memory/model/endpoint.js';
 import { CustodyError, faultOf, messageOf } from '../model/errors.js';
 import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../model/findings.js';
 import { isKnownKind } from '../model/known-kinds.js';
+import { Detection } from './detection.js';
 import type { Detector } from './detector.js';
 import { builtIns } from './detectors/index.js';
 import { Examiner } from './examiner.js';
-import { Follower } from './follower.js';
 import { judgesImports } from './setting.js';
 
 export interface Watching {
@@ -18,7 +18,7 @@ export interface Watching {
 
 const POLL_MS = 100;
 /** How long it reads a backlog before it lets a process that has nothing else to do exit. */
-const STINT_MS = 500;
+const BACKLOG_MS = 500;
 /** What is left unread at a close is read by the next process to follow. */
 const CLOSING_MS = 2000;
 
@@ -32,21 +32,21 @@ export function watchOver(ledger: Ledger): Watch {
 /** Runs the detectors over one ledger. */
 export class Watch {
   readonly embeddings: Endpoint | undefined;
-  readonly own: Follower;
+  readonly own: Detection;
   /** Each of the user's has its own cursor, so that a process without it cannot pass entries by on its behalf. */
-  readonly #followers: readonly Follower[];
+  readonly #detections: readonly Detection[];
   readonly #warn: (message: string) => void;
-  readonly #failures = new Map<Follower, string>();
+  readonly #failures = new Map<Detection, string>();
   #timer: NodeJS.Timeout | undefined;
   #isStopped = false;
 
   constructor(ledger: Ledger, { detectors = [], embeddings }: Watching, warn: (message: string) => void) {
     this.embeddings = embeddings;
-    this.own = new Follower(ledger, 'watch', () => new Examiner(ledger, builtIns, judgesImports));
+    this.own = new Detection(ledger, 'watch', () => new Examiner(ledger, builtIns, judgesImports));
     const users = detectors.map(
-      (one) => new Follower(ledger, `watch:${one.kind}`, () => new Examiner(ledger, [one], () => true)),
+      (one) => new Detection(ledger, `watch:${one.kind}`, () => new Examiner(ledger, [one], () => true)),
     );
-    this.#followers = [this.own, ...users];
+    this.#detections = [this.own, ...users];
     this.#warn = warn;
     watches.set(ledger, this);
   }
@@ -58,10 +58,10 @@ export class Watch {
 
   /** Examines all that is committed. It throws where a detector fails, since its findings would be missing. */
   async catchUp(): Promise<void> {
-    for (const follower of this.#followers) {
-      await follower.advance({ savesPlace: this.#timer !== undefined }).catch((cause: unknown) => {
-        if (follower === this.own) throw cause;
-        throw new CustodyError('invalid-input', failureOf(follower, messageOf(cause)), { cause });
+    for (const detection of this.#detections) {
+      await detection.advance({ savesCursor: this.#timer !== undefined }).catch((cause: unknown) => {
+        if (detection === this.own) throw cause;
+        throw new CustodyError('invalid-input', failureOf(detection, messageOf(cause)), { cause });
       });
     }
   }
@@ -74,29 +74,31 @@ export class Watch {
 
   #schedule(waitMs: number): void {
     if (this.#isStopped) return;
-    this.#timer = setTimeout(async () => this.#schedule((await this.#follow(STINT_MS)) ? POLL_MS : 0), waitMs).unref();
+    this.#timer = setTimeout(
+      async () => this.#schedule((await this.#follow(BACKLOG_MS)) ? POLL_MS : 0),
+      waitMs,
+    ).unref();
   }
 
-  /** Gives whether it is time to wait. One detector's failure does not hold the others up. */
+  /** False if time ran out, so that there may be more to read. One detector's failure does not hold the others up. */
   async #follow(forMs: number): Promise<boolean> {
-    const pass = { until: performance.now() + forMs, savesPlace: true };
-    const passes = this.#followers.map(async (follower) => {
+    const pass = { until: performance.now() + forMs, savesCursor: true };
+    const passes = this.#detections.map(async (detection) => {
       try {
-        const isDone = await follower.advance(pass);
-        this.#failures.delete(follower);
-        return isDone;
+        await detection.advance(pass);
+        this.#failures.delete(detection);
       } catch (error) {
-        const failure = failureOf(follower, faultOf(error));
-        if (failure !== this.#failures.get(follower)) this.#warn(failure);
-        this.#failures.set(follower, failure);
-        return true;
+        const failure = failureOf(detection, faultOf(error));
+        if (failure !== this.#failures.get(detection)) this.#warn(failure);
+        this.#failures.set(detection, failure);
       }
     });
-    return (await Promise.all(passes)).every(Boolean);
+    await Promise.all(passes);
+    return performance.now() <= pass.until || this.#failures.size === this.#detections.length;
   }
 }
 
-function failureOf({ reader, position }: Follower, reason: string): string {
+function failureOf({ reader, position }: Detection, reason: string): string {
   const [, kind] = reader.split(':');
   const who = kind ? `The detector "${kind}"` : 'Detection';
   return `${who} is held up from entry ${position}, and will carry on from there: ${reason}`;

@@ -1,6 +1,5 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { actionOf } from '../../gate/actions.js';
-import { committedCursor, moveCursor } from '../../ledger/cursor.js';
+import { committedCursor, DurableFollower } from '../../ledger/follower.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { outcomeOf } from '../../model/action.js';
 import { type Entry, isKind } from '../../model/entry.js';
@@ -8,15 +7,12 @@ import { type Event, eventOf } from './events.js';
 import { type Endpoint, send } from './send.js';
 
 const READER = 'webhooks';
-const PAGE = 1000;
-/** Where nothing was sent, the cursor only spares the next start some reading. */
-const CURSOR_STRIDE = 10_000;
 
 interface Notifying {
   readonly endpoint: Endpoint;
   readonly serverUrl: string;
   readonly tenant: string;
-  /** When the server started. On first use, what had ended by then is not news. */
+  /** When the server started. On first use, nothing that had ended by then is sent. */
   readonly started: number;
 }
 
@@ -27,8 +23,8 @@ interface Notifying {
 export class Notifier {
   readonly #ledger: Ledger;
   readonly #notifying: Notifying;
-  #position = 0;
-  #saved = 0;
+  #follower: DurableFollower | undefined;
+  /** An event was sent, and the cursor is not yet past it. */
   #hasSent = false;
 
   constructor(ledger: Ledger, notifying: Notifying) {
@@ -38,26 +34,32 @@ export class Notifier {
 
   /** It throws at an event that was not accepted, and starts from that one the next time. */
   async catchUp(stopping: AbortSignal): Promise<void> {
-    if (this.#saved === 0) await this.#findPlace(stopping);
-    if (this.#hasSent) await this.#save();
-    for await (const entry of this.#entries(stopping)) {
-      const event = await eventOf(this.#ledger, entry);
-      if (event && !(await this.#deliver(entry, event))) return;
-      this.#position = entry.seq + 1;
-      if (this.#hasSent) await this.#save();
+    this.#follower ??= await this.#start(stopping);
+    const follower = this.#follower;
+    await this.#saveIfSent(follower);
+    for await (const page of follower.pages()) {
+      for (const entry of page) {
+        const event = await eventOf(this.#ledger, entry);
+        if (stopping.aborted || (event && !(await this.#deliver(entry, event)))) return;
+        follower.position = entry.seq + 1;
+        await this.#saveIfSent(follower);
+      }
     }
-    if (this.#position - this.#saved >= CURSOR_STRIDE) await this.#save();
+    await follower.saveIfFarBehind(follower.position);
   }
 
   /** A ledger with no cursor starts from the oldest action that still needs a person. */
-  async #findPlace(stopping: AbortSignal): Promise<void> {
-    this.#position = this.#saved = await committedCursor(this.#ledger, READER);
-    if (this.#saved > 0) return;
-    for await (const entry of this.#entries(stopping)) {
-      if (entry.seq > 0 && (entry.time >= this.#notifying.started || (await this.#isOpen(entry)))) break;
-      this.#position = entry.seq + 1;
+  async #start(stopping: AbortSignal): Promise<DurableFollower> {
+    const follower = await DurableFollower.resume(this.#ledger, READER);
+    if (follower.position > 0) return follower;
+    skipping: for await (const page of follower.pages(() => stopping.aborted)) {
+      for (const entry of page) {
+        if (entry.seq > 0 && (entry.time >= this.#notifying.started || (await this.#isOpen(entry)))) break skipping;
+        follower.position = entry.seq + 1;
+      }
     }
-    if (!stopping.aborted) await this.#save();
+    if (!stopping.aborted) await follower.save(follower.position);
+    return follower;
   }
 
   async #isOpen(entry: Entry): Promise<boolean> {
@@ -66,19 +68,6 @@ export class Notifier {
     const subject = event && (await ledger.get(event.data.id));
     if (!isKind(subject, 'action')) return false;
     return ['pending', 'unknown'].includes(outcomeOf(await actionOf(ledger, subject), ledger.now));
-  }
-
-  async *#entries(stopping: AbortSignal): AsyncGenerator<Entry> {
-    for (let isFull = true; isFull; ) {
-      const page = await this.#ledger.between(this.#position, this.#position + PAGE);
-      for (const entry of page) {
-        if (stopping.aborted) return;
-        yield entry;
-      }
-      isFull = page.length === PAGE;
-      // SQLite answers without yielding, and a long history must not keep requests waiting.
-      if (isFull) await nextTurn();
-    }
   }
 
   /** False while it is another server's to send. */
@@ -95,10 +84,8 @@ export class Notifier {
     return true;
   }
 
-  async #save(): Promise<void> {
-    const position = this.#position;
-    await this.#ledger.transact((transaction) => moveCursor(transaction, READER, position));
-    this.#saved = position;
+  async #saveIfSent(follower: DurableFollower): Promise<void> {
+    if (this.#hasSent) await follower.save(follower.position);
     this.#hasSent = false;
   }
 }
