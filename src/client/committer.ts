@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../model/errors.js';
-import { type Id, newId } from '../model/ids.js';
-import { admitAction, listCommits } from '../operations/actions.js';
+import type { Id } from '../model/ids.js';
+import { listCommits } from '../operations/actions.js';
 import type { Transport } from '../operations/operation.js';
+import { type Executor, GatedCall, type ToolOutcome } from './gated-call.js';
 import { isPassing, throughOutage } from './outage.js';
-import { type Ended, reportOutcome, statusOfThrow } from './outcome.js';
 
 /**
  * Carries out one admitted action, with the credentials that only the committer holds. `action.id` is its idempotency
@@ -21,11 +21,9 @@ export interface Committing {
   readonly signal: AbortSignal;
   /** Takes only what is ready now. */
   readonly once?: boolean;
-  readonly onEnded: (ended: Ended & { readonly tool: string }) => void;
+  readonly onEnded: (ended: ToolOutcome & { readonly action: Id; readonly tool: string }) => void;
   readonly onWarning: (message: string) => void;
 }
-
-type Caller = Pick<Transport, 'call'>;
 
 const POLL_MS = 200;
 const RUNNING_AT_ONCE = 8;
@@ -41,7 +39,7 @@ export async function commit(transport: Transport, committing: Committing): Prom
   };
   // An admission whose reply was lost, or an outcome that only this process knows, would otherwise read `unknown`.
   const stop = committing.once ? AbortSignal.abort() : signal;
-  const persistent: Caller = {
+  const persistent: Executor['transport'] = {
     call: (operation, input) => throughOutage(() => transport.call(operation, input), stop, warnOnce),
   };
   try {
@@ -58,7 +56,7 @@ export async function commit(transport: Transport, committing: Committing): Prom
         if (signal.aborted || running.has(action)) continue;
         running.set(
           action,
-          carryOut(persistent, action, committing)
+          carryOut(new GatedCall({ transport: persistent, warn: onWarning }, action), committing)
             .catch(warnOnce)
             .finally(() => running.delete(action)),
         );
@@ -71,18 +69,13 @@ export async function commit(transport: Transport, committing: Committing): Prom
   }
 }
 
-async function carryOut(transport: Caller, action: Id, { handlers, onEnded, onWarning }: Committing): Promise<void> {
-  const admission = newId();
-  const answer = await transport.call(admitAction, { id: admission, action });
+async function carryOut(call: GatedCall, { handlers, onEnded }: Committing): Promise<void> {
+  const answer = await call.ask();
   if (answer.status !== 'admitted' || !answer.call) return;
   const { tool, arguments: args, timeoutMs } = answer.call;
   const signal = AbortSignal.timeout(Math.min(Math.max(timeoutMs, 0), 2 ** 31 - 1));
-  let ended: Ended;
-  try {
-    ended = { action, status: 'ok', result: await (handlers[tool] as Handler)(args, { id: action, signal }) };
-  } catch (error) {
-    ended = { action, status: statusOfThrow(error, signal), result: error };
-  }
-  await reportOutcome(transport, { ...ended, admission }, undefined, onWarning);
-  onEnded({ ...ended, tool });
+  const { status, result } = await call.run(() => (handlers[tool] as Handler)(args, { id: call.id, signal }), {
+    signal,
+  });
+  onEnded({ action: call.id, status, result, tool });
 }

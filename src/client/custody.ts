@@ -14,7 +14,7 @@ import { type Connection, overHttp } from './http.js';
 import { Overseer, type Oversight } from './oversight.js';
 import type { Proposed, Run, Tool, ToolCode } from './run.js';
 import { Scope, type Session } from './scope.js';
-import { answerAfter, asProposed, type Progress } from './waiting.js';
+import { asProposed, pollWhilePending } from './waiting.js';
 
 /** One interface, whether the ledger is embedded or behind a server. */
 export interface Custody extends Oversight {
@@ -129,8 +129,8 @@ export class Client extends Overseer implements Custody {
   async outcomeOf(action: string, options: Parameters<Custody['outcomeOf']>[1] = {}): Promise<Proposed> {
     const { token = this.#token, signal } = options;
     const { transport, warn } = this.session;
-    const ask = (): Promise<Progress> => transport.call(getCommit, { action }, token);
-    return asProposed(await answerAfter(await ask(), { ask, signal, warn }));
+    const ask = () => transport.call(getCommit, { action }, token);
+    return asProposed(await pollWhilePending(await ask(), ask, { signal, warn }));
   }
 
   current(): Scope | undefined {

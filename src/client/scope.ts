@@ -4,19 +4,19 @@ import type { Brief } from '../memory/objectives.js';
 import { CustodyError } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
 import { exactJson, nearestJson } from '../model/json.js';
-import { admitAction, proposeAction } from '../operations/actions.js';
+import { proposeAction } from '../operations/actions.js';
 import type { Operation, Transport } from '../operations/operation.js';
 import * as runs from '../operations/runs.js';
 import type { BeliefPoll } from './belief-poll.js';
 import { unlessDenied } from './denied-error.js';
 import { Footprints, type Send } from './footprints.js';
+import { GatedCall, type RunningOptions } from './gated-call.js';
 import { type Carried, writeHeaders } from './headers.js';
 import { type Memory, memoryOf } from './memory.js';
 import { type Objectives, objectivesOf } from './objectives.js';
-import { type Ended, reportOutcome, statusOfThrow } from './outcome.js';
 import type { CallOptions, Caused, Decision, Delegation, Handoff, Proposed, Run, Tool, ToolCode } from './run.js';
 import { SharedState, type State } from './state.js';
-import { type Answer, answerAfter, asProposed } from './waiting.js';
+import { asProposed, type FinalAnswer, type GateAnswer } from './waiting.js';
 
 /** What all the scopes of one Custody share. */
 export interface Session {
@@ -71,8 +71,10 @@ export class Scope implements Run {
     return (args, options) => this.#acting().callTool(name, code, args, options);
   }
 
-  async propose(tool: string, args: unknown, options?: CallOptions): Promise<Proposed> {
-    return asProposed(await this.#acting().ask(tool, args, { ...options, committerOnly: true }));
+  async propose(tool: string, args: unknown, options: CallOptions = {}): Promise<Proposed> {
+    const acting = this.#acting();
+    const { call } = acting.prepare(tool, args, { ...options, committerOnly: true });
+    return asProposed(await acting.#answer(call, options));
   }
 
   async decide(decision: Decision): Promise<{ id: Id }> {
@@ -134,67 +136,59 @@ export class Scope implements Run {
     return this.#session.transport.call(operation, { id: newId(), ...input, run, parent }, token);
   }
 
-  /** Proposes a call and waits until there is an answer. After `admitted`, run the tool and `finish`. */
-  async ask(
-    tool: string,
-    args: unknown,
-    options: CallOptions & { id?: Id; committerOnly?: boolean } = {},
-  ): Promise<Answer> {
-    const { id = newId(), causes, confidence, attempt, rejoin, committerOnly, onPending, signal } = options;
-    signal?.throwIfAborted();
-    const proposal = { id, tool, arguments: this.#snapshot(args), causes, confidence, attempt, rejoin, committerOnly };
-    const first = await this.send(proposeAction, proposal);
-    if (first.status === 'pending') onPending?.({ id: first.id, message: first.message });
+  /** A call by this agent. Nothing is sent until it is asked for. */
+  gatedCall(id: Id, propose?: () => Promise<GateAnswer>, mayExist?: boolean): GatedCall {
     const { transport, warn } = this.#session;
-    const claim = { id: newId(), action: first.id };
-    const answer = await answerAfter(first, {
-      ask: () => transport.call(admitAction, claim, this.token),
-      signal,
-      warn,
-    });
-    if (answer.status !== 'denied') this.#footprints.grounds = answer.id;
-    return answer;
+    return new GatedCall({ transport, warn, token: this.token }, id, propose, mayExist);
   }
 
-  finish(ended: Ended): Promise<void> {
-    return reportOutcome(this.#session.transport, ended, this.token, this.#session.warn);
+  /** Under a grant, `args` is the copy that is judged. The tool gets it, whatever becomes of the caller's object. */
+  prepare<Arguments>(
+    tool: string,
+    given: Arguments,
+    options: CallOptions & { id?: Id; mayExist?: boolean; committerOnly?: boolean },
+  ): { call: GatedCall; args: Arguments } {
+    const { id = newId(), mayExist, causes, confidence, attempt, rejoin, committerOnly } = options;
+    const isJudged = this.token !== undefined;
+    const copy = isJudged ? exactJson(given ?? null, 'arguments') : nearestJson(given ?? null, 'arguments');
+    const proposal = { id, tool, arguments: copy, causes, confidence, attempt, rejoin, committerOnly };
+    const call = this.gatedCall(id, () => this.send(proposeAction, proposal), isJudged && mayExist);
+    return { call, args: isJudged && given !== undefined ? (copy as Arguments) : given };
+  }
+
+  /** Runs an admitted call's code as this agent. It gives the tool's result, or throws the tool's error. */
+  async execute<Result>(
+    call: GatedCall,
+    code: () => Result | Promise<Result>,
+    options: RunningOptions<Result>,
+  ): Promise<Result> {
+    const { threw, result } = await call.run(() => this.enter(code), options);
+    if (threw) throw result;
+    return result as Result;
   }
 
   async callTool<Arguments, Result>(
     name: string,
     code: ToolCode<Arguments, Result>,
     given: Arguments,
-    options: CallOptions = {},
+    { causes, confidence, attempt, rejoin, onPending, signal }: CallOptions = {},
   ): Promise<Result> {
-    // Under a grant the tool gets the copy that was judged, whatever becomes of the caller's object meanwhile.
-    const args = this.token === undefined || given === undefined ? given : (exactJson(given, 'arguments') as Arguments);
-    const { causes, confidence, attempt, rejoin, onPending, signal } = options;
-    const answer = unlessDenied(await this.ask(name, args, { causes, confidence, attempt, rejoin, onPending, signal }));
+    const { call, args } = this.prepare(name, given, { causes, confidence, attempt, rejoin });
+    const answer = unlessDenied(await this.#answer(call, { onPending, signal }));
     if (answer.status !== 'admitted') return committed(answer) as Result;
-    const action = answer.id;
-    if (signal?.aborted) {
-      await this.finish({ action, status: 'error', result: signal.reason });
-      throw signal.reason;
-    }
-    let result: Result;
-    try {
-      result = await this.enter(() => code(args, { id: action }));
-    } catch (error) {
-      await this.finish({ action, status: statusOfThrow(error, signal), result: error });
-      throw error;
-    }
-    await this.finish({ action, status: 'ok', result });
-    return result;
+    return this.execute(call, () => code(args, { id: answer.id }), { signal });
+  }
+
+  async #answer(call: GatedCall, { signal, onPending }: CallOptions): Promise<FinalAnswer> {
+    const answer = await call.answer(signal, ({ id, message }) => onPending?.({ id, message }));
+    if (answer.status !== 'denied') this.#footprints.grounds = answer.id;
+    return answer;
   }
 
   async #handOff(handoff: Handoff & { continues?: true }): Promise<z.output<typeof runs.handOff.output>> {
     const answer = await this.send(runs.handOff, handoff);
     if (answer.status === 'opened') await this.#session.poll.take(this.id, this.#send);
     return answer;
-  }
-
-  #snapshot(args: unknown): unknown {
-    return (this.token === undefined ? nearestJson : exactJson)(args ?? null, 'arguments');
   }
 
   /** A delegate that was handed this agent's tool calls it with its own authority, not with this agent's. */

@@ -5,17 +5,9 @@ import type { proposeAction } from '../operations/actions.js';
 import { isPassing } from './outage.js';
 import type { Proposed } from './run.js';
 
-export type Progress = z.output<typeof proposeAction.output>;
-export type Pending = Extract<Progress, { status: 'pending' }>;
-export type Answer = Exclude<Progress, Pending>;
-
-interface Waiting {
-  /** Must be harmless to repeat. */
-  readonly ask: () => Promise<Progress>;
-  readonly signal?: AbortSignal;
-  /** Told once of each outage. */
-  readonly warn?: (message: string) => void;
-}
+export type GateAnswer = z.output<typeof proposeAction.output>;
+export type PendingAnswer = Extract<GateAnswer, { status: 'pending' }>;
+export type FinalAnswer = Exclude<GateAnswer, PendingAnswer>;
 
 const FIRST_POLL_MS = 20;
 const LONGEST_POLL_MS = 500;
@@ -23,21 +15,24 @@ const LONGEST_POLL_MS = 500;
 /**
  * The first answer that is not `pending`, or the latest once `waitMs` is up. A person may take hours, so it asks on
  * through an outage, until the action's own deadline.
+ * `ask` must be harmless to repeat.
  */
-export function answerAfter(first: Progress, waiting: Waiting): Promise<Answer>;
-export function answerAfter(first: Progress, waiting: Waiting, waitMs: number): Promise<Progress>;
-export async function answerAfter(
-  first: Progress,
-  { ask, signal, warn }: Waiting,
-  waitMs = Number.POSITIVE_INFINITY,
-): Promise<Progress> {
+export async function pollWhilePending(
+  first: GateAnswer,
+  ask: () => Promise<GateAnswer>,
+  {
+    signal,
+    warn,
+    waitMs = Number.POSITIVE_INFINITY,
+  }: { signal?: AbortSignal; warn: (message: string) => void; waitMs?: number },
+): Promise<GateAnswer> {
   const end = performance.now() + waitMs;
   let answer = first;
   let isAway = false;
   for (let pollMs = FIRST_POLL_MS; answer.status === 'pending'; pollMs = Math.min(pollMs * 2, LONGEST_POLL_MS)) {
     if (performance.now() + pollMs > end) break;
     await sleep(pollMs, undefined, { signal });
-    const pending: Pending = answer;
+    const pending: PendingAnswer = answer;
     try {
       answer = await ask();
       isAway = false;
@@ -45,21 +40,21 @@ export async function answerAfter(
       if (!isPassing(error)) throw error;
       if (!(Date.now() < Date.parse(pending.deadline))) throw pastDeadline(pending, error);
       if (!isAway)
-        warn?.(`Action ${pending.id} waits for Custody to return, until ${pending.deadline}. ${error.message}`);
+        warn(`Action ${pending.id} waits for Custody to return, until ${pending.deadline}. ${error.message}`);
       isAway = true;
     }
   }
   return answer;
 }
 
-/** "Try again later" would invite a second effect where the committer may have brought the first. */
-function pastDeadline({ id, executor }: Pending, cause: CustodyError): CustodyError {
+/** If the committer may have run the tool, "try again later" would invite a second effect. */
+function pastDeadline({ id, executor }: PendingAnswer, cause: CustodyError): CustodyError {
   if (executor !== 'committer') return cause;
   const message = `The committer may have run action ${id}. Ask for its outcome before repeating it. ${cause.message}`;
   return new CustodyError('unknown-outcome', message, { cause });
 }
 
 /** For an action that the committer runs, which is never `admitted` to its proposer. */
-export function asProposed({ status, ...rest }: Answer): Proposed {
+export function asProposed({ status, ...rest }: GateAnswer): Proposed {
   return { ...rest, outcome: status } as Proposed;
 }

@@ -6,7 +6,6 @@ import type { Taken } from '../workflow/host/taking.js';
 import type { WorkflowRecord } from '../workflow/record.js';
 import type { WorkflowResult } from '../workflow/workflow.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
-import { type Ended, statusOfThrow } from './outcome.js';
 import { Scope, type Session } from './scope.js';
 
 /** `token` is the standing grant's under which the run was opened, if it was. */
@@ -40,17 +39,10 @@ function stepPortOf(session: Session, run: Id, driver: string | undefined, taken
     renew: async (leaseMs) => (await transport.call(driving.renewLease, { run, id: lease, leaseMs }, driver)).held,
     decide: async (reasoning) => void (await scope.decide(reasoning)),
     call: (calling) => transport.call(driving.callInStep, { ...calling, run, lease }, token),
-    async execute({ id: action, writes }, code) {
+    execute({ id: action, writes }, code) {
       // What a tool writes has its action behind it. What a tool reads is cited by the step's next decision.
       const acting = writes ? new Scope(session, { ...place, decision: action }) : scope;
-      let ended: Ended;
-      try {
-        ended = { action, status: 'ok', result: await acting.enter(code) };
-      } catch (error) {
-        ended = { action, status: statusOfThrow(error), result: error };
-      }
-      await scope.finish(ended);
-      return ended;
+      return scope.gatedCall(action).run(() => acting.enter(code));
     },
     errorFor: (denied) => new DeniedError(denied),
     leave: async (leaving) => void (await transport.call(driving.leaveStep, { ...leaving, run, id: lease }, driver)),

@@ -1,7 +1,6 @@
 import type { Custody } from '../../client/custody.js';
-import type { GovernOptions } from '../framework/options.js';
 import { clientOf, placeOf } from '../framework/place.js';
-import { ToolGate } from '../framework/tool-gate.js';
+import { type GovernOptions, ToolGate } from '../framework/tool-gate.js';
 import { recording } from './model.js';
 import { type Approval, approving, gating, type Tools } from './tools.js';
 
@@ -21,13 +20,12 @@ export function govern<const Given extends Settings>(
   settings: Given,
 ): Given {
   const client = clientOf(custody);
-  const gate = new ToolGate(client, options);
-  const place = () => placeOf(client, agent);
+  const gate = new ToolGate(client, options, () => placeOf(client, agent));
   const tools = (settings.tools ?? {}) as Tools;
   return {
     ...settings,
-    model: recording(client, place, settings.model),
-    tools: settings.tools && gating(gate, place, tools),
-    toolApproval: approving(gate, place, tools, settings.toolApproval as Approval),
+    model: recording(gate, settings.model),
+    tools: settings.tools && gating(gate, tools),
+    toolApproval: approving(gate, tools, settings.toolApproval as Approval),
   };
 }

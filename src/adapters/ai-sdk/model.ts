@@ -1,8 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
-import type { Client } from '../../client/custody.js';
-import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
-import { recordModelCall } from '../framework/model-calls.js';
+import type { ToolGate } from '../framework/tool-gate.js';
 
 type Tokens = number | { readonly total?: number } | undefined;
 
@@ -39,7 +37,7 @@ interface Model {
 
 const WHOLE_PARTS = ['tool-call', 'tool-result', 'file', 'source'];
 
-export function recording(client: Client, place: () => Scope, given: unknown): object {
+export function recording(gate: ToolGate, given: unknown): object {
   const model = given as Model;
   if (typeof model?.doGenerate !== 'function') {
     throw new CustodyError(
@@ -48,7 +46,7 @@ export function recording(client: Client, place: () => Scope, given: unknown): o
     );
   }
   const record = ({ prompt, temperature, seed }: Request, { content, usage, response }: Response): Promise<void> =>
-    recordModelCall(client, place, {
+    gate.recordModelCall({
       ...{ model: response?.modelId ?? model.modelId, temperature, seed, prompt, output: content },
       inputTokens: totalOf(usage?.inputTokens),
       outputTokens: totalOf(usage?.outputTokens),

@@ -1,5 +1,4 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Scope } from '../../client/scope.js';
 import type { ToolGate } from '../framework/tool-gate.js';
 
 type Status = undefined | string | { readonly type: string; readonly reason?: string };
@@ -30,11 +29,11 @@ export type Approval =
 const withinTool = new AsyncLocalStorage<true>();
 
 /** A refusal is thrown, which the SDK gives to the model as the tool's error. */
-export function gating(gate: ToolGate, place: () => Scope, tools: Tools): Tools {
+export function gating(gate: ToolGate, tools: Tools): Tools {
   const gated = (name: string, tool: Tool, execute: NonNullable<Tool['execute']>): Tool => {
     const run = (input: unknown, options: Execution, onPart?: (part: unknown) => void) => {
       const call = { tool: name, arguments: input, callId: options.toolCallId, signal: options.abortSignal };
-      return gate.run(place, call, (args) =>
+      return gate.run(call, (args) =>
         withinTool.run(true, async () => lastOf(await execute.call(tool, args, options), onPart)),
       );
     };
@@ -50,14 +49,14 @@ export function gating(gate: ToolGate, place: () => Scope, tools: Tools): Tools 
 }
 
 /** The application's own approval comes first, so that a call which it stops is never admitted. */
-export function approving(gate: ToolGate, place: () => Scope, tools: Tools, own: Approval): Approval {
+export function approving(gate: ToolGate, tools: Tools, own: Approval): Approval {
   return async (question: Question) => {
     const { toolName, toolCallId, input } = question.toolCall;
     const tool = ownValue(tools, toolName);
     const status = await ownStatus(own, tool, question);
     const type = typeof status === 'object' ? status.type : status;
     if (!tool?.execute || withinTool.getStore() || type === 'denied' || type === 'user-approval') return status;
-    const held = await gate.held(place, { tool: toolName, arguments: input, callId: toolCallId });
+    const held = await gate.held({ tool: toolName, arguments: input, callId: toolCallId });
     return held
       ? { type: 'user-approval', reason: `Custody holds this call as action ${held.id}. ${held.message}` }
       : status;

@@ -6,7 +6,9 @@ import type { Scope } from '../../client/scope.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { type Id, idFromHash, newId } from '../../model/ids.js';
 import { canonicalJson, nearestJson } from '../../model/json.js';
-import type { Delegate } from './options.js';
+
+/** An agent's name, or its name with what narrows its grant. */
+export type Delegate = string | Omit<Delegation, 'task' | 'causes'>;
 
 export function clientOf(custody: Custody): Client {
   if (custody instanceof Client) return custody;

@@ -1,15 +1,21 @@
 import { LRUCache } from 'lru-cache';
 import type { Client } from '../../client/custody.js';
-import { statusOfThrow } from '../../client/outcome.js';
+import type { GatedCall } from '../../client/gated-call.js';
+import type { Run } from '../../client/run.js';
 import type { Scope } from '../../client/scope.js';
-import type { Pending } from '../../client/waiting.js';
+import type { GateAnswer, PendingAnswer } from '../../client/waiting.js';
+import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
-import { exactJson, nearestJson } from '../../model/json.js';
-import { Asking, needsPerson } from './asking.js';
-import { askedFor } from './model-calls.js';
-import type { Delegate, GovernOptions } from './options.js';
-import { answerAs, delegateTo, lastingId } from './place.js';
-import { committerFailed, denial, noVerdict, orRefuse, stillHeld } from './refusal.js';
+import { askedFor, type ReportedModelCall, recordModelCall } from './model-calls.js';
+import { answerAs, type Delegate, delegateTo, lastingId } from './place.js';
+import { committerFailed, denial, orRefuse, stillHeld } from './refusal.js';
+
+export interface GovernOptions {
+  /** The tools whose work is to run another agent. A call of one is a delegation to that agent, and not an action. */
+  readonly delegates?: Readonly<Record<string, Delegate>>;
+  /** Told when a call waits for a person, and again if it is resumed and must wait on. `run` is the calling agent's. */
+  readonly onPending?: (action: { readonly id: string; readonly message: string }, run: Run) => void;
+}
 
 export interface ToolCall {
   readonly tool: string;
@@ -23,7 +29,7 @@ export interface ToolCall {
   /** How long the host lets a call wait. */
   readonly waitMs?: number;
   /** Throws the host's own interrupt. Without it, a held call waits where it is. */
-  readonly pause?: (held: Pending) => void;
+  readonly pause?: (held: PendingAnswer) => void;
   /** For a host that gives a tool's failure as a result. */
   readonly isFailure?: (result: unknown) => boolean;
 }
@@ -32,15 +38,18 @@ export interface ToolCall {
 const COMMITTER_GRACE_MS = 2000;
 
 /** Admitted when the host asked whether to pause, and not started yet. */
-const admitted = new LRUCache<Id, Asking>({ max: 10_000 });
+const admitted = new LRUCache<Id, GatedCall>({ max: 10_000 });
 const underWay = new Set<Id>();
 
-/** The gate, as every framework's tools meet it. */
+/** The gate, as one agent of any framework meets it. */
 export class ToolGate {
+  /** Finds the agent's scope at the moment of a call. It throws if the agent has none. */
+  readonly scope: () => Scope | Promise<Scope>;
   readonly #client: Client;
   readonly #options: GovernOptions;
 
-  constructor(client: Client, options: GovernOptions) {
+  constructor(client: Client, options: GovernOptions, scope: () => Scope | Promise<Scope>) {
+    this.scope = scope;
     this.#client = client;
     this.#options = options;
   }
@@ -50,16 +59,25 @@ export class ToolGate {
     return Object.hasOwn(delegates, tool) ? delegates[tool] : undefined;
   }
 
-  /** For a host that asks beforehand whether to pause. Any other answer, or a failure to get one, is left to `run`. */
-  async held(place: () => Scope | Promise<Scope>, call: ToolCall): Promise<Pending | undefined> {
+  /** It never throws: the model has answered, and any tool that it wants must still pass the gate. */
+  async recordModelCall(call: ReportedModelCall): Promise<void> {
     try {
-      const scope = await place();
+      await recordModelCall(await this.scope(), call);
+    } catch (error) {
+      this.#client.session.warn(`A model call was not recorded. ${messageOf(error)}`);
+    }
+  }
+
+  /** For a host that asks beforehand whether to pause. Any other answer, or a failure to get one, is left to `run`. */
+  async held(call: ToolCall): Promise<PendingAnswer | undefined> {
+    try {
+      const scope = await this.scope();
       if (scope.token === undefined || this.delegateFor(call.tool)) return undefined;
-      const { id, asking } = this.#prepare(scope, call);
-      const answer = await asking.ask();
-      if (answer.status === 'admitted') admitted.set(id, asking);
+      const { gated } = prepare(scope, call);
+      const answer = await gated.ask();
+      if (answer.status === 'admitted') admitted.set(gated.id, gated);
       if (!needsPerson(answer)) return undefined;
-      this.#announce(scope, answer);
+      this.#options.onPending?.({ id: answer.id, message: answer.message }, scope);
       return answer;
     } catch {
       return undefined;
@@ -67,66 +85,53 @@ export class ToolGate {
   }
 
   /** Ends a call that `held` got admitted, and that the host will not run after all. */
-  async abandon(place: () => Promise<Scope>, call: ToolCall, why: string): Promise<void> {
-    const scope = await place().catch(() => undefined);
+  async abandon(call: ToolCall, why: string): Promise<void> {
+    const scope = await orRefuse(this.scope).catch(() => undefined);
     if (!scope) return;
-    const action = actionId(scope, call);
-    if (admitted.delete(action)) await endUnrun(scope, action, why);
+    const id = actionId(scope, call);
+    const gated = admitted.get(id);
+    admitted.delete(id);
+    await gated?.abandon(why);
   }
 
   /** Gives the result of `code` or of the committer. It throws a `Refusal`, or whatever `code` or `pause` throws. */
-  async run(place: () => Scope | Promise<Scope>, call: ToolCall, code: (args: unknown) => unknown): Promise<unknown> {
-    const scope = await orRefuse(place);
+  async run(call: ToolCall, code: (args: unknown) => unknown): Promise<unknown> {
+    const scope = await orRefuse(this.scope);
     const delegate = this.delegateFor(call.tool);
-    if (delegate) return this.#delegated(scope, delegate, call, code);
-
-    const { id, asking, args } = await orRefuse(() => this.#prepare(scope, call));
+    if (delegate) {
+      const given = { task: call.arguments, causes: causesOf(scope, call) };
+      const child = await orRefuse(() => delegateTo(scope, delegate, keyOf(scope, call), given));
+      return answerAs(this.#client, child, () => code(call.arguments));
+    }
+    const { gated, args } = await orRefuse(() => prepare(scope, call));
+    const { id } = gated;
     if (underWay.has(id)) throw denial({ id, reason: 'already-admitted', message: '' });
     underWay.add(id);
-    const wasAdmitted = admitted.delete(id);
+    admitted.delete(id);
     try {
-      const answer = await this.#verdict(scope, asking, call).catch(async (error) => {
-        if (wasAdmitted) await endUnrun(scope, id, 'Its admission no longer stood when it was due to start.');
+      const answer = await this.#verdict(scope, gated, call).catch(async (error) => {
+        await gated.abandon('Its admission no longer stood when it was due to start.');
         throw error;
       });
-      if (answer.status === 'admitted') return await execute(scope, id, call, () => code(args));
       if (answer.status === 'ok') return answer.result;
-      throw committerFailed(id, answer.status, answer.result);
+      if (answer.status !== 'admitted') throw committerFailed(id, answer.status, answer.result);
+      return await scope.execute(gated, () => code(args), {
+        signal: call.signal,
+        outcomeOf: (result) => ({ status: call.isFailure?.(result) ? 'error' : 'ok', result }),
+      });
     } finally {
       underWay.delete(id);
     }
   }
 
-  async #delegated(scope: Scope, to: Delegate, call: ToolCall, code: (args: unknown) => unknown): Promise<unknown> {
-    const given = { task: call.arguments, causes: causesOf(scope, call) };
-    const child = await orRefuse(() => delegateTo(scope, to, keyOf(scope, call), given));
-    return answerAs(this.#client, child, () => code(call.arguments));
-  }
+  async #verdict(scope: Scope, gated: GatedCall, { pause, signal, waitMs }: ToolCall) {
+    const wait = (pending: PendingAnswer, ms?: number) =>
+      gated.wait(pending, signal, ms).catch((cause) => Promise.reject(stillHeld(pending.id, cause)));
 
-  #prepare(scope: Scope, call: ToolCall): { id: Id; asking: Asking; args: unknown } {
-    const isJudged = scope.token !== undefined;
-    const snapshot = (isJudged ? exactJson : nearestJson)(call.arguments ?? null, 'arguments');
-    const id = actionId(scope, call);
-    const asked = askedFor(scope, call.callId);
-    const proposal = { id, tool: call.tool, arguments: snapshot, causes: causesOf(scope, call) };
-    const asking =
-      admitted.get(id) ?? new Asking(this.#client.session.transport, scope, proposal, isJudged && !asked?.isNew);
-    if (asked) asked.isNew = false;
-    // Under a grant the tool gets the copy that was judged, whatever becomes of the host's object meanwhile.
-    return { id, asking, args: isJudged && call.arguments !== undefined ? snapshot : call.arguments };
-  }
-
-  async #verdict(scope: Scope, asking: Asking, { pause, signal, waitMs = Number.POSITIVE_INFINITY }: ToolCall) {
-    const wait = (pending: Pending, ms: number) =>
-      asking.wait(pending, ms, signal).catch((cause) => Promise.reject(stillHeld(pending.id, cause)));
-
-    let answer = await orRefuse(() => {
-      signal?.throwIfAborted();
-      return asking.ask();
-    });
-    if (needsPerson(answer) && pause && asking.isResumed) answer = await wait(answer, COMMITTER_GRACE_MS);
+    let answer = await orRefuse(() => gated.ask(signal));
+    if (needsPerson(answer) && pause && gated.isResumed) answer = await wait(answer, COMMITTER_GRACE_MS);
     if (needsPerson(answer)) {
-      this.#announce(scope, answer);
+      this.#options.onPending?.({ id: answer.id, message: answer.message }, scope);
       pause?.(answer);
     }
     if (answer.status === 'pending') answer = await wait(answer, waitMs);
@@ -134,10 +139,23 @@ export class ToolGate {
     if (answer.status === 'denied') throw denial(answer);
     return answer;
   }
+}
 
-  #announce(scope: Scope, { id, message }: Pending): void {
-    this.#options.onPending?.({ id, message }, scope);
-  }
+/** A host is paused for a person, and never for the committer. */
+function needsPerson(answer: GateAnswer): answer is PendingAnswer & { waitsFor: 'approval' } {
+  return answer.status === 'pending' && answer.waitsFor === 'approval';
+}
+
+function prepare(scope: Scope, call: ToolCall): { gated: GatedCall; args: unknown } {
+  const id = actionId(scope, call);
+  const asked = askedFor(scope, call.callId);
+  const prepared = scope.prepare(call.tool, call.arguments, {
+    id,
+    causes: causesOf(scope, call),
+    mayExist: !asked?.isNew,
+  });
+  if (asked) asked.isNew = false;
+  return { gated: admitted.get(id) ?? prepared.call, args: prepared.args };
 }
 
 function actionId(scope: Scope, call: ToolCall): Id {
@@ -151,30 +169,4 @@ function keyOf(scope: Scope, { tool, arguments: args, callId, occasion }: ToolCa
 function causesOf(scope: Scope, { callId }: ToolCall): Id[] | undefined {
   const decision = askedFor(scope, callId)?.decision;
   return decision === undefined ? undefined : [decision];
-}
-
-async function execute(
-  scope: Scope,
-  action: Id,
-  { signal, isFailure }: ToolCall,
-  code: () => unknown,
-): Promise<unknown> {
-  if (signal?.aborted) {
-    await endUnrun(scope, action, 'The host gave up first.');
-    throw noVerdict(signal.reason);
-  }
-  let result: unknown;
-  try {
-    result = await scope.enter(code);
-  } catch (error) {
-    await scope.finish({ action, status: statusOfThrow(error, signal), result: error });
-    throw error;
-  }
-  await scope.finish({ action, status: isFailure?.(result) ? 'error' : 'ok', result });
-  return result;
-}
-
-/** Left without an outcome, an admitted action would come to read `unknown`. */
-function endUnrun(scope: Scope, action: Id, why: string): Promise<void> {
-  return scope.finish({ action, status: 'error', result: `${why} Nothing was run.` });
 }

@@ -1,7 +1,6 @@
 import type { Custody } from '../../client/custody.js';
-import type { Delegate, GovernOptions } from '../framework/options.js';
-import { clientOf, placeOf } from '../framework/place.js';
-import { ToolGate } from '../framework/tool-gate.js';
+import { clientOf, type Delegate, placeOf } from '../framework/place.js';
+import { type GovernOptions, ToolGate } from '../framework/tool-gate.js';
 import { type AgentParameters, governAgent } from './agent.js';
 import { recorder } from './models.js';
 import { governNode, type Node } from './node.js';
@@ -20,12 +19,12 @@ interface Governor {
 
 export function govern(custody: Custody, options: GovernOptions = {}): Governor {
   const client = clientOf(custody);
-  const gate = new ToolGate(client, options);
-  const gatedFor = (agent?: string) => (tool: object) => gated(gate, () => placeOf(client, agent), tool);
+  const gateFor = (agent?: string) => new ToolGate(client, options, () => placeOf(client, agent));
+  const gatedFor = (agent?: string) => (tool: object) => gated(gateFor(agent), tool);
   return {
     agent: (parameters) => governAgent(parameters, gatedFor(parameters.name)),
     tools: (tools) => tools.map(gatedFor()) as never,
     node: (agent, node, { shared = [] } = {}) => governNode(client, agent, node, shared) as never,
-    callbacks: [recorder(client)],
+    callbacks: [recorder(gateFor())],
   };
 }

@@ -1,10 +1,9 @@
-import type { Client } from '../../client/custody.js';
-import { type ModelCall, recordModelCall } from '../framework/model-calls.js';
-import { placeOf } from '../framework/place.js';
+import type { ReportedModelCall } from '../framework/model-calls.js';
+import type { ToolGate } from '../framework/tool-gate.js';
 import type { Message } from './host.js';
 
 type Settings = Readonly<Record<string, unknown>> | undefined;
-type Request = Pick<ModelCall, 'model' | 'temperature' | 'seed' | 'prompt'>;
+type Request = Pick<ReportedModelCall, 'model' | 'temperature' | 'seed' | 'prompt'>;
 
 interface Result {
   readonly generations: readonly (readonly { readonly text: string; readonly message?: Message }[])[];
@@ -14,7 +13,7 @@ interface Result {
 const requests = new Map<string, Request>();
 
 /** A callback handler. LangChain waits for it, so that a decision is in the ledger before its actions. */
-export function recorder(client: Client) {
+export function recorder(gate: ToolGate) {
   return {
     name: 'custody',
     awaitHandlers: true,
@@ -41,7 +40,7 @@ export function recorder(client: Client) {
       requests.delete(id);
       if (!request || !message) return;
       const { usage_metadata: usage, response_metadata: response, tool_calls: calls = [] } = message;
-      await recordModelCall(client, () => placeOf(client), {
+      await gate.recordModelCall({
         ...request,
         model: response?.model_name ?? response?.model ?? request.model,
         inputTokens: usage?.input_tokens,

@@ -2,8 +2,7 @@ import type { Client } from '../../client/custody.js';
 import type { Scope } from '../../client/scope.js';
 import { messageOf } from '../../model/errors.js';
 import { newId } from '../../model/ids.js';
-import type { Delegate } from '../framework/options.js';
-import { answerAs, delegateTo, placeOf } from '../framework/place.js';
+import { answerAs, type Delegate, delegateTo, placeOf } from '../framework/place.js';
 import { readChannels } from './channels.js';
 import type { Config } from './host.js';
 

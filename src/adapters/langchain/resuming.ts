@@ -1,13 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import type { Scope } from '../../client/scope.js';
-import type { Pending } from '../../client/waiting.js';
+import type { PendingAnswer } from '../../client/waiting.js';
 import { newId } from '../../model/ids.js';
 import { lastingId } from '../framework/place.js';
 import { orRefuse } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Config } from './host.js';
 
-interface Calling {
+interface NodeCall {
   readonly call: ToolCall;
   readonly config: Config;
   /** Gives the committer's result the form that the tool's own has. */
@@ -26,13 +25,12 @@ const started = new LRUCache<string, Promise<unknown>>({ max: 1000 });
  */
 export async function runOnce(
   gate: ToolGate,
-  place: () => Scope,
-  { call, config, asResult }: Calling,
+  { call, config, asResult }: NodeCall,
   code: (args: unknown) => Promise<unknown>,
 ): Promise<unknown> {
   const run = async (more: Partial<ToolCall>, onStart?: (result: Promise<unknown>) => void): Promise<unknown> => {
     let isOwn = false;
-    const result = await gate.run(place, { ...call, ...more }, (args) => {
+    const result = await gate.run({ ...call, ...more }, (args) => {
       isOwn = true;
       const running = code(args);
       onStart?.(running);
@@ -44,7 +42,7 @@ export async function runOnce(
   const { checkpoint_ns: task, __pregel_checkpointer: checkpointer, __pregel_scratchpad: start } = configurable;
   if (!interrupt || !checkpointer || !start) return run({ occasion: newId() });
 
-  const same = await orRefuse(() => lastingId(place(), task, call.tool, call.arguments, call.callId));
+  const same = await orRefuse(async () => lastingId(await gate.scope(), task, call.tool, call.arguments, call.callId));
   for (;;) {
     const occasion = `${same} ${count(start, same)}`;
     const earlier = started.get(occasion);
@@ -67,6 +65,6 @@ function count(start: object, call: string): number {
 }
 
 /** `interrupt` returns once for each value that the graph was resumed with. None of them is an approval. */
-function pause(interrupt: (value: unknown) => unknown, call: ToolCall, { id, message }: Pending): never {
+function pause(interrupt: (value: unknown) => unknown, call: ToolCall, { id, message }: PendingAnswer): never {
   for (;;) interrupt({ custody: { id, message, tool: call.tool, arguments: call.arguments } });
 }

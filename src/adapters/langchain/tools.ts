@@ -1,4 +1,3 @@
-import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
 import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
@@ -8,7 +7,7 @@ import { runOnce } from './resuming.js';
 /** What each gated tool stands for, so that gating one again does not judge its calls twice. */
 const originals = new WeakMap<object, Tool>();
 
-export function gated(gate: ToolGate, place: () => Scope, given: object): object {
+export function gated(gate: ToolGate, given: object): object {
   const tool = originals.get(given) ?? (given as Tool);
   // A provider's own tool is only a description.
   if (typeof tool.invoke !== 'function') return tool;
@@ -23,9 +22,7 @@ export function gated(gate: ToolGate, place: () => Scope, given: object): object
 
   async function throughGate(input: unknown, run: ToolRun | undefined, config: Config): Promise<unknown> {
     const call: ToolCall = { tool: tool.name, arguments: input, callId: config.toolCall?.id, signal: config.signal };
-    return runOnce(gate, place, { call, config, asResult }, async (args) =>
-      drain(await tool._call(args, run, config), run),
-    );
+    return runOnce(gate, { call, config, asResult }, async (args) => drain(await tool._call(args, run, config), run));
   }
 
   async function call(input: unknown, ...rest: unknown[]): Promise<unknown> {

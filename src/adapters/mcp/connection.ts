@@ -149,7 +149,7 @@ export class Connection {
   async #endRun(): Promise<void> {
     const gatekeeper = await this.#gatekeeper;
     if (!gatekeeper) return;
-    await gatekeeper.abandonTasks();
+    await gatekeeper.tasks.abandon();
     // A run that was joined is its opener's to end.
     if (this.#holder.run !== undefined) return;
     await this.#custody.end(gatekeeper.scope, this.#fault ? 'error' : 'ok', this.#fault);

@@ -1,7 +1,8 @@
+import type { GatedCall } from '../../client/gated-call.js';
 import type { Scope, Session } from '../../client/scope.js';
-import { messageOf } from '../../model/errors.js';
-import type { Id } from '../../model/ids.js';
-import { isObject, type JsonObject } from '../../model/json.js';
+import { CustodyError, messageOf } from '../../model/errors.js';
+import { newId } from '../../model/ids.js';
+import { isObject } from '../../model/json.js';
 import type { Transport } from '../../operations/operation.js';
 import { proposeRead } from '../../operations/reads.js';
 import { whoAmI } from '../../operations/runs.js';
@@ -27,8 +28,6 @@ const HEARTBEAT_MS = 1000;
 /** Progress must rise, so the wait counts in steps that stay below whatever the server reports afterwards. */
 const HEARTBEATS_PER_UNIT = 1e9;
 
-type Verdict = Awaited<ReturnType<Scope['ask']>>;
-
 export interface Asking extends Asker {
   /** Told when the call begins to wait for a person or for the committer. */
   readonly onHeld: () => void;
@@ -40,7 +39,7 @@ export class Gatekeeper {
   readonly #transport: Transport;
   readonly #warn: Session['warn'];
   readonly #server: WrappedServer;
-  readonly #tasks = new Tasks();
+  readonly tasks = new Tasks();
 
   constructor({ transport, warn }: Session, scope: Scope, server: WrappedServer) {
     this.scope = scope;
@@ -55,13 +54,8 @@ export class Gatekeeper {
     if (request.method === 'resources/read') return this.#read(request, asking);
     const answer = await passOn(this.#server, request, asking);
     if (request.method === 'tools/list') return this.#narrowList(answer);
-    const ended = this.#tasks.endedBy(request, answer);
-    if (ended) await this.scope.finish(ended);
+    await this.tasks.observe(request, answer);
     return answer;
-  }
-
-  async abandonTasks(): Promise<void> {
-    await Promise.all(this.#tasks.unfinished().map((ended) => this.scope.finish(ended)));
   }
 
   async #call(request: Message, asking: Asking): Promise<Message> {
@@ -77,55 +71,42 @@ export class Gatekeeper {
         `Custody cannot judge the number ${inexact} exactly, so nothing was run. Send it as a string.`,
       );
     }
-    const verdict = await this.#awaitVerdict(request, name, args, asking);
-    return this.#act(verdict, withParams(request, { arguments: args }), asking);
+    // Only asking uses an approval up, and the asking stops when the client leaves. So its retry can rejoin the call.
+    const { call } = this.scope.prepare(name, args, { rejoin: true });
+    return this.#carryOut(call, withParams(request, { arguments: args }), asking);
   }
 
-  async #read(request: Message, asker: Asker): Promise<Message> {
+  async #read(request: Message, asking: Asking): Promise<Message> {
     const { uri } = paramsOf(request);
     if (typeof uri !== 'string' || inexactNumberIn(uri) || lookalikeKey(paramsOf(request), ['uri'])) {
       return failure(request.id, CODES.invalidParams, 'A read needs one "uri".');
     }
-    return this.#act((await this.scope.send(proposeRead, { uri })) as Verdict, request, asker);
+    const id = newId();
+    const call = this.scope.gatedCall(id, () => this.scope.send(proposeRead, { id, uri }));
+    return this.#carryOut(call, request, asking);
   }
 
-  /** The approval is used up only by asking, and the asking stops with the client. So it is left for a retry. */
-  async #awaitVerdict(request: Message, tool: string, args: JsonObject, asking: Asking): Promise<Verdict> {
+  async #carryOut(call: GatedCall, request: Message, asking: Asking): Promise<Message> {
     let heartbeat: NodeJS.Timeout | undefined;
-    const onPending = ({ id, message }: { id: Id; message: string }): void => {
-      const words = `Custody is holding this call as action ${id}. ${message}`;
-      this.#warn(`The call of "${tool}" is held as action ${id}. ${message}`);
-      heartbeat = startHeartbeat(request, words, asking);
-      asking.onHeld();
-    };
-    try {
-      return await this.scope.ask(tool, args, { rejoin: true, signal: asking.signal, onPending });
-    } finally {
-      clearInterval(heartbeat);
-    }
-  }
-
-  #act(verdict: Verdict, request: Message, asker: Asker): Message | Promise<Message> {
+    const verdict = await call
+      .answer(asking.signal, ({ id, message }) => {
+        this.#warn(`The call of "${paramsOf(request).name}" is held as action ${id}. ${message}`);
+        heartbeat = startHeartbeat(request, `Custody is holding this call as action ${id}. ${message}`, asking);
+        asking.onHeld();
+      })
+      .finally(() => clearInterval(heartbeat));
     if (verdict.status === 'denied') return denial(request, verdict);
-    if (verdict.status === 'admitted') return this.#run(verdict.id, request, asker);
-    if (verdict.status === 'unknown') return unknownOutcome(request, verdict.id, 'The committer reported no outcome.');
-    return committed(request, verdict.status === 'error', verdict.result);
-  }
+    if (verdict.status === 'unknown') return unknownOutcome(request, call.id, 'The committer reported no outcome.');
+    if (verdict.status !== 'admitted') return committed(request, verdict.status === 'error', verdict.result);
 
-  async #run(action: Id, request: Message, asker: Asker): Promise<Message> {
-    if (asker.signal.aborted) {
-      await this.scope.finish({ action, status: 'error', result: 'The client gave up first, so nothing was run.' });
-      asker.signal.throwIfAborted();
-    }
-    let answer: Message;
-    try {
-      answer = await this.#server.ask(request, asker);
-    } catch (error) {
-      await this.scope.finish({ action, status: 'unknown', result: noAnswer(error) });
-      return unknownOutcome(request, action, noAnswer(error));
-    }
-    if (!this.#tasks.adopt(action, request, answer)) await this.scope.finish({ action, ...endingOf(answer) });
-    return answer;
+    const { threw, result } = await call.run(
+      () =>
+        this.#server
+          .ask(request, asking)
+          .catch((error) => Promise.reject(new CustodyError('unknown-outcome', noAnswer(error)))),
+      { outcomeOf: (answer) => (this.tasks.adopt(call, request, answer) ? undefined : endingOf(answer)) },
+    );
+    return threw ? unknownOutcome(request, call.id, messageOf(result)) : (result as Message);
   }
 
   async #narrowList(answer: Message): Promise<Message> {

@@ -1,10 +1,8 @@
-import type { Ended } from '../../client/outcome.js';
+import type { ToolOutcome } from '../../client/gated-call.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import type { Denial } from '../../model/reasons.js';
 import { CODES, failure, fieldsOf, type Message, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
-
-export type Ending = Omit<Ended, 'action'>;
 
 /** The proxy's own no. A tool call gets it as a result, which is what a model is shown. */
 export function refusal(request: Message, text: string): Message {
@@ -40,7 +38,7 @@ function toolResult({ id }: Message, result: JsonObject): Message {
 }
 
 /** A call that came back with a question has not done its work, so it is never recorded as `ok`. */
-export function endingOf({ result, error }: Message): Ending {
+export function endingOf({ result, error }: Message): ToolOutcome {
   if (error !== undefined && error !== null) return { status: 'error', result: unmarked(error) };
   if (!isObject(result)) return { status: 'unknown', result: unmarked(result ?? null) };
   const hasFailed = result.isError === true || result.resultType === 'input_required';

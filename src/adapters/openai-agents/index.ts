@@ -1,7 +1,6 @@
 import type { Custody } from '../../client/custody.js';
-import type { GovernOptions } from '../framework/options.js';
 import { clientOf } from '../framework/place.js';
-import { ToolGate } from '../framework/tool-gate.js';
+import { type GovernOptions, ToolGate } from '../framework/tool-gate.js';
 import { Crew, receiversOf } from './crew.js';
 import type { Agent, Handoff, ModelProvider } from './host.js';
 import { recording } from './model.js';
@@ -17,15 +16,14 @@ const governed = new WeakSet<Agent>();
 /** Records and gates this agent, and every agent that its handoffs reach. It changes them in place. */
 export function govern<Given extends Agent>(custody: Custody, agent: Given, options: Options = {}): Given {
   const client = clientOf(custody);
-  const gate = new ToolGate(client, options);
   const crew = new Crew(client, agent);
 
   function enlist(member: Agent): Agent {
     if (governed.has(member)) return member;
-    const place = () => crew.placeOf(member);
+    const gate = new ToolGate(client, options, () => crew.placeOf(member));
     const { getAllTools, getEnabledHandoffs, clone } = Object.getPrototypeOf(member) as Agent;
-    const gated = gating(gate, place);
-    member.model = recording(client, place, member, options.modelProvider);
+    const gated = gating(gate);
+    member.model = recording(gate, member, options.modelProvider);
     // These are asked on every turn, so they cover an MCP server's tools and whatever is added later.
     member.getAllTools = async (...args) => (await getAllTools.apply(member, args)).map(gated);
     member.getEnabledHandoffs = async (context) =>

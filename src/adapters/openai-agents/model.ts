@@ -1,17 +1,15 @@
-import type { Client } from '../../client/custody.js';
-import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
-import { recordModelCall } from '../framework/model-calls.js';
+import type { ToolGate } from '../framework/tool-gate.js';
 import type { Agent, Model, ModelProvider, Request, Response } from './host.js';
 
 /** What each recorded model stands for, so that an agent's clone is not recorded twice. */
 const originals = new WeakMap<object, Agent['model']>();
 
-export function recording(client: Client, place: () => Promise<Scope>, agent: Agent, provider?: ModelProvider): Model {
+export function recording(gate: ToolGate, agent: Agent, provider?: ModelProvider): Model {
   const given = originals.get(Object(agent.model)) ?? agent.model;
   const resolve = resolver(agent.name, given, provider);
   const record = ({ systemInstructions, input, modelSettings }: Request, { output, usage, providerData }: Response) =>
-    recordModelCall(client, place, {
+    gate.recordModelCall({
       model: providerData?.model ?? given,
       temperature: modelSettings.temperature,
       seed: modelSettings.providerData?.seed,

@@ -1,6 +1,5 @@
 import { prepareFunctionToolInput, setFunctionToolPreparedInput } from '@openai/agents-core/utils/internal';
 import { LRUCache } from 'lru-cache';
-import type { Scope } from '../../client/scope.js';
 import { CustodyError } from '../../model/errors.js';
 import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
@@ -13,7 +12,7 @@ const SHARE_OF_TIMEOUT = 0.8;
 const FAILURE = 'An error occurred while running the tool.';
 
 /** Gives one gated copy of each tool, for one agent. */
-export function gating(gate: ToolGate, place: () => Promise<Scope>): (tool: Tool) => Tool {
+export function gating(gate: ToolGate): (tool: Tool) => Tool {
   const copies = new WeakMap<Tool, Tool>();
   return (tool) => {
     if (tool.type === 'hosted_tool' && tool.providerData?.execution !== 'client') return tool;
@@ -23,13 +22,13 @@ export function gating(gate: ToolGate, place: () => Promise<Scope>): (tool: Tool
         `Custody cannot gate "${tool.name}", which is of type ${tool.type}. Make it a function tool.`,
       );
     }
-    const copy = copies.get(tool) ?? gated(gate, place, tool as FunctionTool);
+    const copy = copies.get(tool) ?? gated(gate, tool as FunctionTool);
     copies.set(tool, copy);
     return copy;
   };
 }
 
-function gated(gate: ToolGate, place: () => Promise<Scope>, tool: FunctionTool): FunctionTool {
+function gated(gate: ToolGate, tool: FunctionTool): FunctionTool {
   // A schema's default may differ each time, so a call is parsed once: from the question of approval until it runs.
   const parsed = new LRUCache<string, PreparedInput>({ max: 1000 });
   const parse = (callId: string | undefined, json: string): PreparedInput | undefined => {
@@ -48,7 +47,7 @@ function gated(gate: ToolGate, place: () => Promise<Scope>, tool: FunctionTool):
     const result = parse(callId, JSON.stringify(input))?.result;
     if (!result?.success) return false;
     if (await tool.needsApproval(context, result.value, callId)) return true;
-    return (await gate.held(place, callOf(callId, result.value))) !== undefined;
+    return (await gate.held(callOf(callId, result.value))) !== undefined;
   }
 
   async function invoke(context: unknown, input: string, details: Details = {}): Promise<unknown> {
@@ -72,7 +71,7 @@ function gated(gate: ToolGate, place: () => Promise<Scope>, tool: FunctionTool):
         waitMs: tool.timeoutMs && tool.timeoutMs * SHARE_OF_TIMEOUT,
         isFailure: (result: unknown) => typeof result === 'string' && result.startsWith(FAILURE),
       };
-      return await gate.run(place, call, (value) => invokeWith({ ...prepared, result: { success: true, value } }));
+      return await gate.run(call, (value) => invokeWith({ ...prepared, result: { success: true, value } }));
     } catch (error) {
       if (error instanceof Refusal && !tool.outputSchema) return error.message;
       // Words would not fit the schema, which is how the SDK treats its own refusals too.
@@ -93,7 +92,7 @@ function gated(gate: ToolGate, place: () => Promise<Scope>, tool: FunctionTool):
       } finally {
         const { callId, arguments: input } = data.toolCall;
         const result = isAllowed ? undefined : parse(callId, respelled(input))?.result;
-        if (result?.success) await gate.abandon(place, callOf(callId, result.value), 'A guardrail stopped it.');
+        if (result?.success) await gate.abandon(callOf(callId, result.value), 'A guardrail stopped it.');
       }
     },
   });

@@ -1,5 +1,7 @@
 import { unlessDenied } from '../../client/denied-error.js';
-import type { Scope, Session } from '../../client/scope.js';
+import type { GatedCall } from '../../client/gated-call.js';
+import type { Session } from '../../client/scope.js';
+import type { FinalAnswer } from '../../client/waiting.js';
 import { objectIn } from '../../ingest/openclaw/fields.js';
 import { sourceOf } from '../../ingest/openclaw/keys.js';
 import { detailsOf, shownOf, statusOf } from '../../ingest/openclaw/results.js';
@@ -20,7 +22,7 @@ interface Call {
   readonly sourceId: string;
   isEmptyWrapper?: boolean;
   /** Set once it is admitted. */
-  judged?: Json;
+  admitted?: { readonly gated: GatedCall; readonly judged: Json };
   onEnd?: (details: JsonObject) => void;
 }
 
@@ -45,21 +47,17 @@ export class Calls {
     call.isEmptyWrapper = toolName === WRAPPER;
     if (call.isEmptyWrapper) return;
     const args = exactJson(params, 'arguments');
-    const answer = unlessDenied(await this.#ask(call, toolName, args, signal));
+    const { party } = this.#turn;
+    const { scope } = party.place;
+    const source = sourceOf({ agent: scope.agent, key: party.session }, call.sourceId);
+    const proposal = { id: call.id, tool: toolName, arguments: args, causes: await this.#turn.causes(), source };
+    const gated = scope.gatedCall(call.id, () => scope.send(proposeHostedAction, proposal));
+    const answer = unlessDenied(await this.#answer(gated, toolName, signal));
     if (answer.status !== 'admitted') {
       const result = JSON.stringify(answer.result ?? null);
       throw new CustodyError('conflict', `The committer ran it instead, and it ended as "${answer.status}": ${result}`);
     }
-    const { party } = this.#turn;
-    if (signal.aborted) {
-      await party.place.scope.finish({
-        action: call.id,
-        status: 'error',
-        result: 'It was admitted too late, and never ran.',
-      });
-      throw signal.reason;
-    }
-    call.judged = args;
+    call.admitted = { gated, judged: args };
     const { spawns, messages } = this.#records;
     if (toolName === 'sessions_spawn') call.onEnd = spawns.begin({ from: party.place.route, action: call.id }, args);
     if (toolName === 'sessions_send')
@@ -68,18 +66,20 @@ export class Calls {
 
   async finish({ params, toolCallId = '', result, error }: CallEvent): Promise<void> {
     const call = this.#close(toolCallId);
-    if (call?.judged === undefined) return;
-    const { id: action, judged } = call;
+    if (!call?.admitted) return;
+    const {
+      id: action,
+      admitted: { gated, judged },
+    } = call;
     const { scope } = this.#turn.party.place;
     const given = objectIn(result);
     const ended = statusOf({ details: given.details, isError: given.isError === true || error !== undefined });
     const outcome = {
-      action,
       status: ended === 'denied' ? 'error' : ended,
       result: given.content ? shownOf(given) : (result ?? error),
     };
     const recorded = this.#turn.record(`The end of action ${action}`, async () => {
-      await scope.finish(outcome);
+      await gated.report(outcome);
       const ran = nearestJson(params, 'arguments');
       if (ended === 'denied' || canonicalJson(ran) === canonicalJson(judged)) return;
       this.#session.warn(
@@ -96,19 +96,16 @@ export class Calls {
     for (const call of [...this.#open.values()].flat()) call.onEnd?.({});
   }
 
-  async #ask({ id, sourceId }: Call, tool: string, args: Json, signal: AbortSignal): ReturnType<Scope['ask']> {
-    const { place, session } = this.#turn.party;
-    const causes = await this.#turn.causes();
-    signal.throwIfAborted();
-    const source = sourceOf({ agent: place.scope.agent, key: session }, sourceId);
-    const answer = await place.scope.send(proposeHostedAction, { id, tool, arguments: args, causes, source });
+  /** OpenClaw never comes back for a call that it stopped waiting for, so nobody should be asked to approve that one. */
+  async #answer(gated: GatedCall, tool: string, signal: AbortSignal): Promise<FinalAnswer> {
+    const answer = await gated.ask(signal);
     if (answer.status !== 'pending') return answer;
-    this.#session.warn(`"${tool}" waits. ${answer.message} Answer with \`custody approve ${id}\`.`);
+    this.#session.warn(`"${tool}" waits. ${answer.message} Answer with \`custody approve ${gated.id}\`.`);
     try {
-      return await place.scope.ask(tool, args, { id, signal });
+      return (await gated.wait(answer, signal)) as FinalAnswer;
     } catch (error) {
-      await this.#turn.record(`The withdrawal of action ${id}`, () =>
-        this.#session.transport.call(withdrawAction, { action: id }, place.scope.token),
+      await this.#turn.record(`The withdrawal of action ${gated.id}`, () =>
+        this.#session.transport.call(withdrawAction, { action: gated.id }, this.#turn.party.place.scope.token),
       );
       throw error;
     }
