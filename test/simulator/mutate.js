@@ -2,11 +2,12 @@
 //
 // Breaks a throwaway copy of the built product in each way in turn, and fails unless the simulator catches them all.
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { MUTATIONS } from './mutations.js';
+import { modulesIn, rewrite } from './rewrite.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const MOST_SEEDS = 2000;
@@ -20,13 +21,12 @@ if (chosen.length === 0) {
   process.exit(2);
 }
 
-const original = ({ file }) => readFileSync(join(ROOT, 'dist', file), 'utf8');
+const modules = modulesIn(join(ROOT, 'dist'));
 // All are looked at, whichever are to run.
-const stale = MUTATIONS.filter((mutation) => original(mutation).split(mutation.text).length !== 2);
-for (const { name, file, text } of stale) {
-  console.error(
-    `"${name}" no longer applies: dist/${file} must have \`${text}\` once. Update test/simulator/mutations.js.`,
-  );
+const changes = new Map(MUTATIONS.map((mutation) => [mutation, rewrite(modules, mutation)]));
+const stale = MUTATIONS.filter((mutation) => changes.get(mutation).length === 0);
+for (const { name, find } of stale) {
+  console.error(`"${name}" no longer applies: nothing matches \`${find}\`. Update test/simulator/mutations.js.`);
 }
 if (stale.length > 0) process.exit(1);
 
@@ -37,13 +37,13 @@ try {
   symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'), 'junction');
   let seeds = 1;
   for (const mutation of chosen) {
-    const { guarantee, name, file, text, replacement } = mutation;
-    const path = join(copy, 'dist', file);
-    console.log(`${guarantee}: ${name}`);
-    writeFileSync(path, original(mutation).split(text).join(replacement));
+    const { guarantee, name } = mutation;
+    const changed = changes.get(mutation);
+    console.log(`${guarantee}: ${name} (${changed.map(([file]) => file).join(', ')})`);
+    for (const [file, text] of changed) writeFileSync(join(copy, 'dist', file), text);
     // Only the check of that very guarantee counts.
     const caught = failures('--seeds', MOST_SEEDS, '--until', guarantee).find((each) => each.guarantee === guarantee);
-    writeFileSync(path, original(mutation));
+    for (const [file] of changed) writeFileSync(join(copy, 'dist', file), modules.get(file));
     console.log(caught ? `  caught by seed ${caught.seed}. ${caught.finding}` : `  NOT CAUGHT in ${MOST_SEEDS} seeds.`);
     if (caught) seeds = Math.max(seeds, caught.seed);
     else process.exitCode = 1;

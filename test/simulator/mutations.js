@@ -1,119 +1,107 @@
-// Ways to break each guarantee. Each replaces one piece of text in a file of `dist/`.
+// Ways to break each guarantee. A mutation names no file and no local variable, so it survives a refactor.
+//
+// `find` is an ast-grep pattern, which is sought in the syntax of the whole built product: `$X` stands for any one
+// expression or name, and `$$$X` for any number. Each match is replaced by `put`. `near` keeps only the matches whose
+// function holds all those words. Lean on what cannot change freely: stored fields, contract keys and statuses.
 
-/** By guarantee: what goes wrong, the file, the text, and what takes its place. */
 const TABLE = {
-  durable: [
-    [
-      'a request is answered before the commit',
-      'ledger/writer.js',
-      'answers.push(() => resolve(result));',
-      'resolve(result); answers.push(() => {});',
-    ],
-    [
-      "the ledger's time follows a clock that jumps back",
-      'ledger/transaction.js',
-      'Math.max(clock, head.time)',
-      'clock',
-    ],
-  ],
-  'recorded first': [
-    [
-      'a tool runs when the gate cannot be reached',
-      'client/scope.js',
-      'rejoin, onPending, signal }));',
-      "rejoin, onPending, signal }).catch(() => ({ status: 'admitted', id: '0'.repeat(24) })));",
-    ],
-    [
-      'a check that throws has passed',
-      'gate/auditor.js',
-      'catch (error) {',
-      "catch (error) { return { passed: ['balanced'] };",
-    ],
-    ["a tool gets the caller's object, and not what was judged", 'client/scope.js', 'code(args, {', 'code(given, {'],
-  ],
-  'tamper-evident': [
-    ['any root matches a checkpoint', 'proof/verifier/checkpoints.js', 'if (matches(checkpoint))', 'if (true)'],
-    ['a tail may be cut', 'proof/verifier/checkpoints.js', 'if (unreached && size !== undefined)', 'if (false)'],
-    [
-      'a payload is not held to its commitment',
-      'proof/verifier/payloads.js',
-      ' && commitment(salt, bytes) === payloads[name]',
-      '',
-    ],
-    ['a payload may be absent', 'proof/verifier/payloads.js', 'this.#absent.add(entry.seq)', ''],
-  ],
-  narrowing: [
-    [
-      "a delegate gets all its agent's tools",
-      'authority/narrowing.js',
-      'const reach = parent ?',
-      'const reach = false ?',
-    ],
-    ['a delegate may outlast the grant above', 'authority/narrowing.js', 'Math.min(latest, now', 'Math.min(now'],
-    ['a grant never expires', 'authority/standing.js', 'if (!expired)', 'if (true)'],
-    ['each delegate has a budget of its own', 'gate/budgets.js', 'chain.slice(0, 1)', 'chain.slice(-1)'],
-  ],
-  revocable: [
-    [
-      "only a call's own grant is looked at",
-      'authority/standing.js',
-      'seq, body } of chain)',
-      'seq, body } of chain.slice(-1))',
-    ],
-    [
-      'a call that waited is not checked again',
-      'gate/admit.js',
-      '? contextDenial(transaction, context) :',
-      '? undefined :',
-    ],
-    [
-      "a server does not take in another's orders",
-      'ledger/head.js',
-      'this.apply(entry, payloads ?',
-      'this.apply(entry, payloads && !entry.body.subject ?',
-    ],
-  ],
-  'two keys': [
-    ['one approval is always enough', 'gate/approvals.js', 'valid.length >= quorum.count', 'valid.length > 0'],
-    [
-      "the run's own person may approve",
-      'gate/approvals.js',
-      'approvals.allowOwn ? undefined : requester',
-      'undefined',
-    ],
-    [
-      'a role is not checked again at admission',
-      'gate/approvals.js',
-      'counted.has(key) || barTo(member, quorum)',
-      'counted.has(key)',
-    ],
-    [
-      'a signature over another call counts',
-      'authority/signatures.js',
-      'verifyEd25519(publicKey, signedBytes(answer, statement), bytes)',
-      'true',
-    ],
-    ['an approval is not used up', 'gate/admit.js', '!isWaiting(action) && !isRetry', 'action.ending && !isRetry'],
-  ],
-  'no blind retry': [
-    ['the committer repeats any tool', 'gate/admit.js', 'contract?.tools.get(tool)?.idempotent === true && ', ''],
-    ['a workflow repeats any call', 'workflow/host/calling.js', 'return isSafe && !isSpent', 'return !isSpent'],
-    [
-      'an outcome that never came is recorded as an error',
-      'gate/lapses.js',
-      "{ status: 'unknown' }",
-      "{ status: 'error' }",
-    ],
-    ["a handler's doubt is taken for a failure", 'client/outcome.js', "isUnknown ? 'unknown' : 'error'", "'error'"],
-  ],
-  erasable: [
-    ['the content is kept', 'ledger/erase.js', 'await tables.removePayloads([...surviving]);', ''],
-    ["the content stays in the store's files", 'ledger/erase.js', 'ledger.store.scrub(waitMs)', 'true'],
-    ['the terms made from it stay in the index', 'ledger/erase.js', 'await tables.removePostings(stale);', ''],
-    ['the erasure is not recorded', 'ledger/erase.js', 'entries.length === 0', 'true'],
-  ],
+  durable: {
+    'a request is answered before the commit': {
+      find: '$ANSWERS.push(() => $SETTLE($RESULT))',
+      near: ['resolve', 'reject'],
+      put: '($SETTLE($RESULT), $ANSWERS.push(() => {}))',
+    },
+    "the ledger's time follows a clock that jumps back": {
+      find: 'this.now = Math.max($CLOCK, $HEAD.time)',
+      put: 'this.now = $CLOCK',
+    },
+  },
+  'recorded first': {
+    'a tool runs when the gate cannot be reached': {
+      find: 'await this.ask($$$ARGS)',
+      near: ['admitted'],
+      put: "await this.ask($$$ARGS).catch(() => ({ status: 'admitted', id: '0'.repeat(24) }))",
+    },
+    'a check that throws has passed': {
+      find: 'try { $$$BODY } catch ($ERROR) { $$$HANDLER }',
+      near: ['passed', 'score'],
+      put: "try { $$$BODY } catch { return { passed: ['balanced'] }; }",
+    },
+    "a tool gets the caller's object, and not what was judged": {
+      find: "exactJson($GIVEN, 'arguments')",
+      near: ['token'],
+      put: '$GIVEN',
+    },
+  },
+  'tamper-evident': {
+    'any root matches a checkpoint': { find: 'sameBytes($ROOT, $TREE.root())', put: 'true' },
+    'a tail may be cut': { find: 'this.#reportTruncation($$$)', put: 'undefined' },
+    'a payload is not held to its commitment': {
+      find: 'commitment($$$) === $RECORDED',
+      near: ['payload-altered'],
+      put: 'true',
+    },
+    'a payload may be absent': { find: '$OFFERED < Object.keys($ENTRY.payloads).length', put: 'false' },
+  },
+  narrowing: {
+    "a delegate gets all its agent's tools": {
+      find: '$PARENT ? $ABOVE.filter($$$) : $OWN',
+      near: ['expiresInMs', 'tools'],
+      put: '$OWN',
+    },
+    'a delegate may outlast the grant above': {
+      find: 'Math.min($LATEST, $NOW + $LIFE)',
+      near: ['expiresInMs', 'tools'],
+      put: '($NOW + $LIFE)',
+    },
+    'a grant never expires': { find: '$NOW >= $GRANT.expires', near: ['grant-expired'], put: 'false' },
+    'each delegate has a budget of its own': { find: '$CHAIN.slice(0, 1)', near: ['account'], put: '$CHAIN.slice(-1)' },
+  },
+  revocable: {
+    "only a call's own grant is looked at": {
+      find: 'for (const $GRANT of $CHAIN) $BODY',
+      near: ["type: 'grant'", "type: 'agent'"],
+      put: 'for (const $GRANT of $CHAIN.slice(-1)) $BODY',
+    },
+    'a call that waited is not checked again': {
+      find: '$VERSION === $PROPOSAL.body.contract ? $CHECK : $CHANGED',
+      put: '$VERSION === $PROPOSAL.body.contract ? undefined : $CHANGED',
+    },
+    "a server does not take in another's orders": {
+      find: '$INDEXER.postings($ENTRY, $$$REST)',
+      near: ['frontier', 'Entries are missing'],
+      put: '($ENTRY.body.subject ? [] : $INDEXER.postings($ENTRY, $$$REST))',
+    },
+  },
+  'two keys': {
+    'one approval is always enough': { find: '$VALID.length >= $QUORUM.count', put: '$VALID.length > 0' },
+    "the run's own person may approve": { find: '$APPROVALS.allowOwn', put: 'true' },
+    'a role is not checked again at admission': { find: 'barTo($$$)', near: ["isSigned('approval'"], put: 'undefined' },
+    'a signature over another call counts': { find: 'verifyEd25519($$$)', near: ['signedBytes'], put: 'true' },
+    'an approval is not used up': { find: '!isWaiting($ACTION) && !$RETRY', put: '$ACTION.ending && !$RETRY' },
+  },
+  'no blind retry': {
+    'the committer repeats any tool': { find: '$TOOL?.idempotent', near: ["'committer'"], put: 'true' },
+    'a workflow repeats any call': { find: "$TOOL?.effect === 'read'", near: ['idempotent', "'unknown'"], put: 'true' },
+    'an outcome that never came is recorded as an error': {
+      find: "$TRANSACTION.append({ $$$FIELDS, body: { status: 'unknown' } })",
+      near: ['escalation'],
+      put: "$TRANSACTION.append({ $$$FIELDS, body: { status: 'error' } })",
+    },
+    "a handler's doubt is taken for a failure": {
+      find: "$DOUBT ? 'unknown' : 'error'",
+      near: ['unknown-outcome'],
+      put: "'error'",
+    },
+  },
+  erasable: {
+    'the content is kept': { find: '$TABLES.removePayloads($$$)', put: 'undefined' },
+    "the content stays in the store's files": { find: '$LEDGER.store.scrub($$$)', put: 'true' },
+    'the terms made from it stay in the index': { find: '$TABLES.removePostings($$$)', put: 'undefined' },
+    'the erasure is not recorded': { find: '$TRANSACTION.append($$$)', near: ["kind: 'erasure'"], put: 'undefined' },
+  },
 };
 
-export const MUTATIONS = Object.entries(TABLE).flatMap(([guarantee, rows]) =>
-  rows.map(([name, file, text, replacement]) => ({ guarantee, name, file, text, replacement })),
+export const MUTATIONS = Object.entries(TABLE).flatMap(([guarantee, byName]) =>
+  Object.entries(byName).map(([name, mutation]) => ({ guarantee, name, ...mutation })),
 );
