@@ -12,7 +12,7 @@ import { type Checkpoint, parseCheckpoint } from '../proof/checkpoint.js';
 import { Frontier, type Hash, leafHash, subtreesOf } from '../proof/merkle.js';
 import { encode, utf8 } from '../proof/primitives.js';
 import { provesConsistency, type Range } from '../proof/proofs.js';
-import { objectIn, SMALL_BYTES } from '../proof/verifier/lines.js';
+import { objectIn, SMALL_BYTES } from '../proof/verifier/text.js';
 import type { Bucket, Version } from './bucket.js';
 
 const SEGMENT_FORMAT = 1;

@@ -2,7 +2,7 @@ import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { isSignedBy, parseVerifierKey, type VerifierKey } from '../proof/note.js';
 import { KeyChain } from '../proof/rotation.js';
-import { isFields, objectIn } from '../proof/verifier/lines.js';
+import { isFields, objectIn } from '../proof/verifier/text.js';
 import type { Bucket } from './bucket.js';
 import { listOpenings, readSegment, type Segment } from './segment.js';
 

@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { TENANT_PATTERN } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
-import { objectIn } from '../proof/verifier/lines.js';
+import { objectIn } from '../proof/verifier/text.js';
 
 export const BACKUP_FORMAT = 1;
 export const MANIFEST = 'backup.json';

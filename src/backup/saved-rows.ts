@@ -1,9 +1,10 @@
 import { bundleIn } from '../ledger/bundle-folder.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
 import { CustodyError } from '../model/errors.js';
+import { TooLong } from '../model/lines.js';
 import { type Bundle, FILES, payloadIn } from '../proof/bundle.js';
 import { BundleReader } from '../proof/verifier/bundle-reader.js';
-import { objectIn, TooLong } from '../proof/verifier/lines.js';
+import { objectIn } from '../proof/verifier/text.js';
 import { verifyBundle } from '../proof/verifier/verify-bundle.js';
 import type { CheckpointRow, PayloadRow } from '../store/tables.js';
 import { CHECKPOINTS, checkpointRow } from './manifest.js';

@@ -11,7 +11,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import { writeSecretFile } from '../ledger/secret-file.js';
 import { isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
-import { objectIn } from '../proof/verifier/lines.js';
+import { objectIn } from '../proof/verifier/text.js';
 
 export type KeyFiles = Readonly<Record<string, string>>;
 

@@ -3,7 +3,7 @@ import { Option } from 'commander';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { parseVerifierKey } from '../proof/note.js';
 import { parseKeptCheckpoint } from '../proof/verifier/anchors.js';
-import { smallText } from '../proof/verifier/lines.js';
+import { smallText } from '../proof/verifier/text.js';
 
 export function checkpointOption(description: string): Option {
   const collect = (file: string, earlier: string[] = []): string[] => [...earlier, file];

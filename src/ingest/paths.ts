@@ -2,7 +2,7 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../model/errors.js';
 import { isOpenClawFolder, readOpenClaw } from './openclaw/index.js';
-import { readOtlpFile } from './otlp/index.js';
+import { readOtlpFile } from './otlp/file.js';
 import type { Reading } from './record.js';
 
 /**

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { gunzip } from '../ingest/otlp/gzip.js';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { inMebibytes } from '../model/limits.js';
 import type { Weigh } from './load.js';
@@ -25,6 +26,11 @@ export async function readBody(incoming: IncomingMessage, limitBytes: number, we
     throw new CustodyError('invalid-input', `The body could not be read: ${messageOf(cause)}.`, { cause });
   }
   return Buffer.concat(chunks);
+}
+
+/** An error reaches whoever reads the result, so the callback has nothing to do. */
+function gunzip(compressed: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  return pipeline(compressed, createGunzip(), () => {});
 }
 
 async function* capped(chunks: AsyncIterable<Buffer>, limitBytes: number): AsyncGenerator<Buffer> {

@@ -2,11 +2,10 @@ import { Readable } from 'node:stream';
 import Big from 'big.js';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { linesOf } from '../../src/adapters/mcp/lines.js';
-import { parseWire, toWire } from '../../src/adapters/mcp/wire.js';
-import { parseIfJson, parseJsonDocument } from '../../src/ingest/otlp/json-text.js';
-import { CustodyError } from '../../src/model/errors.js';
-import { Lines } from '../../src/proof/verifier/lines.js';
+import { linesOf, parseWire, toWire } from '../../src/adapters/mcp/wire.js';
+import { parseIfJson } from '../../src/ingest/otlp/attributes.js';
+import { parseJson } from '../../src/model/json-text.js';
+import { Lines, TooLong } from '../../src/model/lines.js';
 import { parseRequest } from '../../src/server/request-json.js';
 import { damaged, inChunks, runs, testParser } from './damage.js';
 
@@ -49,10 +48,14 @@ describe("a request's body", () => {
 });
 
 describe('a JSON document of an import', () => {
-  testParser({ samples, read: parseJsonDocument, check: (text, value) => expectMeaning(value, meaningOf(text)) });
+  testParser({
+    samples,
+    read: (text) => parseJson(text),
+    check: (text, value) => expectMeaning(value, meaningOf(text)),
+  });
 
   it('is not mended by the quoting of a long number', () => {
-    expect(() => parseJsonDocument('{12345678901234567890 : 1}')).toThrow('not valid JSON');
+    expect(() => parseJson('{12345678901234567890 : 1}')).toThrow('not valid JSON');
     expect(parseIfJson('{12345678901234567890: 1}')).toBe('{12345678901234567890: 1}');
   });
 });
@@ -70,7 +73,6 @@ describe('an MCP message', () => {
   testParser({
     samples,
     read: (text) => toWire(parseWire(text)),
-    isRefusal: (error) => error instanceof SyntaxError || error instanceof CustodyError,
     check: (text, sent) => expectMeaning(meaningOf(sent), meaningOf(text)),
   });
 });
@@ -85,6 +87,16 @@ describe('lines, however their bytes are divided', () => {
       expect(lines).toEqual(written.filter((line) => line.trim()).map((line) => line.replace(/^\ufeff/, '')));
     });
     await fc.assert(property, runs(300));
+  });
+
+  it.each([1, 2, 3, 100])('go on after one that is too long, and keep their places, in chunks of %i', async (size) => {
+    const lines = new Lines('file', inChunks(Buffer.from('abc\nabcdefg\n\nxy'), size), 3);
+    const next = async () => [String(Buffer.from(await lines.read())), lines.number, lines.offset, lines.isUnfinished];
+    expect(await next()).toEqual(['abc', 1, 4, false]);
+    await expect(lines.read()).rejects.toThrow(TooLong);
+    expect(await next()).toEqual(['', 3, 13, false]);
+    expect(await next()).toEqual(['xy', 4, 15, true]);
+    expect(await lines.read()).toBeUndefined();
   });
 
   it("are the same from a bundle's file", async () => {

@@ -4,9 +4,8 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import { linesOf } from './lines.js';
 import type { LinkEvents, OpenLink } from './link.js';
-import { TOO_LARGE, toWire } from './wire.js';
+import { linesOf, TOO_LARGE, toWire } from './wire.js';
 
 type Child = ChildProcessByStdio<Writable, Readable, null>;
 

@@ -5,9 +5,8 @@ import { messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import { Connection, type Proxying } from './connection.js';
 import type { Holder } from './holder.js';
-import { linesOf } from './lines.js';
 import { CODES, failure } from './messages.js';
-import { parseWire, TOO_LARGE, toWire } from './wire.js';
+import { linesOf, parseWire, TOO_LARGE, toWire } from './wire.js';
 
 /** How long requests that are under way get to finish, once the client has closed its end. */
 const DRAIN_MS = 10_000;

@@ -2,10 +2,10 @@
 // a repeated key, or a second message behind a carriage return. A number that a double would round travels through
 // the proxy as a marked string, and leaves with its own digits.
 import { randomUUID } from 'node:crypto';
-import { closingQuote, DOCUMENT_DEPTH, parseJsonDocument } from '../../ingest/otlp/json-text.js';
-import { CustodyError } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
+import { parseJson } from '../../model/json-text.js';
 import { inMebibytes, limits } from '../../model/limits.js';
+import { Lines, TooLong } from '../../model/lines.js';
 
 const MARK = randomUUID();
 const MARKED = new RegExp(`"${MARK}([-+.\\deE]+)"`, 'g');
@@ -14,10 +14,7 @@ export const MESSAGE_BYTES = limits.payloadBytes;
 export const TOO_LARGE = `A message is larger than ${inMebibytes(MESSAGE_BYTES)}, which is the limit.`;
 
 export function parseWire(text: string): Json {
-  const marked = markInexactNumbers(text);
-  // Quoting a number could mend text that is not JSON, so the original is parsed in any case.
-  const plain: Json = JSON.parse(text);
-  return marked === text ? plain : JSON.parse(marked);
+  return parseJson(text, { longNumber: (digits) => MARK + digits });
 }
 
 export function toWire(value: Json): string {
@@ -35,25 +32,18 @@ export function unmarked(value: Json): Json {
   return JSON.parse(JSON.stringify(value).replace(MARKED, '"$1"'));
 }
 
-function markInexactNumbers(text: string): string {
-  const tokens = /["[\]{}]|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
-  let marked = '';
-  let copied = 0;
-  let depth = 0;
-  for (let found = tokens.exec(text); found; found = tokens.exec(text)) {
-    const [token] = found;
-    if (token === '"') {
-      tokens.lastIndex = closingQuote(text, found.index) + 1 || text.length;
-    } else if (token === '[' || token === '{') {
-      if (++depth > DOCUMENT_DEPTH) {
-        throw new CustodyError('limit-exceeded', `A message is nested more than ${DOCUMENT_DEPTH} levels deep.`);
-      }
-    } else if (token === ']' || token === '}') {
-      depth--;
-    } else if (typeof parseJsonDocument(token) === 'string') {
-      marked += `${text.slice(copied, found.index)}"${MARK}${token}"`;
-      copied = tokens.lastIndex;
+/** The messages of a stdio transport. One that passes the limit is given as `undefined`, at once. */
+export async function* linesOf(stream: AsyncIterable<Uint8Array>): AsyncGenerator<string | undefined> {
+  const lines = new Lines('The stream', stream, MESSAGE_BYTES);
+  const decoder = new TextDecoder();
+  try {
+    for (;;) {
+      const line = await lines.read().catch((error) => (error instanceof TooLong ? error : Promise.reject(error)));
+      if (!line) return;
+      const text = line instanceof TooLong ? undefined : decoder.decode(line);
+      if (text?.trim() !== '') yield text;
     }
+  } finally {
+    await lines.close();
   }
-  return marked + text.slice(copied);
 }

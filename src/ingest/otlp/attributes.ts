@@ -1,7 +1,7 @@
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json } from '../../model/json.js';
+import { parseJson, TOO_DEEP } from '../../model/json-text.js';
 import { limits } from '../../model/limits.js';
-import { TOO_DEEP } from './json-text.js';
 
 export type Attributes = ReadonlyMap<string, Json>;
 
@@ -96,4 +96,23 @@ function toList(tree: Tree): Json[] {
   return [...tree]
     .sort(([a], [b]) => Number.parseInt(a, 10) - Number.parseInt(b, 10))
     .map(([, child]) => toJson(child));
+}
+
+/** Leaves room for the list, message and tool call that a parsed value may be put in. */
+const EMBEDDED_DEPTH = limits.nestingDepth - 8;
+const LOOKS_LIKE_JSON = /^\s*(?:[[{"]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
+
+/** Python tools often record their printed lists and dictionaries, and a failed parse costs many times a good one. */
+const LOOKS_LIKE_PYTHON = /^[[{]+'/;
+
+/** Text that does not parse within the limits stays text, so that no tool result can keep its call off the record. */
+export function parseIfJson(value: Json | undefined): Json | undefined {
+  if (typeof value !== 'string' || !LOOKS_LIKE_JSON.test(value) || LOOKS_LIKE_PYTHON.test(value)) return value;
+  try {
+    const parsed = parseJson(value, { maxDepth: EMBEDDED_DEPTH });
+    // Alone, `1.10` or `12e3` is as likely a version or an id as a number.
+    return typeof parsed === 'number' && String(parsed) !== value ? value : parsed;
+  } catch {
+    return value;
+  }
 }

@@ -1,6 +1,5 @@
 import { isObject, type Json } from '../../model/json.js';
-import { firstValue, unflatten } from './attributes.js';
-import { parseIfJson } from './json-text.js';
+import { firstValue, parseIfJson, unflatten } from './attributes.js';
 import { asList, looksLikeMessage, type Message, toMessage, toMessages } from './messages.js';
 import type { Span } from './span.js';
 import { keys } from './vocabulary.js';

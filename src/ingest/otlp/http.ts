@@ -1,8 +1,8 @@
 import { CustodyError, messageOf } from '../../model/errors.js';
+import { parseJson } from '../../model/json-text.js';
 import { limits } from '../../model/limits.js';
+import { decodeText, TOO_LARGE } from '../files/documents.js';
 import type { Reading } from '../record.js';
-import { decodeText, TOO_LARGE } from './document.js';
-import { parseJsonDocument } from './json-text.js';
 import { decodeRequest, encodeResponse } from './protobuf.js';
 import { readSpans, resourcesOf } from './request.js';
 
@@ -12,7 +12,7 @@ type Encoding = 'json' | 'protobuf';
 export function readOtlpRequest(body: Uint8Array, encoding: Encoding): Iterable<Reading> {
   if (body.length > limits.documentBytes) throw new CustodyError('limit-exceeded', TOO_LARGE);
   try {
-    const request = encoding === 'json' ? parseJsonDocument(decodeText(body)) : decodeRequest(body);
+    const request = encoding === 'json' ? parseJson(decodeText(body)) : decodeRequest(body);
     return readSpans(resourcesOf(request), { file: 'request' });
   } catch (error) {
     throw error instanceof CustodyError ? error : new CustodyError('invalid-input', messageOf(error), { cause: error });

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
-import { parseIfJson } from './json-text.js';
+import { parseIfJson } from './attributes.js';
 
 /** `content` is the message's text. What is not text stands beside it, and so do the source's other members. */
 export type Message = JsonObject & {

@@ -1,8 +1,7 @@
 import { isObject, type Json } from '../../model/json.js';
 import type { ImportRecord } from '../record.js';
-import { firstName, firstValue } from './attributes.js';
+import { firstName, firstValue, parseIfJson } from './attributes.js';
 import { contentAt, inputMessagesOf, nonEmpty, outputMessagesOf } from './content.js';
-import { parseIfJson } from './json-text.js';
 import { toMessages } from './messages.js';
 import type { Span } from './span.js';
 import { keys } from './vocabulary.js';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../model/errors.js';
 import { limits } from '../../model/limits.js';
-import { type Piece, TOO_LARGE } from './document.js';
+import { type Piece, TOO_LARGE } from '../files/documents.js';
 import { decodeRequest } from './protobuf.js';
 
 /** The tags of a message's first two fields, where both are length-delimited. */
@@ -28,13 +28,19 @@ const bare: Framing = (bytes) => {
 };
 
 /** `FIELD_1` is also a line feed, but spans come under `FIELD_2`, a control character that JSON never holds. */
-export function protobufFraming(head: Buffer): Framing | undefined {
+function framingOf(head: Buffer): Framing | undefined {
   if (!head.includes(FIELD_2)) return undefined;
   if (head[0] === FIELD_1) return bare;
   return head[4] === FIELD_1 && head.readUInt32BE() <= limits.documentBytes ? lengthPrefixed : undefined;
 }
 
-export async function* splitProtobuf(chunks: AsyncIterable<Buffer>, framing: Framing): AsyncIterable<Piece> {
+/** The requests in a stream, if its first bytes show it to be protobuf. */
+export function splitIfProtobuf(head: Buffer, chunks: AsyncIterable<Buffer>): AsyncIterable<Piece> | undefined {
+  const framing = framingOf(head);
+  return framing && splitProtobuf(chunks, framing);
+}
+
+async function* splitProtobuf(chunks: AsyncIterable<Buffer>, framing: Framing): AsyncIterable<Piece> {
   let held: Buffer[] = [];
   let length = 0;
   let needed = 1;
@@ -71,7 +77,7 @@ export async function* splitProtobuf(chunks: AsyncIterable<Buffer>, framing: Fra
 
 function decode(bytes: Buffer, part: string): Piece {
   try {
-    return { part, request: decodeRequest(bytes) };
+    return { part, document: decodeRequest(bytes) };
   } catch (error) {
     return { part, problem: messageOf(error) };
   }

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs/light.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import { DOCUMENT_DEPTH, TOO_DEEP } from './json-text.js';
+import { DOCUMENT_DEPTH, TOO_DEEP } from '../../model/json-text.js';
 
 const one = (id: number, type: string) => ({ id, type });
 const many = (id: number, type: string) => ({ id, type, rule: 'repeated' });

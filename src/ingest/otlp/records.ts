@@ -1,8 +1,7 @@
 import type { Json } from '../../model/json.js';
 import type { ImportRecord, SourceKey } from '../record.js';
-import { firstName } from './attributes.js';
+import { firstName, parseIfJson } from './attributes.js';
 import { answerOf, contentAt, inputOf, outputOf, requestOf, toolNamesOf } from './content.js';
-import { parseIfJson } from './json-text.js';
 import { decisionOf } from './model-call.js';
 import type { Span } from './span.js';
 import { handoffTargetOf, invokedAgentOf, keys, roleOf, toolOf } from './vocabulary.js';

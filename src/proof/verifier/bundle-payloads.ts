@@ -1,6 +1,7 @@
 import type { Entry } from '../../model/entry.js';
+import type { Lines } from '../../model/lines.js';
 import { FILES, type Payload, payloadIn } from '../bundle.js';
-import { type Lines, objectIn } from './lines.js';
+import { objectIn } from './text.js';
 import type { Verifier } from './verifier.js';
 
 /** Reads `payloads.jsonl` in step with the entries. */

@@ -1,10 +1,11 @@
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { limits } from '../../model/limits.js';
+import { Lines, TooLong } from '../../model/lines.js';
 import { BUNDLE_FORMAT, type Bundle, FILES, type Manifest } from '../bundle.js';
 import type { Checkpoint } from '../checkpoint.js';
 import { parseKeptCheckpoint } from './anchors.js';
-import { Lines, objectIn, SMALL_BYTES, smallText, TooLong } from './lines.js';
 import type { Problem } from './report.js';
+import { objectIn, SMALL_BYTES, smallText } from './text.js';
 
 const LINE_BYTES: Readonly<Record<string, number>> = {
   [FILES.entries]: limits.entryBytes,

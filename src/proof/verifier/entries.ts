@@ -2,8 +2,8 @@ import { type Body, type Entry, FORMAT_VERSION } from '../../model/entry.js';
 import { isKnownKind } from '../../model/known-kinds.js';
 import { parseVerifierKey, type VerifierKey } from '../note.js';
 import { isCount } from '../proofs.js';
-import { isFields, objectIn } from './lines.js';
 import type { ProblemCode, Problems } from './report.js';
+import { isFields, objectIn } from './text.js';
 
 const LISTED_KINDS = 100;
 const KIND_PATTERN = /^[a-z][a-z0-9-]{0,63}$/;

@@ -4,8 +4,8 @@ import { type Hash, leafHash } from '../merkle.js';
 import { provesConsistency, provesInclusion, rootBefore } from '../proofs.js';
 import type { PayloadFeed } from './bundle-payloads.js';
 import type { BundleReader } from './bundle-reader.js';
-import { objectIn } from './lines.js';
 import { quoted } from './report.js';
+import { objectIn } from './text.js';
 import type { Verifier } from './verifier.js';
 
 /** Checks the bundle of one run, by a proof for each entry and for each outside checkpoint. */

@@ -1,9 +1,9 @@
 import { CustodyError } from '../../model/errors.js';
+import { TooLong } from '../../model/lines.js';
 import { type Bundle, FILES } from '../bundle.js';
 import { type Anchors, parseAnchors } from './anchors.js';
 import { PayloadFeed } from './bundle-payloads.js';
 import { BundleReader } from './bundle-reader.js';
-import { TooLong } from './lines.js';
 import type { Verification } from './report.js';
 import { checkRunBundle } from './run-bundle.js';
 import { Verifier } from './verifier.js';

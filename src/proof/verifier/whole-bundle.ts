@@ -1,10 +1,10 @@
+import { TooLong } from '../../model/lines.js';
 import { FILES } from '../bundle.js';
 import type { Checkpoint } from '../checkpoint.js';
 import { Frontier, leafHash } from '../merkle.js';
 import { decode, sameBytes } from '../primitives.js';
 import type { PayloadFeed } from './bundle-payloads.js';
 import type { BundleReader } from './bundle-reader.js';
-import { TooLong } from './lines.js';
 import { entriesInWords } from './report.js';
 import type { Verifier } from './verifier.js';
 

@@ -1,4 +1,4 @@
-import { constants, gunzipSync, gzipSync } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it } from 'vitest';
 import { limits } from '../../../src/model/limits.js';
@@ -33,18 +33,31 @@ describe('a damaged file', () => {
     }
   });
 
-  it('loses only the pretty-printed document that is cut short', async () => {
-    const folder = scratch();
-    for (let cut = 1; cut < pretty(9).length; cut += 3) {
-      const { spans, problems } = await read(saved(`${pretty(9).slice(0, cut)}\n${pretty(2)}\n${pretty(3)}`, folder));
-      expect({ spans, problems }, `cut at ${cut}`).toMatchObject({ spans: [2, 3], problems: [{ line: 1 }] });
+  it('loses only its bad lines, even if they come first and in a row', async () => {
+    const cut = ['{"resourceSpans":[', '{"resourceSpans":', '{', '{"resourceSpans":[{"scopeSpans":[{"spans":[]}'];
+    for (const [one, other] of cut.flatMap((one) => cut.map((other) => [one, other]))) {
+      const { spans, problems } = await read(saved([one, other, line(2), line(3), ''].join('\n')));
+      expect({ spans, problems }, `${one} ${other}`).toMatchObject({ spans: [2, 3], problems: [{ line: 1 }] });
     }
   });
 
-  it('keeps the requests around a broken one in an array, and before its missing end', async () => {
+  it('ends at a pretty-printed document that is cut short, and says where that starts', async () => {
+    const folder = scratch();
+    const start = pretty(2).split('\n').length + 1;
+    for (let cut = 1; cut < pretty(9).length; cut += 3) {
+      const { spans, problems } = await read(saved(`${pretty(2)}\n${pretty(9).slice(0, cut)}\n${pretty(3)}`, folder));
+      expect({ spans, problems }, `cut at ${cut}`).toMatchObject({ spans: [2], problems: [{ line: start }] });
+    }
+  });
+
+  it('keeps the requests before a broken one in an array, and before its missing end', async () => {
     const array = JSON.stringify([2, 9, 3].map(line).map(JSON.parse), null, 2);
     const broken = array.replace(/(?<=ab0+9)"/, '');
-    expect(await read(saved(`${broken}\n${line(4)}`))).toMatchObject({ spans: [2, 3, 4], problems: [{}] });
+    const at = broken.split('\n').findIndex((text) => /ab0+9/.test(text)) + 1;
+    expect(await read(saved(broken))).toMatchObject({
+      spans: [2],
+      problems: [{ problem: saying(`stopped at line ${at}, and the rest of the file was left out`) }],
+    });
     expect(await read(saved(array.slice(0, -1)))).toMatchObject({
       spans: [2, 9, 3],
       problems: [{ problem: saying('cut off') }],
@@ -60,17 +73,16 @@ describe('a damaged file', () => {
     expect(problems[1].problem).toMatch(/^This is not valid JSON(?!.*hunter2)/);
   });
 
-  it('keeps every whole line of truncated gzip', async () => {
+  it('says after which line truncated gzip was left', async () => {
     const folder = scratch();
     const zipped = gzipSync(`${range(2, 3000).map(line).join('\n')}\n`);
     await fc.assert(
       fc.asyncProperty(fc.integer({ min: 2, max: zipped.length - 1 }), async (cut) => {
         const bytes = zipped.subarray(0, cut);
-        const lines = gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }).toString().split('\n');
-        const whole = lines.filter((text, index) => text === line(index + 2));
         const { spans, problems } = await read(saved(bytes, folder));
-        expect(spans).toEqual(range(2, whole.length));
-        expect(problems).toMatchObject([{ problem: saying('gzip data is cut off') }]);
+        expect(spans).toEqual(range(2, spans.length));
+        const part = spans.length > 0 ? `after line ${spans.length}` : 'at its start';
+        expect(problems).toMatchObject([{ part, problem: saying('gzip data is cut off') }]);
       }),
       { numRuns: 15 },
     );
@@ -193,14 +205,16 @@ describe('the limits', () => {
   const stated = { ...limits };
   afterEach(() => void Object.assign(limits, stated));
 
-  it('refuse a line or document past the size limit, and keep the others', async () => {
+  it('refuse a line or document past the size limit, and keep the other lines', async () => {
     Object.assign(limits, { documentBytes: Buffer.byteLength(line(2)) });
-    for (const large of [`${line(9)} `, pretty(9)]) {
-      expect(await read(saved([line(2), large, line(3)].join('\n')))).toMatchObject({
-        spans: [2, 3],
-        problems: [{ line: 2, problem: saying('larger than the limit') }],
-      });
-    }
+    expect(await read(saved([line(2), `${line(9)} `, line(3)].join('\n')))).toMatchObject({
+      spans: [2, 3],
+      problems: [{ line: 2, problem: saying('larger than the limit') }],
+    });
+    expect(await read(saved(pretty(9)))).toMatchObject({
+      spans: [],
+      problems: [{ line: 1, problem: saying('larger than the limit') }],
+    });
   });
 
   it('refuse protobuf by the length that it declares', async () => {

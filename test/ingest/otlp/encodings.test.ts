@@ -1,7 +1,7 @@
 import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { encodeOtlpResponse, readOtlpRequest } from '../../../src/ingest/otlp/index.js';
+import { encodeOtlpResponse, readOtlpRequest } from '../../../src/ingest/otlp/http.js';
 import { lengthPrefixed, line, pairs, read, request, saved, span, toolSpan, toProtobuf } from './fixtures.js';
 
 const spans = [
@@ -93,13 +93,14 @@ describe('following a file', () => {
   });
 
   it.each([
-    ['a pretty-printed array', Buffer.from(pretty(each))],
-    ['protobuf', forms['length-prefixed protobuf']],
-    ['gzip', gzipSync(forms['JSON Lines'])],
-  ])('waits for the rest of %s', async (_, bytes) => {
+    ['a pretty-printed array', Buffer.from(pretty(each)), [2]],
+    ['JSON with a span a line', Buffer.from(forms['JSON with a span a line']), []],
+    ['protobuf', forms['length-prefixed protobuf'], [2]],
+    ['gzip', gzipSync(forms['JSON Lines']), []],
+  ])('waits for the rest of %s', async (_, bytes, early) => {
     const seen = new Map();
     const file = saved(bytes.subarray(0, -30));
-    expect(await read(file, seen)).toMatchObject({ spans: [2], problems: [] });
+    expect(await read(file, seen)).toMatchObject({ spans: early, problems: [] });
     appendFileSync(file, bytes.subarray(-30));
     const after = await read(file, seen);
     expect(after.spans).toContain(1);

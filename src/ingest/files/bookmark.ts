@@ -1,21 +1,21 @@
 import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
-import type { Position } from './document.js';
+import type { FilePosition } from './documents.js';
 
-const START: Position = { offset: 0, line: 1 };
+const START: FilePosition = { offset: 0, line: 1 };
 
 const SAMPLE_BYTES = 4096;
 
 /** How far a file was read, kept as JSON between passes over a live folder. */
-interface Bookmark extends Position {
+interface Bookmark extends FilePosition {
   readonly version: string;
   /** Tells a file that grew from one that was rotated or written afresh. */
   readonly sample: string;
 }
 
 /** Where to read from, or nothing if the file is as it was. */
-export async function resumePosition(file: string, stats: Stats, saved?: string): Promise<Position | undefined> {
+export async function resumePosition(file: string, stats: Stats, saved?: string): Promise<FilePosition | undefined> {
   if (saved === undefined) return START;
   const bookmark: Bookmark = JSON.parse(saved);
   if (bookmark.version === versionOf(stats)) return undefined;
@@ -23,7 +23,7 @@ export async function resumePosition(file: string, stats: Stats, saved?: string)
 }
 
 /** `stats` must date from before the reading, so that what was written meanwhile is noticed. */
-export async function bookmarkAt(file: string, stats: Stats, { offset, line }: Position): Promise<string> {
+export async function bookmarkAt(file: string, stats: Stats, { offset, line }: FilePosition): Promise<string> {
   const bookmark: Bookmark = { offset, line, version: versionOf(stats), sample: await sampleBefore(file, offset) };
   return JSON.stringify(bookmark);
 }

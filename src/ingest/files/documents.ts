@@ -2,19 +2,19 @@ import { CustodyError } from '../../model/errors.js';
 import { inMebibytes, limits } from '../../model/limits.js';
 
 /** Where a piece of a file begins. */
-export interface Position {
+export interface FilePosition {
   readonly offset: number;
   readonly line: number;
 }
 
 /** What splitting a file yields, whatever its encoding. */
 export type Piece =
-  | { readonly request: unknown; readonly line?: number; readonly part?: string }
-  | Fault
+  | { readonly document: unknown; readonly line?: number; readonly part?: string }
+  | FileProblem
   /** Everything before this has been yielded, and reading can start afresh from it. */
-  | { readonly resumeAt: Position };
+  | { readonly resumeAt: FilePosition };
 
-export interface Fault {
+interface FileProblem {
   readonly problem: string;
   readonly line?: number;
   readonly part?: string;

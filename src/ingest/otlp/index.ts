@@ -1,2 +1,0 @@
-export { readOtlpFile } from './file.js';
-export { encodeOtlpResponse, readOtlpRequest } from './http.js';
