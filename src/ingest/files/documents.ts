@@ -9,16 +9,14 @@ export interface FilePosition {
 
 /** What splitting a file yields, whatever its encoding. */
 export type Piece =
-  | { readonly document: unknown; readonly line?: number; readonly part?: string }
-  | FileProblem
+  | (PieceLocation & ({ readonly document: unknown } | { readonly problem: string }))
   /** Everything before this has been yielded, and reading can start afresh from it. */
   | { readonly resumeAt: FilePosition };
 
-interface FileProblem {
-  readonly problem: string;
+interface PieceLocation {
   readonly line?: number;
   readonly part?: string;
-  /** More bytes at the end of the file could put it right. */
+  /** It lies in an unfinished end of the file, so more bytes could put a problem here right. */
   readonly unfinished?: boolean;
 }
 

@@ -156,6 +156,6 @@ class ObjectSplitter {
 /** The writer may yet finish what is open at the end of a file, so a later pass must read it again. */
 function* provisional(pieces: Iterable<Piece>): Iterable<Piece> {
   for (const piece of pieces) {
-    if (!('resumeAt' in piece)) yield 'problem' in piece ? { ...piece, unfinished: true } : piece;
+    if (!('resumeAt' in piece)) yield { ...piece, unfinished: true };
   }
 }

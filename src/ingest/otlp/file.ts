@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { messageOf } from '../../model/errors.js';
 import { bookmarkAt, resumePosition } from '../files/bookmark.js';
+import type { Piece } from '../files/documents.js';
 import { splitFile } from '../files/split-file.js';
 import type { Place, Reading } from '../record.js';
 import { splitIfProtobuf } from './protobuf-stream.js';
@@ -22,8 +23,8 @@ async function* read(file: string, seen?: Map<string, string>): AsyncIterable<Re
     if (!position) return;
     for await (const piece of splitFile(file, position, splitIfProtobuf)) {
       if ('resumeAt' in piece) position = piece.resumeAt;
-      else if ('document' in piece) yield* readDocument(piece.document, { file, line: piece.line, part: piece.part });
-      else if (!(seen && piece.unfinished)) yield { file, line: piece.line, part: piece.part, problem: piece.problem };
+      else if (!(seen && piece.unfinished)) yield* resultsOf(file, piece);
+      else for (const result of resultsOf(file, piece)) if ('records' in result) yield result;
     }
     seen?.set(file, await bookmarkAt(file, stats, position));
   } catch (error) {
@@ -31,9 +32,11 @@ async function* read(file: string, seen?: Map<string, string>): AsyncIterable<Re
   }
 }
 
-function readDocument(document: unknown, place: Place): Iterable<Reading> {
+function resultsOf(file: string, piece: Exclude<Piece, { resumeAt: unknown }>): Iterable<Reading> {
+  const place = { file, line: piece.line, part: piece.part };
+  if ('problem' in piece) return [{ ...place, problem: piece.problem }];
   try {
-    return readSpans(resourcesOf(document), place);
+    return readSpans(resourcesOf(piece.document), place);
   } catch (error) {
     return [{ ...place, problem: messageOf(error) }];
   }
