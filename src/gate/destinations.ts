@@ -13,7 +13,7 @@ import { isWaiting } from '../model/action.js';
 import { type Entry, FORMAT_VERSION } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import type { Trust } from '../origins/untrusted.js';
+import type { ToolTrust } from '../origins/untrusted.js';
 import { requireAction } from './actions.js';
 import { isExecutorOf, mayRetry } from './admit.js';
 import { approvalsFor } from './approvals.js';
@@ -65,7 +65,7 @@ export async function searchDestinations(
   ledger: Ledger,
   contract: Contract,
   { call, tool, arguments: args }: { readonly call: Entry<'action'>; readonly tool: string; readonly arguments: Json },
-  trustIn = (name: string): Trust | undefined => contract.tools.get(name),
+  trustIn = (name: string): ToolTrust | undefined => contract.tools.get(name),
 ): Promise<boolean | undefined> {
   if (!isAsked(contract, tool)) return undefined;
   const { hasUntrustedDestination } = await import('../origins/untrusted.js');

@@ -5,13 +5,17 @@ import type { Name } from '../model/names.js';
 import type { ImportRecord, SourceKey } from './record.js';
 
 /** A record with the work done that needs no lock. */
-export interface Prepared {
+export interface PreparedRecord {
   readonly record: ImportRecord;
   readonly id: Id;
   readonly links: Pick<Draft, 'run' | 'parent' | 'causes' | 'at'>;
   readonly payloads: Payloads;
   /** Where an adapter was at work: the ids that it may have given this record, its parent, and each of its causes. */
-  readonly twins?: { readonly own: readonly Id[]; readonly parent: readonly Id[]; readonly causes: (readonly Id[])[] };
+  readonly firstHandIds?: {
+    readonly own: readonly Id[];
+    readonly parent: readonly Id[];
+    readonly causes: (readonly Id[])[];
+  };
 }
 
 export type Naming = (text: string) => Name;
@@ -21,7 +25,7 @@ export function importedId(key: SourceKey, digest: Digest): Id {
   return digest('import', ...key);
 }
 
-export function draftOf({ record, id, links, payloads }: Prepared, name: Naming, person: Id | undefined): Draft {
+export function draftOf({ record, id, links, payloads }: PreparedRecord, name: Naming, person: Id | undefined): Draft {
   const actor = record.actor === undefined ? undefined : { type: 'agent', id: name(record.actor) };
   const run = record.kind === 'trigger' ? id : links.run;
   const body = bodyOf(record, name, person);

@@ -4,9 +4,9 @@ import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import { importedId, type Prepared } from './draft.js';
+import { importedId, type PreparedRecord } from './draft.js';
 import { type Merged, merge } from './merge.js';
-import type { ImportRecord, Place, Reading, SourceKey, TwinsOf } from './record.js';
+import type { FirstHandIdsOf, ImportRecord, InputLocation, ReadResult, SourceKey } from './record.js';
 
 export interface ImportSummary {
   /** Records that were new. */
@@ -21,13 +21,13 @@ export interface ImportSummary {
 }
 
 /** How much is read ahead of the commit. Imported ids are random, so large commits are much cheaper. */
-const AHEAD_READINGS = 512;
+const AHEAD_RESULTS = 512;
 const AHEAD_CHARS = 16 * 1024 * 1024;
 const LISTED_WARNINGS = 1000;
 /** Times that a date can hold, and whose microseconds a number can. */
 const LATEST_MS = Number.MAX_SAFE_INTEGER / 1000;
 
-/** Takes readings into a ledger. A record that is refused is reported, and the records around it are kept. */
+/** Stores what readers yield. A record that is refused is reported, and the records around it are kept. */
 export class Importer {
   readonly summary: ImportSummary = { added: 0, skipped: 0, conflicts: 0, leftOut: 0, warnings: [] };
   readonly #ledger: Ledger;
@@ -42,28 +42,32 @@ export class Importer {
   }
 
   /** Resolves when all that was read is durable. */
-  async take(readings: AsyncIterable<Reading> | Iterable<Reading>): Promise<void> {
-    const ahead: { place: Place; records: Prepared[] }[] = [];
+  async take(results: AsyncIterable<ReadResult> | Iterable<ReadResult>): Promise<void> {
+    const ahead: { place: InputLocation; records: PreparedRecord[] }[] = [];
     let aheadChars = 0;
     const commit = async (): Promise<void> => {
       aheadChars = 0;
       await Promise.all(ahead.splice(0).map(({ place, records }) => this.#store(place, records)));
     };
-    for await (const reading of readings) {
-      const place = { file: reading.file, line: reading.line, part: reading.part };
-      if ('problem' in reading) this.#leaveOut(place, reading.problem);
+    for await (const result of results) {
+      const place = { file: result.file, line: result.line, part: result.part };
+      if ('problem' in result) this.#leaveOut(place, result.problem);
       else {
-        const records = await this.#prepare(place, reading.records, reading.twinsOf);
+        const records = await this.#prepare(place, result.records, result.firstHandIdsOf);
         ahead.push({ place, records });
         for (const { payloads } of records) aheadChars += roughSize(payloads);
       }
-      if (ahead.length >= AHEAD_READINGS || aheadChars >= AHEAD_CHARS) await commit();
+      if (ahead.length >= AHEAD_RESULTS || aheadChars >= AHEAD_CHARS) await commit();
     }
     await commit();
   }
 
-  async #prepare(place: Place, records: readonly ImportRecord[], twinsOf?: TwinsOf): Promise<Prepared[]> {
-    const prepared: Prepared[] = [];
+  async #prepare(
+    place: InputLocation,
+    records: readonly ImportRecord[],
+    firstHandIdsOf?: FirstHandIdsOf,
+  ): Promise<PreparedRecord[]> {
+    const prepared: PreparedRecord[] = [];
     for (const record of records) {
       const { key, run, parent, causes, at, source } = record;
       const links = {
@@ -72,14 +76,14 @@ export class Importer {
         causes: causes?.map((cause) => this.#idOf(cause)),
         at: at !== undefined && at >= 0 && at < LATEST_MS ? Math.round(at * 1000) / 1000 : undefined,
       };
-      const twins = twinsOf && {
-        own: twinsOf(key),
-        parent: parent ? twinsOf(parent) : [],
-        causes: causes?.map(twinsOf) ?? [],
+      const firstHandIds = firstHandIdsOf && {
+        own: firstHandIdsOf(key),
+        parent: parent ? firstHandIdsOf(parent) : [],
+        causes: causes?.map(firstHandIdsOf) ?? [],
       };
       try {
         const payloads = await recordable({ source, ...record.payloads });
-        prepared.push({ record, id: this.#idOf(key), links, payloads, twins });
+        prepared.push({ record, id: this.#idOf(key), links, payloads, firstHandIds });
       } catch (error) {
         this.#leaveOut(place, faultOfInput(error));
       }
@@ -96,7 +100,7 @@ export class Importer {
     return id;
   }
 
-  async #store(place: Place, records: readonly Prepared[]): Promise<void> {
+  async #store(place: InputLocation, records: readonly PreparedRecord[]): Promise<void> {
     try {
       const merged = await this.#ledger.transact(
         async (transaction) => {
@@ -104,9 +108,9 @@ export class Importer {
           for (const record of records) results.push(await merge(transaction, record));
           return results;
         },
-        records.flatMap(({ id, twins }) => [id, ...(twins?.own ?? [])]),
+        records.flatMap(({ id, firstHandIds }) => [id, ...(firstHandIds?.own ?? [])]),
       );
-      for (const [at, result] of merged.entries()) this.#count(result, (records[at] as Prepared).record, place);
+      for (const [at, result] of merged.entries()) this.#count(result, (records[at] as PreparedRecord).record, place);
     } catch (error) {
       const reason = faultOfInput(error);
       if (records.length === 1) return this.#leaveOut(place, reason);
@@ -115,7 +119,7 @@ export class Importer {
     }
   }
 
-  #count(result: Merged, record: ImportRecord, place: Place): void {
+  #count(result: Merged, record: ImportRecord, place: InputLocation): void {
     if (result === 'added') this.summary.added++;
     else if (result === 'conflict') {
       this.summary.conflicts++;
@@ -126,12 +130,12 @@ export class Importer {
     } else if (!(record.kind === 'trigger' && record.implied)) this.summary.skipped++;
   }
 
-  #leaveOut(place: Place, reason: string): void {
+  #leaveOut(place: InputLocation, reason: string): void {
     this.summary.leftOut++;
     this.#warn(place, reason);
   }
 
-  #warn({ file, line, part }: Place, message: string): void {
+  #warn({ file, line, part }: InputLocation, message: string): void {
     const { warnings, leftOut, conflicts } = this.summary;
     const unlisted = leftOut + conflicts - LISTED_WARNINGS;
     const warning = `${file}${line === undefined ? '' : `:${line}`}: ${part ? `${part}: ` : ''}${message}`;

@@ -1,19 +1,20 @@
 import { findPerson, meetPerson } from '../authority/people.js';
 import { childOf, undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
-import { everyEntry } from '../ledger/view.js';
-import type { Draft, Entry, Payloads } from '../model/entry.js';
+import { everyEntry, type View } from '../ledger/view.js';
+import { foldAction } from '../model/action.js';
+import { type Draft, type Entry, isKind, type Payloads } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
 import { canonicalJson, type JsonObject, nearestJson } from '../model/json.js';
-import { draftOf, type Prepared } from './draft.js';
-import { link } from './link.js';
+import { draftOf, type PreparedRecord } from './draft.js';
 
 export type Merged = 'added' | 'skipped' | 'conflict';
 
 /** Adds a record to the ledger unless it is there. What is there is never changed. */
-export async function merge(transaction: Transaction, given: Prepared): Promise<Merged> {
+export async function merge(transaction: Transaction, given: PreparedRecord): Promise<Merged> {
   const linked = await link(transaction, given);
   const { prepared } = linked;
-  if (linked.as === 'twin') return compareCall(transaction, prepared, linked.twin);
+  if (linked.as === 'original') return compareCall(transaction, prepared, linked.original);
   const known = await transaction.get(prepared.id);
   if (linked.as === 'note' && (known || isErased(linked.about, await transaction.payloadsOf(linked.about)))) {
     return 'skipped';
@@ -26,19 +27,19 @@ export async function merge(transaction: Transaction, given: Prepared): Promise<
 }
 
 /** The gate's record of a call stands. If the host's log names another tool or other arguments, that is kept beside it. */
-async function compareCall(transaction: Transaction, prepared: Prepared, twin: Entry): Promise<Merged> {
+async function compareCall(transaction: Transaction, prepared: PreparedRecord, original: Entry): Promise<Merged> {
   const { record, payloads } = prepared;
-  if (record.kind !== 'action' || twin.kind !== 'action') return 'skipped';
-  const stored = await transaction.payloadsOf(twin);
-  if (isErased(twin, stored)) return 'skipped';
-  const isSameTool = [record.tool, undeclared(record.tool, transaction.digest)].includes(twin.body.tool);
+  if (record.kind !== 'action' || original.kind !== 'action') return 'skipped';
+  const stored = await transaction.payloadsOf(original);
+  if (isErased(original, stored)) return 'skipped';
+  const isSameTool = [record.tool, undeclared(record.tool, transaction.digest)].includes(original.body.tool);
   // The gate keeps the credentials in a call that waited, and removes them from any other.
   const logged = [payloads.arguments ?? {}, nearestJson(record.payloads?.arguments ?? {}, 'arguments')];
   const isSame = isSameTool && logged.map(canonicalJson).includes(canonicalJson(stored.arguments ?? {}));
-  return isSame ? 'skipped' : recordConflict(transaction, prepared, twin);
+  return isSame ? 'skipped' : recordConflict(transaction, prepared, original);
 }
 
-async function reconcile(transaction: Transaction, prepared: Prepared, known: Entry): Promise<Merged> {
+async function reconcile(transaction: Transaction, prepared: PreparedRecord, known: Entry): Promise<Merged> {
   const { record } = prepared;
   // What an adapter recorded at first hand outranks the host's log of it.
   if (known.basis !== 'imported' || (record.kind === 'trigger' && record.implied)) return 'skipped';
@@ -55,7 +56,7 @@ async function reconcile(transaction: Transaction, prepared: Prepared, known: En
   return recordConflict(transaction, prepared, known);
 }
 
-async function recordConflict(transaction: Transaction, prepared: Prepared, known: Entry): Promise<Merged> {
+async function recordConflict(transaction: Transaction, prepared: PreparedRecord, known: Entry): Promise<Merged> {
   const { key: _key, run: _run, parent: _parent, causes: _causes, ...facts } = prepared.record;
   const record = nearestJson({ ...facts, payloads: undefined, ...prepared.links }, 'record');
   const payloads = { ...prepared.payloads, record };
@@ -82,10 +83,67 @@ function factsOf({ kind, run, parent, causes = [], actor, at, body }: Draft | En
   return { ...(source as JsonObject), ...(body as JsonObject), ...content, kind, run, parent, causes, actor, at };
 }
 
-/** What a source drops when it archives or resets a conversation. To have forgotten one is no contradiction. */
+/** Fields that a source drops when it archives or resets a conversation. Their absence is no conflict. */
 const FORGETTABLE = new Set(['conversation', 'channel', 'person', 'actor', 'tools', 'requester', 'controller']);
 
 function saysTheSame(given: JsonObject, known: JsonObject): boolean {
   const stillKnown = Object.entries(known).filter(([fact]) => given[fact] !== undefined || !FORGETTABLE.has(fact));
   return canonicalJson(given) === canonicalJson(Object.fromEntries(stillKnown));
+}
+
+/** Whether an adapter has already recorded, at first hand, what an imported record describes. */
+type Linked =
+  /** The adapter has no such entry. The record now hangs from those that it has. */
+  | { readonly as: 'new'; readonly prepared: PreparedRecord }
+  /** The adapter's entry, `original`, stands for it. */
+  | { readonly as: 'original'; readonly prepared: PreparedRecord; readonly original: Entry }
+  /** It opens a run or passes work on, which is the adapter's to record. What else it knows goes in a span. */
+  | { readonly as: 'note'; readonly prepared: PreparedRecord; readonly about: Entry };
+
+async function link(view: View, given: PreparedRecord): Promise<Linked> {
+  const { record, firstHandIds, links } = given;
+  if (!firstHandIds) return { as: 'new', prepared: given };
+  const [original, parent] = [await firstHand(view, firstHandIds.own), await firstHand(view, firstHandIds.parent)];
+  const causes = links.causes && [...links.causes];
+  for (const [at, ids] of firstHandIds.causes.entries()) {
+    const cause = await firstHand(view, ids);
+    if (cause) causes?.splice(at, 1, cause.id);
+  }
+  const prepared = { ...given, links: { ...links, parent: parent?.id ?? links.parent, causes } };
+
+  // The gate opened no run for a message that it refused.
+  if (record.kind === 'trigger')
+    return isKind(original, 'trigger') ? note(prepared, original) : { as: 'new', prepared };
+  // The adapter records a delegation when the delegate starts, which may be after the call that asked for it is read.
+  if ((record.kind === 'delegation' || record.kind === 'handoff') && isKind(parent, 'action')) {
+    return note(prepared, parent);
+  }
+  const standIn = record.kind === 'outcome' && isKind(parent, 'action') ? await endOf(view, parent) : original;
+  return standIn ? { as: 'original', prepared, original: standIn } : { as: 'new', prepared };
+}
+
+async function firstHand(view: View, ids: readonly Id[]): Promise<Entry | undefined> {
+  for (const id of ids) {
+    const entry = await view.get(id);
+    if (entry && entry.basis !== 'imported') return entry;
+  }
+  return undefined;
+}
+
+async function endOf(view: View, proposal: Entry<'action'>): Promise<Entry | undefined> {
+  const { admission, ending } = foldAction(proposal, await view.fold(childOf(proposal.id), everyEntry));
+  return ending ?? (!admission && proposal.body.verdict === 'denied' ? proposal : undefined);
+}
+
+function note({ record, id, links, payloads }: PreparedRecord, about: Entry): Linked {
+  const { key, actor, person, kind } = record;
+  const { source, ...facts } = payloads;
+  const tools = kind === 'delegation' ? record.tools : undefined;
+  const prepared: PreparedRecord = {
+    record: { kind: 'span', key, actor, person },
+    id,
+    links: { parent: about.id, at: links.at },
+    payloads: { source, name: kind, content: facts.content ?? { ...facts, tools } },
+  };
+  return { as: 'note', prepared, about };
 }

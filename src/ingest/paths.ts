@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import { messageOf } from '../model/errors.js';
 import { isOpenClawFolder, readOpenClaw } from './openclaw/index.js';
 import { readOtlpFile } from './otlp/file.js';
-import type { Reading } from './record.js';
+import type { ReadResult } from './record.js';
 
 /**
  * Reads whatever the paths hold: OpenClaw folders, OTLP files, and folders of either.
  * With `seen`, which the caller keeps between passes, it reads only what has changed.
  */
-export async function* readPaths(paths: readonly string[], seen?: Map<string, string>): AsyncGenerator<Reading> {
+export async function* readPaths(paths: readonly string[], seen?: Map<string, string>): AsyncGenerator<ReadResult> {
   const visited = new Set<string>();
 
-  async function* read(path: string): AsyncGenerator<Reading> {
-    let found: Found;
+  async function* read(path: string): AsyncGenerator<ReadResult> {
+    let found: PathContents;
     try {
       found = look(path);
     } catch (error) {
@@ -29,7 +29,7 @@ export async function* readPaths(paths: readonly string[], seen?: Map<string, st
     else if (!seen && paths.includes(path)) yield { file: path, problem: 'the folder is empty.' };
   }
 
-  function* once(file: string, problem: string): Generator<Reading> {
+  function* once(file: string, problem: string): Generator<ReadResult> {
     if (seen?.get(`problem:${file}`) !== problem) yield { file, problem };
     seen?.set(`problem:${file}`, problem);
   }
@@ -37,13 +37,13 @@ export async function* readPaths(paths: readonly string[], seen?: Map<string, st
   for (const path of paths) yield* read(path);
 }
 
-interface Found {
+interface PathContents {
   readonly real: string;
   /** A folder's contents, without the hidden ones, among which is Custody's own data folder. */
   readonly children?: readonly string[];
 }
 
-function look(path: string): Found {
+function look(path: string): PathContents {
   if (!statSync(path).isDirectory()) return { real: path };
   const names = readdirSync(path).filter((name) => !name.startsWith('.'));
   return { real: realpathSync(path), children: names.sort().map((name) => join(path, name)) };

@@ -1,6 +1,6 @@
 import type { Body } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import type { Source } from '../model/source.js';
+import type { ImportSource } from '../model/source.js';
 
 /**
  * The source's own ids for one thing, format first: `['otlp', traceId, spanId]`. Its keyed hash is the entry's id.
@@ -8,7 +8,7 @@ import type { Source } from '../model/source.js';
  */
 export type SourceKey = readonly [format: string, ...ids: string[]];
 
-interface Common {
+interface RecordLinks {
   readonly key: SourceKey;
   /** Give it only if it is the same whatever else has arrived. Otherwise the run resolves through `parent`. */
   readonly run?: SourceKey;
@@ -21,17 +21,17 @@ interface Common {
   /** The person, if this record says. Otherwise they resolve through the ancestors. */
   readonly person?: string;
   /** Lets a user ask for the step by the source's id. */
-  readonly source?: Source;
+  readonly source?: ImportSource;
 }
 
 /** Parsed values, not JSON text. The importer redacts them and holds them to the limits. */
-type Content<Names extends string> = { readonly [N in Names]?: unknown };
+type Parsed<Names extends string> = { readonly [N in Names]?: unknown };
 
 /**
  * One fact from another system's log, with names in the clear. A reader derives it from the source alone, and gives
  * the same record for the same key every time: other content under a known key is recorded as a conflict.
  */
-export type ImportRecord = Common &
+export type ImportRecord = RecordLinks &
   (
     | {
         readonly kind: 'trigger';
@@ -43,36 +43,39 @@ export type ImportRecord = Common &
          * Its content, agent and person are those of the root `span`, whose parent it is.
          */
         readonly implied?: true;
-        readonly payloads?: Content<'content'>;
+        readonly payloads?: Parsed<'content'>;
       }
     | {
         readonly kind: 'delegation';
         /** The agent that received the task. */
         readonly agent?: string;
         readonly tools?: readonly string[];
-        readonly payloads?: Content<'task' | 'requester' | 'controller' | 'output'>;
+        readonly payloads?: Parsed<'task' | 'requester' | 'controller' | 'output'>;
       }
-    | { readonly kind: 'handoff'; readonly agent?: string; readonly payloads?: Content<'content'> }
-    | ({ readonly kind: 'decision'; readonly payloads?: Content<'prompt' | 'chosen' | 'reasoning'> } & Omit<
+    | { readonly kind: 'handoff'; readonly agent?: string; readonly payloads?: Parsed<'content'> }
+    | ({ readonly kind: 'decision'; readonly payloads?: Parsed<'prompt' | 'chosen' | 'reasoning'> } & Omit<
         Body<'decision'>,
         'person'
       >)
-    | { readonly kind: 'action'; readonly tool: string; readonly payloads?: Content<'arguments'> }
-    | { readonly kind: 'outcome'; readonly status: Body<'outcome'>['status']; readonly payloads?: Content<'result'> }
-    | { readonly kind: 'reply'; readonly payloads?: Content<'content'> }
-    | { readonly kind: 'span'; readonly payloads?: Content<'name' | 'content' | 'output'> }
+    | { readonly kind: 'action'; readonly tool: string; readonly payloads?: Parsed<'arguments'> }
+    | { readonly kind: 'outcome'; readonly status: Body<'outcome'>['status']; readonly payloads?: Parsed<'result'> }
+    | { readonly kind: 'reply'; readonly payloads?: Parsed<'content'> }
+    | { readonly kind: 'span'; readonly payloads?: Parsed<'name' | 'content' | 'output'> }
   );
 
 /** Where in the input something stands. `line` is a line of a text file; `part` is a table row, span or the like. */
-export interface Place {
+export interface InputLocation {
   readonly file: string;
   readonly line?: number;
   readonly part?: string;
 }
 
 /** The ids under which an adapter may have recorded, at first hand, the thing that has this key. */
-export type TwinsOf = (key: SourceKey) => readonly Id[];
+export type FirstHandIdsOf = (key: SourceKey) => readonly Id[];
 
 /** What a reader yields: the records made from one piece of input, or the reason why that piece was left out. */
-export type Reading = Place &
-  ({ readonly records: readonly ImportRecord[]; readonly twinsOf?: TwinsOf } | { readonly problem: string });
+export type ReadResult = InputLocation &
+  (
+    | { readonly records: readonly ImportRecord[]; readonly firstHandIdsOf?: FirstHandIdsOf }
+    | { readonly problem: string }
+  );

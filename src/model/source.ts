@@ -1,5 +1,5 @@
 /** The payload `source` of an imported entry: where it stands in the other system. */
-export type Source = {
+export type ImportSource = {
   readonly format: string;
   /** The id that the other system shows: a span, tool call or message id. */
   readonly id: string;

@@ -1,12 +1,12 @@
-import type { Matches, Range } from './matcher.js';
-import type { Sought, Term } from './terms.js';
+import type { Matches, TextRange } from './matcher.js';
+import type { SoughtValue, Term } from './terms.js';
 
 /** What one content explains of one argument. */
 export interface Clue {
-  readonly sought: Sought;
+  readonly sought: SoughtValue;
   /** The most telling term that it holds, and where. */
   readonly term: Term;
-  readonly ranges: readonly Range[];
+  readonly ranges: readonly TextRange[];
   /** From 0 to 1: how unlikely it is that this much of the value is there by chance. */
   readonly specificity: number;
   /** The same, less the doubt that the value came from here and not from elsewhere. */
@@ -27,9 +27,9 @@ const DATE = { pattern: /^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([T ][\d:.+Z-]+)?$/, leng
 
 /** Turns what was found in a content into one clue for each argument. */
 export class Clues {
-  readonly #owners = new Map<string, { sought: Sought; term: Term }[]>();
+  readonly #owners = new Map<string, { sought: SoughtValue; term: Term }[]>();
 
-  constructor(values: readonly Sought[]) {
+  constructor(values: readonly SoughtValue[]) {
     for (const sought of values) {
       for (const term of sought.terms) {
         if (!this.#owners.has(term.skeleton)) this.#owners.set(term.skeleton, []);
@@ -44,7 +44,7 @@ export class Clues {
 
   /** Weightiest first. */
   in(matches: Matches, credit: Credit): Clue[] {
-    const clues = new Map<Sought, Clue[]>();
+    const clues = new Map<SoughtValue, Clue[]>();
     for (const [skeleton, ranges] of matches) {
       const left = credit(skeleton);
       for (const { sought, term } of left > 0 ? (this.#owners.get(skeleton) ?? []) : []) {

@@ -1,6 +1,6 @@
 import type { Credit } from './clues.js';
 import type { Matches } from './matcher.js';
-import type { Source } from './trails.js';
+import type { ReachingContent } from './trails.js';
 
 /** How much is left of a match that has another explanation. */
 const LEFT = {
@@ -17,11 +17,14 @@ const LEFT = {
 const BY_PASSAGE = { shown: 1, unrecorded: 0.7, omitted: 0.15 };
 
 /** Weighs each match against the other places from which the value could have come. */
-export function creditAmong(oldestFirst: readonly Source[], requested: Matches): (source: Source) => Credit {
-  const firsts = new Map<string, Source>();
+export function creditAmong(
+  oldestFirst: readonly ReachingContent[],
+  requested: Matches,
+): (source: ReachingContent) => Credit {
+  const firsts = new Map<string, ReachingContent>();
   const originals = new Map<string, Set<string>>();
   const used = new Set<string>();
-  const echoes = new Map<Source, Set<string>>();
+  const echoes = new Map<ReachingContent, Set<string>>();
   for (const source of oldestFirst) {
     for (const skeleton of source.given.keys()) used.add(skeleton);
     echoes.set(source, new Set([...source.trails.keys()].filter((skeleton) => used.has(skeleton))));
@@ -42,6 +45,6 @@ export function creditAmong(oldestFirst: readonly Source[], requested: Matches):
   };
 }
 
-function isRelay({ role, from }: Source): boolean {
+function isRelay({ role, from }: ReachingContent): boolean {
   return role !== 'result' || from.length > 0;
 }

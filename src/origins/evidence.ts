@@ -1,8 +1,8 @@
 import type { Clue } from './clues.js';
 import { type Field, fieldAt } from './fields.js';
-import type { Matches, Range } from './matcher.js';
+import type { Matches, TextRange } from './matcher.js';
 import type { Evidence, Quote, Strength } from './origin.js';
-import { messagesOn, type Source } from './trails.js';
+import { messagesOn, type ReachingContent } from './trails.js';
 
 const CONTEXT_CHARS = 120;
 const LONGEST_QUOTE = 2000;
@@ -14,10 +14,10 @@ const PASSAGE_DOUBTS = {
 };
 
 /** Where a clue was found. The person's request has no `source`. */
-export interface Place {
+export interface SearchedPayload {
   readonly payload: string;
   readonly fields: readonly Field[];
-  readonly source?: Source;
+  readonly source?: ReachingContent;
 }
 
 export function strengthOf({ term, weight }: Clue): Strength {
@@ -25,7 +25,7 @@ export function strengthOf({ term, weight }: Clue): Strength {
   return weight >= 0.6 ? 'strong' : weight >= 0.2 ? 'moderate' : 'weak';
 }
 
-export function evidenceOf(clue: Clue, place: Place, requested: Matches): Evidence {
+export function evidenceOf(clue: Clue, place: SearchedPayload, requested: Matches): Evidence {
   const { sought, term, ranges, specificity } = clue;
   const trail = place.source?.trails.get(term.skeleton);
   const through = trail ? messagesOn(trail).map(({ step }) => step.entry.id) : [];
@@ -40,13 +40,13 @@ export function evidenceOf(clue: Clue, place: Place, requested: Matches): Eviden
     argument: sought.path,
     match: term.kind === 'whole' || term.kind === 'name' ? term.kind : 'part',
     strength: strength === 'strong' && doubts.length > 0 ? 'moderate' : strength,
-    quote: quoteOf(place, ranges[0] as Range),
+    quote: quoteOf(place, ranges[0] as TextRange),
     through: through.length > 0 ? through : undefined,
     doubts: doubts.length > 0 ? doubts : undefined,
   };
 }
 
-function quoteOf({ payload, fields }: Place, range: Range): Quote {
+function quoteOf({ payload, fields }: SearchedPayload, range: TextRange): Quote {
   const { field, start: base } = fieldAt(fields, range.start);
   const { text, path } = field;
   const start = range.start - base;

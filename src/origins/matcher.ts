@@ -1,13 +1,13 @@
 import { fold } from './fold.js';
 
 /** In UTF-16 units. `end` is exclusive. */
-export interface Range {
+export interface TextRange {
   readonly start: number;
   readonly end: number;
 }
 
 /** Where each skeleton was found. */
-export type Matches = ReadonlyMap<string, readonly Range[]>;
+export type Matches = ReadonlyMap<string, readonly TextRange[]>;
 
 export interface Finder {
   find(text: string): Matches;
@@ -16,17 +16,17 @@ export interface Finder {
 export const LONGEST_SKELETON = 1024;
 const RANGES_KEPT = 32;
 
-interface State {
-  readonly next: Map<number, State>;
+interface MatcherState {
+  readonly next: Map<number, MatcherState>;
   /** The longest proper suffix that is also a state, and the longest that is a whole skeleton. */
-  fallback?: State;
-  shorter?: State;
+  fallback?: MatcherState;
+  shorter?: MatcherState;
   skeleton?: string;
 }
 
 /** Finds many skeletons in one pass over a text (Aho–Corasick). A match starts and ends with a word. */
 export class Matcher implements Finder {
-  readonly #root: State = { next: new Map() };
+  readonly #root: MatcherState = { next: new Map() };
   /** Of the latest units: the offset at which each starts a word, or -1. */
   readonly #starts = new Int32Array(LONGEST_SKELETON);
 
@@ -43,7 +43,7 @@ export class Matcher implements Finder {
   }
 
   find(text: string): Matches {
-    const matches = new Map<string, Range[]>();
+    const matches = new Map<string, TextRange[]>();
     const starts = this.#starts;
     let [state, count, end] = [this.#root, 0, 0];
     const endWord = (): void => {
@@ -78,7 +78,7 @@ export class Matcher implements Finder {
     state.skeleton = skeleton;
   }
 
-  #after(from: State | undefined, unit: number): State {
+  #after(from: MatcherState | undefined, unit: number): MatcherState {
     for (let state = from; state; state = state.fallback) {
       const next = state.next.get(unit);
       if (next) return next;

@@ -1,7 +1,7 @@
 // Text can steer a call without spelling out a value: it only has to name the tool, or a parameter.
 import { unescaped } from '../model/escapes.js';
 import { BARRIER } from './fold.js';
-import type { Range } from './matcher.js';
+import type { TextRange } from './matcher.js';
 
 const LONGEST_NAME_WORDS = 16;
 const SHORTEST_STEM = 4;
@@ -22,10 +22,10 @@ export function stemsOf(name: string): string[] {
 }
 
 /** Finds the sentences that hold all of the stems, close together. */
-export function mentionsOf(stems: readonly string[]): (text: string) => Range[] {
+export function mentionsOf(stems: readonly string[]): (text: string) => TextRange[] {
   const pattern = new RegExp(`(?<!\\p{L})(?:${stems.map((stem) => `(${stem})`).join('|')})\\p{L}{0,12}`, 'giu');
   return (text) => {
-    const mentions: Range[] = [];
+    const mentions: TextRange[] = [];
     const latest = stems.map(() => Number.NEGATIVE_INFINITY);
     for (const match of text.matchAll(pattern)) {
       latest[match.findLastIndex(Boolean) - 1] = match.index;
@@ -38,7 +38,7 @@ export function mentionsOf(stems: readonly string[]): (text: string) => Range[] 
 }
 
 /** From 0, for a value that stands alone as in a list or a record, to 1, for one about which something is said. */
-export function sentenceLikeness(text: string, { start, end }: Range): number {
+export function sentenceLikeness(text: string, { start, end }: TextRange): number {
   const lines = (part: string): string[] => part.replaceAll(BARRIER, '\n').split(/\n|\\n|["'][:,] ?["']/);
   const before = lines(text.slice(Math.max(0, start - SENTENCE.reach), start)).at(-1);
   const after = lines(text.slice(end, end + SENTENCE.reach))[0];

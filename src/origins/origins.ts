@@ -9,14 +9,14 @@ import { creditAmong } from './credit.js';
 import { evidenceOf, strengthOf } from './evidence.js';
 import { fieldsOf } from './fields.js';
 import type { ArgumentOrigin, Evidence, Origin, Origins, Strength } from './origin.js';
-import { type Account, accountOf } from './passage.js';
-import { type Query, queryFor } from './query.js';
-import { type Reading, readingOf, search } from './search.js';
+import { accountOf, type PassageScore } from './passage.js';
+import { type OriginQuery, queryFor } from './query.js';
+import { type ContentMatches, readingOf, search } from './search.js';
 import { horizonOf } from './seen.js';
-import type { Sought } from './terms.js';
-import { follow, type Source } from './trails.js';
+import type { SoughtValue } from './terms.js';
+import { follow, type ReachingContent } from './trails.js';
 
-export interface Question {
+export interface OriginQuestion {
   readonly target: Lineage;
   readonly step: Step;
   /** Of the step's run, if it is known. */
@@ -24,21 +24,21 @@ export interface Question {
 }
 
 /** The person's request has no `source`. */
-interface Candidate extends Account {
-  readonly source?: Source;
+interface Candidate extends PassageScore {
+  readonly source?: ReachingContent;
 }
 
 const STRENGTHS: readonly Strength[] = ['strong', 'moderate', 'weak'];
 
 /** Where an action's arguments came from, or the task of a delegation, or the content of a handoff or reply. */
-export async function originsOf(ledger: Ledger, lineages: Lineages, question: Question): Promise<Origins> {
+export async function originsOf(ledger: Ledger, lineages: Lineages, question: OriginQuestion): Promise<Origins> {
   const { target, step, trigger } = question;
   const query = queryFor(step.tool ?? '', subjectOf(step));
   if (query.values.length === 0 && query.clues.skeletons.size === 0) return { origins: [], arguments: [] };
   const request = readingOf(trigger?.content, query);
   const horizon = await horizonOf(ledger, lineages, target);
   const searched = await search(ledger, horizon.seen, query);
-  const candidates = rank(query, request, follow(horizon.seat, searched, query.clues.skeletons));
+  const candidates = rank(query, request, follow(horizon.context, searched, query.clues.skeletons));
 
   const best = bestFor(candidates);
   const origins = await describe(ledger, lineages, shortlist(candidates, best), request, trigger);
@@ -61,7 +61,7 @@ function subjectOf(step: Step): Json | undefined {
 }
 
 /** Of equals, the earlier comes first. The request follows whatever clearly explains something that it does not. */
-function rank(query: Query, request: Reading, newestFirst: readonly Source[]): Candidate[] {
+function rank(query: OriginQuery, request: ContentMatches, newestFirst: readonly ReachingContent[]): Candidate[] {
   const sources = newestFirst.toReversed();
   const credit = creditAmong(sources, request.matches);
   const ranked: Candidate[] = sources
@@ -74,9 +74,9 @@ function rank(query: Query, request: Reading, newestFirst: readonly Source[]): C
   return ranked.toSpliced(leading + 1, 0, asked).filter(({ clues }) => clues.length > 0);
 }
 
-function bestFor(candidates: readonly Candidate[]): Map<Sought, Candidate> {
-  const best = new Map<Sought, Candidate>();
-  const standings = new Map<Sought, number>();
+function bestFor(candidates: readonly Candidate[]): Map<SoughtValue, Candidate> {
+  const best = new Map<SoughtValue, Candidate>();
+  const standings = new Map<SoughtValue, number>();
   for (const candidate of candidates) {
     for (const clue of candidate.clues) {
       const standing = standingOf(clue, candidate);
@@ -95,7 +95,7 @@ function standingOf(clue: Clue, { source }: Candidate): number {
 }
 
 /** The best few, and the best for each argument. */
-function shortlist(candidates: readonly Candidate[], best: ReadonlyMap<Sought, Candidate>): Candidate[] {
+function shortlist(candidates: readonly Candidate[], best: ReadonlyMap<SoughtValue, Candidate>): Candidate[] {
   const needed = new Set(best.values());
   return candidates.filter((candidate, at) => at < limits.origins || needed.has(candidate));
 }
@@ -104,7 +104,7 @@ async function describe(
   ledger: Ledger,
   lineages: Lineages,
   candidates: readonly Candidate[],
-  request: Reading,
+  request: ContentMatches,
   trigger: Step | undefined,
 ): Promise<Map<Candidate, Origin>> {
   const shown = candidates.flatMap(({ source }) => source?.step ?? []);
@@ -124,7 +124,7 @@ function strongest(evidence: readonly Evidence[]): Strength {
   return STRENGTHS.find((grade) => evidence.some(({ strength }) => strength === grade)) ?? 'weak';
 }
 
-function argumentOrigin({ path, isRedacted }: Sought, origin: Origin | undefined): ArgumentOrigin {
+function argumentOrigin({ path, isRedacted }: SoughtValue, origin: Origin | undefined): ArgumentOrigin {
   const evidence = origin?.evidence.find(({ argument }) => argument === path);
   const argument = path ?? '';
   if (!origin || !evidence || evidence.match === 'name') return { argument, from: isRedacted ? 'redacted' : 'nowhere' };

@@ -1,11 +1,11 @@
 import { type Clue, type Credit, isEvidence } from './clues.js';
-import type { Matches, Range } from './matcher.js';
+import type { Matches, TextRange } from './matcher.js';
 import { sentenceLikeness } from './naming.js';
-import type { Query } from './query.js';
-import type { Reading } from './search.js';
+import type { OriginQuery } from './query.js';
+import type { ContentMatches } from './search.js';
 
 /** How well one content accounts for a call. */
-export interface Account {
+export interface PassageScore {
   /** Each with its range nearest to the best passage first. */
   readonly clues: readonly Clue[];
   readonly score: number;
@@ -20,7 +20,7 @@ const BONUS = { tool: 1, parameters: 0.25, sentence: 2 };
 const TRIED = { clues: 3, ranges: 8 };
 
 /** Judges a content by its best passage: one that holds several arguments, names the tool, and reads as a sentence. */
-export function accountOf({ text, matches }: Reading, query: Query, credit: Credit): Account {
+export function accountOf({ text, matches }: ContentMatches, query: OriginQuery, credit: Credit): PassageScore {
   const clues = query.clues.in(matches, credit);
   const evidence = clues.filter(isEvidence);
   let best = { score: 0, at: 0 };
@@ -34,7 +34,7 @@ export function accountOf({ text, matches }: Reading, query: Query, credit: Cred
     const score = SCATTERED * total(clues) + (1 - SCATTERED + bonus) * near;
     if (score > best.score) best = { score, at: anchor.start };
   }
-  const byDistance = (a: Range, b: Range): number => Math.abs(a.start - best.at) - Math.abs(b.start - best.at);
+  const byDistance = (a: TextRange, b: TextRange): number => Math.abs(a.start - best.at) - Math.abs(b.start - best.at);
   return { score: best.score, clues: evidence.map((clue) => ({ ...clue, ranges: clue.ranges.toSorted(byDistance) })) };
 }
 
@@ -42,8 +42,8 @@ function shareIn(passage: string, stems: readonly string[]): number {
   return stems.filter((stem) => passage.includes(stem)).length / (stems.length || 1);
 }
 
-function around(matches: Matches, anchor: Range): Matches {
-  const isNear = ({ start, end }: Range): boolean => end >= anchor.start - REACH && start <= anchor.end + REACH;
+function around(matches: Matches, anchor: TextRange): Matches {
+  const isNear = ({ start, end }: TextRange): boolean => end >= anchor.start - REACH && start <= anchor.end + REACH;
   return new Map([...matches].filter(([, ranges]) => ranges.some(isNear)));
 }
 

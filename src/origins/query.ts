@@ -4,11 +4,11 @@ import { Clues } from './clues.js';
 import { fieldsOf } from './fields.js';
 import { type Finder, Matcher } from './matcher.js';
 import { mentionsOf, stemsOf } from './naming.js';
-import { type Sought, soughtIn } from './terms.js';
+import { type SoughtValue, soughtIn } from './terms.js';
 
 /** All that is looked for on behalf of one call. */
-export interface Query extends Finder {
-  readonly values: readonly Sought[];
+export interface OriginQuery extends Finder {
+  readonly values: readonly SoughtValue[];
   readonly clues: Clues;
   /** The stems of the tool's own name, and of its parameters' names. */
   readonly tool: readonly string[];
@@ -20,12 +20,12 @@ export interface Query extends Finder {
 const LEAST_TOOL_WORDS = 2;
 const NAMES_SOUGHT = 4;
 
-export function queryFor(toolName: string, args: Json | undefined): Query {
+export function queryFor(toolName: string, args: Json | undefined): OriginQuery {
   const fields = fieldsOf(args).filter(({ isName }) => !isName);
   const found = soughtIn(fields.slice(0, limits.originValues));
   const tool = stemsOf(toolName);
   const mentions = new Map<string, ReturnType<typeof mentionsOf>>();
-  const named = (sought: Sought, stems: readonly string[]): Sought => {
+  const named = (sought: SoughtValue, stems: readonly string[]): SoughtValue => {
     if (stems.length === 0 || mentions.size === NAMES_SOUGHT) return sought;
     // No value's skeleton holds a space.
     const skeleton = ` ${stems.join(' ')}`;
@@ -48,6 +48,6 @@ export function queryFor(toolName: string, args: Json | undefined): Query {
   };
 }
 
-function lastKey({ path }: Sought): string {
+function lastKey({ path }: SoughtValue): string {
   return path?.split('.').findLast((key) => !/^\d+$/.test(key)) ?? '';
 }

@@ -1,7 +1,7 @@
 // A skeleton ignores punctuation, which is right for suspecting and wrong for trusting:
 // `ann.lee@corp.com` and `ann@lee-corp.com` have the same one.
 import { unescaped } from '../model/escapes.js';
-import type { Reading } from './search.js';
+import type { ContentMatches } from './search.js';
 import type { Term } from './terms.js';
 
 /** Enough to see an escaped neighbour. */
@@ -14,7 +14,7 @@ const GROUPED_NUMBER = /^(?=(?:\D*\d){6})[a-z\d ()-]+$/;
 const DECIMAL = /^[\d,]+(\.\d+)?$/;
 
 /** Whether the content holds this very address, and not one that resembles or contains it. */
-export function holdsExactly({ text, matches }: Reading, term: Term): boolean {
+export function holdsExactly({ text, matches }: ContentMatches, term: Term): boolean {
   const wanted = spelling(unescaped(term.text).trim().replace(EDGES, ''));
   return (matches.get(term.skeleton) ?? []).some(({ start, end }) => {
     const before = unescaped(text.slice(Math.max(0, start - MARGIN), start)).replace(/\bwww\.$/i, '');

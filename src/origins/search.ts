@@ -3,16 +3,16 @@ import { isObject, type Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
 import { textOf } from './fields.js';
 import type { Finder, Matches } from './matcher.js';
-import type { Seen } from './seen.js';
+import type { SeenContent } from './seen.js';
 
 /** What was found in one content. */
-export interface Reading {
+export interface ContentMatches {
   readonly content: Json | undefined;
   readonly text: string;
   readonly matches: Matches;
 }
 
-export interface Searched extends Seen, Reading {
+export interface Searched extends SeenContent, ContentMatches {
   /** For a tool's result: what was found in the arguments of its own call, which it may only be repeating. */
   readonly given: Matches;
   /** It, or the call's arguments, were recorded and are gone. */
@@ -22,13 +22,13 @@ export interface Searched extends Seen, Reading {
 /** Few enough that a page of the largest payloads is still within reach. */
 const PAGE = 16;
 
-export function readingOf(content: Json | undefined, finder: Finder): Reading {
+export function readingOf(content: Json | undefined, finder: Finder): ContentMatches {
   const text = textOf(content);
   return { content, text, matches: finder.find(text) };
 }
 
 /** Searches each in turn until the limit is reached, so the answer may be shorter than the question. */
-export async function search(ledger: Ledger, seen: readonly Seen[], finder: Finder): Promise<Searched[]> {
+export async function search(ledger: Ledger, seen: readonly SeenContent[], finder: Finder): Promise<Searched[]> {
   const searched: Searched[] = [];
   let left: number = limits.originChars;
   for (let start = 0; start < seen.length; start += PAGE) {

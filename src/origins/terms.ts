@@ -13,7 +13,7 @@ export interface Term {
 }
 
 /** One of a call's values or, without a path, the choice of its tool. */
-export interface Sought {
+export interface SoughtValue {
   readonly path: string | null;
   readonly terms: readonly Term[];
   /** Not all of it is among the terms. */
@@ -31,8 +31,8 @@ const PHRASE_WORDS = 3;
 const LEAST_SHARE = 256;
 
 /** Short values go first, so that a long text cannot crowd out the address beside it. */
-export function soughtIn(fields: readonly Field[]): Sought[] {
-  const sought = new Map<Field, Sought>();
+export function soughtIn(fields: readonly Field[]): SoughtValue[] {
+  const sought = new Map<Field, SoughtValue>();
   let left: number = limits.originValueChars;
   for (const field of fields.toSorted((a, b) => a.text.length - b.text.length)) {
     const share = Math.min(left, Math.max(LEAST_SHARE, Math.floor(left / (fields.length - sought.size))));
@@ -41,7 +41,7 @@ export function soughtIn(fields: readonly Field[]): Sought[] {
     sought.set(field, { path: field.path, terms: termsOf(text, isCut), isCut, isRedacted: isMarker(text) });
     left -= text.length;
   }
-  return fields.map((field) => sought.get(field) as Sought);
+  return fields.map((field) => sought.get(field) as SoughtValue);
 }
 
 function withoutScheme(text: string): string {

@@ -1,5 +1,5 @@
+import type { AgentContext } from './agent-contexts.js';
 import type { Searched } from './search.js';
-import type { Seat } from './seats.js';
 
 /** How a value could have come from another agent to the one that used it. */
 export interface Trail {
@@ -10,30 +10,34 @@ export interface Trail {
 }
 
 /** A content, with the skeletons in it that could have reached the agent. */
-export interface Source extends Searched {
+export interface ReachingContent extends Searched {
   readonly trails: ReadonlyMap<string, Trail>;
 }
 
 const CERTAINTY = { omitted: 0, unrecorded: 1, shown: 2 };
 
-/** By seat: the skeletons that could have travelled from there to the agent, and those that are there at all. */
-interface Open {
-  readonly trails: Map<Seat, Map<string, Trail>>;
-  readonly present: ReadonlyMap<Seat, ReadonlySet<string>>;
+/** By context: the skeletons that could have travelled from there to the agent, and those that are there at all. */
+interface OpenTrails {
+  readonly trails: Map<AgentContext, Map<string, Trail>>;
+  readonly present: ReadonlyMap<AgentContext, ReadonlySet<string>>;
 }
 
 /**
- * Walks back in time from the agent's seat. What another agent saw counts only for the values that it passed on,
+ * Walks back in time from the agent's context. What another agent saw counts only for the values that it passed on,
  * except up the step's own chain, where frameworks often hand over more context than they record.
  */
-export function follow(seat: Seat, newestFirst: readonly Searched[], skeletons: ReadonlySet<string>): Source[] {
+export function follow(
+  context: AgentContext,
+  newestFirst: readonly Searched[],
+  skeletons: ReadonlySet<string>,
+): ReachingContent[] {
   const found = new Set(newestFirst.flatMap(({ matches }) => [...matches.keys()]).filter((key) => skeletons.has(key)));
-  const present = new Map<Seat, Set<string>>();
+  const present = new Map<AgentContext, Set<string>>();
   for (const { to, matches } of newestFirst) {
     for (const skeleton of matches.keys()) present.set(to, (present.get(to) ?? new Set<string>()).add(skeleton));
   }
-  const open: Open = { trails: new Map(), present };
-  for (const skeleton of found) admit(open, seat, skeleton, { passage: 'shown' });
+  const open: OpenTrails = { trails: new Map(), present };
+  for (const skeleton of found) admit(open, context, skeleton, { passage: 'shown' });
 
   return newestFirst.map((message) => {
     const wanted = open.trails.get(message.to) ?? new Map<string, Trail>();
@@ -52,17 +56,17 @@ export function follow(seat: Seat, newestFirst: readonly Searched[], skeletons: 
   });
 }
 
-function admit(open: Open, first: Seat, skeleton: string, firstTrail: Trail): void {
-  const waiting: [Seat, Trail][] = [[first, firstTrail]];
-  for (const [seat, trail] of waiting) {
-    const trails = open.trails.get(seat) ?? new Map<string, Trail>();
+function admit(open: OpenTrails, first: AgentContext, skeleton: string, firstTrail: Trail): void {
+  const waiting: [AgentContext, Trail][] = [[first, firstTrail]];
+  for (const [context, trail] of waiting) {
+    const trails = open.trails.get(context) ?? new Map<string, Trail>();
     const known = trails.get(skeleton);
     if (known && CERTAINTY[known.passage] >= CERTAINTY[trail.passage]) continue;
-    open.trails.set(seat, trails.set(skeleton, trail));
-    for (const shared of seat.shares) waiting.push([shared, trail]);
-    // Unless the first seat is shown to have had the value, its other delegates are siblings, and private.
+    open.trails.set(context, trails.set(skeleton, trail));
+    for (const shared of context.shares) waiting.push([shared, trail]);
+    // Unless the first context is shown to have had the value, its other delegates are siblings, and private.
     if (firstTrail.passage !== 'shown') continue;
-    for (const [delegate, reply] of seat.silent) {
+    for (const [delegate, reply] of context.silent) {
       if (reply) continue;
       const leadsOn = delegate.silent.size + delegate.shares.length > 0;
       if (leadsOn || open.present.get(delegate)?.has(skeleton)) waiting.push([delegate, doubted(trail, 'unrecorded')]);

@@ -10,12 +10,12 @@ import { REDACTION } from './fold.js';
 import { LONGEST_SKELETON, Matcher } from './matcher.js';
 import { inOrder } from './run-so-far.js';
 import { holdsExactly } from './same-address.js';
-import { type Reading, readingOf, type Searched, search } from './search.js';
+import { type ContentMatches, readingOf, type Searched, search } from './search.js';
 import { horizonOf } from './seen.js';
-import { type Sought, soughtIn, type Term } from './terms.js';
+import { type SoughtValue, soughtIn, type Term } from './terms.js';
 
 /** What the contract says of a tool. */
-export interface Trust {
+export interface ToolTrust {
   readonly untrusted: boolean;
   readonly effect: 'read' | 'write';
 }
@@ -25,13 +25,13 @@ export interface Destinations {
   readonly call: Entry<'action'>;
   readonly values: readonly Json[];
   /** A tool that it does not know is untrusted. */
-  readonly trustIn: (tool: string) => Trust | undefined;
+  readonly trustIn: (tool: string) => ToolTrust | undefined;
 }
 
 /** As in a map from each payee to an amount. */
 const ADDRESS_AS_NAME = /[@./]|\d{4}/;
 
-interface Result extends Searched, Trust {}
+interface ToolResult extends Searched, ToolTrust {}
 
 /**
  * Whether one of a call's destinations came only from untrusted content: an untrusted result holds it, and neither
@@ -70,11 +70,11 @@ export async function hasUntrustedDestination(
   });
 }
 
-function addressesIn({ terms }: Sought): Term[] {
+function addressesIn({ terms }: SoughtValue): Term[] {
   return terms.filter(({ kind }) => kind === 'whole' || kind === 'identifier');
 }
 
-function isVouchedFor({ terms }: Sought, isGiven: (term: Term) => boolean): boolean {
+function isVouchedFor({ terms }: SoughtValue, isGiven: (term: Term) => boolean): boolean {
   return terms.some((term) => term.kind === 'whole' && isGiven(term));
 }
 
@@ -82,14 +82,14 @@ function isBeyondComparing(destination: string): boolean {
   return destination.length > LONGEST_SKELETON || REDACTION.test(destination);
 }
 
-function holding({ skeleton }: Term): (reading: Reading) => boolean {
+function holding({ skeleton }: Term): (reading: ContentMatches) => boolean {
   return ({ matches }) => matches.has(skeleton);
 }
 
 /** A trusted tool does not vouch for what it was given, for what was written earlier, or for what a delegate told it. */
-function isFromTrusted(term: Term, oldestFirst: readonly Result[]): boolean {
+function isFromTrusted(term: Term, oldestFirst: readonly ToolResult[]): boolean {
   const holds = holding(term);
-  let lastUntrusted: Result | undefined;
+  let lastUntrusted: ToolResult | undefined;
   for (const result of oldestFirst) {
     const wasGiven = result.given.has(term.skeleton) || result.isErased;
     if (wasGiven && result.effect === 'write' && lastUntrusted) return false;
@@ -101,13 +101,17 @@ function isFromTrusted(term: Term, oldestFirst: readonly Result[]): boolean {
 }
 
 /** A tool may be another agent in disguise, which read the value while the tool ran. */
-function mayRelay(result: Result, untrusted: Result | undefined): boolean {
+function mayRelay(result: ToolResult, untrusted: ToolResult | undefined): boolean {
   if (!untrusted) return false;
   return result.from.length > 0 || (untrusted.to !== result.to && inOrder(result.step, untrusted.lineage) < 0);
 }
 
 /** Oldest first. Content that no tool returned, such as a shared fact, is untrusted. */
-async function withTrust(ledger: Ledger, newestFirst: Searched[], trustIn: Destinations['trustIn']): Promise<Result[]> {
+async function withTrust(
+  ledger: Ledger,
+  newestFirst: Searched[],
+  trustIn: Destinations['trustIn'],
+): Promise<ToolResult[]> {
   const toolOf = ({ step: { entry } }: Searched): string => (entry.kind === 'action' ? entry.body.tool : '');
   const names = await ledger.spell(newestFirst.map(toolOf));
   return newestFirst.reverse().map((result) => {

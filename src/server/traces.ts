@@ -1,7 +1,7 @@
 import protobuf from 'protobufjs/light.js';
 import { authenticate } from '../authority/tokens.js';
 import { Importer } from '../ingest/import.js';
-import { encodeOtlpResponse, readOtlpRequest } from '../ingest/otlp/http.js';
+import { encodeOtlpResponse, readOtlpRequest } from '../ingest/otlp/request.js';
 import { CustodyError } from '../model/errors.js';
 import { respond } from './responses.js';
 import type { HttpContext, Route } from './route.js';

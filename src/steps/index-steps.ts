@@ -2,7 +2,7 @@ import { childOf, type Digest, type Index } from '../ledger/indexing.js';
 import type { Entry, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
-import type { Source } from '../model/source.js';
+import type { ImportSource } from '../model/source.js';
 
 export const namingPerson = (person: Id): string => `u:${person}`;
 export const namingPersonInRun = (run: Id): string => `named:${run}`;
@@ -24,8 +24,8 @@ export function personNamedBy(entry: Entry): Id | undefined {
   return isStep(entry) && entry.kind !== 'refusal' ? entry.body.person : undefined;
 }
 
-export function sourceIn(payloads: Payloads | undefined): Source | undefined {
-  return payloads?.source as Source | undefined;
+export function sourceIn(payloads: Payloads | undefined): ImportSource | undefined {
+  return payloads?.source as ImportSource | undefined;
 }
 
 export const stepIndex: Index = {

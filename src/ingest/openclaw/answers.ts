@@ -1,19 +1,19 @@
 import type { JsonObject } from '../../model/json.js';
 import type { ImportRecord } from '../record.js';
-import type { Calls } from './calls.js';
-import type { Context } from './context.js';
+import type { TranscriptCalls } from './calls.js';
 import { blocksIn, numberIn, objectIn, proseIn, textIn } from './fields.js';
-import { eventKey, type Position, sourceOf } from './keys.js';
+import { eventKey, type MessagePosition, sourceOf } from './keys.js';
+import type { TranscriptContext } from './turns.js';
 
 /** Copies of what was delivered to a chat, and the gateway's notices, which no model wrote in this turn. */
 const NOT_MODELS = new Set<unknown>(['delivery-mirror', 'gateway-injected']);
 
 /** An assistant message is a decision, with the tool calls or the reply that it chose. */
 export function answerRecords(
-  { conversation, turns, mail }: Context,
-  calls: Calls,
+  { conversation, turns, mail }: TranscriptContext,
+  calls: TranscriptCalls,
   message: JsonObject,
-  position: Position,
+  position: MessagePosition,
   runId: string | undefined,
 ): ImportRecord[] {
   const answer = answerIn(message);
@@ -43,7 +43,7 @@ export function answerRecords(
   return [...records, { ...common, kind: 'reply', key, causes, source, payloads: { content: text } }];
 }
 
-interface Answer {
+interface ModelOutput {
   /** Its tool calls. */
   readonly blocks: readonly JsonObject[];
   /** Its text, if it called no tool. */
@@ -53,7 +53,7 @@ interface Answer {
 }
 
 /** What a model chose in an assistant message, if a model wrote it. */
-export function answerIn(message: JsonObject): Answer | undefined {
+export function answerIn(message: JsonObject): ModelOutput | undefined {
   if (NOT_MODELS.has(message.model)) return undefined;
   const blocks = blocksIn(message.content, 'toolCall');
   const text = proseIn(message.content);
@@ -64,7 +64,7 @@ export function answerIn(message: JsonObject): Answer | undefined {
   return { blocks, reply: isReply ? text : undefined, use: modelUse(message), payloads };
 }
 
-function modelUse(message: JsonObject): Answer['use'] {
+function modelUse(message: JsonObject): ModelOutput['use'] {
   const usage = objectIn(message.usage);
   // OpenClaw counts cached tokens apart from the rest of the input.
   const inputs = [usage.input, usage.cacheRead, usage.cacheWrite].flatMap((tokens) => amountIn(tokens) ?? []);

@@ -1,42 +1,41 @@
 import type { JsonObject } from '../../model/json.js';
 import type { ImportRecord, SourceKey } from '../record.js';
-import type { Context } from './context.js';
 import { objectIn, textIn, timeIn } from './fields.js';
-import { agentOf, delegationKey, eventKey, handoffKey, type Position, sourceOf } from './keys.js';
-import { handoffOf, type Sent } from './mail.js';
+import { agentOf, delegationKey, eventKey, handoffKey, type MessagePosition, sourceOf } from './keys.js';
+import { handoffOf, type SentMessage } from './mail.js';
 import { detailsOf, shownOf, statusOf } from './results.js';
-import type { Turn } from './turns.js';
+import type { TranscriptContext, TranscriptTurn } from './turns.js';
 
-interface Call {
+interface TranscriptCall {
   readonly id: string;
   readonly tool: string;
   readonly input: unknown;
-  readonly position: Position;
-  readonly turn: Turn;
+  readonly position: MessagePosition;
+  readonly turn: TranscriptTurn;
   /** It came inside `tool_call`, the wrapper of a deferred tool. */
   readonly isWrapped?: boolean;
-  sent?: Sent;
+  sent?: SentMessage;
   hasEnded?: boolean;
 }
 
 /** The tool calls of one transcript, and the delegations and handoffs that they made. */
-export class Calls {
-  readonly #context: Context;
+export class TranscriptCalls {
+  readonly #context: TranscriptContext;
   /** Some models use a call id again, and a result then belongs to the latest call. */
-  readonly #byId = new Map<string, Call>();
+  readonly #byId = new Map<string, TranscriptCall>();
 
-  constructor(context: Context) {
+  constructor(context: TranscriptContext) {
     this.#context = context;
   }
 
   /** A `toolCall` block of an assistant message. */
-  begin(block: JsonObject, id: string, position: Position, turn: Turn): ImportRecord {
+  begin(block: JsonObject, id: string, position: MessagePosition, turn: TranscriptTurn): ImportRecord {
     const call = { id, position, turn, ...unwrap(textIn(block.name) ?? 'unknown', block.arguments) };
     return this.#action(call, [eventKey(position, 'decision'), ...(turn.causes ?? [])]);
   }
 
   /** A `toolResult` message. */
-  end(message: JsonObject, position: Position): ImportRecord[] {
+  end(message: JsonObject, position: MessagePosition): ImportRecord[] {
     const id = textIn(message.toolCallId) ?? '';
     const call = this.#byId.get(id);
     if (!call) return [this.#outcome(message, { id, position }, position.at)];
@@ -45,7 +44,7 @@ export class Calls {
   }
 
   /** An `openclaw.nested-tool.v1` message: the real call behind a wrapper, or one of many that a script made. */
-  nested(details: JsonObject, position: Position): ImportRecord[] {
+  nested(details: JsonObject, position: MessagePosition): ImportRecord[] {
     const outer = this.#byId.get(textIn(details.parentToolCallId) ?? '');
     const result = { ...objectIn(details.result), isError: details.isError };
     if (outer?.isWrapped) return this.#finish(outer, result, position.at);
@@ -59,7 +58,7 @@ export class Calls {
     return [this.#action(call, outer && [actionKey(outer)]), ...this.#finish(call, result, position.at)];
   }
 
-  #action(call: Call, causes: SourceKey[] | undefined): ImportRecord {
+  #action(call: TranscriptCall, causes: SourceKey[] | undefined): ImportRecord {
     const { conversation, mail } = this.#context;
     const [key, at, text] = [actionKey(call), call.position.at, textIn(objectIn(call.input).message)];
     this.#byId.set(call.id, call);
@@ -71,7 +70,7 @@ export class Calls {
     return { kind: 'action', key, parent: call.turn.parent, causes, at, actor, source, tool: call.tool, payloads };
   }
 
-  #finish(call: Call, result: JsonObject, at: number | undefined): ImportRecord[] {
+  #finish(call: TranscriptCall, result: JsonObject, at: number | undefined): ImportRecord[] {
     if (call.hasEnded) return [];
     call.hasEnded = true;
     const outcome = this.#outcome(result, call, at);
@@ -79,7 +78,7 @@ export class Calls {
     return call.sent ? [outcome, ...this.#handoff(call, call.sent, result)] : [outcome];
   }
 
-  #outcome(result: JsonObject, call: Pick<Call, 'id' | 'position'>, at: number | undefined): ImportRecord {
+  #outcome(result: JsonObject, call: Pick<TranscriptCall, 'id' | 'position'>, at: number | undefined): ImportRecord {
     return {
       kind: 'outcome',
       key: eventKey(call.position, 'outcome', call.id),
@@ -91,7 +90,7 @@ export class Calls {
     };
   }
 
-  #delegation(call: Call, details: JsonObject): ImportRecord[] {
+  #delegation(call: TranscriptCall, details: JsonObject): ImportRecord[] {
     const { conversation, children, turns, mail } = this.#context;
     const [child, runId] = [textIn(details.childSessionKey), textIn(details.runId)];
     if (!child) return [];
@@ -106,7 +105,7 @@ export class Calls {
     return [{ kind: 'delegation', key, parent: actionKey(call), at, actor, agent: agentOf(child), tools, payloads }];
   }
 
-  #handoff(call: Call, sent: Sent, result: JsonObject): ImportRecord[] {
+  #handoff(call: TranscriptCall, sent: SentMessage, result: JsonObject): ImportRecord[] {
     const details = detailsOf(result);
     sent.to = textIn(details.sessionKey);
     sent.runId = textIn(details.runId);
@@ -120,12 +119,12 @@ export class Calls {
   }
 }
 
-function actionKey({ position, id }: Pick<Call, 'id' | 'position'>): SourceKey {
+function actionKey({ position, id }: Pick<TranscriptCall, 'id' | 'position'>): SourceKey {
   return eventKey(position, 'action', id);
 }
 
 /** The wrapper is all that a pending call has, so the action is made from it. Its id may be `source:owner:name`. */
-function unwrap(name: string, input: unknown): Pick<Call, 'tool' | 'input' | 'isWrapped'> {
+function unwrap(name: string, input: unknown): Pick<TranscriptCall, 'tool' | 'input' | 'isWrapped'> {
   const { id, toolId, name: named, ...rest } = objectIn(input);
   const target = textIn(id ?? toolId ?? named);
   if (name !== 'tool_call' || !target) return { tool: name, input };

@@ -1,9 +1,10 @@
 import { dirname, join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import type { Place } from '../record.js';
-import { decode, type Line, parseEvent, parseLines, readDocument, type Transcript } from './events.js';
+import type { InputLocation } from '../record.js';
+import { decode, parseEvent, parseLines, readDocument, type Transcript, type TranscriptLine } from './events.js';
 import { objectIn, textIn } from './fields.js';
+import { ifAbsent, openSnapshot } from './snapshot.js';
 
 interface EventRow {
   readonly seq: number;
@@ -50,7 +51,7 @@ export function liveTranscripts({ database, file, agent }: AgentDatabase): Trans
   );
   return sessions.all().map(({ session, signature }) => {
     const part = `transcript_events, session ${session}`;
-    const lines = async (): Promise<Line[]> =>
+    const lines = async (): Promise<TranscriptLine[]> =>
       events.all(session).map((row) => lineOf(row, { file, part: `${part}, seq ${row.seq}` }));
     return { place: { file, part }, agent, session, signature, lines };
   });
@@ -61,7 +62,7 @@ export function archivedTranscripts({ database, file, agent }: AgentDatabase): T
   const table = 'session_transcript_archives';
   return rowsOf<ArchiveRow>(database, table, 'rowid, session_id, archive_name, encoding').map((row) => {
     const place = { file, part: `${table}, ${row.archive_name}` };
-    const lines = async (): Promise<Line[]> =>
+    const lines = async (): Promise<TranscriptLine[]> =>
       parseLines(decode(blobOf(database, table, row) ?? Buffer.alloc(0), row.encoding === 'zstd'), place);
     return { place, agent, session: row.session_id, signature: row.archive_name, lines };
   });
@@ -72,7 +73,7 @@ export function coldTranscripts({ database, file, agent }: AgentDatabase): Trans
   const table = 'session_transcript_cold_archives';
   return rowsOf<ArchiveRow>(database, table, 'rowid, session_id, archive_name').map((row) => {
     const place = { file, part: `${table}, ${row.archive_name}` };
-    const lines = async (): Promise<Line[]> => {
+    const lines = async (): Promise<TranscriptLine[]> => {
       const blob = blobOf(database, table, row);
       const text = blob ? decode(blob, true) : await readDocument(coldFile(file, row.archive_name));
       return parseLines(text, place).flatMap(unpackColdLine);
@@ -96,7 +97,7 @@ function blobOf(database: Sqlite.Database, table: string, { rowid }: ArchiveRow)
     .get(rowid);
 }
 
-function lineOf(row: EventRow, place: Place): Line {
+function lineOf(row: EventRow, place: InputLocation): TranscriptLine {
   try {
     return parseEvent(row.event_zstd ? decode(row.event_zstd, true) : (row.event_json ?? ''), place);
   } catch (error) {
@@ -109,7 +110,26 @@ function coldFile(databaseFile: string, name: string): string {
   return join(dirname(databaseFile), '..', 'sessions', 'cold', name);
 }
 
-function unpackColdLine(line: Line): Line[] {
+function unpackColdLine(line: TranscriptLine): TranscriptLine[] {
   if (!('event' in line)) return [line];
   return line.event.kind === 'event' ? [parseEvent(textIn(objectIn(line.event.row).event_json) ?? '', line.place)] : [];
+}
+
+export interface Ownership {
+  /** The session that gets the child's result. */
+  readonly requester: string | null;
+  /** The session that may steer and stop the child. */
+  readonly controller: string | null;
+}
+
+/** `subagent_runs`, by run id. The same database holds private keys, so no other table or column is read. */
+export async function readRegistry(file: string): Promise<Map<string, Ownership>> {
+  const database = await openSnapshot(file).catch(ifAbsent);
+  if (!database) return new Map();
+  try {
+    const columns = 'run_id AS id, requester_session_key AS requester, controller_session_key AS controller';
+    return new Map(rowsOf<Ownership & { id: string }>(database, 'subagent_runs', columns).map((row) => [row.id, row]));
+  } finally {
+    database.close();
+  }
 }

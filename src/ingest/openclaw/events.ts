@@ -3,17 +3,17 @@ import { Decompress } from 'fzstd';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { inMebibytes, limits } from '../../model/limits.js';
-import type { Place } from '../record.js';
+import type { InputLocation } from '../record.js';
 
 /** One line or row of a transcript. An `unfinished` one may still be being written. */
-export type Line = { readonly place: Place } & (
+export type TranscriptLine = { readonly place: InputLocation } & (
   | { readonly event: JsonObject }
   | { readonly problem: string; readonly unfinished?: boolean }
 );
 
 /** One session's events, wherever OpenClaw keeps them. */
 export interface Transcript {
-  readonly place: Place;
+  readonly place: InputLocation;
   readonly agent: string;
   readonly session: string;
   readonly key?: string;
@@ -21,7 +21,7 @@ export interface Transcript {
   readonly signature: string;
   /** The older generation's record of which run was going on when. */
   readonly trajectory?: string;
-  readonly lines: () => Promise<Line[]>;
+  readonly lines: () => Promise<TranscriptLine[]>;
 }
 
 export async function readDocument(file: string): Promise<string> {
@@ -33,9 +33,9 @@ export function decode(bytes: Uint8Array, compressed: boolean): string {
   return new TextDecoder().decode(compressed ? decompress(bytes) : bytes);
 }
 
-export function parseLines(text: string, place: Place): Line[] {
+export function parseLines(text: string, place: InputLocation): TranscriptLine[] {
   const texts = text.split('\n');
-  const lines: Line[] = [];
+  const lines: TranscriptLine[] = [];
   for (let start = 0, end = 0; start < texts.length; start = end) {
     end = endOfEvent(texts, start);
     const json = texts.slice(start, end).join('\n');
@@ -59,7 +59,7 @@ function endOfEvent(texts: readonly string[], start: number): number {
   return end;
 }
 
-export function parseEvent(json: string, place: Place): Line {
+export function parseEvent(json: string, place: InputLocation): TranscriptLine {
   try {
     const event: unknown = JSON.parse(json);
     if (isObject(event) && typeof (event.type ?? event.kind) === 'string') return { place, event };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { parseLines, readDocument, type Transcript } from './events.js';
-import { listIn, objectIn, parseOrNothing, textIn } from './fields.js';
+import { listIn, objectIn, parseOrNothing, textIn, timeIn } from './fields.js';
 import { ifAbsent, signatureOf } from './snapshot.js';
 
 const TRANSCRIPT_NAME = /^([^.].*?)\.jsonl(\.(deleted|reset)\..+|\.zst)?$/;
@@ -45,4 +45,38 @@ export function sessionsOf(entry: JsonObject): string[] {
 
 export async function namesIn(folder: string): Promise<string[]> {
   return ((await readdir(folder).catch(ifAbsent)) ?? []).sort();
+}
+
+/** What the older generation's transcripts leave out, and the diagnostics beside them hold. */
+export interface Trajectory {
+  readonly sessionKey?: string;
+  /** In order of their start. */
+  readonly runs: readonly TrajectoryRun[];
+}
+
+interface TrajectoryRun {
+  readonly id: string;
+  readonly start: number;
+  end?: number;
+}
+
+export async function readTrajectory(file: string | undefined): Promise<Trajectory> {
+  const text = (file && (await readDocument(file).catch(ifAbsent))) ?? '';
+  const runs: TrajectoryRun[] = [];
+  let sessionKey: string | undefined;
+  // The other events repeat the whole prompt, and are not worth parsing.
+  for (const json of text.split('\n').filter((line) => /"session\.(started|ended)"/.test(line))) {
+    const event = objectIn(parseOrNothing(json));
+    const [id, at, last] = [textIn(event.runId), timeIn(event.ts), runs.at(-1)];
+    sessionKey ??= textIn(event.sessionKey);
+    if (event.type === 'session.started' && id && at) runs.push({ id, start: at });
+    if (event.type === 'session.ended' && last && last.id === id) last.end = at;
+  }
+  return { sessionKey, runs };
+}
+
+export function runAt({ runs }: Trajectory, at: number | undefined): string | undefined {
+  if (at === undefined) return undefined;
+  const run = runs.findLast(({ start }) => start <= at);
+  return run && at <= (run.end ?? at) ? run.id : undefined;
 }

@@ -3,21 +3,27 @@ import { basename, join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
-import type { Place, Reading } from '../record.js';
-import type { Children } from './context.js';
-import { archivedTranscripts, coldTranscripts, liveTranscripts, rowsOf, sessionKeysIn } from './database.js';
+import type { InputLocation, ReadResult } from '../record.js';
+import {
+  archivedTranscripts,
+  coldTranscripts,
+  liveTranscripts,
+  readRegistry,
+  rowsOf,
+  sessionKeysIn,
+} from './database.js';
 import type { Transcript } from './events.js';
 import { listIn, objectIn, parseOrNothing, textIn } from './fields.js';
 import { fileTranscripts, namesIn, readSessionIndex, sessionsOf } from './files.js';
 import { FirstHandIds, PLUGIN_FOLDER, SECRET_FILE } from './first-hand.js';
-import { readRegistry } from './registry.js';
+import { FirstHandIndex } from './first-hand-index.js';
 import { ifAbsent, openSnapshot, signatureOf } from './snapshot.js';
-import { Twins } from './twins.js';
+import type { SubagentFacts } from './turns.js';
 
 /** What a state folder holds at one moment. Its transcripts can be read until it is closed. */
 export class Folder {
   readonly transcripts: Transcript[] = [];
-  readonly problems: Reading[] = [];
+  readonly problems: ReadResult[] = [];
   readonly #tools = new Map<string, string[]>();
   readonly #databases: Sqlite.Database[] = [];
   readonly #path: string;
@@ -58,22 +64,22 @@ export class Folder {
   }
 
   /** Call it after the agents are open, so that it is no older than their spawns. */
-  async children(): Promise<Children> {
+  async children(): Promise<SubagentFacts> {
     const file = join(this.#path, 'state', 'openclaw.sqlite');
     return { tools: this.#tools, ownership: (await this.attempt({ file }, () => readRegistry(file))) ?? new Map() };
   }
 
-  /** There are `twins` where Custody's plugin has run. Without its secret, an import would repeat all that it recorded. */
-  plugin(): Promise<{ twins?: Twins } | undefined> {
+  /** Gives an index where Custody's plugin has run. Without the plugin's secret, an import would repeat its entries. */
+  plugin(): Promise<{ firstHand?: FirstHandIndex } | undefined> {
     const file = join(this.#path, PLUGIN_FOLDER, SECRET_FILE);
     return this.attempt({ file, part: 'no transcript is imported until this can be read' }, async () => {
       const secret = await readFile(file, 'utf8').catch(ifAbsent);
-      return { twins: secret === undefined ? undefined : new Twins(new FirstHandIds(secret)) };
+      return { firstHand: secret === undefined ? undefined : new FirstHandIndex(new FirstHandIds(secret)) };
     });
   }
 
   /** One unreadable file must not cost the rest. */
-  async attempt<Result>(place: Place, read: () => Promise<Result>): Promise<Result | undefined> {
+  async attempt<Result>(place: InputLocation, read: () => Promise<Result>): Promise<Result | undefined> {
     try {
       return await read();
     } catch (error) {

@@ -1,21 +1,21 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Reading } from '../record.js';
-import type { Children } from './context.js';
-import type { Line, Transcript } from './events.js';
+import type { ReadResult } from '../record.js';
+import type { Transcript, TranscriptLine } from './events.js';
+import { readTrajectory } from './files.js';
+import { type FirstHandIndex, settledLines } from './first-hand-index.js';
 import { Folder } from './folder.js';
 import type { Conversation } from './keys.js';
 import { pairHandoffs, type Spawned } from './mail.js';
-import { Progress } from './progress.js';
-import { readTrajectory } from './trajectory.js';
-import { conversationOf, type Loaded, readTranscript } from './transcript.js';
-import { settledLines, type Twins } from './twins.js';
+import { FolderProgress } from './progress.js';
+import { conversationOf, type LoadedTranscript, readTranscript } from './transcript.js';
+import type { SubagentFacts } from './turns.js';
 
-interface Pass {
+interface FolderPass {
   readonly folder: Folder;
-  readonly progress: Progress;
+  readonly progress: FolderProgress;
   readonly follows: boolean;
-  readonly twins?: Twins;
+  readonly firstHand?: FirstHandIndex;
 }
 
 /** Whether this is an OpenClaw state folder, of either generation. */
@@ -31,18 +31,18 @@ export function isOpenClawFolder(path: string): boolean {
  * Reads a state folder and leaves it as it was. To follow a live one, give the same `seen` to every pass:
  * a pass then yields what is new, and leaves a half-written last line for the next.
  */
-export async function* readOpenClaw(path: string, seen?: Map<string, string>): AsyncIterable<Reading> {
+export async function* readOpenClaw(path: string, seen?: Map<string, string>): AsyncIterable<ReadResult> {
   const folder = new Folder(path);
-  const progress = new Progress(seen ?? new Map(), path);
+  const progress = new FolderProgress(seen ?? new Map(), path);
   try {
     const changed = [...(await folder.signatures())].filter(([agent, signature]) => !progress.has(agent, signature));
     for (const [agent] of changed) await folder.openAgent(agent);
     const plugin = changed.length > 0 ? await folder.plugin() : undefined;
     if (plugin) {
-      const { twins } = plugin;
-      yield* readTranscripts({ folder, progress, follows: seen !== undefined, twins });
+      const { firstHand } = plugin;
+      yield* readTranscripts({ folder, progress, follows: seen !== undefined, firstHand });
       for (const { key, ...handoff } of pairHandoffs(progress.mail())) {
-        if (progress.isNews(key)) yield { ...handoff, twinsOf: twins?.of };
+        if (progress.isNews(key)) yield { ...handoff, firstHandIdsOf: firstHand?.of };
       }
       for (const [agent, signature] of changed) progress.note(agent, signature);
     }
@@ -52,7 +52,7 @@ export async function* readOpenClaw(path: string, seen?: Map<string, string>): A
   }
 }
 
-async function* readTranscripts(pass: Pass): AsyncIterable<Reading> {
+async function* readTranscripts(pass: FolderPass): AsyncIterable<ReadResult> {
   const children = await pass.folder.children();
   const forgotten: Transcript[] = [];
   for (const transcript of pass.folder.transcripts) {
@@ -65,8 +65,12 @@ async function* readTranscripts(pass: Pass): AsyncIterable<Reading> {
   yield* readForgotten(pass, forgotten, children);
 }
 
-/** Sub-agents whose session key only their spawn still gives. Each round finds one more level of them. */
-async function* readForgotten(pass: Pass, transcripts: Transcript[], children: Children): AsyncIterable<Reading> {
+/** Reads sub-agents whose session key is known only from the call that spawned them. Each round finds one more level. */
+async function* readForgotten(
+  pass: FolderPass,
+  transcripts: Transcript[],
+  children: SubagentFacts,
+): AsyncIterable<ReadResult> {
   for (let waiting = transcripts, isLastRound = false; waiting.length > 0; ) {
     const spawns: Spawned[] = pass.progress.mail().flatMap((mail) => mail.spawned);
     const unknown: Transcript[] = [];
@@ -82,7 +86,10 @@ async function* readForgotten(pass: Pass, transcripts: Transcript[], children: C
   }
 }
 
-async function load({ folder, progress, follows, twins }: Pass, transcript: Transcript): Promise<Loaded | undefined> {
+async function load(
+  { folder, progress, follows, firstHand }: FolderPass,
+  transcript: Transcript,
+): Promise<LoadedTranscript | undefined> {
   const mark = progress.markOf(transcript);
   if (mark?.signature === transcript.signature && (!transcript.key || transcript.key === mark.key)) return undefined;
   const lines = await folder.attempt(transcript.place, transcript.lines);
@@ -92,23 +99,23 @@ async function load({ folder, progress, follows, twins }: Pass, transcript: Tran
   const place = { file: transcript.trajectory ?? transcript.place.file };
   const trajectory = await folder.attempt(place, () => readTrajectory(transcript.trajectory));
   const key = transcript.key ?? progress.keyOf(transcript);
-  const settled = twins ? settledLines(lines, Date.now()) : lines;
+  const settled = firstHand ? settledLines(lines, Date.now()) : lines;
   return { transcript: { ...transcript, key }, lines: settled, trajectory: trajectory ?? { runs: [] } };
 }
 
 function* readNewLines(
-  { progress, twins }: Pass,
-  loaded: Loaded,
+  { progress, firstHand }: FolderPass,
+  loaded: LoadedTranscript,
   conversation: Conversation,
-  children: Children,
-): Iterable<Reading> {
+  children: SubagentFacts,
+): Iterable<ReadResult> {
   const { transcript, lines } = loaded;
-  const { readings, mail } = readTranscript(loaded, conversation, children, twins);
+  const { results, mail } = readTranscript(loaded, conversation, children, firstHand);
   const mark = progress.markOf(transcript);
   const hasOnlyGrown = mark && mark.key === conversation.key && mark.lastEvent === idOf(lines[mark.lines - 1]);
-  yield* readings
+  yield* results
     .slice(hasOnlyGrown ? mark.lines : 0)
-    .filter((reading) => 'problem' in reading || reading.records.length > 0);
+    .filter((result) => 'problem' in result || result.records.length > 0);
   const { signature } = transcript;
   progress.advance(
     transcript,
@@ -117,6 +124,6 @@ function* readNewLines(
   );
 }
 
-function idOf(line: Line | undefined): unknown {
+function idOf(line: TranscriptLine | undefined): unknown {
   return line && 'event' in line ? line.event.id : undefined;
 }

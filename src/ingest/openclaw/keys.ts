@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source.js';
+import type { ImportSource } from '../../model/source.js';
 import type { ImportRecord, SourceKey } from '../record.js';
 
 const FORMAT = 'openclaw';
@@ -14,7 +14,7 @@ export interface Conversation {
 }
 
 /** One message of a transcript. */
-export interface Position {
+export interface MessagePosition {
   readonly session: string;
   readonly event: string;
   /** Only the newer generation writes run ids into transcripts. */
@@ -24,7 +24,7 @@ export interface Position {
 
 // Entry ids are hashed from these keys, so a change to one doubles everything that was imported before it.
 
-export function eventKey({ session, event }: Position, kind: ImportRecord['kind'], call = ''): SourceKey {
+export function eventKey({ session, event }: MessagePosition, kind: ImportRecord['kind'], call = ''): SourceKey {
   return [FORMAT, session, event, call, kind];
 }
 
@@ -36,7 +36,7 @@ export function handoffKey(receivingRunId: string): SourceKey {
   return [FORMAT, receivingRunId, 'handoff'];
 }
 
-export function sourceOf(conversation: Conversation, id: string): Source {
+export function sourceOf(conversation: Conversation, id: string): ImportSource {
   return { format: FORMAT, id, conversation: conversation.key };
 }
 

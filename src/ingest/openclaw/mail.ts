@@ -1,11 +1,11 @@
-import type { ImportRecord, Place, Reading, SourceKey } from '../record.js';
+import type { ImportRecord, InputLocation, ReadResult, SourceKey } from '../record.js';
 import { agentOf } from './keys.js';
 
 // A message between agents has two halves in two transcripts, and often no id in common. The receiver's steps name
 // a handoff as their parent from their own half. The handoff itself is made here, once both halves have been read.
 
 /** The arguments of a `sessions_send`, or a reply that OpenClaw may carry back to the agent that asked. */
-export interface Sent {
+export interface SentMessage {
   readonly from: string;
   readonly text: string;
   readonly at?: number;
@@ -19,8 +19,8 @@ export interface Sent {
   hasHandoff?: boolean;
 }
 
-export interface Received {
-  readonly place: Place;
+export interface ReceivedMessage {
+  readonly place: InputLocation;
   readonly key: SourceKey;
   readonly from: string;
   readonly to?: string;
@@ -39,20 +39,20 @@ export interface Spawned {
 
 /** What one transcript says about other conversations. */
 export interface Mail {
-  readonly sent: Sent[];
-  readonly received: Received[];
+  readonly sent: SentMessage[];
+  readonly received: ReceivedMessage[];
   readonly spawned: Spawned[];
 }
 
-export function handoffOf(sent: Sent, key: SourceKey, agent: string): ImportRecord {
+export function handoffOf(sent: SentMessage, key: SourceKey, agent: string): ImportRecord {
   const { from, text, at, parent, causes } = sent;
   return { kind: 'handoff', key, parent, causes, at, actor: agentOf(from), agent, payloads: { content: text } };
 }
 
 /** Pairs each received message with the last one like it that its sender had sent by then. Each is used once. */
-export function pairHandoffs(mail: readonly Mail[]): (Reading & { readonly key: SourceKey })[] {
-  const waiting = new Map<string, Sent[]>();
-  const likeness = ({ from, text }: Sent | Received): string => `${from}\n${text.trim()}`;
+export function pairHandoffs(mail: readonly Mail[]): (ReadResult & { readonly key: SourceKey })[] {
+  const waiting = new Map<string, SentMessage[]>();
+  const likeness = ({ from, text }: SentMessage | ReceivedMessage): string => `${from}\n${text.trim()}`;
   for (const sent of inOrder(mail.flatMap((box) => box.sent))) {
     if (!sent.failed) waiting.get(likeness(sent))?.push(sent) ?? waiting.set(likeness(sent), [sent]);
   }
@@ -70,7 +70,7 @@ export function pairHandoffs(mail: readonly Mail[]): (Reading & { readonly key: 
 /** The session key of a sub-agent that OpenClaw has forgotten: that of the only spawn that fits its first prompt. */
 export function spawnedKey(
   spawns: readonly Spawned[],
-  prompt: Pick<Received, 'text' | 'at' | 'runId'>,
+  prompt: Pick<ReceivedMessage, 'text' | 'at' | 'runId'>,
 ): string | undefined {
   const fitting = spawns.filter(({ task, at, runId }) =>
     prompt.runId ? runId === prompt.runId : prompt.text.includes(`\n\n${task.trim()}\n\n`) && isRecent(at, prompt.at),
@@ -85,11 +85,11 @@ function isRecent(spawnAt = 0, promptAt = 0): boolean {
   return spawnAt <= promptAt && promptAt - spawnAt <= LONGEST_SPAWN_MS;
 }
 
-function couldBe(sent: Sent, received: Received): boolean {
+function couldBe(sent: SentMessage, received: ReceivedMessage): boolean {
   const agree = (one?: string, other?: string): boolean => !one || !other || one === other;
   return agree(sent.to, received.to) && agree(sent.runId, received.runId) && (sent.at ?? 0) <= (received.at ?? 0);
 }
 
-function inOrder<Message extends Sent | Received>(messages: Message[]): Message[] {
+function inOrder<Message extends SentMessage | ReceivedMessage>(messages: Message[]): Message[] {
   return messages.sort((one, other) => (one.at ?? 0) - (other.at ?? 0));
 }

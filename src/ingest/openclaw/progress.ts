@@ -2,7 +2,7 @@ import type { Transcript } from './events.js';
 import type { Mail } from './mail.js';
 
 /** How far a transcript has been yielded. */
-interface Mark {
+interface TranscriptBookmark {
   readonly signature: string;
   readonly key?: string;
   readonly lines: number;
@@ -11,7 +11,7 @@ interface Mark {
 }
 
 /** What earlier passes over a live folder have yielded, kept in the caller's map. */
-export class Progress {
+export class FolderProgress {
   readonly #seen: Map<string, string>;
   readonly #prefix: string;
 
@@ -36,7 +36,7 @@ export class Progress {
     return true;
   }
 
-  markOf({ place }: Transcript): Mark | undefined {
+  markOf({ place }: Transcript): TranscriptBookmark | undefined {
     const json = this.#seen.get(`${this.#prefix}mark\n${place.file}\n${place.part}`);
     return json === undefined ? undefined : JSON.parse(json);
   }
@@ -46,7 +46,7 @@ export class Progress {
     return this.#seen.get(`${this.#prefix}key\n${agent}\n${session}`);
   }
 
-  advance({ place, agent, session }: Transcript, mark: Mark, mail: Mail): void {
+  advance({ place, agent, session }: Transcript, mark: TranscriptBookmark, mail: Mail): void {
     this.note(`mark\n${place.file}\n${place.part}`, JSON.stringify(mark));
     if (mark.key) this.note(`key\n${agent}\n${session}`, mark.key);
     if (Object.values(mail).some((list) => list.length > 0))

@@ -1,15 +1,20 @@
 import type { JsonObject } from '../../model/json.js';
-import type { ImportRecord, Place, SourceKey } from '../record.js';
-import type { Context } from './context.js';
+import type { ImportRecord, InputLocation, SourceKey } from '../record.js';
 import { objectIn, proseIn, textIn, timeIn } from './fields.js';
-import { agentOf, delegationKey, eventKey, handoffKey, isSubagent, type Position, sourceOf } from './keys.js';
+import { agentOf, delegationKey, eventKey, handoffKey, isSubagent, type MessagePosition, sourceOf } from './keys.js';
 import { senderOf } from './sender.js';
+import type { TranscriptContext } from './turns.js';
 
 const ROUTING_NOTICE = /^(\[[^\]\n]+\] )?\[Inter-session message\].*\n(This content was routed by OpenClaw.*\n)?/;
-const TASK_NOTICE = /^(\[[^\]\n]+\] )?\[Subagent Context\]/;
+const TASK_NOTICE = /^(\[[^\]\n]+\] )?\[Subagent TranscriptContext\]/;
 
 /** A user message starts a turn. Only one that comes from outside the agents is a trigger. */
-export function promptRecords(context: Context, message: JsonObject, position: Position, place: Place): ImportRecord[] {
+export function promptRecords(
+  context: TranscriptContext,
+  message: JsonObject,
+  position: MessagePosition,
+  place: InputLocation,
+): ImportRecord[] {
   const { conversation, turns } = context;
   const provenance = objectIn(message.provenance);
   const from = textIn(provenance.sourceSessionKey);
@@ -48,7 +53,7 @@ export function runIdOf(prompt: JsonObject): string | undefined {
   return /^(.+):user$/.exec(textIn(prompt.idempotencyKey) ?? '')?.[1];
 }
 
-/** A person can write into a sub-agent's thread, and can type the notice, so with a known sender it takes both signs. */
+/** A person can write in a sub-agent's session or type the notice, so a prompt with a known sender must show both. */
 export function isTask(prompt: JsonObject, sessionKey: string | undefined): boolean {
   if (objectIn(prompt.provenance).sourceTool === 'sessions_send') return false;
   const signs = [isSubagent(sessionKey ?? ''), TASK_NOTICE.test(proseIn(prompt.content))];

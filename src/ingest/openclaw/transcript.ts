@@ -1,30 +1,31 @@
 import type { JsonObject } from '../../model/json.js';
-import type { ImportRecord, Place, Reading, SourceKey } from '../record.js';
+import type { ImportRecord, InputLocation, ReadResult, SourceKey } from '../record.js';
 import { answerRecords } from './answers.js';
-import { Calls } from './calls.js';
-import type { Children, Context } from './context.js';
-import { inheritedFrom, rewrittenEvents } from './copies.js';
-import type { Line, Transcript } from './events.js';
-import { objectIn, proseIn, textIn, timeIn } from './fields.js';
-import { agentOf, type Conversation, delegationKey, eventKey, isSubagent, type Position } from './keys.js';
+import { TranscriptCalls } from './calls.js';
+import type { Transcript, TranscriptLine } from './events.js';
+import { blocksIn, numberIn, objectIn, proseIn, textIn, timeIn } from './fields.js';
+import { runAt, type Trajectory } from './files.js';
+import type { FirstHandIndex } from './first-hand-index.js';
+import { agentOf, type Conversation, delegationKey, eventKey, isSubagent, type MessagePosition } from './keys.js';
 import { type Mail, type Spawned, spawnedKey } from './mail.js';
 import { isTask, promptRecords, runIdOf } from './prompts.js';
-import { runAt, type Trajectory } from './trajectory.js';
-import { Turns } from './turns.js';
-import type { Twins } from './twins.js';
+import { type SubagentFacts, type TranscriptContext, Turns } from './turns.js';
 
 const STEP_ROLES = ['user', 'assistant', 'toolResult', 'custom'];
 const OTHER_ROLES = ['system', 'hookMessage', 'bashExecution', 'branchSummary', 'compactionSummary'];
 const ROLES = new Set<unknown>([...STEP_ROLES, ...OTHER_ROLES]);
 
 /** A transcript's lines, and what the rest of the folder says about it. */
-export interface Loaded {
+export interface LoadedTranscript {
   readonly transcript: Transcript;
-  readonly lines: readonly Line[];
+  readonly lines: readonly TranscriptLine[];
   readonly trajectory: Trajectory;
 }
 
-export function conversationOf({ transcript, lines, trajectory }: Loaded, spawns: readonly Spawned[]): Conversation {
+export function conversationOf(
+  { transcript, lines, trajectory }: LoadedTranscript,
+  spawns: readonly Spawned[],
+): Conversation {
   const { agent } = transcript;
   let key = transcript.key ?? trajectory.sessionKey;
   const task = key ? undefined : eventsOf(lines).find(({ message }) => isPromptOfTask(objectIn(message)));
@@ -37,24 +38,24 @@ export function conversationOf({ transcript, lines, trajectory }: Loaded, spawns
   return { agent, key, actor: key?.startsWith('agent:') ? agentOf(key) : agent };
 }
 
-/** One reading for each line, in order, and the halves of messages that other transcripts complete. */
+/** One result for each line, in order, and the messages between agents, which are later paired across transcripts. */
 export function readTranscript(
-  { transcript, lines, trajectory }: Loaded,
+  { transcript, lines, trajectory }: LoadedTranscript,
   conversation: Conversation,
-  children: Children,
-  twins: Twins | undefined,
-): { readings: Reading[]; mail: Mail } {
+  children: SubagentFacts,
+  firstHand: FirstHandIndex | undefined,
+): { results: ReadResult[]; mail: Mail } {
   const context = { conversation, children, turns: new Turns(), mail: noMail() };
-  const calls = new Calls(context);
+  const calls = new TranscriptCalls(context);
   const events = eventsOf(lines);
   const header = events.find(({ type }) => type === 'session') ?? {};
   const session = textIn(header.id) ?? transcript.session;
   const copies = rewrittenEvents(events);
-  const noteTwins = twins?.reader();
+  const noteFirstHand = firstHand?.reader();
   let previous: unknown;
   let lostLines = 0;
 
-  const readings = lines.map(checkMessage).map((line): Reading => {
+  const results = lines.map(checkMessage).map((line): ReadResult => {
     if ('problem' in line) {
       lostLines++;
       return { ...line.place, problem: line.problem };
@@ -71,16 +72,16 @@ export function readTranscript(
     const origin = inheritedFrom(header, at);
     const position = { session: origin ?? session, event: String(event.id), at, hasRunId: runId !== undefined };
     const records = messageRecords(context, calls, message, position, place, runId ?? runAt(trajectory, at));
-    noteTwins?.(message, position, runId, records);
+    noteFirstHand?.(message, position, runId, records);
     // An inherited message still sets the turn, but is recorded from the parent's transcript alone.
     if (origin) context.mail = noMail();
-    return { ...place, records: origin ? [] : records, twinsOf: twins?.of };
+    return { ...place, records: origin ? [] : records, firstHandIdsOf: firstHand?.of };
   });
-  return { readings, mail: context.mail };
+  return { results, mail: context.mail };
 }
 
-/** A prompt that was passed over in silence would leave its steps to the person before. */
-function checkMessage(line: Line): Line {
+/** A malformed message must be reported: if it was a prompt, its steps would be credited to the previous sender. */
+function checkMessage(line: TranscriptLine): TranscriptLine {
   if (!('event' in line)) return line;
   const { place, event } = line;
   const { role } = objectIn(event.message);
@@ -89,7 +90,7 @@ function checkMessage(line: Line): Line {
   return ROLES.has(role) ? line : { place, problem: 'This message has no "role" that Custody knows.' };
 }
 
-function lostPromptKey({ key }: Conversation, position: Position): SourceKey {
+function lostPromptKey({ key }: Conversation, position: MessagePosition): SourceKey {
   return key && isSubagent(key) ? delegationKey(key) : eventKey(position, 'trigger');
 }
 
@@ -98,11 +99,11 @@ function noMail(): Mail {
 }
 
 function messageRecords(
-  context: Context,
-  calls: Calls,
+  context: TranscriptContext,
+  calls: TranscriptCalls,
   message: JsonObject,
-  position: Position,
-  place: Place,
+  position: MessagePosition,
+  place: InputLocation,
   runId: string | undefined,
 ): ImportRecord[] {
   if (message.role === 'user') return promptRecords(context, message, position, place);
@@ -115,6 +116,35 @@ function isPromptOfTask(message: JsonObject): boolean {
   return message.role === 'user' && isTask(message, undefined);
 }
 
-function eventsOf(lines: readonly Line[]): JsonObject[] {
+function eventsOf(lines: readonly TranscriptLine[]): JsonObject[] {
   return lines.flatMap((line) => ('event' in line ? [line.event] : []));
+}
+
+/** A forked session starts with a copy of its parent's messages. This gives the session that holds the original. */
+function inheritedFrom(header: JsonObject, at: number | undefined): string | undefined {
+  const parent = /([^/\\]+?)(\.jsonl)?$/.exec(textIn(header.parentSession) ?? '')?.[1];
+  return at !== undefined && at < (timeIn(header.timestamp) ?? 0) ? parent : undefined;
+}
+
+/** To shorten an old tool result, OpenClaw branches off before it and appends all that followed again, under new ids. */
+function rewrittenEvents(events: readonly JsonObject[]): Set<JsonObject> {
+  const copies = new Set<JsonObject>();
+  const known = new Set<string>();
+  let hasBranched = false;
+  for (const [index, event] of events.entries()) {
+    hasBranched ||= known.size > 0 && event.parentId !== undefined && event.parentId !== events[index - 1]?.id;
+    const identity = identityOf(objectIn(event.message));
+    if (!identity) continue;
+    if (hasBranched && known.has(identity)) copies.add(event);
+    known.add(identity);
+  }
+  return copies;
+}
+
+/** Identifies a message by the fields that a rewrite does not change. */
+function identityOf(message: JsonObject): string | undefined {
+  if (numberIn(message.timestamp) === undefined) return undefined;
+  const calls = blocksIn(message.content, 'toolCall').map(({ id }) => id);
+  const subject = message.toolCallId ?? objectIn(message.details).toolCallId ?? proseIn(message.content);
+  return [message.role, message.timestamp, subject, ...calls].map((part) => textIn(part) ?? numberIn(part)).join('\n');
 }

@@ -1,8 +1,10 @@
 import type { SourceKey } from '../record.js';
-import { delegationKey, eventKey, type Position } from './keys.js';
+import type { Ownership } from './database.js';
+import { type Conversation, delegationKey, eventKey, type MessagePosition } from './keys.js';
+import type { Mail } from './mail.js';
 
 /** What an agent does in answer to one prompt. */
-export interface Turn {
+export interface TranscriptTurn {
   /** The trigger, delegation or handoff that started it. */
   readonly parent: SourceKey;
   readonly causes?: readonly SourceKey[];
@@ -11,8 +13,8 @@ export interface Turn {
 }
 
 /** A task or message that this conversation gave to another. */
-interface Errand {
-  readonly turn: Turn;
+interface OutgoingTask {
+  readonly turn: TranscriptTurn;
   readonly key: SourceKey;
 }
 
@@ -23,14 +25,14 @@ const CHILD_ANNOUNCE = /^announce:v1:(agent:[^:]+:[^:]+:[^:]+):([^:]+)/;
  * OpenClaw leaves the prompt out when it reports a child's result, or asks for an announcement after a message.
  */
 export class Turns {
-  #current?: Turn;
+  #current?: TranscriptTurn;
   #runId?: string;
   #state: 'prompted' | 'working' | 'answered' = 'answered';
   /** By session key and by run id. */
-  readonly #errands = new Map<string, Errand>();
-  readonly #unreported = new Set<Errand>();
+  readonly #errands = new Map<string, OutgoingTask>();
+  readonly #unreported = new Set<OutgoingTask>();
 
-  prompt(turn: Turn): void {
+  prompt(turn: TranscriptTurn): void {
     this.#current = turn;
     this.#state = 'prompted';
   }
@@ -40,7 +42,7 @@ export class Turns {
     if (this.#state === 'answered' || lines > 1) this.prompt({ parent: prompt });
   }
 
-  sent(errand: Errand, sessionKey: string, runId: string | undefined, reportsBack: boolean): void {
+  sent(errand: OutgoingTask, sessionKey: string, runId: string | undefined, reportsBack: boolean): void {
     this.#errands.set(sessionKey, errand);
     if (runId) this.#errands.set(runId, errand);
     if (reportsBack) this.#unreported.add(errand);
@@ -53,7 +55,7 @@ export class Turns {
     return errand?.key ?? delegationKey(sessionKey);
   }
 
-  turnOf(position: Position, runId: string | undefined, isFinal: boolean): Turn {
+  turnOf(position: MessagePosition, runId: string | undefined, isFinal: boolean): TranscriptTurn {
     const turn = this.#continued(runId) ?? this.#unprompted(runId) ?? { parent: eventKey(position, 'trigger') };
     this.#current = turn;
     this.#runId = runId;
@@ -61,14 +63,14 @@ export class Turns {
     return turn;
   }
 
-  #continued(runId: string | undefined): Turn | undefined {
+  #continued(runId: string | undefined): TranscriptTurn | undefined {
     const announces = runId?.startsWith('announce:');
     if (this.#state === 'prompted') return announces && !this.#current?.causes ? undefined : this.#current;
     if (runId && this.#runId) return runId === this.#runId ? this.#current : undefined;
     return this.#state === 'working' && !announces ? this.#current : undefined;
   }
 
-  #unprompted(runId: string | undefined): Turn | undefined {
+  #unprompted(runId: string | undefined): TranscriptTurn | undefined {
     if (runId?.startsWith('announce:')) return this.#announced(runId);
     const exchange = this.#current?.replyTo ? { parent: this.#current.parent } : undefined;
     if (runId) return exchange;
@@ -76,7 +78,7 @@ export class Turns {
     return exchange ? undefined : this.#reporting([...this.#unreported]);
   }
 
-  #announced(runId: string): Turn | undefined {
+  #announced(runId: string): TranscriptTurn | undefined {
     const named = new Set(runId.split(/[:,]/).flatMap((id) => this.#errands.get(id) ?? []));
     if (named.size > 0) return this.#reporting([...named], true);
     // The spawn is in an earlier session of this conversation, and the delegation leads to its trigger.
@@ -85,10 +87,26 @@ export class Turns {
   }
 
   /** Errands from different turns leave the trigger open, and then none is picked. */
-  #reporting(errands: Errand[], isCertain = errands.length === 1): Turn | undefined {
+  #reporting(errands: OutgoingTask[], isCertain = errands.length === 1): TranscriptTurn | undefined {
     if (isCertain) for (const errand of errands) this.#unreported.delete(errand);
     const [parent, ...others] = new Set(errands.map(({ turn }) => turn.parent));
     if (!parent || others.length > 0) return undefined;
     return { parent, causes: isCertain ? errands.map(({ key }) => key) : undefined };
   }
+}
+
+/** What OpenClaw knows of sub-agents outside their transcripts, until it sweeps them away. */
+export interface SubagentFacts {
+  /** By run id. */
+  readonly ownership: ReadonlyMap<string, Ownership>;
+  /** The tools allowed, by session key. */
+  readonly tools: ReadonlyMap<string, readonly string[]>;
+}
+
+/** What the messages of one transcript share while it is read from start to end. */
+export interface TranscriptContext {
+  readonly conversation: Conversation;
+  readonly children: SubagentFacts;
+  readonly turns: Turns;
+  readonly mail: Mail;
 }

@@ -57,13 +57,13 @@ export function firstName(attributes: Attributes, keys: readonly string[]): stri
   return undefined;
 }
 
-type Tree = Map<string, Tree | Json>;
+type KeyTree = Map<string, KeyTree | Json>;
 
 const INDEX = /^\d+$/;
 
 /** The list that was flattened into keys such as `prefix.0.role`. Indexes give only the order, so gaps cost nothing. */
 export function unflatten(attributes: Attributes, prefix: string): readonly Json[] | undefined {
-  const root: Tree = new Map();
+  const root: KeyTree = new Map();
   for (const [key, value] of attributes) {
     if (key[prefix.length] !== '.' || !key.startsWith(prefix)) continue;
     const path = key.slice(prefix.length + 1).split('.', limits.nestingDepth + 1);
@@ -73,7 +73,7 @@ export function unflatten(attributes: Attributes, prefix: string): readonly Json
   return root.size > 0 ? toList(root) : undefined;
 }
 
-function plant(root: Tree, path: readonly string[], value: Json): void {
+function plant(root: KeyTree, path: readonly string[], value: Json): void {
   let tree = root;
   for (const [index, step] of path.entries()) {
     const child = tree.get(step) ?? new Map();
@@ -86,13 +86,13 @@ function plant(root: Tree, path: readonly string[], value: Json): void {
   }
 }
 
-function toJson(node: Tree | Json): Json {
+function toJson(node: KeyTree | Json): Json {
   if (!(node instanceof Map)) return node;
   if ([...node.keys()].every((key) => INDEX.test(key))) return toList(node);
   return Object.fromEntries([...node].map(([key, child]) => [key, toJson(child)]));
 }
 
-function toList(tree: Tree): Json[] {
+function toList(tree: KeyTree): Json[] {
   return [...tree]
     .sort(([a], [b]) => Number.parseInt(a, 10) - Number.parseInt(b, 10))
     .map(([, child]) => toJson(child));

@@ -1,6 +1,6 @@
 import { isObject, type Json } from '../../model/json.js';
 import { firstValue, parseIfJson, unflatten } from './attributes.js';
-import { asList, looksLikeMessage, type Message, toMessage, toMessages } from './messages.js';
+import { asList, type ChatMessage, looksLikeMessage, toMessage, toMessages } from './messages.js';
 import type { Span } from './span.js';
 import { keys } from './vocabulary.js';
 
@@ -17,7 +17,7 @@ export function contentAt(span: Span, names: readonly string[]): Json | undefine
   return value;
 }
 
-export function inputMessagesOf(span: Span): Message[] {
+export function inputMessagesOf(span: Span): ChatMessage[] {
   const instructions = contentAt(span, ['gen_ai.system_instructions']);
   const turns = firstMessages(
     () => toMessages(contentAt(span, keys.inputMessages), 'user'),
@@ -30,7 +30,7 @@ export function inputMessagesOf(span: Span): Message[] {
   return [toMessage({ parts: Array.isArray(parsed) ? parsed : instructions }, 'system'), ...turns];
 }
 
-export function outputMessagesOf(span: Span): Message[] {
+export function outputMessagesOf(span: Span): ChatMessage[] {
   return firstMessages(
     () => toMessages(contentAt(span, keys.outputMessages), 'assistant'),
     () => flattenedMessages(span, 'llm.output_messages', 'assistant'),
@@ -81,7 +81,7 @@ export function nonEmpty<T>(list: readonly T[]): readonly T[] | undefined {
   return list.length > 0 ? list : undefined;
 }
 
-function firstMessages(...sources: (() => Message[])[]): Message[] {
+function firstMessages(...sources: (() => ChatMessage[])[]): ChatMessage[] {
   for (const source of sources) {
     const messages = source();
     if (messages.length > 0) return messages;
@@ -89,11 +89,11 @@ function firstMessages(...sources: (() => Message[])[]): Message[] {
   return [];
 }
 
-function flattenedMessages(span: Span, prefix: string, role: string): Message[] {
+function flattenedMessages(span: Span, prefix: string, role: string): ChatMessage[] {
   return (unflatten(span.attributes, prefix) ?? []).map((item) => toMessage(item, role));
 }
 
-function eventMessages(span: Span, roleFor: (event: string) => string | undefined): Message[] {
+function eventMessages(span: Span, roleFor: (event: string) => string | undefined): ChatMessage[] {
   return span.events.flatMap(({ name, attributes }) => {
     const role = roleFor(name);
     if (role === undefined) return [];
@@ -108,14 +108,14 @@ function eventMessages(span: Span, roleFor: (event: string) => string | undefine
   });
 }
 
-function aiSdkResponse({ attributes }: Span): Message[] {
+function aiSdkResponse({ attributes }: Span): ChatMessage[] {
   const content = firstValue(attributes, ['ai.response.text', 'ai.response.object', 'ai.result.text']);
   const toolCalls = firstValue(attributes, ['ai.response.toolCalls', 'ai.result.toolCalls']);
   const reasoning = attributes.get('ai.response.reasoning');
   return (content ?? toolCalls) === undefined ? [] : [toMessage({ content, toolCalls, reasoning }, 'assistant')];
 }
 
-function lastText(messages: readonly Message[], role: string): string | undefined {
+function lastText(messages: readonly ChatMessage[], role: string): string | undefined {
   return messages.findLast((message) => message.role === role && message.content !== '')?.content;
 }
 

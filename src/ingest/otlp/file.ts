@@ -3,7 +3,7 @@ import { messageOf } from '../../model/errors.js';
 import { bookmarkAt, resumePosition } from '../files/bookmark.js';
 import type { Piece } from '../files/documents.js';
 import { splitFile } from '../files/split-file.js';
-import type { Place, Reading } from '../record.js';
+import type { InputLocation, ReadResult } from '../record.js';
 import { splitIfProtobuf } from './protobuf-stream.js';
 import { readSpans, resourcesOf } from './request.js';
 
@@ -11,11 +11,11 @@ import { readSpans, resourcesOf } from './request.js';
  * One result per span of a file, whose encoding is told from its content.
  * With `seen`, which the caller keeps between passes, only what is new is read, and an unfinished end waits.
  */
-export function readOtlpFile(file: string, seen?: Map<string, string>): AsyncIterable<Reading> {
+export function readOtlpFile(file: string, seen?: Map<string, string>): AsyncIterable<ReadResult> {
   return foldRepeats(read(file, seen));
 }
 
-async function* read(file: string, seen?: Map<string, string>): AsyncIterable<Reading> {
+async function* read(file: string, seen?: Map<string, string>): AsyncIterable<ReadResult> {
   try {
     const stats = await stat(file);
     if (!seen && stats.isFile() && stats.size === 0) yield { file, problem: 'The file is empty. Export it again.' };
@@ -32,7 +32,7 @@ async function* read(file: string, seen?: Map<string, string>): AsyncIterable<Re
   }
 }
 
-function resultsOf(file: string, piece: Exclude<Piece, { resumeAt: unknown }>): Iterable<Reading> {
+function resultsOf(file: string, piece: Exclude<Piece, { resumeAt: unknown }>): Iterable<ReadResult> {
   const place = { file, line: piece.line, part: piece.part };
   if ('problem' in piece) return [{ ...place, problem: piece.problem }];
   try {
@@ -43,10 +43,10 @@ function resultsOf(file: string, piece: Exclude<Piece, { resumeAt: unknown }>): 
 }
 
 /** A file of another kind gets one problem, not one a line. */
-async function* foldRepeats(results: AsyncIterable<Reading>): AsyncIterable<Reading> {
-  let first: (Place & { problem: string }) | undefined;
+async function* foldRepeats(results: AsyncIterable<ReadResult>): AsyncIterable<ReadResult> {
+  let first: (InputLocation & { problem: string }) | undefined;
   let lastLine: number | undefined;
-  function* flush(): Iterable<Reading> {
+  function* flush(): Iterable<ReadResult> {
     if (!first) return;
     yield lastLine === first.line
       ? first

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { parseIfJson } from './attributes.js';
 
 /** `content` is the message's text. What is not text stands beside it, and so do the source's other members. */
-export type Message = JsonObject & {
+export type ChatMessage = JsonObject & {
   readonly role: string;
   readonly content: string;
   readonly reasoning?: string;
@@ -18,7 +18,7 @@ const REASONING_PARTS: readonly unknown[] = ['reasoning', 'thinking'];
 const CALL_PARTS: readonly unknown[] = ['tool_call', 'tool-call', 'tool_use'];
 
 /** Text, a message, a list of them or a request that holds them, in any vocabulary. `role` is for those that name none. */
-export function toMessages(value: Json | undefined, role: string): Message[] {
+export function toMessages(value: Json | undefined, role: string): ChatMessage[] {
   if (value === undefined || value === null) return [];
   const parsed = parseIfJson(value);
   if (role === 'user' && isObject(parsed) && (Array.isArray(parsed.messages) || parsed.prompt !== undefined)) {
@@ -30,7 +30,7 @@ export function toMessages(value: Json | undefined, role: string): Message[] {
   return structured ? items.map((item) => toMessage(item, role)) : [toMessage({ content: value }, role)];
 }
 
-export function toMessage(item: Json, defaultRole: string): Message {
+export function toMessage(item: Json, defaultRole: string): ChatMessage {
   const message = unwrap(item, 'message');
   const { role, content, contents, parts, tool_calls, toolCalls, reasoning, ...rest } = isObject(message)
     ? message

@@ -6,10 +6,10 @@ import { toMessages } from './messages.js';
 import type { Span } from './span.js';
 import { keys } from './vocabulary.js';
 
-type Decision = Omit<Extract<ImportRecord, { kind: 'decision' }>, 'key'>;
+type DecisionRecord = Omit<Extract<ImportRecord, { kind: 'decision' }>, 'key'>;
 
 /** A figure that an entry cannot hold, such as a negative count, is left out rather than costing the span. */
-export function decisionOf(span: Span): Decision {
+export function decisionOf(span: Span): DecisionRecord {
   const { attributes } = span;
   const invocation = parseIfJson(attributes.get('llm.invocation_parameters'));
   const parameters = isObject(invocation) ? invocation : {};
@@ -28,7 +28,7 @@ export function decisionOf(span: Span): Decision {
   };
 }
 
-function exchangeOf(span: Span): Decision['payloads'] {
+function exchangeOf(span: Span): DecisionRecord['payloads'] {
   const prompt = nonEmpty(inputMessagesOf(span)) ?? toMessages(contentAt(span, keys.input), 'user');
   const output = nonEmpty(outputMessagesOf(span)) ?? toMessages(contentAt(span, keys.output), 'assistant');
   return {

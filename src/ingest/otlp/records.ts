@@ -8,7 +8,7 @@ import { handoffTargetOf, invokedAgentOf, keys, roleOf, toolOf } from './vocabul
 
 const FORMAT = 'otlp';
 
-type Links = Pick<ImportRecord, 'key' | 'run' | 'parent' | 'at'>;
+type SpanLinks = Pick<ImportRecord, 'key' | 'run' | 'parent' | 'at'>;
 
 /** Depends on nothing but the span, because its relatives may come later, twice or never. */
 export function recordsOf(span: Span): ImportRecord[] {
@@ -70,7 +70,7 @@ function reply(span: Span, actor: string | undefined, output: Json | undefined):
   return { kind: 'reply', actor, source, payloads: { content: answerOf(span, output) }, ...ending(span, 'reply') };
 }
 
-function placed(span: Span, alias?: string): Links & Pick<ImportRecord, 'actor' | 'person' | 'source'> {
+function placed(span: Span, alias?: string): SpanLinks & Pick<ImportRecord, 'actor' | 'person' | 'source'> {
   const run = runKey(span);
   return {
     key: [...run, span.id],
@@ -83,7 +83,7 @@ function placed(span: Span, alias?: string): Links & Pick<ImportRecord, 'actor' 
   };
 }
 
-function ending(span: Span, kind: 'outcome' | 'reply'): Links {
+function ending(span: Span, kind: 'outcome' | 'reply'): SpanLinks {
   const run = runKey(span);
   return { key: [...run, span.id, kind], run, parent: [...run, span.id], at: span.end };
 }

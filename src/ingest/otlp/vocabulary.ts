@@ -42,10 +42,10 @@ export const keys = {
   cost: ['gen_ai.usage.cost', 'llm.cost.total'],
 } as const;
 
-type Role = 'tool' | 'model' | 'agent' | 'handoff' | 'other';
+type SpanRole = 'tool' | 'model' | 'agent' | 'handoff' | 'other';
 
 /** Attributes in which a span says what it is, with the values that matter here. */
-const declaredRoles: readonly (readonly [key: string, roles: readonly (readonly [RegExp, Role])[]])[] = [
+const declaredRoles: readonly (readonly [key: string, roles: readonly (readonly [RegExp, SpanRole])[]])[] = [
   [
     'gen_ai.operation.name',
     [
@@ -89,7 +89,7 @@ const HANDOFF = /^handoff to (.+)/;
 /** ADK sums up parallel calls, each of which has its own span, in one more span under this tool name. */
 const MERGED_TOOLS = '(merged tools)';
 
-export function roleOf(span: Span): Role {
+export function roleOf(span: Span): SpanRole {
   const role = declaredRole(span) ?? impliedRole(span);
   if (role === 'agent' && LANGCHAIN_GLUE.test(span.name) && !firstName(span.attributes, keys.agent)) return 'other';
   if (role !== 'tool') return role;
@@ -98,8 +98,8 @@ export function roleOf(span: Span): Role {
   return tool === undefined && HANDOFF.test(span.name) ? 'handoff' : 'tool';
 }
 
-function declaredRole({ attributes }: Span): Role | undefined {
-  let declared: Role | undefined;
+function declaredRole({ attributes }: Span): SpanRole | undefined {
+  let declared: SpanRole | undefined;
   for (const [key, roles] of declaredRoles) {
     const value = attributes.get(key);
     if (typeof value !== 'string') continue;
@@ -109,7 +109,7 @@ function declaredRole({ attributes }: Span): Role | undefined {
   return declared;
 }
 
-function impliedRole({ attributes, name }: Span): Role {
+function impliedRole({ attributes, name }: Span): SpanRole {
   if (attributes.has('gen_ai.tool.name') || attributes.has('ai.toolCall.name')) return 'tool';
   if (name.startsWith('execute_tool ')) return 'tool';
   if (name.startsWith('invoke_agent ')) return 'agent';

@@ -6,7 +6,7 @@ import { firstAppearance } from './by-appearance.js';
 import { byChecks, byFailure, capitalised } from './by-checks.js';
 import { bearingOn, byReplay, listed, type Replayed } from './by-replay.js';
 import { type Repeat, repeatedWrites } from './by-retry.js';
-import { type Disputed, disputedIn } from './disputed.js';
+import { type Disputed, disputedIn } from './dispute.js';
 import { type Blame, type Finding, named } from './report.js';
 import { shapleyShares } from './shapley.js';
 import { agreementTest, checkTests, disputeTests, finishingTest, judge, outcomeTests, type Test } from './tests.js';

@@ -13,28 +13,28 @@ import {
   usedBy,
 } from '../replay/recorded-run.js';
 import { type Path, partsOf } from '../replay/values.js';
-import { type Disputed, pathTo } from './disputed.js';
+import { type Disputed, pathTo } from './dispute.js';
 import { type Finding, named } from './report.js';
 
-type Found = Omit<Finding['causes'][number], 'evidence'>;
+type FoundCause = Omit<Finding['causes'][number], 'evidence'>;
 
-export interface Trail {
+export interface Appearance {
   readonly cause: Finding['causes'][number];
   /** Set if the value first appears in a step's output. */
   readonly origin?: RecordedStep;
   readonly carriers: readonly RecordedStep[];
 }
 
-interface Sought {
+interface WrongValue {
   readonly shown: string;
   isIn(container: Json | undefined): boolean;
-  /** Whoever read both values in one place, and kept the wrong one, was not misled but chose badly. */
+  /** Whether it holds both the right and the wrong value. An agent that saw both is at fault for its choice. */
   offersBoth(container: Json | undefined): boolean;
 }
 
 /** Follows a disputed value back, for as long as each step had been given it. */
-export function firstAppearance(run: RecordedRun, { wrong, right, path, step: last, within }: Disputed): Trail {
-  const sought: Sought = {
+export function firstAppearance(run: RecordedRun, { wrong, right, path, step: last, within }: Disputed): Appearance {
+  const sought: WrongValue = {
     shown: JSON.stringify(wrong),
     isIn: (container) => mentions(container, wrong, path),
     offersBoth: (container) => right !== undefined && [wrong, right].every((value) => mentions(container, value, path)),
@@ -54,23 +54,23 @@ export function firstAppearance(run: RecordedRun, { wrong, right, path, step: la
   return trail;
 }
 
-function trailOf(found: Found, carriers: readonly RecordedStep[] = [], origin?: RecordedStep): Trail {
+function trailOf(found: FoundCause, carriers: readonly RecordedStep[] = [], origin?: RecordedStep): Appearance {
   return { cause: { ...found, evidence: 'first-appearance' }, origin, carriers };
 }
 
-function placeOf({ places }: RecordedRun, { cause }: Trail): Place | undefined {
+function placeOf({ places }: RecordedRun, { cause }: Appearance): Place | undefined {
   return cause.kind === 'source' ? undefined : places[cause.id];
 }
 
 /** The first thing with the value in it that the agent there had taken, and that another had stored. */
-function takenAt({ lookups }: RecordedRun, at: Place, { isIn }: Sought): RecordedStore | undefined {
+function takenAt({ lookups }: RecordedRun, at: Place, { isIn }: WrongValue): RecordedStore | undefined {
   return lookups.find(
     ({ scope = at.scope, seq, stored }) =>
       scope === at.scope && seq < at.seq && stored.scope !== at.scope && isIn(stored.value),
   )?.stored;
 }
 
-function fromStore(run: RecordedRun, stored: RecordedStore, sought: Sought): Trail {
+function fromStore(run: RecordedRun, stored: RecordedStore, sought: WrongValue): Appearance {
   const { id, agent, label, scope, seq } = stored;
   if (stored.run !== run.id) {
     const message = `${sought.shown} came from the ${label}, which ${agent} stored in run ${stored.run}.`;
@@ -88,7 +88,7 @@ function fromStore(run: RecordedRun, stored: RecordedStore, sought: Sought): Tra
   return trailOf(given ?? { agent, step: label, id, kind: 'input', message });
 }
 
-function fromStep(run: RecordedRun, start: RecordedStep, sought: Sought): Trail {
+function fromStep(run: RecordedRun, start: RecordedStep, sought: WrongValue): Appearance {
   const carriers: RecordedStep[] = [];
   for (let step = start; ; ) {
     const message = introducedBy(run, step, sought);
@@ -101,7 +101,11 @@ function fromStep(run: RecordedRun, start: RecordedStep, sought: Sought): Trail 
 }
 
 /** Says how, if the step brought the value in. */
-function introducedBy(run: RecordedRun, step: RecordedStep, { shown, isIn, offersBoth }: Sought): string | undefined {
+function introducedBy(
+  run: RecordedRun,
+  step: RecordedStep,
+  { shown, isIn, offersBoth }: WrongValue,
+): string | undefined {
   const heard = run.steps.filter(({ name }) => step.inner.includes(name)).map(({ output }) => output);
   const told = callsOf(run, step).filter((call) => !isIn(call.arguments));
   const seen = [step.input, ...told.map(({ result }) => result), ...heard];
@@ -111,13 +115,13 @@ function introducedBy(run: RecordedRun, step: RecordedStep, { shown, isIn, offer
 }
 
 /** Without a plan, a value can reach an input inside a text, where the wiring does not show it. */
-function giverOf({ steps }: RecordedRun, step: RecordedStep, { isIn }: Sought): RecordedStep | undefined {
+function giverOf({ steps }: RecordedRun, step: RecordedStep, { isIn }: WrongValue): RecordedStep | undefined {
   const holders = steps.slice(0, Math.max(0, steps.indexOf(step))).filter(({ output }) => isIn(output));
   const wired = holders.findLast(({ name }) => usedBy(step).includes(name));
   return wired ?? (!step.planned && isIn(step.input) ? holders.at(-1) : undefined);
 }
 
-function beforeStep(run: RecordedRun, step: RecordedStep, sought: Sought): Found {
+function beforeStep(run: RecordedRun, step: RecordedStep, sought: WrongValue): FoundCause {
   const place = run.steps.indexOf(step);
   const calls = [...run.calls.filter(({ after }) => after <= place), ...callsOf(run, step)];
   const found = fromOutside(run, calls, sought) ?? fromTask(run, step.scope, sought);
@@ -126,14 +130,19 @@ function beforeStep(run: RecordedRun, step: RecordedStep, sought: Sought): Found
 }
 
 /** No step before the call had the value in its output. */
-function beforeCall(run: RecordedRun, call: RecordedCall, sought: Sought): Found {
+function beforeCall(run: RecordedRun, call: RecordedCall, sought: WrongValue): FoundCause {
   const given = givenTo(run, call.scope, run.calls.slice(0, run.calls.indexOf(call)), sought);
   const message = `It chose ${sought.shown} for its call of "${call.tool}".`;
   return given ?? { agent: call.agent, step: call.tool, id: call.id, kind: 'input', message };
 }
 
 /** Where the value came from, if the agent had it in its task or from one of these calls. */
-function givenTo(run: RecordedRun, scope: Id, calls: readonly RecordedCall[], sought: Sought): Found | undefined {
+function givenTo(
+  run: RecordedRun,
+  scope: Id,
+  calls: readonly RecordedCall[],
+  sought: WrongValue,
+): FoundCause | undefined {
   const task = run.tasks.find(({ id }) => id === scope)?.content;
   const seen = [task ?? run.trigger, ...calls.filter((call) => call.scope === scope).map(({ result }) => result)];
   const wasGiven = seen.some(sought.isIn) && !seen.some(sought.offersBoth);
@@ -143,8 +152,8 @@ function givenTo(run: RecordedRun, scope: Id, calls: readonly RecordedCall[], so
 function fromOutside(
   { id, trigger }: RecordedRun,
   calls: readonly RecordedCall[],
-  { shown, isIn }: Sought,
-): Found | undefined {
+  { shown, isIn }: WrongValue,
+): FoundCause | undefined {
   const source = { agent: null, kind: 'source' } as const;
   if (isIn(trigger)) return { ...source, step: TRIGGER, id, message: `${shown} came with the trigger.` };
   // A tool that only repeats its arguments is no source.
@@ -153,7 +162,7 @@ function fromOutside(
 }
 
 /** The highest in the unbroken line of tasks that hold the value. */
-function fromTask({ tasks }: RecordedRun, scope: string, { shown, isIn }: Sought): Found | undefined {
+function fromTask({ tasks }: RecordedRun, scope: string, { shown, isIn }: WrongValue): FoundCause | undefined {
   let highest: RecordedTask | undefined;
   for (const task of tasks.toReversed())
     if (task.id === (highest?.scope ?? scope) && isIn(task.content)) highest = task;

@@ -1,6 +1,6 @@
 import { type RecordedRun, type RecordedStep, upstreamOf } from '../replay/recorded-run.js';
 import { differences, isSame } from '../replay/values.js';
-import { minimalSets, type Search, type Trial } from './minimal-sets.js';
+import { type MinimalSets, minimalSets, type TryCorrection } from './minimal-sets.js';
 import { type Finding, named } from './report.js';
 import { judge, type Test } from './tests.js';
 import type { Worlds } from './worlds.js';
@@ -57,8 +57,8 @@ export function bearingOn(run: RecordedRun, tests: readonly Test[]): RecordedSte
 
 class Trials {
   readonly unknowns = new Set<string>();
-  readonly trial: Trial;
-  readonly #results = new Map<string, Awaited<ReturnType<Trial>>>();
+  readonly trial: TryCorrection;
+  readonly #results = new Map<string, Awaited<ReturnType<TryCorrection>>>();
 
   constructor(worlds: Worlds, steps: readonly RecordedStep[], tests: readonly Test[], budget: number) {
     this.trial = async (corrected) => {
@@ -82,9 +82,9 @@ class Trials {
 async function searchAll(
   worlds: Worlds,
   steps: readonly RecordedStep[],
-  trial: Trial,
+  trial: TryCorrection,
   budget: number,
-): Promise<Search> {
+): Promise<MinimalSets> {
   for (;;) {
     const suspects = steps.map(({ name }) => name).filter((name) => worlds.suspects.has(name));
     const known = worlds.suspects.size;
@@ -93,7 +93,11 @@ async function searchAll(
   }
 }
 
-async function causeAt(worlds: Worlds, step: RecordedStep, sets: Search['sets']): Promise<Finding['causes'][number]> {
+async function causeAt(
+  worlds: Worlds,
+  step: RecordedStep,
+  sets: MinimalSets['sets'],
+): Promise<Finding['causes'][number]> {
   const suffices = sets.some((set) => set.length === 1 && set[0] === step.name);
   const trusted = await worlds.trustedResult(step);
   const found = 'output' in trusted ? differences(step.output, trusted.output) : undefined;
@@ -107,7 +111,7 @@ async function causeAt(worlds: Worlds, step: RecordedStep, sets: Search['sets'])
 async function carriersOf(
   worlds: Worlds,
   steps: readonly RecordedStep[],
-  sets: Search['sets'],
+  sets: MinimalSets['sets'],
   culprits: readonly RecordedStep[],
 ): Promise<RecordedStep[]> {
   const changed = new Set<RecordedStep>();

@@ -1,7 +1,7 @@
 /** Whether correcting exactly these steps mends the outcome. `spent` once the budget allows no more replays. */
-export type Trial = (corrected: readonly string[]) => Promise<'mended' | 'wrong' | 'inconclusive' | 'spent'>;
+export type TryCorrection = (corrected: readonly string[]) => Promise<'mended' | 'wrong' | 'inconclusive' | 'spent'>;
 
-export interface Search {
+export interface MinimalSets {
   readonly sets: readonly (readonly string[])[];
   /** Whether every set that could be minimal was tried. */
   readonly isComplete: boolean;
@@ -11,7 +11,11 @@ export interface Search {
  * Every set that mends the outcome and holds no smaller one that does. Two faults can cancel, so a larger set may fail
  * where a smaller one mends: sets are tried by size, and none is skipped unless it holds one that has mended.
  */
-export async function minimalSets(suspects: readonly string[], trial: Trial, budget: number): Promise<Search> {
+export async function minimalSets(
+  suspects: readonly string[],
+  trial: TryCorrection,
+  budget: number,
+): Promise<MinimalSets> {
   // Where the budget may run out, one good answer is secured first.
   const secured = 2 ** suspects.length - 1 > budget ? await shrink(suspects, trial) : undefined;
   const sets: string[][] = [];
@@ -39,7 +43,7 @@ function* extensions(sets: readonly string[][], suspects: readonly string[]): Ge
 }
 
 /** Corrects every suspect, then leaves out ever smaller runs of those that the mending does not need. */
-async function shrink(suspects: readonly string[], trial: Trial): Promise<string[] | undefined> {
+async function shrink(suspects: readonly string[], trial: TryCorrection): Promise<string[] | undefined> {
   if ((await trial(suspects)) !== 'mended') return undefined;
   let kept = [...suspects];
   for (let size = kept.length; size > 1; ) {

@@ -1,10 +1,10 @@
 import { messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import { conform } from '../../workflow/worker.js';
-import { entryFor, ownCode, type Passed, type RunCode, trustedCode } from '../replay/code.js';
+import { type CheckResult, entryFor, ownCode, type RunCode, trustedCode } from '../replay/code.js';
 import { lastStepOf, type RecordedRun, type RecordedStep } from '../replay/recorded-run.js';
 import { isSame, spellField, valueAt } from '../replay/values.js';
-import type { Disputed } from './disputed.js';
+import type { Disputed } from './dispute.js';
 import type { World } from './worlds.js';
 
 /** One thing that must hold for the outcome to be right. */
@@ -15,7 +15,7 @@ export interface Test {
   /** Set if it also reads the outputs of the steps that came before. */
   readonly seesEarlier?: boolean;
   readonly readsInput?: boolean;
-  passes(ended: { readonly input: Json; readonly output: Json }, outputs: Record<string, Json>): Passed;
+  passes(ended: { readonly input: Json; readonly output: Json }, outputs: Record<string, Json>): CheckResult;
 }
 
 export interface Judgement {

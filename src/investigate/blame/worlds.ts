@@ -4,22 +4,22 @@ import { reassemble } from '../replay/assembly.js';
 import { ownCode, type RunCode, trustedCode } from '../replay/code.js';
 import { callsOf, type RecordedRun, type RecordedStep, usedBy } from '../replay/recorded-run.js';
 import { givenTo } from '../replay/replay.js';
-import { type Given, type Result, rerun } from '../replay/rerun.js';
+import { rerun, type StepInputs, type StepResult } from '../replay/rerun.js';
 import { CONFLICT, isSame, merge } from '../replay/values.js';
 
 /** By step: what it was given and how it ended, in the run as it was or as it might have been. */
-export type World = ReadonlyMap<string, Result & { readonly input: Json }>;
+export type World = ReadonlyMap<string, StepResult & { readonly input: Json }>;
 
 export function recordedWorld({ steps }: RecordedRun): World {
   return new Map(steps.map((step) => [step.name, { input: step.input, ...recordedResult(step) }]));
 }
 
-function recordedResult({ name, output, error = 'it gave no output', erased }: RecordedStep): Result {
+function recordedResult({ name, output, error = 'it gave no output', erased }: RecordedStep): StepResult {
   if (erased === 'output') return { unknown: `the output of "${name}" was erased` };
   return output === undefined ? { error } : { output };
 }
 
-function isAlike(a: Result, b: Result): boolean {
+function isAlike(a: StepResult, b: StepResult): boolean {
   return 'output' in a && 'output' in b ? isSame(a.output, b.output) : 'error' in a && 'error' in b;
 }
 
@@ -31,7 +31,7 @@ export class Worlds {
   readonly imitated = new Set<string>();
   readonly #run: RecordedRun;
   readonly #code: RunCode;
-  readonly #results = new Map<string, Result>();
+  readonly #results = new Map<string, StepResult>();
 
   constructor(run: RecordedRun, code: RunCode) {
     this.#run = run;
@@ -43,7 +43,7 @@ export class Worlds {
   }
 
   /** What the trusted version makes of the input that the step really had. */
-  trustedResult(step: RecordedStep): Promise<Result> {
+  trustedResult(step: RecordedStep): Promise<StepResult> {
     return this.#rerun('trusted', step, givenTo(this.#run, step));
   }
 
@@ -57,16 +57,16 @@ export class Worlds {
       const result =
         given && !('input' in given) ? given : await this.#resultOf(step, given, world, corrected.includes(step.name));
       world.set(step.name, { input: given && 'input' in given ? given.input : step.input, ...result });
-      const before = recorded.get(step.name) as Result;
+      const before = recorded.get(step.name) as StepResult;
       if ('unknown' in result ? !isSame(result, recordedResult(step)) : !isAlike(result, before))
         changed.add(step.name);
     }
     return world;
   }
 
-  #given(step: RecordedStep, world: World, changed: ReadonlySet<string>): Given | Result {
+  #given(step: RecordedStep, world: World, changed: ReadonlySet<string>): StepInputs | StepResult {
     for (const name of usedBy(step)) {
-      const used = world.get(name) as Result;
+      const used = world.get(name) as StepResult;
       if ('unknown' in used) return { unknown: used.unknown };
       if ('error' in used) return { error: `"${name}" failed` };
     }
@@ -87,7 +87,12 @@ export class Worlds {
   }
 
   /** `fresh` is absent if nothing that the step uses has changed. */
-  async #resultOf(step: RecordedStep, fresh: Given | undefined, world: World, isCorrected: boolean): Promise<Result> {
+  async #resultOf(
+    step: RecordedStep,
+    fresh: StepInputs | undefined,
+    world: World,
+    isCorrected: boolean,
+  ): Promise<StepResult> {
     const original = givenTo(this.#run, step);
     const given = fresh ?? original;
     if (isCorrected) return this.#rerun('trusted', step, given);
@@ -101,7 +106,7 @@ export class Worlds {
   }
 
   /** How a step, with any fault that it has, would have dealt with an input that it never saw. */
-  async #uncorrected(step: RecordedStep, given: Given, world: World): Promise<Result> {
+  async #uncorrected(step: RecordedStep, given: StepInputs, world: World): Promise<StepResult> {
     const { name, relay, erased, irreproducible, input } = step;
     if (erased) return { unknown: `the ${erased} of "${name}" was erased` };
     // Code that does not reproduce the record is not the code that ran, and using it would quietly correct the step.
@@ -115,7 +120,7 @@ export class Worlds {
   }
 
   /** The trusted version's output, with the same fields wrong in the same way as in the record. */
-  async #imitate(step: RecordedStep, given: Given): Promise<Result> {
+  async #imitate(step: RecordedStep, given: StepInputs): Promise<StepResult> {
     const [base, fresh] = [await this.trustedResult(step), await this.#rerun('trusted', step, given)];
     if (!('output' in base)) return base;
     if (!('output' in fresh)) return fresh;
@@ -127,14 +132,14 @@ export class Worlds {
     };
   }
 
-  async #rerun(version: 'own' | 'trusted', step: RecordedStep, given: Given): Promise<Result> {
+  async #rerun(version: 'own' | 'trusted', step: RecordedStep, given: StepInputs): Promise<StepResult> {
     const key = canonicalJson([version, step.name, given.input, given.replies]);
     const result = this.#results.get(key) ?? (await this.#execute(version, step, given));
     this.#results.set(key, result);
     return result;
   }
 
-  async #execute(version: 'own' | 'trusted', step: RecordedStep, given: Given): Promise<Result> {
+  async #execute(version: 'own' | 'trusted', step: RecordedStep, given: StepInputs): Promise<StepResult> {
     const code = (version === 'own' ? ownCode : trustedCode)(this.#code, step);
     if (!code) return { unknown: `no ${version} code was given for "${step.name}"` };
     const result = await rerun(code, step, given, callsOf(this.#run, step));

@@ -11,19 +11,19 @@ import { ToolTraits } from '../../steps/tool-traits.js';
 import { describeWork, firstOf, listGrants } from './describe-items.js';
 import type { Exposure, Listing, Recipient, Touched } from './report.js';
 import { reuseOf } from './reuse.js';
-import { type Item, type Piles, sortOut } from './sorting.js';
+import { type SortedEntries, sortOut, type TouchedEntry } from './sorting.js';
 import { Spread } from './spread.js';
 
 const SOURCES = ['grant', 'action', 'trigger', 'delegation', 'handoff', 'reply', 'fact', 'state-write'] as const;
 
-interface Exposing {
+interface ExposureOptions {
   /** It may know tools that the ledger's contracts do not. */
   readonly proposed?: Contract;
   readonly mostEntries?: number;
 }
 
 /** Where what a grant knew, or one content, may have gone. It writes nothing. */
-export async function exposureOf(ledger: Ledger, id: string, exposing: Exposing = {}): Promise<Exposure> {
+export async function exposureOf(ledger: Ledger, id: string, exposing: ExposureOptions = {}): Promise<Exposure> {
   const start = await findEntry(ledger, id, 'grant, action, message or fact', SOURCES);
   const spread = new Spread(ledger, exposing.mostEntries);
   await (start.kind === 'grant' ? spread.fromGrant(start) : spread.fromContent(start));
@@ -52,8 +52,8 @@ export async function exposureOf(ledger: Ledger, id: string, exposing: Exposing 
 }
 
 /** By name, and what has no class last. */
-function byDataClass({ read }: Piles): Map<string | null, Item[]> {
-  const classes = new Map<string | null, Item[]>();
+function byDataClass({ read }: SortedEntries): Map<string | null, TouchedEntry[]> {
+  const classes = new Map<string | null, TouchedEntry[]>();
   for (const item of read.values()) {
     for (const dataClass of item.dataClasses ?? [null]) {
       if (!classes.get(dataClass)?.push(item)) classes.set(dataClass, [item]);
@@ -66,15 +66,15 @@ function byDataClass({ read }: Piles): Map<string | null, Item[]> {
 async function lister(
   ledger: Ledger,
   { lineages, grants, touched }: Spread,
-  lists: readonly (readonly Item[])[],
+  lists: readonly (readonly TouchedEntry[])[],
   source: Step | undefined,
-): Promise<(items: readonly Item[]) => Listing<Touched>> {
+): Promise<(items: readonly TouchedEntry[]) => Listing<Touched>> {
   const shown = [...new Set(lists.flatMap(firstOf).map(({ lineage }) => lineage))];
   const steps = new Map((await describeWork(ledger, lineages, shown)).map((step) => [step.id, step]));
   const influenced = [...steps.values()].filter(({ id }) => touched.has(id));
   const reused = source && (await reuseOf(ledger, source, influenced));
   const own = new Set<Id | undefined>(grants.map(({ id }) => id));
-  const describe = ({ lineage: { entry }, ...item }: Item): Touched => {
+  const describe = ({ lineage: { entry }, ...item }: TouchedEntry): Touched => {
     const evidence = reused?.get(entry.id);
     const influence = own.has(entry.grant) ? 'own' : evidence ? 'reused' : 'could-have-seen';
     return { ...(steps.get(entry.id) as Step), ...item, influence, evidence };
@@ -84,7 +84,7 @@ async function lister(
 
 async function recipientsOf(ledger: Ledger, spread: Spread): Promise<Pick<Exposure, 'received' | 'runs'>> {
   const received = [...spread.arrivals].filter(([{ agent }, { route }]) => route !== 'grant' && agent !== undefined);
-  // A message that is addressed by name reaches every seat of that name, and is still one delivery.
+  // A message that is addressed by name reaches every context of that name, and is still one delivery.
   const deliveries = new Map(received.map((arrival) => [`${arrival[0].agent} ${arrival[1].by.entry.id}`, arrival]));
   const arrivals = [...deliveries.values()].sort(([, a], [, b]) => inOrder(a.by, b.by));
   const names = await ledger.spell(firstOf(arrivals).flatMap(([{ agent }]) => agent ?? []));
@@ -106,7 +106,7 @@ async function recipientsOf(ledger: Ledger, spread: Spread): Promise<Pick<Exposu
   };
 }
 
-function gapsIn({ isCut }: Spread, { undeclared }: Piles, source: Step | undefined): string[] {
+function gapsIn({ isCut }: Spread, { undeclared }: SortedEntries, source: Step | undefined): string[] {
   const tools = [...undeclared];
   const named = tools.slice(0, 10).join(', ') + (tools.length > 10 ? ` and ${tools.length - 10} more` : '');
   const content = source && (source.kind === 'action' ? source.result : (source.task ?? source.content));

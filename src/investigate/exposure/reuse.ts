@@ -6,7 +6,7 @@ import { evidenceOf, strengthOf } from '../../origins/evidence.js';
 import { fieldsOf, textOf } from '../../origins/fields.js';
 import { Matcher } from '../../origins/matcher.js';
 import type { Evidence } from '../../origins/origin.js';
-import { type Query, queryFor } from '../../origins/query.js';
+import { type OriginQuery, queryFor } from '../../origins/query.js';
 import type { Term } from '../../origins/terms.js';
 import { describeEntries } from '../../steps/describe.js';
 import type { Step } from '../../steps/step.js';
@@ -38,7 +38,7 @@ export async function reuseOf(ledger: Ledger, source: Step, steps: readonly Step
     );
     for (const [at, { id, run }] of page.entries()) {
       const asked = requested.get(run ?? '') ?? new Map();
-      const evidence = (queries[at] as Query).clues
+      const evidence = (queries[at] as OriginQuery).clues
         .in(matches, (skeleton) => (given.has(skeleton) || asked.has(skeleton) ? 0 : 1))
         .filter((clue) => isEvidence(clue) && strengthOf(clue) === 'strong')
         .map((clue) => evidenceOf(clue, place, asked));

@@ -1,11 +1,14 @@
-import type { Kind } from '../../model/entry.js';
+import { childOf } from '../../ledger/indexing.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import type { Entry, Kind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
+import { type AgentContext, AgentContexts } from '../../origins/agent-contexts.js';
 import { inOrder } from '../../origins/run-so-far.js';
-import { type Seat, Seats } from '../../origins/seats.js';
 import { routeOf } from '../../origins/seen.js';
-import type { Lineage } from '../../steps/lineage.js';
+import type { Lineage, Lineages } from '../../steps/lineage.js';
+import { entriesOfRun } from '../../steps/run-entries.js';
 
-/** What an agent does with what it knows, and what it takes in. */
+/** The kinds of entry by which an agent acts, or reads memory. */
 const WORK: ReadonlySet<Kind> = new Set([
   ...(['decision', 'action', 'delegation', 'handoff', 'reply', 'refusal', 'access-refusal'] as const),
   ...(['fact', 'recall', 'note', 'state-read', 'state-write'] as const),
@@ -15,32 +18,32 @@ const WORK: ReadonlySet<Kind> = new Set([
 export class RunPaths {
   /** In order of time. */
   readonly lineages: readonly Lineage[];
-  readonly seats: Seats;
+  readonly contexts: AgentContexts;
   readonly #positions = new Map<Id, number>();
-  /** By seat, oldest first: its work, and the tool results that carry its answers. `takeFrom` uses them up. */
-  readonly #untaken = new Map<Seat, Lineage[]>();
+  /** By context, oldest first: its work, and the tool results that carry its answers. `takeFrom` uses them up. */
+  readonly #untaken = new Map<AgentContext, Lineage[]>();
   readonly #citing = new Map<Id, Lineage[]>();
-  readonly #listeners = new Map<Seat, Seat[]>();
-  readonly #all = new Set<Seat>();
+  readonly #listeners = new Map<AgentContext, AgentContext[]>();
+  readonly #all = new Set<AgentContext>();
 
   constructor(run: readonly Lineage[]) {
     this.lineages = run.toSorted(inOrder);
-    this.seats = new Seats(this.lineages);
+    this.contexts = new AgentContexts(this.lineages);
     for (const [position, lineage] of this.lineages.entries()) {
       const { id, kind, causes = [] } = lineage.entry;
       this.#positions.set(id, position);
       if (kind === 'outcome') {
-        for (const seat of routeOf(lineage, this.seats)?.from ?? []) append(this.#untaken, seat, lineage);
+        for (const context of routeOf(lineage, this.contexts)?.from ?? []) append(this.#untaken, context, lineage);
       }
       if (!WORK.has(kind)) continue;
-      const maker = this.seats.makerOf(lineage);
-      this.#all.add(maker).add(this.seats.of(lineage));
+      const maker = this.contexts.makerOf(lineage);
+      this.#all.add(maker).add(this.contexts.of(lineage));
       append(this.#untaken, maker, lineage);
       for (const cause of causes) append(this.#citing, cause, lineage);
     }
-    for (const seat of this.#all) {
-      for (const heard of [...seat.shares, ...seat.silent.keys()]) {
-        append(this.#listeners, heard, seat);
+    for (const context of this.#all) {
+      for (const heard of [...context.shares, ...context.silent.keys()]) {
+        append(this.#listeners, heard, context);
         this.#all.add(heard);
       }
     }
@@ -54,9 +57,9 @@ export class RunPaths {
     return this.#positions.get(entry.id) as number;
   }
 
-  /** What the seat did from this position on, oldest first. Each is given out once, which keeps a spread linear. */
-  takeFrom(seat: Seat, position: number): Lineage[] {
-    const untaken = this.#untaken.get(seat) ?? [];
+  /** What the context did from this position on, oldest first. Each is given out once, which keeps a spread linear. */
+  takeFrom(context: AgentContext, position: number): Lineage[] {
+    const untaken = this.#untaken.get(context) ?? [];
     return untaken.splice(untaken.findLastIndex((lineage) => this.positionOf(lineage) < position) + 1);
   }
 
@@ -65,18 +68,38 @@ export class RunPaths {
     return this.#citing.get(id) ?? [];
   }
 
-  /** The seats that may learn what this one knows with no message on record. */
-  listenersTo(seat: Seat): readonly Seat[] {
-    return this.#listeners.get(seat) ?? [];
+  /** The contexts that may learn what this one knows with no message on record. */
+  listenersTo(context: AgentContext): readonly AgentContext[] {
+    return this.#listeners.get(context) ?? [];
   }
 
-  /** The seats that still do something after this position, and of whose work some has not been given out. */
-  busyAfter(position: number): Seat[] {
+  /** The contexts with work after this position that `takeFrom` has not yet returned. */
+  busyAfter(position: number): AgentContext[] {
     const isBusy = (last: Lineage | undefined): boolean => last !== undefined && this.positionOf(last) > position;
-    return [...this.#untaken].filter(([, untaken]) => isBusy(untaken.at(-1))).map(([seat]) => seat);
+    return [...this.#untaken].filter(([, untaken]) => isBusy(untaken.at(-1))).map(([context]) => context);
   }
 }
 
 function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
   if (!lists.get(key)?.push(item)) lists.set(key, [item]);
+}
+
+/** With the imported outcomes that know their run only through their calls. */
+export async function wholeRun(ledger: Ledger, lineages: Lineages, run: Id): Promise<Lineage[]> {
+  const entries = await entriesOfRun(ledger, run);
+  const calls = entries.filter(({ kind, basis }) => kind === 'action' && basis === 'imported');
+  const beneath = await ledger.under(calls.map(({ id }) => childOf(id)));
+  return lineages.of([...new Map([...entries, ...beneath].map((entry) => [entry.id, entry])).values()]);
+}
+
+/** For an imported step that belongs to no run: all that lies beneath the gap above it. */
+export async function fragmentAround(ledger: Ledger, lineages: Lineages, step: Lineage): Promise<Lineage[]> {
+  const found = new Map<Id, Entry>();
+  for (let at: Lineage | undefined = step; at; at = at.above) found.set(at.entry.id, at.entry);
+  for (let parents = [...found.keys(), ...(step.gap ? [step.gap.id] : [])]; parents.length > 0; ) {
+    const children = (await ledger.under(parents.map(childOf))).filter(({ id }) => !found.has(id));
+    for (const child of children) found.set(child.id, child);
+    parents = children.map(({ id }) => id);
+  }
+  return lineages.of([...found.values()]);
 }

@@ -9,20 +9,20 @@ import type { ToolTraits } from '../../steps/tool-traits.js';
 import type { Touched } from './report.js';
 
 /** A touched entry, before it is described. */
-export interface Item extends Pick<Touched, 'dataClasses' | 'flight'> {
+export interface TouchedEntry extends Pick<Touched, 'dataClasses' | 'flight'> {
   readonly lineage: Lineage;
 }
 
 /** Each is oldest first. An item may be in several. */
-export interface Piles {
-  readonly all: Item[];
-  readonly facts: Item[];
-  readonly left: Item[];
-  readonly changed: Item[];
-  readonly denied: Item[];
-  readonly inFlight: Item[];
+export interface SortedEntries {
+  readonly all: TouchedEntry[];
+  readonly facts: TouchedEntry[];
+  readonly left: TouchedEntry[];
+  readonly changed: TouchedEntry[];
+  readonly denied: TouchedEntry[];
+  readonly inFlight: TouchedEntry[];
   /** Tools' calls, and the facts and shared state that were given out. */
-  readonly read: Map<Id, Item>;
+  readonly read: Map<Id, TouchedEntry>;
   /** Tools that ran, and of which no contract says anything. */
   readonly undeclared: Set<string>;
 }
@@ -35,8 +35,8 @@ export interface Sorting {
 }
 
 /** Sorts touched entries by what became of them. It reads no content. */
-export async function sortOut(ledger: Ledger, touched: readonly Lineage[], sorting: Sorting): Promise<Piles> {
-  const piles: Piles = {
+export async function sortOut(ledger: Ledger, touched: readonly Lineage[], sorting: Sorting): Promise<SortedEntries> {
+  const piles: SortedEntries = {
     ...{ all: [], facts: [], left: [], changed: [], denied: [], inFlight: [] },
     ...{ read: new Map(), undeclared: new Set() },
   };
@@ -57,7 +57,7 @@ export async function sortOut(ledger: Ledger, touched: readonly Lineage[], sorti
 }
 
 async function sortAction(
-  piles: Piles,
+  piles: SortedEntries,
   lineage: Lineage,
   action: Action,
   now: number,
@@ -68,7 +68,11 @@ async function sortAction(
   const outcome = outcomeOf(action, now);
   const isOpen = outcome === 'pending' || outcome === 'unknown';
   const flight = isOpen ? (isWaiting(action) ? 'waiting' : 'dispatched') : undefined;
-  const item: Item = { lineage, flight, dataClasses: tool.dataClasses.length > 0 ? tool.dataClasses : undefined };
+  const item: TouchedEntry = {
+    lineage,
+    flight,
+    dataClasses: tool.dataClasses.length > 0 ? tool.dataClasses : undefined,
+  };
   piles.all.push(item);
   if (flight) piles.inFlight.push(item);
   if (outcome === 'denied') piles.denied.push(item);
@@ -80,7 +84,7 @@ async function sortAction(
   if ((tool.reads || item.dataClasses) && sorting.isReader(proposal)) piles.read.set(proposal.id, item);
 }
 
-function sortOther(piles: Piles, lineage: Lineage): void {
+function sortOther(piles: SortedEntries, lineage: Lineage): void {
   const { entry } = lineage;
   const item = itemOf(lineage);
   piles.all.push(item);
@@ -91,7 +95,7 @@ function sortOther(piles: Piles, lineage: Lineage): void {
     piles.denied.push(item);
 }
 
-function itemOf(lineage: Lineage): Item {
+function itemOf(lineage: Lineage): TouchedEntry {
   const { body } = lineage.entry;
   return { lineage, dataClasses: 'dataClasses' in body ? body.dataClasses : undefined };
 }

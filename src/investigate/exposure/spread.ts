@@ -4,16 +4,15 @@ import { factsFrom, using } from '../../memory/index-memory.js';
 import type { Entry, Kind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { limits } from '../../model/limits.js';
-import type { Seat } from '../../origins/seats.js';
+import type { AgentContext } from '../../origins/agent-contexts.js';
 import { routeOf } from '../../origins/seen.js';
 import { type Lineage, Lineages } from '../../steps/lineage.js';
-import { delegatedAmong, runsUnder, withStandingDescendants } from './descendants.js';
+import { delegatedAmong, runsUnder, withStandingDescendants } from './grants-under.js';
 import { reading } from './index-exposure.js';
 import type { Route } from './report.js';
-import { RunPaths } from './run-paths.js';
-import { fragmentAround, wholeRun } from './whole-run.js';
+import { fragmentAround, RunPaths, wholeRun } from './run-paths.js';
 
-/** When and how something first reached a seat. */
+/** When and how something first reached a context. */
 export interface Arrival {
   readonly paths: RunPaths;
   readonly position: number;
@@ -32,11 +31,11 @@ const ROUTES: Partial<Record<Kind, Route>> = {
   'state-read': 'state',
 };
 
-/** Follows knowledge forward. Once it has reached a seat, all that the seat does afterwards may carry it. */
+/** Follows knowledge forward. Once it has reached a context, all that the context does afterwards may carry it. */
 export class Spread {
   readonly lineages: Lineages;
-  readonly arrivals = new Map<Seat, Arrival>();
-  /** All that was done in a seat after it arrived. */
+  readonly arrivals = new Map<AgentContext, Arrival>();
+  /** All that was done in a context after it arrived. */
   readonly touched = new Map<Id, Lineage>();
   /** Where it starts from a grant: that grant and its descendants. */
   readonly grants: Entry<'grant'>[] = [];
@@ -67,7 +66,12 @@ export class Spread {
       const entries = paths.lineages.map(({ entry }) => entry);
       for (const delegated of delegatedAmong(entries, ids)) this.grants.push(delegated);
       for (const opener of paths.lineages.filter(({ entry }) => ids.has(grantOpenedBy(entry)))) {
-        this.#reach(paths.seats.of(opener), { paths, position: paths.positionOf(opener), route: 'grant', by: opener });
+        this.#reach(paths.contexts.of(opener), {
+          paths,
+          position: paths.positionOf(opener),
+          route: 'grant',
+          by: opener,
+        });
       }
     }
     await this.#follow();
@@ -79,7 +83,7 @@ export class Spread {
     const start = paths.find(entry.id) as Lineage;
     this.firstRuns.add(start.run);
     if (entry.kind === 'action') this.#fromResult(paths, start);
-    else if (entry.kind === 'trigger') this.#deliver(paths, start, paths.seats.of(start));
+    else if (entry.kind === 'trigger') this.#deliver(paths, start, paths.contexts.of(start));
     else this.#waiting.push([paths, start]);
     await this.#follow();
     this.touched.delete(entry.id);
@@ -91,7 +95,7 @@ export class Spread {
     const { verdict } = (action.entry as Entry<'action'>).body;
     if (ending ? (ending.entry as Entry<'outcome'>).body.status === 'denied' : verdict !== undefined) return;
     const position = paths.positionOf(ending ?? action) + 1;
-    this.#reach(paths.seats.of(action), { paths, position, route: 'result', by: action });
+    this.#reach(paths.contexts.of(action), { paths, position, route: 'result', by: action });
     this.#reachCiting(paths, action);
   }
 
@@ -112,7 +116,7 @@ export class Spread {
       if (this.touched.has(entry.id)) return [];
       this.touched.set(entry.id, lineage);
     }
-    const route = routeOf(lineage, paths.seats);
+    const route = routeOf(lineage, paths.contexts);
     if (route?.to && route.from.length > 0) this.#deliver(paths, lineage, route.to);
     this.#reachCiting(paths, lineage);
     if (entry.kind === 'note') this.#noted(paths, lineage);
@@ -126,7 +130,7 @@ export class Spread {
     const use = paths?.find(id);
     if (!paths || !use) return;
     const route = ROUTES[use.entry.kind] ?? 'fact';
-    this.#reach(paths.seats.makerOf(use), { paths, position: paths.positionOf(use), route, by: use });
+    this.#reach(paths.contexts.makerOf(use), { paths, position: paths.positionOf(use), route, by: use });
   }
 
   /** Reads of a run's memory are not recorded, so any agent that is still at work may have made one. */
@@ -134,30 +138,30 @@ export class Spread {
     const position = paths.positionOf(note);
     if (position >= (this.#earliestNote.get(paths) ?? Number.POSITIVE_INFINITY)) return;
     this.#earliestNote.set(paths, position);
-    for (const seat of paths.busyAfter(position)) this.#reach(seat, { paths, position, route: 'note', by: note });
+    for (const context of paths.busyAfter(position)) this.#reach(context, { paths, position, route: 'note', by: note });
   }
 
   #reachCiting(paths: RunPaths, cause: Lineage): void {
     for (const by of paths.citing(cause.entry.id)) {
       const route = ROUTES[by.entry.kind] === 'state' ? 'state' : 'cause';
-      this.#reach(paths.seats.makerOf(by), { paths, position: paths.positionOf(by), route, by });
+      this.#reach(paths.contexts.makerOf(by), { paths, position: paths.positionOf(by), route, by });
     }
   }
 
-  #deliver(paths: RunPaths, by: Lineage, to: Seat): void {
+  #deliver(paths: RunPaths, by: Lineage, to: AgentContext): void {
     this.#reach(to, { paths, position: paths.positionOf(by), route: ROUTES[by.entry.kind] as Route, by });
   }
 
-  #reach(first: Seat, firstArrival: Arrival): void {
+  #reach(first: AgentContext, firstArrival: Arrival): void {
     const { paths, position } = firstArrival;
-    const reaching: [Seat, Arrival][] = [[first, firstArrival]];
-    for (const [seat, arrival] of reaching) {
-      if (position >= (this.arrivals.get(seat)?.position ?? Number.POSITIVE_INFINITY)) continue;
-      this.arrivals.set(seat, arrival);
-      for (const lineage of paths.takeFrom(seat, position)) this.#waiting.push([paths, lineage]);
-      for (const listener of paths.listenersTo(seat)) {
-        const reply = listener.silent.get(seat);
-        if (!reply) reaching.push([listener, listener.silent.has(seat) ? { ...arrival, route: 'return' } : arrival]);
+    const reaching: [AgentContext, Arrival][] = [[first, firstArrival]];
+    for (const [context, arrival] of reaching) {
+      if (position >= (this.arrivals.get(context)?.position ?? Number.POSITIVE_INFINITY)) continue;
+      this.arrivals.set(context, arrival);
+      for (const lineage of paths.takeFrom(context, position)) this.#waiting.push([paths, lineage]);
+      for (const listener of paths.listenersTo(context)) {
+        const reply = listener.silent.get(context);
+        if (!reply) reaching.push([listener, listener.silent.has(context) ? { ...arrival, route: 'return' } : arrival]);
         else if (position <= paths.positionOf(reply))
           reaching.push([listener, { ...arrival, route: 'reply', by: reply }]);
       }

@@ -8,13 +8,13 @@ export type Assembly =
   | { readonly items: readonly Assembly[] }
   | { readonly members: readonly (readonly [string, Assembly])[] };
 
-interface Place {
+interface Occurrence {
   readonly from: string;
   readonly path: Path;
   readonly seen: number;
 }
 
-/** True, 0 and "ok" turn up everywhere, so finding one again shows nothing unless it is under the same name. */
+/** Whether a value is rare enough to be traced by equality alone. `true`, 0 and "ok" must also have the same key. */
 export function isTelling(value: Json): boolean {
   if (typeof value === 'number') return !Number.isInteger(value) || Math.abs(value) >= 10;
   if (typeof value === 'string') return value.length >= 3;
@@ -24,7 +24,7 @@ export function isTelling(value: Json): boolean {
 /** The values that a run has produced so far, in which later ones are looked up. */
 export class EarlierValues {
   /** By value and name, and by value alone; then by source. */
-  readonly #places = new Map<string, Map<string, Place>>();
+  readonly #places = new Map<string, Map<string, Occurrence>>();
   #seen = 0;
 
   add(from: string, value: Json): void {
@@ -33,7 +33,7 @@ export class EarlierValues {
       const spelt = canonicalJson(part);
       const keys = [named(path, spelt), ...(isTelling(part) || path.length === 0 ? [spelt] : [])];
       for (const key of keys) {
-        const places = this.#places.get(key) ?? new Map<string, Place>();
+        const places = this.#places.get(key) ?? new Map<string, Occurrence>();
         if (!places.has(from)) places.set(from, { from, path, seen });
         this.#places.set(key, places);
       }
@@ -51,7 +51,7 @@ export class EarlierValues {
     return Array.isArray(value) ? { items: members.map(([, part]) => part) } : { members };
   }
 
-  #find(value: Json, preferred: readonly string[], path: Path): Place | undefined {
+  #find(value: Json, preferred: readonly string[], path: Path): Occurrence | undefined {
     const spelt = canonicalJson(value);
     const ranked = [named(path, spelt), spelt].flatMap((key) =>
       [...(this.#places.get(key)?.values() ?? [])].sort((a, b) => b.seen - a.seen),

@@ -4,19 +4,19 @@ import type { Workflow } from '../../workflow/workflow.js';
 import type { RecordedStep } from './recorded-run.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: the user's code knows the types of its own steps
-type Value = any;
+type UserValue = any;
 
 /** A step's code. A plain function takes the recorded input and gives the output. */
-export type StepCode = Worker | ((input: Value, context: ReplayContext) => unknown);
+export type StepCode = Worker | ((input: UserValue, context: ReplayContext) => unknown);
 
 /** `call` answers from the record and has no effect. `decide` records nothing. */
 export interface ReplayContext extends WorkerContext {
   /** By step: what the agents to which this one delegated had answered. */
-  readonly replies: Readonly<Record<string, Value>>;
+  readonly replies: Readonly<Record<string, UserValue>>;
 }
 
 /** It passes by returning `true`, and a text says why not. */
-export type Passed = boolean | string | Promise<boolean | string>;
+export type CheckResult = boolean | string | Promise<boolean | string>;
 
 /**
  * The user's side of replay and blame: the exports of the module that `--module` names. Code for a step is looked up
@@ -30,9 +30,12 @@ export interface RunCode {
   /** Versions that are taken to be right. */
   readonly trusted?: Readonly<Record<string, StepCode>>;
   /** Whether an output is right for its input, where the step has no worker with a check. */
-  readonly checks?: Readonly<Record<string, (input: Value, output: Value) => Passed>>;
+  readonly checks?: Readonly<Record<string, (input: UserValue, output: UserValue) => CheckResult>>;
   /** Whether the run's output is right. */
-  outcome?(output: Value, run: { readonly trigger: Value; readonly outputs: Readonly<Record<string, Value>> }): Passed;
+  outcome?(
+    output: UserValue,
+    run: { readonly trigger: UserValue; readonly outputs: Readonly<Record<string, UserValue>> },
+  ): CheckResult;
 }
 
 export function ownCode({ steps, workflow }: RunCode, step: RecordedStep): StepCode | undefined {

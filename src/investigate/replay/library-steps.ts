@@ -6,19 +6,19 @@ import type { RecordedStep } from './recorded-run.js';
 import type { Moment } from './timeline.js';
 
 /** One agent's work beneath a trigger, delegation or handoff. */
-interface Turn {
+interface AgentTurn {
   readonly opening: Moment;
-  readonly wiring: Wiring;
+  readonly wiring: StepWiring;
   /** What it has heard back so far. */
   readonly inner: string[];
   readonly calls: Id[];
-  readonly above?: Turn;
+  readonly above?: AgentTurn;
   outputs: number;
   irreproducible?: boolean;
   seed?: number;
 }
 
-type Wiring = Pick<RecordedStep, 'input' | 'erased' | 'feeders' | 'assembly' | 'untraced'>;
+type StepWiring = Pick<RecordedStep, 'input' | 'erased' | 'feeders' | 'assembly' | 'untraced'>;
 
 export interface Steps {
   readonly steps: RecordedStep[];
@@ -77,7 +77,7 @@ export function decisionStep(decision: Moment): RecordedStep {
 class Graph implements Steps {
   readonly steps: RecordedStep[] = [];
   readonly asides: RecordedStep[] = [];
-  readonly #turns = new Map<Id, Turn>();
+  readonly #turns = new Map<Id, AgentTurn>();
   readonly #earlier = new EarlierValues();
   /** The step to which an entry belongs, for following `causes`. */
   readonly #owners = new Map<Id, string>();
@@ -135,7 +135,7 @@ class Graph implements Steps {
   }
 
   /** `listener` is the turn that hears of this output, as does any above it that has passed the work on for good. */
-  #add(step: RecordedStep, listener: Turn | undefined, erased: RecordedStep['erased']): string {
+  #add(step: RecordedStep, listener: AgentTurn | undefined, erased: RecordedStep['erased']): string {
     const count = (this.#names.get(step.name) ?? 0) + 1;
     this.#names.set(step.name, count);
     const name = count === 1 ? step.name : `${step.name}#${count}`;
@@ -149,7 +149,7 @@ class Graph implements Steps {
     return name;
   }
 
-  #wire(input: Json, causes: readonly Id[], isErased: boolean | undefined): Wiring {
+  #wire(input: Json, causes: readonly Id[], isErased: boolean | undefined): StepWiring {
     const declared = this.#stepsOf(causes);
     if (isErased) return { input, erased: 'input', feeders: declared, untraced: declared };
     const assembly = this.#earlier.assemble(input, declared);

@@ -5,12 +5,13 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { entriesOfRun } from '../../steps/run-entries.js';
+import { doubledAmong } from '../../watch/detectors/duplicate-effect.js';
+import { spellOut } from '../../watch/spelling.js';
 import { readWorkflow } from '../../workflow/record.js';
 import { librarySteps, type Steps } from './library-steps.js';
 import { lookupsIn } from './lookups.js';
 import { planSteps } from './plan-steps.js';
-import type { RecordedCall, RecordedDispute, RecordedRun } from './recorded-run.js';
-import { rewritesIn } from './rewrites.js';
+import type { RecordedCall, RecordedDispute, RecordedRewrite, RecordedRun } from './recorded-run.js';
 import { type Moment, timelineOf } from './timeline.js';
 
 export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
@@ -90,4 +91,17 @@ async function disputesIn(ledger: Ledger, entries: readonly Entry[]): Promise<Re
     const { field, value } = payloads.get(seq) ?? {};
     return { id, entry: parent as Id, field: field as string | undefined, value };
   });
+}
+
+/** The detector is asked directly, since its findings may not have been recorded yet. */
+async function rewritesIn(ledger: Ledger, entries: readonly Entry[]): Promise<RecordedRewrite[]> {
+  const writes = entries.filter(
+    (entry): entry is Entry<'state-write'> => entry.kind === 'state-write' && entry.attempt !== undefined,
+  );
+  const payloads = await ledger.payloads(writes, ['digest']);
+  const found = doubledAmong(writes, ({ seq }) => payloads.get(seq) ?? {});
+  return spellOut(
+    ledger,
+    found.map(({ about, detail, message }) => ({ id: about[0] as Id, key: String(detail?.key), message })),
+  );
 }

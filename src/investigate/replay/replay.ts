@@ -3,7 +3,7 @@ import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { ownCode, type RunCode } from './code.js';
 import { callsOf, lastStepOf, type RecordedRun, type RecordedStep } from './recorded-run.js';
-import { type Given, type Result, rerun } from './rerun.js';
+import { rerun, type StepInputs, type StepResult } from './rerun.js';
 import { type Difference, differences } from './values.js';
 
 export interface Replay {
@@ -58,14 +58,14 @@ export function stepAt(run: RecordedRun, id: Id): RecordedStep {
   );
 }
 
-export function givenTo({ steps }: RecordedRun, { input, inner }: RecordedStep): Given {
+export function givenTo({ steps }: RecordedRun, { input, inner }: RecordedStep): StepInputs {
   const heard = steps.filter(({ name }) => inner.includes(name));
   return { input, replies: Object.fromEntries(heard.map(({ name, output }) => [name, output])) };
 }
 
 function compare(
   { output, error }: RecordedStep,
-  replayed: Exclude<Result, { unknown: string }>,
+  replayed: Exclude<StepResult, { unknown: string }>,
 ): Pick<Replay, 'result' | 'differences' | 'message'> {
   const [now, failure]: [Json?, string?] = 'output' in replayed ? [replayed.output] : [undefined, replayed.error];
   const found = differences(output, now);

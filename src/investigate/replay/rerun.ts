@@ -8,9 +8,9 @@ import type { RecordedCall, RecordedStep } from './recorded-run.js';
 import { isSame } from './values.js';
 
 /** How a step ended, or why that cannot be known. */
-export type Result = { readonly output: Json } | { readonly error: string } | { readonly unknown: string };
+export type StepResult = { readonly output: Json } | { readonly error: string } | { readonly unknown: string };
 
-export interface Given {
+export interface StepInputs {
   readonly input: Json;
   readonly replies: JsonObject;
 }
@@ -22,9 +22,9 @@ const TIMEOUT_MS = 60_000;
 export async function rerun(
   code: StepCode,
   step: RecordedStep,
-  { input, replies }: Given,
+  { input, replies }: StepInputs,
   calls: readonly RecordedCall[],
-): Promise<Result> {
+): Promise<StepResult> {
   const ended = new AbortController();
   const tools = new RecordedTools(calls);
   const context: ReplayContext = {
@@ -41,8 +41,8 @@ export async function rerun(
     return tools.giveUp(`it gave no output in ${timeoutMs} ms`);
   };
   const result = await Promise.race([outputOf(code, input, context), late(step.planned?.timeoutMs ?? TIMEOUT_MS)]).then(
-    (output): Result => ({ output }),
-    (error): Result => ({ error: messageOf(error) }),
+    (output): StepResult => ({ output }),
+    (error): StepResult => ({ error: messageOf(error) }),
   );
   ended.abort();
   // Code that caught the refusal and went on has made its output from something that never happened.

@@ -32,7 +32,7 @@ export function exceptionsOf({
   ].filter((exception) => typeof exception === 'string');
 }
 
-/** On whose say it went ahead. */
+/** Who or what allowed the call. */
 export function clearanceOf({ approvals = [], checks, admitted, basis }: Step): string {
   if (approvals.length > 0) return approvals.map(({ person }) => person).join(', ');
   if (!admitted || basis !== 'enforced') return 'Nobody';

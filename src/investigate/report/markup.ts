@@ -5,7 +5,7 @@ import { visible } from '../../model/visible.js';
 /** Only this file and the `html` tag make it, and both escape whatever else is put into it. */
 export type Markup = HtmlEscapedString | Promise<HtmlEscapedString>;
 
-type Content = Markup | string | number | undefined | readonly Content[];
+type CellContent = Markup | string | number | undefined | readonly CellContent[];
 
 /** A report is for reading. The bundle in it holds every value whole. */
 const SHOWN_CHARS = 3000;
@@ -36,7 +36,7 @@ export function value(recorded: unknown, layout: 'compact' | 'spread' = 'spread'
 }
 
 /** Labels and their values. One with no value is left out. */
-export function facts(of: Readonly<Record<string, Content>>): Markup {
+export function facts(of: Readonly<Record<string, CellContent>>): Markup {
   const given = Object.entries(of).filter(([, content]) => content !== undefined && content !== '');
   return html`<dl>${given.map(([label, content]) => html`<dt>${label}</dt><dd>${content}</dd>`)}</dl>`;
 }
@@ -45,7 +45,7 @@ export function headings(...columns: readonly string[]): Markup {
   return html`<thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>`;
 }
 
-export function row(...cells: readonly Content[]): Markup {
+export function row(...cells: readonly CellContent[]): Markup {
   return html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
 }
 

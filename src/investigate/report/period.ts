@@ -7,10 +7,10 @@ import { clearanceOf, exceptionsOf } from './action-words.js';
 import { facts, headings, type Markup, moment, reference, row, value, words } from './markup.js';
 import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
 
-export type Period = Omit<StepFilter, 'order' | 'limit'> & { readonly tool: string };
+export type PeriodFilter = Omit<StepFilter, 'order' | 'limit'> & { readonly tool: string };
 
 /** Every call of one tool. It streams, so the totals come after the list. */
-export async function* periodReport(ledger: Ledger, period: Period): AsyncGenerator<Markup | string> {
+export async function* periodReport(ledger: Ledger, period: PeriodFilter): AsyncGenerator<Markup | string> {
   const { tool, since, until, person, agent, outcome, run } = period;
   const edge = (time: number | undefined, otherwise: string): string =>
     time === undefined ? otherwise : moment(new Date(time).toISOString());

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RESPONSES } from '../findings.js';
 import { id, name } from './fields.js';
 
-/** What was made of the other entries. `docs/format.md` lists each kind's payloads. */
+/** Conclusions about other entries: findings, marks and polls. `docs/format.md` lists each kind's payloads. */
 export const watchKinds = {
   /** Its `causes` are its evidence. `agents` are those that it is about. */
   finding: z.strictObject({ type: name, agents: z.array(name), response: z.enum(RESPONSES) }),

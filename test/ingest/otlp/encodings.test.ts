@@ -1,7 +1,7 @@
 import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { encodeOtlpResponse, readOtlpRequest } from '../../../src/ingest/otlp/http.js';
+import { encodeOtlpResponse, readOtlpRequest } from '../../../src/ingest/otlp/request.js';
 import { lengthPrefixed, line, pairs, read, request, saved, span, toolSpan, toProtobuf } from './fixtures.js';
 
 const spans = [

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import protobuf from 'protobufjs';
 import { readOtlpFile } from '../../../src/ingest/otlp/file.js';
-import { readOtlpRequest } from '../../../src/ingest/otlp/http.js';
+import { readOtlpRequest } from '../../../src/ingest/otlp/request.js';
 import { scratch } from '../../support/scratch.js';
 
 export const TRACE = '4bf92f3577b34da6a3ce929d0e0e4736';

@@ -1,17 +1,17 @@
 import type { Id } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
-import type { ImportRecord, SourceKey, TwinsOf } from '../record.js';
-import type { Line } from './events.js';
+import type { FirstHandIdsOf, ImportRecord, SourceKey } from '../record.js';
+import type { TranscriptLine } from './events.js';
 import { blocksIn, numberIn, objectIn, textIn, timeIn } from './fields.js';
 import type { FirstHandIds } from './first-hand.js';
-import { delegationKey, eventKey, handoffKey, type Position } from './keys.js';
+import { delegationKey, eventKey, handoffKey, type MessagePosition } from './keys.js';
 import { runIdOf } from './prompts.js';
 
 /** Longer than OpenClaw lets a hook wait, during which the calls behind it have not reached the plugin. */
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 /** For each record of a folder, the ids under which the plugin may have recorded the same thing. */
-export class Twins {
+export class FirstHandIndex {
   readonly #ids: FirstHandIds;
   readonly #byKey = new Map<string, readonly Id[]>();
 
@@ -19,7 +19,7 @@ export class Twins {
     this.#ids = ids;
   }
 
-  readonly of: TwinsOf = (key) => {
+  readonly of: FirstHandIdsOf = (key) => {
     const [text, name = ''] = [JSON.stringify(key), key[1]];
     if (text === JSON.stringify(delegationKey(name))) return [this.#ids.delegation(name)];
     if (text === JSON.stringify(handoffKey(name))) return [this.#ids.handoff(name)];
@@ -27,9 +27,14 @@ export class Twins {
   };
 
   /** Gives what takes note of the messages of one transcript, in order. */
-  reader(): (message: JsonObject, position: Position, runId: string | undefined, records: ImportRecord[]) => void {
+  reader(): (
+    message: JsonObject,
+    position: MessagePosition,
+    runId: string | undefined,
+    records: ImportRecord[],
+  ) => void {
     const calls = new Map<string, (callId: string) => Id>();
-    let unanswered: Position | undefined;
+    let unanswered: MessagePosition | undefined;
     return (message, position, runId, records) => {
       if (message.role === 'user') {
         unanswered = position;
@@ -52,7 +57,7 @@ export class Twins {
     };
   }
 
-  #noteStart(position: Position, runId: string | undefined): void {
+  #noteStart(position: MessagePosition, runId: string | undefined): void {
     if (!runId) return;
     this.#note(eventKey(position, 'trigger'), this.#ids.trigger(runId));
     this.#note(eventKey(position, 'handoff'), this.#ids.handoff(runId));
@@ -68,7 +73,7 @@ export class Twins {
  * OpenClaw stores a prompt or a call before it tells the plugin. So this leaves out a transcript's last prompt until
  * it is answered, and its last calls until they have ended, unless they are too old for the plugin to hear of.
  */
-export function settledLines(lines: Line[], now: number): Line[] {
+export function settledLines(lines: TranscriptLine[], now: number): TranscriptLine[] {
   const open = new Set<unknown>();
   let unsettled: number | undefined;
   let latest = 0;
