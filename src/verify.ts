@@ -2,5 +2,5 @@
 export { CustodyError } from './model/errors.js';
 export type { Bundle } from './proof/bundle.js';
 export type { Anchors } from './proof/verifier/anchors.js';
-export type { Problem, ProblemCode, Trust, Unchecked, Verification, Witnessed } from './proof/verifier/report.js';
+export type { Verification } from './proof/verifier/report.js';
 export { verifyBundle } from './proof/verifier/verify-bundle.js';

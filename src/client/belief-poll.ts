@@ -4,9 +4,10 @@ import { compareRestatement } from '../memory/model/comparison.js';
 import type { Brief } from '../memory/objectives.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
+import { withTimeout } from '../model/timeout.js';
 import { answerPoll, beginPoll } from '../operations/objectives.js';
+import type { SendOperation } from './causes.js';
 import { unlessDenied } from './denied-error.js';
-import type { Send } from './footprints.js';
 
 /** Has the agent say, from its own context, what its task and limits are. Give the call's cost if it had one. */
 export type Restate = () => Restatement | Promise<Restatement>;
@@ -59,6 +60,7 @@ export class BeliefPoll {
   }
 
   enrol(run: Id, respondent: Respondent): void {
+    // Without a model this throws now, sooner than at the first poll.
     if (this.model) this.#byRun.set(run, (this.#byRun.get(run) ?? new Map()).set(respondent.place, respondent));
   }
 
@@ -68,7 +70,7 @@ export class BeliefPoll {
   }
 
   /** It never throws: the correction or handoff that set it off has been recorded. */
-  async take(run: Id, send: Send): Promise<void> {
+  async take(run: Id, send: SendOperation): Promise<void> {
     if (!this.#byRun.has(run)) return;
     const respondents = new Map(this.#byRun.get(run));
     const reachable = [...respondents.values()].map(({ place, external }) => ({ place, external }));
@@ -89,7 +91,8 @@ export class BeliefPoll {
     const calls: NonNullable<Belief['calls']> = [];
     let restatement: string | undefined;
     try {
-      const answer = await within(this.#options.poll?.timeoutMs ?? 60_000, restate);
+      const { timeoutMs = 60_000 } = this.#options.poll ?? {};
+      const answer = await withTimeout(timeoutMs, `The agent did not answer in ${timeoutMs} ms.`, restate);
       if (typeof answer === 'object' && answer !== null) {
         const { text, model, inputTokens, outputTokens, cost } = answer;
         calls.push({ chosen: text, model, inputTokens, outputTokens, cost });
@@ -102,17 +105,5 @@ export class BeliefPoll {
     } catch (error) {
       return { restatement, calls, failure: messageOf(error) };
     }
-  }
-}
-
-async function within(timeoutMs: number, restate: Restate): Promise<Restatement> {
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Error(`The agent did not answer in ${timeoutMs} ms.`)), timeoutMs);
-  });
-  try {
-    return await Promise.race([restate(), late]);
-  } finally {
-    clearTimeout(timer);
   }
 }

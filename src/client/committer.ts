@@ -4,7 +4,7 @@ import type { Id } from '../model/ids.js';
 import { listCommits } from '../operations/actions.js';
 import type { Transport } from '../operations/operation.js';
 import { type Executor, GatedCall, type ToolOutcome } from './gated-call.js';
-import { isPassing, throughOutage } from './outage.js';
+import { isTransient, throughOutage } from './waiting.js';
 
 /**
  * Carries out one admitted action, with the credentials that only the committer holds. `action.id` is its idempotency
@@ -47,7 +47,7 @@ export async function commit(transport: Transport, committing: Committing): Prom
       const { actions } = await transport
         .call(listCommits, { tools: Object.keys(handlers) })
         .catch((error: unknown) => {
-          if (!isPassing(error)) throw error;
+          if (!isTransient(error)) throw error;
           warnOnce(error);
           return { actions: [] };
         });

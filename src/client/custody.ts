@@ -4,23 +4,26 @@ import { extractConstraints } from '../memory/model/extraction.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { newId } from '../model/ids.js';
 import { getCommit } from '../operations/actions.js';
+import { acknowledgeFinding, markOutput } from '../operations/findings.js';
+import { reviseSource } from '../operations/memory.js';
 import type { Transport } from '../operations/operation.js';
 import { endRun, openRun, whoAmI } from '../operations/runs.js';
+import type { Finding, FindingFilter } from '../watch/listing.js';
 import { BeliefPoll, type Polling } from './belief-poll.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
 import { type Embedding, embedWithContract, warnByDefault } from './embedded.js';
 import { type IncomingHeaders, readHeaders, traceIn } from './headers.js';
 import { type Connection, overHttp } from './http.js';
-import { Overseer, type Oversight } from './oversight.js';
+import { findingsThrough, type Mark, type Oversight, type Revised } from './oversight.js';
 import type { Proposed, Run, Tool, ToolCode } from './run.js';
-import { Scope, type Session } from './scope.js';
+import { type ClientSession, Scope } from './scope.js';
 import { asProposed, pollWhilePending } from './waiting.js';
 
 /** One interface, whether the ledger is embedded or behind a server. */
 export interface Custody extends Oversight {
   /** Opens a run, and does `work` as its first agent. The context follows `work` through `async` calls. */
   run<T>(options: RunOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
-  /** Carries on in another process, at the place in a run that `run.headers()` described. */
+  /** Carries on in another process, as the agent whose `run.headers()` these are. */
   join<T>(options: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
   /** Like `run.tool`, for whichever agent is calling. Outside a run, the call is denied. */
   tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result>;
@@ -29,7 +32,7 @@ export interface Custody extends Oversight {
    * The token is that of the grant under which it was proposed, or of a grant above it for the same agent.
    */
   outcomeOf(id: string, options?: { readonly token?: string; readonly signal?: AbortSignal }): Promise<Proposed>;
-  /** The calling agent's place in its run, if it has one. */
+  /** The calling agent's run, if it has one. */
   current(): Run | undefined;
   /** Waits for what is being written, and leaves a checkpoint over it. */
   close(): Promise<void>;
@@ -75,13 +78,12 @@ export async function connect(options: ConnectOptions): Promise<Custody> {
 }
 
 /** The library's `Custody`. What it has beyond that interface is for the adapters, and is not public. */
-export class Client extends Overseer implements Custody {
-  readonly session: Session;
+export class Client implements Custody {
+  readonly session: ClientSession;
   readonly #token: string | undefined;
 
   constructor(transport: Transport, options: Pick<CustodyOptions, 'token' | 'onWarning'> & Polling) {
     const { token, onWarning = warnByDefault } = options;
-    super(transport, token);
     this.session = {
       transport,
       current: new AsyncLocalStorage(),
@@ -133,6 +135,29 @@ export class Client extends Overseer implements Custody {
     return asProposed(await pollWhilePending(await ask(), ask, { signal, warn }));
   }
 
+  async findings(filter: FindingFilter = {}): Promise<Finding[]> {
+    const findings: Finding[] = [];
+    for await (const finding of findingsThrough(this.session.transport, filter, this.#token)) findings.push(finding);
+    return findings;
+  }
+
+  acknowledge(finding: string, options?: { as?: string; note?: string }): Promise<Finding> {
+    return this.session.transport.call(acknowledgeFinding, { ...options, finding }, this.#token);
+  }
+
+  async mark(output: string, mark: Mark): Promise<{ id: string }> {
+    return { id: (await this.session.transport.call(markOutput, { ...mark, output }, this.#token)).id };
+  }
+
+  async reviseSource(document: string, version: string | null, options?: { as?: string }): Promise<Revised> {
+    const { id, facts, decisions } = await this.session.transport.call(
+      reviseSource,
+      { ...options, document, version },
+      this.#token,
+    );
+    return { id, facts, decisions: decisions.map((decision) => decision.id) };
+  }
+
   current(): Scope | undefined {
     return this.session.current.getStore();
   }
@@ -149,8 +174,8 @@ export class Client extends Overseer implements Custody {
       await this.session.transport.call(openRun, { id, person, agent, trigger, trace, ...listed }, token),
     );
     const held = opened.grant ?? (opened.standing && { id: opened.standing.id, token });
-    const place = { run: id, parent: id, trace, grant: held?.id, token: held?.token, objectives: opened.objectives };
-    return new Scope(this.session, { ...place, agent: agent ?? opened.standing?.agent ?? '' });
+    const context = { run: id, parent: id, trace, grant: held?.id, token: held?.token, objectives: opened.objectives };
+    return new Scope(this.session, { ...context, agent: agent ?? opened.standing?.agent ?? '' });
   }
 
   /** The model sees the request as the ledger will hold it, without its credentials. */

@@ -10,7 +10,7 @@ import { type Erasing, type Location, openLedger } from '../operations/open-ledg
 import { type Host, type Operation, perform, type Transport } from '../operations/operation.js';
 import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
 import { localAuthor } from './local-author.js';
-import { ClosedError } from './outage.js';
+import { ClosedError } from './waiting.js';
 
 export const DEFAULT_CONTRACT = 'custody.yaml';
 

@@ -14,14 +14,14 @@ import { ID_PATTERN, type Id } from '../model/ids.js';
 /** As `fetch` or `node:http` gives them. */
 export type IncomingHeaders = Headers | Readonly<Record<string, string | readonly string[] | undefined>>;
 
-export interface Carried {
+export interface HeaderContext {
   readonly run: Id;
   readonly parent: Id;
   readonly trace?: string;
   readonly decision?: Id;
 }
 
-export function writeHeaders({ run, parent, trace, decision }: Carried, agent: string): Record<string, string> {
+export function writeHeaders({ run, parent, trace, decision }: HeaderContext, agent: string): Record<string, string> {
   return {
     traceparent: `00-${trace ?? hash('sha256', run).slice(0, 32)}-${hash('sha256', parent).slice(32, 48)}-01`,
     'X-Agent-ID': encodeURIComponent(agent),
@@ -31,7 +31,7 @@ export function writeHeaders({ run, parent, trace, decision }: Carried, agent: s
   };
 }
 
-export function readHeaders(headers: IncomingHeaders): Carried {
+export function readHeaders(headers: IncomingHeaders): HeaderContext {
   const values = new Map(
     (headers instanceof Headers ? [...headers] : Object.entries(headers)).map(([name, value]) => [
       name.toLowerCase(),

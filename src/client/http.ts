@@ -19,12 +19,12 @@ export const REQUEST_BYTES = limits.payloadBytes + 16 * 1024 * 1024;
 
 const RETRY_WAITS_MS = [100, 400];
 
-interface Prepared extends RequestInit {
+interface HttpRequest extends RequestInit {
   readonly url: URL;
   readonly isDocument?: boolean;
 }
 
-type Reply = { readonly output: unknown } | { readonly error: CustodyError; readonly retryAfterMs?: number };
+type HttpResult = { readonly output: unknown } | { readonly error: CustodyError; readonly retryAfterMs?: number };
 
 export function overHttp({ url, token: own, timeoutMs = 15_000 }: Connection): Transport {
   const base = baseOf(url);
@@ -58,7 +58,7 @@ function isRepeatable({ method, path, input }: RequestShape): boolean {
 }
 
 /** An overloaded server has done nothing, so anything may be sent to it again, for as long as `timeoutMs` lasts. */
-async function exchange(request: Prepared, mayRepeat: boolean, timeoutMs: number): Promise<unknown> {
+async function exchange(request: HttpRequest, mayRepeat: boolean, timeoutMs: number): Promise<unknown> {
   const waits = mayRepeat ? [...RETRY_WAITS_MS] : [];
   const deadline = Date.now() + timeoutMs;
   for (;;) {
@@ -73,7 +73,7 @@ async function exchange(request: Prepared, mayRepeat: boolean, timeoutMs: number
   }
 }
 
-function requestFor(base: string, operation: RequestShape, input: object, token = ''): Prepared {
+function requestFor(base: string, operation: RequestShape, input: object, token = ''): HttpRequest {
   const { method, path } = operation;
   if (!/^[!-~]+$/.test(token.trim())) {
     throw new CustodyError('unauthenticated', 'A server needs a token. On the command line, set CUSTODY_TOKEN.');
@@ -105,7 +105,7 @@ function bodyOf(fields: object): string {
   throw new CustodyError('limit-exceeded', `The request is larger than the limit of ${inMebibytes(REQUEST_BYTES)}.`);
 }
 
-async function send({ url, isDocument, ...init }: Prepared, timeoutMs: number): Promise<Reply> {
+async function send({ url, isDocument, ...init }: HttpRequest, timeoutMs: number): Promise<HttpResult> {
   try {
     const response = await fetch(url, { ...init, redirect: 'error', signal: AbortSignal.timeout(timeoutMs) });
     if (isDocument && response.ok && response.headers.has('content-disposition')) return { output: response.body };
@@ -120,7 +120,7 @@ async function send({ url, isDocument, ...init }: Prepared, timeoutMs: number): 
 }
 
 /** What answers may be a proxy in front of the server, or no Custody at all. */
-function replyIn({ ok, status, headers }: Response, text: string, origin: string): Reply {
+function replyIn({ ok, status, headers }: Response, text: string, origin: string): HttpResult {
   const body: unknown = headers.get('content-type')?.startsWith('application/json') ? JSON.parse(text) : undefined;
   if (ok && body !== undefined) return { output: body };
   const {

@@ -1,8 +1,8 @@
 import type { Fact, SourceVersion } from '../memory/facts.js';
 import { exactJson } from '../model/json.js';
 import { getNote, recall, remember, setNote } from '../operations/memory.js';
+import type { AgentChannel } from './causes.js';
 import { unlessDenied } from './denied-error.js';
-import type { Footprints, Send } from './footprints.js';
 
 export interface Memory {
   /** Run memory. The agents of one run share it, and it is gone once the run ends. */
@@ -24,7 +24,7 @@ export interface NewFact {
   readonly dataClass?: string;
 }
 
-export function memoryOf(send: Send, footprints: Footprints): Memory {
+export function memoryOf({ send, causes }: AgentChannel): Memory {
   return {
     async set(key, value) {
       return { id: unlessDenied(await send(setNote, { key, value: exactJson(value, 'value') })).id };
@@ -37,7 +37,7 @@ export function memoryOf(send: Send, footprints: Footprints): Memory {
     },
     async recall(subject, options) {
       const { facts } = unlessDenied(await send(recall, { subject, limit: options?.limit }));
-      for (const { id } of facts) footprints.read(id, id);
+      for (const { id } of facts) causes.read(id, id);
       return facts;
     },
   };

@@ -1,9 +1,9 @@
 import type { Brief } from '../memory/objectives.js';
-import type { Id } from '../model/ids.js';
 import { correctObjectives, refreshObjectives } from '../operations/objectives.js';
 import type { BeliefPoll, Restate } from './belief-poll.js';
+import type { SendOperation } from './causes.js';
 import { unlessDenied } from './denied-error.js';
-import type { Send } from './footprints.js';
+import type { HeaderContext } from './headers.js';
 
 /** One agent's view of its run's constraints. In a run that has none, there is no brief. */
 export interface Objectives {
@@ -22,14 +22,11 @@ export interface Objectives {
   onPoll(restate: Restate, options?: { readonly external?: boolean }): void;
 }
 
-interface Holder {
-  readonly run: Id;
-  readonly place: Id;
-  readonly send: Send;
-  readonly poll: BeliefPoll;
-}
-
-export function objectivesOf({ run, place, send, poll }: Holder, given: Brief | undefined): Objectives {
+export function objectivesOf(
+  send: SendOperation,
+  poll: BeliefPoll,
+  { run, parent, objectives: given }: HeaderContext & { objectives?: Brief },
+): Objectives {
   let held = given;
   return {
     get held() {
@@ -48,6 +45,6 @@ export function objectivesOf({ run, place, send, poll }: Holder, given: Brief | 
       await poll.take(run, send);
       return corrected;
     },
-    onPoll: (restate, options) => poll.enrol(run, { place, restate, external: options?.external }),
+    onPoll: (restate, options) => poll.enrol(run, { place: parent, restate, external: options?.external }),
   };
 }

@@ -1,5 +1,4 @@
-import { acknowledgeFinding, listFindings, markOutput } from '../operations/findings.js';
-import { reviseSource } from '../operations/memory.js';
+import { listFindings } from '../operations/findings.js';
 import type { Transport } from '../operations/operation.js';
 import type { Finding, FindingFilter } from '../watch/listing.js';
 
@@ -39,37 +38,4 @@ export async function* findingsThrough(
     yield* findings;
     cursor = next;
   } while (cursor !== undefined);
-}
-
-export class Overseer implements Oversight {
-  readonly #transport: Transport;
-  readonly #token: string | undefined;
-
-  constructor(transport: Transport, token: string | undefined) {
-    this.#transport = transport;
-    this.#token = token;
-  }
-
-  async findings(filter: FindingFilter = {}): Promise<Finding[]> {
-    const findings: Finding[] = [];
-    for await (const finding of findingsThrough(this.#transport, filter, this.#token)) findings.push(finding);
-    return findings;
-  }
-
-  acknowledge(finding: string, options?: { as?: string; note?: string }): Promise<Finding> {
-    return this.#transport.call(acknowledgeFinding, { ...options, finding }, this.#token);
-  }
-
-  async mark(output: string, mark: Mark): Promise<{ id: string }> {
-    return { id: (await this.#transport.call(markOutput, { ...mark, output }, this.#token)).id };
-  }
-
-  async reviseSource(document: string, version: string | null, options?: { as?: string }): Promise<Revised> {
-    const { id, facts, decisions } = await this.#transport.call(
-      reviseSource,
-      { ...options, document, version },
-      this.#token,
-    );
-    return { id, facts, decisions: decisions.map((decision) => decision.id) };
-  }
 }

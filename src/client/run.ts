@@ -3,7 +3,7 @@ import type { Memory } from './memory.js';
 import type { Objectives } from './objectives.js';
 import type { State } from './state.js';
 
-/** One agent's place in a run. Each method resolves once what it recorded is durable. */
+/** One agent's part in a run. Each method resolves once what it recorded is durable. */
 export interface Run {
   /** The run's id, which every agent in it shares. */
   readonly id: string;

@@ -8,10 +8,10 @@ import { proposeAction } from '../operations/actions.js';
 import type { Operation, Transport } from '../operations/operation.js';
 import * as runs from '../operations/runs.js';
 import type { BeliefPoll } from './belief-poll.js';
+import { CauseTracker, type SendOperation } from './causes.js';
 import { unlessDenied } from './denied-error.js';
-import { Footprints, type Send } from './footprints.js';
 import { GatedCall, type RunningOptions } from './gated-call.js';
-import { type Carried, writeHeaders } from './headers.js';
+import { type HeaderContext, writeHeaders } from './headers.js';
 import { type Memory, memoryOf } from './memory.js';
 import { type Objectives, objectivesOf } from './objectives.js';
 import type { CallOptions, Caused, Decision, Delegation, Handoff, Proposed, Run, Tool, ToolCode } from './run.js';
@@ -19,17 +19,19 @@ import { SharedState, type State } from './state.js';
 import { asProposed, type FinalAnswer, type GateAnswer } from './waiting.js';
 
 /** What all the scopes of one Custody share. */
-export interface Session {
+export interface ClientSession {
   readonly transport: Transport;
   readonly current: AsyncLocalStorage<Scope>;
   readonly warn: (message: string) => void;
   readonly poll: BeliefPoll;
 }
 
-export interface Place extends Carried {
+/** Which agent is acting, beneath which entry of which run, and under which grant. */
+export interface RunContext extends HeaderContext {
   readonly agent: string;
   readonly grant?: Id;
   readonly token?: string;
+  /** The agent that delegated or handed off to this one, if it did so in this process. */
   readonly above?: Scope;
   readonly objectives?: Brief;
 }
@@ -42,29 +44,29 @@ export class Scope implements Run {
   readonly state: State;
   readonly memory: Memory;
   readonly objectives: Objectives;
-  readonly #footprints: Footprints;
-  readonly #send: Send = (operation, input) => this.send(operation, input);
-  readonly #session: Session;
-  readonly #place: Place;
+  readonly #causes: CauseTracker;
+  readonly #send: SendOperation = (operation, input) => this.send(operation, input);
+  readonly #session: ClientSession;
+  readonly #context: RunContext;
   #decision: Id | undefined;
 
-  constructor(session: Session, place: Place) {
-    this.id = place.run;
-    this.agent = place.agent;
-    this.grant = place.grant;
+  constructor(session: ClientSession, context: RunContext) {
+    this.id = context.run;
+    this.agent = context.agent;
+    this.grant = context.grant;
     this.#session = session;
-    this.#place = place;
-    this.#decision = place.decision;
-    this.#footprints = new Footprints(place.decision);
-    const send = this.#send;
-    this.state = new SharedState({ send, footprints: this.#footprints, warn: session.warn });
-    this.memory = memoryOf(send, this.#footprints);
-    this.objectives = objectivesOf({ run: place.run, place: place.parent, send, poll: session.poll }, place.objectives);
+    this.#context = context;
+    this.#decision = context.decision;
+    this.#causes = new CauseTracker(context.decision);
+    const channel = { send: this.#send, causes: this.#causes, warn: session.warn };
+    this.state = new SharedState(channel);
+    this.memory = memoryOf(channel);
+    this.objectives = objectivesOf(this.#send, session.poll, context);
   }
 
   /** A getter, so that logging a run does not print it. */
   get token(): string | undefined {
-    return this.#place.token;
+    return this.#context.token;
   }
 
   tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result> {
@@ -78,7 +80,7 @@ export class Scope implements Run {
   }
 
   async decide(decision: Decision): Promise<{ id: Id }> {
-    const id = await this.#footprints.deciding(
+    const id = await this.#causes.deciding(
       decision.causes,
       async (causes) => unlessDenied(await this.send(runs.decide, { ...decision, causes })).id,
     );
@@ -102,7 +104,7 @@ export class Scope implements Run {
   }
 
   headers(): Record<string, string> {
-    return writeHeaders({ ...this.#place, decision: this.#decision }, this.agent);
+    return writeHeaders({ ...this.#context, decision: this.#decision }, this.agent);
   }
 
   /** Makes this the context of `work`, and of all that `work` awaits. */
@@ -115,7 +117,7 @@ export class Scope implements Run {
     try {
       return await this.enter(work);
     } finally {
-      this.#session.poll.leave(this.id, this.#place.parent);
+      this.#session.poll.leave(this.id, this.#context.parent);
     }
   }
 
@@ -127,12 +129,12 @@ export class Scope implements Run {
     return this.#beneath(handoff.agent, await this.#handOff({ ...handoff, continues: true }));
   }
 
-  /** Sends an operation from this place in the run, with a fresh idempotency key unless the input has one. */
+  /** Sends an operation as this agent in this run, with a fresh idempotency key unless the input has one. */
   send<Input extends z.ZodObject, Output extends z.ZodType>(
     operation: Operation<Input, Output>,
     input: z.input<Input>,
   ): Promise<z.output<Output>> {
-    const { run, parent, token } = this.#place;
+    const { run, parent, token } = this.#context;
     return this.#session.transport.call(operation, { id: newId(), ...input, run, parent }, token);
   }
 
@@ -181,7 +183,7 @@ export class Scope implements Run {
 
   async #answer(call: GatedCall, { signal, onPending }: CallOptions): Promise<FinalAnswer> {
     const answer = await call.answer(signal, ({ id, message }) => onPending?.({ id, message }));
-    if (answer.status !== 'denied') this.#footprints.grounds = answer.id;
+    if (answer.status !== 'denied') this.#causes.latest = answer.id;
     return answer;
   }
 
@@ -194,13 +196,13 @@ export class Scope implements Run {
   /** A delegate that was handed this agent's tool calls it with its own authority, not with this agent's. */
   #acting(): Scope {
     const current = this.#session.current.getStore();
-    for (let scope = current; scope; scope = scope.#place.above) if (scope === this) return current as Scope;
+    for (let scope = current; scope; scope = scope.#context.above) if (scope === this) return current as Scope;
     return this;
   }
 
   #beneath(agent: string, answer: z.output<typeof runs.delegate.output>): Scope {
     const { id, grant, objectives } = unlessDenied(answer);
-    const { run, trace } = this.#place;
+    const { run, trace } = this.#context;
     return new Scope(this.#session, {
       run,
       trace,

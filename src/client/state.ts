@@ -5,8 +5,8 @@ import { fingerprint } from '../memory/values.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { exactJson, nearestJson } from '../model/json.js';
 import { claimState, endWrite, readState, releaseState, writeState } from '../operations/state.js';
+import type { AgentChannel } from './causes.js';
 import { unlessDenied } from './denied-error.js';
-import type { Footprints, Send } from './footprints.js';
 
 /** Versioned records that all the tenant's agents share. Every read and write is recorded. */
 export interface State {
@@ -49,37 +49,31 @@ export interface OwnStore {
   set(key: string, value: any): unknown;
 }
 
-interface Agent {
-  readonly send: Send;
-  readonly footprints: Footprints;
-  readonly warn: (message: string) => void;
-}
-
 const LONGEST_WAIT_MS = 200;
 
 export class SharedState implements State {
-  readonly #agent: Agent;
+  readonly #agent: AgentChannel;
   readonly #own: { readonly name: string; readonly store: OwnStore } | undefined;
 
-  constructor(agent: Agent, own?: { readonly name: string; readonly store: OwnStore }) {
+  constructor(agent: AgentChannel, own?: { readonly name: string; readonly store: OwnStore }) {
     this.#agent = agent;
     this.#own = own;
   }
 
   async read<Value>(key: string): Promise<Versioned & { value: Value | undefined }> {
-    const { send, footprints } = this.#agent;
+    const { send, causes } = this.#agent;
     const store = this.#own?.name;
     const { answer, stored } = await this.#settled(key, (sighting) => send(readState, { key, store, sighting }));
     const { id, version, value } = unlessDenied(answer);
-    footprints.read(JSON.stringify([store, key]), id);
+    causes.read(JSON.stringify([store, key]), id);
     return { id, version, value: (this.#own ? stored : value) as Value | undefined };
   }
 
   async write(key: string, value: unknown, options: WriteOptions): Promise<Versioned> {
-    const { send, footprints } = this.#agent;
-    const causes = [...new Set([...(options?.causes ?? []), footprints.grounds ?? []].flat())];
+    const { send, causes: tracker } = this.#agent;
+    const causes = [...new Set([...(options?.causes ?? []), tracker.latest ?? []].flat())];
     const content = this.#own
-      ? { store: this.#own.name, fingerprint: printOf(value) }
+      ? { store: this.#own.name, fingerprint: fingerprintOf(value) }
       : { value: value === undefined ? undefined : exactJson(value, 'value') };
     const { answer } = await this.#settled(key, (sighting) =>
       send(writeState, { ...options, ...content, key, sighting, causes }),
@@ -122,16 +116,16 @@ export class SharedState implements State {
   }
 
   /** Asks until the user's store and the ledger have been seen at one moment, with no other write on its way. */
-  async #settled<Answer extends { readonly status: string }>(
+  async #settled<Reply extends { readonly status: string }>(
     key: string,
-    ask: (sighting?: Sighting) => Promise<Answer | Unsettled>,
-  ): Promise<{ answer: Exclude<Answer, { status: 'unsettled' }>; stored: unknown }> {
+    ask: (sighting?: Sighting) => Promise<Reply | Unsettled>,
+  ): Promise<{ answer: Exclude<Reply, { status: 'unsettled' }>; stored: unknown }> {
     const deadline = Date.now() + 2 * STORING_MS;
     let stamp: number | undefined;
     for (let waitMs = 1; Date.now() < deadline; waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS)) {
       const stored = await this.#own?.store.get(key);
-      const answer = await ask(this.#own && { fingerprint: printOf(stored), stamp });
-      if (answer.status !== 'unsettled') return { answer: answer as Exclude<Answer, { status: 'unsettled' }>, stored };
+      const answer = await ask(this.#own && { fingerprint: fingerprintOf(stored), stamp });
+      if (answer.status !== 'unsettled') return { answer: answer as Exclude<Reply, { status: 'unsettled' }>, stored };
       stamp = (answer as Unsettled).stamp;
       if (stamp === undefined) await sleep(waitMs);
     }
@@ -139,6 +133,6 @@ export class SharedState implements State {
   }
 }
 
-function printOf(value: unknown): string {
+function fingerprintOf(value: unknown): string {
   return fingerprint(value === undefined || value === null ? undefined : nearestJson(value, 'value'));
 }

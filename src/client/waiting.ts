@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { CustodyError } from '../model/errors.js';
 import type { proposeAction } from '../operations/actions.js';
-import { isPassing } from './outage.js';
 import type { Proposed } from './run.js';
 
 export type GateAnswer = z.output<typeof proposeAction.output>;
@@ -37,7 +36,7 @@ export async function pollWhilePending(
       answer = await ask();
       isAway = false;
     } catch (error) {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
       if (!(Date.now() < Date.parse(pending.deadline))) throw pastDeadline(pending, error);
       if (!isAway)
         warn(`Action ${pending.id} waits for Custody to return, until ${pending.deadline}. ${error.message}`);
@@ -57,4 +56,36 @@ function pastDeadline({ id, executor }: PendingAnswer, cause: CustodyError): Cus
 /** For an action that the committer runs, which is never `admitted` to its proposer. */
 export function asProposed({ status, ...rest }: GateAnswer): Proposed {
   return { ...rest, outcome: status } as Proposed;
+}
+
+/** Unavailable for good, so not worth waiting for. */
+export class ClosedError extends CustodyError {
+  constructor() {
+    super('unavailable', 'This Custody has been closed.');
+  }
+}
+
+/** Whether the store or the server is away or busy, so that the same request may succeed later. */
+export function isTransient(error: unknown): error is CustodyError {
+  if (!(error instanceof CustodyError) || error instanceof ClosedError) return false;
+  return error.code === 'unavailable' || error.code === 'overloaded';
+}
+
+const RETRY_MS = 250;
+
+/** Repeats a request that is harmless to repeat, for as long as an outage lasts. After `stop` it throws the failure. */
+export async function throughOutage<T>(
+  request: () => Promise<T>,
+  stop: AbortSignal,
+  onFailure: (error: CustodyError) => void,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!isTransient(error) || stop.aborted) throw error;
+      onFailure(error);
+      await sleep(RETRY_MS);
+    }
+  }
 }

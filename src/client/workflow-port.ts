@@ -6,10 +6,10 @@ import type { Taken } from '../workflow/host/taking.js';
 import type { WorkflowRecord } from '../workflow/record.js';
 import type { WorkflowResult } from '../workflow/workflow.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
-import { Scope, type Session } from './scope.js';
+import { type ClientSession, Scope } from './scope.js';
 
 /** `token` is the standing grant's under which the run was opened, if it was. */
-export function portOf(session: Session, run: Id, token: string | undefined): Port {
+export function portOf(session: ClientSession, run: Id, token: string | undefined): Port {
   const { transport } = session;
   return {
     read: (also) => transport.call(driving.getJournal, { run, also }, token),
@@ -29,7 +29,7 @@ export function portOf(session: Session, run: Id, token: string | undefined): Po
   };
 }
 
-function stepPortOf(session: Session, run: Id, driver: string | undefined, taken: Taken): StepPort {
+function stepPortOf(session: ClientSession, run: Id, driver: string | undefined, taken: Taken): StepPort {
   const { transport } = session;
   const { lease, delegation, agent, grant, token, worker, input, attempt, seed, remainingMs } = taken;
   const place = { run, parent: delegation, agent, grant, token };

@@ -1,10 +1,10 @@
 import type { Custody } from '../../client/custody.js';
-import { clientOf, placeOf } from '../framework/place.js';
+import { clientOf, scopeOf } from '../framework/scopes.js';
 import { type GovernOptions, ToolGate } from '../framework/tool-gate.js';
 import { recording } from './model.js';
 import { type Approval, approving, gating, type Tools } from './tools.js';
 
-interface Settings {
+interface GenerationSettings {
   readonly model: object;
   readonly tools?: object;
   readonly toolApproval?: unknown;
@@ -14,13 +14,13 @@ interface Settings {
  * The settings of `generateText`, `streamText` or `ToolLoopAgent`, with the model recorded and the tools gated.
  * They work only where the run's agent is `agent`.
  */
-export function govern<const Given extends Settings>(
+export function govern<const Given extends GenerationSettings>(
   custody: Custody,
   { agent, ...options }: GovernOptions & { readonly agent: string },
   settings: Given,
 ): Given {
   const client = clientOf(custody);
-  const gate = new ToolGate(client, options, () => placeOf(client, agent));
+  const gate = new ToolGate(client, options, () => scopeOf(client, agent));
   const tools = (settings.tools ?? {}) as Tools;
   return {
     ...settings,

@@ -4,20 +4,20 @@ import type { ToolGate } from '../framework/tool-gate.js';
 
 type Tokens = number | { readonly total?: number } | undefined;
 
-interface Request {
+interface ModelRequest {
   readonly prompt: unknown;
   readonly temperature?: number;
   readonly seed?: number;
 }
 
-interface Response {
-  readonly content: readonly Part[];
+interface ModelResponse {
+  readonly content: readonly ResponsePart[];
   readonly usage?: { readonly inputTokens?: Tokens; readonly outputTokens?: Tokens };
   readonly response?: { readonly modelId?: string };
 }
 
 /** A part of a response or of its stream. */
-interface Part extends Pick<Response, 'usage'> {
+interface ResponsePart extends Pick<ModelResponse, 'usage'> {
   readonly type: string;
   readonly id?: string;
   readonly delta?: string;
@@ -29,23 +29,26 @@ interface Part extends Pick<Response, 'usage'> {
   readonly providerExecuted?: boolean;
 }
 
-interface Model {
+interface LanguageModel {
   readonly modelId: string;
-  doGenerate(request: Request): PromiseLike<Response>;
-  doStream(request: Request): PromiseLike<{ readonly stream: ReadableStream<Part> }>;
+  doGenerate(request: ModelRequest): PromiseLike<ModelResponse>;
+  doStream(request: ModelRequest): PromiseLike<{ readonly stream: ReadableStream<ResponsePart> }>;
 }
 
 const WHOLE_PARTS = ['tool-call', 'tool-result', 'file', 'source'];
 
 export function recording(gate: ToolGate, given: unknown): object {
-  const model = given as Model;
+  const model = given as LanguageModel;
   if (typeof model?.doGenerate !== 'function') {
     throw new CustodyError(
       'invalid-input',
       "Custody cannot record a model that is only named. Give the provider's object, such as gateway('openai/gpt-5').",
     );
   }
-  const record = ({ prompt, temperature, seed }: Request, { content, usage, response }: Response): Promise<void> =>
+  const record = (
+    { prompt, temperature, seed }: ModelRequest,
+    { content, usage, response }: ModelResponse,
+  ): Promise<void> =>
     gate.recordModelCall({
       ...{ model: response?.modelId ?? model.modelId, temperature, seed, prompt, output: content },
       inputTokens: totalOf(usage?.inputTokens),
@@ -54,7 +57,7 @@ export function recording(gate: ToolGate, given: unknown): object {
         .filter(isOwnCall)
         .map(({ toolCallId, toolName, input }) => ({ id: toolCallId, tool: toolName, input })),
     });
-  const recorded: Omit<Model, 'modelId'> = {
+  const recorded: Omit<LanguageModel, 'modelId'> = {
     async doGenerate(request) {
       const response = await model.doGenerate(request);
       await record(request, response);
@@ -62,7 +65,7 @@ export function recording(gate: ToolGate, given: unknown): object {
     },
     async doStream(request) {
       const result = await model.doStream(request);
-      const onEnd = AsyncResource.bind((response: Response) => record(request, response));
+      const onEnd = AsyncResource.bind((response: ModelResponse) => record(request, response));
       return { ...result, stream: result.stream.pipeThrough(gathering(onEnd)) };
     },
   };
@@ -70,10 +73,10 @@ export function recording(gate: ToolGate, given: unknown): object {
 }
 
 /** Text passes at once. Tool calls wait for the end, so that the decision is in the ledger before its actions. */
-function gathering(onEnd: (response: Response) => Promise<void>): TransformStream<Part, Part> {
-  const content = new Map<unknown, Part>();
-  const withheld: Part[] = [];
-  let usage: Response['usage'];
+function gathering(onEnd: (response: ModelResponse) => Promise<void>): TransformStream<ResponsePart, ResponsePart> {
+  const content = new Map<unknown, ResponsePart>();
+  const withheld: ResponsePart[] = [];
+  let usage: ModelResponse['usage'];
   let modelId: string | undefined;
   return new TransformStream({
     transform(part, controller) {
@@ -94,7 +97,7 @@ function gathering(onEnd: (response: Response) => Promise<void>): TransformStrea
   });
 }
 
-function isOwnCall({ type, providerExecuted }: Part): boolean {
+function isOwnCall({ type, providerExecuted }: ResponsePart): boolean {
   return type === 'tool-call' && !providerExecuted;
 }
 

@@ -1,37 +1,39 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { ToolGate } from '../framework/tool-gate.js';
 
-type Status = undefined | string | { readonly type: string; readonly reason?: string };
-type Deciding<Answer> = Answer | ((input: unknown, options: object) => Answer | PromiseLike<Answer>);
+type ApprovalStatus = undefined | string | { readonly type: string; readonly reason?: string };
+type ValueOrFunction<Value> = Value | ((input: unknown, options: object) => Value | PromiseLike<Value>);
 
-interface Execution {
+interface ExecuteOptions {
   readonly toolCallId: string;
   readonly abortSignal?: AbortSignal;
 }
 
-interface Tool {
-  execute?(input: unknown, options: Execution): unknown;
-  readonly needsApproval?: Deciding<boolean>;
+interface SdkTool {
+  execute?(input: unknown, options: ExecuteOptions): unknown;
+  readonly needsApproval?: ValueOrFunction<boolean>;
 }
 
-interface Question {
+interface ApprovalQuestion {
   readonly toolCall: { readonly toolName: string; readonly toolCallId: string; readonly input: unknown };
   readonly toolsContext?: Readonly<Record<string, unknown>>;
   readonly runtimeContext: unknown;
   readonly messages: unknown;
 }
 
-export type Tools = Readonly<Record<string, Tool>>;
+export type Tools = Readonly<Record<string, SdkTool>>;
 export type Approval =
-  undefined | ((question: Question) => Status | PromiseLike<Status>) | Readonly<Record<string, Deciding<Status>>>;
+  | undefined
+  | ((question: ApprovalQuestion) => ApprovalStatus | PromiseLike<ApprovalStatus>)
+  | Readonly<Record<string, ValueOrFunction<ApprovalStatus>>>;
 
 /** An agent that a tool runs has nobody to answer its approval request, so its held calls wait where they are. */
 const withinTool = new AsyncLocalStorage<true>();
 
 /** A refusal is thrown, which the SDK gives to the model as the tool's error. */
 export function gating(gate: ToolGate, tools: Tools): Tools {
-  const gated = (name: string, tool: Tool, execute: NonNullable<Tool['execute']>): Tool => {
-    const run = (input: unknown, options: Execution, onPart?: (part: unknown) => void) => {
+  const gated = (name: string, tool: SdkTool, execute: NonNullable<SdkTool['execute']>): SdkTool => {
+    const run = (input: unknown, options: ExecuteOptions, onPart?: (part: unknown) => void) => {
       const call = { tool: name, arguments: input, callId: options.toolCallId, signal: options.abortSignal };
       return gate.run(call, (args) =>
         withinTool.run(true, async () => lastOf(await execute.call(tool, args, options), onPart)),
@@ -50,7 +52,7 @@ export function gating(gate: ToolGate, tools: Tools): Tools {
 
 /** The application's own approval comes first, so that a call which it stops is never admitted. */
 export function approving(gate: ToolGate, tools: Tools, own: Approval): Approval {
-  return async (question: Question) => {
+  return async (question: ApprovalQuestion) => {
     const { toolName, toolCallId, input } = question.toolCall;
     const tool = ownValue(tools, toolName);
     const status = await ownStatus(own, tool, question);
@@ -64,7 +66,11 @@ export function approving(gate: ToolGate, tools: Tools, own: Approval): Approval
 }
 
 /** What the SDK would have concluded. Once it is given a function, it consults nothing else. */
-async function ownStatus(own: Approval, tool: Tool | undefined, question: Question): Promise<Status> {
+async function ownStatus(
+  own: Approval,
+  tool: SdkTool | undefined,
+  question: ApprovalQuestion,
+): Promise<ApprovalStatus> {
   if (typeof own === 'function') return own(question);
   const { toolCall, messages, runtimeContext, toolsContext } = question;
   const { toolName, toolCallId, input } = toolCall;

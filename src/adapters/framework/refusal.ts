@@ -16,10 +16,6 @@ export function denial({ id, reason, rule, message }: Denial & { readonly id?: I
   return new Refusal(`Custody denied this, and nothing was run. ${message} (${grounds})`);
 }
 
-export function noVerdict(cause: unknown): Refusal {
-  return new Refusal(`Custody gave no verdict, so the tool was not started. ${messageOf(cause)}`, { cause });
-}
-
 /** The proposal is still open, and if its tool is the committer's an approval will yet run it. */
 export function stillHeld(action: Id, cause?: unknown): Refusal {
   return new Refusal(`Custody holds this call as action ${action}, and the wait ended first. Do not repeat it.`, {
@@ -31,14 +27,19 @@ export function committerFailed(action: Id, status: 'error' | 'unknown', result:
   return new Refusal(
     status === 'error'
       ? `The committer ran action ${action}, and it failed: ${JSON.stringify(result ?? null)}`
-      : `Action ${action} may or may not have had its effect. Do not repeat it until a person has found out.`,
+      : unknownOutcomeAdvice(action),
   );
+}
+
+export function unknownOutcomeAdvice(action: Id): string {
+  return `Action ${action} may or may not have had its effect. Do not repeat it until a person has found out.`;
 }
 
 export async function orRefuse<T>(step: () => T | Promise<T>): Promise<T> {
   try {
     return await step();
   } catch (error) {
-    throw error instanceof DeniedError ? denial(error) : noVerdict(error);
+    if (error instanceof DeniedError) throw denial(error);
+    throw new Refusal(`Custody gave no verdict, so the tool was not started. ${messageOf(error)}`, { cause: error });
   }
 }

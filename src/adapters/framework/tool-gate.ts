@@ -7,8 +7,8 @@ import type { GateAnswer, PendingAnswer } from '../../client/waiting.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { askedFor, type ReportedModelCall, recordModelCall } from './model-calls.js';
-import { answerAs, type Delegate, delegateTo, lastingId } from './place.js';
 import { committerFailed, denial, orRefuse, stillHeld } from './refusal.js';
+import { answerAs, type Delegate, delegateTo, stableId } from './scopes.js';
 
 export interface GovernOptions {
   /** The tools whose work is to run another agent. A call of one is a delegation to that agent, and not an action. */
@@ -159,7 +159,7 @@ function prepare(scope: Scope, call: ToolCall): { gated: GatedCall; args: unknow
 }
 
 function actionId(scope: Scope, call: ToolCall): Id {
-  return lastingId(scope, 'action', keyOf(scope, call));
+  return stableId(scope, 'action', keyOf(scope, call));
 }
 
 function keyOf(scope: Scope, { tool, arguments: args, callId, occasion }: ToolCall): unknown {

@@ -2,15 +2,15 @@ import type { ReportedModelCall } from '../framework/model-calls.js';
 import type { ToolGate } from '../framework/tool-gate.js';
 import type { Message } from './host.js';
 
-type Settings = Readonly<Record<string, unknown>> | undefined;
-type Request = Pick<ReportedModelCall, 'model' | 'temperature' | 'seed' | 'prompt'>;
+type InvocationParams = Readonly<Record<string, unknown>> | undefined;
+type StartedCall = Pick<ReportedModelCall, 'model' | 'temperature' | 'seed' | 'prompt'>;
 
-interface Result {
+interface LlmResult {
   readonly generations: readonly (readonly { readonly text: string; readonly message?: Message }[])[];
 }
 
 /** By LangChain's id for the call. One map for all recorders, since a call can inherit several. */
-const requests = new Map<string, Request>();
+const requests = new Map<string, StartedCall>();
 
 /** A callback handler. LangChain waits for it, so that a decision is in the ledger before its actions. */
 export function recorder(gate: ToolGate) {
@@ -22,9 +22,9 @@ export function recorder(gate: ToolGate) {
       [messages = []]: readonly (readonly Message[])[],
       id: string,
       _parent: unknown,
-      extra?: { readonly invocation_params?: Settings },
+      extra?: { readonly invocation_params?: InvocationParams },
       _tags?: unknown,
-      metadata?: Settings,
+      metadata?: InvocationParams,
     ): void {
       const sent = extra?.invocation_params;
       requests.set(id, {
@@ -34,7 +34,7 @@ export function recorder(gate: ToolGate) {
         prompt: messages.map(plain),
       });
     },
-    async handleLLMEnd({ generations }: Result, id: string): Promise<void> {
+    async handleLLMEnd({ generations }: LlmResult, id: string): Promise<void> {
       const request = requests.get(id);
       const message = generations[0]?.[0]?.message;
       requests.delete(id);

@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import type { PendingAnswer } from '../../client/waiting.js';
 import { newId } from '../../model/ids.js';
-import { lastingId } from '../framework/place.js';
 import { orRefuse } from '../framework/refusal.js';
+import { stableId } from '../framework/scopes.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Config } from './host.js';
 
@@ -42,7 +42,7 @@ export async function runOnce(
   const { checkpoint_ns: task, __pregel_checkpointer: checkpointer, __pregel_scratchpad: start } = configurable;
   if (!interrupt || !checkpointer || !start) return run({ occasion: newId() });
 
-  const same = await orRefuse(async () => lastingId(await gate.scope(), task, call.tool, call.arguments, call.callId));
+  const same = await orRefuse(async () => stableId(await gate.scope(), task, call.tool, call.arguments, call.callId));
   for (;;) {
     const occasion = `${same} ${count(start, same)}`;
     const earlier = started.get(occasion);

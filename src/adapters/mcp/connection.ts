@@ -2,11 +2,12 @@ import type { Client } from '../../client/custody.js';
 import { DeniedError } from '../../client/denied-error.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
-import { type Asking, Gatekeeper, passOn } from './gatekeeper.js';
-import { enterRun, type Holder } from './holder.js';
-import type { OpenLink } from './link.js';
-import { CANCELLED, CODES, failure, faultIn, fieldsOf, type Message, paramsOf, type Send } from './messages.js';
-import { denial, refusal } from './results.js';
+import { denial } from '../framework/refusal.js';
+import { type GatedRequester, Gatekeeper, passOn } from './gatekeeper.js';
+import { CANCELLED, CODES, failure, faultIn, fieldsOf, type Message, paramsOf, type SendMessage } from './messages.js';
+import { enterRun, type ProxiedAgent } from './proxied-agent.js';
+import { refusal } from './results.js';
+import type { OpenLink } from './wrapped-server.js';
 import { WrappedServer } from './wrapped-server.js';
 
 /** What all the connections of one proxy share. */
@@ -22,11 +23,11 @@ interface InFlight {
 }
 
 /** One client, its run and its own wrapped server, whichever transport the client came by. */
-export class Connection {
+export class McpConnection {
   /** Resolves if the connection cannot go on. Its owner must then close it. */
   readonly broken: Promise<CustodyError>;
   readonly #custody: Client;
-  readonly #holder: Holder;
+  readonly #holder: ProxiedAgent;
   readonly #inFlight = new Map<InFlight, Promise<unknown>>();
   #server!: WrappedServer;
   #gatekeeper: Promise<Gatekeeper> | undefined;
@@ -34,7 +35,7 @@ export class Connection {
   #fault: CustodyError | undefined;
   #isLeaving = false;
 
-  private constructor(custody: Client, holder: Holder) {
+  private constructor(custody: Client, holder: ProxiedAgent) {
     this.#custody = custody;
     this.#holder = holder;
     this.broken = new Promise((resolve) => {
@@ -46,8 +47,12 @@ export class Connection {
   }
 
   /** `onMessage` takes what the server says outside any request. */
-  static async open({ custody, openLink }: Proxying, holder: Holder, onMessage: Send): Promise<Connection> {
-    const connection = new Connection(custody, holder);
+  static async open(
+    { custody, openLink }: Proxying,
+    holder: ProxiedAgent,
+    onMessage: SendMessage,
+  ): Promise<McpConnection> {
+    const connection = new McpConnection(custody, holder);
     connection.#server = await WrappedServer.open(openLink, {
       onMessage,
       onGone: (reason) => connection.#break(new CustodyError('unavailable', `The MCP server has gone. ${reason}`)),
@@ -57,7 +62,7 @@ export class Connection {
   }
 
   /** Takes a message or a batch, and gives what is owed in return, if anything. It never rejects. */
-  async receive(parsed: Json, send: Send, gone?: AbortSignal): Promise<Json | undefined> {
+  async receive(parsed: Json, send: SendMessage, gone?: AbortSignal): Promise<Json | undefined> {
     if (!Array.isArray(parsed) || parsed.length === 0) return this.#receiveOne(parsed, send, gone);
     const answers = await Promise.all(parsed.map((message) => this.#receiveOne(message, send, gone)));
     const owed = answers.filter((answer) => answer !== undefined);
@@ -77,7 +82,7 @@ export class Connection {
     await Promise.all([this.#server.close(), this.drain().then(() => this.#endRun())]);
   }
 
-  async #receiveOne(parsed: Json, send: Send, gone: AbortSignal | undefined): Promise<Message | undefined> {
+  async #receiveOne(parsed: Json, send: SendMessage, gone: AbortSignal | undefined): Promise<Message | undefined> {
     const message = fieldsOf(parsed);
     const fault = faultIn(parsed);
     if (fault) return failure(message.id, CODES.invalidRequest, fault);
@@ -101,7 +106,7 @@ export class Connection {
     return undefined;
   }
 
-  async #track(request: Message, send: Send, gone: AbortSignal | undefined): Promise<Message | undefined> {
+  async #track(request: Message, send: SendMessage, gone: AbortSignal | undefined): Promise<Message | undefined> {
     if (this.#isLeaving) return refusal(request, 'This connection has ended, and nothing was run.');
     const controller = new AbortController();
     const flight: InFlight = { id: request.id, controller, isHeld: false };
@@ -120,17 +125,17 @@ export class Connection {
     return controller.signal.aborted && !this.#fault ? undefined : answer;
   }
 
-  async #answer(request: Message, asking: Asking): Promise<Message> {
+  async #answer(request: Message, requester: GatedRequester): Promise<Message> {
     // A client may ask this on a throwaway connection, to learn which protocol to speak. That is no run.
-    if (request.method === 'server/discover') return passOn(this.#server, request, asking);
+    if (request.method === 'server/discover') return passOn(this.#server, request, requester);
     try {
-      return await (await this.#enter(request)).answer(request, asking);
+      return await (await this.#enter(request)).answer(request, requester);
     } catch (error) {
       if (error instanceof DeniedError) {
         this.#break(error);
-        return denial(request, error);
+        return refusal(request, denial(error).message);
       }
-      if (asking.signal.aborted) return refusal(request, `Nothing was run. ${this.#fault?.message ?? ''}`);
+      if (requester.signal.aborted) return refusal(request, `Nothing was run. ${this.#fault?.message ?? ''}`);
       return refusal(request, `Custody's gate gave no verdict, so the answer is no. ${messageOf(error)}`);
     }
   }

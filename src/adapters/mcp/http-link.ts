@@ -6,17 +6,17 @@ import { createParser } from 'eventsource-parser';
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json } from '../../model/json.js';
 import { bodyOf } from './body.js';
-import type { Link, LinkEvents, OpenLink } from './link.js';
 import { CANCELLED, CODES, failure, fieldsOf, type Message } from './messages.js';
 import { routingHeaders } from './routing-headers.js';
 import { MESSAGE_BYTES, parseWire, TOO_LARGE, toWire } from './wire.js';
+import type { LinkEvents, OpenLink, ServerLink } from './wrapped-server.js';
 
 const RECONNECT_MS = 1000;
 const GOODBYE_MS = 1000;
 const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
 
 /** Where an event stream had got to, so that it can be taken up again. */
-interface Cursor {
+interface StreamPosition {
   lastEventId?: string;
   retryMs: number;
 }
@@ -29,7 +29,7 @@ export function httpLink(url: string, authorization: string | undefined): OpenLi
   return async (events) => new HttpLink(new URL(url), authorization ? { authorization } : {}, events);
 }
 
-class HttpLink implements Link {
+class HttpLink implements ServerLink {
   readonly #url: URL;
   readonly #events: LinkEvents;
   /** It keeps no socket: one that the server had just closed would make a call's outcome unknown. */
@@ -101,7 +101,7 @@ class HttpLink implements Link {
       return isAnswered;
     };
     if (!isEventStream(first)) take(await bodyOf(first));
-    const cursor: Cursor = { retryMs: RECONNECT_MS };
+    const cursor: StreamPosition = { retryMs: RECONNECT_MS };
     for (let response = first; isEventStream(response); response = await this.#reconnect(cursor, signal)) {
       await readEvents(response, cursor, take);
       if (isAnswered || cursor.lastEventId === undefined) break;
@@ -131,7 +131,7 @@ class HttpLink implements Link {
   /** Follows the stream on which a server speaks unasked, for as long as it offers one. */
   async #listen(): Promise<void> {
     const { signal } = this.#closed;
-    const cursor: Cursor = { retryMs: RECONNECT_MS };
+    const cursor: StreamPosition = { retryMs: RECONNECT_MS };
     const take = (text: string): boolean => {
       this.#events.onText(text);
       return false;
@@ -147,7 +147,7 @@ class HttpLink implements Link {
     }
   }
 
-  async #reconnect({ lastEventId, retryMs }: Cursor, signal: AbortSignal): Promise<IncomingMessage> {
+  async #reconnect({ lastEventId, retryMs }: StreamPosition, signal: AbortSignal): Promise<IncomingMessage> {
     await sleep(retryMs, undefined, { signal });
     return this.#request('GET', lastEventId === undefined ? {} : { 'last-event-id': lastEventId }, signal);
   }
@@ -175,7 +175,11 @@ function answerIn(text: string): Message | undefined {
 }
 
 /** Until the stream ends or breaks, or `take` says that it has had enough. */
-async function readEvents(response: IncomingMessage, cursor: Cursor, take: (text: string) => boolean): Promise<void> {
+async function readEvents(
+  response: IncomingMessage,
+  cursor: StreamPosition,
+  take: (text: string) => boolean,
+): Promise<void> {
   let isDone = false;
   let isTooLarge = false;
   const parser = createParser({

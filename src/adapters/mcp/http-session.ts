@@ -1,8 +1,8 @@
 import type { Json } from '../../model/json.js';
-import { Connection, type Proxying } from './connection.js';
-import type { Holder } from './holder.js';
+import { McpConnection, type Proxying } from './connection.js';
 import type { HttpReply } from './http-reply.js';
 import { fieldsOf, type Message } from './messages.js';
+import type { ProxiedAgent } from './proxied-agent.js';
 
 /** HTTP does not show that a client has left, so one with no request or stream open for this long is taken to have. */
 const IDLE_MS = 10 * 60_000;
@@ -12,8 +12,8 @@ const BACKLOG_MESSAGES = 1000;
 export class HttpSession {
   /** Resolves when the run and the wrapped server have been ended. */
   readonly ended: Promise<void>;
-  readonly holder: Holder;
-  readonly #connection: Promise<Connection>;
+  readonly holder: ProxiedAgent;
+  readonly #connection: Promise<McpConnection>;
   readonly #requests = new Set<HttpReply>();
   readonly #listeners = new Set<HttpReply>();
   readonly #idle = setTimeout(() => this.#requests.size + this.#listeners.size === 0 && this.end(), IDLE_MS);
@@ -22,12 +22,12 @@ export class HttpSession {
   #leave!: () => void;
 
   /** `onEnding` is told as soon as the session takes no more requests. */
-  constructor(proxying: Proxying, holder: Holder, onEnding: () => void) {
+  constructor(proxying: Proxying, holder: ProxiedAgent, onEnding: () => void) {
     this.holder = holder;
     const left = new Promise<void>((resolve) => {
       this.#leave = resolve;
     });
-    this.#connection = Connection.open(proxying, holder, (message) => this.#push(message));
+    this.#connection = McpConnection.open(proxying, holder, (message) => this.#push(message));
     this.ended = this.#endAfter(left, onEnding, proxying.custody.session.warn);
   }
 

@@ -1,14 +1,14 @@
 import type { ListedTool } from '../../contract/draft.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
-import type { OpenLink } from './link.js';
 import { CODES, failure, fieldsOf, META, type Message, notification } from './messages.js';
+import type { OpenLink } from './wrapped-server.js';
 import { WrappedServer } from './wrapped-server.js';
 
 /** Long enough for `npx` to fetch the server first. */
 const LISTING_MS = 120_000;
 
-export interface Listing {
+export interface ListToolsOptions {
   readonly version: string;
   readonly warn: (message: string) => void;
   readonly stop: AbortSignal;
@@ -17,7 +17,7 @@ export interface Listing {
 type Ask = (method: string, params: JsonObject) => Promise<Message>;
 
 /** Every page of a server's tools, in whichever protocol generation it speaks. It calls none of them. */
-export async function listTools(openLink: OpenLink, { version, warn, stop }: Listing): Promise<ListedTool[]> {
+export async function listTools(openLink: OpenLink, { version, warn, stop }: ListToolsOptions): Promise<ListedTool[]> {
   const decline = ({ id, method }: Message): void => {
     if (id === undefined || method === undefined) return;
     server.tell(

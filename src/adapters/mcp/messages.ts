@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../model/json.js';
 /** One JSON-RPC message, with whatever fields its sender gave it. */
 export type Message = JsonObject;
 
-export type Send = (message: Message) => void;
+export type SendMessage = (message: Message) => void;
 
 export const CODES = {
   parseError: -32700,

@@ -4,8 +4,8 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import type { LinkEvents, OpenLink } from './link.js';
 import { linesOf, TOO_LARGE, toWire } from './wire.js';
+import type { LinkEvents, OpenLink } from './wrapped-server.js';
 
 type Child = ChildProcessByStdio<Writable, Readable, null>;
 

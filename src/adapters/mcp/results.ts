@@ -1,26 +1,15 @@
 import type { ToolOutcome } from '../../client/gated-call.js';
 import { isObject, type JsonObject } from '../../model/json.js';
-import type { Denial } from '../../model/reasons.js';
 import { CODES, failure, fieldsOf, type Message, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
 
-/** The proxy's own no. A tool call gets it as a result, which is what a model is shown. */
+/** The proxy's own refusal. A tool call gets it as a result, which is what a model is shown. */
 export function refusal(request: Message, text: string): Message {
   // A client that asked for a task can read only a task or an error.
   const isToolCall = request.method === 'tools/call' && paramsOf(request).task === undefined;
   return isToolCall
     ? toolResult(request, { content: [{ type: 'text', text }], isError: true })
     : failure(request.id, CODES.internalError, text);
-}
-
-export function denial(request: Message, { id, reason, rule, message }: Denial & { readonly id?: string }): Message {
-  const grounds = [reason, rule && `rule ${rule}`, id && `id ${id}`].filter(Boolean).join(', ');
-  return refusal(request, `Custody denied this, and nothing was run. ${message} (${grounds})`);
-}
-
-export function unknownOutcome(request: Message, action: string, cause: string): Message {
-  const advice = `Action ${action} may or may not have had its effect. Do not repeat it until a person has found out.`;
-  return refusal(request, `${cause} ${advice}`);
 }
 
 /** A committer's handler may return a whole tool result, or any other value. */
@@ -38,7 +27,7 @@ function toolResult({ id }: Message, result: JsonObject): Message {
 }
 
 /** A call that came back with a question has not done its work, so it is never recorded as `ok`. */
-export function endingOf({ result, error }: Message): ToolOutcome {
+export function outcomeOfAnswer({ result, error }: Message): ToolOutcome {
   if (error !== undefined && error !== null) return { status: 'error', result: unmarked(error) };
   if (!isObject(result)) return { status: 'unknown', result: unmarked(result ?? null) };
   const hasFailed = result.isError === true || result.resultType === 'input_required';

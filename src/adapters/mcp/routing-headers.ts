@@ -3,13 +3,13 @@
 import type { Json } from '../../model/json.js';
 import { fieldsOf, META, type Message, metaOf, paramsOf } from './messages.js';
 
-type Pair = readonly [name: string, value: Json | undefined];
+type HeaderPair = readonly [name: string, value: Json | undefined];
 
 export function routingHeaders(message: Message, inputSchemas: ReadonlyMap<unknown, Json>): Record<string, string> {
   const version = metaOf(message)[META.version];
   if (version === undefined) return {};
   const { name, uri, taskId, arguments: args } = paramsOf(message);
-  const pairs: Pair[] = [
+  const pairs: HeaderPair[] = [
     ['mcp-protocol-version', version],
     ['mcp-method', message.method],
     ['mcp-name', message.method === 'resources/read' ? uri : (name ?? taskId)],
@@ -20,7 +20,7 @@ export function routingHeaders(message: Message, inputSchemas: ReadonlyMap<unkno
 }
 
 /** The arguments that a tool's schema marks with `x-mcp-header`. */
-function mirrored(schema: Json | undefined, value: Json | undefined): Pair[] {
+function mirrored(schema: Json | undefined, value: Json | undefined): HeaderPair[] {
   const { 'x-mcp-header': header, properties } = fieldsOf(schema);
   if (typeof header === 'string') return [[`mcp-param-${header}`, value]];
   return Object.entries(fieldsOf(properties)).flatMap(([key, inner]) => mirrored(inner, fieldsOf(value)[key]));

@@ -5,10 +5,10 @@ import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import { bodyOf } from './body.js';
 import type { Proxying } from './connection.js';
-import { type Holder, holderOf } from './holder.js';
 import { HttpReply } from './http-reply.js';
 import { HttpSession } from './http-session.js';
 import { CODES, failure, fieldsOf } from './messages.js';
+import { agentOfToken, type ProxiedAgent } from './proxied-agent.js';
 import { parseWire } from './wire.js';
 
 const PATH = '/mcp';
@@ -34,7 +34,7 @@ export async function serveHttp(
   proxying: Proxying,
   listening: Listening,
 ): Promise<{ readonly url: string; close(): Promise<void> }> {
-  const endpoint = new Endpoint(proxying, [...LOOPBACK, listening.host, ...listening.hosts]);
+  const endpoint = new McpEndpoint(proxying, [...LOOPBACK, listening.host, ...listening.hosts]);
   const { server, url } = await bind(listening, (request, response) => void endpoint.handle(request, response));
   return {
     url: url + PATH,
@@ -46,7 +46,7 @@ export async function serveHttp(
   };
 }
 
-class Endpoint {
+class McpEndpoint {
   readonly #proxying: Proxying;
   readonly #hosts: readonly string[];
   /** By the token's digest and the session's id, so that a session does not exist for any other token. */
@@ -92,7 +92,7 @@ class Endpoint {
   /** `initialize` begins a session. A token's requests without one, as in protocol 2026-07-28, share a connection. */
   async #postAfresh(request: IncomingMessage, reply: HttpReply, token: string): Promise<void> {
     const shared = this.#sessions.get(keyOf(token, ''));
-    const holder = shared?.holder ?? (await holderOf(this.#proxying.custody, token));
+    const holder = shared?.holder ?? (await agentOfToken(this.#proxying.custody, token));
     const parsed = await messageIn(request);
     if (reply.closed.aborted) return;
     const id = fieldsOf(parsed).method === 'initialize' ? randomUUID() : '';
@@ -103,7 +103,7 @@ class Endpoint {
     reply.end(answer);
   }
 
-  #begin(holder: Holder, id: string): HttpSession {
+  #begin(holder: ProxiedAgent, id: string): HttpSession {
     if ([...this.#unended].filter((other) => other.holder.grant === holder.grant).length >= SESSIONS_PER_GRANT) {
       throw new CustodyError(
         'overloaded',

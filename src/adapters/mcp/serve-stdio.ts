@@ -3,9 +3,9 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
-import { Connection, type Proxying } from './connection.js';
-import type { Holder } from './holder.js';
+import { McpConnection, type Proxying } from './connection.js';
 import { CODES, failure } from './messages.js';
+import type { ProxiedAgent } from './proxied-agent.js';
 import { linesOf, parseWire, TOO_LARGE, toWire } from './wire.js';
 
 /** How long requests that are under way get to finish, once the client has closed its end. */
@@ -18,12 +18,16 @@ export interface Stdio {
 }
 
 /** Serves one client until it leaves. It throws if the connection broke first. */
-export async function serveStdio(proxying: Proxying, holder: Holder, { input, output, stop }: Stdio): Promise<void> {
+export async function serveStdio(
+  proxying: Proxying,
+  holder: ProxiedAgent,
+  { input, output, stop }: Stdio,
+): Promise<void> {
   const write = (value: Json | undefined): void => {
     if (value !== undefined) output.write(`${toWire(value)}\n`);
   };
   const unheard = new Promise<void>((resolve) => output.on('error', () => resolve()));
-  const connection = await Connection.open(proxying, holder, write);
+  const connection = await McpConnection.open(proxying, holder, write);
   const left = readRequests(input, connection, write).then(() =>
     Promise.race([connection.drain(), sleep(DRAIN_MS, undefined, { ref: false })]),
   );
@@ -37,7 +41,7 @@ export async function serveStdio(proxying: Proxying, holder: Holder, { input, ou
   }
 }
 
-async function readRequests(input: Readable, connection: Connection, write: (value?: Json) => void): Promise<void> {
+async function readRequests(input: Readable, connection: McpConnection, write: (value?: Json) => void): Promise<void> {
   for await (const line of linesOf(input)) {
     try {
       if (line === undefined) write(failure(null, CODES.invalidRequest, TOO_LARGE));

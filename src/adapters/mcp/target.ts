@@ -1,7 +1,7 @@
 import { CustodyError } from '../../model/errors.js';
 import { httpLink } from './http-link.js';
-import type { OpenLink } from './link.js';
 import { processLink } from './process-link.js';
+import type { OpenLink } from './wrapped-server.js';
 
 /** The server that the user named: by its command, or by its URL. */
 export function linkTo(command: readonly string[], upstream: string | undefined): OpenLink {

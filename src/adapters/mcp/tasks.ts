@@ -1,7 +1,7 @@
 import type { GatedCall, ToolOutcome } from '../../client/gated-call.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { fieldsOf, type Message, paramsOf } from './messages.js';
-import { endingOf } from './results.js';
+import { outcomeOfAnswer } from './results.js';
 import { unmarked } from './wire.js';
 
 /** The calls that returned a task. Each stays pending until the client is told how its task ended. */
@@ -22,7 +22,7 @@ export class Tasks {
   async observe(request: Message, answer: Message): Promise<void> {
     const { taskId } = paramsOf(request);
     const call = this.#calls.get(taskId);
-    const outcome = call && endingIn(request, answer);
+    const outcome = call && outcomeIn(request, answer);
     if (!outcome) return;
     this.#calls.delete(taskId);
     await call.report(outcome);
@@ -34,14 +34,14 @@ export class Tasks {
   }
 }
 
-function endingIn({ method }: Message, answer: Message): ToolOutcome | undefined {
+function outcomeIn({ method }: Message, answer: Message): ToolOutcome | undefined {
   // An error here may be about the fetching, such as a task that has lapsed, and not about the call.
-  if (method === 'tasks/result') return { ...endingOf(answer), ...(answer.error ? { status: 'unknown' } : {}) };
-  return method === 'tasks/get' || method === 'tasks/cancel' ? endingOfTask(fieldsOf(answer.result)) : undefined;
+  if (method === 'tasks/result') return { ...outcomeOfAnswer(answer), ...(answer.error ? { status: 'unknown' } : {}) };
+  return method === 'tasks/get' || method === 'tasks/cancel' ? outcomeOfTask(fieldsOf(answer.result)) : undefined;
 }
 
-function endingOfTask(task: JsonObject): ToolOutcome | undefined {
+function outcomeOfTask(task: JsonObject): ToolOutcome | undefined {
   if (task.status === 'failed') return { status: 'error', result: unmarked(task) };
   if (task.status === 'cancelled') return { status: 'unknown', result: unmarked(task) };
-  return task.status === 'completed' && isObject(task.result) ? endingOf({ result: task.result }) : undefined;
+  return task.status === 'completed' && isObject(task.result) ? outcomeOfAnswer({ result: task.result }) : undefined;
 }

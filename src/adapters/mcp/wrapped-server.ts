@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../model/errors.js';
 import { isObject, type Json } from '../../model/json.js';
-import type { Link, OpenLink } from './link.js';
 import {
   CANCELLED,
   isId,
@@ -11,31 +10,46 @@ import {
   notification,
   PROGRESS,
   paramsOf,
-  type Send,
+  type SendMessage,
   withMeta,
   withParams,
 } from './messages.js';
 import { parseWire } from './wire.js';
 
+/** A way to the wrapped server: a child process, or streamable HTTP. */
+export interface ServerLink {
+  /** It rejects if a request may have arrived and its answer never will. `signal` says that none is wanted now. */
+  send(message: Message, signal?: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface LinkEvents {
+  /** `about` is the id of the request on whose stream it came, where the transport has such streams. */
+  onText(text: string, about?: Json): void;
+  onGone(reason: string): void;
+}
+
+export type OpenLink = (events: LinkEvents) => Promise<ServerLink>;
+
 /** The client's side of one request. */
-export interface Asker {
+export interface Requester {
   /** Takes what is said about the request before its answer. */
-  readonly send: Send;
+  readonly send: SendMessage;
   /** Aborts when the client gives up. Its reason is the client's own cancellation, if it sent one. */
   readonly signal: AbortSignal;
 }
 
 export interface ServerEvents {
   /** Takes a request or notification that belongs to no request of the client's. */
-  readonly onMessage: Send;
+  readonly onMessage: SendMessage;
   readonly onGone: (reason: string) => void;
   readonly warn: (message: string) => void;
 }
 
-interface Waiting {
+interface OpenRequest {
   readonly request: Message;
-  readonly send: Send;
-  readonly resolve: Send;
+  readonly send: SendMessage;
+  readonly resolve: SendMessage;
   readonly reject: (error: Error) => void;
 }
 
@@ -46,11 +60,11 @@ interface Waiting {
 export class WrappedServer {
   readonly #events: ServerEvents;
   /** Keyed by text, since some servers do not tell 1 from "1". */
-  readonly #byId = new Map<string, Waiting>();
-  readonly #byProgressToken = new Map<string, Waiting>();
+  readonly #byId = new Map<string, OpenRequest>();
+  readonly #byProgressToken = new Map<string, OpenRequest>();
   /** Ids that were given up on. Their answers may yet come. */
   readonly #abandoned = new Set<string>();
-  #link!: Link;
+  #link!: ServerLink;
   #gone: string | undefined;
 
   private constructor(events: ServerEvents) {
@@ -67,7 +81,7 @@ export class WrappedServer {
   }
 
   /** It rejects if no answer will come, in which case nobody knows what the server did. */
-  async ask(request: Message, { send, signal }: Asker): Promise<Message> {
+  async ask(request: Message, { send, signal }: Requester): Promise<Message> {
     signal.throwIfAborted();
     if (this.#gone !== undefined) throw new Error(this.#gone);
     const { progressToken } = metaOf(request);
@@ -145,7 +159,7 @@ function unused(wanted: Json | undefined, ...taken: readonly { has(key: string):
   return isId(wanted) && !taken.some((keys) => keys.has(String(wanted))) ? wanted : randomUUID();
 }
 
-function lookUp(waiting: ReadonlyMap<string, Waiting>, key: Json | undefined): Waiting | undefined {
+function lookUp(waiting: ReadonlyMap<string, OpenRequest>, key: Json | undefined): OpenRequest | undefined {
   return isId(key) ? waiting.get(String(key)) : undefined;
 }
 

@@ -1,13 +1,13 @@
 import type { Client } from '../../client/custody.js';
 import type { Scope } from '../../client/scope.js';
-import { lastingId, noContext, placeOf } from '../framework/place.js';
+import { noContext, scopeOf, stableId } from '../framework/scopes.js';
 import type { Agent } from './host.js';
 
-/** By the place in which the runner was started: the place of each agent that has been handed to since. */
+/** For the scope in which a runner was started: by name, the scope of each agent that it has handed off to. */
 const receivers = new WeakMap<Scope, Map<string, Scope>>();
 const senders = new WeakMap<Scope, Scope>();
 
-/** Finds each agent's place. The runner does all their work in one asynchronous context, which is the first agent's. */
+/** Finds each agent's scope. The runner does all their work in one asynchronous context, which is the first agent's. */
 export class Crew {
   readonly #client: Client;
   readonly #first: Agent;
@@ -17,15 +17,15 @@ export class Crew {
     this.#first = first;
   }
 
-  async placeOf({ name }: Agent): Promise<Scope> {
-    const start = placeOf(this.#client);
+  async scopeOf({ name }: Agent): Promise<Scope> {
+    const start = scopeOf(this.#client);
     if (name === start.agent) return start;
     return receivers.get(start)?.get(name) ?? this.#retrace(start, name);
   }
 
-  /** An agent that is handed back to takes up its own place again. Any other gets a grant narrowed from the sender's. */
+  /** An agent that is handed back to takes up its earlier scope again. Any other gets a grant narrowed from the sender's. */
   async handOff(sender: Scope, agent: string, content: unknown): Promise<void> {
-    const start = placeOf(this.#client);
+    const start = scopeOf(this.#client);
     const known = receivers.get(start)?.get(agent);
     let held: Scope | undefined = known && senders.get(known) === sender ? known : sender;
     while (held && held.agent !== agent) held = senders.get(held);
@@ -41,9 +41,9 @@ export class Crew {
         `"${name}" was started as "${start.agent}", and no single chain of handoffs joins them. Open or join the run as "${name}", or delegate to it.`,
       );
     }
-    let place = start;
-    for (const agent of route) place = remember(start, await succeed(place, agent.name, undefined));
-    return place;
+    let scope = start;
+    for (const agent of route) scope = remember(start, await succeed(scope, agent.name, undefined));
+    return scope;
   }
 }
 
@@ -52,7 +52,7 @@ export function receiversOf({ handoffs }: Agent): Agent[] {
 }
 
 async function succeed(sender: Scope, agent: string, content: unknown): Promise<Scope> {
-  const handoff = { agent, content, id: lastingId(sender, 'handoff', agent) };
+  const handoff = { agent, content, id: stableId(sender, 'handoff', agent) };
   const receiver = await sender.successor(handoff);
   senders.set(receiver, sender);
   return receiver;

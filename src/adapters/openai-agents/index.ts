@@ -1,5 +1,5 @@
 import type { Custody } from '../../client/custody.js';
-import { clientOf } from '../framework/place.js';
+import { clientOf } from '../framework/scopes.js';
 import { type GovernOptions, ToolGate } from '../framework/tool-gate.js';
 import { Crew, receiversOf } from './crew.js';
 import type { Agent, Handoff, ModelProvider } from './host.js';
@@ -20,7 +20,7 @@ export function govern<Given extends Agent>(custody: Custody, agent: Given, opti
 
   function enlist(member: Agent): Agent {
     if (governed.has(member)) return member;
-    const gate = new ToolGate(client, options, () => crew.placeOf(member));
+    const gate = new ToolGate(client, options, () => crew.scopeOf(member));
     const { getAllTools, getEnabledHandoffs, clone } = Object.getPrototypeOf(member) as Agent;
     const gated = gating(gate);
     member.model = recording(gate, member, options.modelProvider);
@@ -37,7 +37,7 @@ export function govern<Given extends Agent>(custody: Custody, agent: Given, opti
   function passing(sender: Agent, handoff: Handoff): Handoff {
     return handoff.clone({
       async onInvokeHandoff(context: unknown, input: string) {
-        await crew.handOff(await crew.placeOf(sender), handoff.agent.name, input);
+        await crew.handOff(await crew.scopeOf(sender), handoff.agent.name, input);
         return enlist(await handoff.onInvokeHandoff(context, input));
       },
     });

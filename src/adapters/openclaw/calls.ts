@@ -1,6 +1,6 @@
 import { unlessDenied } from '../../client/denied-error.js';
 import type { GatedCall } from '../../client/gated-call.js';
-import type { Session } from '../../client/scope.js';
+import type { ClientSession } from '../../client/scope.js';
 import type { FinalAnswer } from '../../client/waiting.js';
 import { objectIn } from '../../ingest/openclaw/fields.js';
 import { sourceOf } from '../../ingest/openclaw/keys.js';
@@ -9,14 +9,14 @@ import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { canonicalJson, exactJson, type Json, type JsonObject, nearestJson } from '../../model/json.js';
 import { proposeHostedAction, reportChangedArguments, withdrawAction } from '../../operations/hosted.js';
+import type { GatewayState } from './authority.js';
 import type { CallEvent } from './host.js';
-import type { Records } from './seating.js';
-import type { Turn } from './turn.js';
+import type { LiveTurn } from './turn.js';
 
 /** It only finds a deferred tool and calls it, and that call comes through the hook too. */
 const WRAPPER = 'tool_call';
 
-interface Call {
+interface HookedCall {
   /** The action's id, and the call's in the transcript. */
   readonly id: Id;
   readonly sourceId: string;
@@ -27,17 +27,17 @@ interface Call {
 }
 
 /** Gates the tool calls of one turn, and reports how they end. */
-export class Calls {
-  readonly #turn: Turn;
-  readonly #session: Session;
-  readonly #records: Records;
+export class TurnCalls {
+  readonly #turn: LiveTurn;
+  readonly #session: ClientSession;
+  readonly #gateway: GatewayState;
   /** By OpenClaw's id, oldest first: calls that run together may share one. */
-  readonly #open = new Map<string, Call[]>();
+  readonly #open = new Map<string, HookedCall[]>();
 
-  constructor(turn: Turn, session: Session, records: Records) {
+  constructor(turn: LiveTurn, session: ClientSession, gateway: GatewayState) {
     this.#turn = turn;
     this.#session = session;
-    this.#records = records;
+    this.#gateway = gateway;
   }
 
   /** It returns only if the call may run. Once `signal` has aborted, the host has been told no. */
@@ -48,7 +48,7 @@ export class Calls {
     if (call.isEmptyWrapper) return;
     const args = exactJson(params, 'arguments');
     const { party } = this.#turn;
-    const { scope } = party.place;
+    const { scope } = party.grant;
     const source = sourceOf({ agent: scope.agent, key: party.session }, call.sourceId);
     const proposal = { id: call.id, tool: toolName, arguments: args, causes: await this.#turn.causes(), source };
     const gated = scope.gatedCall(call.id, () => scope.send(proposeHostedAction, proposal));
@@ -58,10 +58,10 @@ export class Calls {
       throw new CustodyError('conflict', `The committer ran it instead, and it ended as "${answer.status}": ${result}`);
     }
     call.admitted = { gated, judged: args };
-    const { spawns, messages } = this.#records;
-    if (toolName === 'sessions_spawn') call.onEnd = spawns.begin({ from: party.place.route, action: call.id }, args);
+    const { spawns, messages } = this.#gateway;
+    if (toolName === 'sessions_spawn') call.onEnd = spawns.begin({ from: party.grant.route, action: call.id }, args);
     if (toolName === 'sessions_send')
-      call.onEnd = messages.send(call.id, { session: party.session, place: party.place }, args);
+      call.onEnd = messages.send(call.id, { session: party.session, grant: party.grant }, args);
   }
 
   async finish({ params, toolCallId = '', result, error }: CallEvent): Promise<void> {
@@ -71,7 +71,7 @@ export class Calls {
       id: action,
       admitted: { gated, judged },
     } = call;
-    const { scope } = this.#turn.party.place;
+    const { scope } = this.#turn.party.grant;
     const given = objectIn(result);
     const ended = statusOf({ details: given.details, isError: given.isError === true || error !== undefined });
     const outcome = {
@@ -105,14 +105,14 @@ export class Calls {
       return (await gated.wait(answer, signal)) as FinalAnswer;
     } catch (error) {
       await this.#turn.record(`The withdrawal of action ${gated.id}`, () =>
-        this.#session.transport.call(withdrawAction, { action: gated.id }, this.#turn.party.place.scope.token),
+        this.#session.transport.call(withdrawAction, { action: gated.id }, this.#turn.party.grant.scope.token),
       );
       throw error;
     }
   }
 
   /** The call inside a wrapper takes the wrapper's ids, which are all that the model and the transcript know it by. */
-  #identify(callId: string): Call {
+  #identify(callId: string): HookedCall {
     const wrapper = [...this.#open.values()]
       .flat()
       .find(({ isEmptyWrapper, sourceId }) => isEmptyWrapper && callId.startsWith(nestedPrefix(sourceId)));
@@ -122,7 +122,7 @@ export class Calls {
     return call;
   }
 
-  #close(callId: string): Call | undefined {
+  #close(callId: string): HookedCall | undefined {
     const [call, ...later] = this.#open.get(callId) ?? [];
     if (later.length > 0) this.#open.set(callId, later);
     else this.#open.delete(callId);

@@ -2,38 +2,36 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { LRUCache } from 'lru-cache';
 import { BeliefPoll } from '../../client/belief-poll.js';
 import { overHttp } from '../../client/http.js';
-import type { Session } from '../../client/scope.js';
+import type { ClientSession } from '../../client/scope.js';
 import { objectIn } from '../../ingest/openclaw/fields.js';
 import { CustodyError } from '../../model/errors.js';
-import { Calls } from './calls.js';
+import { authorityOf, type GatewayState } from './authority.js';
+import { TurnCalls } from './calls.js';
+import { Grants } from './grants.js';
 import type { CallEvent, TurnContext, TurnEnd, TurnEvent } from './host.js';
 import { Messages } from './messages.js';
-import { Places } from './places.js';
-import { PluginFolder } from './plugin-folder.js';
-import { type Records, seatOf } from './seating.js';
-import { PLUGIN_ID, type Settings } from './settings.js';
-import { Spawns } from './spawns.js';
-import { Turn } from './turn.js';
+import { PLUGIN_ID, type PluginSettings } from './settings.js';
+import { idsIn, Spawns } from './spawns.js';
+import { LiveTurn } from './turn.js';
 
 /** A turn is kept after its end, since OpenClaw may start it again. */
 const REMEMBERED_TURNS = 2000;
 
 /** Follows the turns of one gateway. Where a method that gates throws, the answer is no. */
 export class Governor {
-  readonly #session: Session;
-  readonly #records: Records;
-  readonly #byRun = new LRUCache<string, { turn: Turn; calls: Calls }>({ max: REMEMBERED_TURNS });
+  readonly #session: ClientSession;
+  readonly #gateway: GatewayState;
+  readonly #byRun = new LRUCache<string, { turn: LiveTurn; calls: TurnCalls }>({ max: REMEMBERED_TURNS });
   /** OpenClaw runs one turn of a session at a time. */
-  readonly #bySession = new LRUCache<string, Turn>({ max: REMEMBERED_TURNS });
+  readonly #bySession = new LRUCache<string, LiveTurn>({ max: REMEMBERED_TURNS });
 
-  constructor(settings: Settings, stateFolder: string, warn: (message: string) => void) {
+  constructor(settings: PluginSettings, stateFolder: string, warn: (message: string) => void) {
     // `Client` would bring the embedded ledger into the gateway's process.
     const transport = overHttp({ url: settings.url });
     this.#session = { transport, current: new AsyncLocalStorage(), warn, poll: new BeliefPoll({}, warn) };
-    const folder = new PluginFolder(stateFolder);
-    folder.dropOldSpawns();
-    const places = new Places(this.#session, settings);
-    this.#records = { ids: folder.ids, places, spawns: new Spawns(folder), messages: new Messages() };
+    const ids = idsIn(stateFolder);
+    const grants = new Grants(this.#session, settings);
+    this.#gateway = { ids, grants, spawns: new Spawns(stateFolder, ids), messages: new Messages() };
   }
 
   async beginTurn(event: TurnEvent, context: TurnContext): Promise<void> {
@@ -48,9 +46,15 @@ export class Governor {
       throw new CustodyError('conflict', `The run id ${runId} belongs to another session. Send the message again.`);
     }
     if (!turn) {
-      const seat = await seatOf(this.#records, { ...context, runId, agentId, sessionKey, prompt: event.prompt });
-      turn = new Turn(runId, seat, this.#records.ids, this.#session);
-      this.#byRun.set(runId, { turn, calls: new Calls(turn, this.#session, this.#records) });
+      const authority = await authorityOf(this.#gateway, {
+        ...context,
+        runId,
+        agentId,
+        sessionKey,
+        prompt: event.prompt,
+      });
+      turn = new LiveTurn(runId, authority, this.#gateway.ids, this.#session);
+      this.#byRun.set(runId, { turn, calls: new TurnCalls(turn, this.#session, this.#gateway) });
     }
     turn.start(event);
     this.#bySession.set(sessionKey, turn);

@@ -2,18 +2,18 @@ import { LRUCache } from 'lru-cache';
 import { objectIn, textIn } from '../../ingest/openclaw/fields.js';
 import type { Id } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
-import type { Place } from './places.js';
+import type { HeldGrant } from './grants.js';
 
 /** One of the two sessions in an exchange of messages. */
 export interface Party {
   readonly session: string;
-  readonly place: Place;
+  readonly grant: HeldGrant;
   /** Its last reply, which OpenClaw may carry to the other. */
   said?: string;
 }
 
 /** An admitted `sessions_send` whose receiver has not started. */
-export interface Letter {
+export interface SentMessage {
   readonly action: Id;
   readonly from: Party;
   readonly text: string;
@@ -22,7 +22,7 @@ export interface Letter {
 }
 
 /** A turn that another session's words started. */
-export interface Arrival {
+export interface IncomingTurn {
   readonly runId: string;
   readonly to: string;
   readonly from: string;
@@ -31,41 +31,41 @@ export interface Arrival {
 
 const REMEMBERED = 1000;
 
-/** Tells on whose word a message between agents arrives. OpenClaw names the sender's session, and not its turn. */
+/** Matches a message between agents with the call that sent it. OpenClaw names the sender's session, and not its turn. */
 export class Messages {
-  readonly #letters = new LRUCache<Id, Letter>({ max: REMEMBERED });
+  readonly #undelivered = new LRUCache<Id, SentMessage>({ max: REMEMBERED });
   readonly #exchanges = new LRUCache<Id, readonly [Party, Party]>({ max: REMEMBERED });
 
   /** What it gives must be called with the details of the result, or with none. */
   send(action: Id, from: Party, params: unknown): (details: JsonObject) => void {
-    const letter: Letter = { action, from, text: textIn(objectIn(params).message) ?? '' };
-    this.#letters.set(action, letter);
+    const sent: SentMessage = { action, from, text: textIn(objectIn(params).message) ?? '' };
+    this.#undelivered.set(action, sent);
     return (details) => {
-      letter.runId = textIn(details.runId);
-      if (!letter.runId) this.#letters.delete(action);
+      sent.runId = textIn(details.runId);
+      if (!sent.runId) this.#undelivered.delete(action);
     };
   }
 
-  /** Until the call has returned, only its sender and its text tell a letter from the others. */
-  take({ runId, from, prompt }: Arrival): Letter | undefined {
-    const letters = [...this.#letters.rvalues()] as Letter[];
-    const alike = letters
-      .filter((letter) => !letter.runId && standsFor(from, letter.from.session) && holds(prompt, letter.text))
+  /** Until the call has returned, only its sender and its text tell a message from the others. */
+  take({ runId, from, prompt }: IncomingTurn): SentMessage | undefined {
+    const undelivered = [...this.#undelivered.rvalues()] as SentMessage[];
+    const alike = undelivered
+      .filter((sent) => !sent.runId && standsFor(from, sent.from.session) && holds(prompt, sent.text))
       .sort((one, other) => other.text.length - one.text.length);
-    const letter = letters.find((one) => one.runId === runId) ?? alike[0];
-    if (letter) this.#letters.delete(letter.action);
-    return letter;
+    const sent = undelivered.find((one) => one.runId === runId) ?? alike[0];
+    if (sent) this.#undelivered.delete(sent.action);
+    return sent;
   }
 
-  /** Gives the receiver's side of the exchange that a letter starts. */
-  deliver({ action, from }: Letter, arrival: Arrival, place: Place): Party {
-    const receiver = { session: arrival.to, place };
+  /** Gives the receiver's side of the exchange that a message starts. */
+  deliver({ action, from }: SentMessage, arrival: IncomingTurn, grant: HeldGrant): Party {
+    const receiver = { session: arrival.to, grant };
     this.#exchanges.set(action, [{ ...from, session: arrival.from }, receiver]);
     return receiver;
   }
 
   /** The exchange that a turn carries on: the one whose reply it brings, or else the latest between its sessions. */
-  exchangeOf({ to, from, prompt }: Arrival): { own: Party; other: Party; reply?: string } | undefined {
+  exchangeOf({ to, from, prompt }: IncomingTurn): { own: Party; other: Party; reply?: string } | undefined {
     const between = [...this.#exchanges.values()]
       .flatMap(([one, other]) => [
         { own: one, other },

@@ -18,9 +18,9 @@ const schema = z.strictObject({
   people: z.record(z.string(), tokens).default({}),
 });
 
-export type Settings = z.output<typeof schema>;
+export type PluginSettings = z.output<typeof schema>;
 
-export function settingsIn(pluginConfig: unknown): Settings {
+export function settingsIn(pluginConfig: unknown): PluginSettings {
   const parsed = schema.safeParse(pluginConfig ?? {});
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map(({ path, message }) => `${['config', ...path].join('.')}: ${message}`);
@@ -30,7 +30,7 @@ export function settingsIn(pluginConfig: unknown): Settings {
   );
 }
 
-export function tokenFor({ tokens, people }: Settings, agent: string, sender: string | undefined): string {
+export function tokenFor({ tokens, people }: PluginSettings, agent: string, sender: string | undefined): string {
   const token = own(own(people, sender) ?? {}, agent) ?? own(tokens, agent);
   if (token) return token;
   throw new CustodyError(

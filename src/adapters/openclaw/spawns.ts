@@ -1,18 +1,46 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { objectIn, textIn } from '../../ingest/openclaw/fields.js';
+import { objectIn, parseOrNothing, textIn } from '../../ingest/openclaw/fields.js';
+import { FirstHandIds, PLUGIN_FOLDER, SECRET_FILE } from '../../ingest/openclaw/first-hand.js';
+import { writeSecretFile } from '../../ledger/secret-file.js';
+import type { Id } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
-import type { PluginFolder, Spawn } from './plugin-folder.js';
+import type { GrantRoute } from './grants.js';
 
-type Recent = Spawn & { readonly task?: string };
+/** A sub-agent, by the grant under which it was spawned and the call that did it. */
+export interface Spawn {
+  readonly from: GrantRoute;
+  readonly action: Id;
+  /** Known only to the process that saw the call. */
+  readonly task?: string;
+}
 
-/** Which call started which sub-agent. */
+const SPAWN_LIFE_MS = 30 * 24 * 3_600_000;
+
+/** The plugin's ids come from a secret in OpenClaw's state folder, which an import of the transcripts reads too. */
+export function idsIn(stateFolder: string): FirstHandIds {
+  const secret = join(stateFolder, PLUGIN_FOLDER, SECRET_FILE);
+  if (!existsSync(secret)) writeSecretFile(secret, randomBytes(32).toString('base64url'));
+  return new FirstHandIds(readFileSync(secret, 'utf8'));
+}
+
+/** Which call started which sub-agent. It is kept in files, with no token and no content, to outlast the gateway. */
 export class Spawns {
-  readonly #folder: PluginFolder;
+  readonly #folder: string;
+  readonly #ids: FirstHandIds;
   readonly #underWay = new Set<Promise<void>>();
-  readonly #recent = new LRUCache<string, Recent>({ max: 1000 });
+  readonly #recent = new LRUCache<string, Spawn>({ max: 1000 });
 
-  constructor(folder: PluginFolder) {
-    this.#folder = folder;
+  constructor(stateFolder: string, ids: FirstHandIds) {
+    this.#folder = join(stateFolder, PLUGIN_FOLDER, 'spawns');
+    this.#ids = ids;
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(this.#folder)) {
+      const file = join(this.#folder, name);
+      if (Date.now() - statSync(file).mtimeMs > SPAWN_LIFE_MS) rmSync(file);
+    }
   }
 
   /** For an admitted `sessions_spawn`. What it gives must be called with the details of the result, or with none. */
@@ -27,7 +55,9 @@ export class Spawns {
       if (child) this.#recent.set(child, { ...spawn, task: textIn(objectIn(params).task) });
       this.#underWay.delete(ended);
       end();
-      for (const name of [child, runId]) if (child && name) this.#folder.keepSpawn(name, spawn);
+      for (const name of [child, runId]) {
+        if (child && name) writeFileSync(this.#fileOf(name), JSON.stringify(spawn), { mode: 0o600, flush: true });
+      }
     };
   }
 
@@ -35,10 +65,10 @@ export class Spawns {
    * A child may start before the call that spawned it has returned its key, and not every child's key marks it as one.
    * So no session is taken for a person's while a spawn is under way.
    */
-  async of(sessionKey: string): Promise<Recent | undefined> {
+  async of(sessionKey: string): Promise<Spawn | undefined> {
     const earlier = [...this.#underWay];
     for (;;) {
-      const spawn = this.#recent.get(sessionKey) ?? this.#folder.spawnOf(sessionKey);
+      const spawn = this.#recent.get(sessionKey) ?? this.#stored(sessionKey);
       if (spawn) return spawn;
       const waiting = earlier.filter((ended) => this.#underWay.has(ended));
       if (waiting.length === 0) return undefined;
@@ -50,7 +80,17 @@ export class Spawns {
   reportedIn(runId: string): Spawn | undefined {
     return runId
       .split(/[:,]/)
-      .flatMap((part) => this.#folder.spawnOf(part) ?? [])
+      .flatMap((part) => this.#stored(part) ?? [])
       .at(-1);
+  }
+
+  #stored(name: string): Spawn | undefined {
+    const file = this.#fileOf(name);
+    return existsSync(file) ? (parseOrNothing(readFileSync(file, 'utf8')) as Spawn | undefined) : undefined;
+  }
+
+  /** `name` is the sub-agent's session key, or the id of its run. */
+  #fileOf(name: string): string {
+    return join(this.#folder, `${this.#ids.delegation(name)}.json`);
   }
 }

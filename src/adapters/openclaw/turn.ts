@@ -1,4 +1,4 @@
-import type { Session } from '../../client/scope.js';
+import type { ClientSession } from '../../client/scope.js';
 import { answerIn } from '../../ingest/openclaw/answers.js';
 import { numberIn } from '../../ingest/openclaw/fields.js';
 import type { FirstHandIds } from '../../ingest/openclaw/first-hand.js';
@@ -9,35 +9,35 @@ import { decide, endRun, reply } from '../../operations/runs.js';
 import type { TurnEnd, TurnEvent } from './host.js';
 import type { Party } from './messages.js';
 
-/** Where a turn stands, and why. */
-export interface Seat {
+/** Under whose grant a turn runs, and which entries caused it. */
+export interface TurnAuthority {
   readonly party: Party;
   readonly causes?: readonly Id[];
   readonly opensRun?: boolean;
 }
 
 /** What one agent does in answer to one prompt. */
-export class Turn {
+export class LiveTurn {
   readonly runId: string;
   readonly nextCall: (callId: string) => Id;
   readonly #ids: FirstHandIds;
-  readonly #session: Session;
-  readonly #seat: Seat;
+  readonly #session: ClientSession;
+  readonly #authority: TurnAuthority;
   #started = 0;
   #prompt: unknown;
   #decision: Id | undefined;
   #recording: Promise<void> = Promise.resolve();
 
-  constructor(runId: string, seat: Seat, ids: FirstHandIds, session: Session) {
+  constructor(runId: string, authority: TurnAuthority, ids: FirstHandIds, session: ClientSession) {
     this.runId = runId;
     this.nextCall = ids.calls(runId);
-    this.#seat = seat;
+    this.#authority = authority;
     this.#ids = ids;
     this.#session = session;
   }
 
   get party(): Party {
-    return this.#seat.party;
+    return this.#authority.party;
   }
 
   /** OpenClaw starts a turn again when it tries another model. */
@@ -65,8 +65,8 @@ export class Turn {
   hear(message: JsonObject): void {
     const [answer, at] = [message.role === 'assistant' && answerIn(message), numberIn(message.timestamp)];
     if (!answer || (at ?? this.#started) < this.#started) return;
-    const { party, causes } = this.#seat;
-    const { scope } = party.place;
+    const { party, causes } = this.#authority;
+    const { scope } = party.grant;
     const [id, prompt] = [this.#ids.answer('decision', this.runId, at), this.#prompt];
     this.#prompt = undefined;
     this.record('A model call', async () => {
@@ -81,8 +81,8 @@ export class Turn {
   }
 
   end({ success, error }: TurnEnd): Promise<void> {
-    const { scope } = this.party.place;
-    if (!this.#seat.opensRun) return this.#recording;
+    const { scope } = this.party.grant;
+    if (!this.#authority.opensRun) return this.#recording;
     return this.record('The end of a run', () =>
       this.#session.transport.call(endRun, { run: scope.id, status: success ? 'ok' : 'error', error }, scope.token),
     );

@@ -3,10 +3,7 @@ import { portOf } from '../../client/workflow-port.js';
 import { openWorkflow, type ResumeOptions, requireRunOf, type WorkflowOptions } from '../../client/workflows.js';
 import { LEASE_MS } from '../../workflow/driver/carry-out.js';
 import type { Workflow, WorkflowResult } from '../../workflow/workflow.js';
-import { attend } from './attend.js';
-import { type TemporalOptions, wake } from './execution.js';
-
-export type { TemporalOptions };
+import { attend, type TemporalOptions, wake } from './execution.js';
 
 type Unattended<Options> = Omit<Options, 'wait' | 'onWaiting' | 'signal'>;
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Proxying } from '../../adapters/mcp/connection.js';
-import { type Holder, holderOf } from '../../adapters/mcp/holder.js';
+import { agentOfToken, type ProxiedAgent } from '../../adapters/mcp/proxied-agent.js';
 import { serveHttp } from '../../adapters/mcp/serve-http.js';
 import { serveStdio } from '../../adapters/mcp/serve-stdio.js';
 import { linkTo } from '../../adapters/mcp/target.js';
@@ -68,9 +68,9 @@ function requireToken(): string {
   throw new CustodyError('unauthenticated', message);
 }
 
-async function holderIn(custody: Client, token: string): Promise<Holder> {
+async function holderIn(custody: Client, token: string): Promise<ProxiedAgent> {
   try {
-    return await holderOf(custody, token);
+    return await agentOfToken(custody, token);
   } catch (error) {
     if (!(error instanceof CustodyError) || error.code !== 'unauthenticated') throw error;
     throw new CustodyError(error.code, `CUSTODY_TOKEN was refused. ${error.message}`, { cause: error });

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../model/errors.js';
 import { exactJson, type JsonObject } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
+import { withTimeout } from '../../model/timeout.js';
 import type { Review } from '../host/auditing.js';
 import { conform } from '../worker.js';
 import { type FinishedStep, type Workflow, workerNamed } from '../workflow.js';
@@ -36,17 +36,10 @@ export async function review(workflow: Workflow, finished: FinishedStep): Promis
 }
 
 async function faultOf(code: () => unknown): Promise<string | undefined> {
-  const done = new AbortController();
-  const late = async (): Promise<never> => {
-    await sleep(limits.checkMs, undefined, { signal: done.signal });
-    throw new Error(`it gave no answer in ${limits.checkMs / 1000} seconds.`);
-  };
   try {
-    const answer = await Promise.race([code(), late()]);
+    const answer = await withTimeout(limits.checkMs, `it gave no answer in ${limits.checkMs / 1000} seconds.`, code);
     return answer === true ? undefined : `failed${typeof answer === 'string' ? `: ${answer}` : '.'}`;
   } catch (error) {
     return `could not be run: ${messageOf(error)}`;
-  } finally {
-    done.abort();
   }
 }

@@ -4,21 +4,21 @@ import { isSubagent } from '../../ingest/openclaw/keys.js';
 import { senderOf } from '../../ingest/openclaw/sender.js';
 import { CustodyError } from '../../model/errors.js';
 import { handOff } from '../../operations/runs.js';
+import type { Grants } from './grants.js';
 import type { TurnContext } from './host.js';
 import type { Messages } from './messages.js';
-import type { Places } from './places.js';
-import type { Spawn } from './plugin-folder.js';
-import type { Spawns } from './spawns.js';
-import type { Seat } from './turn.js';
+import type { Spawn, Spawns } from './spawns.js';
+import type { TurnAuthority } from './turn.js';
 
-export interface Records {
+/** What the plugin remembers across all the turns of one gateway. */
+export interface GatewayState {
   readonly ids: FirstHandIds;
-  readonly places: Places;
+  readonly grants: Grants;
   readonly spawns: Spawns;
   readonly messages: Messages;
 }
 
-export interface Starting extends TurnContext {
+export interface StartingTurn extends TurnContext {
   readonly runId: string;
   readonly agentId: string;
   readonly sessionKey: string;
@@ -29,60 +29,73 @@ export interface Starting extends TurnContext {
  * Finds on whose authority a turn runs. One that an agent caused never gets a standing grant, even if its cause cannot
  * be found: that would let a narrowed or revoked agent act through another.
  */
-export async function seatOf(records: Records, turn: Starting): Promise<Seat> {
+export async function authorityOf(gateway: GatewayState, turn: StartingTurn): Promise<TurnAuthority> {
   const { runId, sessionKey, inputProvenance } = turn;
-  const { spawns } = records;
-  if (runId.startsWith('announce:')) return reportSeat(records, turn, spawns.reportedIn(runId) ?? untraced());
+  const { spawns } = gateway;
+  if (runId.startsWith('announce:')) return authorityOfReport(gateway, turn, spawns.reportedIn(runId) ?? untraced());
   const isRouted = inputProvenance?.kind === 'inter_session';
   const from = isRouted ? inputProvenance.sourceSessionKey : undefined;
-  const addressed = from === undefined ? undefined : await messageSeat(records, turn, from);
+  const addressed = from === undefined ? undefined : await authorityOfMessage(gateway, turn, from);
   if (addressed) return addressed;
   const spawn = await spawns.of(sessionKey);
-  if (spawn) return childSeat(records, turn, spawn, spawn.task);
-  return isRouted || isSubagent(sessionKey) ? untraced() : triggerSeat(records, turn);
+  if (spawn) return authorityOfChild(gateway, turn, spawn, spawn.task);
+  return isRouted || isSubagent(sessionKey) ? untraced() : authorityOfTrigger(gateway, turn);
 }
 
 /** The parent takes a child's result up where it spawned the child, whoever has written to its session since. */
-async function reportSeat({ places }: Records, { sessionKey }: Starting, { from, action }: Spawn): Promise<Seat> {
-  return { party: { session: sessionKey, place: await places.resume(from) }, causes: [action] };
+async function authorityOfReport(
+  { grants }: GatewayState,
+  { sessionKey }: StartingTurn,
+  { from, action }: Spawn,
+): Promise<TurnAuthority> {
+  return { party: { session: sessionKey, grant: await grants.resume(from) }, causes: [action] };
 }
 
-async function childSeat({ ids, places }: Records, turn: Starting, spawn: Spawn, task = turn.prompt): Promise<Seat> {
+async function authorityOfChild(
+  { ids, grants }: GatewayState,
+  turn: StartingTurn,
+  spawn: Spawn,
+  task = turn.prompt,
+): Promise<TurnAuthority> {
   const pass = { kind: 'delegation', id: ids.delegation(turn.sessionKey), agent: turn.agentId } as const;
-  const place = await places.pass(await places.resume(spawn.from), pass, { content: task, causes: [spawn.action] });
-  return { party: { session: turn.sessionKey, place } };
+  const grant = await grants.pass(await grants.resume(spawn.from), pass, { content: task, causes: [spawn.action] });
+  return { party: { session: turn.sessionKey, grant } };
 }
 
-async function messageSeat(records: Records, turn: Starting, from: string): Promise<Seat | undefined> {
-  const { ids, places, messages } = records;
+async function authorityOfMessage(
+  gateway: GatewayState,
+  turn: StartingTurn,
+  from: string,
+): Promise<TurnAuthority | undefined> {
+  const { ids, grants, messages } = gateway;
   const { runId, sessionKey, agentId: agent, prompt } = turn;
   const [id, arrival] = [ids.handoff(runId), { runId, to: sessionKey, from, prompt }];
-  const letter = messages.take(arrival);
-  if (letter) {
-    const passed = { content: letter.text, causes: [letter.action] };
-    const place = await places.pass(letter.from.place, { kind: 'handoff', id, agent }, passed);
-    return { party: messages.deliver(letter, arrival, place) };
+  const sent = messages.take(arrival);
+  if (sent) {
+    const passed = { content: sent.text, causes: [sent.action] };
+    const grant = await grants.pass(sent.from.grant, { kind: 'handoff', id, agent }, passed);
+    return { party: messages.deliver(sent, arrival, grant) };
   }
   // An answer brings no new authority: each side carries on with what it had.
   const { own, other, reply } = messages.exchangeOf(arrival) ?? {};
   if (!own || !other || reply === undefined) return own && { party: own };
-  unlessDenied(await other.place.scope.send(handOff, { id, agent, content: reply }));
+  unlessDenied(await other.grant.scope.send(handOff, { id, agent, content: reply }));
   return { party: own, causes: [id] };
 }
 
-async function triggerSeat({ ids, places }: Records, turn: Starting): Promise<Seat> {
+async function authorityOfTrigger({ ids, grants }: GatewayState, turn: StartingTurn): Promise<TurnAuthority> {
   const { runId, agentId, sessionKey, prompt, trigger = 'user', channel, trace } = turn;
   const start = { run: ids.trigger(runId), agent: agentId, sender: senderIn(turn) };
-  const place = await places.open(
+  const grant = await grants.open(
     start,
     { channel: trigger === 'user' ? channel : trigger, content: prompt },
     trace?.traceId,
   );
-  return { party: { session: sessionKey, place }, opensRun: true };
+  return { party: { session: sessionKey, grant }, opensRun: true };
 }
 
 /** Spelled as an import spells the person. */
-function senderIn({ jobId, senderId, channel }: Starting): string | undefined {
+function senderIn({ jobId, senderId, channel }: StartingTurn): string | undefined {
   if (jobId) return `cron:${jobId}`;
   return senderId && senderOf({ __openclaw: { senderId, transport: { channel } } }).person;
 }

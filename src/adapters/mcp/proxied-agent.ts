@@ -7,7 +7,7 @@ import { META, type Message, metaOf, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
 
 /** The agent for which the proxy acts. `run` and `parent` are there if its grant is bound to a run. */
-export interface Holder {
+export interface ProxiedAgent {
   readonly token: string;
   readonly agent: string;
   readonly grant?: Id;
@@ -15,7 +15,7 @@ export interface Holder {
   readonly parent?: Id;
 }
 
-export async function holderOf(custody: Client, token: string): Promise<Holder> {
+export async function agentOfToken(custody: Client, token: string): Promise<ProxiedAgent> {
   try {
     const { agent, grant, run, parent } = await custody.session.transport.call(whoAmI, {}, token);
     return { token, agent, grant, run, parent };
@@ -28,7 +28,7 @@ export async function holderOf(custody: Client, token: string): Promise<Holder> 
 }
 
 /** Joins the run to which the grant is bound, or else opens one with the client's first request as its trigger. */
-export async function enterRun(custody: Client, holder: Holder, first: Message): Promise<Scope> {
+export async function enterRun(custody: Client, holder: ProxiedAgent, first: Message): Promise<Scope> {
   const { token, run, parent } = holder;
   if (run !== undefined) return new Scope(custody.session, { ...holder, run, parent: parent ?? run });
   const { traceparent, [META.client]: client = paramsOf(first).clientInfo } = metaOf(first);

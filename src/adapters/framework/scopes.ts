@@ -15,8 +15,8 @@ export function clientOf(custody: Custody): Client {
   throw new CustodyError('invalid-input', 'Give govern() what `await openCustody()` or `await connect()` returned.');
 }
 
-/** The caller's place. An agent that has a name may not act in another's, whose grant could be wider than its own. */
-export function placeOf(client: Client, agent?: string): Scope {
+/** The caller's scope. A named agent may not act in another agent's scope, whose grant could be wider than its own. */
+export function scopeOf(client: Client, agent?: string): Scope {
   const scope = client.current();
   if (!scope) throw noContext('The agent was started outside a run. Start it inside custody.run().');
   if (agent === undefined || agent === scope.agent) return scope;
@@ -28,10 +28,10 @@ export function noContext(message: string): DeniedError {
 }
 
 /**
- * The id of a request that a host may make again after a pause, perhaps in another process. It finds the entry that
- * the first request made, with its grant or its approval. The token keys it, so that it gives no argument away.
+ * An id that is the same when a host repeats a request after a pause, perhaps in another process, so that the repeat
+ * finds the first request's grant or approval. It is a hash keyed by the token, so it reveals nothing of the arguments.
  */
-export function lastingId({ id, token }: Scope, ...key: unknown[]): Id {
+export function stableId({ id, token }: Scope, ...key: unknown[]): Id {
   // Nothing waits where there is no grant, and each request is recorded as it comes.
   if (token === undefined) return newId();
   return idFromHash(
@@ -41,7 +41,7 @@ export function lastingId({ id, token }: Scope, ...key: unknown[]): Id {
   );
 }
 
-/** The delegate's place, which is the same one each time that `key` is. */
+/** The delegate's scope. The same `key` gives the same delegation, and so the same grant. */
 export function delegateTo(
   scope: Scope,
   to: Delegate,
@@ -49,7 +49,7 @@ export function delegateTo(
   given: Pick<Delegation, 'task' | 'causes'>,
 ): Promise<Scope> {
   const terms = typeof to === 'string' ? { agent: to } : to;
-  const delegation = { ...terms, ...given, id: lastingId(scope, 'delegation', terms.agent, key) };
+  const delegation = { ...terms, ...given, id: stableId(scope, 'delegation', terms.agent, key) };
   return scope.child(delegation);
 }
 

@@ -3,23 +3,30 @@ import type { Id } from '../model/ids.js';
 import type { Operation } from '../operations/operation.js';
 import { Recent } from '../watch/recent.js';
 
-/** Sends an operation from one place in a run. */
-export type Send = <Input extends z.ZodObject, Output extends z.ZodType>(
+/** Sends an operation as one agent in one run. */
+export type SendOperation = <Input extends z.ZodObject, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
   input: z.input<Input>,
 ) => Promise<z.output<Output>>;
 
 const READS_CITED = 5000;
 
-/** What one agent has just done, from which the library fills in `causes`. */
-export class Footprints {
-  /** Its latest decision or admitted action, which stands behind its next writes. */
-  grounds: Id | undefined;
-  /** What it has read since its last decision. A later read of one thing takes the place of an earlier. */
+/** What an agent's state, memory and objectives need of its scope. */
+export interface AgentChannel {
+  readonly send: SendOperation;
+  readonly causes: CauseTracker;
+  readonly warn: (message: string) => void;
+}
+
+/** What one agent has just read and done, from which the library fills in `causes`. */
+export class CauseTracker {
+  /** Its latest decision or admitted action, which its next writes cite as a cause. */
+  latest: Id | undefined;
+  /** What it has read since its last decision. Only the latest read of each thing is kept. */
   #reads: Recent<string, Id> | undefined;
 
   constructor(decision: Id | undefined) {
-    this.grounds = decision;
+    this.latest = decision;
   }
 
   read(what: string, entry: Id): void {
@@ -27,14 +34,14 @@ export class Footprints {
     this.#reads.set(what, entry);
   }
 
-  /** Records a decision with those reads among its causes. If it is refused, they wait for the next. */
+  /** Records a decision with those reads among its causes. If it is refused, the next decision cites them. */
   async deciding(given: readonly Id[] | undefined, record: (causes?: readonly Id[]) => Promise<Id>): Promise<Id> {
     const reads = [...(this.#reads ?? [])];
     const id = await record(
       reads.length > 0 ? [...new Set([...(given ?? []), ...reads.map(([, read]) => read)])] : given,
     );
     for (const [what, read] of reads) if (this.#reads?.get(what) === read) this.#reads.delete(what);
-    this.grounds = id;
+    this.latest = id;
     return id;
   }
 }
