@@ -37,7 +37,7 @@ export async function commit(transport: Transport, committing: Committing): Prom
     if (messageOf(error) !== lastWarning) onWarning(messageOf(error));
     lastWarning = messageOf(error);
   };
-  // An admission whose reply was lost, or an outcome that only this process knows, would otherwise read `unknown`.
+  // Admissions and outcomes are sent again through an outage. If one were lost, the action would read `unknown`.
   const stop = committing.once ? AbortSignal.abort() : signal;
   const persistent: Executor['transport'] = {
     call: (operation, input) => throughOutage(() => transport.call(operation, input), stop, warnOnce),

@@ -1,22 +1,21 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { recordable } from '../ledger/content.js';
 import { extractConstraints } from '../memory/model/extraction.js';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { CustodyError } from '../model/errors.js';
 import { newId } from '../model/ids.js';
 import { getCommit } from '../operations/actions.js';
 import { acknowledgeFinding, markOutput } from '../operations/findings.js';
 import { reviseSource } from '../operations/memory.js';
 import type { Transport } from '../operations/operation.js';
-import { endRun, openRun, whoAmI } from '../operations/runs.js';
+import { openRun, whoAmI } from '../operations/runs.js';
 import type { Finding, FindingFilter } from '../watch/listing.js';
-import { BeliefPoll, type Polling } from './belief-poll.js';
+import type { Polling } from './belief-poll.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
 import { type Embedding, embedWithContract, warnByDefault } from './embedded.js';
 import { type IncomingHeaders, readHeaders, traceIn } from './headers.js';
 import { type Connection, overHttp } from './http.js';
 import { findingsThrough, type Mark, type Oversight, type Revised } from './oversight.js';
 import type { Proposed, Run, Tool, ToolCode } from './run.js';
-import { type ClientSession, Scope } from './scope.js';
+import { type ClientSession, Scope, sessionOver } from './scope.js';
 import { asProposed, pollWhilePending } from './waiting.js';
 
 /** One interface, whether the ledger is embedded or behind a server. */
@@ -83,14 +82,8 @@ export class Client implements Custody {
   readonly #token: string | undefined;
 
   constructor(transport: Transport, options: Pick<CustodyOptions, 'token' | 'onWarning'> & Polling) {
-    const { token, onWarning = warnByDefault } = options;
-    this.session = {
-      transport,
-      current: new AsyncLocalStorage(),
-      warn: onWarning,
-      poll: new BeliefPoll(options, onWarning),
-    };
-    this.#token = token;
+    this.session = sessionOver(transport, options.onWarning ?? warnByDefault, options);
+    this.#token = options.token;
   }
 
   async run<T>(options: RunOptions, work: (run: Run) => T | Promise<T>): Promise<T> {
@@ -99,10 +92,10 @@ export class Client implements Custody {
     try {
       result = await scope.work(work);
     } catch (error) {
-      await this.end(scope, 'error', error);
+      await scope.end('error', error);
       throw error;
     }
-    await this.end(scope, 'ok');
+    await scope.end('ok');
     return result;
   }
 
@@ -186,13 +179,5 @@ export class Client implements Custody {
       throw new CustodyError('invalid-input', 'The trigger has no content to extract constraints from.');
     const { constraints, call } = await extractConstraints(model, content);
     return { constraints, extraction: call };
-  }
-
-  /** It never throws, since the run's work is done. */
-  async end(scope: Scope, status: 'ok' | 'error', error?: unknown): Promise<void> {
-    const ending = { id: newId(), run: scope.id, status, error: error === undefined ? undefined : messageOf(error) };
-    await this.session.transport
-      .call(endRun, ending, scope.token)
-      .catch((failure) => this.session.warn(`The end of run ${scope.id} was not recorded. ${messageOf(failure)}`));
   }
 }

@@ -1,13 +1,13 @@
-import type { AsyncLocalStorage } from 'node:async_hooks';
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { z } from 'zod';
 import type { Brief } from '../memory/objectives.js';
-import { CustodyError } from '../model/errors.js';
+import { CustodyError, messageOf } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
 import { exactJson, nearestJson } from '../model/json.js';
 import { proposeAction } from '../operations/actions.js';
 import type { Operation, Transport } from '../operations/operation.js';
 import * as runs from '../operations/runs.js';
-import type { BeliefPoll } from './belief-poll.js';
+import { BeliefPoll, type Polling } from './belief-poll.js';
 import { CauseTracker, type SendOperation } from './causes.js';
 import { unlessDenied } from './denied-error.js';
 import { GatedCall, type RunningOptions } from './gated-call.js';
@@ -24,6 +24,10 @@ export interface ClientSession {
   readonly current: AsyncLocalStorage<Scope>;
   readonly warn: (message: string) => void;
   readonly poll: BeliefPoll;
+}
+
+export function sessionOver(transport: Transport, warn: ClientSession['warn'], polling: Polling = {}): ClientSession {
+  return { transport, current: new AsyncLocalStorage(), warn, poll: new BeliefPoll(polling, warn) };
 }
 
 /** Which agent is acting, beneath which entry of which run, and under which grant. */
@@ -121,11 +125,21 @@ export class Scope implements Run {
     }
   }
 
-  async child(delegation: Delegation): Promise<Scope> {
+  /** Ends the run. It never throws, since the run's work is done. */
+  async end(status: 'ok' | 'error', error?: unknown): Promise<void> {
+    const { transport, warn } = this.#session;
+    const ending = { id: newId(), run: this.id, status, error: error === undefined ? undefined : messageOf(error) };
+    await transport
+      .call(runs.endRun, ending, this.token)
+      .catch((failure) => warn(`The end of run ${this.id} was not recorded. ${messageOf(failure)}`));
+  }
+
+  /** Sent again with the same `id`, a delegation or handoff gives the same grant. */
+  async child(delegation: Delegation & { id?: Id }): Promise<Scope> {
     return this.#beneath(delegation.agent, await this.send(runs.delegate, delegation));
   }
 
-  async successor(handoff: Handoff): Promise<Scope> {
+  async successor(handoff: Handoff & { id?: Id }): Promise<Scope> {
     return this.#beneath(handoff.agent, await this.#handOff({ ...handoff, continues: true }));
   }
 

@@ -1,14 +1,14 @@
 import { CustodyError } from '../model/errors.js';
 import { getWorkflow, listWorkflows, startWorkflow } from '../operations/workflows.js';
-import type { Driving } from '../workflow/driver/carry-out.js';
-import { drive } from '../workflow/driver/drive.js';
 import { describeWorkers, type Workflow, type WorkflowResult } from '../workflow/workflow.js';
 import type { Client, Custody, RunOptions } from './custody.js';
-import { portOf } from './workflow-port.js';
+import type { DriverOptions } from './driver/attempt.js';
+import { drive } from './driver/drive.js';
+import { DrivenRun } from './driver/driven-run.js';
 
-export interface ResumeOptions extends Driving, Pick<RunOptions, 'token'> {}
+export interface ResumeOptions extends DriverOptions, Pick<RunOptions, 'token'> {}
 
-export interface WorkflowOptions extends Driving, Omit<RunOptions, 'constraints'> {
+export interface WorkflowOptions extends DriverOptions, Omit<RunOptions, 'constraints'> {
   /** Told the run's id once it is durable, and before anything is planned. */
   readonly onStart?: (run: string) => void | Promise<void>;
 }
@@ -70,7 +70,7 @@ export async function openWorkflow(custody: Custody, workflow: Workflow, options
   try {
     await client.session.transport.call(startWorkflow, { ...settings, run: scope.id }, options.token);
   } catch (error) {
-    await client.end(scope, 'error', error);
+    await scope.end('error', error);
     throw error;
   }
   await options.onStart?.(scope.id);
@@ -80,5 +80,5 @@ export async function openWorkflow(custody: Custody, workflow: Workflow, options
 /** Outside any run's context, so that a worker cannot borrow the authority of the code that started the workflow. */
 function driveRun(custody: Custody, workflow: Workflow, run: string, options: ResumeOptions): Promise<WorkflowResult> {
   const { session } = custody as Client;
-  return session.current.exit(() => drive(workflow, portOf(session, run, options.token), options));
+  return session.current.exit(() => drive(workflow, new DrivenRun(session, run, options.token), options));
 }

@@ -27,7 +27,7 @@ export class McpConnection {
   /** Resolves if the connection cannot go on. Its owner must then close it. */
   readonly broken: Promise<CustodyError>;
   readonly #custody: Client;
-  readonly #holder: ProxiedAgent;
+  readonly #agent: ProxiedAgent;
   readonly #inFlight = new Map<InFlight, Promise<unknown>>();
   #server!: WrappedServer;
   #gatekeeper: Promise<Gatekeeper> | undefined;
@@ -35,9 +35,9 @@ export class McpConnection {
   #fault: CustodyError | undefined;
   #isLeaving = false;
 
-  private constructor(custody: Client, holder: ProxiedAgent) {
+  private constructor(custody: Client, agent: ProxiedAgent) {
     this.#custody = custody;
-    this.#holder = holder;
+    this.#agent = agent;
     this.broken = new Promise((resolve) => {
       this.#break = (fault) => {
         this.#fault ??= fault;
@@ -49,10 +49,10 @@ export class McpConnection {
   /** `onMessage` takes what the server says outside any request. */
   static async open(
     { custody, openLink }: Proxying,
-    holder: ProxiedAgent,
+    agent: ProxiedAgent,
     onMessage: SendMessage,
   ): Promise<McpConnection> {
-    const connection = new McpConnection(custody, holder);
+    const connection = new McpConnection(custody, agent);
     connection.#server = await WrappedServer.open(openLink, {
       onMessage,
       onGone: (reason) => connection.#break(new CustodyError('unavailable', `The MCP server has gone. ${reason}`)),
@@ -141,7 +141,7 @@ export class McpConnection {
   }
 
   #enter(first: Message): Promise<Gatekeeper> {
-    this.#gatekeeper ??= enterRun(this.#custody, this.#holder, first).then(
+    this.#gatekeeper ??= enterRun(this.#custody, this.#agent, first).then(
       (scope) => new Gatekeeper(this.#custody.session, scope, this.#server),
       (error) => {
         this.#gatekeeper = undefined;
@@ -156,7 +156,7 @@ export class McpConnection {
     if (!gatekeeper) return;
     await gatekeeper.tasks.abandon();
     // A run that was joined is its opener's to end.
-    if (this.#holder.run !== undefined) return;
-    await this.#custody.end(gatekeeper.scope, this.#fault ? 'error' : 'ok', this.#fault);
+    if (this.#agent.run !== undefined) return;
+    await gatekeeper.scope.end(this.#fault ? 'error' : 'ok', this.#fault);
   }
 }

@@ -66,7 +66,7 @@ export class Gatekeeper {
     if (inexact) {
       return refusal(
         request,
-        `Custody cannot judge the number ${inexact} exactly, so nothing was run. SendMessage it as a string.`,
+        `Custody cannot judge the number ${inexact} exactly, so nothing was run. Send it as a string.`,
       );
     }
     // Only asking uses an approval up, and the asking stops when the client leaves. So its retry can rejoin the call.

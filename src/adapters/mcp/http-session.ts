@@ -12,7 +12,7 @@ const BACKLOG_MESSAGES = 1000;
 export class HttpSession {
   /** Resolves when the run and the wrapped server have been ended. */
   readonly ended: Promise<void>;
-  readonly holder: ProxiedAgent;
+  readonly agent: ProxiedAgent;
   readonly #connection: Promise<McpConnection>;
   readonly #requests = new Set<HttpReply>();
   readonly #listeners = new Set<HttpReply>();
@@ -22,12 +22,12 @@ export class HttpSession {
   #leave!: () => void;
 
   /** `onEnding` is told as soon as the session takes no more requests. */
-  constructor(proxying: Proxying, holder: ProxiedAgent, onEnding: () => void) {
-    this.holder = holder;
+  constructor(proxying: Proxying, agent: ProxiedAgent, onEnding: () => void) {
+    this.agent = agent;
     const left = new Promise<void>((resolve) => {
       this.#leave = resolve;
     });
-    this.#connection = McpConnection.open(proxying, holder, (message) => this.#push(message));
+    this.#connection = McpConnection.open(proxying, agent, (message) => this.#push(message));
     this.ended = this.#endAfter(left, onEnding, proxying.custody.session.warn);
   }
 

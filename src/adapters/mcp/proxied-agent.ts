@@ -28,9 +28,9 @@ export async function agentOfToken(custody: Client, token: string): Promise<Prox
 }
 
 /** Joins the run to which the grant is bound, or else opens one with the client's first request as its trigger. */
-export async function enterRun(custody: Client, holder: ProxiedAgent, first: Message): Promise<Scope> {
-  const { token, run, parent } = holder;
-  if (run !== undefined) return new Scope(custody.session, { ...holder, run, parent: parent ?? run });
+export async function enterRun(custody: Client, agent: ProxiedAgent, first: Message): Promise<Scope> {
+  const { token, run, parent } = agent;
+  if (run !== undefined) return new Scope(custody.session, { ...agent, run, parent: parent ?? run });
   const { traceparent, [META.client]: client = paramsOf(first).clientInfo } = metaOf(first);
   return custody.open({
     token,

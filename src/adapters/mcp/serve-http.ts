@@ -92,26 +92,26 @@ class McpEndpoint {
   /** `initialize` begins a session. A token's requests without one, as in protocol 2026-07-28, share a connection. */
   async #postAfresh(request: IncomingMessage, reply: HttpReply, token: string): Promise<void> {
     const shared = this.#sessions.get(keyOf(token, ''));
-    const holder = shared?.holder ?? (await agentOfToken(this.#proxying.custody, token));
+    const agent = shared?.agent ?? (await agentOfToken(this.#proxying.custody, token));
     const parsed = await messageIn(request);
     if (reply.closed.aborted) return;
     const id = fieldsOf(parsed).method === 'initialize' ? randomUUID() : '';
-    const session = this.#sessions.get(keyOf(token, id)) ?? this.#begin(holder, id);
+    const session = this.#sessions.get(keyOf(token, id)) ?? this.#begin(agent, id);
     if (id) reply.setSession(id);
     const answer = await session.post(parsed, reply);
     if (id && fieldsOf(answer).result === undefined) void session.end();
     reply.end(answer);
   }
 
-  #begin(holder: ProxiedAgent, id: string): HttpSession {
-    if ([...this.#unended].filter((other) => other.holder.grant === holder.grant).length >= SESSIONS_PER_GRANT) {
+  #begin(agent: ProxiedAgent, id: string): HttpSession {
+    if ([...this.#unended].filter((other) => other.agent.grant === agent.grant).length >= SESSIONS_PER_GRANT) {
       throw new CustodyError(
         'overloaded',
         `This grant has ${SESSIONS_PER_GRANT} sessions, which is the limit. End one.`,
       );
     }
-    const key = keyOf(holder.token, id);
-    const session = new HttpSession(this.#proxying, holder, () => this.#sessions.delete(key));
+    const key = keyOf(agent.token, id);
+    const session = new HttpSession(this.#proxying, agent, () => this.#sessions.delete(key));
     this.#sessions.set(key, session);
     this.#unended.add(session);
     void session.ended.then(() => this.#unended.delete(session));

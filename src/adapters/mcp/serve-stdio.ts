@@ -20,14 +20,14 @@ export interface Stdio {
 /** Serves one client until it leaves. It throws if the connection broke first. */
 export async function serveStdio(
   proxying: Proxying,
-  holder: ProxiedAgent,
+  agent: ProxiedAgent,
   { input, output, stop }: Stdio,
 ): Promise<void> {
   const write = (value: Json | undefined): void => {
     if (value !== undefined) output.write(`${toWire(value)}\n`);
   };
   const unheard = new Promise<void>((resolve) => output.on('error', () => resolve()));
-  const connection = await McpConnection.open(proxying, holder, write);
+  const connection = await McpConnection.open(proxying, agent, write);
   const left = readRequests(input, connection, write).then(() =>
     Promise.race([connection.drain(), sleep(DRAIN_MS, undefined, { ref: false })]),
   );

@@ -32,18 +32,18 @@ export interface StartingTurn extends TurnContext {
 export async function authorityOf(gateway: GatewayState, turn: StartingTurn): Promise<TurnAuthority> {
   const { runId, sessionKey, inputProvenance } = turn;
   const { spawns } = gateway;
-  if (runId.startsWith('announce:')) return authorityOfReport(gateway, turn, spawns.reportedIn(runId) ?? untraced());
+  if (runId.startsWith('announce:')) return forReport(gateway, turn, spawns.reportedIn(runId) ?? untraced());
   const isRouted = inputProvenance?.kind === 'inter_session';
   const from = isRouted ? inputProvenance.sourceSessionKey : undefined;
-  const addressed = from === undefined ? undefined : await authorityOfMessage(gateway, turn, from);
+  const addressed = from === undefined ? undefined : await forMessage(gateway, turn, from);
   if (addressed) return addressed;
   const spawn = await spawns.of(sessionKey);
-  if (spawn) return authorityOfChild(gateway, turn, spawn, spawn.task);
-  return isRouted || isSubagent(sessionKey) ? untraced() : authorityOfTrigger(gateway, turn);
+  if (spawn) return forChild(gateway, turn, spawn, spawn.task);
+  return isRouted || isSubagent(sessionKey) ? untraced() : forTrigger(gateway, turn);
 }
 
-/** The parent takes a child's result up where it spawned the child, whoever has written to its session since. */
-async function authorityOfReport(
+/** A parent hears a child's result under the grant that spawned the child, whoever has written to it since. */
+async function forReport(
   { grants }: GatewayState,
   { sessionKey }: StartingTurn,
   { from, action }: Spawn,
@@ -51,7 +51,7 @@ async function authorityOfReport(
   return { party: { session: sessionKey, grant: await grants.resume(from) }, causes: [action] };
 }
 
-async function authorityOfChild(
+async function forChild(
   { ids, grants }: GatewayState,
   turn: StartingTurn,
   spawn: Spawn,
@@ -62,11 +62,7 @@ async function authorityOfChild(
   return { party: { session: turn.sessionKey, grant } };
 }
 
-async function authorityOfMessage(
-  gateway: GatewayState,
-  turn: StartingTurn,
-  from: string,
-): Promise<TurnAuthority | undefined> {
+async function forMessage(gateway: GatewayState, turn: StartingTurn, from: string): Promise<TurnAuthority | undefined> {
   const { ids, grants, messages } = gateway;
   const { runId, sessionKey, agentId: agent, prompt } = turn;
   const [id, arrival] = [ids.handoff(runId), { runId, to: sessionKey, from, prompt }];
@@ -83,7 +79,7 @@ async function authorityOfMessage(
   return { party: own, causes: [id] };
 }
 
-async function authorityOfTrigger({ ids, grants }: GatewayState, turn: StartingTurn): Promise<TurnAuthority> {
+async function forTrigger({ ids, grants }: GatewayState, turn: StartingTurn): Promise<TurnAuthority> {
   const { runId, agentId, sessionKey, prompt, trigger = 'user', channel, trace } = turn;
   const start = { run: ids.trigger(runId), agent: agentId, sender: senderIn(turn) };
   const grant = await grants.open(

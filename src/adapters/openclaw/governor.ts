@@ -1,8 +1,6 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { LRUCache } from 'lru-cache';
-import { BeliefPoll } from '../../client/belief-poll.js';
 import { overHttp } from '../../client/http.js';
-import type { ClientSession } from '../../client/scope.js';
+import { type ClientSession, sessionOver } from '../../client/scope.js';
 import { objectIn } from '../../ingest/openclaw/fields.js';
 import { CustodyError } from '../../model/errors.js';
 import { authorityOf, type GatewayState } from './authority.js';
@@ -27,8 +25,7 @@ export class Governor {
 
   constructor(settings: PluginSettings, stateFolder: string, warn: (message: string) => void) {
     // `Client` would bring the embedded ledger into the gateway's process.
-    const transport = overHttp({ url: settings.url });
-    this.#session = { transport, current: new AsyncLocalStorage(), warn, poll: new BeliefPoll({}, warn) };
+    this.#session = sessionOver(overHttp({ url: settings.url }), warn);
     const ids = idsIn(stateFolder);
     const grants = new Grants(this.#session, settings);
     this.#gateway = { ids, grants, spawns: new Spawns(stateFolder, ids), messages: new Messages() };

@@ -1,10 +1,10 @@
 import { unlessDenied } from '../../client/denied-error.js';
 import { type ClientSession, Scope } from '../../client/scope.js';
 import type { Id } from '../../model/ids.js';
-import { delegate, handOff, openRun } from '../../operations/runs.js';
+import { openRun } from '../../operations/runs.js';
 import { type PluginSettings, tokenFor } from './settings.js';
 
-/** The delegations and handoffs that lead from a standing grant to an agent in a run. It confers nothing without that grant's token. */
+/** The delegations and handoffs from a standing grant to an agent. Without that grant's token, it confers nothing. */
 export interface GrantRoute {
   readonly agent: string;
   readonly sender?: string;
@@ -65,14 +65,10 @@ export class Grants {
   /** Delegates or hands off to another agent, whose grant is narrowed from this one's. */
   async pass({ route, scope }: HeldGrant, pass: GrantHop, { content, causes }: HopContent = {}): Promise<HeldGrant> {
     const { kind, id, agent } = pass;
-    const { grant: narrowed } = unlessDenied(
+    const next =
       kind === 'delegation'
-        ? await scope.send(delegate, { id, agent, task: content, causes })
-        : await scope.send(handOff, { id, agent, content, causes, continues: true }),
-    );
-    return {
-      route: { ...route, passes: [...route.passes, pass] },
-      scope: new Scope(this.#session, { run: route.run, parent: id, agent, token: narrowed?.token }),
-    };
+        ? scope.child({ id, agent, task: content, causes })
+        : scope.successor({ id, agent, content, causes });
+    return { route: { ...route, passes: [...route.passes, pass] }, scope: await next };
   }
 }

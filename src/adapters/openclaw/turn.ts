@@ -5,7 +5,7 @@ import type { FirstHandIds } from '../../ingest/openclaw/first-hand.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
-import { decide, endRun, reply } from '../../operations/runs.js';
+import { decide, reply } from '../../operations/runs.js';
 import type { TurnEnd, TurnEvent } from './host.js';
 import type { Party } from './messages.js';
 
@@ -81,10 +81,7 @@ export class LiveTurn {
   }
 
   end({ success, error }: TurnEnd): Promise<void> {
-    const { scope } = this.party.grant;
     if (!this.#authority.opensRun) return this.#recording;
-    return this.record('The end of a run', () =>
-      this.#session.transport.call(endRun, { run: scope.id, status: success ? 'ok' : 'error', error }, scope.token),
-    );
+    return this.record('The end of a run', () => this.party.grant.scope.end(success ? 'ok' : 'error', error));
   }
 }

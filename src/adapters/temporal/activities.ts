@@ -1,11 +1,11 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Client, Custody } from '../../client/custody.js';
-import { portOf } from '../../client/workflow-port.js';
+import { carryOut } from '../../client/driver/carry-out.js';
+import { DrivenRun } from '../../client/driver/driven-run.js';
 import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
+import { getJournal } from '../../operations/driving.js';
 import { getWorkflow } from '../../operations/workflows.js';
-import { carryOut } from '../../workflow/driver/carry-out.js';
-import { survey } from '../../workflow/driver/survey.js';
 import type { Journal } from '../../workflow/journal.js';
 import { keyOf, next } from '../../workflow/next.js';
 import type { Workflow } from '../../workflow/workflow.js';
@@ -39,19 +39,19 @@ export function createActivities(
   return {
     custodyLook: (run) =>
       perform(run, async () => {
-        const { journal, abandoned, upcoming } = await survey(portOf(session, run, token));
+        const { journal, abandoned, upcoming } = await new DrivenRun(session, run, token).survey();
         return { moves: upcoming.moves, abandoned, isBusy: upcoming.isBusy, isEnded: journal.ended !== undefined };
       }),
     custodyMove({ run, mode, leaseMs }, move, abandoned) {
       const context = Context.current();
       const pulse = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
       return perform(run, async () => {
-        const port = portOf(session, run, token);
-        const { journal, now } = await port.read();
+        const driven = new DrivenRun(session, run, token);
+        const { journal, now } = await driven.call(getJournal, {});
         // Temporal hands a move out again if its worker died before answering, and a planner should not be asked twice.
         if (!next(journal, now, abandoned).moves.some((due) => keyOf(due) === keyOf(move))) return;
         const driving = { leaseMs, wait: mode === 'attended', signal: context.cancellationSignal };
-        await carryOut(await workflowOf(journal), port, move, driving, abandoned);
+        await carryOut(await workflowOf(journal), driven, move, driving, abandoned);
       }).finally(() => clearInterval(pulse));
     },
   } satisfies Activities;

@@ -1,7 +1,7 @@
 import type { Client, Custody } from '../../client/custody.js';
-import { portOf } from '../../client/workflow-port.js';
+import { LEASE_MS } from '../../client/driver/carry-out.js';
+import { DrivenRun } from '../../client/driver/driven-run.js';
 import { openWorkflow, type ResumeOptions, requireRunOf, type WorkflowOptions } from '../../client/workflows.js';
-import { LEASE_MS } from '../../workflow/driver/carry-out.js';
 import type { Workflow, WorkflowResult } from '../../workflow/workflow.js';
 import { attend, type TemporalOptions, wake } from './execution.js';
 
@@ -25,7 +25,7 @@ export interface TemporalDriver {
 export function temporalDriver(temporal: TemporalOptions): TemporalDriver {
   const drive = (custody: Custody, run: string, options: ResumeOptions): Promise<WorkflowResult> => {
     const execution = { run, mode: options.wait ? 'attended' : 'brief', leaseMs: options.leaseMs ?? LEASE_MS } as const;
-    return attend(temporal, portOf((custody as Client).session, run, options.token), execution, options);
+    return attend(temporal, new DrivenRun((custody as Client).session, run, options.token), execution, options);
   };
   const submit = async (run: string, { leaseMs = LEASE_MS }: ResumeOptions): Promise<string> => {
     await wake(temporal, { run, mode: 'submitted', leaseMs });

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { DriverOptions } from '../../client/driver/attempt.js';
+import { once } from '../../client/driver/drive.js';
+import type { DrivenRun } from '../../client/driver/driven-run.js';
 import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
-import type { Driving } from '../../workflow/driver/carry-out.js';
-import { once } from '../../workflow/driver/drive.js';
-import type { Port } from '../../workflow/driver/port.js';
+import { getJournal } from '../../operations/driving.js';
 import { next } from '../../workflow/next.js';
 import type { WorkflowResult } from '../../workflow/workflow.js';
 import { type Execution, silenceMs, WAKE_SIGNAL, WORKFLOW_TYPE } from './protocol.js';
@@ -61,20 +62,24 @@ const LONGEST_POLL_MS = 500;
 /** Has Temporal drive a run, and waits as the embedded driver would. All that the caller hears comes from the ledger. */
 export async function attend(
   temporal: TemporalOptions,
-  port: Port,
+  run: DrivenRun,
   execution: Execution,
-  { wait, signal, onWaiting }: Driving,
+  { wait, signal, onWaiting }: DriverOptions,
 ): Promise<WorkflowResult> {
   const tell = once(onWaiting);
   const isAtRest = async (): Promise<boolean> => {
-    const { journal, now, heldCalls = [] } = await port.read(wait && onWaiting ? 'held-calls' : undefined);
+    const {
+      journal,
+      now,
+      heldCalls = [],
+    } = await run.call(getJournal, { also: wait && onWaiting ? 'held-calls' : undefined });
     const { isBusy, waitingFor } = next(journal, now);
     for (const each of [...waitingFor, ...heldCalls.map((id) => ({ type: 'approval', id }) as const)]) tell(each);
     return journal.ended !== undefined || (!isBusy && !wait);
   };
   for (;;) {
     signal?.throwIfAborted();
-    const result = (await isAtRest()) ? await port.result() : undefined;
+    const result = (await isAtRest()) ? await run.result() : undefined;
     if (result) return result;
     await follow(temporal, execution, isAtRest, signal);
   }

@@ -2,11 +2,11 @@ import { messageOf } from '../../model/errors.js';
 import { exactJson, type JsonObject } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
 import { withTimeout } from '../../model/timeout.js';
-import type { Review } from '../host/auditing.js';
-import { conform } from '../worker.js';
-import { type FinishedStep, type Workflow, workerNamed } from '../workflow.js';
+import type { Review } from '../../workflow/host/auditing.js';
+import { conform } from '../../workflow/worker.js';
+import { type FinishedStep, type Workflow, workerNamed } from '../../workflow/workflow.js';
 
-/** Runs the user's part of the auditor on a recorded output. Code that throws or hangs has not passed it. */
+/** Runs the user's checks and invariants on a recorded output. One that throws or hangs has failed. */
 export async function review(workflow: Workflow, finished: FinishedStep): Promise<Review> {
   const worker = workerNamed(workflow, finished.worker);
   const failures: Review['failures'][number][] = [];

@@ -3,35 +3,43 @@ import { recordable } from '../../ledger/content.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { type Id, newId } from '../../model/ids.js';
 import { canonicalJson, exactJson, isObject, type Json } from '../../model/json.js';
-import type { Leaving } from '../host/leaving.js';
-import { runWorker, type WorkerContext } from '../worker.js';
-import { type Wait, type Workflow, workerNamed } from '../workflow.js';
-import type { StepPort } from './port.js';
+import { callInStep, leaveStep, renewLease } from '../../operations/driving.js';
+import type { Leaving } from '../../workflow/host/leaving.js';
+import type { Taken } from '../../workflow/host/taking.js';
+import { runWorker, type WorkerContext } from '../../workflow/worker.js';
+import { type Wait, type Workflow, workerNamed } from '../../workflow/workflow.js';
+import { DeniedError } from '../denied-error.js';
+import { Scope } from '../scope.js';
+import type { DrivenRun } from './driven-run.js';
 
-interface Attempting {
+export interface DriverOptions {
+  /** Stay with the run while it waits for a person. The default is to return, and to be resumed later. */
   readonly wait?: boolean;
+  /** Told once of each thing that only a person can give. */
   readonly onWaiting?: (wait: Wait) => void;
+  /** Sets the running steps aside once their calls have ended, and rejects. The run can be resumed. */
   readonly signal?: AbortSignal;
-  readonly leaseMs: number;
+  /** How long a driver on another machine waits for this one, if it goes silent. The default is 30 seconds. */
+  readonly leaseMs?: number;
 }
+
+type AttemptOptions = DriverOptions & { readonly leaseMs: number };
 
 const FIRST_POLL_MS = 20;
 const LONGEST_POLL_MS = 500;
 const LONGEST_LEASE_MS = 600_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** These are the worker's doing. Any other error from the ledger is the driver's, and must not cost the step a retry. */
+/** The worker causes these. Any other error from the ledger is the driver's, and must not cost the step a retry. */
 const WORKERS_FAULTS: readonly unknown[] = ['invalid-input', 'limit-exceeded', 'denied'];
 
-export function runAttempt(workflow: Workflow, step: StepPort, attempting: Attempting): Promise<void> {
-  return new Attempt(workflow, step, attempting).run();
-}
-
 /** One run of a worker. The first ending stands, whatever the worker catches or returns afterwards. */
-class Attempt {
+export class StepAttempt {
   readonly #workflow: Workflow;
-  readonly #step: StepPort;
-  readonly #attempting: Attempting;
+  readonly #run: DrivenRun;
+  readonly #step: Taken;
+  readonly #scope: Scope;
+  readonly #options: AttemptOptions;
   readonly #over = new AbortController();
   readonly #left = new AbortController();
   readonly #ending: Promise<Leaving<unknown>>;
@@ -39,19 +47,21 @@ class Attempt {
   /** One at a time, so that a worker which is run again makes its calls in the same order. */
   #queue: Promise<unknown> = Promise.resolve();
   #order = 0;
-  #trouble: unknown;
+  #driverError: unknown;
 
-  constructor(workflow: Workflow, step: StepPort, attempting: Attempting) {
+  constructor(workflow: Workflow, run: DrivenRun, step: Taken, options: AttemptOptions) {
     this.#workflow = workflow;
+    this.#run = run;
     this.#step = step;
-    this.#attempting = attempting;
+    this.#scope = this.#scopeAfter(undefined);
+    this.#options = options;
     this.#ending = new Promise((resolve) => {
       this.#settle = resolve;
     });
   }
 
   async run(): Promise<void> {
-    const { signal } = this.#attempting;
+    const { signal } = this.#options;
     const setAside = (): void => void this.#end({ state: 'paused' });
     signal?.addEventListener('abort', setAside);
     try {
@@ -64,7 +74,7 @@ class Attempt {
       signal?.removeEventListener('abort', setAside);
       this.#left.abort();
     }
-    if (this.#trouble) throw this.#trouble;
+    if (this.#driverError) throw this.#driverError;
   }
 
   /** Resolves once the worker has been set going. */
@@ -78,7 +88,7 @@ class Attempt {
         const copy = exactJson(args ?? null, 'arguments');
         return this.#enqueue(() => this.#call(tool, copy)) as Promise<Result>;
       },
-      decide: (reasoning) => this.#enqueue(() => this.#ask(this.#step.decide(reasoning))),
+      decide: (reasoning) => this.#enqueue(async () => void (await this.#ask(this.#scope.decide(reasoning)))),
       needMore: (request) => {
         throw this.#end({ state: 'returned', content: request });
       },
@@ -96,22 +106,24 @@ class Attempt {
     const { signal } = this.#left;
     const started = Date.now();
     const deadline = started + this.#step.remainingMs;
-    for (let { leaseMs } = this.#attempting; Date.now() < deadline; ) {
+    for (let { leaseMs } = this.#options; Date.now() < deadline; ) {
       const restMs = Math.min(leaseMs / 3, deadline - Date.now(), LONGEST_TIMER_MS);
       await sleep(restMs, undefined, { signal }).catch(() => {});
       if (signal.aborted || Date.now() >= deadline) break;
       leaseMs = Math.ceil(Math.max(leaseMs, Math.min((Date.now() - started) / 2, LONGEST_LEASE_MS)));
       // A ledger that is away may be back before the lease ends.
-      if (!(await this.#step.renew(leaseMs).catch(() => true))) this.#end({ state: 'paused' });
+      const renewal = await this.#run.call(renewLease, { id: this.#step.lease, leaseMs }).catch(() => undefined);
+      if (renewal?.held === false) this.#end({ state: 'paused' });
     }
     this.#end({ state: 'timed-out' });
     return { state: 'timed-out' };
   }
 
   async #leave(leaving: Leaving<unknown>): Promise<void> {
-    await this.#step.leave(leaving).catch((error: unknown) => {
-      if (!isWorkersFault(error)) throw this.#trouble ?? error;
-      return this.#step.leave({ state: 'failed', content: messageOf(error), final: true });
+    const id = this.#step.lease;
+    await this.#run.call(leaveStep, { ...leaving, id }).catch((error: unknown) => {
+      if (!isWorkersFault(error)) throw this.#driverError ?? error;
+      return this.#run.call(leaveStep, { id, state: 'failed', content: messageOf(error), final: true });
     });
   }
 
@@ -122,8 +134,8 @@ class Attempt {
     return this.#over.signal.reason;
   }
 
-  #giveUp(trouble: unknown): unknown {
-    this.#trouble ??= trouble;
+  #giveUp(error: unknown): unknown {
+    this.#driverError ??= error;
     return this.#end({ state: 'paused' });
   }
 
@@ -143,18 +155,22 @@ class Attempt {
   }
 
   async #call(tool: string, args: Json): Promise<Json> {
-    const calling = { order: this.#order, tool, arguments: args };
+    const calling = { run: this.#run.id, lease: this.#step.lease, order: this.#order, tool, arguments: args };
+    const { transport } = this.#run.session;
     let executed: Id | undefined;
-    const { wait, onWaiting } = this.#attempting;
+    const { wait, onWaiting } = this.#options;
     for (let waitMs = FIRST_POLL_MS; ; waitMs = Math.min(waitMs * 2, LONGEST_POLL_MS)) {
-      const answer = await this.#ask(this.#step.call({ ...calling, id: newId() }));
+      const answer = await this.#ask(transport.call(callInStep, { ...calling, id: newId() }, this.#step.token));
       this.#order = calling.order + 1;
       switch (answer.status) {
         case 'admitted': {
-          // Admitted still, though it has run: its outcome could not be recorded.
+          // The call has run and still reads as admitted, so its outcome was not recorded. It must not run again.
           if (answer.id === executed) throw this.#end({ state: 'paused', forCall: true });
           executed = answer.id;
-          const ended = await this.#step.execute(answer, () => this.#codeOf(tool)(args, { id: answer.key }));
+          // A tool's writes cite its action as their cause. Its reads are cited by the step's next decision.
+          const acting = answer.writes ? this.#scopeAfter(answer.id) : this.#scope;
+          const code = () => this.#codeOf(tool)(args, { id: answer.key });
+          const ended = await acting.gatedCall(answer.id).run(() => acting.enter(code));
           if (ended.status === 'unknown') break;
           const { result = null } = await this.#ask(recordable({ result: ended.result }));
           return resultOf(tool, ended.status, result);
@@ -163,7 +179,7 @@ class Attempt {
         case 'error':
           return resultOf(tool, answer.status, answer.result ?? null);
         case 'denied':
-          throw this.#step.errorFor(answer);
+          throw new DeniedError(answer);
         case 'diverged':
           throw this.#end({ state: 'failed', content: answer.message, final: true });
         case 'late':
@@ -178,6 +194,11 @@ class Attempt {
       }
       await sleep(waitMs, undefined, { signal: this.#over.signal });
     }
+  }
+
+  #scopeAfter(decision: Id | undefined): Scope {
+    const { delegation: parent, agent, grant, token } = this.#step;
+    return new Scope(this.#run.session, { run: this.#run.id, parent, agent, grant, token, decision });
   }
 
   #codeOf(tool: string): NonNullable<Workflow['tools']>[string] {

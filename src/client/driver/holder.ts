@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import type { DriverProcess } from '../host/taking.js';
+import type { DriverProcess } from '../../workflow/host/taking.js';
 
 export const thisProcess: DriverProcess = { machine: hostname(), pid: process.pid, started: performance.timeOrigin };
 
