@@ -27,9 +27,30 @@ const layering = rows.flatMap((row, at) =>
   })),
 );
 
+const { dependencies, peerDependencies } = require('./package.json');
+
+/** Matches those packages, whether they are installed or only named. */
+const anyOf = (packages) => `(^|node_modules/)(${Object.keys(packages).join('|')})(/|$)`;
+const FRAMEWORK_ADAPTERS = '^src/adapters/(ai-sdk|langchain|openai-agents|openclaw|temporal)/';
+/** The examples import the package by its name, which leads to the build once there is one. */
+const OWN_PACKAGE = '^(agent-custody(/|$)|dist/)';
+
+/** An installed package has only its own files, Node's modules and its `dependencies`. */
+const shipping = [
+  [{ path: '^src/', pathNot: FRAMEWORK_ADAPTERS }, ['^src/']],
+  [{ path: FRAMEWORK_ADAPTERS }, ['^src/', anyOf(peerDependencies)]],
+  [{ path: '^examples/' }, ['^examples/', OWN_PACKAGE]],
+].map(([from, allowed]) => ({
+  name: 'imports-only-what-is-shipped',
+  severity: 'error',
+  from,
+  to: { dependencyTypesNot: ['core'], pathNot: [...allowed, anyOf(dependencies)] },
+}));
+
 module.exports = {
   forbidden: [
     ...layering,
+    ...shipping,
     {
       name: 'every-folder-has-a-row',
       severity: 'error',
@@ -54,12 +75,12 @@ module.exports = {
       name: 'imports-resolve',
       severity: 'error',
       from: {},
-      to: { couldNotResolve: true, pathNot: '^(@openai/agents-core|@temporalio)/' },
+      to: { couldNotResolve: true, pathNot: [anyOf(peerDependencies), OWN_PACKAGE] },
     },
   ],
   options: {
     parser: 'swc',
-    doNotFollow: { path: 'node_modules' },
+    doNotFollow: { path: 'node_modules|^dist/' },
     enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
   },
 };

@@ -1,28 +1,58 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { FileTimes } from './test/support/file-times.js';
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-export default defineConfig({
-  resolve: {
-    // The frameworks' examples import the adapters as a user does, and two adapters import a peer.
-    alias: [
-      { find: /^agent-custody\/(langchain|ai-sdk|openai-agents)$/, replacement: at('src/adapters/$1/index.ts') },
-      {
-        find: '@openai/agents-core/utils/internal',
-        replacement: at('test/peers/frameworks/node_modules/@openai/agents-core/dist/utils/internal.mjs'),
-      },
-      { find: '@temporalio/activity', replacement: at('test/peers/temporal/node_modules/@temporalio/activity') },
-    ],
-  },
+const resolve = {
+  // The frameworks' examples import the adapters as a user does, and two adapters import a peer.
+  alias: [
+    { find: /^agent-custody\/(langchain|ai-sdk|openai-agents)$/, replacement: at('src/adapters/$1/index.ts') },
+    {
+      find: '@openai/agents-core/utils/internal',
+      replacement: at('test/peers/frameworks/node_modules/@openai/agents-core/dist/utils/internal.mjs'),
+    },
+    { find: '@temporalio/activity', replacement: at('test/peers/temporal/node_modules/@temporalio/activity') },
+  ],
+};
+
+const ALONE = 'test/**/*.alone.test.ts';
+
+const project = (test) => ({
+  resolve,
   test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: ['test/support/postgres-setup.ts'],
     // Node loads the build itself, as it does for a user.
     server: { deps: { external: [new RegExp(`^${at('dist/').replace(/[^\w/]/g, '\\$&')}`)] } },
+    tags: [{ name: 'slow', description: 'Needs more than `npm ci` installs, or takes long.' }],
+    restoreMocks: true,
     // Generous, because tests start processes and servers. No test asserts a duration.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    ...test,
   },
+});
+
+// The mode names the suite: `quick`, `slow`, or by default both. docs/testing.md has the rule.
+export default defineConfig(({ mode }) => {
+  const suite = mode === 'test' ? 'all' : mode;
+  return {
+    test: {
+      projects: [
+        // Files share a process, since loading the product takes longer than most of them do.
+        project({
+          name: 'shared',
+          include: ['test/**/*.test.ts'],
+          exclude: [ALONE, '**/node_modules'],
+          isolate: false,
+        }),
+        project({ name: 'alone', include: [ALONE] }),
+      ],
+      provide: { suite },
+      // A file may have only slow tests.
+      passWithNoTests: suite === 'quick',
+      globalSetup: ['test/support/postgres-setup.ts'],
+      reporters: ['default', new FileTimes(at(`test-times/${suite}.tsv`))],
+      maxWorkers: 2,
+    },
+  };
 });
