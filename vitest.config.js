@@ -18,12 +18,14 @@ const resolve = {
 
 const ALONE = 'test/**/*.alone.test.ts';
 
-const project = (test) => ({
+const project = (suite, test) => ({
   resolve,
   test: {
     // Node loads the build itself, as it does for a user.
     server: { deps: { external: [new RegExp(`^${at('dist/').replace(/[^\w/]/g, '\\$&')}`)] } },
     tags: [{ name: 'slow', description: 'Needs more than `npm ci` installs, or takes long.' }],
+    // A file may have only slow tests.
+    passWithNoTests: suite === 'quick',
     restoreMocks: true,
     // Generous, because tests start processes and servers. No test asserts a duration.
     testTimeout: 120_000,
@@ -39,17 +41,15 @@ export default defineConfig(({ mode }) => {
     test: {
       projects: [
         // Files share a process, since loading the product takes longer than most of them do.
-        project({
+        project(suite, {
           name: 'shared',
           include: ['test/**/*.test.ts'],
           exclude: [ALONE, '**/node_modules'],
           isolate: false,
         }),
-        project({ name: 'alone', include: [ALONE] }),
+        project(suite, { name: 'alone', include: [ALONE] }),
       ],
       provide: { suite },
-      // A file may have only slow tests.
-      passWithNoTests: suite === 'quick',
       globalSetup: ['test/support/postgres-setup.ts'],
       reporters: ['default', new FileTimes(at(`test-times/${suite}.tsv`))],
       maxWorkers: 2,

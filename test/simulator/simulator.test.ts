@@ -2,13 +2,14 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { slow } from '../support/needs.js';
 import { MUTATIONS } from './mutations.js';
+import { modulesIn, rewrite } from './rewrite.js';
 
-const SEEDS = 120;
+const at = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 async function run(script, ...args) {
-  const path = fileURLToPath(new URL(script, import.meta.url));
-  return promisify(execFile)(process.execPath, [path, ...args]).catch((failure) => failure);
+  return promisify(execFile)(process.execPath, [at(script), ...args]).catch((failure) => failure);
 }
 
 async function simulate(...args) {
@@ -17,26 +18,42 @@ async function simulate(...args) {
   return JSON.parse(stdout);
 }
 
-let first;
-const firstSeeds = () => (first ??= simulate('--seeds', SEEDS));
-
-test('every guarantee holds for random crews under every fault', async () => {
-  const { seeds, failures, faults, recorded } = await firstSeeds();
-  expect({ seeds, failures }).toEqual({ seeds: SEEDS, failures: [] });
-  expect(Object.keys(faults).filter((fault) => faults[fault] === 0)).toEqual([]);
-  const met = ['admission', 'approval', 'revocation', 'outcome unknown', 'erasure', 'transition succeeded'];
-  expect(Object.keys(recorded)).toEqual(expect.arrayContaining(met));
-});
-
-test('a seed writes the same bytes, whichever seeds ran before it', async () => {
-  const { roots } = await simulate('--from', SEEDS - 9, '--seeds', 10);
-  expect(roots).toEqual((await firstSeeds()).roots.slice(-10));
+test('every guarantee holds for the first seeds, and a seed writes the same bytes whichever ran before it', async () => {
+  const first = await simulate('--seeds', 30);
+  expect(first).toMatchObject({ seeds: 30, failures: [] });
+  const { roots } = await simulate('--from', 21, '--seeds', 10);
+  expect(roots).toEqual(first.roots.slice(-10));
   expect(new Set(roots).size).toBe(10);
 });
 
-test('every mutation applies, and the first of each guarantee is caught', async () => {
-  const firsts = MUTATIONS.filter(({ guarantee }, at) => guarantee !== MUTATIONS[at - 1]?.guarantee);
-  const { stdout, stderr } = await run('mutate.js', ...firsts.map(({ name }) => name));
-  expect(stderr).toBe('');
-  expect(stdout.match(/caught by seed/g), stdout).toHaveLength(8);
+test('every mutation applies', () => {
+  const modules = modulesIn(at('../../dist'));
+  expect(MUTATIONS.filter((mutation) => rewrite(modules, mutation).length === 0)).toEqual([]);
+});
+
+test('a mutation follows its code through a move, new names and new formatting', () => {
+  const mutation = MUTATIONS.find(({ name }) => name === 'a grant never expires');
+  const code = (condition) => `function late(links) {
+    const stale = links.some((link) => ${condition});
+    return stale && 'grant-expired';
+  }
+  const other = (now, token) => now >= token.expires;`;
+  const modules = new Map([['elsewhere.js', code('clock()\n  >=link.terms\n  .expires')]]);
+  expect(rewrite(modules, mutation)).toEqual([['elsewhere.js', code('false')]]);
+});
+
+slow('the simulator', () => {
+  test('finds that every guarantee holds for random crews under every fault', async () => {
+    const { seeds, failures, faults, recorded } = await simulate('--seeds', 120);
+    expect({ seeds, failures }).toEqual({ seeds: 120, failures: [] });
+    expect(Object.keys(faults).filter((fault) => faults[fault] === 0)).toEqual([]);
+    const met = ['admission', 'approval', 'revocation', 'outcome unknown', 'erasure', 'transition succeeded'];
+    expect(Object.keys(recorded)).toEqual(expect.arrayContaining(met));
+  });
+
+  test('catches every mutation', { timeout: 900_000 }, async () => {
+    const { stdout, stderr } = await run('mutate.js');
+    expect(stderr).toBe('');
+    expect(stdout.match(/caught by seed/g), stdout).toHaveLength(MUTATIONS.length);
+  });
 });

@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { slow } from '../../support/needs.js';
 import { onBothStores } from '../../support/stores.js';
 import { crew, type Driver } from '../crew.js';
 import { auditing } from './auditing.js';
@@ -17,6 +18,6 @@ export function driverSuite(name: string, driver: Driver) {
     describe('the auditor', () => auditing(open));
     describe('destinations', () => destinations(open));
     describe('waits and leases', () => waiting(open));
-    describe('crashes', () => crashes(open, driver.module));
+    slow('crashes', () => crashes(open, driver.module));
   });
 }
