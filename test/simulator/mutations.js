@@ -18,9 +18,9 @@ const TABLE = {
   },
   'recorded first': {
     'a tool runs when the gate cannot be reached': {
-      find: 'await this.ask($$$ARGS)',
+      find: 'unlessDenied(await $ASKING)',
       near: ['admitted'],
-      put: "await this.ask($$$ARGS).catch(() => ({ status: 'admitted', id: '0'.repeat(24) }))",
+      put: "unlessDenied(await $ASKING.catch(() => ({ status: 'admitted', id: '0'.repeat(24) })))",
     },
     'a check that throws has passed': {
       find: 'try { $$$BODY } catch ($ERROR) { $$$HANDLER }',
@@ -96,7 +96,7 @@ const TABLE = {
   },
   erasable: {
     'the content is kept': { find: '$TABLES.removePayloads($$$)', put: 'undefined' },
-    "the content stays in the store's files": { find: '$LEDGER.store.scrub($$$)', put: 'true' },
+    "the content stays in the store's files": { find: '$STORE.scrub($$$)', put: 'true' },
     'the terms made from it stay in the index': { find: '$TABLES.removePostings($$$)', put: 'undefined' },
     'the erasure is not recorded': { find: '$TRANSACTION.append($$$)', near: ["kind: 'erasure'"], put: 'undefined' },
   },
