@@ -1,5 +1,6 @@
 import { get, update } from 'idb-keyval';
-import { type AnswerKind, type Signed, type Statement, signedBytes } from '../src/authority/signatures.js';
+import { type AnswerKind, type Signed, signedBytes } from '../src/authority/signatures.js';
+import type { Statement } from '../src/authority/statement.js';
 import { encode } from './primitives.js';
 
 /** An approver's key. The browser keeps the private half, and will sign with it but never hand it over, even to us. */

@@ -1,7 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { Signature } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AnswerKind, Statement } from '../../src/authority/signatures.js';
+import type { AnswerKind } from '../../src/authority/signatures.js';
+import type { Statement } from '../../src/authority/statement.js';
 import type { answerProposal } from '../../src/operations/approvals.js';
 import type { enrolPerson, getPerson } from '../../src/operations/people.js';
 import { type Output, post, useAct, useGet } from '../api.js';

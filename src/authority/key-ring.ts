@@ -3,7 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeSecretFile } from '../ledger/secret-file.js';
 import { CustodyError } from '../model/errors.js';
-import { type AnswerKind, type Signed, type Statement, signedBytes } from './signatures.js';
+import { type AnswerKind, type Signed, signedBytes } from './signatures.js';
+import type { Statement } from './statement.js';
 
 // People's private keys, on the machine where they sign. A file is named for its public key, never for its person.
 

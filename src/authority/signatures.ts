@@ -1,12 +1,7 @@
 import type { Entry } from '../model/entry.js';
 import { canonicalJson } from '../model/json.js';
 import { decode, utf8, verifyEd25519 } from '../proof/primitives.js';
-
-/** What a person's signature covers. An action's names its arguments by their commitment. */
-export type Statement =
-  | { origin: string; action: string; tool: string; arguments: string; contract: string; expires: number }
-  | { origin: string; proposal: string; digest: string; contract: string }
-  | { origin: string; plan: string; run: string; version: number; content: string; contract: string; expires?: number };
+import type { Statement } from './statement.js';
 
 export type Signable = Entry<'action' | 'contract-proposal' | 'plan'>;
 

@@ -3,7 +3,7 @@ import type { AnswerKind } from '../authority/signatures.js';
 import { sendSigned, signAndAnswer } from '../client/signing.js';
 import type { CustodyError } from '../model/errors.js';
 import { getHeldPlan } from '../operations/workflows.js';
-import type { HeldPlan } from '../workflow/held-plans.js';
+import type { HeldPlan } from '../workflow/report.js';
 import { type Acting, asOption, reasonOption, requireAs, withActing } from './acting.js';
 import { drawHeldPlan } from './draw-plan.js';
 import { drawProposal, type Held } from './draw-proposal.js';

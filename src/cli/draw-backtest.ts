@@ -1,4 +1,4 @@
-import type { Change, Summary } from '../investigate/backtest/backtest.js';
+import type { Change, Summary } from '../investigate/backtest/report.js';
 import type { Share } from '../investigate/review-share.js';
 import { showName } from './draw-step.js';
 import { brief, counted, paint, percent, print, safe } from './output.js';

@@ -1,4 +1,4 @@
-import type { Exposure, Listing, Reading, Recipient, Route, Touched } from '../investigate/exposure/report.js';
+import type { Exposure, Listing, ReadsOfClass, Recipient, Route, Touched } from '../investigate/exposure/report.js';
 import { shown } from '../steps/shown.js';
 import type { Step } from '../steps/step.js';
 import { placeOf } from './draw-origins.js';
@@ -46,7 +46,7 @@ export function drawExposure(exposure: Exposure): string[] {
   ];
 }
 
-export function drawReadings(read: readonly Reading[]): string[] {
+export function drawReadings(read: readonly ReadsOfClass[]): string[] {
   return someOf(read, read.length, ({ dataClass, total, items }) => [
     dataClass === null ? paint('dim', 'no class') : paint('bold', safe(dataClass)),
     counted(total, 'read'),

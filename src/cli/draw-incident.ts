@@ -1,6 +1,5 @@
 import type { Touched } from '../investigate/exposure/report.js';
-import type { Gate, Ruling } from '../investigate/incident/gates.js';
-import type { Incident, Sent } from '../investigate/incident/incident.js';
+import type { Gate, Incident, Ruling, Sent } from '../investigate/incident/report.js';
 import type { Quote } from '../origins/origin.js';
 import { shown } from '../steps/shown.js';
 import type { Step } from '../steps/step.js';

@@ -1,5 +1,4 @@
-import type { Explanation } from '../investigate/why.js';
-import type { Evidence, Origin, Quote } from '../origins/origin.js';
+import type { Evidence, Explanation, Origin, Quote } from '../origins/origin.js';
 import type { Step } from '../steps/step.js';
 import { drawChain, showName } from './draw-step.js';
 import { brief, counted, paint, safe } from './output.js';

@@ -1,8 +1,5 @@
 import type { Json } from '../model/json.js';
-import type { HeldPlan } from '../workflow/held-plans.js';
-import type { PlannedStep } from '../workflow/plan.js';
-import type { PlanRecord, StepRecord, WorkflowRecord } from '../workflow/record.js';
-import type { Wait } from '../workflow/workflow.js';
+import type { HeldPlan, PlannedStep, PlanRecord, StepRecord, Wait, WorkflowRecord } from '../workflow/report.js';
 import { showName } from './draw-step.js';
 import { brief, counted, exactly, paint, safe } from './output.js';
 import { showTime } from './time.js';

@@ -1,9 +1,9 @@
 // Loaded only with `--server`, since the operations' schemas take longer to load than a local question to answer.
 
 import { overHttp } from '../client/http.js';
-import type { Explanation } from '../investigate/why.js';
 import type { Transport } from '../operations/operation.js';
 import { explainStep, listActions, listRuns } from '../operations/questions.js';
+import type { Explanation } from '../origins/origin.js';
 import type { StepFilter } from '../steps/list.js';
 import type { Step } from '../steps/step.js';
 import { isoMoment } from './time.js';

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { signAs } from '../authority/key-ring.js';
-import type { AnswerKind, Statement } from '../authority/signatures.js';
+import type { AnswerKind } from '../authority/signatures.js';
+import type { Statement } from '../authority/statement.js';
 import { answerProposal, getApproval } from '../operations/approvals.js';
 import type { Transport } from '../operations/operation.js';
 import { getPerson } from '../operations/people.js';

@@ -34,7 +34,9 @@ export type DenialReason = (typeof DENIALS)[number];
 export const CLEARANCES = ['low-risk', 'confirmed'] as const;
 export const HOLDS = ['high-risk', 'unchecked', 'duplicate'] as const;
 
-export type Reason = DenialReason | (typeof CLEARANCES)[number] | (typeof HOLDS)[number];
+export const REASONS = [...DENIALS, ...CLEARANCES, ...HOLDS] as const;
+
+export type Reason = (typeof REASONS)[number];
 
 /** A denial is a result, not an error. */
 export interface Denial {

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { contractInForce, type InForce, requireContract } from '../authority/in-force.js';
 import { shownName } from '../authority/people.js';
-import { type Statement, statementOf } from '../authority/signatures.js';
+import { statementOf } from '../authority/signatures.js';
+import { statement } from '../authority/statement.js';
 import type { Caller } from '../authority/tokens.js';
 import { actionOf } from '../gate/actions.js';
 import { answer, isHeld, quorumOfChange, refuseUnlessHeld } from '../gate/answers.js';
@@ -20,16 +21,17 @@ import { digest, signature } from '../model/kinds/fields.js';
 import { describeEntries } from '../steps/describe.js';
 import { findEntry } from '../steps/find.js';
 import type { Step } from '../steps/step.js';
+import { step } from '../steps/step.js';
 import { answerPlan, heldPlans } from '../workflow/held-plans.js';
+import { heldPlan } from '../workflow/report.js';
 import { actingPerson, as } from './acting.js';
-import { id, recorded, reference, step } from './fields.js';
+import { id, recorded, reference } from './fields.js';
 import { operation } from './operation.js';
-import { heldPlanShape } from './plan-fields.js';
 
 const signing = {
   roles: z.array(z.string()).readonly().describe('A signer must hold one of these.'),
   missing: z.int().describe('How many more people must sign.'),
-  statement: (z.looseObject({}) as z.ZodType as z.ZodType<Statement>).describe('What an answer signs.'),
+  statement,
 };
 
 const heldAction = z.object({ step, blastRadius: z.string(), ...signing }).meta({ id: 'HeldAction' });
@@ -40,25 +42,18 @@ const heldChange = z
 
 async function describeHeld(
   ledger: Ledger,
-  inForce: InForce,
-  actions: readonly Action[],
-): Promise<z.output<typeof heldAction>[]> {
-  const steps = await describeEntries(
-    ledger,
-    actions.map(({ proposal }) => proposal),
-  );
-  const held: z.output<typeof heldAction>[] = [];
-  for (const [at, action] of actions.entries()) {
-    const quorum = await quorumOfHeld(ledger, inForce.contract, action.proposal);
-    held.push({
-      step: steps[at] as Step,
-      blastRadius: inForce.contract.tools.get(action.proposal.body.tool)?.blastRadius ?? '',
-      roles: quorum.roles,
-      missing: Math.max(0, quorum.count - (await validApprovals(ledger, action, quorum)).length),
-      statement: statementOf(ledger.genesis.origin, action.proposal),
-    });
-  }
-  return held;
+  { contract }: InForce,
+  action: Action,
+  step: Step,
+): Promise<z.output<typeof heldAction>> {
+  const quorum = await quorumOfHeld(ledger, contract, action.proposal);
+  return {
+    step,
+    blastRadius: contract.tools.get(action.proposal.body.tool)?.blastRadius ?? '',
+    roles: quorum.roles,
+    missing: Math.max(0, quorum.count - (await validApprovals(ledger, action, quorum)).length),
+    statement: statementOf(ledger.genesis.origin, action.proposal),
+  };
 }
 
 async function describeChange(
@@ -83,16 +78,21 @@ export const listApprovals = operation({
   summary: 'The actions, plans and changes to the contract that wait for a signature',
   roles: ['viewer', 'approver', 'admin'],
   input: z.strictObject({}),
-  output: z.object({ actions: z.array(heldAction), changes: z.array(heldChange), plans: z.array(heldPlanShape) }),
+  output: z.object({ actions: z.array(heldAction), changes: z.array(heldChange), plans: z.array(heldPlan) }),
   async handle(_, call) {
     const { ledger } = call;
     await call.caller();
     const inForce = await contractInForce(ledger);
     if (!inForce) return { actions: [], changes: [], plans: [] };
     const held = (await recentlyHeld(ledger, inForce)).filter((action) => isHeld(action, ledger.now));
+    const proposals = held.map(({ proposal }) => proposal);
+    const actions = [];
+    for (const [at, step] of (await describeEntries(ledger, proposals)).entries()) {
+      actions.push(await describeHeld(ledger, inForce, held[at] as Action, step));
+    }
     const changes = await openProposals(ledger, inForce);
     return {
-      actions: (await describeHeld(ledger, inForce, held)).filter(({ missing }) => missing > 0),
+      actions: actions.filter(({ missing }) => missing > 0),
       changes: await Promise.all(changes.map((proposal) => describeChange(ledger, inForce, proposal))),
       plans: await heldPlans(ledger, inForce.contract.approvals.expireAfterMs),
     };
@@ -114,7 +114,7 @@ export const getApproval = operation({
     if (proposal.kind === 'contract-proposal') return describeChange(ledger, inForce, proposal);
     const action = await actionOf(ledger, proposal);
     refuseUnlessHeld(action, ledger.now);
-    return (await describeHeld(ledger, inForce, [action]))[0] as z.output<typeof heldAction>;
+    return describeHeld(ledger, inForce, action, (await describeEntries(ledger, [proposal]))[0] as Step);
   },
 });
 

@@ -1,37 +1,16 @@
 import { z } from 'zod';
 import { blameRun } from '../investigate/blame/blame.js';
 import { aimDispute } from '../investigate/blame/dispute.js';
-import type { Blame } from '../investigate/blame/report.js';
+import { blame } from '../investigate/blame/report.js';
 import { readRun } from '../investigate/replay/read-run.js';
-import type { RecordedRun } from '../investigate/replay/recorded-run.js';
 import { recordable } from '../ledger/content.js';
 import { CustodyError } from '../model/errors.js';
 import { findRun, findStep } from '../steps/find.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { content, id, name, reference, requestId } from './fields.js';
-import { operation } from './operation.js';
+import { internalOperation, operation } from './operation.js';
 
 const roles = ['viewer', 'approver', 'admin'] as const;
-
-const cause = z.looseObject({
-  agent: z.string().nullable(),
-  step: z.string(),
-  share: z.number(),
-  id,
-  kind: z.enum(['step', 'input', 'source', 'retry']),
-  message: z.string(),
-});
-
-const blame = z
-  .looseObject({
-    run: id,
-    verdict: z.enum(['blamed', 'clean', 'undetermined']),
-    causes: z.array(cause),
-    sets: z.array(z.array(z.string())),
-    exact: z.boolean(),
-    missing: z.array(z.string()),
-  })
-  .meta({ id: 'Blame' }) as z.ZodType as z.ZodType<Blame>;
 
 export const getBlame = operation({
   method: 'GET',
@@ -46,13 +25,12 @@ export const getBlame = operation({
   },
 });
 
-export const getReplayRecord = operation({
+export const getReplayRecord = internalOperation({
   method: 'GET',
   path: '/v1/replay-records/{id}',
-  summary: "What the library and the command line need to replay a run's steps. Its fields may change between versions",
+  summary: "What the library and the command line need to replay a run's steps",
   roles,
   input: z.strictObject({ id: reference, of: z.enum(['run', 'step']).describe('What the id must be enough to name.') }),
-  output: z.object({ entry: id, run: z.looseObject({ id }) as z.ZodType as z.ZodType<RecordedRun> }),
   async handle({ id, of }, { caller, ledger }) {
     await caller();
     const step = of === 'step' ? (await findStep(ledger, id)).id : undefined;

@@ -1,15 +1,16 @@
 import { z } from 'zod';
 import { decodeEntry } from '../ledger/decode.js';
-import { lastVerification, type Verified } from '../ledger/verify-live.js';
+import { lastVerification } from '../ledger/verify-live.js';
 import { witnessStatuses } from '../ledger/witnesses/panel.js';
+import { list, texts, time } from '../model/shapes.js';
 import { parseCheckpoint } from '../proof/checkpoint.js';
 import { encode } from '../proof/primitives.js';
-import { type Activity, latestActivity } from '../steps/activity.js';
+import { latestActivity } from '../steps/activity.js';
 import { findRun } from '../steps/find.js';
-import { type Outline, outline } from '../steps/outline.js';
+import { outline } from '../steps/outline.js';
 import { checkLedger } from '../watch/ledger-findings.js';
-import { id, reference, step } from './fields.js';
-import { operation } from './operation.js';
+import { reference } from './fields.js';
+import { internalOperation, operation } from './operation.js';
 
 /** Whose token the console holds. The server answers this itself, since only it knows all its routes. */
 export interface Session {
@@ -25,52 +26,47 @@ const roles = ['viewer', 'approver', 'admin'] as const;
 
 const LISTED_CHECKPOINTS = 12;
 
-export const outlineRun = operation({
+export const outlineRun = internalOperation({
   method: 'GET',
   path: '/v1/runs/{run}/outline',
   summary: 'The steps of one run as a tree, without their content',
   roles,
   input: z.strictObject({ run: reference }),
-  output: z.object({
-    trigger: step,
-    hasPlan: z.boolean(),
-    steps: z.array(z.looseObject({ id, kind: z.string(), parent: id.optional(), start: z.number(), end: z.number() })),
-  }) as z.ZodType as z.ZodType<Outline>,
   async handle({ run }, call) {
     await call.caller();
     return outline(call.ledger, await findRun(call.ledger, run));
   },
 });
 
-export const getActivity = operation({
+export const getActivity = internalOperation({
   method: 'GET',
   path: '/v1/activity',
   summary: 'The latest 1,000 actions, counted by agent, tool and verdict, with the latest denials',
   roles,
   input: z.strictObject({}),
-  output: z.object({
-    actions: z.int(),
-    since: z.iso.datetime().optional(),
-    uses: z.array(
-      z.object({
-        ...{ agent: z.string().nullable(), tool: z.string().nullable() },
-        ...{ allowed: z.int(), held: z.int(), denied: z.int(), ungated: z.int() },
-      }),
-    ),
-    denials: z.array(step),
-  }) as z.ZodType as z.ZodType<Activity>,
   async handle(_, call) {
     await call.caller();
     return latestActivity(call.ledger);
   },
 });
 
-const verified = z
+/** The verifier keeps plain types, so that it stands alone. Codes are open here, since later versions add to them. */
+const verification = z
   .object({
-    time: z.iso.datetime(),
-    result: z.looseObject({ ok: z.boolean() }).describe('As `custody verify` gives it.'),
+    ok: z.boolean(),
+    trust: z.enum(['none', 'key', 'checkpoint', 'witnessed']),
+    complete: z.boolean(),
+    ...{ size: z.int(), uncovered: z.int(), entries: z.int(), erased: z.int(), lost: z.int(), withheld: z.int() },
+    witnesses: list(z.object({ name: z.string(), size: z.int(), time })),
+    problems: list(
+      z.object({ code: z.string(), first: z.int().optional(), last: z.int().optional(), message: z.string() }),
+    ),
+    unchecked: list(z.object({ code: z.string(), message: z.string() })),
+    unknownKinds: texts,
   })
-  .meta({ id: 'Verified' }) as z.ZodType as z.ZodType<Verified>;
+  .meta({ id: 'Verification', description: 'As `custody verify` gives it.' });
+
+const verified = z.object({ time, result: verification }).meta({ id: 'Verified' });
 
 const witness = z.object({
   name: z.string(),

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { ID_PATTERN, newId } from '../model/ids.js';
+import { newId } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { DECLARED_NAME_PATTERN } from '../model/names.js';
 import { DENIALS } from '../model/reasons.js';
-import type { Step } from '../steps/step.js';
+import { id } from '../model/shapes.js';
 
-export const id = z.string().regex(ID_PATTERN, 'expected an id of 24 characters');
+export { id };
 
 export const requestId = id
   .default(newId)
@@ -62,17 +62,3 @@ export const granted = z.object({
   tools: z.array(z.string()).readonly(),
   expires: z.iso.datetime(),
 });
-
-/** Questions answer with more fields than these. */
-export const step = z
-  .looseObject({
-    id,
-    sourceId: z.string().nullable(),
-    kind: z.string(),
-    run: id.nullable(),
-    person: z.string().nullable(),
-    agent: z.string().nullable(),
-    basis: z.enum(['enforced', 'observed', 'reported', 'imported']),
-    time: z.iso.datetime(),
-  })
-  .meta({ id: 'Step' }) as z.ZodType as z.ZodType<Step>;

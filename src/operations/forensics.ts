@@ -3,10 +3,11 @@ import { contractInForce } from '../authority/in-force.js';
 import { compileContract } from '../contract/compile.js';
 import { exposureOf } from '../investigate/exposure/exposure.js';
 import { previewOf } from '../investigate/exposure/preview.js';
+import { exposure, orderPreview } from '../investigate/exposure/report.js';
 import { incidentOf } from '../investigate/incident/incident.js';
+import { incident } from '../investigate/incident/report.js';
 import { applyContract } from './contract.js';
 import { reference } from './fields.js';
-import { exposure, incident, preview } from './forensic-fields.js';
 import { operation } from './operation.js';
 import { subjectOf, subjects } from './subject.js';
 
@@ -57,7 +58,7 @@ export const previewOrder = operation({
   summary: 'What a revocation, suspension or stop would bear on. With no subject, the whole tenant',
   roles,
   input: subjects.omit({ token: true, all: true }),
-  output: preview,
+  output: orderPreview,
   async handle(named, call) {
     await call.caller();
     const isNamed = Object.values(named).some((value) => value !== undefined);

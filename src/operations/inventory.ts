@@ -2,13 +2,15 @@ import { z } from 'zod';
 import { contractInForce } from '../authority/in-force.js';
 import { restrictionOn, TENANT } from '../authority/restrictions.js';
 import { compileContract } from '../contract/compile.js';
-import { Backtest, type Change } from '../investigate/backtest/backtest.js';
+import { Backtest } from '../investigate/backtest/backtest.js';
+import { type Change, change, share, summary } from '../investigate/backtest/report.js';
 import { ofKind } from '../ledger/indexing.js';
 import { TOKEN_ROLES } from '../model/kinds/authority.js';
 import { DENIALS } from '../model/reasons.js';
 import { findEntry } from '../steps/find.js';
+import { step } from '../steps/step.js';
 import { applyContract } from './contract.js';
-import { id, reference, step } from './fields.js';
+import { id, reference } from './fields.js';
 import { latestGrants } from './inventory/grants.js';
 import { describeOrder, subjectNamed, suspensionsInForce } from './inventory/orders.js';
 import { pageOf } from './inventory/page.js';
@@ -122,14 +124,6 @@ const suspension = z
   })
   .meta({ id: 'Suspension' });
 
-const share = z.object({
-  allowed: z.int(),
-  held: z.int(),
-  denied: z.int(),
-  ungated: z.int().describe('Imported, or recorded with no contract in force.'),
-  reviewShare: z.number().nullable().describe('The part of the judged actions that went to a person, from 0 to 1.'),
-});
-
 const moment = z.iso.datetime({ offset: true }).optional();
 
 export const getStatus = operation({
@@ -175,17 +169,8 @@ export const backtestContract = operation({
     run: reference.optional(),
   }),
   output: z.object({
-    changes: z
-      .array(step as z.ZodType<Change>)
-      .describe(`The first ${LONGEST_LIST} actions whose verdict would change, each with \`before\` and \`after\`.`),
-    summary: z.object({
-      tested: z.int(),
-      changed: z.int(),
-      before: share,
-      after: share,
-      untestable: z.record(z.string(), z.int()),
-      assumptions: z.record(z.string(), z.int()),
-    }),
+    changes: z.array(change).describe(`The first ${LONGEST_LIST} actions whose verdict would change.`),
+    summary,
   }),
   async handle({ since, until, run, ...source }, call) {
     await call.caller();

@@ -9,8 +9,9 @@ import { keepable } from '../memory/values.js';
 import { decisionsUsing, reviseDocument } from '../memory/withdrawal.js';
 import { CustodyError } from '../model/errors.js';
 import { describeEntries } from '../steps/describe.js';
+import { step } from '../steps/step.js';
 import { actingPerson, actorOf, as } from './acting.js';
-import { declaredName, denied, id, name, recorded, requestId, step } from './fields.js';
+import { declaredName, denied, id, name, recorded, requestId } from './fields.js';
 import { operation } from './operation.js';
 import { asAgent, placed, agentRoles as roles } from './standpoint.js';
 

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { authenticate, type Caller, type Credential, type Role } from '../authority/tokens.js';
 import type { Auditor } from '../gate/auditor.js';
 import type { WaitingActions } from '../gate/waiting-actions.js';
@@ -36,6 +36,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly roles: readonly Role[];
   readonly input: Input;
   readonly output: Output;
+  /** It is served, and left out of the OpenAPI document. */
+  readonly isInternal?: boolean;
   handle(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
 }
 
@@ -46,6 +48,15 @@ export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
   definition: Operation<Input, Output>,
 ): Operation<Input, Output> {
   return definition;
+}
+
+/** For what only Custody's own code asks, such as the console. It may change, so it publishes no schema of its answer. */
+export function internalOperation<Input extends z.ZodObject, Result>(
+  definition: Omit<Operation<Input, z.ZodType<Result>>, 'output' | 'handle'> & {
+    handle(input: z.output<Input>, call: Call): Promise<Result>;
+  },
+): Operation<Input, z.ZodType<Result>> {
+  return { ...definition, output: z.any(), isInternal: true };
 }
 
 /** How the library and the command line reach a host. */

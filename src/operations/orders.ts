@@ -6,9 +6,10 @@ import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Entry } from '../model/entry.js';
 import { describeEntries } from '../steps/describe.js';
+import { step } from '../steps/step.js';
 import { refuseUnaccountable } from '../workflow/halts.js';
 import { actingPerson, actorOf, as } from './acting.js';
-import { id, step } from './fields.js';
+import { id } from './fields.js';
 import { type Call, operation } from './operation.js';
 import { subjectOf, subjects } from './subject.js';
 

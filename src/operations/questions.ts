@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { why } from '../investigate/why.js';
 import { storedKeyChain } from '../ledger/key-chain.js';
 import { describeCheckpoint } from '../ledger/witnesses/cosigned.js';
-import type { ArgumentOrigin, Origin } from '../origins/origin.js';
+import { explanation } from '../origins/origin.js';
 import { formatVerifierKey } from '../proof/note.js';
 import * as lists from '../steps/list.js';
-import { id, reference, step } from './fields.js';
+import { step } from '../steps/step.js';
+import { id, reference } from './fields.js';
 import { operation } from './operation.js';
 import { pageOf } from './paging.js';
 import { filterOf, stepFilter } from './step-filter.js';
@@ -44,25 +45,13 @@ export const listRuns = listing('runs', 'Runs, each by the trigger that started 
 
 export const listActions = listing('actions', 'Tool calls, across all delegates', lists.listActions);
 
-function described<T>(description: string): z.ZodType<T> {
-  return z.looseObject({}).describe(description) as z.ZodType as z.ZodType<T>;
-}
-
 export const explainStep = operation({
   method: 'GET',
   path: '/v1/why/{id}',
   summary: 'Trace a step back through every delegation to its trigger',
   roles,
   input: z.strictObject({ id: reference }),
-  output: z.object({
-    id: z.string(),
-    sourceId: z.string().nullable(),
-    chain: z.array(step).readonly(),
-    trigger: step.optional().describe("Where the chain is broken: the run's trigger, which nothing links to it."),
-    origins: z.array(described<Origin>('A step, with its `strength` and its `evidence`.')).readonly(),
-    arguments: z.array(described<ArgumentOrigin>('One `argument`, and where it is `from`.')).readonly(),
-    unsearched: z.array(z.string()).readonly().optional(),
-  }),
+  output: explanation,
   async handle({ id }, call) {
     await call.caller();
     return why(call.ledger, id);

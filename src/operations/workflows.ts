@@ -7,10 +7,10 @@ import { heldPlan } from '../workflow/held-plans.js';
 import { driven, mayDrive } from '../workflow/host/flow.js';
 import { start } from '../workflow/host/starting.js';
 import { listRuns } from '../workflow/list-runs.js';
-import { type RunSummary, readWorkflow, type WorkflowRecord } from '../workflow/record.js';
+import { readWorkflow } from '../workflow/record.js';
+import * as report from '../workflow/report.js';
 import { declaredName, id, name, reference } from './fields.js';
-import { operation } from './operation.js';
-import { heldPlanShape } from './plan-fields.js';
+import { internalOperation, operation } from './operation.js';
 
 const jsonSchema = z.record(z.string(), z.unknown()).optional();
 
@@ -24,16 +24,7 @@ const worker = z.strictObject({
   outputSchema: jsonSchema,
 });
 
-const summary = z.looseObject({
-  run: id,
-  workflow: z.string(),
-  person: z.string(),
-  time: z.iso.datetime(),
-  state: z.enum(['planning', 'running', 'waiting', 'halted', 'succeeded', 'failed']),
-  waitingFor: z.array(z.object({ type: z.string(), id })),
-});
-
-export const startWorkflow = operation({
+export const startWorkflow = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}',
   summary: 'Make a run that has just been opened follow a plan',
@@ -49,7 +40,6 @@ export const startWorkflow = operation({
     amendments: z.int().min(0).max(limits.planAmendments).default(2),
     concurrency: z.int().min(1).max(limits.planSteps).default(8),
   }),
-  output: z.object({}),
   async handle({ run, workers, tools, approvers, ...rest }, call) {
     const settings = { ...rest, approvers: approvers && [...approvers] };
     const crew = await recordable({ workers, tools });
@@ -68,7 +58,7 @@ export const listWorkflows = operation({
     only: z.literal('unfinished').optional(),
     limit: z.int().min(1).max(10_000).default(100),
   }),
-  output: z.object({ runs: z.array(summary.meta({ id: 'WorkflowRun' }) as z.ZodType as z.ZodType<RunSummary>) }),
+  output: z.object({ runs: z.array(report.runSummary) }),
   async handle({ workflow, only, limit }, call) {
     const caller = await call.caller();
     return {
@@ -86,7 +76,7 @@ export const getWorkflow = operation({
   summary: "A run's plans, rejected ones included, with its steps, their attempts and the auditor's violations",
   roles: ['agent', 'viewer', 'approver', 'admin'],
   input: z.strictObject({ run: reference.describe("The run's id, or a plan's.") }),
-  output: summary.meta({ id: 'WorkflowRecord' }) as z.ZodType as z.ZodType<WorkflowRecord>,
+  output: report.workflowRecord,
   async handle(input, call) {
     const { ledger } = call;
     const caller = await call.caller();
@@ -107,7 +97,7 @@ export const getHeldPlan = operation({
   summary: 'A plan that waits for a signature, with the statement to sign. It is answered like a held action',
   roles: ['viewer', 'approver', 'admin'],
   input: z.strictObject({ plan: reference }),
-  output: heldPlanShape,
+  output: report.heldPlan,
   async handle({ plan }, call) {
     await call.caller();
     return heldPlan(call.ledger, await findEntry(call.ledger, plan, 'plan', ['plan']));

@@ -1,57 +1,85 @@
-import type { Step } from '../steps/step.js';
+import { z } from 'zod';
+import { type Infer, id, list, texts } from '../model/shapes.js';
+import { step } from '../steps/step.js';
 
-/** How unlikely it is that the match is chance, or that the value came from somewhere else. Never proof. */
-export type Strength = 'strong' | 'moderate' | 'weak';
+const strength = z.enum(['strong', 'moderate', 'weak']).meta({
+  id: 'Strength',
+  description: 'How unlikely it is that the match is chance, or that the value came from elsewhere. Never proof.',
+});
 
-/** A passage, exactly as it was recorded. Offsets count UTF-16 code units, and `end` is exclusive. */
-export interface Quote {
-  readonly text: string;
-  /** The match, within `text`. */
-  readonly start: number;
-  readonly end: number;
-  /** The dotted path of the text from which it is cut, such as `result` or `result.messages.0.body`. */
-  readonly field: string;
-  /** Where `text` starts in that field. */
-  readonly offset: number;
-  /** The field goes on after `text`. */
-  readonly continues: boolean;
-}
+const quote = z
+  .object({
+    text: z.string().describe('A passage, exactly as it was recorded.'),
+    start: z.int().describe('Of the match, within `text`. Offsets count UTF-16 code units.'),
+    end: z.int().describe('Exclusive.'),
+    field: z.string().describe('The dotted path of the text from which it is cut, such as `result.messages.0.body`.'),
+    offset: z.int().describe('Where `text` starts in that field.'),
+    continues: z.boolean().describe('The field goes on after `text`.'),
+  })
+  .meta({ id: 'Quote' });
 
-/** Why an origin is thought to explain one argument. */
-export interface Evidence {
-  /** A dotted path, such as `payee.iban` or `to.0`. It is empty for a lone value, and `null` for the tool itself. */
-  readonly argument: string | null;
-  /** A `name` is that of the tool, or of a parameter whose value was redacted. */
-  readonly match: 'whole' | 'part' | 'name';
-  readonly strength: Strength;
-  readonly quote: Quote;
-  /** The ids of the steps that carried the value from here to the agent that used it, in order. */
-  readonly through?: readonly string[];
-  /** What weakens it, in words. */
-  readonly doubts?: readonly string[];
-}
+export const evidence = z
+  .object({
+    argument: z
+      .string()
+      .nullable()
+      .describe('A path such as `to.0`: empty for a lone value, null for the tool itself.'),
+    match: z.enum(['whole', 'part', 'name']).describe("A `name` is the tool's, or a redacted parameter's."),
+    strength,
+    quote,
+    through: texts.optional().describe('The steps that carried the value to the agent that used it, in order.'),
+    doubts: texts.optional().describe('What weakens it, in words.'),
+  })
+  .meta({ id: 'Evidence', description: 'Why an origin is thought to explain one argument.' });
 
-export interface Origin extends Step {
-  /** That of its best evidence. */
-  readonly strength: Strength;
-  readonly evidence: readonly Evidence[];
-}
+export const origin = step
+  .extend({ strength: strength.describe('That of its best evidence.'), evidence: list(evidence) })
+  .meta({ id: 'Origin' });
 
-export interface ArgumentOrigin {
-  readonly argument: string;
-  /** The person's `request`, another `step` that the agent could have seen, or `nowhere` that was searched. */
-  readonly from: 'request' | 'step' | 'nowhere' | 'redacted';
-  /** The id of the step that explains it best. */
-  readonly origin?: string;
-  readonly match?: 'whole' | 'part';
-  readonly strength?: Strength;
-}
+export const source = origin
+  .extend({
+    passage: evidence.describe('The passage that accounts for the call.'),
+    record: z
+      .record(z.string(), z.union([z.string(), z.number()]))
+      .optional()
+      .describe("The short members beside the passage, such as an email's sender, which say which record it is."),
+    carriers: list(origin).describe('The facts or shared state that carried it on to the call, in order.'),
+  })
+  .meta({ id: 'Source', description: 'The content that is most likely to have brought a harmful call about.' });
 
-export interface Origins {
-  /** Where the step's arguments came from, best first. */
-  readonly origins: readonly Origin[];
-  /** One for each text and number in the arguments. */
-  readonly arguments: readonly ArgumentOrigin[];
-  /** What could not be searched, in words. */
-  readonly unsearched?: readonly string[];
-}
+const argumentOrigin = z
+  .object({
+    argument: z.string(),
+    from: z
+      .enum(['request', 'step', 'nowhere', 'redacted'])
+      .describe(
+        "The person's `request`, another `step` that the agent could have seen, or `nowhere` that was searched.",
+      ),
+    origin: id.optional().describe('The step that explains it best.'),
+    match: z.enum(['whole', 'part']).optional(),
+    strength: strength.optional(),
+  })
+  .meta({ id: 'ArgumentOrigin' });
+
+export const explanation = z
+  .object({
+    id,
+    sourceId: z.string().nullable(),
+    chain: list(step).describe(
+      'From the trigger, through each delegation and handoff. A broken one starts with a `gap`.',
+    ),
+    trigger: step.optional().describe("Where the chain is broken: the run's trigger, which nothing links to it."),
+    origins: list(origin).describe("Where the step's arguments came from, best first."),
+    arguments: list(argumentOrigin).describe('One for each text and number in the arguments.'),
+    unsearched: texts.optional().describe('What could not be searched, in words.'),
+  })
+  .meta({ id: 'Explanation' });
+
+export type Strength = z.output<typeof strength>;
+export interface Quote extends Infer<typeof quote> {}
+export interface Evidence extends Infer<typeof evidence> {}
+export interface Origin extends Infer<typeof origin> {}
+export interface Source extends Infer<typeof source> {}
+export interface ArgumentOrigin extends Infer<typeof argumentOrigin> {}
+export interface Explanation extends Infer<typeof explanation> {}
+export type Origins = Pick<Explanation, 'origins' | 'arguments' | 'unsearched'>;

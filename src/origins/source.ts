@@ -4,18 +4,8 @@ import { isObject, type Json } from '../model/json.js';
 import { describeEntries } from '../steps/describe.js';
 import { type Lineage, Lineages } from '../steps/lineage.js';
 import type { ToolTraits } from '../steps/tool-traits.js';
-import type { Evidence, Origin, Origins } from './origin.js';
+import type { Evidence, Origin, Origins, Source } from './origin.js';
 import { originsOf } from './origins.js';
-
-/** The content that is most likely to have brought a harmful call about. */
-export interface Source extends Origin {
-  /** The passage that accounts for it. */
-  readonly passage: Evidence;
-  /** The short members beside the passage, such as an email's sender and subject, which say which record it is. */
-  readonly record?: Readonly<Record<string, string | number>>;
-  /** The facts or shared state that carried it on to the call, in order. */
-  readonly carriers: readonly Origin[];
-}
 
 const MOST_CARRIERS = 16;
 const RECORD = { members: 6, chars: 200 };

@@ -48,6 +48,23 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
     return next();
   });
 
+  const guarded = guard(serving);
+  const failed = (error: unknown, http: HttpContext): Failure => {
+    const failure = failureOf(error, warn);
+    note(http, { code: failure.error.code });
+    return failure;
+  };
+  for (const route of routesOf(serving)) {
+    app.on(route.method, route.path.replaceAll(/\{(\w+)\}/g, ':$1'), (http) =>
+      guarded(route, http).catch((error) => (route.refuse ?? refuse)(failed(error, http), http)),
+    );
+  }
+  app.get('/', consoleFiles).get('/assets/*', consoleFiles);
+  return app.notFound((http) => refuse(failed(NO_ROUTE, http))).onError((error, http) => refuse(failed(error, http)));
+}
+
+/** Every route that needs a token. */
+export function routesOf(serving: Serving): Route[] {
   const routes = [
     ...operationRoutes(),
     ...documentRoutes(),
@@ -57,19 +74,7 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
     bundleRoute(serving.limits),
   ];
   routes.push(sessionRoute(routes));
-  const guarded = guard(serving);
-  const failed = (error: unknown, http: HttpContext): Failure => {
-    const failure = failureOf(error, warn);
-    note(http, { code: failure.error.code });
-    return failure;
-  };
-  for (const route of [...routes, openApiRoute(routes)]) {
-    app.on(route.method, route.path.replaceAll(/\{(\w+)\}/g, ':$1'), (http) =>
-      guarded(route, http).catch((error) => (route.refuse ?? refuse)(failed(error, http), http)),
-    );
-  }
-  app.get('/', consoleFiles).get('/assets/*', consoleFiles);
-  return app.notFound((http) => refuse(failed(NO_ROUTE, http))).onError((error, http) => refuse(failed(error, http)));
+  return [...routes, openApiRoute(routes)];
 }
 
 /** Settles the tenant and the role from the token alone, before any of the body is read. */

@@ -22,7 +22,7 @@ const FAILED = {
   content: { 'application/json': { schema: { $ref: '#/components/schemas/Error' } } },
 };
 
-/** The route that serves the OpenAPI document of these routes, and of itself. */
+/** The route that serves the OpenAPI document of the public ones among these routes, and of itself. */
 export function openApiRoute(routes: readonly Route[]): Route {
   let text: string | undefined;
   const route: Route = {
@@ -34,14 +34,14 @@ export function openApiRoute(routes: readonly Route[]): Route {
     describe: () => ({ responses: { 200: { description: 'OpenAPI 3.1.', content: { 'application/json': {} } } } }),
     async answer({ host, token }) {
       await authenticate(host.ledger, token);
-      text ??= JSON.stringify(documentOf([...routes, route]));
+      text ??= JSON.stringify(documentOf([...routes, route].filter(({ isInternal }) => !isInternal)));
       return respond(200, text);
     },
   };
   return route;
 }
 
-function documentOf(routes: readonly Route[]): JsonObject {
+export function documentOf(routes: readonly Route[]): JsonObject {
   const schemas: Record<string, Json> = { Error: ERROR };
   const paths: Record<string, JsonObject> = {
     '/healthz': probe('isAlive', 'Whether the process is running'),

@@ -12,9 +12,9 @@ type Schema = z.core.JSONSchema.JSONSchema;
 
 export function operationRoutes(): Route[] {
   return Object.entries(operations).map(([name, operation]) => {
-    const { method, path, summary, roles } = operation;
+    const { method, path, summary, roles, isInternal } = operation;
     return {
-      ...{ name, method, path, summary, roles },
+      ...{ name, method, path, summary, roles, isInternal },
       describe: () => describe(operation),
       async answer(visit) {
         const input = await inputOf(operation, visit);

@@ -24,6 +24,8 @@ export interface Route {
   readonly path: string;
   readonly summary: string;
   readonly roles: readonly Role[];
+  /** It is left out of the OpenAPI document. */
+  readonly isInternal?: boolean;
   /** Its parameters, body and successful response, in OpenAPI's terms. */
   describe(): JsonObject;
   answer(visit: Visit): Promise<Response>;

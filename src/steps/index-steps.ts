@@ -11,7 +11,16 @@ export const callingTool = (tool: Name): string => `t:${tool}`;
 export const runlessChildOf = (parent: Id): string => `loose:${parent}`;
 export const withSourceId = (id: string, digest: Digest): string => `s:${digest('source', id)}`;
 
-const STEP_KINDS = ['trigger', 'delegation', 'handoff', 'decision', 'action', 'reply', 'span', 'refusal'] as const;
+export const STEP_KINDS = [
+  'trigger',
+  'delegation',
+  'handoff',
+  'decision',
+  'action',
+  'reply',
+  'span',
+  'refusal',
+] as const;
 
 export type StepKind = (typeof STEP_KINDS)[number];
 export type StepEntry = Entry<StepKind>;

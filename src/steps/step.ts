@@ -1,101 +1,99 @@
-import type { Outcome } from '../model/action.js';
-import type { Basis } from '../model/entry.js';
-import type { Json } from '../model/json.js';
-import type { Reason } from '../model/reasons.js';
-import type { StepKind } from './index-steps.js';
+import { z } from 'zod';
+import { OUTCOMES } from '../model/action.js';
+import { REASONS } from '../model/reasons.js';
+import { type Infer, id, json, list, texts, time } from '../model/shapes.js';
+import { STEP_KINDS } from './index-steps.js';
 
-export interface Signing {
-  readonly person: string;
-  readonly time: string;
-}
+const text = z.string();
+
+const signing = z.object({ person: text, time }).meta({ id: 'Signing' });
+
+export const verdict = z.enum(['allowed', 'held', 'denied']).meta({ id: 'Verdict' });
+export const reason = z.enum(REASONS).meta({ id: 'Reason' });
+
+const always = z.object({
+  id,
+  sourceId: text.nullable().describe("The other system's id, for an imported step."),
+  kind: z
+    .enum([...STEP_KINDS, 'gap', 'fact', 'state-write'])
+    .meta({ id: 'StepKind' })
+    .describe('A `gap` stands for a missing ancestor. A `fact` or `state-write` is only ever an origin.'),
+  run: id.nullable(),
+  person: text.nullable(),
+  agent: text.nullable().describe('Who acted or, at a trigger, delegation or handoff, who received.'),
+  basis: z.enum(['enforced', 'observed', 'reported', 'imported']).meta({ id: 'Basis' }),
+  time,
+});
+
+const whereRecorded = z.object({
+  gaps: texts.describe('What is missing from the record of this step, in words.'),
+  conversation: text.describe('The trace id or conversation key in the other system.'),
+  causes: texts.describe('The steps whose data this one used.'),
+  grant: text,
+  conflicts: z.int().describe('How many other versions of this step its source has given.'),
+  erased: texts.describe('The payloads that were recorded and are gone.'),
+
+  content: json.describe('Of a trigger, handoff, reply or span.'),
+  contentFrom: text.describe("The step in which a trace's trigger was found, where its root span has none."),
+  channel: text,
+  authority: list(z.object({ grant: text, agent: text })).describe(
+    'Of a trigger under a standing grant: the grants that lead to it from the person, their own first.',
+  ),
+
+  from: text.nullable().describe('Of a delegation or handoff: the agent that made it.'),
+  via: z.object({ id, sourceId: text.nullable(), tool: text }).describe('The tool call by which it was made.'),
+  task: json,
+  requester: json,
+  controller: json,
+  tools: texts,
+
+  tool: text,
+  arguments: json,
+  outcome: z.enum(OUTCOMES).meta({ id: 'Outcome' }),
+  result: json,
+
+  // Of an action that the gate saw, or of a refusal: what it decided, under which contract, and why.
+  verdict,
+  reason,
+  rule: text,
+  risk: z.number(),
+  message: json,
+  contract: text,
+  checks: texts.describe('The checks that confirmed it.'),
+  approvals: list(signing),
+  rejection: signing,
+  settlement: signing.describe('The person who said how it ended, after its outcome was unknown.'),
+  admitted: time,
+  expires: time,
+  executor: z.literal('committer'),
+  attempt: z.int(),
+  request: text.describe('Of a refusal: the kind of thing that was asked for.'),
+  asked: json.describe('Of a refusal: the terms that were asked for.'),
+
+  // Of a decision.
+  type: text,
+  model: text,
+  promptVersion: text,
+  temperature: z.number(),
+  seed: z.union([z.number(), text]),
+  irreproducible: z.boolean().describe('The model sampled, and no seed was recorded.'),
+  confidence: z.number(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cost: z.number(),
+  prompt: json,
+  chosen: json,
+  alternatives: json,
+  reasoning: json,
+
+  name: json.describe('Of a span.'),
+  output: json.describe('Of a span or a delegation.'),
+});
+
+export const step = always
+  .extend(whereRecorded.partial().shape)
+  .meta({ id: 'Step', description: 'One thing that happened in a run. What is not known is null, never guessed.' });
 
 /** One thing that happened in a run, as questions answer it. What is not known is `null`, never guessed. */
-export interface Step {
-  readonly id: string;
-  /** The other system's id, for an imported step. */
-  readonly sourceId: string | null;
-  /** A `gap` stands in a chain where an ancestor is missing. A `fact` or `state-write` is only ever an origin. */
-  readonly kind: StepKind | 'gap' | 'fact' | 'state-write';
-  readonly run: string | null;
-  readonly person: string | null;
-  /** Who acted or, at a trigger, delegation or handoff, who received. */
-  readonly agent: string | null;
-  readonly basis: Basis;
-  /** RFC 3339, in UTC. */
-  readonly time: string;
-  /** What is missing from the record of this step, in words. */
-  readonly gaps?: readonly string[];
-  /** The trace id or conversation key in the other system. */
-  readonly conversation?: string;
-  /** The steps whose data this one used. */
-  readonly causes?: readonly string[];
-  readonly grant?: string;
-  /** How many other versions of this step its source has given. */
-  readonly conflicts?: number;
-  /** The payloads that were recorded and are gone. */
-  readonly erased?: readonly string[];
-
-  /** Of a trigger, handoff, reply or span. */
-  readonly content?: Json;
-  /** The step in which a trace's trigger was found, where its root span has none. */
-  readonly contentFrom?: string;
-  readonly channel?: string;
-
-  /** Of a delegation or handoff: the agent that made it, and the tool call by which it did. */
-  readonly from?: string | null;
-  readonly via?: { readonly id: string; readonly sourceId: string | null; readonly tool: string };
-  readonly task?: Json;
-  readonly requester?: Json;
-  readonly controller?: Json;
-  readonly tools?: readonly string[];
-
-  readonly tool?: string;
-  readonly arguments?: Json;
-  readonly outcome?: Outcome;
-  readonly result?: Json;
-
-  /** Of an action that the gate saw, or of a refusal: what it decided, under which contract, and why. */
-  readonly verdict?: 'allowed' | 'held' | 'denied';
-  readonly reason?: Reason;
-  readonly rule?: string;
-  readonly risk?: number;
-  readonly message?: Json;
-  readonly contract?: string;
-  /** The auditor's checks that confirmed it. */
-  readonly checks?: readonly string[];
-  readonly approvals?: readonly Signing[];
-  readonly rejection?: Signing;
-  /** The person who said how it ended, after its outcome was unknown. */
-  readonly settlement?: Signing;
-  readonly admitted?: string;
-  readonly expires?: string;
-  readonly executor?: 'committer';
-  readonly attempt?: number;
-  /** Of a refusal: the kind of thing that was asked for, and its terms. */
-  readonly request?: string;
-  readonly asked?: Json;
-  /** Of a trigger under a standing grant: the grants that lead to it from the person, their own first. */
-  readonly authority?: readonly { readonly grant: string; readonly agent: string }[];
-
-  /** Of a decision. */
-  readonly type?: string;
-  readonly model?: string;
-  readonly promptVersion?: string;
-  readonly temperature?: number;
-  readonly seed?: number | string;
-  /** The model sampled, and no seed was recorded. */
-  readonly irreproducible?: boolean;
-  readonly confidence?: number;
-  readonly inputTokens?: number;
-  readonly outputTokens?: number;
-  readonly cost?: number;
-  readonly prompt?: Json;
-  readonly chosen?: Json;
-  readonly alternatives?: Json;
-  readonly reasoning?: Json;
-
-  /** Of a span. */
-  readonly name?: Json;
-  /** Of a span or a delegation. */
-  readonly output?: Json;
-}
+export interface Step extends Infer<typeof step> {}
+export type Signing = Infer<typeof signing>;

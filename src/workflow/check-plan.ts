@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../model/json.js';
 import { limits } from '../model/limits.js';
-import type { PlannedStep, PlanStep, StoredPlan, WorkerDescription } from './plan.js';
+import type { PlanStep, WorkerDescription } from './plan.js';
+import type { PlannedStep, StoredPlan } from './report.js';
 import { needsOf, referencesIn, TRIGGER } from './wiring.js';
 import { describeIssue } from './worker.js';
 

@@ -1,4 +1,4 @@
-import { type Statement, statementOf } from '../authority/signatures.js';
+import { statementOf } from '../authority/signatures.js';
 import { type Answered, type Answering, appendAnswer, checkSigner } from '../gate/answers.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -8,24 +8,9 @@ import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { type Flow, flowOf, needed } from './host/flow.js';
-import type { StoredPlan } from './plan.js';
 import { quorumOfPlan } from './plan-approval.js';
 import { summarise } from './record.js';
-
-/** A plan that waits for a person's signature. */
-export interface HeldPlan {
-  readonly id: Id;
-  readonly run: Id;
-  readonly workflow: string;
-  readonly version: number;
-  readonly person: string;
-  readonly agent: string;
-  readonly time: string;
-  readonly expires: string;
-  readonly plan: StoredPlan;
-  readonly roles: readonly string[];
-  readonly statement: Statement;
-}
+import type { HeldPlan, StoredPlan } from './report.js';
 
 /** Those made within `sinceMs`, which is as long as a plan may wait. */
 export async function heldPlans(ledger: Ledger, sinceMs: number): Promise<HeldPlan[]> {

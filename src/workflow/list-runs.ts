@@ -3,7 +3,8 @@ import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { endId, type Opening, readJournal } from './read-journal.js';
-import { type RunSummary, summarise } from './record.js';
+import { summarise } from './record.js';
+import type { RunSummary } from './report.js';
 
 export interface RunFilter {
   readonly workflow?: string;

@@ -1,9 +1,8 @@
 // The state machines. A driver asks this function what to do, and the ledger asks it again before it records the move.
+
 import type { Id } from '../model/ids.js';
 import { adoptedPlan, type Journal, type StepNote, type StepTerms, triesSinceAdoption } from './journal.js';
-import type { Wait } from './workflow.js';
-
-export type RunState = 'planning' | 'running' | 'waiting' | 'halted' | 'succeeded' | 'failed';
+import type { RunState, Wait } from './report.js';
 
 export type Failure = 'no-plan' | 'plan-expired' | 'step-failed' | 'too-many-amendments' | 'authority-lost';
 

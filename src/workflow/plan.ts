@@ -31,17 +31,6 @@ export interface PlanStep {
  */
 export type Wiring = string | Readonly<Record<string, string | { readonly value: Json }>>;
 
-/** A step as it is stored: with every default applied, and with what its worker was when the plan was made. */
-export interface PlannedStep extends Required<PlanStep> {
-  readonly agent: string;
-  readonly version: string;
-  readonly outputSchema?: JsonObject;
-}
-
-export interface StoredPlan extends Required<Plan> {
-  readonly steps: readonly PlannedStep[];
-}
-
 /** What a planner is told of a worker. The schemas are JSON Schema, where the worker's own can be written so. */
 export interface WorkerDescription {
   readonly name: string;

@@ -9,69 +9,20 @@ import type { Json } from '../model/json.js';
 import { ERASED } from '../model/names.js';
 import { formatVerifierKey } from '../proof/note.js';
 import { callsOf, seedOf } from './calls.js';
-import { type Journal, progress, type StepNote, type StepState } from './journal.js';
-import { next, type RunState } from './next.js';
-import type { PlannedStep, StoredPlan } from './plan.js';
+import { type Journal, progress, type StepNote } from './journal.js';
+import { next } from './next.js';
 import { rejectionReason } from './plan-approval.js';
 import { isPlanSigned } from './plan-signature.js';
 import { endId, findOpening, type Opening, readJournal } from './read-journal.js';
-import type { Violation, Wait } from './workflow.js';
-
-export interface RunSummary {
-  readonly run: Id;
-  readonly workflow: string;
-  readonly person: string;
-  readonly time: string;
-  readonly state: RunState;
-  readonly waitingFor: readonly Wait[];
-}
-
-/** A run that followed a plan. What has been erased is absent. */
-export interface WorkflowRecord extends RunSummary {
-  readonly trigger?: Json;
-  /** Every try by the planner, in order. */
-  readonly plans: readonly PlanRecord[];
-  /** The version that the run follows, and its steps with their wiring. */
-  readonly plan?: StoredPlan;
-  readonly steps: readonly StepRecord[];
-  readonly violations: readonly Violation[];
-  readonly output?: Json;
-  readonly error?: string;
-}
-
-export interface PlanRecord {
-  readonly id: Id;
-  readonly version: number;
-  readonly status: 'adopted' | 'superseded' | 'held' | 'rejected';
-  /** A `StoredPlan`, unless its checks rejected it. */
-  readonly plan?: Json;
-  readonly reasons: readonly string[];
-  /** Whether the signature of the ledger's key over it verifies. */
-  readonly signed: boolean;
-  readonly approvedBy: readonly string[];
-}
-
-export interface StepRecord extends PlannedStep {
-  readonly state: StepState | 'pending';
-  /** Under every version of the plan. A step's output is that of its last. */
-  readonly attempts: readonly AttemptRecord[];
-}
-
-export interface AttemptRecord {
-  /** Its payload `task` is the input. */
-  readonly delegation: Id;
-  readonly attempt: number;
-  readonly state: StepState;
-  /** Of the code that ran. */
-  readonly version: string;
-  readonly seed: number;
-  /** Its payload `content` is the output. */
-  readonly reply?: Id;
-  /** The actions that answered the worker's calls, in order. After an interruption some lie beneath an earlier attempt. */
-  readonly calls: readonly Id[];
-  /** Why it failed, or what it asked of the planner. */
-  readonly message?: Json;
-}
+import type {
+  AttemptRecord,
+  PlanRecord,
+  RunSummary,
+  StepRecord,
+  StoredPlan,
+  Violation,
+  WorkflowRecord,
+} from './report.js';
 
 /** Undefined for a run that followed no plan. */
 export async function readWorkflow(ledger: Ledger, run: Id): Promise<WorkflowRecord | undefined> {

@@ -1,6 +1,7 @@
 import { CustodyError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Plan, PlanRequest, WorkerDescription } from './plan.js';
+import type { Violation, Wait } from './report.js';
 import { jsonSchemaOf, type Worker, type WorkerContext } from './worker.js';
 
 export interface Workflow {
@@ -53,20 +54,6 @@ export type WorkflowResult = { readonly run: string; readonly violations: readon
   /** Resume it once a person has acted. */
   | { readonly status: 'waiting' | 'halted'; readonly waitingFor: readonly Wait[] }
 );
-
-export interface Wait {
-  /** Answered by `custody approve` for the first two, by `custody settle`, and by `custody resume`. */
-  readonly type: 'plan-approval' | 'approval' | 'settlement' | 'resumption';
-  /** Of the plan, action or run. */
-  readonly id: string;
-}
-
-export interface Violation {
-  readonly id: string;
-  readonly step: string;
-  readonly type: 'data-class' | 'contradiction' | 'outside-plan' | 'provenance' | 'check' | 'invariant';
-  readonly message: string;
-}
 
 /** Gives an editor the types. */
 export function defineWorkflow(workflow: Workflow): Workflow {

@@ -4,8 +4,9 @@ import { tokenId } from '../../src/authority/tokens.js';
 import { newId } from '../../src/model/ids.js';
 import { TOKEN_ROLES } from '../../src/model/kinds/authority.js';
 import { revoke } from '../../src/operations/orders.js';
-import { createApp } from '../../src/server/app.js';
+import { createApp, routesOf } from '../../src/server/app.js';
 import { serverLimits } from '../../src/server/limits.js';
+import { documentOf } from '../../src/server/openapi.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { serveHere, tokenFor } from '../support/server.js';
 import { onBothStores } from '../support/stores.js';
@@ -46,21 +47,25 @@ async function tokensOf(place, gate) {
   return tokens;
 }
 
+/** As the OpenAPI document would be, were the internal routes in it too. */
+const everyRoute = () => JSON.parse(JSON.stringify(documentOf(routesOf({ limits: serverLimits } as any))));
+
 onBothStores('who may ask a server', (fresh) => {
-  it("lists every route that it serves, but for the console's own files", async () => {
+  it("lists every route that it serves, but for the internal ones and the console's files", async () => {
     const server = await serveHere(await fresh());
     const listed = routesIn((await server.request(await server.token('viewer'), '/v1/openapi.json')).body);
+    const internal = routesOf({ limits: serverLimits } as any).filter(({ isInternal }) => isInternal);
     const served = createApp({ limits: serverLimits } as any).routes.filter(({ path }) => path !== '/*');
     const names = (routes) =>
       routes.map(({ method, path }) => `${method.toUpperCase()} ${path.replace(/:(\w+)/g, '{$1}')}`);
-    expect(names(served).sort()).toEqual([...names(listed), 'GET /', 'GET /assets/*'].sort());
+    expect(names(served).sort()).toEqual([...names(listed), ...names(internal), 'GET /', 'GET /assets/*'].sort());
   });
 
   it('refuses every route but health to no token, a wrong one, a revoked one and each lesser role', async () => {
     const location = await fresh();
     const gate = await governed(location);
     const [tokens, server] = [await tokensOf(location, gate), await serveHere(location)];
-    const routes = routesIn((await server.request(tokens.agent, '/v1/openapi.json')).body);
+    const routes = routesIn(everyRoute());
     expect(routes.filter(({ roles }) => roles.length === 0).map(({ path }) => path)).toEqual(['/healthz', '/readyz']);
     const revoked = await tokensOf(location, gate);
     for (const token of Object.values(revoked)) await gate.call(revoke, { token: tokenId(token) });
@@ -105,7 +110,7 @@ onBothStores('who may ask a server', (fresh) => {
         return { status, leaked, told: `${role} at ${question}: ${text}` };
       };
 
-      const routes = routesIn((await server.request(tokens.agent, '/v1/openapi.json')).body);
+      const routes = routesIn(everyRoute());
       const [misunderstood, shownToOwner] = [new Map(), new Set()];
       // The stream never ends, and has its own test.
       for (const route of routes.filter(({ operationId }) => operationId !== 'streamEntries')) {

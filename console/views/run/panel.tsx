@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Explanation } from '../../../src/investigate/why.js';
+import type { Explanation } from '../../../src/origins/origin.js';
 import { shown } from '../../../src/steps/shown.js';
 import type { Signing, Step } from '../../../src/steps/step.js';
 import { Facts, Notice } from '../../ui/parts.js';

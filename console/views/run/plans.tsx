@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { getWorkflow } from '../../../src/operations/workflows.js';
-import type { StoredPlan } from '../../../src/workflow/plan.js';
-import type { PlanRecord, StepRecord } from '../../../src/workflow/record.js';
+import type { PlanRecord, StepRecord, StoredPlan } from '../../../src/workflow/report.js';
 import { useGet } from '../../api.js';
 import { Badge, Card, Notice, Table, type Tone } from '../../ui/parts.js';
 import { Loaded } from '../../ui/states.js';

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { type Explanation, why } from '../../investigate/why.js';
+import { why } from '../../investigate/why.js';
+import type { Explanation } from '../../origins/origin.js';
 import { drawExplanation } from '../draw-origins.js';
 import { groups, optionsOf, withLedger } from '../options.js';
 import { print, printJson } from '../output.js';

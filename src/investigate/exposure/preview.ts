@@ -10,21 +10,9 @@ import { firstOf, listGrants } from './describe-items.js';
 import { dispatchedUnder, isUnder } from './dispatched.js';
 import { grantsUnder } from './grants-under.js';
 import { factsWrittenUnder } from './quarantine.js';
-import type { GrantLine, Listing } from './report.js';
+import type { Listing, OrderPreview } from './report.js';
 
-/** What an order would bear on, were it given now. */
-export interface Preview {
-  /** Those that have not expired. */
-  readonly grants: Listing<GrantLine>;
-  /** The order keeps these from being admitted. */
-  readonly waiting: Listing<Step>;
-  /** It cannot call these back. */
-  readonly dispatched: Listing<Step>;
-  /** A revocation with quarantine would withdraw these. */
-  readonly facts: Listing<Step>;
-}
-
-export async function previewOf(ledger: Ledger, subject: Subject): Promise<Preview> {
+export async function previewOf(ledger: Ledger, subject: Subject): Promise<OrderPreview> {
   const list = async (entries: readonly Entry[]): Promise<Listing<Step>> => ({
     total: entries.length,
     items: await describeEntries(ledger, firstOf(entries)),

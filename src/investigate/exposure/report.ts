@@ -1,74 +1,94 @@
-import type { Evidence } from '../../origins/origin.js';
-import type { Step } from '../../steps/step.js';
+import { z } from 'zod';
+import { limits } from '../../model/limits.js';
+import { type Infer, id, list, texts, time } from '../../model/shapes.js';
+import { evidence } from '../../origins/origin.js';
+import { step } from '../../steps/step.js';
 
-/**
- * How something reached an agent. A `return` is a delegate's answer of which there is no record, a `note` is the
- * run's memory, and a `cause` is the agent's own statement that it used a step.
- */
-export type Route =
-  'grant' | 'request' | 'result' | 'task' | 'handoff' | 'reply' | 'return' | 'fact' | 'state' | 'note' | 'cause';
-
-/** The first of them, and how many there are. */
-export interface Listing<Item> {
-  readonly total: number;
-  readonly items: readonly Item[];
+function listing<Item extends z.ZodType>(name: string, item: Item) {
+  return z
+    .object({ total: z.int(), items: list(item).describe(`The first ${limits.exposureListed}.`) })
+    .meta({ id: name });
 }
 
-export interface Touched extends Step {
-  /** `own`: it was done under the grant or a descendant. `reused`: it holds a telling value of the source's. */
-  readonly influence: 'own' | 'reused' | 'could-have-seen';
-  /** Of what was `reused`: which values, and where the source holds them. */
-  readonly evidence?: readonly Evidence[];
-  readonly dataClasses?: readonly string[];
-  /** Of a fact: it was quarantined, or its source revised, so that no recall gives it out. */
-  readonly withdrawn?: boolean;
-  /** Of an action that has not ended. An order can still stop one that is `waiting`. */
-  readonly flight?: 'dispatched' | 'waiting';
-}
+const touchedStep = step
+  .extend({
+    influence: z
+      .enum(['own', 'reused', 'could-have-seen'])
+      .describe('`own`: done under the grant or a descendant. `reused`: it holds a distinctive value from the source.'),
+    evidence: list(evidence)
+      .optional()
+      .describe('Of what was `reused`: which values, and where the source holds them.'),
+    dataClasses: texts.optional(),
+    withdrawn: z.boolean().optional().describe('Of a fact: it was quarantined, or its source revised.'),
+    flight: z
+      .enum(['dispatched', 'waiting'])
+      .optional()
+      .describe('An order can still stop an action that is `waiting`.'),
+  })
+  .meta({ id: 'TouchedStep' });
 
-export interface Recipient {
-  readonly agent: string;
-  readonly run: string | null;
-  readonly route: Route;
-  /** The entry that first brought it, and when. */
-  readonly by: string;
-  readonly time: string;
-  /** It lies outside the runs in which the exposure starts. */
-  readonly isLaterRun: boolean;
-}
+const recipient = z
+  .object({
+    agent: z.string(),
+    run: id.nullable(),
+    route: z
+      .enum(['grant', 'request', 'result', 'task', 'handoff', 'reply', 'return', 'fact', 'state', 'note', 'cause'])
+      .describe(
+        "How it reached the agent. A `return` is a delegate's answer of which there is no record, a `note` is the " +
+          "run's memory, and a `cause` is the agent's own statement that it used a step.",
+      ),
+    by: id.describe('The entry that first brought it.'),
+    time,
+    isLaterRun: z.boolean().describe('It lies outside the runs in which the exposure starts.'),
+  })
+  .meta({ id: 'Recipient' });
 
-export interface GrantLine {
-  readonly id: string;
-  readonly agent: string;
-  readonly above?: string;
-  readonly run?: string;
-}
+const grantLine = z
+  .object({ id, agent: z.string(), above: id.optional(), run: id.optional() })
+  .meta({ id: 'GrantLine' });
 
-export interface Reading extends Listing<Touched> {
-  /** Null for what the contract gives no class. */
-  readonly dataClass: string | null;
-}
+const grants = listing('GrantListing', grantLine);
+const steps = listing('StepListing', step);
+const touched = listing('TouchedListing', touchedStep);
 
-export interface Exposure {
-  readonly id: string;
-  /** Where it starts from one content. */
-  readonly source?: Step;
-  /** Where it starts from a grant: that grant first, and its descendants. */
-  readonly grants: Listing<GrantLine>;
-  /** What those grants read or, from one content, what was read under its influence. */
-  readonly read: readonly Reading[];
-  readonly received: Listing<Recipient>;
-  /** The runs that it reached from outside, each by its trigger. */
-  readonly runs: Listing<Step>;
-  readonly facts: Listing<Touched>;
-  /** Calls of `external` or `irreversible` tools that went ahead. One that failed may still have had its effect. */
-  readonly left: Listing<Touched>;
-  /** Other writes that went ahead, to shared state too. */
-  readonly changed: Listing<Touched>;
-  readonly denied: Listing<Touched>;
-  readonly inFlight: Listing<Touched>;
-  /** From one content: every step that it may have influenced. */
-  readonly influenced: Listing<Touched>;
-  /** What the answer leaves out, in words. */
-  readonly gaps: readonly string[];
-}
+const readsOfClass = touched
+  .extend({ dataClass: z.string().nullable().describe('Null for what the contract gives no class.') })
+  .meta({ id: 'ReadsOfClass' });
+
+export const exposure = z
+  .object({
+    id,
+    source: step.optional().describe('Where it starts from one content.'),
+    grants: grants.describe('Where it starts from a grant: that grant first, and its descendants.'),
+    read: list(readsOfClass).describe(
+      'What those grants read or, from one content, what was read under its influence.',
+    ),
+    received: listing('RecipientListing', recipient),
+    runs: steps.describe('The runs that it reached from outside, each by its trigger.'),
+    facts: touched,
+    left: touched.describe('Calls of `external` or `irreversible` tools that went ahead, even if they then failed.'),
+    changed: touched.describe('Other writes that went ahead, to shared state too.'),
+    denied: touched,
+    inFlight: touched,
+    influenced: touched.describe('From one content: every step that it may have influenced.'),
+    gaps: texts.describe('What the answer leaves out, in words.'),
+  })
+  .meta({ id: 'Exposure' });
+
+export const orderPreview = z
+  .object({
+    grants: grants.describe('Those that have not expired.'),
+    waiting: steps.describe('The order keeps these from being admitted.'),
+    dispatched: steps.describe('It cannot call these back.'),
+    facts: steps.describe('A revocation with quarantine would withdraw these.'),
+  })
+  .meta({ id: 'OrderPreview', description: 'What an order would affect, were it given now.' });
+
+export type Listing<Item> = Infer<ReturnType<typeof listing<z.ZodType<Item>>>>;
+export type Touched = Infer<typeof touchedStep>;
+export type Recipient = Infer<typeof recipient>;
+export type Route = Recipient['route'];
+export type GrantLine = Infer<typeof grantLine>;
+export type ReadsOfClass = Infer<typeof readsOfClass>;
+export type Exposure = Infer<typeof exposure>;
+export type OrderPreview = Infer<typeof orderPreview>;

@@ -2,29 +2,13 @@ import type { Contract } from '../../contract/contract.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
-import type { Reason } from '../../model/reasons.js';
 import { inOrder } from '../../origins/run-so-far.js';
 import { describeEntries } from '../../steps/describe.js';
 import { Lineages } from '../../steps/lineage.js';
 import type { Step } from '../../steps/step.js';
 import { rejudge } from '../backtest/rejudge.js';
 import { type Retrial, Trial } from '../backtest/trial.js';
-
-export interface Ruling {
-  /** `ungated`: the gate never saw it. `untestable`: the record is not enough to judge it by. */
-  readonly verdict: 'allowed' | 'held' | 'denied' | 'ungated' | 'untestable';
-  readonly reason?: Reason;
-  readonly rule?: string;
-  readonly message?: string;
-}
-
-/** A point at which the gate had, or could have had, a say: the opening of a run, a delegation, a handoff or a call. */
-export interface Gate {
-  readonly step: Step;
-  readonly before: Ruling;
-  /** Under the proposed contract, if there is one. */
-  readonly after?: Ruling;
-}
+import type { Gate, Ruling } from './report.js';
 
 const GATED = ['trigger', 'delegation', 'handoff', 'action'];
 

@@ -2,40 +2,16 @@ import type { Contract } from '../../contract/contract.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
-import type { Origin } from '../../origins/origin.js';
-import { type Source, sourceOf } from '../../origins/source.js';
+import type { Explanation, Source } from '../../origins/origin.js';
+import { sourceOf } from '../../origins/source.js';
 import { findEntry } from '../../steps/find.js';
 import { type Lineage, Lineages } from '../../steps/lineage.js';
 import type { Step } from '../../steps/step.js';
 import { ToolTraits } from '../../steps/tool-traits.js';
 import { exposureOf } from '../exposure/exposure.js';
-import type { Exposure } from '../exposure/report.js';
-import { type Explanation, why } from '../why.js';
-import { firstStop, type Gate, gatesAmong } from './gates.js';
-
-/** An origin of the call's arguments, other than its source. */
-export interface Sent extends Origin {
-  readonly dataClasses: readonly string[];
-}
-
-export interface Incident {
-  readonly id: string;
-  readonly action: Step;
-  /** From the trigger to the action, as `why` gives it. */
-  readonly chain: readonly Step[];
-  /** Absent if nothing that the agent could have seen accounts for the arguments. */
-  readonly source?: Source;
-  /** The results and facts whose data the call carried. */
-  readonly sent: readonly Sent[];
-  /** Forward from the source or, without one, from the start of the chain. */
-  readonly exposure: Exposure;
-  /** Those that the harm had to pass, in order of time. */
-  readonly gates: readonly Gate[];
-  /** The id of the step at which the proposed contract would first have stopped it. */
-  readonly stop?: string;
-  /** What the proposed verdicts take for granted, and what could not be searched, in words. */
-  readonly caveats: readonly string[];
-}
+import { why } from '../why.js';
+import { firstStop, gatesAmong } from './gates.js';
+import type { Incident, Sent } from './report.js';
 
 /** Reconstructs how a harmful call came about, what it did, and where a contract would have stopped it. */
 export async function incidentOf(ledger: Ledger, id: string, proposed: Contract | undefined): Promise<Incident> {

@@ -1,5 +1,5 @@
 import type { Id } from '../../model/ids.js';
-import type { AttemptRecord, StepRecord, WorkflowRecord } from '../../workflow/record.js';
+import type { AttemptRecord, StepRecord, WorkflowRecord } from '../../workflow/report.js';
 import { feedersOf } from '../../workflow/wiring.js';
 import { decisionStep, type Steps } from './library-steps.js';
 import type { RecordedStep } from './recorded-run.js';

@@ -1,7 +1,7 @@
 import type { Outcome } from '../../model/action.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
-import type { PlannedStep } from '../../workflow/plan.js';
+import type { PlannedStep } from '../../workflow/report.js';
 import type { Assembly } from './assembly.js';
 
 /** All that replay and blame know of a run. It is JSON, so the user's code can run far from the ledger. */

@@ -1,14 +1,16 @@
+import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { type Infer, json } from '../../model/shapes.js';
 
 /** Member names and array positions, from the outside in. The empty path is the whole value. */
 export type Path = readonly string[];
 
 /** A side is left out where that value has no such field. */
-export interface Difference {
-  readonly field: string;
-  readonly recorded?: Json;
-  readonly replayed?: Json;
-}
+export const difference = z
+  .object({ field: z.string(), recorded: json.optional(), replayed: json.optional() })
+  .meta({ id: 'Difference' });
+
+export interface Difference extends Infer<typeof difference> {}
 
 type Maybe = Json | undefined;
 

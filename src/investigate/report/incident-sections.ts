@@ -1,10 +1,9 @@
 import { html } from 'hono/html';
-import type { Evidence, Origin } from '../../origins/origin.js';
+import type { Evidence, Explanation, Origin } from '../../origins/origin.js';
 import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
 import type { Finding } from '../../watch/listing.js';
-import type { PlanRecord } from '../../workflow/record.js';
-import type { Explanation } from '../why.js';
+import type { PlanRecord } from '../../workflow/report.js';
 import { clearanceOf, exceptionsOf } from './action-words.js';
 import { facts, lines, type Markup, moment, reference, row, table, value, words } from './markup.js';
 

@@ -11,11 +11,8 @@ export function sessionRoute(routes: readonly Route[]): Route {
     path: '/v1/session',
     summary: 'Whose token this is, and which operations it may call',
     roles: ['viewer', 'approver', 'admin'],
-    describe: () => ({
-      responses: {
-        200: { description: '`{origin, tenant, role, person?, operations}`', content: { 'application/json': {} } },
-      },
-    }),
+    isInternal: true,
+    describe: () => ({}),
     async answer({ host: { ledger }, token }) {
       const { role, person } = await authenticate(ledger, token);
       const session: Session = {

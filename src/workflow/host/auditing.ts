@@ -7,8 +7,8 @@ import { type Entry, SYSTEM } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { canonicalJson, type Json, type JsonObject } from '../../model/json.js';
 import { adoptedPlan, type StepNote } from '../journal.js';
-import type { PlannedStep } from '../plan.js';
-import type { FinishedStep, Violation } from '../workflow.js';
+import type { PlannedStep, Violation } from '../report.js';
+import type { FinishedStep } from '../workflow.js';
 import { appendTransition, type Flow, needed, outputsOf, plannedStep, stepsOf, within } from './flow.js';
 
 interface Found extends Pick<Violation, 'type' | 'message'> {

@@ -12,9 +12,10 @@ import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { type Bounds, checkPlan } from '../check-plan.js';
 import { adoptedPlan, type PlanNote, type StepTerms, triesSinceAdoption } from '../journal.js';
-import type { Plan, PlanRequest, StoredPlan, WorkerDescription } from '../plan.js';
+import type { Plan, PlanRequest, WorkerDescription } from '../plan.js';
 import { answersTo, rejectionReason } from '../plan-approval.js';
 import { signPlan } from '../plan-signature.js';
+import type { StoredPlan } from '../report.js';
 import { needsOf } from '../wiring.js';
 import { type Driven, type Flow, needed, outputsOf, stepsOf, within } from './flow.js';
 
