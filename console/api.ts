@@ -6,32 +6,30 @@ import {
   useQuery,
   useQueryClient,
 } from '@tanstack/react-query';
-import type { z } from 'zod';
 import { CustodyError } from '../src/model/errors.js';
-import type { Operation } from '../src/operations/operation.js';
+import { type Input, type Name, type Output, ROUTES } from './routes.js';
 import { currentToken, setToken } from './session.js';
 
-/** What the server answers to an operation. Only the operation's type is imported, so none of its code is bundled. */
-export type Output<O extends Operation> = z.output<O['output']>;
-
-export type Parameters = Readonly<Record<string, string | number | boolean | undefined>>;
-
-export function address(path: string, parameters: Parameters = {}): string {
-  const given = Object.entries(parameters).flatMap(([name, value]) =>
-    value === undefined || value === '' ? [] : [[name, String(value)]],
-  );
+/** The path with its fields filled in and, for a GET, the other fields as its query. */
+export function address<N extends Name>(name: N, input: Input<N>): string {
+  const [method, path = ''] = ROUTES[name].split(' ');
+  const given = Object.entries(input).filter(([, value]) => value !== undefined && value !== '');
+  const query = new URLSearchParams(given.map(([field, value]) => [field, String(value)]));
+  const filled = path.replaceAll(/\{(\w+)\}/g, (_, field: string) => {
+    const value = query.get(field) ?? '';
+    query.delete(field);
+    return encodeURIComponent(value);
+  });
   // Relative, so that the console also works beneath a proxy's prefix.
-  return `v1/${path}${given.length > 0 ? `?${new URLSearchParams(given)}` : ''}`;
+  return filled.slice(1) + (method === 'GET' && query.size > 0 ? `?${query}` : '');
 }
 
-export async function request(
-  url: string,
-  { body, signal }: { body?: unknown; signal?: AbortSignal } = {},
-): Promise<Response> {
-  const response = await fetch(url, {
-    method: body === undefined ? 'GET' : 'POST',
+export async function request<N extends Name>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Response> {
+  const [method] = ROUTES[name].split(' ');
+  const response = await fetch(address(name, input), {
+    method,
     headers: { authorization: `Bearer ${currentToken()}`, 'content-type': 'application/json' },
-    body: JSON.stringify(body),
+    body: method === 'POST' ? JSON.stringify(input) : undefined,
     signal,
   }).catch((cause: unknown) => {
     throw new CustodyError('unavailable', 'The server could not be reached.', { cause });
@@ -42,34 +40,26 @@ export async function request(
   throw new CustodyError(error?.code ?? 'unavailable', error?.message ?? `The server answered ${response.status}.`);
 }
 
-export async function get<O extends Operation>(
-  path: string,
-  parameters?: Parameters,
-  signal?: AbortSignal,
-): Promise<Output<O>> {
-  return (await request(address(path, parameters), { signal })).json();
+export async function call<N extends Name>(name: N, input: Input<N>, signal?: AbortSignal): Promise<Output<N>> {
+  return (await request(name, input, signal)).json();
 }
 
-export async function post<O extends Operation>(path: string, body: z.input<O['input']> | object): Promise<Output<O>> {
-  return (await request(address(path), { body })).json();
+/** The key under which the cache keeps an answer, and how it asks for it. */
+export function question<N extends Name>(name: N, input: Input<N>): FetchQueryOptions<Output<N>> {
+  return { queryKey: [name, input], queryFn: ({ signal }) => call(name, input, signal) };
 }
 
-/** How the cache knows a question, and how it asks it. */
-export function question<O extends Operation>(path: string, parameters?: Parameters): FetchQueryOptions<Output<O>> {
-  return { queryKey: [path, parameters], queryFn: ({ signal }) => get<O>(path, parameters, signal) };
-}
-
-export function useGet<O extends Operation>(
-  path: string,
-  parameters?: Parameters,
+export function useOperation<N extends Name>(
+  name: N,
+  input: Input<N>,
   { enabled = true, isCostly = false } = {},
-): UseQueryResult<Output<O>> {
-  return useQuery({ ...question<O>(path, parameters), enabled, meta: { isCostly } });
+): UseQueryResult<Output<N>> {
+  return useQuery({ ...question(name, input), enabled, meta: { isCostly } });
 }
 
 /** For `Download`. */
-export function fileAt(path: string, parameters?: Parameters): () => Promise<Blob> {
-  return async () => (await request(address(path, parameters))).blob();
+export function fileAt<N extends Name>(name: N, input: Input<N>): () => Promise<Blob> {
+  return async () => (await request(name, input)).blob();
 }
 
 /** Whatever is on screen is asked for again afterwards, since an order can change any view. */

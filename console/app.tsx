@@ -1,10 +1,11 @@
-import { QueryClientProvider, useQuery } from '@tanstack/react-query';
+import { QueryClientProvider } from '@tanstack/react-query';
 import { Compass } from 'lucide-react';
 import { type ReactNode, StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { HashRouter, Route, Routes } from 'react-router';
+import { useOperation } from './api.js';
 import { cacheFor } from './cache.js';
-import { IdentityContext, SESSION } from './identity.js';
+import { IdentityContext } from './identity.js';
 import { useToken } from './session.js';
 import { Shell } from './shell.js';
 import { Page } from './ui/parts.js';
@@ -39,7 +40,7 @@ function App(): ReactNode {
 }
 
 function SignedIn(): ReactNode {
-  const session = useQuery(SESSION);
+  const session = useOperation('getSession', {});
   if (!session.data) return <Loaded query={session}>{() => null}</Loaded>;
   return (
     <IdentityContext value={session.data}>

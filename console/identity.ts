@@ -1,11 +1,6 @@
 import { createContext, useContext } from 'react';
 import type { Session } from '../src/operations/console.js';
-import { address, request } from './api.js';
-
-export const SESSION = {
-  queryKey: ['session'],
-  queryFn: async (): Promise<Session> => (await request(address('session'))).json(),
-};
+import type { Name } from './routes.js';
 
 export const IdentityContext = createContext<Session | undefined>(undefined);
 
@@ -14,6 +9,6 @@ export function useIdentity(): Session {
 }
 
 /** Whether the server would let this token call the operation. A view leaves out what it would refuse. */
-export function useMay(operation: string): boolean {
+export function useMay(operation: Name): boolean {
   return useIdentity().operations.includes(operation);
 }

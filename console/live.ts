@@ -1,7 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { createParser } from 'eventsource-parser';
 import { useEffect, useState } from 'react';
-import { address, request } from './api.js';
+import { request } from './api.js';
 import { Refresher } from './refresher.js';
 
 const TICK_MS = 250;
@@ -28,7 +28,7 @@ export function useLive(): boolean {
 async function follow(signal: AbortSignal, setLive: (isLive: boolean) => void, onEvent: () => void): Promise<void> {
   while (!signal.aborted) {
     try {
-      const { body } = await request(address('events'), { signal });
+      const { body } = await request('streamEntries', {}, signal);
       setLive(true);
       const parser = createParser({ onEvent });
       await body

@@ -3,20 +3,19 @@ import { Signature } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { AnswerKind } from '../../src/authority/signatures.js';
 import type { Statement } from '../../src/authority/statement.js';
-import type { answerProposal } from '../../src/operations/approvals.js';
-import type { enrolPerson, getPerson } from '../../src/operations/people.js';
-import { type Output, post, useAct, useGet } from '../api.js';
+import { call, useAct, useOperation } from '../api.js';
 import { useIdentity, useMay } from '../identity.js';
+import type { Input, Output } from '../routes.js';
 import type { SigningKey } from '../signing-key.js';
 import { Notice } from '../ui/parts.js';
 import { Failure } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 
-export type Answered = Output<typeof answerProposal> & { readonly path?: string };
+export type Answered = Output<'answerProposal'> & { readonly path?: string };
 
 /** The signed-in person and this browser's key for them. Both are absent for a token that cannot answer. */
 interface Signer {
-  readonly person?: Output<typeof getPerson>;
+  readonly person?: Output<'getPerson'>;
   readonly key?: SigningKey;
   readonly error: Error | null;
 }
@@ -24,7 +23,7 @@ interface Signer {
 export function useSigner(): Signer {
   const { origin, person: name } = useIdentity();
   const canAnswer = useMay('answerProposal') && name !== undefined;
-  const { data: person, error } = useGet<typeof getPerson>('person', undefined, { enabled: canAnswer });
+  const { data: person, error } = useOperation('getPerson', {}, { enabled: canAnswer });
   const key = useQuery({
     queryKey: ['key', person?.id],
     queryFn: async () => (await import('../signing-key.js')).signingKey(origin, person?.id ?? ''),
@@ -35,9 +34,7 @@ export function useSigner(): Signer {
 
 export function KeyNotice({ signer: { person, key, error } }: { readonly signer: Signer }): ReactNode {
   const mayEnrol = useMay('enrolPerson');
-  const enrol = useAct(() =>
-    post<typeof enrolPerson>('people', { name: person?.name, keys: [...(person?.keys ?? []), key?.publicKey] }),
-  );
+  const enrol = useAct((input: Input<'enrolPerson'>) => call('enrolPerson', input));
   if (!person || !key || person.keys.includes(key.publicKey)) return <Failure error={error} />;
   return (
     <Notice tone="accent">
@@ -50,7 +47,12 @@ export function KeyNotice({ signer: { person, key, error } }: { readonly signer:
         </p>
         {mayEnrol ? (
           <div className="row">
-            <button type="button" className="button primary" disabled={enrol.isPending} onClick={() => enrol.mutate()}>
+            <button
+              type="button"
+              className="button primary"
+              disabled={enrol.isPending}
+              onClick={() => enrol.mutate({ name: person.name, keys: [...person.keys, key.publicKey] })}
+            >
               Enrol this browser's key
             </button>
           </div>
@@ -75,8 +77,10 @@ interface Answering {
 export function AnswerForm({ id, statement, roles, signer: { person, key }, path, onAnswered }: Answering): ReactNode {
   const [reason, setReason] = useState('');
   const send = useAct(async (answer: AnswerKind) => {
-    const signed = await key?.sign(answer, statement);
-    const answered = await post<typeof answerProposal>(`approvals/${id}`, {
+    if (!key) throw new Error('This browser has no signing key yet.');
+    const signed = await key.sign(answer, statement);
+    const answered = await call('answerProposal', {
+      proposal: id,
       answer,
       ...signed,
       reason: reason.trim() || undefined,

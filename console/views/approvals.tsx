@@ -2,8 +2,8 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link, useParams } from 'react-router';
-import type { listApprovals } from '../../src/operations/approvals.js';
-import { type Output, useGet } from '../api.js';
+import { useOperation } from '../api.js';
+import type { Output } from '../routes.js';
 import { Badge, Card, Facts, Notice, Page } from '../ui/parts.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { stepPath } from '../ui/step.js';
@@ -13,10 +13,10 @@ import { textOf, Value } from '../ui/value.js';
 import { type Answered, AnswerForm, KeyNotice, useSigner } from './answer.js';
 import { PlanSteps } from './run/plans.js';
 
-export type Waiting = Output<typeof listApprovals>;
+export type Waiting = Output<'listApprovals'>;
 
 export function useWaiting(): UseQueryResult<Waiting> {
-  return useGet<typeof listApprovals>('approvals');
+  return useOperation('listApprovals', {});
 }
 
 export function countOf({ actions, plans, changes }: Waiting): number {

@@ -2,9 +2,9 @@ import { useInfiniteQuery } from '@tanstack/react-query';
 import { ShieldAlert, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, Navigate, useParams, useSearchParams } from 'react-router';
-import type { acknowledgeFinding, listFindings } from '../../src/operations/findings.js';
-import { fileAt, get, type Output, post, useAct, useGet } from '../api.js';
+import { call, fileAt, useAct, useOperation } from '../api.js';
 import { useMay } from '../identity.js';
+import type { Output } from '../routes.js';
 import { Download } from '../ui/download.js';
 import { Badge, Glyph, Notice, Page } from '../ui/parts.js';
 import { Empty, Failure, Loaded } from '../ui/states.js';
@@ -12,7 +12,7 @@ import { inWords, Name, Text } from '../ui/text.js';
 import { Ago } from '../ui/time.js';
 import { Labelled } from '../ui/value.js';
 
-export type Finding = Output<typeof listFindings>['findings'][number];
+export type Finding = Output<'listFindings'>['findings'][number];
 
 const RESPONSES = { notify: undefined, suspend: 'agent suspended', halt: 'run halted' };
 
@@ -21,13 +21,12 @@ export function Findings(): ReactNode {
   const open = search.get('show') !== 'all' || undefined;
   const query = useInfiniteQuery({
     queryKey: ['findings', 'pages', open],
-    queryFn: ({ pageParam: cursor, signal }) =>
-      get<typeof listFindings>('findings', { open, limit: 100, cursor }, signal),
+    queryFn: ({ pageParam: cursor, signal }) => call('listFindings', { open, limit: 100, cursor }, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: ({ next }) => next,
   });
   const csv = (
-    <Download name="custody-findings.csv" content={fileAt('findings.csv', { open })}>
+    <Download name="custody-findings.csv" content={fileAt('findingsAsCsv', { open })}>
       CSV
     </Download>
   );
@@ -64,7 +63,7 @@ export function Findings(): ReactNode {
 
 /** A link that knows only the finding. One that concerns no single run is shown by itself. */
 export function FindingRedirect(): ReactNode {
-  const query = useGet<typeof listFindings>('findings', { cursor: useParams().finding, limit: 1 });
+  const query = useOperation('listFindings', { cursor: useParams().finding, limit: 1 });
   const finding = query.data?.findings[0];
   if (finding?.run) return <Navigate to={findingPath(finding)} replace />;
   return (
@@ -134,7 +133,7 @@ export function FindingList(props: {
 
 function Acknowledgement({ id, acknowledged }: Finding): ReactNode {
   const may = useMay('acknowledgeFinding');
-  const acknowledge = useAct(() => post<typeof acknowledgeFinding>(`findings/${id}/acknowledgement`, {}));
+  const acknowledge = useAct(() => call('acknowledgeFinding', { finding: id }));
   if (acknowledged) {
     return (
       <Badge>

@@ -1,8 +1,6 @@
 import { KeyRound, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { listCheckpoints, verifyLedger } from '../../src/operations/console.js';
-import type { getCheckpoint, getKey } from '../../src/operations/questions.js';
-import { fileAt, get, post, useAct, useGet } from '../api.js';
+import { call, fileAt, useAct, useOperation } from '../api.js';
 import { useMay } from '../identity.js';
 import { Download } from '../ui/download.js';
 import { Card, Facts, Notice, Page, Table } from '../ui/parts.js';
@@ -13,14 +11,14 @@ import { Verdict, VerifyBundle } from './verify-bundle.js';
 import { Witnesses } from './witnesses.js';
 
 export function Ledger(): ReactNode {
-  const query = useGet<typeof listCheckpoints>('checkpoints');
-  const verify = useAct(() => post<typeof verifyLedger>('verifications', {}));
+  const query = useOperation('listCheckpoints', {});
+  const verify = useAct(() => call('verifyLedger', {}));
   const actions = useMay('exportBundle') && (
     <>
-      <Download name="custody-bundle-without-content.zip" content={fileAt('bundle', { payloads: false })}>
+      <Download name="custody-bundle-without-content.zip" content={fileAt('exportBundle', { payloads: false })}>
         Export without content
       </Download>
-      <Download name="custody-bundle.zip" content={fileAt('bundle')}>
+      <Download name="custody-bundle.zip" content={fileAt('exportBundle', {})}>
         Export bundle
       </Download>
     </>
@@ -62,14 +60,14 @@ export function Ledger(): ReactNode {
               </button>
               <Download
                 name="kept.checkpoint"
-                content={async () => new Blob([(await get<typeof getCheckpoint>('checkpoint')).checkpoint])}
+                content={async () => new Blob([(await call('getCheckpoint', {})).checkpoint])}
               >
                 Checkpoint
               </Download>
               <Download
                 name="ledger.key"
                 icon={KeyRound}
-                content={async () => new Blob([`${(await get<typeof getKey>('key')).key}\n`])}
+                content={async () => new Blob([`${(await call('getKey', {})).key}\n`])}
               >
                 Public key
               </Download>

@@ -3,10 +3,10 @@ import { FileText, Search, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { OUTCOMES } from '../../src/model/action.js';
-import type { listRuns } from '../../src/operations/questions.js';
 import { shown } from '../../src/steps/shown.js';
 import type { Step } from '../../src/steps/step.js';
-import { fileAt, get, type Parameters } from '../api.js';
+import { call, fileAt } from '../api.js';
+import type { Input } from '../routes.js';
 import { Download } from '../ui/download.js';
 import { Badge, Page, Table } from '../ui/parts.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -22,11 +22,11 @@ export function Runs(): ReactNode {
   const typed = Object.fromEntries(
     FILTERS.flatMap((name) => (search.get(name) ? [[name, search.get(name) as string]] : [])),
   );
-  const filter: Parameters = { ...typed, since: moment(typed.since, 0), until: moment(typed.until, 59_999) };
+  const filter: Input<'runsAsCsv'> = { ...typed, since: moment(typed.since, 0), until: moment(typed.until, 59_999) };
   const query = useInfiniteQuery({
     queryKey: [kind, filter],
     queryFn: ({ pageParam: cursor, signal }) =>
-      get<typeof listRuns>(kind, { ...filter, order: 'newest', limit: 50, cursor }, signal),
+      call(kind === 'runs' ? 'listRuns' : 'listActions', { ...filter, order: 'newest', limit: 50, cursor }, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: ({ next }) => next,
     // A search may read the whole ledger to fill one page.
@@ -38,12 +38,12 @@ export function Runs(): ReactNode {
         <Download
           name="custody-report.html"
           icon={FileText}
-          content={fileAt('report', { tool: filter.tool, since: filter.since, until: filter.until })}
+          content={fileAt('reportOnPeriod', { tool: filter.tool ?? '', since: filter.since, until: filter.until })}
         >
           Report on this tool
         </Download>
       )}
-      <Download name={`custody-${kind}.csv`} content={fileAt(`${kind}.csv`, filter)}>
+      <Download name={`custody-${kind}.csv`} content={fileAt(`${kind}AsCsv`, filter)}>
         CSV
       </Download>
     </>

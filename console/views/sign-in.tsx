@@ -8,7 +8,7 @@ import { Failure } from '../ui/states.js';
 async function signIn(_: Error | null, form: FormData): Promise<Error | null> {
   const token = String(form.get('token')).trim();
   if (!/^cst_[\w-]+$/.test(token)) return new Error('That is not a token. One starts with cst_.');
-  const response = await fetch(address('session'), { headers: { authorization: `Bearer ${token}` } }).catch(
+  const response = await fetch(address('getSession', {}), { headers: { authorization: `Bearer ${token}` } }).catch(
     () => undefined,
   );
   if (!response?.ok)

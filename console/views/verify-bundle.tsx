@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { FileArchive } from 'lucide-react';
 import { type DragEvent, type ReactNode, useId, useState } from 'react';
-import type { Verification } from '../../src/verify.js';
 import { droppedFiles } from '../dropped-files.js';
+import type { Output } from '../routes.js';
 import { Card, Notice } from '../ui/parts.js';
 import { Failure, Loading } from '../ui/states.js';
 import { counted, Text } from '../ui/text.js';
@@ -115,7 +115,7 @@ const TRUSTED: Readonly<Record<string, string>> = {
 export function Verdict({
   result: { ok, trust, entries, problems, unchecked },
 }: {
-  readonly result: Verification;
+  readonly result: Output<'verifyLedger'>['result'];
 }): ReactNode {
   const notes = ok ? unchecked : problems;
   return (

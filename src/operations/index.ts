@@ -23,31 +23,29 @@ import * as state from './state.js';
 import * as tokens from './tokens.js';
 import * as workflows from './workflows.js';
 
-const modules = [
-  runs,
-  actions,
-  reads,
-  hosted,
-  approvals,
-  orders,
-  people,
-  tokens,
-  contract,
-  inventory,
-  questions,
-  forensics,
-  state,
-  memory,
-  objectives,
-  findings,
-  workflows,
-  driving,
-  blame,
-  consoleViews,
-  erasure,
-  holds,
-  retention,
-];
-
 /** Every operation, by the name that OpenAPI gives it. Those modules export operations and nothing else. */
-export const operations: Readonly<Record<string, Operation>> = Object.assign({}, ...modules);
+export const operations = {
+  ...runs,
+  ...actions,
+  ...reads,
+  ...hosted,
+  ...approvals,
+  ...orders,
+  ...people,
+  ...tokens,
+  ...contract,
+  ...inventory,
+  ...questions,
+  ...forensics,
+  ...state,
+  ...memory,
+  ...objectives,
+  ...findings,
+  ...workflows,
+  ...driving,
+  ...blame,
+  ...consoleViews,
+  ...erasure,
+  ...holds,
+  ...retention,
+} satisfies Record<string, Operation>;

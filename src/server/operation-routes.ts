@@ -11,7 +11,7 @@ import type { Route, Visit } from './route.js';
 type Schema = z.core.JSONSchema.JSONSchema;
 
 export function operationRoutes(): Route[] {
-  return Object.entries(operations).map(([name, operation]) => {
+  return Object.entries<Operation>(operations).map(([name, operation]) => {
     const { method, path, summary, roles, isInternal } = operation;
     return {
       ...{ name, method, path, summary, roles, isInternal },

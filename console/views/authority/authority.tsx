@@ -1,10 +1,10 @@
 import { CircleCheck, CircleHelp, CornerDownRight, Network } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
-import type { getStatus, listGrants } from '../../../src/operations/inventory.js';
 import { shown } from '../../../src/steps/shown.js';
 import type { Step } from '../../../src/steps/step.js';
-import { type Output, useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
+import type { Output } from '../../routes.js';
 import { Dialog } from '../../ui/dialog.js';
 import { Badge, Card, Glyph, Page, Table, type Tone } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
@@ -17,7 +17,7 @@ import { Halted, StopNotice, useHalts } from './halted.js';
 import { EVERYTHING, OrderButton } from './order.js';
 import { SettleButton } from './settle.js';
 
-type Grant = Output<typeof listGrants>['grants'][number];
+type Grant = Output<'listGrants'>['grants'][number];
 
 const DEEPEST_INDENT = 8;
 const TONES: Readonly<Record<string, Tone>> = {
@@ -31,9 +31,9 @@ const TONES: Readonly<Record<string, Tone>> = {
 export function Authority(): ReactNode {
   const [search] = useSearchParams();
   const [run, isWhole] = [search.get('run') ?? undefined, search.get('show') === 'all' || search.has('run')];
-  const grants = useGet<typeof listGrants>('grants', { run, limit: 200 });
+  const grants = useOperation('listGrants', { run, limit: 200 });
   const halts = useHalts();
-  const status = useGet<typeof getStatus>('status', undefined, { isCostly: true });
+  const status = useOperation('getStatus', {}, { isCostly: true });
   const stop = halts.data && !halts.data.stopped && <OrderButton verb="stop" target={EVERYTHING} />;
   return (
     <Page

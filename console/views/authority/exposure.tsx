@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Listing } from '../../../src/investigate/exposure/report.js';
-import type { getExposure } from '../../../src/operations/forensics.js';
 import { shown } from '../../../src/steps/shown.js';
 import type { Step } from '../../../src/steps/step.js';
-import { useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { Facts, Notice } from '../../ui/parts.js';
 import { Loaded } from '../../ui/states.js';
 import { stepPath, wordsFor } from '../../ui/step.js';
@@ -14,7 +13,7 @@ const LISTED = 6;
 
 /** Where what a grant and its delegates knew may have gone. */
 export function Exposure({ id }: { readonly id: string }): ReactNode {
-  const query = useGet<typeof getExposure>(`exposures/${encodeURIComponent(id)}`, undefined, { isCostly: true });
+  const query = useOperation('getExposure', { id }, { isCostly: true });
   const orNone = (words: readonly string[]): ReactNode =>
     words.length > 0 ? <Text>{[...new Set(words)].join(', ')}</Text> : <span className="muted">None</span>;
   return (

@@ -2,21 +2,21 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleCheck, OctagonPause } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { getStatus } from '../../../src/operations/inventory.js';
-import { type Output, useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
+import type { Output } from '../../routes.js';
 import { Glyph, Notice } from '../../ui/parts.js';
 import { Empty } from '../../ui/states.js';
 import { Text } from '../../ui/text.js';
 import { Ago } from '../../ui/time.js';
 import { EVERYTHING, OrderButton, type Target } from './order.js';
 
-export type Status = Output<typeof getStatus>;
+export type Status = Output<'getStatus'>;
 type Suspension = Status['suspensions']['latest'][number];
 
 /** The orders in force. It asks for no verdicts, which are what makes the status costly. */
 export function useHalts(): UseQueryResult<Status> {
-  return useGet<typeof getStatus>('status', { since: '9999-01-01T00:00:00Z' }, { enabled: useMay('getStatus') });
+  return useOperation('getStatus', { since: '9999-01-01T00:00:00Z' }, { enabled: useMay('getStatus') });
 }
 
 export function StopNotice(): ReactNode {

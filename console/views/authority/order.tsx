@@ -1,8 +1,7 @@
 import { createContext, type ReactNode, useContext, useState } from 'react';
-import type { previewOrder } from '../../../src/operations/forensics.js';
-import type { revoke } from '../../../src/operations/orders.js';
-import { type Output, post, useAct, useGet } from '../../api.js';
+import { call, useAct, useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
+import type { Input, Output } from '../../routes.js';
 import { Dialog } from '../../ui/dialog.js';
 import { Facts, Notice } from '../../ui/parts.js';
 import { Failure, Loaded } from '../../ui/states.js';
@@ -11,7 +10,7 @@ import { Exposure, StepLinks } from './exposure.js';
 
 export interface Target {
   /** As an order names it. It is empty for the whole tenant. */
-  readonly subject: Readonly<Record<string, string>>;
+  readonly subject: Input<'previewOrder'>;
   readonly words: string;
 }
 
@@ -19,30 +18,30 @@ export const EVERYTHING: Target = { subject: {}, words: 'everything' };
 
 const VERBS = {
   suspend: {
-    path: 'suspensions',
+    operation: 'suspend',
     label: 'Suspend',
     done: 'Suspended',
     effect: 'No call is admitted until a person resumes it.',
   },
   stop: {
-    path: 'suspensions',
+    operation: 'suspend',
     label: 'Stop',
     done: 'Stopped',
     effect: 'No agent has a call admitted until a person resumes.',
   },
   revoke: {
-    path: 'revocations',
+    operation: 'revoke',
     label: 'Revoke',
     done: 'Revoked',
     effect: 'No call is admitted again. This cannot be undone.',
   },
   resume: {
-    path: 'resumptions',
+    operation: 'resume',
     label: 'Resume',
     done: 'Resumed',
     effect: 'Calls are judged again, unless another order bars them.',
   },
-};
+} as const;
 
 interface Order {
   readonly verb: keyof typeof VERBS;
@@ -67,7 +66,7 @@ export function OrderButton({ verb, target, quiet }: Order & { readonly quiet?: 
   const name = `${VERBS[verb].label} ${target.words}`;
   const look = verb === 'stop' ? 'button danger' : quiet ? 'button quiet' : 'button';
   return (
-    useMay(verb === 'stop' ? 'suspend' : verb) && (
+    useMay(VERBS[verb].operation) && (
       <button type="button" className={look} aria-label={name} onClick={() => open({ verb, target })}>
         {target === EVERYTHING ? name : VERBS[verb].label}
       </button>
@@ -80,15 +79,15 @@ function OrderDialog({
   target: { subject, words },
   onClose,
 }: Order & { readonly onClose: () => void }): ReactNode {
-  const { path, label, done, effect } = VERBS[verb];
+  const { operation, label, done, effect } = VERBS[verb];
   const give = useAct((form: FormData) =>
-    post<typeof revoke>(path, {
+    call(operation, {
       ...(Object.keys(subject).length > 0 ? subject : { all: true }),
       reason: String(form.get('reason')).trim() || undefined,
       quarantine: form.has('quarantine') || undefined,
     }),
   );
-  const preview = useGet<typeof previewOrder>('order-preview', subject, { isCostly: true, enabled: !give.data });
+  const preview = useOperation('previewOrder', subject, { isCostly: true, enabled: !give.data });
   const facts = preview.data?.facts.total ?? 0;
   if (give.data) {
     return (
@@ -152,7 +151,7 @@ function OrderDialog({
   );
 }
 
-function Affected({ grants, waiting, dispatched }: Output<typeof previewOrder>): ReactNode {
+function Affected({ grants, waiting, dispatched }: Output<'previewOrder'>): ReactNode {
   const agents = [...new Set(grants.items.map(({ agent }) => agent))].join(', ');
   return (
     <Facts

@@ -1,8 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import type { settleAction } from '../../../src/operations/approvals.js';
 import { shown } from '../../../src/steps/shown.js';
 import type { Step } from '../../../src/steps/step.js';
-import { post, useAct } from '../../api.js';
+import { call, useAct } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Dialog } from '../../ui/dialog.js';
 import { Notice } from '../../ui/parts.js';
@@ -25,8 +24,9 @@ export function SettleButton({ step }: { readonly step: Step }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const close = (): void => setOpen(false);
   const settle = useAct((form: FormData) =>
-    post<typeof settleAction>(`actions/${step.id}/settlement`, {
-      status: form.get('status'),
+    call('settleAction', {
+      action: step.id,
+      status: form.get('status') as 'ok' | 'error',
       reason: String(form.get('reason')).trim() || undefined,
     }).then(close),
   );

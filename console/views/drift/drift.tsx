@@ -1,9 +1,7 @@
 import { Waypoints } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
-import type { getDistance, getDrift, listFindings } from '../../../src/operations/findings.js';
-import type { listRuns } from '../../../src/operations/questions.js';
-import { useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { Card, Page } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { headline } from '../../ui/text.js';
@@ -23,8 +21,8 @@ const DRIFTING = [
 export function Drift(): ReactNode {
   const navigate = useNavigate();
   const asked = useParams().run;
-  const runs = useGet<typeof listRuns>('runs', { order: 'newest', limit: 50 });
-  const findings = useGet<typeof listFindings>('findings', { open: true });
+  const runs = useOperation('listRuns', { order: 'newest', limit: 50 });
+  const findings = useOperation('listFindings', { open: true });
   const drifted = (findings.data?.findings ?? []).filter(({ kind, run }) => run && DRIFTING.includes(kind));
   const latest = runs.data?.steps ?? [];
   const run = asked ?? (findings.isPending ? undefined : (drifted.at(-1)?.run ?? latest[0]?.id));
@@ -67,10 +65,9 @@ export function Drift(): ReactNode {
 }
 
 export function DriftOfRun({ run }: { readonly run: string }): ReactNode {
-  const path = `runs/${encodeURIComponent(run)}`;
-  const drift = useGet<typeof getDrift>(`${path}/drift`);
+  const drift = useOperation('getDrift', { run });
   // It reads other runs too, and may call the embeddings model.
-  const distance = useGet<typeof getDistance>(`${path}/distance`, undefined, { isCostly: true });
+  const distance = useOperation('getDistance', { run }, { isCostly: true });
   return (
     <>
       <Card title="Constraints by hop">

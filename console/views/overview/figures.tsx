@@ -1,11 +1,10 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { WitnessStatus } from '../../../src/ledger/witnesses/panel.js';
-import type { listCheckpoints } from '../../../src/operations/console.js';
-import type { getTrends, listFindings } from '../../../src/operations/findings.js';
 import type { Activity } from '../../../src/steps/activity.js';
-import { type Output, useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
+import type { Output } from '../../routes.js';
 import type { Tone } from '../../ui/parts.js';
 import { counted, percent } from '../../ui/text.js';
 import { Ago } from '../../ui/time.js';
@@ -13,15 +12,15 @@ import { countOf, type Waiting } from '../approvals.js';
 import type { Status } from '../authority/halted.js';
 
 interface Known {
-  readonly findings?: Output<typeof listFindings>;
+  readonly findings?: Output<'listFindings'>;
   readonly activity?: Activity;
   readonly waiting?: Waiting;
   readonly halts?: Status;
 }
 
 export function Figures({ findings, activity, waiting, halts }: Known): ReactNode {
-  const trends = useGet<typeof getTrends>('trends', undefined, { isCostly: true }).data?.staleWrites;
-  const ledger = useGet<typeof listCheckpoints>('checkpoints').data;
+  const trends = useOperation('getTrends', {}, { isCostly: true }).data?.staleWrites;
+  const ledger = useOperation('listCheckpoints', {}).data;
   const [allowed = 0, held = 0, denied = 0] = (['allowed', 'held', 'denied'] as const).map((verdict) =>
     sum(activity?.uses, verdict),
   );

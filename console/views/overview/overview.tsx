@@ -1,10 +1,8 @@
 import { Ban, CircleCheck, Signature } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { getActivity } from '../../../src/operations/console.js';
-import type { listFindings } from '../../../src/operations/findings.js';
 import type { Step } from '../../../src/steps/step.js';
-import { useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Card, Glyph, Page } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
@@ -20,8 +18,8 @@ import { ToolUse } from './tool-use.js';
 const LISTED = 5;
 
 export function Overview(): ReactNode {
-  const findings = useGet<typeof listFindings>('findings', { open: true });
-  const activity = useGet<typeof getActivity>('activity');
+  const findings = useOperation('listFindings', { open: true });
+  const activity = useOperation('getActivity', {});
   const waiting = useWaiting();
   const halts = useHalts();
   const all = (to: string, what: string): ReactNode => (

@@ -2,8 +2,7 @@ import { CircleCheck, CircleHelp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Blame as Blamed, Cause } from '../../../src/investigate/blame/report.js';
-import type { getBlame } from '../../../src/operations/blame.js';
-import { useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { Card, Facts, Table } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
@@ -22,7 +21,7 @@ const EVIDENCE: Record<Cause['evidence'], string> = {
 const NOT_AN_AGENT: Partial<Record<Cause['kind'], string>> = { source: 'The source data', retry: 'The orchestration' };
 
 export function Blame({ run }: { readonly run: string }): ReactNode {
-  const query = useGet<typeof getBlame>(`runs/${run}/blame`, undefined, { isCostly: true });
+  const query = useOperation('getBlame', { run }, { isCostly: true });
   return (
     <Loaded query={query}>
       {(blame) => (

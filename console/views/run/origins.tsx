@@ -2,11 +2,10 @@ import { ArrowUpRight } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import type { Json } from '../../../src/model/json.js';
-import type { explainStep } from '../../../src/operations/questions.js';
 import { fieldsOf } from '../../../src/origins/fields.js';
 import type { Origins as Found, Origin, Quote } from '../../../src/origins/origin.js';
 import type { Step } from '../../../src/steps/step.js';
-import { useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { Badge } from '../../ui/parts.js';
 import { stepPath } from '../../ui/step.js';
 import { shortAgent, Text } from '../../ui/text.js';
@@ -45,7 +44,7 @@ export function Origins(found: Found & { readonly of?: string }): ReactNode {
 
 /** What set a delegate to work explains a call whose own arguments came from nowhere. */
 export function TaskOrigins({ id }: Step): ReactNode {
-  const { data } = useGet<typeof explainStep>(`why/${id}`);
+  const { data } = useOperation('explainStep', { id });
   return data && data.origins.length > 0 && <Origins {...data} of="its task" />;
 }
 

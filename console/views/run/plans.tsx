@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { getWorkflow } from '../../../src/operations/workflows.js';
 import type { PlanRecord, StepRecord, StoredPlan } from '../../../src/workflow/report.js';
-import { useGet } from '../../api.js';
+import { useOperation } from '../../api.js';
 import { Badge, Card, Notice, Table, type Tone } from '../../ui/parts.js';
 import { Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
@@ -16,7 +15,7 @@ const TONES: Readonly<Record<string, Tone>> = {
 
 /** Every try by the planner, the latest first. */
 export function Plans({ run }: { readonly run: string }): ReactNode {
-  const query = useGet<typeof getWorkflow>(`workflows/${run}`);
+  const query = useOperation('getWorkflow', { run });
   return (
     <Loaded query={query}>
       {({ workflow, state, error, violations, plans, steps }) => (

@@ -1,12 +1,9 @@
 import { ChevronLeft, FileText, Network } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { Link, Navigate, useParams, useSearchParams } from 'react-router';
-import type { outlineRun } from '../../../src/operations/console.js';
-import type { listFindings } from '../../../src/operations/findings.js';
-import type { explainStep } from '../../../src/operations/questions.js';
 import type { Outline } from '../../../src/steps/outline.js';
 import { shown } from '../../../src/steps/shown.js';
-import { fileAt, useGet } from '../../api.js';
+import { fileAt, useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
 import { Download } from '../../ui/download.js';
 import { Badge, Page, useTitle } from '../../ui/parts.js';
@@ -26,7 +23,7 @@ import { Timeline } from './timeline.js';
 export function Run(): ReactNode {
   const { run = '' } = useParams();
   useTitle('Run');
-  const query = useGet<typeof outlineRun>(`runs/${encodeURIComponent(run)}/outline`);
+  const query = useOperation('outlineRun', { run });
   return (
     <Loaded query={query}>
       {(outline) => (
@@ -69,11 +66,15 @@ function Heading({ trigger, steps }: Outline): ReactNode {
           </Link>
         )}
         {useMay('exportBundle') && (
-          <Download name={`custody-run-${trigger.id}.zip`} content={fileAt('bundle', { run: trigger.id })}>
+          <Download name={`custody-run-${trigger.id}.zip`} content={fileAt('exportBundle', { run: trigger.id })}>
             Bundle
           </Download>
         )}
-        <Download name={`custody-report-${trigger.id}.html`} icon={FileText} content={fileAt(`report/${trigger.id}`)}>
+        <Download
+          name={`custody-report-${trigger.id}.html`}
+          icon={FileText}
+          content={fileAt('reportOnRun', { id: trigger.id })}
+        >
           Report
         </Download>
       </div>
@@ -84,7 +85,7 @@ function Heading({ trigger, steps }: Outline): ReactNode {
 function Tabs(outline: Outline): ReactNode {
   const { tab = '' } = useParams();
   const run = outline.trigger.id;
-  const findings = useGet<typeof listFindings>('findings', { run });
+  const findings = useOperation('listFindings', { run });
   const found = findings.data?.findings ?? [];
   const tabs: Record<string, [label: ReactNode, view: ReactNode] | false> = {
     '': ['Steps', <Steps key={run} {...outline} findings={found} />],
@@ -131,7 +132,7 @@ function Steps({ trigger, steps, findings }: Outline & { readonly findings: read
   const followed = findings.find(({ id }) => id === search.get('finding'));
   const selected = search.get('step') ?? (followed && stepShowing(followed, steps)) ?? trigger.id;
   const concerning = findings.filter((finding) => finding === followed || finding.evidence.includes(selected));
-  const why = useGet<typeof explainStep>(`why/${encodeURIComponent(selected)}`);
+  const why = useOperation('explainStep', { id: selected });
   const placed = useMemo(() => place(steps), [steps]);
   const chain = useMemo(() => chainTo(steps, selected), [steps, selected]);
   const origins = useMemo(() => new Set(why.data?.origins.map(({ id }) => id)), [why.data]);
@@ -164,7 +165,7 @@ function Steps({ trigger, steps, findings }: Outline & { readonly findings: read
 
 /** A link that knows only the step. One whose run is unknown is shown by itself. */
 export function StepRedirect(): ReactNode {
-  const why = useGet<typeof explainStep>(`why/${encodeURIComponent(useParams().step ?? '')}`);
+  const why = useOperation('explainStep', { id: useParams().step ?? '' });
   const step = why.data?.chain.at(-1);
   if (step?.run) return <Navigate to={stepPath(step)} replace />;
   return (

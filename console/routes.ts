@@ -1,0 +1,61 @@
+// Only the operations' types are imported, so none of the server's code is bundled. A test holds `ROUTES` to the server's.
+import type { z } from 'zod';
+import type { Session } from '../src/operations/console.js';
+import type { documents } from '../src/operations/documents.js';
+import type { operations } from '../src/operations/index.js';
+
+type Defined = typeof operations & typeof documents;
+
+export const ROUTES = {
+  acknowledgeFinding: 'POST /v1/findings/{finding}/acknowledgement',
+  actionsAsCsv: 'GET /v1/actions.csv',
+  answerProposal: 'POST /v1/approvals/{proposal}',
+  enrolPerson: 'POST /v1/people',
+  explainStep: 'GET /v1/why/{id}',
+  findingsAsCsv: 'GET /v1/findings.csv',
+  getActivity: 'GET /v1/activity',
+  getBlame: 'GET /v1/runs/{run}/blame',
+  getCheckpoint: 'GET /v1/checkpoint',
+  getDistance: 'GET /v1/runs/{run}/distance',
+  getDrift: 'GET /v1/runs/{run}/drift',
+  getExposure: 'GET /v1/exposures/{id}',
+  getKey: 'GET /v1/key',
+  getPerson: 'GET /v1/person',
+  getStatus: 'GET /v1/status',
+  getTrends: 'GET /v1/trends',
+  getWorkflow: 'GET /v1/workflows/{run}',
+  listActions: 'GET /v1/actions',
+  listApprovals: 'GET /v1/approvals',
+  listCheckpoints: 'GET /v1/checkpoints',
+  listFindings: 'GET /v1/findings',
+  listGrants: 'GET /v1/grants',
+  listRuns: 'GET /v1/runs',
+  outlineRun: 'GET /v1/runs/{run}/outline',
+  previewOrder: 'GET /v1/order-preview',
+  reportOnPeriod: 'GET /v1/report',
+  reportOnRun: 'GET /v1/report/{id}',
+  resume: 'POST /v1/resumptions',
+  revoke: 'POST /v1/revocations',
+  runsAsCsv: 'GET /v1/runs.csv',
+  settleAction: 'POST /v1/actions/{action}/settlement',
+  suspend: 'POST /v1/suspensions',
+  verifyLedger: 'POST /v1/verifications',
+  getSession: 'GET /v1/session',
+  streamEntries: 'GET /v1/events',
+  exportBundle: 'GET /v1/bundle',
+} satisfies Partial<Record<keyof Inputs, string>>;
+
+export type Name = keyof typeof ROUTES;
+
+type Inputs = { [N in keyof Defined]: z.input<Defined[N]['input']> } & {
+  getSession: object;
+  streamEntries: object;
+  exportBundle: { run?: string; payloads?: boolean };
+};
+
+type Outputs = { [N in keyof typeof operations]: z.output<(typeof operations)[N]['output']> } & { getSession: Session };
+
+export type Input<N extends Name> = Inputs[N];
+
+/** A file or a stream has none. */
+export type Output<N extends Name> = N extends keyof Outputs ? Outputs[N] : never;
