@@ -55,11 +55,15 @@ it('publishes schemas that real requests and their answers match', async () => {
   await call(all.endRun, { run, status: 'ok' }, token);
   for (const operation of [all.suspend, all.resume, all.revoke]) await call(operation, { grant });
   await call(all.explainStep, { id: action });
+  for (const operation of [all.getIncident, all.getExposure]) await call(operation, { id: action });
+  await call(all.backtestIncident, { id: action, yaml: CONTRACT });
+  for (const operation of [all.getBlame, all.getDrift]) await call(operation, { run });
+  await call(all.verifyLedger);
   await call(all.getSubject, { reference: grant });
   await call(all.getToken, { token: grant });
   await call(all.backtestContract, { yaml: CONTRACT.replace('risk: 0.1', 'risk: 0.3') });
   for (const operation of Object.values(all)) {
-    const needsNothing = operation.method === 'GET' && operation.input.safeParse({}).success;
+    const needsNothing = !operation.isInternal && operation.method === 'GET' && operation.input.safeParse({}).success;
     if (needsNothing && operation !== all.whoAmI && operation !== all.getPerson) await call(operation);
   }
 
@@ -67,4 +71,27 @@ it('publishes schemas that real requests and their answers match', async () => {
   expect(JSON.stringify(document)).not.toContain('readOnly');
   const references = JSON.stringify(document).matchAll(/"\$ref":"([^"]*)"/g);
   for (const [, reference] of references) expect(ajv.getSchema(`api${reference}`), reference).toBeDefined();
+});
+
+it('names the fields of every object in an answer, and leaves out the internal routes', async () => {
+  const server = await serveHere(await freshSqlite());
+  const viewer = await server.token('viewer');
+  const { paths, components } = (await server.request(viewer, '/v1/openapi.json')).body;
+  const vague: string[] = [];
+  const search = (value, place) => {
+    if (typeof value !== 'object' || value === null) return;
+    // A record has `propertyNames`. An object that allows other fields, or names none, gives a client nothing to go by.
+    const isOpen = value.additionalProperties || Object.keys(value.properties ?? {}).length === 0;
+    if (value.type === 'object' && !value.propertyNames && isOpen) vague.push(place);
+    for (const [key, inner] of Object.entries(value)) if (key !== 'requestBody') search(inner, `${place}.${key}`);
+  };
+  search({ paths, components }, '');
+  expect(vague).toEqual([]);
+  expect(Object.keys(components.schemas)).toEqual(expect.arrayContaining(['Step', 'Origin', 'Incident', 'Blame']));
+
+  for (const path of ['/v1/activity', '/v1/session']) {
+    expect(paths).not.toHaveProperty([path]);
+    expect((await server.request(viewer, path)).status).toBe(200);
+  }
+  expect(paths).not.toHaveProperty(['/v1/workflows/{run}/journal']);
 });
