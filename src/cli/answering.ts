@@ -4,18 +4,17 @@ import { sendSigned, signAndAnswer } from '../client/signing.js';
 import type { CustodyError } from '../model/errors.js';
 import { getHeldPlan } from '../operations/workflows.js';
 import type { HeldPlan } from '../workflow/report.js';
-import { type Acting, asOption, reasonOption, requireAs, withActing } from './acting.js';
 import { drawHeldPlan } from './draw-plan.js';
 import { drawProposal, type Held } from './draw-proposal.js';
-import { groups, optionsOf } from './options.js';
+import { optionsOf } from './options.js';
 import { answer, counted } from './output.js';
+import { type Acting, asOption, reasonOption, requireAs, withTransport } from './transport.js';
 
 /** What `approve` and `reject` share. */
 export function defineAnswer(program: Command, name: string, description: string, kind: AnswerKind): void {
   const command = program
     .command(name)
     .description(description)
-    .helpGroup(groups.govern)
     .argument('<id>', 'as `custody approvals` lists it')
     .addOption(asOption())
     .addOption(reasonOption());
@@ -23,7 +22,7 @@ export function defineAnswer(program: Command, name: string, description: string
     const options = optionsOf<Acting>(command);
     const { data, as, reason } = options;
     requireAs(options);
-    const { held, ...answered } = await withActing(options, 'write', async (transport) => {
+    const { held, ...answered } = await withTransport(options, 'write', async (transport) => {
       const answering = { proposal, answer: kind, as, reason };
       const plan = await transport.call(getHeldPlan, { plan: proposal }).catch(unlessNotFound);
       if (!plan) return signAndAnswer(transport, data, answering);

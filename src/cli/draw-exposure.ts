@@ -4,7 +4,7 @@ import type { Step } from '../steps/step.js';
 import { placeOf } from './draw-origins.js';
 import { showName, showOutcome } from './draw-step.js';
 import { brief, counted, paint, safe } from './output.js';
-import { section, someOf } from './sections.js';
+import { section, someOf } from './table.js';
 import { showTime } from './time.js';
 
 const VALUE_WIDTH = 64;

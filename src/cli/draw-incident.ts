@@ -7,7 +7,7 @@ import { drawFacts, drawGaps, drawReadings, drawRecipients, drawTouched, named, 
 import { placeOf } from './draw-origins.js';
 import { showName, showOutcome } from './draw-step.js';
 import { brief, paint, safe } from './output.js';
-import { columns, section, someOf } from './sections.js';
+import { columns, section, someOf } from './table.js';
 import { showTime } from './time.js';
 
 const LINE_WIDTH = 96;

@@ -1,27 +1,24 @@
 import { type Command, Option } from 'commander';
-import type { Ledger } from '../ledger/ledger.js';
 import { OUTCOMES } from '../model/action.js';
 import type { StepFilter } from '../steps/list.js';
 import type { Step } from '../steps/step.js';
-import { csvOption, groups, optionsOf, positiveInteger, withLedger } from './options.js';
-import { print, printJson } from './output.js';
-import { printTable } from './table.js';
+import { csvOption, optionsOf, positiveInteger } from './options.js';
+import { withQuestions } from './questions.js';
+import { printList } from './table.js';
 import { parseMoment } from './time.js';
 
-interface Listing {
+interface ListCommand {
   readonly name: 'runs' | 'actions';
   readonly description: string;
-  readonly list: (ledger: Ledger, filter: StepFilter) => AsyncIterable<Step>;
   readonly headings: readonly string[];
   readonly cells: (step: Step) => string[];
 }
 
 /** What `runs` and `actions` share. */
-export function defineListing(program: Command, { name, description, list, headings, cells }: Listing): void {
+export function defineListing(program: Command, { name, description, headings, cells }: ListCommand): void {
   const command = program
     .command(name)
     .description(description)
-    .helpGroup(groups.record)
     .option('--person <name>', 'set off by this person, under any of their linked names')
     .option('--agent <name>', 'in which this agent acted')
     .option('--tool <name>', 'in which this tool was called')
@@ -33,28 +30,14 @@ export function defineListing(program: Command, { name, description, list, headi
     .addOption(csvOption());
   command.action(async () => {
     const options = optionsOf<StepFilter & { csv?: boolean }>(command);
-    const { server, json, person, agent, tool, outcome, run, since, until, limit } = options;
-    const filter = {
-      person,
-      agent,
-      tool,
-      outcome,
-      run,
-      since,
-      until,
-      limit,
-      order: limit ? 'newest' : 'oldest',
-    } as const;
-    const show = async (found: AsyncIterable<Step>): Promise<void> => {
-      const steps = limit ? reversed(found) : found;
-      if (options.csv) {
-        const { csv, stepColumns } = await import('../investigate/report/csv.js');
-        for await (const lines of csv(stepColumns[name], steps)) process.stdout.write(lines);
-      } else if (json) for await (const step of steps) printJson(step);
-      else if ((await printTable(headings, mapped(steps, cells))) === 0) print(`No ${name} match.`);
-    };
-    if (server) await show((await import('./remote-questions.js')).list(server, name, filter));
-    else await withLedger(options, 'read', (ledger) => show(list(ledger, filter)));
+    const { person, agent, tool, outcome, run, since, until, limit } = options;
+    const filter = { person, agent, tool, outcome, run, since, until, limit };
+    await withQuestions(options, async ({ list }) => {
+      const steps = limit ? reversed(list(name, { ...filter, order: 'newest' })) : list(name, filter);
+      if (!options.csv) return printList(options, steps, { headings, cells, none: `No ${name} match.` });
+      const { csv, stepColumns } = await import('../investigate/report/csv.js');
+      for await (const lines of csv(stepColumns[name], steps)) process.stdout.write(lines);
+    });
   });
 }
 
@@ -62,8 +45,4 @@ async function* reversed<T>(items: AsyncIterable<T>): AsyncGenerator<T> {
   const all: T[] = [];
   for await (const item of items) all.push(item);
   yield* all.reverse();
-}
-
-async function* mapped<T, U>(items: AsyncIterable<T>, map: (item: T) => U): AsyncGenerator<U> {
-  for await (const item of items) yield map(item);
 }

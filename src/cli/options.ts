@@ -15,14 +15,6 @@ export interface GlobalOptions {
   readonly json?: boolean;
 }
 
-/** The headings under which `custody --help` lists the commands. */
-export const groups = {
-  record: 'Record and ask:',
-  prove: 'Prove:',
-  govern: 'Govern:',
-  operate: 'Operate:',
-} as const;
-
 export function withGlobalOptions(program: Command): Command {
   const option = (flags: string, description: string): Option => {
     const made = new Option(flags, description);

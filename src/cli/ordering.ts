@@ -3,12 +3,12 @@ import type { z } from 'zod';
 import { CustodyError } from '../model/errors.js';
 import type { Transport } from '../operations/operation.js';
 import type { revoke } from '../operations/orders.js';
-import { type Acting, asOption, reasonOption, withActing } from './acting.js';
 import { showName, showOutcome } from './draw-step.js';
-import { type GlobalOptions, groups, optionsOf } from './options.js';
+import { type GlobalOptions, optionsOf } from './options.js';
 import { brief, counted, print, printJson, safe } from './output.js';
 import { printTable } from './table.js';
 import { showTime } from './time.js';
+import { type Acting, asOption, reasonOption, withTransport } from './transport.js';
 
 type Order = Acting & { readonly grant?: string; readonly agent?: string; readonly run?: string };
 type Given = z.output<typeof revoke.output>;
@@ -24,12 +24,7 @@ interface Ordering<Own> {
 
 /** A command that gives an order, for which the record keeps who and why. */
 export function orderCommand(parent: Command, name: string, description: string): Command {
-  return parent
-    .command(name)
-    .description(description)
-    .helpGroup(groups.govern)
-    .addOption(reasonOption())
-    .addOption(asOption());
+  return parent.command(name).description(description).addOption(reasonOption()).addOption(asOption());
 }
 
 /** What `revoke` and `suspend` share. */
@@ -44,7 +39,7 @@ export function defineOrder<Own>(program: Command, { name, description, give, wo
     if ([grant, agent, run].filter((named) => named !== undefined).length !== 1) {
       throw new CustodyError('invalid-input', `Name one thing to ${name}: a grant's id, --agent NAME or --run ID.`);
     }
-    const given = await withActing(options, 'write', (transport) =>
+    const given = await withTransport(options, 'write', (transport) =>
       give(transport, { grant, agent, run, reason, as }, options),
     );
     await printOrder(options, given, words(`the ${given.subject.type} ${agent ?? given.subject.id}`, given));

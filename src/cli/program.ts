@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { CustodyError, type ErrorCode } from '../model/errors.js';
 import { recordView } from './disclosing.js';
+import { overview } from './help.js';
 import { withGlobalOptions } from './options.js';
 import { complain } from './output.js';
 
@@ -27,16 +28,16 @@ export async function runProgram(args: readonly string[]): Promise<void> {
 async function parseAndRun(args: readonly string[]): Promise<void> {
   const { version } = createRequire(import.meta.url)('../../package.json');
   const program = withGlobalOptions(new Command('custody'))
-    .description('The chain of custody for AI agents: who set an action off, on whose authority, with proof.')
     .version(version)
     .configureHelp({ showGlobalOptions: true })
     .hook('preAction', (_, command) => recordView(command))
     .exitOverride();
+  program.helpInformation = () => overview(program);
   for (const name of commandsFor(args)) (await import(`./commands/${name}.js`)).define(program);
   await program.parseAsync(args, { from: 'user' });
 }
 
-/** Each file in `commands/` is one command. Only the one that was asked for is loaded, unless all must be listed. */
+/** Each file in `commands/` is one command. Only the one that was asked for is loaded, unless the name is none of theirs. */
 function commandsFor(args: readonly string[]): string[] {
   const files = readdirSync(new URL('commands/', import.meta.url)).filter((file) => file.endsWith('.js'));
   const names = files.map((file) => file.slice(0, -'.js'.length));

@@ -1,7 +1,12 @@
+import { Option } from 'commander';
+import type { z } from 'zod';
+import { heldKey } from '../authority/key-ring.js';
 import { embed, embedWithContract } from '../client/embedded.js';
 import { overHttp } from '../client/http.js';
 import type { Auditor } from '../gate/auditor.js';
-import type { Transport } from '../operations/operation.js';
+import { CustodyError } from '../model/errors.js';
+import type { Operation, Transport } from '../operations/operation.js';
+import { getPerson } from '../operations/people.js';
 import type { Watching } from '../watch/watch.js';
 import { closingAfter, type GlobalOptions } from './options.js';
 import { complain } from './output.js';
@@ -9,7 +14,7 @@ import { complain } from './output.js';
 /** For a question that makes the server read much of the ledger. */
 export const PATIENT_MS = 300_000;
 
-export interface Reaching {
+export interface TransportOptions {
   /** `govern` creates the ledger if need be, and puts the contract file in force if the ledger has none. */
   readonly access: 'read' | 'write' | 'create' | 'govern';
   readonly auditor?: Auditor;
@@ -18,10 +23,14 @@ export interface Reaching {
   readonly timeoutMs?: number;
 }
 
+type Access = TransportOptions | TransportOptions['access'];
+
+export const LONG_READ: TransportOptions = { access: 'read', timeoutMs: PATIENT_MS };
+
 /** With `--server`, the token in CUSTODY_TOKEN is the credential. Otherwise the data folder is. */
 export async function openTransport(
   options: GlobalOptions,
-  { access, auditor, watching, timeoutMs }: Reaching,
+  { access, auditor, watching, timeoutMs }: TransportOptions,
 ): Promise<Transport> {
   const { server, data, database, erasureDatabase, tenant, contract } = options;
   if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs });
@@ -38,11 +47,59 @@ export async function openTransport(
   return access === 'govern' ? embedWithContract(embedding) : embed(embedding, access);
 }
 
+/** A server checks `--as` against the token. Without one, holding the person's key stands for that. */
 export async function withTransport<T>(
-  options: GlobalOptions,
-  reaching: Reaching,
+  options: GlobalOptions & Acting,
+  access: Access,
   work: (transport: Transport) => Promise<T>,
 ): Promise<T> {
-  const transport = await openTransport(options, reaching);
-  return closingAfter(transport, () => work(transport));
+  const { as, data, server } = options;
+  const transport = await openTransport(options, typeof access === 'string' ? { access } : access);
+  return closingAfter(transport, async () => {
+    if (as !== undefined && !server && !heldKey(data, (await transport.call(getPerson, { name: as })).keys)) {
+      throw new CustodyError('forbidden', `You cannot act as "${as}": none of their signing keys is in ${data}.`);
+    }
+    return work(transport);
+  });
+}
+
+/** For a command that calls one operation. */
+export function ask<Input extends z.ZodObject, Output extends z.ZodType>(
+  options: GlobalOptions & Acting,
+  access: Access,
+  operation: Operation<Input, Output>,
+  input: z.input<Input>,
+): Promise<z.output<Output>> {
+  return withTransport(options, access, (transport) => transport.call(operation, input));
+}
+
+export interface Acting {
+  readonly as?: string;
+  readonly reason?: string;
+}
+
+export function asOption(): Option {
+  return new Option('--as <person>', "who does this: their key must be in --data, or the server's token be theirs");
+}
+
+export function reasonOption(): Option {
+  return new Option('--reason <text>', 'why, for the record');
+}
+
+/** For what only a person can do. A server learns who that is from the token. */
+export function requireAs({ as, server }: GlobalOptions & Acting): void {
+  if (as === undefined && !server) throw new CustodyError('invalid-input', 'Say who you are, with --as PERSON.');
+}
+
+/** The items under `key` of each page in turn. */
+export async function* allPages<Key extends string, Page extends Record<Key, unknown[]> & { next?: string }>(
+  key: Key,
+  pageAfter: (after: string | undefined) => Promise<Page>,
+): AsyncGenerator<Page[Key][number]> {
+  let after: string | undefined;
+  do {
+    const page = await pageAfter(after);
+    yield* page[key];
+    after = page.next;
+  } while (after !== undefined);
 }

@@ -1,21 +1,20 @@
 import type { Command } from 'commander';
 import { acknowledgeFinding } from '../../operations/findings.js';
-import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { drawFinding } from '../draw-finding.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
+import { type Acting, asOption, reasonOption, withTransport } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('acknowledge')
     .description('record that findings have been seen; `resume` lifts a suspension')
-    .helpGroup(groups.govern)
     .argument('<id...>', 'a finding')
     .addOption(asOption())
     .addOption(reasonOption());
   command.action((ids: string[]) => {
     const options = optionsOf<Acting>(command);
-    return withActing(options, 'write', async (transport) => {
+    return withTransport(options, 'write', async (transport) => {
       for (const id of ids) {
         const finding = await transport.call(acknowledgeFinding, { finding: id, as: options.as, note: options.reason });
         answer(options, finding, drawFinding(finding).join('\n'));

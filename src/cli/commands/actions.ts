@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { listActions } from '../../steps/list.js';
 import { shown } from '../../steps/shown.js';
 import { showName, showOutcome } from '../draw-step.js';
 import { defineListing } from '../listing.js';
@@ -10,7 +9,6 @@ export function define(program: Command): void {
   defineListing(program, {
     name: 'actions',
     description: 'list tool calls, across all delegates',
-    list: listActions,
     headings: ['ACTION', 'TIME', 'PERSON', 'AGENT', 'TOOL', 'OUTCOME', 'ARGUMENTS'],
     cells: (step) => [
       step.id,

@@ -3,16 +3,15 @@ import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { localAuthor } from '../../client/local-author.js';
 import { readContractFile } from '../../contract/read-file.js';
 import { applyContract } from '../../operations/contract.js';
-import { type Acting, asOption, withActing } from '../acting.js';
 import { drawDiff } from '../draw-proposal.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
+import { type Acting, ask, asOption } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('apply')
     .description('put the contract file in force, and show what changed')
-    .helpGroup(groups.govern)
     .addOption(asOption())
     .option('--check', 'only look for mistakes in the file; no ledger is needed');
   command.action(async () => {
@@ -22,9 +21,7 @@ export function define(program: Command): void {
     if (options.check) return answer(options, { status: 'valid' }, safe(`${path} has no mistakes.`));
 
     const author = as === undefined ? localAuthor() : undefined;
-    const applied = await withActing(options, 'create', (transport) =>
-      transport.call(applyContract, { ...source, as, author }),
-    );
+    const applied = await ask(options, 'create', applyContract, { ...source, as, author });
     const difference = applied.diff === '' ? [] : [...drawDiff(applied.diff), ''];
     answer(options, applied, [...difference, safe(whatFollows(path, applied))].join('\n'));
   });

@@ -2,20 +2,17 @@ import type { Command } from 'commander';
 import { listApprovals } from '../../operations/approvals.js';
 import { drawHeldPlan } from '../draw-plan.js';
 import { drawProposal } from '../draw-proposal.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { print, printJson } from '../output.js';
-import { withTransport } from '../transport.js';
+import { ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('approvals')
-    .description('list the actions, plans and contracts that wait for a signature')
-    .helpGroup(groups.govern);
+    .description('list the actions, plans and contracts that wait for a signature');
   command.action(async () => {
     const options = optionsOf(command);
-    const { actions, changes, plans } = await withTransport(options, { access: 'read' }, (transport) =>
-      transport.call(listApprovals, {}),
-    );
+    const { actions, changes, plans } = await ask(options, 'read', listApprovals, {});
     if (options.json) {
       for (const { step, ...signing } of actions) printJson({ ...step, ...signing });
       for (const change of changes) printJson({ kind: 'contract-proposal', ...change });

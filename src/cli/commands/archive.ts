@@ -5,7 +5,7 @@ import { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
 import { indexes } from '../../operations/open-ledger.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';
 import { tenantsFor, withStore } from '../whole-store.js';
 
@@ -13,7 +13,6 @@ export function define(program: Command): void {
   const command = program
     .command('archive')
     .description("copy every tenant's new entries, without their content, to an S3 bucket with Object Lock")
-    .helpGroup(groups.operate)
     .addOption(archiveOption('where'));
   command.action(async () => {
     const options = optionsOf<ArchiveOptions>(command);

@@ -9,10 +9,10 @@ import type { Change, Summary } from '../../investigate/backtest/report.js';
 import { CustodyError } from '../../model/errors.js';
 import { backtestContract } from '../../operations/inventory.js';
 import { drawSummary, printChanges } from '../draw-backtest.js';
-import { exitDespiteModule, type GlobalOptions, groups, optionsOf, withLedger } from '../options.js';
+import { exitDespiteModule, type GlobalOptions, optionsOf, withLedger } from '../options.js';
 import { answer, complain, printJson } from '../output.js';
-import { parseMoment } from '../time.js';
-import { PATIENT_MS, withTransport } from '../transport.js';
+import { isoMoment, parseMoment } from '../time.js';
+import { ask, LONG_READ } from '../transport.js';
 import { loadModule } from '../user-module.js';
 
 type Options = GlobalOptions & { since?: number; until?: number; run?: string; module?: string };
@@ -21,7 +21,6 @@ export function define(program: Command): void {
   const command = program
     .command('backtest')
     .description('run the contract file over recorded and imported actions, and show which verdicts would change')
-    .helpGroup(groups.govern)
     .option('--since <time>', 'such as 2027-02-01, 2027-02-01T09:30Z or 2h', (text) => parseMoment(text, 'start'))
     .option('--until <time>', 'a date alone includes that whole day', (text) => parseMoment(text, 'end'))
     .option('--run <id>', 'only the actions of this run')
@@ -52,12 +51,13 @@ async function onServer(options: Options, source: ContractSource): Promise<Summa
   if (options.module !== undefined) {
     throw new CustodyError('invalid-input', 'A server cannot run your --module. Leave out one of the two.');
   }
-  const [since, until] = [options.since, options.until].map((time) =>
-    time === undefined ? undefined : new Date(Math.max(time, 0)).toISOString(),
-  );
-  const { changes, summary } = await withTransport(options, { access: 'read', timeoutMs: PATIENT_MS }, (transport) =>
-    transport.call(backtestContract, { ...source, since, until, run: options.run }),
-  );
+  const [since, until] = [options.since, options.until].map(isoMoment);
+  const { changes, summary } = await ask(options, LONG_READ, backtestContract, {
+    ...source,
+    since,
+    until,
+    run: options.run,
+  });
   await show(options, changes);
   if (summary.changed > changes.length) {
     complain('warning', `A server lists only the first ${changes.length} changes. See the rest with a later --since.`);

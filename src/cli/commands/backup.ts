@@ -5,7 +5,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
 import { indexes } from '../../operations/open-ledger.js';
 import { recordExport } from '../disclosing.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
 import { tenantsFor, withStore } from '../whole-store.js';
 
@@ -13,7 +13,6 @@ export function define(program: Command): void {
   const command = program
     .command('backup')
     .description('copy every ledger, with its content, and its keys encrypted with CUSTODY_BACKUP_PASSPHRASE')
-    .helpGroup(groups.operate)
     .requiredOption('--out <dir>', 'a new or empty folder')
     .option('--no-keys', 'leave the keys out, if you keep them some other way');
   command.action(async () => {

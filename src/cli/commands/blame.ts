@@ -2,24 +2,21 @@ import type { Command } from 'commander';
 import { blameRun, DEFAULT_BUDGET } from '../../investigate/blame/blame.js';
 import { getReplayRecord } from '../../operations/blame.js';
 import { drawBlame } from '../draw-blame.js';
-import { groups, optionsOf, positiveInteger } from '../options.js';
+import { optionsOf, positiveInteger } from '../options.js';
 import { answer } from '../output.js';
 import { exampleCodeFor, loadRunCode, moduleOption } from '../run-code.js';
-import { withTransport } from '../transport.js';
+import { ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('blame')
     .description('name the steps that introduced a fault, apart from those that carried it on')
-    .helpGroup(groups.record)
     .argument('<run>', "the run's id, or that of any step in it")
     .addOption(moduleOption())
     .option('--budget <replays>', 'the most counterfactual replays', positiveInteger, DEFAULT_BUDGET);
   command.action(async (id: string) => {
     const options = optionsOf<{ module?: string; budget: number }>(command);
-    const { run } = await withTransport(options, { access: 'read' }, (transport) =>
-      transport.call(getReplayRecord, { id, of: 'run' }),
-    );
+    const { run } = await ask(options, 'read', getReplayRecord, { id, of: 'run' });
     const own = await loadRunCode(options.module);
     const example = own ? undefined : await exampleCodeFor(run);
     const found = await blameRun(run, own ?? example ?? {}, options.budget);

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { describeCheckpoint } from '../../ledger/witnesses/cosigned.js';
 import { CustodyError } from '../../model/errors.js';
 import { getCheckpoint } from '../../operations/questions.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
-import { withTransport } from '../transport.js';
+import { ask } from '../transport.js';
 import { submitOption, type WitnessOptions } from '../witness-files.js';
 import { withWitnessedLedger } from '../witnessing.js';
 
@@ -12,7 +12,6 @@ export function define(program: Command): void {
   const command = program
     .command('checkpoint')
     .description('sign the ledger as it stands, and print the checkpoint to keep somewhere else')
-    .helpGroup(groups.prove)
     .addOption(submitOption());
   command.action(async () => {
     const options = optionsOf<WitnessOptions>(command);
@@ -20,7 +19,7 @@ export function define(program: Command): void {
       throw new CustodyError('invalid-input', 'A server submits to its own witnesses. Leave out --witness.');
     }
     const signed = options.server
-      ? await withTransport(options, { access: 'write' }, (transport) => transport.call(getCheckpoint, {}))
+      ? await ask(options, 'write', getCheckpoint, {})
       : await withWitnessedLedger(options, describeCheckpoint);
     answer(options, signed, signed.checkpoint.trimEnd().split('\n').map(safe).join('\n'));
   });

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { type Committing, commit } from '../../client/committer.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { showName, showOutcome } from '../draw-step.js';
-import { exitDespiteModule, type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
+import { exitDespiteModule, type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
 import { answer, brief, complain, safe } from '../output.js';
 import { withTransport } from '../transport.js';
 import { loadModule } from '../user-module.js';
@@ -11,7 +11,6 @@ export function define(program: Command): void {
   const command = program
     .command('commit')
     .description('run admitted actions through your handlers, in the one process that holds their credentials')
-    .helpGroup(groups.operate)
     .requiredOption('--module <file>', 'JavaScript with `export const handlers`, a function for each tool')
     .option('--once', 'run what is ready now, and exit');
   command.action(() => run(optionsOf(command)).finally(exitDespiteModule));
@@ -33,7 +32,7 @@ async function run(options: GlobalOptions & { readonly module: string; readonly 
       if (options.once) process.exitCode = 2;
     },
   };
-  await withTransport(options, { access: 'govern' }, (transport) => {
+  await withTransport(options, 'govern', (transport) => {
     if (!options.once)
       process.stderr.write(`${safe(`Committing ${Object.keys(handlers).join(', ')} until interrupted.`)}\n`);
     return commit(transport, committing);

@@ -1,5 +1,5 @@
 import { Argument, type Command, InvalidArgumentError } from 'commander';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { loadExample } from '../user-module.js';
 
 const DEMOS = ['ledger', 'gate', 'breach', 'drift', 'close'];
@@ -8,7 +8,6 @@ export function define(program: Command): void {
   const command = program
     .command('demo')
     .description('see Custody at work, in a throwaway folder unless --data is given')
-    .helpGroup(groups.operate)
     .addArgument(
       new Argument('[name]', 'one demo; without it, all of them, and on a terminal the console').choices(DEMOS),
     )

@@ -1,33 +1,26 @@
 import type { Command } from 'commander';
 import { ERASED } from '../../model/names.js';
 import { listDisclosures } from '../../operations/erasure.js';
-import { groups, optionsOf } from '../options.js';
-import { brief, print, printJson } from '../output.js';
-import { allPages } from '../paging.js';
-import { printTable } from '../table.js';
+import { optionsOf } from '../options.js';
+import { brief } from '../output.js';
+import { printList } from '../table.js';
 import { showTime } from '../time.js';
-import { withTransport } from '../transport.js';
+import { allPages, withTransport } from '../transport.js';
 
 export function define(program: Command): void {
-  const command = program
-    .command('disclosures')
-    .description('list who viewed or exported content')
-    .helpGroup(groups.operate);
+  const command = program.command('disclosures').description('list who viewed or exported content');
   command.action(() => {
     const options = optionsOf(command);
-    return withTransport(options, { access: 'read' }, async (transport) => {
-      async function* rows(): AsyncGenerator<string[]> {
-        for await (const { disclosures } of allPages((after) => transport.call(listDisclosures, { after }))) {
-          for (const disclosure of disclosures) {
-            const { time, by, token, account = ERASED, form, via, run, person = '' } = disclosure;
-            const who = by ?? (token ? `token ${token}` : `account ${account}`);
-            if (options.json) printJson(disclosure);
-            else yield [showTime(time), brief(who, 40), form, via, run ? `run ${run}` : brief(person, 40)];
-          }
-        }
-      }
-      const count = await printTable(['TIME', 'WHO', 'FORM', 'VIA', 'ABOUT'], rows());
-      if (count === 0 && !options.json) print('Nothing has been viewed or exported.');
+    return withTransport(options, 'read', (transport) => {
+      const disclosures = allPages('disclosures', (after) => transport.call(listDisclosures, { after }));
+      return printList(options, disclosures, {
+        headings: ['TIME', 'WHO', 'FORM', 'VIA', 'ABOUT'],
+        cells: ({ time, by, token, account = ERASED, form, via, run, person = '' }) => {
+          const who = by ?? (token ? `token ${token}` : `account ${account}`);
+          return [showTime(time), brief(who, 40), form, via, run ? `run ${run}` : brief(person, 40)];
+        },
+        none: 'Nothing has been viewed or exported.',
+      });
     });
   });
 }

@@ -2,15 +2,14 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { newId } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { disputeField } from '../../operations/blame.js';
-import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, brief, safe } from '../output.js';
+import { type Acting, ask, asOption, reasonOption } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('dispute')
     .description('mark one field of an output as wrong, for blame to start from')
-    .helpGroup(groups.record)
     .argument(
       '<id>',
       "a reply, handoff, decision or tool call, the delegation that led to an output, or a workflow's run",
@@ -22,9 +21,14 @@ export function define(program: Command): void {
   command.action(async (step: string) => {
     const options = optionsOf<Acting & { field: string; value?: { given: Json } }>(command);
     const { field, value, reason, as } = options;
-    const recorded = await withActing(options, 'write', (transport) =>
-      transport.call(disputeField, { id: newId(), step, field, value: value?.given, reason, as }),
-    );
+    const recorded = await ask(options, 'write', disputeField, {
+      id: newId(),
+      step,
+      field,
+      value: value?.given,
+      reason,
+      as,
+    });
     const shown = (one: unknown): string => brief(JSON.stringify(one), 60);
     const should = value ? `should have been ${shown(value.given)}` : 'is wrong';
     const words = `Recorded that ${safe(recorded.field)}, ${shown(recorded.wrong)}, ${should}.`;

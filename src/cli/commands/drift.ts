@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { getDistance, getDrift, getTrends } from '../../operations/findings.js';
 import { printDistance, printDrift, printTrends } from '../draw-drift.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { printJson } from '../output.js';
 import { parseMoment } from '../time.js';
 import { PATIENT_MS, withTransport } from '../transport.js';
@@ -11,7 +11,6 @@ export function define(program: Command): void {
   const moment = (edge: 'start' | 'end') => (text: string) => new Date(parseMoment(text, edge)).toISOString();
   const command = withEmbeddingsOptions(program.command('drift'))
     .description("show a run's constraints by hop, reads and distance from origin; with no run, the hourly trends")
-    .helpGroup(groups.record)
     .argument('[run]')
     .option('--since <time>', 'for the trends, such as 2027-02-01 or 7d (default: a day)', moment('start'))
     .option('--until <time>', 'for the trends', moment('end'));

@@ -1,13 +1,12 @@
 import { randomInt } from 'node:crypto';
 import type { Command } from 'commander';
-import { groups, optionsOf, positiveInteger, untilInterrupted } from '../options.js';
+import { optionsOf, positiveInteger, untilInterrupted } from '../options.js';
 import { loadExample } from '../user-module.js';
 
 export function define(program: Command): void {
   const command = program
     .command('drill')
     .description('practise: find a hidden fault in a throwaway ledger, against the clock')
-    .helpGroup(groups.operate)
     .option('--seed <number>', 'plant the same fault as an earlier drill', positiveInteger);
   command.action(async () => {
     const { json, seed = randomInt(1, 1_000_000) } = optionsOf<{ seed?: number }>(command);

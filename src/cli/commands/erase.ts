@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { previewErasure, requestErasure } from '../../operations/erasure.js';
-import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import * as erasing from '../erasing.js';
-import { erasureDatabaseOption, groups, optionsOf } from '../options.js';
+import { erasureDatabaseOption, optionsOf } from '../options.js';
 import { answer, complain, counted, print, safe, withProgress } from '../output.js';
-import { PATIENT_MS } from '../transport.js';
+import { type Acting, asOption, PATIENT_MS, reasonOption, withTransport } from '../transport.js';
 
 type Preview = z.output<typeof previewErasure.output>;
 type Erased = z.output<typeof requestErasure.output>;
@@ -16,15 +15,14 @@ const { entries } = erasing;
 export function define(program: Command): void {
   const command = program
     .command('erase')
-    .description('remove the content of a person, a run or a data subject; the ledger still verifies')
-    .helpGroup(groups.operate);
+    .description('remove the content of a person, a run or a data subject; the ledger still verifies');
   erasing.withCare(erasing.withWhose(command).addOption(erasing.wholeRunsOption()));
   for (const option of [reasonOption(), asOption(), erasureDatabaseOption()]) command.addOption(option);
   command.action(() => {
     const options = optionsOf<Own>(command);
     const { dryRun, reason, as, wholeRuns } = options;
     const sought = { ...erasing.whoseIn(options), wholeRuns };
-    return withActing(options, { access: 'write', timeoutMs: PATIENT_MS }, async (transport) => {
+    return withTransport(options, { access: 'write', timeoutMs: PATIENT_MS }, async (transport) => {
       if (dryRun || erasing.asksFirst(options)) {
         const preview = await withProgress(() => 'Searching', transport.call(previewErasure, sought));
         if (dryRun) return answer(options, preview, [...drawPreview(preview), 'Nothing was changed.'].join('\n'));

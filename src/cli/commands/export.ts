@@ -4,7 +4,7 @@ import { findRun } from '../../steps/find.js';
 import { entriesOfRun } from '../../steps/run-entries.js';
 import { checkpointOption, readCheckpoints } from '../anchor-files.js';
 import { recordExport } from '../disclosing.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
 import { submitOption, type WitnessOptions } from '../witness-files.js';
 import { withWitnessedLedger } from '../witnessing.js';
@@ -13,7 +13,6 @@ export function define(program: Command): void {
   const command = program
     .command('export')
     .description('write a bundle that anyone can verify offline')
-    .helpGroup(groups.prove)
     .requiredOption('--out <dir>', 'a new or empty folder')
     .option('--run <id>', 'only this run, and what it relied on')
     .option('--no-payloads', 'withhold all content: arguments, results, prompts and names')

@@ -1,15 +1,14 @@
 import type { Command } from 'commander';
 import { documents } from '../../operations/documents.js';
 import { type Whose, wholeRunsOption, whoseIn, withWhose } from '../erasing.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, safe, withProgress } from '../output.js';
 import { fetchInto } from '../saving.js';
 
 export function define(program: Command): void {
   const command = program
     .command('extract')
-    .description('write all that `erase` would find to a file, for an access request')
-    .helpGroup(groups.operate);
+    .description('write all that `erase` would find to a file, for an access request');
   withWhose(command).addOption(wholeRunsOption()).requiredOption('--out <file>', 'JSON Lines, one entry on each');
   command.action(async () => {
     const options = optionsOf<Whose & { out: string; wholeRuns?: boolean }>(command);

@@ -4,7 +4,7 @@ import { csv, findingColumns } from '../../investigate/report/csv.js';
 import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../../model/findings.js';
 import type { FindingFilter } from '../../watch/listing.js';
 import { drawFinding } from '../draw-finding.js';
-import { csvOption, groups, optionsOf } from '../options.js';
+import { csvOption, optionsOf } from '../options.js';
 import { answer, complain, counted, print } from '../output.js';
 import { PATIENT_MS, withTransport } from '../transport.js';
 import { detectorsIn, type WatchingOptions } from '../watching.js';
@@ -13,7 +13,6 @@ export function define(program: Command): void {
   const command = program
     .command('findings')
     .description('run the detectors over what is new, and list what they have found')
-    .helpGroup(groups.record)
     .option('--run <id>', 'of this run')
     .option('--kind <kind>', 'such as stale-write')
     .option('--open', 'that nobody has acknowledged')

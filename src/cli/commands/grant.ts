@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { unlessDenied } from '../../client/denied-error.js';
 import { CustodyError } from '../../model/errors.js';
 import { grant } from '../../operations/runs.js';
-import { duration, groups, names, optionsOf } from '../options.js';
+import { duration, names, optionsOf } from '../options.js';
 import { answerWithSecret, printJson } from '../output.js';
 import { showTime } from '../time.js';
 import { withTransport } from '../transport.js';
@@ -21,7 +21,6 @@ export function define(program: Command): void {
   const command = program
     .command('grant')
     .description('give an agent authority, and print its token')
-    .helpGroup(groups.govern)
     .argument('<agent>', 'as the contract names it')
     .option('--for <person>', 'on whose behalf it acts')
     .option('--from <token>', 'narrow another grant, by its token; - reads that from standard input')
@@ -37,7 +36,7 @@ export function define(program: Command): void {
     }
     const token = (from === '-' ? await text(process.stdin) : from)?.trim();
     if (token === '') throw new CustodyError('invalid-input', 'The token for --from is empty.');
-    const given = await withTransport(options, { access: 'govern' }, (transport) =>
+    const given = await withTransport(options, 'govern', (transport) =>
       transport.call(grant, { agent, person, tools, expiresInMs, dataClasses, budgets }, token),
     );
     if (options.json && given.status === 'denied') printJson(given);

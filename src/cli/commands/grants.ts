@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import type { z } from 'zod';
 import { listGrants } from '../../operations/inventory.js';
 import { showName } from '../draw-step.js';
-import { groups, optionsOf, positiveInteger } from '../options.js';
+import { optionsOf, positiveInteger } from '../options.js';
 import { brief, complain, paint, print, printJson } from '../output.js';
 import { printTable } from '../table.js';
 import { showTime } from '../time.js';
-import { PATIENT_MS, withTransport } from '../transport.js';
+import { ask, LONG_READ } from '../transport.js';
 
 type Grant = z.output<typeof listGrants.output>['grants'][number];
 
@@ -14,16 +14,17 @@ export function define(program: Command): void {
   const command = program
     .command('grants')
     .description('draw who delegated what to whom, and how each grant stands')
-    .helpGroup(groups.govern)
     .option('--run <id>', 'only those made in this run')
     .option('--standing', 'only those that are bound to no run')
     .option('--limit <count>', 'the latest so many, with the grants above them (default: 100)', positiveInteger);
   command.action(async () => {
     const options = optionsOf<{ run?: string; standing?: boolean; limit?: number }>(command);
     const { run, standing, limit } = options;
-    const { grants, more } = await withTransport(options, { access: 'read', timeoutMs: PATIENT_MS }, (transport) =>
-      transport.call(listGrants, { run, limit, bound: standing ? 'standing' : undefined }),
-    );
+    const { grants, more } = await ask(options, LONG_READ, listGrants, {
+      run,
+      limit,
+      bound: standing ? 'standing' : undefined,
+    });
     if (options.json) grants.forEach(printJson);
     else if ((await printTable(['AGENT', 'GRANT', 'STATE', 'TOOLS', 'EXPIRES', 'RUN'], rowsOf(grants))) === 0) {
       print('No grants match.');

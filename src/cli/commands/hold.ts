@@ -2,19 +2,17 @@ import type { Command } from 'commander';
 import type { z } from 'zod';
 import { ERASED } from '../../model/names.js';
 import { listHolds, placeHold, releaseHold } from '../../operations/holds.js';
-import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { type Whose, whoseIn, withWhose } from '../erasing.js';
-import { groups, optionsOf } from '../options.js';
-import { answer, brief, print, printJson, safe } from '../output.js';
-import { printTable } from '../table.js';
+import { optionsOf } from '../options.js';
+import { answer, brief, safe } from '../output.js';
+import { printList } from '../table.js';
 import { showTime } from '../time.js';
-import { withTransport } from '../transport.js';
+import { type Acting, ask, asOption, reasonOption } from '../transport.js';
 
 export function define(program: Command): void {
   const hold = program
     .command('hold')
-    .description('place, list and release legal holds, under which nothing is erased')
-    .helpGroup(groups.operate);
+    .description('place, list and release legal holds, under which nothing is erased');
   for (const defineOne of [definePlace, defineList, defineRelease]) defineOne(hold);
 }
 
@@ -35,9 +33,7 @@ function definePlace(hold: Command): void {
   command.action(async () => {
     const options = optionsOf<Acting & Whose & { all?: true }>(command);
     const { all, reason, as } = options;
-    const placed = await withActing(options, 'write', (transport) =>
-      transport.call(placeHold, { ...whoseIn(options), all, reason, as }),
-    );
+    const placed = await ask(options, 'write', placeHold, { ...whoseIn(options), all, reason, as });
     answer(options, placed, safe(`Placed the hold ${placed.id} on ${covered(placed)}.`));
   });
 }
@@ -49,20 +45,16 @@ function defineList(hold: Command): void {
     .option('--released', 'also those that were released');
   command.action(async () => {
     const options = optionsOf<{ released?: boolean }>(command);
-    const { holds } = await withTransport(options, { access: 'read' }, (transport) =>
-      transport.call(listHolds, { released: options.released }),
-    );
-    if (options.json) return holds.forEach(printJson);
-    const rows = holds.map((each) => [
-      each.id,
-      showTime(each.time),
-      brief(each.by ?? '', 30),
-      brief(covered(each), 64),
-      brief(each.reason ?? '', 40),
-      each.released ? `released ${showTime(each.released.time)}` : 'in force',
-    ]);
-    if ((await printTable(['HOLD', 'PLACED', 'BY', 'ON', 'REASON', 'STATE'], rows)) === 0)
-      print('No hold is in force.');
+    const { holds } = await ask(options, 'read', listHolds, { released: options.released });
+    await printList(options, holds, {
+      headings: ['HOLD', 'PLACED', 'BY', 'ON', 'REASON', 'STATE'],
+      cells: (each) => {
+        const { id, time, by, reason, released } = each;
+        const state = released ? `released ${showTime(released.time)}` : 'in force';
+        return [id, showTime(time), brief(by ?? '', 30), brief(covered(each), 64), brief(reason ?? '', 40), state];
+      },
+      none: 'No hold is in force.',
+    });
   });
 }
 
@@ -76,9 +68,7 @@ function defineRelease(hold: Command): void {
   command.action(async (id: string) => {
     const options = optionsOf<Acting>(command);
     const { reason, as, server } = options;
-    const released = await withActing(options, 'write', (transport) =>
-      transport.call(releaseHold, { hold: id, reason, as }),
-    );
+    const released = await ask(options, 'write', releaseHold, { hold: id, reason, as });
     const next = server ? 'The server now erases' : 'A server, or `custody retention enforce`, erases';
     answer(options, released, safe(`Released the hold on ${covered(released)}. ${next} whatever is due.`));
   });

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Importer, type ImportSummary } from '../../ingest/import.js';
 import { readPaths } from '../../ingest/paths.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { type GlobalOptions, groups, optionsOf, untilInterrupted, withLedger } from '../options.js';
+import { type GlobalOptions, optionsOf, untilInterrupted, withLedger } from '../options.js';
 import { answer, complain, counted, print, withProgress } from '../output.js';
 
 const POLL_MS = 500;
@@ -12,7 +12,6 @@ export function define(program: Command): void {
   const command = program
     .command('import')
     .description('add OpenClaw folders and OpenTelemetry traces to the ledger')
-    .helpGroup(groups.record)
     .argument('<path...>', 'an OpenClaw folder, an OTLP file, or a folder of them')
     .option('--follow', 'keep importing what is added, until interrupted');
   command.action(async (paths: string[]) => {

@@ -9,7 +9,7 @@ import { draftContract } from '../../contract/draft.js';
 import { DEFAULT_FILES } from '../../contract/source.js';
 import { starterContract } from '../../contract/starter.js';
 import { CustodyError } from '../../model/errors.js';
-import { type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
+import { type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain, counted, safe } from '../output.js';
 
 interface Options extends GlobalOptions {
@@ -31,7 +31,6 @@ export function define(program: Command): void {
     .command('init')
     .description("write a starter contract, or draft one from an MCP server's tools")
     .usage('[options] [-- COMMAND...]')
-    .helpGroup(groups.govern)
     .argument('[command...]', 'an MCP server to start and ask for its tools')
     .option('--upstream <url>', 'ask a streamable HTTP server, in place of a command')
     .option('--agent <name>', 'the agent that is to hold those tools (default: "assistant")');

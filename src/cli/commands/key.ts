@@ -1,21 +1,20 @@
 import type { Command } from 'commander';
 import { getKey } from '../../operations/questions.js';
 import { formatVerifierKey } from '../../proof/note.js';
-import { type GlobalOptions, groups, optionsOf, withLedger } from '../options.js';
+import { type GlobalOptions, optionsOf, withLedger } from '../options.js';
 import { answer, safe } from '../output.js';
-import { withTransport } from '../transport.js';
+import { ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('key')
     .description("print the ledger's first public key, for those who will verify it")
-    .helpGroup(groups.prove)
     .option('--current', 'print the key that signs now, which differs after a rotation')
     .option('--rotate', 'sign with a new key from now on, destroy the old one, and print the new one');
   command.action(async () => {
     const options = optionsOf<{ current?: boolean; rotate?: boolean }>(command);
     if (options.rotate) return rotate(options);
-    const keys = await withTransport(options, { access: 'read' }, (transport) => transport.call(getKey, {}));
+    const keys = await ask(options, 'read', getKey, {});
     answer(options, keys, safe(options.current ? keys.current : keys.key));
   });
 }

@@ -10,7 +10,7 @@ import { Client } from '../../client/custody.js';
 import type { Auditor } from '../../gate/auditor.js';
 import { CustodyError } from '../../model/errors.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
-import { exitDespiteModule, type GlobalOptions, groups, names, optionsOf, untilInterrupted } from '../options.js';
+import { exitDespiteModule, type GlobalOptions, names, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain } from '../output.js';
 import { withTransport } from '../transport.js';
 import { loadModule } from '../user-module.js';
@@ -26,7 +26,6 @@ export function define(program: Command): void {
     .command('mcp')
     .description('put the gate between an MCP client and an MCP server, under the grant in CUSTODY_TOKEN')
     .usage('[options] -- COMMAND...')
-    .helpGroup(groups.operate)
     .argument('[command...]', 'the server to start and wrap')
     .option('--upstream <url>', 'wrap a streamable HTTP server, in place of a command')
     .option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more', names)

@@ -4,7 +4,7 @@ import { moveLedger } from '../../backup/migrate.js';
 import { CustodyError } from '../../model/errors.js';
 import { indexes } from '../../operations/open-ledger.js';
 import { SQLITE_FILE, type Store } from '../../store/store.js';
-import { type GlobalOptions, groups, optionsOf } from '../options.js';
+import { type GlobalOptions, optionsOf } from '../options.js';
 import { answer, counted, print, safe, withProgress } from '../output.js';
 import { tenantsFor, withStore } from '../whole-store.js';
 
@@ -13,8 +13,7 @@ export function define(program: Command): void {
     .command('migrate')
     .description(
       'move every ledger from the SQLite store in --data to the PostgreSQL at --database, with the same root',
-    )
-    .helpGroup(groups.operate);
+    );
   command.action(async () => {
     const options = optionsOf(command);
     const { data, database, server } = options;

@@ -4,19 +4,18 @@ import { CustodyError } from '../../model/errors.js';
 import type { Transport } from '../../operations/operation.js';
 import { revoke } from '../../operations/orders.js';
 import { enrolPerson, getPerson, linkPeople, listPeople } from '../../operations/people.js';
-import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { showName } from '../draw-step.js';
-import { groups, names, optionsOf } from '../options.js';
+import { names, optionsOf } from '../options.js';
 import { printOrder } from '../ordering.js';
-import { answer, brief, paint, print, printJson, safe } from '../output.js';
-import { printTable } from '../table.js';
-import { withTransport } from '../transport.js';
+import { answer, brief, paint, safe } from '../output.js';
+import { printList } from '../table.js';
+import { type Acting, ask, asOption, reasonOption, withTransport } from '../transport.js';
 
 /** A bare key may start with a dash, and would then be read as an option. */
 const KEY_PREFIX = 'ed25519:';
 
 export function define(program: Command): void {
-  const person = program.command('person').description('manage people, their roles and keys').helpGroup(groups.govern);
+  const person = program.command('person').description('manage people, their roles and keys');
   for (const defineOne of [defineAdd, defineKey, defineLink, defineDisable, defineList]) defineOne(person);
 }
 
@@ -31,7 +30,7 @@ function defineAdd(person: Command): void {
   command.action(async (name: string) => {
     const options = optionsOf<Acting & { role?: string[]; key?: string[] }>(command);
     const { role: roles, key, as, server, data } = options;
-    const added = await withActing(options, 'create', async (transport) => {
+    const added = await withTransport(options, 'create', async (transport) => {
       const keys = key ?? (server ? undefined : await withLocalKey(transport, data, name));
       return transport.call(enrolPerson, { name, roles, keys, as });
     });
@@ -83,9 +82,7 @@ function defineLink(person: Command): void {
     .addOption(asOption());
   command.action(async (name: string, others: string[]) => {
     const options = optionsOf<Acting>(command);
-    const linked = await withActing(options, 'write', (transport) =>
-      transport.call(linkPeople, { names: [name, ...others], as: options.as }),
-    );
+    const linked = await ask(options, 'write', linkPeople, { names: [name, ...others], as: options.as });
     answer(options, linked, safe(`${linked.name} is also ${linked.aliases.join(', ')}.`));
   });
 }
@@ -99,7 +96,7 @@ function defineDisable(person: Command): void {
     .addOption(asOption());
   command.action((name: string) => {
     const options = optionsOf<Acting>(command);
-    return withActing(options, 'write', async (transport) => {
+    return withTransport(options, 'write', async (transport) => {
       // Asked first, since an admin who disables themselves has no token afterwards.
       const known = await transport.call(getPerson, { name });
       const given = await transport.call(revoke, { person: name, reason: options.reason, as: options.as });
@@ -117,17 +114,20 @@ function defineList(person: Command): void {
   const command = person.command('list').description('list the enrolled people');
   command.action(async () => {
     const options = optionsOf(command);
-    const { people } = await withTransport(options, { access: 'read' }, (transport) => transport.call(listPeople, {}));
-    if (options.json) return people.forEach(printJson);
-    const rows = people.map(({ name, roles, keys, disabled, aliases }) => [
-      showName(name, 'person'),
-      safe(roles.join(', ')),
-      String(keys.length),
-      disabled ? paint('red', 'disabled') : 'active',
-      brief(aliases.join(', '), 64),
-    ]);
-    if ((await printTable(['PERSON', 'ROLES', 'KEYS', 'STATE', 'ALSO KNOWN AS'], rows)) === 0) {
-      print('Nobody is enrolled. Run `custody person add NAME`.');
-    }
+    const { people } = await ask(options, 'read', listPeople, {});
+    await printList(options, people, {
+      headings: ['PERSON', 'ROLES', 'KEYS', 'STATE', 'ALSO KNOWN AS'],
+      cells: ({ name, roles, keys, disabled, aliases }) => {
+        const state = disabled ? paint('red', 'disabled') : 'active';
+        return [
+          showName(name, 'person'),
+          safe(roles.join(', ')),
+          `${keys.length}`,
+          state,
+          brief(aliases.join(', '), 64),
+        ];
+      },
+      none: 'Nobody is enrolled. Run `custody person add NAME`.',
+    });
   });
 }

@@ -1,14 +1,13 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import type { Provisioned } from '../../store/roles.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
 
 export function define(program: Command): void {
   const command = program
     .command('provision')
     .description("set up or upgrade PostgreSQL's schema, with roles that cannot change entries; run it as the owner")
-    .helpGroup(groups.operate)
     .option('--service-role <name>', 'reads and appends, for servers and committers', 'custody_service')
     .option('--erasure-role <name>', 'may also remove payloads and rebuild the index', 'custody_erasure');
   command.action(async () => {

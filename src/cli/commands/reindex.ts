@@ -1,13 +1,12 @@
 import type { Command } from 'commander';
 import { reindex } from '../../ledger/reindex.js';
-import { groups, optionsOf, withLedger } from '../options.js';
+import { optionsOf, withLedger } from '../options.js';
 import { answer, counted, withProgress } from '../output.js';
 
 export function define(program: Command): void {
   const command = program
     .command('reindex')
-    .description('rebuild the index and the tree from the entries; writers wait meanwhile')
-    .helpGroup(groups.operate);
+    .description('rebuild the index and the tree from the entries; writers wait meanwhile');
   command.action(async () => {
     const options = optionsOf(command);
     const rebuilt = await withLedger(options, 'write', (ledger) => withProgress(() => 'Rebuilding', reindex(ledger)));

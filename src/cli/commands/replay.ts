@@ -2,23 +2,20 @@ import type { Command } from 'commander';
 import { type Replay, replayStep } from '../../investigate/replay/replay.js';
 import { getReplayRecord } from '../../operations/blame.js';
 import { drawDifferences } from '../draw-blame.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, paint, safe } from '../output.js';
 import { exampleCodeFor, loadRunCode, moduleOption } from '../run-code.js';
-import { withTransport } from '../transport.js';
+import { ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('replay')
     .description('run a recorded step or decision again, with no effects, and compare')
-    .helpGroup(groups.record)
     .argument('<id>', 'a decision, a reply, a handoff, or the delegation that led to one')
     .addOption(moduleOption());
   command.action(async (id: string) => {
     const options = optionsOf<{ module?: string }>(command);
-    const { run, entry } = await withTransport(options, { access: 'read' }, (transport) =>
-      transport.call(getReplayRecord, { id, of: 'step' }),
-    );
+    const { run, entry } = await ask(options, 'read', getReplayRecord, { id, of: 'step' });
     const replay = await replayStep(
       run,
       entry,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import { documents } from '../../operations/documents.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
 import { fetchInto } from '../saving.js';
 import { isoMoment, parseMoment } from '../time.js';
@@ -17,7 +17,6 @@ export function define(program: Command): void {
   const command = program
     .command('report')
     .description('write one printable HTML file on a run, or on every call of a tool')
-    .helpGroup(groups.prove)
     .argument('[id]', 'a run, or the step in it that is in question')
     .option('--tool <name>', 'in place of an id: list every call of this tool')
     .option('--since <time>', 'with --tool: such as 2027-02-01 or 30d', (text) => parseMoment(text, 'start'))
@@ -33,15 +32,9 @@ export function define(program: Command): void {
       );
     }
     const out = options.out ?? `custody-report-${(id ?? tool)?.replaceAll(/[^\w.-]/g, '_').slice(0, 100)}.html`;
-    if (id !== undefined) await fetchInto(out, 'report', documents.reportOnRun, { id }, options);
-    else
-      await fetchInto(
-        out,
-        'report',
-        documents.reportOnPeriod,
-        { tool, since: isoMoment(since), until: isoMoment(until) },
-        options,
-      );
+    const period = { tool, since: isoMoment(since), until: isoMoment(until) };
+    if (id === undefined) await fetchInto(out, 'report', documents.reportOnPeriod, period, options);
+    else await fetchInto(out, 'report', documents.reportOnRun, { id }, options);
     answer(options, { out }, `Wrote ${safe(out)}. It holds recorded content, so share it with care.`);
   });
 }

@@ -3,7 +3,7 @@ import { findRemains, type Remains, type Restored, requireRoom, restoreLedger } 
 import { CustodyError } from '../../model/errors.js';
 import { indexes } from '../../operations/open-ledger.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';
 import { namedTenant, withStore } from '../whole-store.js';
 
@@ -11,7 +11,6 @@ export function define(program: Command): void {
   const command = program
     .command('restore')
     .description('bring ledgers back from a backup, the archive or both, into a store that lacks them')
-    .helpGroup(groups.operate)
     .argument('[backup]', 'a folder that `custody backup` wrote; CUSTODY_BACKUP_PASSPHRASE opens its keys')
     .addOption(archiveOption('adds the entries since the backup, without their content, and applies their erasures'));
   command.action(async (backup: string | undefined) => {

@@ -3,9 +3,9 @@ import { CustodyError } from '../../model/errors.js';
 import { getSubject } from '../../operations/inventory.js';
 import type { Transport } from '../../operations/operation.js';
 import { resume } from '../../operations/orders.js';
-import { type Acting, withActing } from '../acting.js';
 import { optionsOf } from '../options.js';
 import { orderCommand, printOrder } from '../ordering.js';
+import { type Acting, withTransport } from '../transport.js';
 
 type Target = { readonly grant?: string; readonly run?: string; readonly agent?: string; readonly all?: true };
 
@@ -20,7 +20,7 @@ export function define(program: Command): void {
     if ([id, agent, all].filter((named) => named !== undefined).length > 1) {
       throw new CustodyError('invalid-input', 'Name one thing to resume: an id, --agent NAME or --all.');
     }
-    return withActing(options, 'write', async (transport) => {
+    return withTransport(options, 'write', async (transport) => {
       const named: Target = agent === undefined ? { all: true } : { agent };
       const target = id === undefined ? named : await targetOf(transport, id);
       const given = await transport.call(resume, { ...target, reason, as });

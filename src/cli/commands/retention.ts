@@ -3,27 +3,31 @@ import type { z } from 'zod';
 import { PERIOD_PATTERN } from '../../model/period.js';
 import * as retention from '../../operations/retention.js';
 import { PRESETS } from '../../retention/presets.js';
-import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import * as erasing from '../erasing.js';
-import { erasureDatabaseOption, type GlobalOptions, groups, names, optionsOf } from '../options.js';
-import { answer, complain, counted, print, printJson, safe, withProgress } from '../output.js';
-import { printTable } from '../table.js';
+import { erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
+import { answer, complain, counted, safe, withProgress } from '../output.js';
+import { printList } from '../table.js';
 import { isoMoment, parseMoment } from '../time.js';
-import { PATIENT_MS, type Reaching, withTransport } from '../transport.js';
+import {
+  type Acting,
+  ask,
+  asOption,
+  PATIENT_MS,
+  reasonOption,
+  type TransportOptions,
+  withTransport,
+} from '../transport.js';
 
 type Setting = z.input<typeof retention.setRecordClass.input>;
 type Changed = z.output<typeof retention.setRecordClass.output>;
 type Changing = GlobalOptions & Acting & erasing.Careful;
 
 const { entries } = erasing;
-const PATIENTLY: Reaching = { access: 'write', timeoutMs: PATIENT_MS };
+const PATIENTLY: TransportOptions = { access: 'write', timeoutMs: PATIENT_MS };
 const UNITS: Readonly<Record<string, string>> = { day: 'd', week: 'w', month: 'mo', year: 'y', yr: 'y' };
 
 export function define(program: Command): void {
-  const parent = program
-    .command('retention')
-    .description('say how long each class of record is kept, and enforce it')
-    .helpGroup(groups.operate);
+  const parent = program.command('retention').description('say how long each class of record is kept, and enforce it');
   for (const defineOne of [defineSet, defineRemove, defineList, defineEvent, defineEnforce]) defineOne(parent);
 }
 
@@ -61,7 +65,7 @@ function defineSet(parent: Command): void {
     );
     const { minimum, maximum, from, preset, tool: tools, agent: agents, kind: kinds, reason, as } = options;
     const setting = { name, minimum, maximum, from, preset, tools, agents, kinds, reason, as };
-    return withActing(options, { ...PATIENTLY, access: options.dryRun ? 'write' : 'create' }, (transport) =>
+    return withTransport(options, { ...PATIENTLY, access: options.dryRun ? 'write' : 'create' }, (transport) =>
       change(options, (dryRun) => transport.call(retention.setRecordClass, { ...setting, dryRun })),
     );
   });
@@ -73,7 +77,7 @@ function defineRemove(parent: Command): void {
   command.action((name: string) => {
     const options = optionsOf<Changing>(command);
     const { reason, as } = options;
-    return withActing(options, PATIENTLY, (transport) =>
+    return withTransport(options, PATIENTLY, (transport) =>
       change(options, (dryRun) => transport.call(retention.removeRecordClass, { name, reason, as, dryRun })),
     );
   });
@@ -107,16 +111,13 @@ function defineList(parent: Command): void {
   const command = parent.command('list').description('list the classes of record');
   command.action(async () => {
     const options = optionsOf(command);
-    const { classes } = await withTransport(options, { access: 'read' }, (transport) =>
-      transport.call(retention.listRecordClasses, {}),
-    );
-    if (options.json) return classes.forEach(printJson);
-    const rows = classes.map((each) => {
-      const { name, minimum = '–', maximum = '–', from = 'write' } = each;
-      return [name, minimum, maximum, from, covered(each)].map(safe);
+    const { classes } = await ask(options, 'read', retention.listRecordClasses, {});
+    await printList(options, classes, {
+      headings: ['CLASS', 'MINIMUM', 'MAXIMUM', 'FROM', 'COVERS'],
+      cells: (each) =>
+        [each.name, each.minimum ?? '–', each.maximum ?? '–', each.from ?? 'write', covered(each)].map(safe),
+      none: 'No class is set, so content is kept until someone erases it.',
     });
-    const count = await printTable(['CLASS', 'MINIMUM', 'MAXIMUM', 'FROM', 'COVERS'], rows);
-    if (count === 0) print('No class is set, so content is kept until someone erases it.');
   });
 }
 
@@ -135,7 +136,7 @@ function defineEvent(parent: Command): void {
     const options = optionsOf<Changing & erasing.Whose & { until?: number; on?: number }>(command);
     const { until, on, dryRun, as } = options;
     const asked = { ...erasing.whoseIn(options), event, until: isoMoment(until), time: isoMoment(on), dryRun, as };
-    const recorded = await withActing(options, PATIENTLY, async (transport) => {
+    const recorded = await withTransport(options, PATIENTLY, async (transport) => {
       if (!dryRun && erasing.asksFirst(options)) {
         const { runs, expires = '' } = await transport.call(retention.recordRetentionEvent, { ...asked, dryRun: true });
         const isPast = runs > 0 && Date.parse(expires) <= Date.now();

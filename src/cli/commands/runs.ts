@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { listRuns } from '../../steps/list.js';
 import { shown } from '../../steps/shown.js';
 import { showName } from '../draw-step.js';
 import { defineListing } from '../listing.js';
@@ -10,7 +9,6 @@ export function define(program: Command): void {
   defineListing(program, {
     name: 'runs',
     description: 'list runs, each by the trigger that started it',
-    list: listRuns,
     headings: ['RUN', 'TIME', 'PERSON', 'AGENT', 'TRIGGER'],
     cells: (step) => {
       const content = shown(step, 'content');

@@ -7,15 +7,7 @@ import type { ServerOptions } from '../../server/serve.js';
 import { type ArchiveOptions, archiveOption } from '../archive-option.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
 import { LOG_FORMATS, logAs } from '../log.js';
-import {
-  duration,
-  erasureDatabaseOption,
-  type GlobalOptions,
-  groups,
-  names,
-  optionsOf,
-  untilInterrupted,
-} from '../options.js';
+import { duration, erasureDatabaseOption, type GlobalOptions, names, optionsOf, untilInterrupted } from '../options.js';
 
 import { answer } from '../output.js';
 import { loadModule } from '../user-module.js';
@@ -42,8 +34,7 @@ export function define(program: Command): void {
   const option = (flags: string, description: string): Option => withVariable(new Option(flags, description));
   const command = program
     .command('serve')
-    .description('serve the console, the HTTP API and the OTLP receiver, for every tenant in the store')
-    .helpGroup(groups.operate);
+    .description('serve the console, the HTTP API and the OTLP receiver, for every tenant in the store');
   for (const made of listeningOptions(`0 takes any that is free (default: ${DEFAULT_PORT})`)) {
     command.addOption(withVariable(made));
   }

@@ -1,14 +1,13 @@
 import { type Command, Option } from 'commander';
 import { settleAction } from '../../operations/approvals.js';
-import { type Acting, asOption, reasonOption, requireAs, withActing } from '../acting.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
+import { type Acting, ask, asOption, reasonOption, requireAs } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program
     .command('settle')
     .description('say what became of an action whose outcome is unknown')
-    .helpGroup(groups.govern)
     .argument('<id>', 'as `custody actions --outcome unknown` lists it')
     .addOption(
       new Option('--outcome <outcome>', 'ok if it had its effect, error if it did not')
@@ -21,9 +20,7 @@ export function define(program: Command): void {
     const options = optionsOf<Acting & { outcome: 'ok' | 'error' }>(command);
     const { outcome, reason, as } = options;
     requireAs(options);
-    const settled = await withActing(options, 'write', (transport) =>
-      transport.call(settleAction, { action, status: outcome, reason, as }),
-    );
+    const settled = await ask(options, 'write', settleAction, { action, status: outcome, reason, as });
     answer(options, { ...settled, outcome }, `Settled as ${outcome}. It will not be run again.`);
   });
 }

@@ -1,17 +1,16 @@
 import type { Command } from 'commander';
 import { reviseSource } from '../../operations/memory.js';
-import { type Acting, asOption, withActing } from '../acting.js';
 import { showName } from '../draw-step.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { answer, brief, counted } from '../output.js';
 import { printTable } from '../table.js';
 import { showTime } from '../time.js';
+import { type Acting, ask, asOption } from '../transport.js';
 
 export function define(program: Command): void {
   const source = program
     .command('source')
-    .description('withdraw the facts that came from a document, and list the decisions that used them')
-    .helpGroup(groups.govern);
+    .description('withdraw the facts that came from a document, and list the decisions that used them');
   const revise = source
     .command('revise')
     .description('record its new version; facts from any other are withdrawn')
@@ -27,26 +26,21 @@ export function define(program: Command): void {
   remove.action((document: string) => record(remove, document, null));
 }
 
-function record(command: Command, document: string, version: string | null): Promise<void> {
+async function record(command: Command, document: string, version: string | null): Promise<void> {
   const options = optionsOf<Acting>(command);
-  return withActing(options, 'write', async (transport) => {
-    const revised = await transport.call(reviseSource, { document, version, as: options.as });
-    const { facts, decisions } = revised;
-    answer(
-      options,
-      revised,
-      `Withdrew ${counted(facts.length, 'fact')}, used by ${counted(decisions.length, 'decision')}.`,
-    );
-    if (options.json) return;
-    await printTable(
-      ['DECISION', 'TIME', 'RUN', 'AGENT', 'TYPE'],
-      decisions.map(({ id, time, run, agent, type }) => [
-        id,
-        showTime(time),
-        run ?? '',
-        showName(agent, 'agent'),
-        brief(type, 60),
-      ]),
-    );
-  });
+  const revised = await ask(options, 'write', reviseSource, { document, version, as: options.as });
+  const { facts, decisions } = revised;
+  const words = `Withdrew ${counted(facts.length, 'fact')}, used by ${counted(decisions.length, 'decision')}.`;
+  answer(options, revised, words);
+  if (options.json) return;
+  await printTable(
+    ['DECISION', 'TIME', 'RUN', 'AGENT', 'TYPE'],
+    decisions.map(({ id, time, run, agent, type }) => [
+      id,
+      showTime(time),
+      run ?? '',
+      showName(agent, 'agent'),
+      brief(type, 60),
+    ]),
+  );
 }

@@ -3,11 +3,11 @@ import type { z } from 'zod';
 import { listApprovals } from '../../operations/approvals.js';
 import { getStatus } from '../../operations/inventory.js';
 import { showName } from '../draw-step.js';
-import { groups, optionsOf } from '../options.js';
+import { optionsOf } from '../options.js';
 import { brief, counted, paint, percent, print, printJson } from '../output.js';
 import { printTable } from '../table.js';
-import { parseMoment, showTime } from '../time.js';
-import { PATIENT_MS, withTransport } from '../transport.js';
+import { isoMoment, parseMoment, showTime } from '../time.js';
+import { LONG_READ, withTransport } from '../transport.js';
 
 type Status = z.output<typeof getStatus.output> & { readonly waiting: { actions: number; changes: number } };
 
@@ -15,14 +15,13 @@ export function define(program: Command): void {
   const command = program
     .command('status')
     .description('show the contract in force, what needs a person, and the share of actions that went to one')
-    .helpGroup(groups.govern)
     .option('--since <time>', 'count from here, such as 2027-02-01 or 2h (default: 30d)', (text) =>
       parseMoment(text, 'start'),
     );
   command.action(async () => {
     const options = optionsOf<{ since?: number }>(command);
-    const since = options.since === undefined ? undefined : new Date(Math.max(options.since, 0)).toISOString();
-    const status = await withTransport(options, { access: 'read', timeoutMs: PATIENT_MS }, async (transport) => {
+    const since = isoMoment(options.since);
+    const status = await withTransport(options, LONG_READ, async (transport) => {
       const { actions, changes } = await transport.call(listApprovals, {});
       const waiting = { actions: actions.length, changes: changes.length };
       return { ...(await transport.call(getStatus, { since })), waiting };

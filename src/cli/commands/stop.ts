@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import { suspend } from '../../operations/orders.js';
-import { type Acting, withActing } from '../acting.js';
 import { optionsOf } from '../options.js';
 import { orderCommand, printOrder } from '../ordering.js';
+import { type Acting, ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = orderCommand(program, 'stop', 'halt every agent of the tenant until a person resumes');
   command.action(async () => {
     const options = optionsOf<Acting>(command);
     const { reason, as } = options;
-    const given = await withActing(options, 'write', (transport) => transport.call(suspend, { all: true, reason, as }));
+    const given = await ask(options, 'write', suspend, { all: true, reason, as });
     await printOrder(options, given, `Stopped everything. Lift that with \`custody resume ${given.id}\`.`);
   });
 }

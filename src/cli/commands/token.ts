@@ -3,15 +3,13 @@ import { CustodyError } from '../../model/errors.js';
 import { getToken, listTokens } from '../../operations/inventory.js';
 import { revoke } from '../../operations/orders.js';
 import { issueToken, rotateToken } from '../../operations/tokens.js';
-import { type Acting, asOption, reasonOption, withActing } from '../acting.js';
 import { showName } from '../draw-step.js';
-import { duration, groups, optionsOf } from '../options.js';
+import { duration, optionsOf } from '../options.js';
 import { printOrder } from '../ordering.js';
-import { answerWithSecret, print, printJson } from '../output.js';
-import { allPages } from '../paging.js';
-import { printTable } from '../table.js';
+import { answerWithSecret } from '../output.js';
+import { printList } from '../table.js';
 import { showTime } from '../time.js';
-import { withTransport } from '../transport.js';
+import { type Acting, allPages, ask, asOption, reasonOption, withTransport } from '../transport.js';
 
 const ROLES = issueToken.input.shape.role.options;
 
@@ -19,7 +17,6 @@ export function define(program: Command): void {
   const command = program
     .command('token')
     .description("issue a token for the server; an agent's comes from `custody grant`")
-    .helpGroup(groups.govern)
     .addOption(new Option('--role <role>', 'what it may do').choices(ROLES))
     .option('--for <person>', "whose it is; an approver's must have one")
     .option('--expires <duration>', 'such as 30d (default: never)', duration);
@@ -27,9 +24,7 @@ export function define(program: Command): void {
     const options = optionsOf<{ role?: (typeof ROLES)[number]; for?: string; expires?: number }>(command);
     const { role, for: person, expires: expiresInMs } = options;
     if (!role) throw new CustodyError('invalid-input', `Give --role, as one of ${ROLES.join(', ')}.`);
-    const { id, token } = await withTransport(options, { access: 'create' }, (transport) =>
-      transport.call(issueToken, { role, person, expiresInMs }),
-    );
+    const { id, token } = await ask(options, 'create', issueToken, { role, person, expiresInMs });
     const issued = { id, name: person ?? role, role, token };
     answerWithSecret(options, issued, `Token ${id} has the role ${role}. It is shown this once.`);
   });
@@ -44,7 +39,7 @@ function defineRotate(parent: Command): void {
   command.action((typed: string) => {
     const options = optionsOf(command);
     refuseTerms(parent);
-    return withTransport(options, { access: 'write' }, async (transport) => {
+    return withTransport(options, 'write', async (transport) => {
       const old = await transport.call(getToken, { token: typed });
       const rotated = { ...(await transport.call(rotateToken, { token: old.id })), name: old.name };
       answerWithSecret(options, rotated, `Token ${rotated.id} replaces ${old.id}. It is shown this once.`);
@@ -63,7 +58,7 @@ function defineRevoke(parent: Command): void {
     const options = optionsOf<Acting>(command);
     const { reason, as } = options;
     refuseTerms(parent);
-    const given = await withActing(options, 'write', (transport) => transport.call(revoke, { token, reason, as }));
+    const given = await ask(options, 'write', revoke, { token, reason, as });
     await printOrder(options, given, `Revoked the token ${given.subject.id}.`);
   });
 }
@@ -73,19 +68,16 @@ function defineList(parent: Command): void {
   command.action(() => {
     const options = optionsOf(command);
     refuseTerms(parent);
-    return withTransport(options, { access: 'read' }, async (transport) => {
-      const pages = allPages((after) => transport.call(listTokens, { after }));
-      const rows: string[][] = [];
-      for await (const { tokens } of pages) {
-        for (const token of tokens) {
-          const { id, role, name, issued, expires, state } = token;
-          if (options.json) printJson(token);
-          else rows.push([id, role, showName(name, 'name'), showTime(issued), expires ? showTime(expires) : '', state]);
-        }
-      }
-      if (!options.json && (await printTable(['TOKEN', 'ROLE', 'NAME', 'ISSUED', 'EXPIRES', 'STATE'], rows)) === 0) {
-        print('No token has been issued. `custody grants` lists what agents hold.');
-      }
+    return withTransport(options, 'read', async (transport) => {
+      const tokens = allPages('tokens', (after) => transport.call(listTokens, { after }));
+      await printList(options, tokens, {
+        headings: ['TOKEN', 'ROLE', 'NAME', 'ISSUED', 'EXPIRES', 'STATE'],
+        cells: ({ id, role, name, issued, expires, state }) => {
+          const until = expires ? showTime(expires) : '';
+          return [id, role, showName(name, 'name'), showTime(issued), until, state];
+        },
+        none: 'No token has been issued. `custody grants` lists what agents hold.',
+      });
     });
   });
 }

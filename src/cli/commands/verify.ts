@@ -14,7 +14,7 @@ import { Store } from '../../store/store.js';
 import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { drawVerification } from '../draw-verification.js';
-import { type GlobalOptions, groups, optionsOf, positiveInteger } from '../options.js';
+import { type GlobalOptions, optionsOf, positiveInteger } from '../options.js';
 import { answer, complain, withProgress } from '../output.js';
 import { readWitnesses, type WitnessOptions, witnessOption } from '../witness-files.js';
 
@@ -22,7 +22,6 @@ export function define(program: Command): void {
   const command = program
     .command('verify')
     .description('check that a bundle, or the store, is unaltered')
-    .helpGroup(groups.prove)
     .argument('[bundle]', 'a folder that `custody export` wrote; without it, the store is checked')
     .option('--key <key>', "the ledger's verifier key, or a file that holds it")
     .addOption(checkpointOption('a checkpoint that was kept somewhere else'))

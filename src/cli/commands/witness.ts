@@ -7,7 +7,7 @@ import { Witness } from '../../witness/witness.js';
 import { readKey } from '../anchor-files.js';
 import { describeFollowed, drawForks, printFollowed } from '../draw-witness.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
-import { type GlobalOptions, groups, optionsOf, untilInterrupted } from '../options.js';
+import { type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain, print, printJson, safe } from '../output.js';
 
 type Own = GlobalOptions & ListeningOptions & { readonly name?: string };
@@ -17,8 +17,7 @@ const DEFAULT_PORT = 4319;
 export function define(program: Command): void {
   const parent = program
     .command('witness')
-    .description("cosign other ledgers' checkpoints, and refuse any that departs from the last")
-    .helpGroup(groups.prove);
+    .description("cosign other ledgers' checkpoints, and refuse any that departs from the last");
   const naming = [
     '--name <name>',
     "a new witness's name, such as witness.example.com (default: a random one)",
