@@ -91,15 +91,15 @@ export function requireAs({ as, server }: GlobalOptions & Acting): void {
   if (as === undefined && !server) throw new CustodyError('invalid-input', 'Say who you are, with --as PERSON.');
 }
 
-/** The items under `key` of each page in turn. */
-export async function* allPages<Key extends string, Page extends Record<Key, unknown[]> & { next?: string }>(
-  key: Key,
+/** The items of each page in turn. */
+export async function* allPages<Page extends { readonly next?: string }, Item>(
   pageAfter: (after: string | undefined) => Promise<Page>,
-): AsyncGenerator<Page[Key][number]> {
+  itemsOf: (page: Page) => readonly Item[],
+): AsyncGenerator<Item> {
   let after: string | undefined;
   do {
     const page = await pageAfter(after);
-    yield* page[key];
+    yield* itemsOf(page);
     after = page.next;
   } while (after !== undefined);
 }

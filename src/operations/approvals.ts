@@ -26,7 +26,7 @@ import { answerPlan, heldPlans } from '../workflow/held-plans.js';
 import { heldPlan } from '../workflow/report.js';
 import { actingPerson, as } from './acting.js';
 import { id, recorded, reference } from './fields.js';
-import { operation } from './operation.js';
+import { operation, readers } from './operation.js';
 
 const signing = {
   roles: z.array(z.string()).readonly().describe('A signer must hold one of these.'),
@@ -76,12 +76,10 @@ export const listApprovals = operation({
   method: 'GET',
   path: '/v1/approvals',
   summary: 'The actions, plans and changes to the contract that wait for a signature',
-  roles: ['viewer', 'approver', 'admin'],
+  roles: readers,
   input: z.strictObject({}),
   output: z.object({ actions: z.array(heldAction), changes: z.array(heldChange), plans: z.array(heldPlan) }),
-  async handle(_, call) {
-    const { ledger } = call;
-    await call.caller();
+  async handle(_, { ledger }) {
     const inForce = await contractInForce(ledger);
     if (!inForce) return { actions: [], changes: [], plans: [] };
     const held = (await recentlyHeld(ledger, inForce)).filter((action) => isHeld(action, ledger.now));
@@ -103,12 +101,10 @@ export const getApproval = operation({
   method: 'GET',
   path: '/v1/approvals/{proposal}',
   summary: 'One held action or proposed contract, with the statement to sign',
-  roles: ['viewer', 'approver', 'admin'],
+  roles: readers,
   input: z.strictObject({ proposal: reference }),
   output: z.union([heldAction, heldChange]),
-  async handle(input, call) {
-    const { ledger } = call;
-    await call.caller();
+  async handle(input, { ledger }) {
     const inForce = await requireContract(ledger);
     const proposal = await findEntry(ledger, input.proposal, 'proposal', ['action', 'contract-proposal']);
     if (proposal.kind === 'contract-proposal') return describeChange(ledger, inForce, proposal);

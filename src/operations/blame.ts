@@ -8,31 +8,25 @@ import { CustodyError } from '../model/errors.js';
 import { findRun, findStep } from '../steps/find.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { content, id, name, reference, requestId } from './fields.js';
-import { internalOperation, operation } from './operation.js';
-
-const roles = ['viewer', 'approver', 'admin'] as const;
+import { internalOperation, operation, readers } from './operation.js';
 
 export const getBlame = operation({
   method: 'GET',
   path: '/v1/runs/{run}/blame',
   summary: "The steps that introduced a run's fault, with their shares, as far as can be told without the user's code",
-  roles,
+  roles: readers,
   input: z.strictObject({ run: reference }),
   output: blame,
-  async handle({ run }, { caller, ledger }) {
-    await caller();
-    return blameRun(await readRun(ledger, await findRun(ledger, run)), {});
-  },
+  handle: async ({ run }, { ledger }) => blameRun(await readRun(ledger, await findRun(ledger, run)), {}),
 });
 
 export const getReplayRecord = internalOperation({
   method: 'GET',
   path: '/v1/replay-records/{id}',
   summary: "What the library and the command line need to replay a run's steps",
-  roles,
+  roles: readers,
   input: z.strictObject({ id: reference, of: z.enum(['run', 'step']).describe('What the id must be enough to name.') }),
-  async handle({ id, of }, { caller, ledger }) {
-    await caller();
+  async handle({ id, of }, { ledger }) {
     const step = of === 'step' ? (await findStep(ledger, id)).id : undefined;
     const run = await findRun(ledger, step ?? id);
     return { entry: step ?? run, run: await readRun(ledger, run) };

@@ -10,7 +10,7 @@ import { findRun } from '../steps/find.js';
 import { outline } from '../steps/outline.js';
 import { checkLedger } from '../watch/ledger-findings.js';
 import { reference } from './fields.js';
-import { internalOperation, operation } from './operation.js';
+import { internalOperation, operation, readers } from './operation.js';
 
 /** Whose token the console holds. The server answers this itself, since only it knows all its routes. */
 export interface Session {
@@ -22,32 +22,24 @@ export interface Session {
   readonly operations: readonly string[];
 }
 
-const roles = ['viewer', 'approver', 'admin'] as const;
-
 const LISTED_CHECKPOINTS = 12;
 
 export const outlineRun = internalOperation({
   method: 'GET',
   path: '/v1/runs/{run}/outline',
   summary: 'The steps of one run as a tree, without their content',
-  roles,
+  roles: readers,
   input: z.strictObject({ run: reference }),
-  async handle({ run }, call) {
-    await call.caller();
-    return outline(call.ledger, await findRun(call.ledger, run));
-  },
+  handle: async ({ run }, { ledger }) => outline(ledger, await findRun(ledger, run)),
 });
 
 export const getActivity = internalOperation({
   method: 'GET',
   path: '/v1/activity',
   summary: 'The latest 1,000 actions, counted by agent, tool and verdict, with the latest denials',
-  roles,
+  roles: readers,
   input: z.strictObject({}),
-  async handle(_, call) {
-    await call.caller();
-    return latestActivity(call.ledger);
-  },
+  handle: (_, { ledger }) => latestActivity(ledger),
 });
 
 /** The verifier keeps plain types, so that it stands alone. Codes are open here, since later versions add to them. */
@@ -83,7 +75,7 @@ export const listCheckpoints = operation({
   path: '/v1/checkpoints',
   summary:
     "The ledger's size, its latest checkpoints and cosignatures, and what this server last found on verifying it",
-  roles,
+  roles: readers,
   input: z.strictObject({}),
   output: z.object({
     origin: z.string(),
@@ -95,9 +87,7 @@ export const listCheckpoints = operation({
     witnesses: z.array(witness),
     signingStopped: z.string().optional().describe('Why, if the ledger failed its own check.'),
   }),
-  async handle(_, call) {
-    const { ledger } = call;
-    await call.caller();
+  async handle(_, { ledger }) {
     const { tables } = ledger.store;
     const rows = await tables.checkpointsBelow(Number.MAX_SAFE_INTEGER, LISTED_CHECKPOINTS);
     const last = (await tables.entriesAt(rows.map(({ size }) => size - 1))).map(decodeEntry);
@@ -121,7 +111,7 @@ export const verifyLedger = operation({
   method: 'POST',
   path: '/v1/verifications',
   summary: 'Have the server check its own store. It finds damage, and proves nothing to an outsider',
-  roles,
+  roles: readers,
   input: z.strictObject({}),
   output: verified,
   async handle(_, call) {

@@ -5,7 +5,7 @@ import * as changes from '../gate/contract-changes.js';
 import { CustodyError } from '../model/errors.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id, name } from './fields.js';
-import { operation } from './operation.js';
+import { operation, readers } from './operation.js';
 
 const text = z.string().refine((value) => value.isWellFormed(), 'has a lone surrogate');
 
@@ -37,13 +37,12 @@ export const getContract = operation({
   method: 'GET',
   path: '/v1/contract',
   summary: 'The contract in force',
-  roles: ['viewer', 'approver', 'admin'],
+  roles: readers,
   input: z.strictObject({}),
   output: z.object({ id, time: z.iso.datetime(), yaml: z.string(), policies: z.string().optional() }),
-  async handle(_, call) {
-    await call.caller();
-    const { entry } = (await contractInForce(call.ledger)) ?? {};
+  async handle(_, { ledger }) {
+    const { entry } = (await contractInForce(ledger)) ?? {};
     if (!entry) throw new CustodyError('not-found', 'This ledger has no contract.');
-    return { id: entry.id, time: new Date(entry.time).toISOString(), ...(await sourceOf(call.ledger, entry)) };
+    return { id: entry.id, time: new Date(entry.time).toISOString(), ...(await sourceOf(ledger, entry)) };
   },
 });

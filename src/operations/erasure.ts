@@ -11,8 +11,8 @@ import { type Found, GROUNDS, search } from '../retention/search.js';
 import { watchOver } from '../watch/watch.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id, requestId } from './fields.js';
-import { pageOf } from './inventory/page.js';
 import { operation } from './operation.js';
+import { pageOf } from './paging.js';
 import { authored, authorship, reason, reasonIn, sought, soughtIn } from './retention-fields.js';
 
 const PAGE = 500;
@@ -140,11 +140,10 @@ export const listErasures = operation({
   roles: ['viewer', 'admin'],
   input: z.strictObject({ after: id.optional().describe('The `next` of the page before.') }),
   output: z.object({ erasures: z.array(erasure), next: id.optional() }),
-  async handle({ after }, call) {
-    await call.caller();
-    const { entries, next } = await pageOf<'erasure-request'>(call.ledger, ofKind('erasure-request'), after, PAGE);
+  async handle({ after }, { ledger }) {
+    const { entries, next } = await pageOf<'erasure-request'>(ledger, ofKind('erasure-request'), after, PAGE);
     const erasures: z.output<typeof erasure>[] = [];
-    for (const request of entries) erasures.push(await describe(call.ledger, request));
+    for (const request of entries) erasures.push(await describe(ledger, request));
     return { erasures, next };
   },
 });
@@ -169,9 +168,7 @@ export const listDisclosures = operation({
   roles: ['viewer', 'admin'],
   input: z.strictObject({ after: id.optional().describe('The `next` of the page before.') }),
   output: z.object({ disclosures: z.array(disclosure), next: id.optional() }),
-  async handle({ after }, call) {
-    const { ledger } = call;
-    await call.caller();
+  async handle({ after }, { ledger }) {
     const { entries, next } = await pageOf<'disclosure'>(ledger, ofKind('disclosure'), after, PAGE);
     const payloads = await ledger.payloads(entries);
     const disclosures: z.output<typeof disclosure>[] = [];

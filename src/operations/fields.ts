@@ -21,6 +21,10 @@ export const declaredName = z.string().regex(DECLARED_NAME_PATTERN, 'expected le
 
 export const reference = name.describe("Custody's id, a unique prefix of it, or the source's own id.");
 
+export const moment = z.iso
+  .datetime({ offset: true, error: 'expected a time such as 2027-02-01T09:30:00Z' })
+  .optional();
+
 export const lifeMs = z
   .int()
   .positive()

@@ -3,7 +3,6 @@ import { earlierCopy } from '../authority/context.js';
 import { recordable } from '../ledger/content.js';
 import { childOf } from '../ledger/indexing.js';
 import { everyEntry } from '../ledger/view.js';
-import { RESPONSES } from '../model/findings.js';
 import { findEntry, findRun } from '../steps/find.js';
 import { Lineages } from '../steps/lineage.js';
 import { distanceOf, distanceTrend } from '../watch/distance.js';
@@ -13,30 +12,12 @@ import { recordMark } from '../watch/marks.js';
 import { hourlyTrends, trendsOf } from '../watch/trends.js';
 import { watchOver } from '../watch/watch.js';
 import { actingPerson, actorOf, as } from './acting.js';
-import { id, name, recorded, reference, requestId } from './fields.js';
-import { operation } from './operation.js';
+import { id, moment, name, recorded, reference, requestId } from './fields.js';
+import { operation, readers } from './operation.js';
 
-const readers = ['viewer', 'approver', 'admin'] as const;
 const judges = ['approver', 'admin'] as const;
 
 const DAY_MS = 86_400_000;
-
-const finding = z
-  .object({
-    id,
-    kind: z.string(),
-    run: id.nullable(),
-    evidence: z.array(id).readonly(),
-    agents: z.array(z.string()).readonly(),
-    message: z.string(),
-    detail: z.record(z.string(), z.unknown()),
-    response: z.enum(RESPONSES),
-    time: z.iso.datetime(),
-    acknowledged: z
-      .object({ person: z.string().nullable(), time: z.iso.datetime(), note: z.string().optional() })
-      .optional(),
-  })
-  .meta({ id: 'Finding' });
 
 export const listFindings = operation({
   method: 'GET',
@@ -50,10 +31,8 @@ export const listFindings = operation({
     limit: z.int().min(1).max(1000).default(1000).describe('The most on one page.'),
     cursor: id.optional().describe('The `next` of the page before.'),
   }),
-  output: z.object({ findings: z.array(finding), next: id.optional().describe('Absent on the last page.') }),
-  async handle({ run, kind, open, limit, cursor }, call) {
-    const { ledger } = call;
-    await call.caller();
+  output: z.object({ findings: z.array(listing.finding), next: id.optional().describe('Absent on the last page.') }),
+  async handle({ run, kind, open, limit, cursor }, { ledger }) {
     const filter = { run: run && (await findRun(ledger, run)), kind, open };
     const from = cursor === undefined ? undefined : await findEntry(ledger, cursor, 'finding', ['finding']);
     if (!from) await watchOver(ledger).catchUp();
@@ -72,9 +51,8 @@ export const getFinding = operation({
   summary: 'One finding',
   roles: readers,
   input: z.strictObject({ finding: reference }),
-  output: finding,
-  async handle(input, { ledger, caller }) {
-    await caller();
+  output: listing.finding,
+  async handle(input, { ledger }) {
     const entry = await findEntry(ledger, input.finding, 'finding', ['finding']);
     return (await listing.describeFindings(ledger, [entry]))[0] as listing.Finding;
   },
@@ -86,7 +64,7 @@ export const acknowledgeFinding = operation({
   summary: 'Record that a person has seen a finding. It lifts no suspension.',
   roles: judges,
   input: z.strictObject({ finding: reference, note: z.string().optional(), as }),
-  output: finding,
+  output: listing.finding,
   async handle(input, call) {
     await call.caller();
     const entry = await findEntry(call.ledger, input.finding, 'finding', ['finding']);
@@ -135,10 +113,7 @@ export const getDrift = operation({
   roles: readers,
   input: z.strictObject({ run: reference }),
   output: driftTables,
-  async handle({ run }, call) {
-    await call.caller();
-    return driftOf(call.ledger, await findRun(call.ledger, run));
-  },
+  handle: async ({ run }, { ledger }) => driftOf(ledger, await findRun(ledger, run)),
 });
 
 export const getDistance = operation({
@@ -148,15 +123,12 @@ export const getDistance = operation({
   roles: readers,
   input: z.strictObject({ run: reference }),
   output: distanceTrend,
-  async handle({ run }, { ledger, caller }) {
-    await caller();
+  async handle({ run }, { ledger }) {
     const watch = watchOver(ledger);
     await watch.catchUp();
     return distanceOf(ledger, await findRun(ledger, run), watch.embeddings);
   },
 });
-
-const moment = z.iso.datetime({ offset: true }).optional();
 
 export const getTrends = operation({
   method: 'GET',
@@ -165,8 +137,7 @@ export const getTrends = operation({
   roles: readers,
   input: z.strictObject({ since: moment.describe('The default is a day before `until`.'), until: moment }),
   output: hourlyTrends,
-  async handle(input, { ledger, caller }) {
-    await caller();
+  async handle(input, { ledger }) {
     const until = input.until === undefined ? ledger.now : Date.parse(input.until);
     return trendsOf(ledger, { since: input.since === undefined ? until - DAY_MS : Date.parse(input.since), until });
   },

@@ -1,42 +1,36 @@
 import { z } from 'zod';
 import { contractInForce } from '../authority/in-force.js';
 import { compileContract } from '../contract/compile.js';
+import { Backtest } from '../investigate/backtest/backtest.js';
+import { type Change, change, summary } from '../investigate/backtest/report.js';
 import { exposureOf } from '../investigate/exposure/exposure.js';
 import { previewOf } from '../investigate/exposure/preview.js';
 import { exposure, orderPreview } from '../investigate/exposure/report.js';
 import { incidentOf } from '../investigate/incident/incident.js';
 import { incident } from '../investigate/incident/report.js';
 import { applyContract } from './contract.js';
-import { reference } from './fields.js';
-import { operation } from './operation.js';
+import { moment, reference } from './fields.js';
+import { operation, readers } from './operation.js';
 import { subjectOf, subjects } from './subject.js';
-
-const roles = ['viewer', 'approver', 'admin'] as const;
 
 export const getExposure = operation({
   method: 'GET',
   path: '/v1/exposures/{id}',
   summary: 'Where what a grant knew, or one result, message or fact, may have gone',
-  roles,
+  roles: readers,
   input: z.strictObject({ id: reference }),
   output: exposure,
-  async handle({ id }, call) {
-    await call.caller();
-    return exposureOf(call.ledger, id);
-  },
+  handle: ({ id }, { ledger }) => exposureOf(ledger, id),
 });
 
 export const getIncident = operation({
   method: 'GET',
   path: '/v1/incidents/{id}',
   summary: 'How a harmful call came about, what it did, and where the contract in force would stop it',
-  roles,
+  roles: readers,
   input: z.strictObject({ id: reference }),
   output: incident,
-  async handle({ id }, call) {
-    await call.caller();
-    return incidentOf(call.ledger, id, (await contractInForce(call.ledger))?.contract);
-  },
+  handle: async ({ id }, { ledger }) => incidentOf(ledger, id, (await contractInForce(ledger))?.contract),
 });
 
 export const backtestIncident = operation({
@@ -56,12 +50,43 @@ export const previewOrder = operation({
   method: 'GET',
   path: '/v1/order-preview',
   summary: 'What a revocation, suspension or stop would bear on. With no subject, the whole tenant',
-  roles,
+  roles: readers,
   input: subjects.omit({ token: true, all: true }),
   output: orderPreview,
-  async handle(named, call) {
-    await call.caller();
+  async handle(named, { ledger }) {
     const isNamed = Object.values(named).some((value) => value !== undefined);
-    return previewOf(call.ledger, await subjectOf(call.ledger, isNamed ? named : { all: true }));
+    return previewOf(ledger, await subjectOf(ledger, isNamed ? named : { all: true }));
+  },
+});
+
+const LONGEST_LIST = 1000;
+
+export const backtestContract = operation({
+  method: 'POST',
+  path: '/v1/backtests',
+  summary: 'Run a contract over the recorded and imported actions. Nothing is written',
+  roles: ['admin'],
+  input: applyContract.input.pick({ yaml: true, policies: true }).extend({
+    since: moment,
+    until: moment,
+    run: reference.optional(),
+  }),
+  output: z.object({
+    changes: z.array(change).describe(`The first ${LONGEST_LIST} actions whose verdict would change.`),
+    summary,
+  }),
+  async handle({ since, until, run, ...source }, call) {
+    await call.caller();
+    const [first, last] = [since, until].map((time) => (time === undefined ? undefined : Date.parse(time)));
+    const backtest = new Backtest();
+    const changes: Change[] = [];
+    for await (const change of backtest.changes(call.ledger, compileContract(source), {
+      since: first,
+      until: last,
+      run,
+    })) {
+      if (changes.length < LONGEST_LIST) changes.push(change);
+    }
+    return { changes, summary: backtest.summary };
   },
 });

@@ -93,9 +93,7 @@ export const listHolds = operation({
   roles: ['viewer', 'admin'],
   input: z.strictObject({ released: z.boolean().optional().describe('Also those that were released.') }),
   output: z.object({ holds: z.array(hold) }),
-  async handle({ released }, call) {
-    const { ledger } = call;
-    await call.caller();
+  async handle({ released }, { ledger }) {
     const entries = released ? await ledger.under([ofKind('legal-hold')]) : (await rulesIn(ledger)).holds.values();
     const holds: z.output<typeof hold>[] = [];
     for (const entry of entries) holds.push(await describe(ledger, entry as Entry<'legal-hold'>));

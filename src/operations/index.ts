@@ -7,9 +7,9 @@ import * as driving from './driving.js';
 import * as erasure from './erasure.js';
 import * as findings from './findings.js';
 import * as forensics from './forensics.js';
+import * as grants from './grants.js';
 import * as holds from './holds.js';
 import * as hosted from './hosted.js';
-import * as inventory from './inventory.js';
 import * as memory from './memory.js';
 import * as objectives from './objectives.js';
 import type { Operation } from './operation.js';
@@ -20,6 +20,7 @@ import * as reads from './reads.js';
 import * as retention from './retention.js';
 import * as runs from './runs.js';
 import * as state from './state.js';
+import * as status from './status.js';
 import * as tokens from './tokens.js';
 import * as workflows from './workflows.js';
 
@@ -34,7 +35,8 @@ export const operations = {
   ...people,
   ...tokens,
   ...contract,
-  ...inventory,
+  ...grants,
+  ...status,
   ...questions,
   ...forensics,
   ...state,

@@ -17,7 +17,7 @@ export interface Host {
 
 /** One call of an operation. Both ways of learning the caller refuse a bad credential or a role that is not allowed. */
 export interface Call extends Host {
-  /** For reading. */
+  /** For reading. A POST must ask this before it reads outside `transact`; a GET's caller is already checked. */
   caller(): Promise<Caller>;
   /** For writing: the credential is checked under the lock, so that a token's revocation has one place in the order. */
   transact<T>(
@@ -40,6 +40,9 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly isInternal?: boolean;
   handle(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
 }
+
+/** The roles that may read content. */
+export const readers = ['viewer', 'approver', 'admin'] as const;
 
 /** What decides how an operation's input travels. */
 export type RequestShape = Pick<Operation, 'method' | 'path' | 'input'>;
@@ -90,11 +93,13 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
     return caller;
   };
   const { ledger, auditor, waiting } = host;
+  // A question is refused before it reads anything, so that not even an error tells a stranger what is there.
+  const asker = operation.method === 'GET' ? await authorise(host.ledger) : undefined;
   const output = await operation.handle(parsed, {
     ledger,
     auditor,
     waiting,
-    caller: () => authorise(ledger),
+    caller: async () => asker ?? authorise(ledger),
     transact: (work, ids = []) =>
       ledger.transact(
         async (transaction) => work(transaction, await authorise(transaction)),

@@ -6,7 +6,7 @@ import { CustodyError } from '../model/errors.js';
 import { digest } from '../model/kinds/fields.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { declaredName, id, name } from './fields.js';
-import { operation } from './operation.js';
+import { operation, readers } from './operation.js';
 
 const person = z
   .object({
@@ -70,17 +70,16 @@ export const listPeople = operation({
   roles: ['viewer', 'admin'],
   input: z.strictObject({}),
   output: z.object({ people: z.array(person) }),
-  async handle(_, call) {
-    await call.caller();
-    return { people: await Promise.all((await members(call.ledger)).map((member) => describe(call.ledger, member))) };
-  },
+  handle: async (_, { ledger }) => ({
+    people: await Promise.all((await members(ledger)).map((member) => describe(ledger, member))),
+  }),
 });
 
 export const getPerson = operation({
   method: 'GET',
   path: '/v1/person',
   summary: "One person: the token's own, or any for a viewer or an admin",
-  roles: ['viewer', 'approver', 'admin'],
+  roles: readers,
   input: z.strictObject({ name: name.optional() }),
   output: person,
   async handle({ name }, call) {

@@ -7,11 +7,9 @@ import { formatVerifierKey } from '../proof/note.js';
 import * as lists from '../steps/list.js';
 import { step } from '../steps/step.js';
 import { id, reference } from './fields.js';
-import { operation } from './operation.js';
-import { pageOf } from './paging.js';
+import { operation, readers } from './operation.js';
+import { pageOfSteps } from './paging.js';
 import { filterOf, stepFilter } from './step-filter.js';
-
-const roles = ['viewer', 'approver', 'admin'] as const;
 
 const asked = stepFilter.extend({
   order: z.enum(['oldest', 'newest']).default('oldest'),
@@ -28,15 +26,14 @@ function listing(kind: 'runs' | 'actions', summary: string, list: typeof lists.l
     method: 'GET',
     path: `/v1/${kind}`,
     summary,
-    roles,
+    roles: readers,
     input: asked,
     output: page,
-    async handle({ limit, cursor, ...rest }, call) {
-      await call.caller();
+    async handle({ limit, cursor, ...rest }, { ledger }) {
       const filter = filterOf(rest);
       // A page needs one step more, for its `next`. The way to a cursor is of unknown length.
       const atOnce = cursor === undefined ? limit + 1 : undefined;
-      return pageOf(call.ledger, () => list(call.ledger, filter, atOnce), { kind, filter, limit, cursor });
+      return pageOfSteps(ledger, () => list(ledger, filter, atOnce), { kind, filter, limit, cursor });
     },
   });
 }
@@ -49,42 +46,35 @@ export const explainStep = operation({
   method: 'GET',
   path: '/v1/why/{id}',
   summary: 'Trace a step back through every delegation to its trigger',
-  roles,
+  roles: readers,
   input: z.strictObject({ id: reference }),
   output: explanation,
-  async handle({ id }, call) {
-    await call.caller();
-    return why(call.ledger, id);
-  },
+  handle: ({ id }, { ledger }) => why(ledger, id),
 });
 
 export const getCheckpoint = operation({
   method: 'GET',
   path: '/v1/checkpoint',
   summary: 'The signed checkpoint over everything committed, to keep somewhere else',
-  roles,
+  roles: readers,
   input: z.strictObject({}),
   output: z.object({ checkpoint: z.string(), origin: z.string(), size: z.int(), root: z.base64() }),
-  async handle(_, call) {
-    await call.caller();
-    return describeCheckpoint(call.ledger);
-  },
+  handle: (_, { ledger }) => describeCheckpoint(ledger),
 });
 
 export const getKey = operation({
   method: 'GET',
   path: '/v1/key',
   summary: "The ledger's public key, as a C2SP verifier key",
-  roles,
+  roles: readers,
   input: z.strictObject({}),
   output: z.object({
     key: z.string().describe('The first, which verifies the whole history.'),
     origin: z.string(),
     current: z.string().describe('The one that signs now.'),
   }),
-  async handle(_, call) {
-    await call.caller();
-    const { genesis, store } = call.ledger;
+  async handle(_, { ledger }) {
+    const { genesis, store } = ledger;
     const { current } = await storedKeyChain(store.tables, genesis);
     return { key: genesis.key, origin: genesis.origin, current: formatVerifierKey(current) };
   },

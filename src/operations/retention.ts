@@ -107,10 +107,9 @@ export const listRecordClasses = operation({
   roles: ['viewer', 'admin'],
   input: z.strictObject({}),
   output: z.object({ classes: z.array(recordClass) }),
-  async handle(_, call) {
-    await call.caller();
-    const { classes } = await rulesIn(call.ledger);
-    return { classes: await Promise.all([...classes.values()].map((each) => spellClass(call.ledger, each))) };
+  async handle(_, { ledger }) {
+    const { classes } = await rulesIn(ledger);
+    return { classes: await Promise.all([...classes.values()].map((each) => spellClass(ledger, each))) };
   },
 });
 

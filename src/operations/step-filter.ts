@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { OUTCOMES } from '../model/action.js';
-import { name, reference } from './fields.js';
-
-const moment = z.iso.datetime({ offset: true, error: 'expected a time such as 2027-02-01T09:30:00Z' }).optional();
+import { moment, name, reference } from './fields.js';
 
 export const stepFilter = z.strictObject({
   person: name.optional().describe('Under any of their linked names.'),

@@ -1,13 +1,17 @@
 import { z } from 'zod';
 import { memberOf } from '../authority/enrolment.js';
-import { requirePerson } from '../authority/people.js';
+import { requirePerson, shownName } from '../authority/people.js';
 import { restrict, restrictionOn } from '../authority/restrictions.js';
 import * as tokens from '../authority/tokens.js';
+import { ofKind } from '../ledger/indexing.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { TOKEN_ROLES } from '../model/kinds/authority.js';
 import { findEntry } from '../steps/find.js';
 import { id, lifeMs, name, reference, requestId } from './fields.js';
 import { operation } from './operation.js';
+import { pageOf } from './paging.js';
 
 const issued = z
   .object({ id, token: z.string().describe('Shown this once.'), role: z.enum(TOKEN_ROLES) })
@@ -80,3 +84,67 @@ export const rotateToken = operation({
     });
   },
 });
+
+const PAGE = 200;
+
+const issuedToken = z
+  .object({
+    id,
+    name: z.string().describe('Its person or agent, or else its role.'),
+    role: z.enum(TOKEN_ROLES),
+    grant: id.optional(),
+    issued: z.iso.datetime(),
+    expires: z.iso.datetime().optional(),
+    state: z.enum(['active', 'expired', 'revoked']),
+  })
+  .meta({ id: 'IssuedToken' });
+
+export const listTokens = operation({
+  method: 'GET',
+  path: '/v1/tokens',
+  summary: "A page of the tokens, oldest first, without their secrets. A grant's first token is listed as the grant",
+  roles: ['viewer', 'admin'],
+  input: z.strictObject({ after: id.optional().describe('The `next` of the page before.') }),
+  output: z.object({ tokens: z.array(issuedToken), next: id.optional().describe('Present if there may be more.') }),
+  async handle({ after }, { ledger }) {
+    const { entries, next } = await pageOf<'token'>(ledger, ofKind('token'), after, PAGE);
+    return { tokens: await Promise.all(entries.map((entry) => describeToken(ledger, entry))), next };
+  },
+});
+
+export const getToken = operation({
+  method: 'GET',
+  path: '/v1/tokens/{token}',
+  summary: 'One token, without its secret',
+  roles: ['viewer', 'admin'],
+  input: z.strictObject({ token: reference }),
+  output: issuedToken,
+  handle: async ({ token }, { ledger }) =>
+    describeToken(ledger, await findEntry(ledger, token, 'token', ['token', 'grant'])),
+});
+
+async function describeToken(ledger: Ledger, issuer: Entry<'token' | 'grant'>): Promise<z.output<typeof issuedToken>> {
+  const grant = issuer.kind === 'grant' ? issuer : await grantOf(ledger, issuer);
+  const role = issuer.kind === 'grant' ? 'agent' : issuer.body.role;
+  const { person, expires } = (grant ?? issuer).body;
+  const agent = grant && (await ledger.spell([grant.body.agent])).get(grant.body.agent);
+  const isExpired = expires !== undefined && ledger.now >= expires;
+  return {
+    id: issuer.id,
+    name: agent ?? (person ? await shownName(ledger, person) : role),
+    role,
+    grant: grant?.id,
+    issued: new Date(issuer.time).toISOString(),
+    expires: expires === undefined ? undefined : new Date(expires).toISOString(),
+    state: isExpired ? 'expired' : await tokens.refuseVoid(ledger, issuer).then(() => 'active' as const, revoked),
+  };
+}
+
+async function grantOf(ledger: Ledger, { body }: Entry<'token'>): Promise<Entry<'grant'> | undefined> {
+  return body.grant === undefined ? undefined : ((await ledger.get(body.grant)) as Entry<'grant'>);
+}
+
+function revoked(error: unknown): 'revoked' {
+  if (error instanceof CustodyError && error.code === 'unauthenticated') return 'revoked';
+  throw error;
+}

@@ -10,7 +10,7 @@ import { listRuns } from '../workflow/list-runs.js';
 import { readWorkflow } from '../workflow/record.js';
 import * as report from '../workflow/report.js';
 import { declaredName, id, name, reference } from './fields.js';
-import { internalOperation, operation } from './operation.js';
+import { internalOperation, operation, readers } from './operation.js';
 
 const jsonSchema = z.record(z.string(), z.unknown()).optional();
 
@@ -95,11 +95,8 @@ export const getHeldPlan = operation({
   method: 'GET',
   path: '/v1/held-plans/{plan}',
   summary: 'A plan that waits for a signature, with the statement to sign. It is answered like a held action',
-  roles: ['viewer', 'approver', 'admin'],
+  roles: readers,
   input: z.strictObject({ plan: reference }),
   output: report.heldPlan,
-  async handle({ plan }, call) {
-    await call.caller();
-    return heldPlan(call.ledger, await findEntry(call.ledger, plan, 'plan', ['plan']));
-  },
+  handle: async ({ plan }, { ledger }) => heldPlan(ledger, await findEntry(ledger, plan, 'plan', ['plan'])),
 });

@@ -1,6 +1,6 @@
 import { authenticate } from '../authority/tokens.js';
 import { type Document, documents } from '../operations/documents.js';
-import { checked } from '../operations/operation.js';
+import { checked, readers } from '../operations/operation.js';
 import { recordVisit } from './disclosing.js';
 import { describeInput, inputOf } from './operation-routes.js';
 import { respond } from './responses.js';
@@ -11,7 +11,7 @@ export function documentRoutes(): Route[] {
 }
 
 function route(name: string, document: Document): Route {
-  const { method, path, summary, type, input, roles = ['viewer', 'approver', 'admin'] } = document;
+  const { method, path, summary, type, input, roles = readers } = document;
   return {
     ...{ name, method, path, summary, roles },
     describe: () => ({

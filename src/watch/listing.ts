@@ -1,27 +1,31 @@
+import { z } from 'zod';
 import { shownName } from '../authority/people.js';
 import { childOf, inRun, ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
+import { RESPONSES } from '../model/findings.js';
 import type { Id } from '../model/ids.js';
 import { ERASED } from '../model/names.js';
+import { type Infer, id, list, texts, time } from '../model/shapes.js';
 import { spellOut } from './spelling.js';
 
 /** What a detector concluded. */
-export interface Finding {
-  readonly id: string;
-  readonly kind: string;
-  readonly run: string | null;
-  /** The ids of the entries that show it. */
-  readonly evidence: readonly string[];
-  readonly agents: readonly string[];
-  readonly message: string;
-  /** Its fields depend on the kind. */
-  readonly detail: Readonly<Record<string, unknown>>;
-  /** What Custody did about it. */
-  readonly response: 'notify' | 'suspend' | 'halt';
-  readonly time: string;
-  readonly acknowledged?: { readonly person: string | null; readonly time: string; readonly note?: string };
-}
+export const finding = z
+  .object({
+    id,
+    kind: z.string(),
+    run: id.nullable(),
+    evidence: list(id).describe('The entries that show it.'),
+    agents: texts,
+    message: z.string(),
+    detail: z.record(z.string(), z.unknown()).describe('Its fields depend on the kind.'),
+    response: z.enum(RESPONSES).describe('What Custody did about it.'),
+    time,
+    acknowledged: z.object({ person: z.string().nullable(), time, note: z.string().optional() }).optional(),
+  })
+  .meta({ id: 'Finding' });
+
+export interface Finding extends Infer<typeof finding> {}
 
 export interface FindingFilter {
   readonly run?: string;

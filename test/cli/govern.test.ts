@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { listGrants, listTokens } from '../../src/operations/inventory.js';
-import { issueToken } from '../../src/operations/tokens.js';
+import { listGrants } from '../../src/operations/grants.js';
+import { issueToken, listTokens } from '../../src/operations/tokens.js';
 import { custody, json, lines } from '../support/cli.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { getStatus } from '../../src/operations/inventory.js';
 import { revoke, suspend } from '../../src/operations/orders.js';
+import { getStatus } from '../../src/operations/status.js';
 import { governed } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
 

@@ -7,7 +7,7 @@ import type { Auditor } from '../../gate/auditor.js';
 import { Backtest } from '../../investigate/backtest/backtest.js';
 import type { Change, Summary } from '../../investigate/backtest/report.js';
 import { CustodyError } from '../../model/errors.js';
-import { backtestContract } from '../../operations/inventory.js';
+import { backtestContract } from '../../operations/forensics.js';
 import { drawSummary, printChanges } from '../draw-backtest.js';
 import { exitDespiteModule, type GlobalOptions, optionsOf, withLedger } from '../options.js';
 import { answer, complain, printJson } from '../output.js';

@@ -12,7 +12,10 @@ export function define(program: Command): void {
   command.action(() => {
     const options = optionsOf(command);
     return withTransport(options, 'read', (transport) => {
-      const disclosures = allPages('disclosures', (after) => transport.call(listDisclosures, { after }));
+      const disclosures = allPages(
+        (after) => transport.call(listDisclosures, { after }),
+        (page) => page.disclosures,
+      );
       return printList(options, disclosures, {
         headings: ['TIME', 'WHO', 'FORM', 'VIA', 'ABOUT'],
         cells: ({ time, by, token, account = ERASED, form, via, run, person = '' }) => {

@@ -12,7 +12,10 @@ export function define(program: Command): void {
   command.action(() => {
     const options = optionsOf(command);
     return withTransport(options, 'read', (transport) => {
-      const erasures = allPages('erasures', (after) => transport.call(listErasures, { after }));
+      const erasures = allPages(
+        (after) => transport.call(listErasures, { after }),
+        (page) => page.erasures,
+      );
       return printList(options, erasures, {
         headings: ['REQUEST', 'TIME', 'OF', 'ENTRIES', 'REASON', 'STATUS'],
         cells: ({ id, time, person, run, subjects, entries, reason = '', status, deferred }) => {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { listGrants } from '../../operations/inventory.js';
+import { listGrants } from '../../operations/grants.js';
 import { showName } from '../draw-step.js';
 import { optionsOf, positiveInteger } from '../options.js';
 import { brief, complain, paint, print, printJson } from '../output.js';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
-import { getSubject } from '../../operations/inventory.js';
 import type { Transport } from '../../operations/operation.js';
 import { resume } from '../../operations/orders.js';
+import { getSubject } from '../../operations/status.js';
 import { optionsOf } from '../options.js';
 import { orderCommand, printOrder } from '../ordering.js';
 import { type Acting, withTransport } from '../transport.js';

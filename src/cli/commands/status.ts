@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { listApprovals } from '../../operations/approvals.js';
-import { getStatus } from '../../operations/inventory.js';
+import { getStatus } from '../../operations/status.js';
 import { showName } from '../draw-step.js';
 import { optionsOf } from '../options.js';
 import { brief, counted, paint, percent, print, printJson } from '../output.js';

@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
 import { CustodyError } from '../../model/errors.js';
-import { getToken, listTokens } from '../../operations/inventory.js';
 import { revoke } from '../../operations/orders.js';
-import { issueToken, rotateToken } from '../../operations/tokens.js';
+import { getToken, issueToken, listTokens, rotateToken } from '../../operations/tokens.js';
 import { showName } from '../draw-step.js';
 import { duration, optionsOf } from '../options.js';
 import { printOrder } from '../ordering.js';
@@ -69,7 +68,10 @@ function defineList(parent: Command): void {
     const options = optionsOf(command);
     refuseTerms(parent);
     return withTransport(options, 'read', async (transport) => {
-      const tokens = allPages('tokens', (after) => transport.call(listTokens, { after }));
+      const tokens = allPages(
+        (after) => transport.call(listTokens, { after }),
+        (page) => page.tokens,
+      );
       await printList(options, tokens, {
         headings: ['TOKEN', 'ROLE', 'NAME', 'ISSUED', 'EXPIRES', 'STATE'],
         cells: ({ id, role, name, issued, expires, state }) => {
