@@ -1,6 +1,5 @@
 import { disabling, type Member, memberOf, members } from '../authority/enrolment.js';
-import { isSigned, type Signable, statementOf } from '../authority/signatures.js';
-import type { Statement } from '../authority/statement.js';
+import { isSigned, type Signable, type Statement, statementOf } from '../authority/signatures.js';
 import type { Contract, Tool } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
 import { latestEntry, type View } from '../ledger/view.js';

@@ -9,3 +9,5 @@ export async function why(ledger: Ledger, id: string): Promise<Explanation> {
   const origins = await originsOf(ledger, found.lineages, found);
   return { id: step.id, sourceId: step.sourceId, chain, trigger: target.gap && trigger, ...origins };
 }
+
+export type { Explanation } from '../origins/origin.js';
