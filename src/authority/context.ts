@@ -6,11 +6,10 @@ import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
 import type { Denial } from '../model/reasons.js';
 import { contractInForce, type InForce } from './in-force.js';
-import { NO_CONTEXT } from './refusals.js';
-import { type Authority, chainOf, type GrantChain, standingDenial } from './standing.js';
+import { type Authority, chainOf, checkStanding, type GrantChain, standingOf } from './standing.js';
 import type { Caller } from './tokens.js';
 
-/** Where a request says that it stands. */
+/** The run and step that a request names. */
 export interface Whereabouts {
   /** A grant that is bound to a run needs none. */
   readonly run?: Id;
@@ -18,7 +17,7 @@ export interface Whereabouts {
   readonly parent?: Id;
 }
 
-/** Where a request really stands. */
+/** A request's run, authority and contract, as its token and the ledger show them. */
 export interface RunContext extends Authority {
   readonly run: Entry<'trigger'>;
   /** Empty where the caller has no grant. */
@@ -62,8 +61,8 @@ export async function contextAround(view: View, { run, parent, actor, grant }: E
 }
 
 /** Why no call may start in this context, whatever it is. */
-export async function contextDenial(transaction: Transaction, context: RunContext): Promise<Denial | undefined> {
-  return context.inForce && context.chain.length === 0 ? NO_CONTEXT : standingDenial(transaction, context);
+export async function contextDenial(view: View, context: RunContext): Promise<Denial | undefined> {
+  return checkStanding(await standingOf(view, context, { needsGrant: context.inForce !== undefined }));
 }
 
 async function runOf(view: View, id: Id | undefined): Promise<Entry<'trigger'>> {

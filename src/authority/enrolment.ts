@@ -15,16 +15,29 @@ export interface Member extends Human {
   readonly isDisabled: boolean;
 }
 
-const enrolments: Fold<Map<Id, Entry<'enrolment'>>> = {
-  initial: () => new Map(),
-  apply: (latest, entry) => (entry.kind === 'enrolment' ? latest.set(entry.body.person, entry) : latest),
+interface Enrolments {
+  readonly latest: Map<Id, Entry<'enrolment'>>;
+  readonly byRole: Map<string, Set<Id>>;
+}
+
+const enrolments: Fold<Enrolments> = {
+  initial: () => ({ latest: new Map(), byRole: new Map() }),
+  apply(state, entry) {
+    if (entry.kind !== 'enrolment') return state;
+    const { latest, byRole } = state;
+    const { person, roles } = entry.body;
+    for (const role of latest.get(person)?.body.roles ?? []) byRole.get(role)?.delete(person);
+    for (const role of roles) byRole.set(role, (byRole.get(role) ?? new Set<Id>()).add(person));
+    latest.set(person, entry);
+    return state;
+  },
 };
 
 const NOW = Number.POSITIVE_INFINITY;
 
 export async function memberOf(view: View, person: Id): Promise<Member> {
   const human = await humanOf(view, person);
-  const latest = await view.fold(ofKind('enrolment'), enrolments);
+  const { latest } = await view.fold(ofKind('enrolment'), enrolments);
   const bodies = human.ids.flatMap((id) => latest.get(id)?.body ?? []);
   return {
     ...human,
@@ -34,10 +47,16 @@ export async function memberOf(view: View, person: Id): Promise<Member> {
   };
 }
 
+/** It is asked for every call, so it must not grow with the people who hold none of the roles. */
+export async function holdersOfRoles(view: View, roles: readonly string[]): Promise<Id[]> {
+  const { byRole } = await view.fold(ofKind('enrolment'), enrolments);
+  return roles.flatMap((role) => [...(byRole.get(role) ?? [])]);
+}
+
 /** Each human once. With `roles`, only those who hold one of them. */
 export async function members(view: View, roles?: readonly string[]): Promise<Member[]> {
   const found = new Map<Id, Member>();
-  for (const { body } of [...(await view.fold(ofKind('enrolment'), enrolments)).values()]) {
+  for (const { body } of [...(await view.fold(ofKind('enrolment'), enrolments)).latest.values()]) {
     if (roles && !body.roles.some((role) => roles.includes(role))) continue;
     const member = await memberOf(view, body.person);
     found.set(member.id, member);
@@ -77,7 +96,7 @@ export async function enrol(transaction: Transaction, { name, roles, keys }: Enr
 
 /** One key under two people would let one signer count twice. */
 async function refuseSharedKeys(view: View, { ids }: Human, keys: readonly string[]): Promise<void> {
-  for (const { body } of (await view.fold(ofKind('enrolment'), enrolments)).values()) {
+  for (const { body } of (await view.fold(ofKind('enrolment'), enrolments)).latest.values()) {
     if (ids.includes(body.person) || !body.keys.some((key) => keys.includes(key))) continue;
     throw new CustodyError('conflict', 'That key is enrolled for another person. Each person needs their own.');
   }

@@ -7,6 +7,7 @@ import { idOfName, isOpaqueName, type Name } from '../model/names.js';
 import type { Denial } from '../model/reasons.js';
 import { disabling } from './enrolment.js';
 import { humanOf, nameOf } from './people.js';
+import { NO_CONTEXT } from './refusals.js';
 import { orderAgainst, type Restriction, type Subject, TENANT } from './restrictions.js';
 
 const NOW = Number.POSITIVE_INFINITY;
@@ -26,7 +27,7 @@ export async function chainOf(view: View, grant: Id | undefined): Promise<GrantC
   return chain.reverse();
 }
 
-/** All on which a request's authority rests. */
+/** The person, grants and run on which a request rests. */
 export interface Authority {
   readonly person: Id;
   readonly chain: GrantChain;
@@ -35,29 +36,63 @@ export interface Authority {
   readonly agent?: Name;
 }
 
-/** Why nothing may be done on this authority, whatever it is. This holds even where the gate only observes. */
-export async function standingDenial(
+/** The facts for the gate's first step, which also governs opening a run, delegating and shared memory. */
+export interface Standing {
+  readonly now: number;
+  readonly chain: GrantChain;
+  /** There is a contract, and the agent acts without a grant. */
+  readonly lacksGrant?: boolean;
+  /** A kind of entry in the ledger that this version does not know. */
+  readonly unknownKind?: string;
+  /** A stop, revocation or suspension in force, with the name of its subject. */
+  readonly order?: { readonly entry: Entry<'revocation' | 'suspension'>; readonly name: string };
+  readonly isPersonDisabled?: boolean;
+}
+
+export async function standingOf(
   view: View & Partial<Pick<Transaction, 'unknownKind'>>,
   authority: Authority,
-): Promise<Denial | undefined> {
+  { needsGrant = false } = {},
+): Promise<Standing> {
   const { chain } = authority;
-  if (view.unknownKind !== undefined) {
-    const message = `The ledger holds "${view.unknownKind}" entries, which a newer Custody wrote. Upgrade this one.`;
+  return {
+    now: view.now,
+    chain,
+    lacksGrant: needsGrant && chain.length === 0,
+    unknownKind: view.unknownKind,
+    order: await firstOrderAgainst(view, authority),
+    isPersonDisabled: (await disablingOf(view, authority)) !== undefined,
+  };
+}
+
+/** Why nothing at all may be done under this authority. This holds even where the gate only observes. */
+export function checkStanding({
+  now,
+  chain,
+  lacksGrant,
+  unknownKind,
+  order,
+  isPersonDisabled,
+}: Standing): Denial | undefined {
+  if (lacksGrant) return NO_CONTEXT;
+  if (unknownKind !== undefined) {
+    const message = `The ledger holds "${unknownKind}" entries, which a newer Custody wrote. Upgrade this one.`;
     return { reason: 'unknown-kind', message };
   }
-  for (const [subject, since] of subjectsOf(authority)) {
-    const order = await orderAgainst(view, subject, since);
-    if (order) return denialFrom(view, order);
-  }
-  if (await disablingOf(view, authority)) {
+  if (order) return denialFrom(order.entry, order.name);
+  if (isPersonDisabled) {
     return { reason: 'person-disabled', message: 'The person on whose behalf this agent acts was disabled.' };
   }
-  const expired = chain.find(({ body }) => view.now >= body.expires);
+  const expired = chain.find(({ body }) => now >= body.expires);
   if (!expired) return undefined;
   return {
     reason: 'grant-expired',
     message: `The grant ${expired.id} expired at ${new Date(expired.body.expires).toISOString()}.`,
   };
+}
+
+export async function standingDenial(view: View, authority: Authority): Promise<Denial | undefined> {
+  return checkStanding(await standingOf(view, authority));
 }
 
 /** Whether something that it rests on was revoked or has expired, so that no resumption would restore it. */
@@ -69,7 +104,7 @@ export async function hasEnded(view: View, authority: Authority): Promise<boolea
   return (await disablingOf(view, authority))?.kind === 'revocation';
 }
 
-/** All that an order can name to bar this authority, each with the position from which its authority dates. */
+/** The tenant, run, agents and grants whose revocation would block the request, each with the position it dates from. */
 function subjectsOf({ chain, run, agent }: Authority): [Subject, since: number][] {
   const subjects: [Subject, since: number][] = [[TENANT, NOW]];
   if (run) subjects.push([{ type: 'run', id: run.id }, run.seq]);
@@ -83,10 +118,18 @@ async function disablingOf(view: View, { person, chain, run }: Authority): Promi
   return disabling(view, await humanOf(view, person), (chain[0] ?? run)?.seq ?? NOW);
 }
 
-async function denialFrom(
-  view: View,
-  { kind, time, body: { subject } }: Entry<'revocation' | 'suspension'>,
-): Promise<Denial> {
+async function firstOrderAgainst(view: View, authority: Authority): Promise<Standing['order']> {
+  for (const [subject, since] of subjectsOf(authority)) {
+    const entry = await orderAgainst(view, subject, since);
+    if (!entry) continue;
+    const { id = '' } = entry.body.subject;
+    return { entry, name: isOpaqueName(id) ? await nameOf(view, idOfName(id)) : id };
+  }
+  return undefined;
+}
+
+function denialFrom({ kind, time, body }: Entry<'revocation' | 'suspension'>, name: string): Denial {
+  const { subject } = body;
   const when = new Date(time).toISOString();
   if (subject.type === 'tenant') {
     return {
@@ -94,8 +137,6 @@ async function denialFrom(
       message: `Everything was stopped at ${when}. A person can lift that with \`custody resume --all\`.`,
     };
   }
-  const { id = '' } = subject;
-  const name = isOpaqueName(id) ? await nameOf(view, idOfName(id)) : id;
   const what = `The ${subject.type} ${name}`;
   if (kind === 'revocation') return { reason: 'revoked', message: `${what} was revoked at ${when}.` };
   const resume = `custody resume ${subject.type === 'agent' ? '--agent ' : ''}${name}`;

@@ -1,6 +1,5 @@
 import type { Denied } from '../authority/refusals.js';
 import { childOf } from '../ledger/indexing.js';
-import type { Transaction } from '../ledger/transaction.js';
 import { everyEntry, type View } from '../ledger/view.js';
 import { type Action, foldAction, outcomeOf } from '../model/action.js';
 import { type Actor, type Basis, type Entry, isKind, SYSTEM } from '../model/entry.js';
@@ -47,11 +46,8 @@ export function about(
   return { run, parent: id, basis, actor };
 }
 
-/** Ends an action that was waiting. */
-export function deny(transaction: Transaction, proposal: Entry<'action'>, { reason, rule, message }: Denial): Denied {
-  const body = { status: 'denied', reason, rule } as const;
-  transaction.append({ ...about(proposal), basis: 'enforced', kind: 'outcome', body, payloads: { message } });
-  return { status: 'denied', id: proposal.id, reason, rule, message };
+export function needsApproval({ basis, body }: Entry<'action'>): boolean {
+  return basis === 'enforced' && body.verdict === 'held';
 }
 
 /** What any request is told, other than the one that was admitted. */
@@ -60,19 +56,15 @@ export async function progressOf(view: View, action: Action): Promise<Progress> 
   const { id, body } = proposal;
   const status = outcomeOf(action, view.now);
   if (admission && body.executor !== 'committer') {
-    return {
-      status: 'denied',
-      id,
-      reason: 'already-admitted',
-      message: 'This action has been admitted once, and cannot run again.',
-    };
+    const message = 'This action has been admitted once, and cannot run again.';
+    return { status: 'denied', id, reason: 'already-admitted', message };
   }
   const { message, result } = await view.payloadsOf(ending ?? proposal, ['message', 'result']);
   if (status === 'pending')
     return {
       status,
       id,
-      waitsFor: !admission && body.verdict === 'held' && proposal.basis === 'enforced' ? 'approval' : 'committer',
+      waitsFor: !admission && needsApproval(proposal) ? 'approval' : 'committer',
       message: String(admission ? 'The committer is running it.' : (message ?? 'It waits for the committer.')),
       deadline: new Date(admission?.body.deadline ?? body.expires ?? view.now).toISOString(),
       executor: body.executor,

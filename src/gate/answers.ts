@@ -10,9 +10,10 @@ import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import { about, actionOf, deny } from './actions.js';
+import { about, actionOf, needsApproval } from './actions.js';
 import { barTo, type Quorum, quorumOfHeld, statementFor, validApprovals } from './approvals.js';
 import { countersign, openProposals } from './contract-changes.js';
+import { deny } from './record.js';
 
 export interface Answering extends Signed {
   readonly answer: AnswerKind;
@@ -39,8 +40,7 @@ export async function answer(transaction: Transaction, answering: Answering): Pr
 }
 
 export function isHeld(action: Action, now: number): boolean {
-  const { basis, body } = action.proposal;
-  return basis === 'enforced' && body.verdict === 'held' && isWaiting(action) && outcomeOf(action, now) === 'pending';
+  return needsApproval(action.proposal) && isWaiting(action) && outcomeOf(action, now) === 'pending';
 }
 
 export function refuseUnlessHeld(action: Action, now: number): void {

@@ -1,4 +1,4 @@
-import { disabling, type Member, memberOf, members } from '../authority/enrolment.js';
+import { disabling, holdersOfRoles, type Member, memberOf } from '../authority/enrolment.js';
 import { isSigned, type Signable, type Statement, statementOf } from '../authority/signatures.js';
 import type { Contract, Tool } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
@@ -6,7 +6,6 @@ import { latestEntry, type View } from '../ledger/view.js';
 import type { Action } from '../model/action.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import type { Denial } from '../model/reasons.js';
 
 /** Who may sign something, and how many must. */
 export interface Quorum {
@@ -17,7 +16,7 @@ export interface Quorum {
 }
 
 /** The escalation roles join the tool's own once the proposal has waited long enough. They never stand in for none. */
-export function quorumFor({ approvals }: Contract, tool: Tool, requester: Id, waitedMs: number): Quorum {
+function quorumFor({ approvals }: Contract, tool: Tool, requester: Id, waitedMs: number): Quorum {
   const isEscalated = tool.approvers.length > 0 && waitedMs >= approvals.escalateAfterMs;
   return {
     roles: [...new Set([...tool.approvers, ...(isEscalated ? approvals.escalateTo : [])])],
@@ -52,24 +51,27 @@ export function barTo({ ids, roles, keys, isDisabled }: Member, quorum: Quorum):
   return keys.length === 0 ? 'they have no signing key enrolled' : undefined;
 }
 
-/** A call that nobody could ever approve is denied at once. */
-export async function noApprover(
+export interface Signers {
+  readonly roles: readonly string[];
+  /** How many people could sign. Counting stops once there are enough. */
+  readonly count: number;
+}
+
+/** Who could ever approve this person's call of the tool, the escalation roles included. */
+export async function possibleSigners(
   view: View,
   contract: Contract,
-  tool: Tool,
+  tool: Tool | undefined,
   requester: Id,
-): Promise<Denial | undefined> {
+): Promise<Signers> {
+  if (!tool) return { roles: [], count: 0 };
   const quorum = quorumFor(contract, tool, requester, Number.POSITIVE_INFINITY);
-  const eligible = (await members(view, quorum.roles)).filter((member) => !barTo(member, quorum)).length;
-  if (eligible >= quorum.count) return undefined;
-  const [role] = quorum.roles;
-  const message =
-    role === undefined
-      ? `It needs a person's approval, and no role may give it. Set tools.${tool.name}.approvers, or lower tools.${tool.name}.risk.`
-      : `It needs the approval of ${quorum.count} with the role ${quorum.roles.join(' or ')}, and ${eligible} can give it. ` +
-        `Run \`custody person add NAME --role ${role}\`, or change tools.${tool.name}.approvers. ` +
-        "The run's own person counts only with approvals.allowOwn.";
-  return { reason: 'no-approver', message };
+  const able = new Set<Id>();
+  for (const person of await holdersOfRoles(view, quorum.roles)) {
+    const member = await memberOf(view, person);
+    if (!barTo(member, quorum) && able.add(member.id).size >= quorum.count) break;
+  }
+  return { roles: quorum.roles, count: able.size };
 }
 
 export async function statementFor(view: View, entry: Signable): Promise<Statement> {

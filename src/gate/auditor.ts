@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunContext } from '../authority/context.js';
+import { shownName } from '../authority/people.js';
+import type { View } from '../ledger/view.js';
 import { messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
-import type { Audit } from './verdict.js';
+import type { Denial } from '../model/reasons.js';
 
 /** A proposed call, as the user's own code sees it. The agent and person come from the token. */
 export interface ProposedCall {
@@ -27,7 +30,14 @@ export interface Auditor {
   readonly planners?: readonly string[];
 }
 
-export const NO_AUDIT: Audit = { passed: [] };
+/** What the user's own code made of a call, before the lock was taken. */
+export interface Audit {
+  /** From the scoring function. */
+  readonly score?: number;
+  /** The checks that ran and passed. */
+  readonly passed: readonly string[];
+  readonly failure?: Denial;
+}
 
 function checksFor({ checks = {} }: Auditor, tool: string): [string, Check][] {
   return Object.hasOwn(checks, tool) ? Object.entries(checks[tool] ?? {}) : [];
@@ -35,6 +45,18 @@ function checksFor({ checks = {} }: Auditor, tool: string): [string, Check][] {
 
 export function hasSayIn(auditor: Auditor, tool: string): boolean {
   return auditor.score !== undefined || checksFor(auditor, tool).length > 0;
+}
+
+/** Runs the user's code on a call, so it must not be called under the lock. An agent without a grant is not audited. */
+export async function auditProposal(
+  view: View,
+  auditor: Auditor,
+  { links, person }: RunContext,
+  { id, tool, arguments: args }: Pick<ProposedCall, 'id' | 'tool' | 'arguments'>,
+): Promise<Audit | undefined> {
+  if (!links.grant) return undefined;
+  const proposer = { run: links.run, person: await shownName(view, person), agent: links.actor.id };
+  return audit(auditor, { id, ...proposer, tool, arguments: args });
 }
 
 /** Code that throws, hangs or answers nonsense has not passed the call. */

@@ -11,8 +11,8 @@ import { everyEntry, latestEntry, type View } from '../ledger/view.js';
 import type { Actor, Draft, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { deny } from './actions.js';
 import { CONTRACT_CHANGED } from './lapses.js';
+import { deny } from './record.js';
 import { waitingActions } from './waiting.js';
 
 export interface Change {

@@ -3,15 +3,16 @@ import type { Contract } from '../contract/contract.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { type Action, isWaiting, outcomeOf } from '../model/action.js';
 import type { Denial } from '../model/reasons.js';
-import { about, actionOf, deny, EXPIRED } from './actions.js';
+import { about, actionOf, EXPIRED, needsApproval } from './actions.js';
 import { approvalsFor } from './approvals.js';
+import { deny } from './record.js';
 
 export const CONTRACT_CHANGED: Denial = {
   reason: 'contract-changed',
   message: 'The contract changed while it waited. Propose it again.',
 };
 
-/** What the passing of time has done to an action, that the ledger does not yet say. Approvals may stay an escalation. */
+/** The deadline that an action has passed, if the ledger does not yet say so. An approved action is not escalated. */
 export function lapseOf(
   action: Action,
   contract: Contract | undefined,
@@ -21,7 +22,7 @@ export function lapseOf(
   const outcome = outcomeOf(action, now);
   if (!isWaiting(action)) return !ending && outcome === 'unknown' ? 'unknown' : undefined;
   if (outcome === 'denied') return 'expiry';
-  if (!contract || escalation || proposal.body.verdict !== 'held' || proposal.basis !== 'enforced') return undefined;
+  if (!contract || escalation || !needsApproval(proposal)) return undefined;
   return now - proposal.time >= contract.approvals.escalateAfterMs ? 'escalation' : undefined;
 }
 

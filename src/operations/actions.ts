@@ -1,22 +1,15 @@
 import { z } from 'zod';
 import { contextOf } from '../authority/context.js';
-import { contractInForce } from '../authority/in-force.js';
-import { shownName } from '../authority/people.js';
-import type { Caller } from '../authority/tokens.js';
 import type { Progress } from '../gate/actions.js';
-import { claim } from '../gate/admit.js';
-import { audit, hasSayIn, NO_AUDIT } from '../gate/auditor.js';
-import { type Search, searchBeforeAdmission, searchBeforeProposal, searchDestinations } from '../gate/destinations.js';
+import { admit, ownCommit } from '../gate/admit.js';
+import { auditProposal, hasSayIn } from '../gate/auditor.js';
 import { recordOutcome } from '../gate/outcomes.js';
-import { ownCommit } from '../gate/own-commit.js';
-import type { Proposal } from '../gate/proposal.js';
 import { propose } from '../gate/propose.js';
-import type { Audit } from '../gate/verdict.js';
+import type { Proposal } from '../gate/record.js';
+import { withSlowFacts } from '../gate/slow-facts.js';
 import { recordable } from '../ledger/content.js';
 import { redact } from '../ledger/redact.js';
-import type { Transaction } from '../ledger/transaction.js';
 import type { Entry } from '../model/entry.js';
-import type { Id } from '../model/ids.js';
 import { exactJson } from '../model/json.js';
 import { causes, content, denied, id, name, recorded, requestId, whereabouts } from './fields.js';
 import { type Call, operation } from './operation.js';
@@ -74,55 +67,28 @@ export const proposeAction = operation({
     committerOnly: z.boolean().optional().describe('Refuse, unless the committer runs this tool.'),
   }),
   output: progress,
-  async handle(input, call) {
-    const args = exactJson(input.arguments, 'arguments');
-    const proposed = { ...input, arguments: args, redacted: await redact(args), audit: NO_AUDIT };
-    const proposal = hasSayIn(call.auditor, input.tool)
-      ? { ...proposed, audit: await consultAuditor(call, proposed) }
-      : proposed;
-    return searching(
-      call,
-      [input.id, input.run],
-      (transaction, caller) => searchBeforeProposal(transaction, caller, proposal),
-      (transaction, caller, untrustedDestination) =>
-        propose(transaction, caller, { ...proposal, untrustedDestination }),
-    );
-  },
+  handle: (input, call): Promise<Progress> => putToGate(call, input),
 });
 
-/** Decides at once, unless a search is `due`. Its answer counts only under the contract for which it was made. */
-async function searching<T extends { readonly status: Progress['status'] }>(
-  call: Call,
-  ids: readonly (Id | undefined)[],
-  due: (transaction: Transaction, caller: Caller) => Promise<Search | undefined>,
-  decide: (transaction: Transaction, caller: Caller, untrustedDestination?: boolean) => Promise<T>,
-): Promise<T> {
-  const first = await call.transact(
-    async (transaction, caller) => (await due(transaction, caller)) ?? decide(transaction, caller),
-    ids,
-  );
-  if (first.status !== 'unsearched') return first;
-  const { inForce, ...search } = first as Search;
-  const found = await searchDestinations(call.ledger, inForce.contract, { ...search, tool: search.call.body.tool });
-  return call.transact(async (transaction, caller) => {
-    const isSameContract = (await contractInForce(transaction))?.entry.id === inForce.entry.id;
-    return decide(transaction, caller, isSameContract ? found : undefined);
-  }, ids);
+/** The gate's one copy of a call's arguments, which is then judged, stored and signed. */
+export async function copyArguments(given: unknown): Promise<Pick<Proposal, 'arguments' | 'redacted'>> {
+  const args = exactJson(given, 'arguments');
+  return { arguments: args, redacted: await redact(args) };
 }
 
-/** The user's code runs before the lock, and only for a caller with a grant: under a contract, any other is denied. */
-async function consultAuditor(call: Call, proposal: Proposal): Promise<Audit> {
-  const { ledger } = call;
-  const { links, person } = await contextOf(ledger, await call.caller(), proposal);
-  if (!links.grant) return NO_AUDIT;
-  return audit(call.auditor, {
-    id: proposal.id,
-    run: links.run,
-    person: await shownName(ledger, person),
-    agent: links.actor.id,
-    tool: proposal.tool,
-    arguments: proposal.arguments,
-  });
+export async function putToGate(
+  call: Call,
+  input: Omit<Proposal, 'arguments' | 'redacted'> & { readonly arguments: unknown },
+): Promise<Progress> {
+  const { ledger, auditor } = call;
+  const proposed = { ...input, ...(await copyArguments(input.arguments)) };
+  const audit = hasSayIn(auditor, input.tool)
+    ? await auditProposal(ledger, auditor, await contextOf(ledger, await call.caller(), proposed), proposed)
+    : undefined;
+  const proposal = { ...proposed, audit };
+  return withSlowFacts(ledger, (slow) =>
+    call.transact((transaction, caller) => propose(transaction, slow, caller, proposal), [input.id, input.run]),
+  );
 }
 
 export const admitAction = operation({
@@ -133,21 +99,19 @@ export const admitAction = operation({
   input: z.strictObject({ id: requestId, action: id }),
   output: progress,
   handle: (request, call) =>
-    searching(
-      call,
-      [request.id, request.action],
-      (transaction, caller) => searchBeforeAdmission(transaction, caller, request.action),
-      async (transaction, caller, untrustedDestination) => {
-        const answer = await claim(transaction, caller, { ...request, untrustedDestination });
-        if (answer.status !== 'admitted' || caller.role === 'agent') return answer;
-        const proposal = (await transaction.get(request.action)) as Entry<'action'>;
-        const admission = (await transaction.get(request.id)) as Entry<'admission'>;
-        const { arguments: args } = await transaction.payloadsOf(proposal, ['arguments']);
-        return {
-          ...answer,
-          call: { tool: proposal.body.tool, arguments: args, timeoutMs: admission.body.deadline - transaction.now },
-        };
-      },
+    withSlowFacts(call.ledger, (slow) =>
+      call.transact(
+        async (transaction, caller) => {
+          const answer = await admit(transaction, slow, caller, request);
+          if (answer.status !== 'admitted' || caller.role === 'agent') return answer;
+          const proposal = (await transaction.get(request.action)) as Entry<'action'>;
+          const admission = (await transaction.get(request.id)) as Entry<'admission'>;
+          const { arguments: args } = await transaction.payloadsOf(proposal, ['arguments']);
+          const timeoutMs = admission.body.deadline - transaction.now;
+          return { ...answer, call: { tool: proposal.body.tool, arguments: args, timeoutMs } };
+        },
+        [request.id, request.action],
+      ),
     ),
 });
 

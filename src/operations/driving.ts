@@ -1,15 +1,9 @@
 // What a workflow's driver asks. Each move is checked under the lock against the run's state machine.
+
 import { z } from 'zod';
-import { contextOf } from '../authority/context.js';
-import { shownName } from '../authority/people.js';
-import { audit, hasSayIn, NO_AUDIT } from '../gate/auditor.js';
-import { searchDestinations } from '../gate/destinations.js';
-import type { Audit } from '../gate/verdict.js';
+import { withSlowFacts } from '../gate/slow-facts.js';
 import { recordable } from '../ledger/content.js';
-import { redact } from '../ledger/redact.js';
 import { CustodyError } from '../model/errors.js';
-import type { Id } from '../model/ids.js';
-import { exactJson } from '../model/json.js';
 import { auditStep, finishedStep, type Review } from '../workflow/host/auditing.js';
 import * as calling from '../workflow/host/calling.js';
 import { cutShort, end } from '../workflow/host/ending.js';
@@ -20,8 +14,9 @@ import { holdersOf, type Lease, renew, type Taken, take } from '../workflow/host
 import type { Journal } from '../workflow/journal.js';
 import type { PlanRequest } from '../workflow/plan.js';
 import type { FinishedStep } from '../workflow/workflow.js';
+import { copyArguments } from './actions.js';
 import { causes, content, id, name, requestId } from './fields.js';
-import { type Call, operation } from './operation.js';
+import { operation } from './operation.js';
 import { decide } from './runs.js';
 
 const roles = ['agent', 'admin'] as const;
@@ -200,27 +195,11 @@ export const callInStep = operation({
   }),
   output: described<calling.CallAnswer>('Run the call only if `status` is `admitted`.'),
   async handle({ run, ...input }, call) {
-    const { auditor } = call;
-    const args = exactJson(input.arguments, 'arguments');
-    const unaudited = { ...input, auditor, arguments: args, redacted: await redact(args) };
-    let asked: calling.Calling = hasSayIn(auditor, input.tool) ? unaudited : { ...unaudited, audit: NO_AUDIT };
-    for (;;) {
-      const answer = await call.transact(async (transaction, caller) =>
-        calling.call(transaction, caller, await flowOf(transaction, run), asked),
-      );
-      if (answer.status === 'unaudited') {
-        asked = { ...asked, audit: await consultAuditor(call, run, { ...asked, id: answer.id }) };
-      } else if (answer.status === 'unsearched') {
-        const sought = { ...answer, tool: answer.call.body.tool };
-        const isUntrusted = await searchDestinations(call.ledger, answer.inForce.contract, sought);
-        asked = { ...asked, searched: { of: answer, isUntrusted } };
-      } else return answer;
-    }
+    const asked = { ...input, auditor: call.auditor, ...(await copyArguments(input.arguments)) };
+    return withSlowFacts(call.ledger, (slow) =>
+      call.transact(async (transaction, caller) =>
+        calling.call(transaction, caller, await flowOf(transaction, run), { ...asked, slow }),
+      ),
+    );
   },
 });
-
-async function consultAuditor(call: Call, run: Id, { id, tool, arguments: args }: calling.Calling): Promise<Audit> {
-  const { links, person } = await contextOf(call.ledger, await call.caller(), { run });
-  const proposed = { id, run, tool, arguments: args, agent: links.actor.id };
-  return audit(call.auditor, { ...proposed, person: await shownName(call.ledger, person) });
-}

@@ -1,14 +1,15 @@
 // For an adapter that gates calls which another program, its host, then runs.
 import { z } from 'zod';
 import type { Caller } from '../authority/tokens.js';
-import { about, deny, progressOf, requireAction } from '../gate/actions.js';
+import { about, progressOf, requireAction } from '../gate/actions.js';
+import { deny } from '../gate/record.js';
 import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { type Action, isWaiting } from '../model/action.js';
-import { type Payloads, SYSTEM } from '../model/entry.js';
+import { SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { proposeAction } from './actions.js';
+import { proposeAction, putToGate } from './actions.js';
 import { id, name, recorded } from './fields.js';
 import { operation } from './operation.js';
 
@@ -26,26 +27,9 @@ export const proposeHostedAction = operation({
   }),
   output: proposeAction.output,
   async handle({ source, ...proposal }, call) {
-    const payloads = await recordable({ source });
-    return proposeAction.handle(proposal, {
-      ...call,
-      transact: (work, ids) =>
-        call.transact((transaction, caller) => work(adding(transaction, proposal.id, payloads), caller), ids),
-    });
+    return putToGate(call, { ...proposal, payloads: await recordable({ source }) });
   },
 });
-
-/** The same transaction, in which the entry `id` gets more payloads. */
-function adding(transaction: Transaction, id: Id, payloads: Payloads): Transaction {
-  const append: Transaction['append'] = (draft) =>
-    transaction.append(draft.id === id ? { ...draft, payloads: { ...draft.payloads, ...payloads } } : draft);
-  return new Proxy(transaction, {
-    get(target, key) {
-      const member = key === 'append' ? append : Reflect.get(target, key);
-      return typeof member === 'function' ? member.bind(target) : member;
-    },
-  });
-}
 
 export const withdrawAction = operation({
   method: 'POST',

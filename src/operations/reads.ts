@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { beginRead } from '../gate/reads.js';
-import { redact } from '../ledger/redact.js';
-import { exactJson } from '../model/json.js';
-import { proposeAction } from './actions.js';
+import { proposeReading, READ } from '../gate/propose.js';
+import { copyArguments, proposeAction } from './actions.js';
 import { requestId, whereabouts } from './fields.js';
 import { operation } from './operation.js';
 
@@ -14,7 +12,7 @@ export const proposeRead = operation({
   input: z.strictObject({ id: requestId, ...whereabouts, uri: z.string() }),
   output: proposeAction.output,
   async handle({ uri, ...place }, call) {
-    const read = { ...place, arguments: await redact({ uri: exactJson(uri, 'uri') }) };
-    return call.transact((transaction, caller) => beginRead(transaction, caller, read), [place.id, place.run]);
+    const read = { ...place, tool: READ, ...(await copyArguments({ uri })) };
+    return call.transact((transaction, caller) => proposeReading(transaction, caller, read), [place.id, place.run]);
   },
 });

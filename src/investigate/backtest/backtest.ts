@@ -1,6 +1,6 @@
 import type { Contract } from '../../contract/contract.js';
 import type { Auditor } from '../../gate/auditor.js';
-import type { Verdict } from '../../gate/verdict.js';
+import type { Verdict } from '../../gate/decide.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Body } from '../../model/entry.js';
 import { describeEntries } from '../../steps/describe.js';

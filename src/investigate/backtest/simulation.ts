@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { GrantChain } from '../../authority/standing.js';
-import type { Cost } from '../../gate/argument-keys.js';
-import { budgetDenial, chargesFor, Spending } from '../../gate/budgets.js';
+import { balancesOf, type Cost, chargesFor, overBudget, Spending } from '../../gate/budgets.js';
 import { charged } from '../../gate/index-gate.js';
 import type { Digest } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -86,7 +85,7 @@ export class Simulation implements View {
   async #charge({ at, chain, costs }: Admission): Promise<void> {
     this.now = Math.max(this.now, eventTime(at));
     // Others may have spent the budget while it waited.
-    if (await budgetDenial(this, chain, costs)) return;
+    if (overBudget(await balancesOf(this, chain, costs))) return;
     const { charges = [], keys } = chargesFor(this, chain, costs);
     for (const [index, { budget, amount }] of costs.entries()) {
       for (const account of charges[index]?.accounts ?? []) {

@@ -1,14 +1,11 @@
-import type { RunContext } from '../../authority/context.js';
 import { memberOf } from '../../authority/enrolment.js';
 import { shownName } from '../../authority/people.js';
 import { chainOf } from '../../authority/standing.js';
 import type { Contract, Tool } from '../../contract/contract.js';
-import { noApprover } from '../../gate/approvals.js';
-import { type Auditor, audit, hasSayIn } from '../../gate/auditor.js';
-import { type Clearance, clear } from '../../gate/clearance.js';
-import { searchDestinations } from '../../gate/destinations.js';
-import { READ } from '../../gate/reads.js';
-import { type Audit, applyPolicies, type Call, type Verdict, weigh } from '../../gate/verdict.js';
+import { type Audit, type Auditor, audit, hasSayIn } from '../../gate/auditor.js';
+import { checkPolicies, decide, type Verdict } from '../../gate/decide.js';
+import { type Facts, gatherFacts, readsDestinations, searchDestinations } from '../../gate/facts.js';
+import { READ } from '../../gate/propose.js';
 import { actionsOf } from '../../gate/waiting.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Action, outcomeOf } from '../../model/action.js';
@@ -124,37 +121,36 @@ export class Trial {
 
   async #verdictOn(tried: Case, assumptions: string[]): Promise<Verdict> {
     const { action, link } = tried;
+    if (link.denial) return { verdict: 'denied', ...link.denial };
     const [simulation, contract] = [this.#simulation, this.#contract];
-    const context = { chain: link.chain, person: link.person } as RunContext;
-    const cleared = link.denial ?? (await clear(simulation, contract, context, await this.#searched(tried, contract)));
-    if ('reason' in cleared) return { verdict: 'denied', ...cleared };
-
-    const { tool, permit, businessKey } = cleared;
-    const key = businessKey && simulation.digest('business', tool.name, ...businessKey);
-    const isDuplicate = key !== undefined && simulation.isDuplicate(key);
-    const verdict = weigh(contract, tool, permit, { audit: await this.#auditOf(tried), isDuplicate });
-    const unsigned = verdict.verdict === 'held' && (await noApprover(simulation, contract, tool, link.person));
-    if (unsigned && (tool.approvers.length === 0 || action.proposal.body.reason === 'no-approver')) {
-      return { verdict: 'denied', risk: verdict.risk, ...unsigned };
+    const call = { tool: tried.tool, arguments: tried.arguments, audit: await this.#auditOf(tried) };
+    const facts = await gatherFacts(simulation, contract, call, {
+      person: link.person,
+      chain: link.chain,
+      // An action that the first step denied at the time never gets here, and any other passes it again.
+      standing: { now: simulation.now, chain: [] },
+      isDuplicate: (key) => simulation.isDuplicate(key),
+      hasUntrustedDestination: () => this.#search(tried, contract),
+    });
+    let { verdict } = decide(contract, facts);
+    const { roles } = facts.signers;
+    if (verdict.reason === 'no-approver' && roles.length > 0 && action.proposal.body.reason !== 'no-approver') {
+      assumptions.push(`Too few people are enrolled to approve "${tried.tool}". Until then it is denied.`);
+      ({ verdict } = decide(contract, { ...facts, signers: { roles, count: Number.POSITIVE_INFINITY } }));
     }
-    if (unsigned) assumptions.push(`Too few people are enrolled to approve "${tool.name}". Until then it is denied.`);
-    if (verdict.verdict !== 'denied') this.#carryOn(tried, verdict, cleared, key);
+    if (verdict.verdict !== 'denied') this.#carryOn(tried, verdict, facts);
     return verdict;
   }
 
-  async #searched(tried: Case, contract: Contract): Promise<Case & Pick<Call, 'untrustedDestination'>> {
+  #search({ action: { proposal }, ...call }: Case, contract: Contract): Promise<boolean> {
     const { tools } = contract;
-    const call = tried.action.proposal;
     const trustIn = (name: string): Tool | undefined =>
-      tools.get(call.basis === 'imported' ? declaredAs(tools, name) : name);
-    return {
-      ...tried,
-      untrustedDestination: await searchDestinations(this.#ledger, contract, { ...tried, call }, trustIn),
-    };
+      tools.get(proposal.basis === 'imported' ? declaredAs(tools, name) : name);
+    return searchDestinations(this.#ledger, contract, proposal, call, trustIn);
   }
 
   /** Where the verdict is the same, a wait ends as it did. One that is newly held is taken to be approved at once. */
-  #carryOn({ action, link }: Case, { verdict }: Verdict, { costs }: Clearance, key: string | undefined): void {
+  #carryOn({ action, link }: Case, { verdict }: Verdict, { costs, businessKey }: Facts): void {
     const { proposal, admission, ending } = action;
     const { expires } = proposal.body;
     const hasWaited = verdict === proposal.body.verdict && expires !== undefined;
@@ -162,7 +158,7 @@ export class Trial {
     if (at) this.#simulation.admit({ at, chain: link.chain, costs });
     const wasDenied = hasWaited && outcomeOf(action, this.#ledger.now) === 'denied';
     const until = wasDenied ? Math.min(ending?.time ?? expires, expires) : Number.POSITIVE_INFINITY;
-    if (key !== undefined) this.#simulation.claimKey(key, until);
+    if (businessKey !== undefined) this.#simulation.claimKey(businessKey, until);
   }
 
   /** The user's code if it has a say, and otherwise what the auditor said at the time. */
@@ -186,19 +182,14 @@ export class Trial {
 
   /** A recorded risk above its contract's own came from a score or the agent's confidence, which are not recorded. */
   async #raisedRisk(tried: Case): Promise<number> {
-    const {
-      action: { proposal },
-      link,
-    } = tried;
+    const { proposal } = tried.action;
     const { risk = 0 } = proposal.body;
     const then = risk > 0 ? await this.#history.contractAt(proposal) : undefined;
     if (!then || risk <= (then.tools.get(tried.tool)?.risk ?? 0)) return 0;
     const chain = (await chainOf(this.#ledger, proposal.grant)).map(({ body }) => body);
-    const permit = applyPolicies(then, {
-      ...(await this.#searched(tried, then)),
-      chain,
-      roles: (await memberOf(this.#simulation, link.person)).roles,
-    });
+    const { roles } = await memberOf(this.#simulation, tried.link.person);
+    const untrustedDestination = readsDestinations(then, tried.tool) && (await this.#search(tried, then));
+    const permit = checkPolicies(then, { ...tried, chain, roles, untrustedDestination });
     return 'reason' in permit || risk > (permit.risk ?? 0) ? risk : 0;
   }
 

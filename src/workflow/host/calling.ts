@@ -1,21 +1,20 @@
+import { contextOf } from '../../authority/context.js';
 import { requireContract } from '../../authority/in-force.js';
 import type { Denied } from '../../authority/refusals.js';
 import type { Caller } from '../../authority/tokens.js';
 import type { Tool } from '../../contract/contract.js';
-import { about, deny, progressOf, requireAction } from '../../gate/actions.js';
-import { claim } from '../../gate/admit.js';
-import type { Auditor } from '../../gate/auditor.js';
-import { type Search, searchBeforeAdmission, searchBeforeProposal } from '../../gate/destinations.js';
-import type { Proposal } from '../../gate/proposal.js';
-import { propose } from '../../gate/propose.js';
-import type { Audit } from '../../gate/verdict.js';
-import { undeclared } from '../../ledger/indexing.js';
+import { about, progressOf, requireAction } from '../../gate/actions.js';
+import { admit } from '../../gate/admit.js';
+import { type Auditor, auditProposal, hasSayIn } from '../../gate/auditor.js';
+import { isSameCall, propose } from '../../gate/propose.js';
+import { deny, type Proposal } from '../../gate/record.js';
+import type { SlowFacts } from '../../gate/slow-facts.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import type { View } from '../../ledger/view.js';
 import { type Action, isWaiting, outcomeOf } from '../../model/action.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
-import { canonicalJson, type Json } from '../../model/json.js';
+import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
 import { callsOf, proposalsOf } from '../calls.js';
 import type { StepNote } from '../journal.js';
@@ -32,11 +31,8 @@ export interface Calling extends Pick<Proposal, 'tool' | 'arguments' | 'redacted
   readonly lease: Id;
   /** How many calls the worker made before this one. */
   readonly order: number;
-  /** Absent until the user's checks have been run, which only a new proposal needs. */
-  readonly audit?: Audit;
   readonly auditor: Auditor;
-  /** Absent until the run has been searched for the call's destinations, which only some policies need. */
-  readonly searched?: { readonly of: Search; readonly isUntrusted: boolean | undefined };
+  readonly slow: SlowFacts;
 }
 
 export type CallAnswer =
@@ -56,7 +52,7 @@ export async function call(
   caller: Caller,
   flow: Flow,
   calling: Calling,
-): Promise<CallAnswer | Search | { readonly status: 'unaudited'; readonly id: Id }> {
+): Promise<CallAnswer> {
   const step = leasedStep(flow, calling.lease);
   if (step === undefined) return { status: 'lost' };
   const note = flow.journal.steps[step] as StepNote;
@@ -71,18 +67,19 @@ export async function call(
   const recalled =
     last && (await recall(transaction, caller, { ...calling, note, terms, proposals: made.length }, last));
   if (recalled) return recalled;
-  if (!calling.audit) return { status: 'unaudited', id: free };
 
-  const { tool, arguments: args, redacted } = calling;
-  const isPlanned = (await plannedStep(transaction, flow, step)).tools.includes(tool);
-  const confirms = isPlanned && isTrusted(flow, calling.auditor);
-  const audit = { ...calling.audit, passed: [...calling.audit.passed, ...(confirms ? [WITHIN_PLAN] : [])] };
+  const { tool, arguments: args, redacted, auditor, slow } = calling;
   const attempt = note.attempt > 1 ? note.attempt : undefined;
-  const proposal = { id: free, run: flow.trigger.id, tool, arguments: args, redacted, attempt, audit };
-  const search = await searchBeforeProposal(transaction, caller, proposal);
-  if (search && !isMade(search, calling)) return search;
-  const untrustedDestination = search && calling.searched?.isUntrusted;
-  const { status } = await propose(transaction, caller, { ...proposal, untrustedDestination });
+  const proposal = { id: free, run: flow.trigger.id, tool, arguments: args, redacted, attempt };
+  const checked = hasSayIn(auditor, tool)
+    ? slow.get(`audit of ${free}`, async (ledger) =>
+        auditProposal(ledger, auditor, await contextOf(ledger, caller, proposal), proposal),
+      )
+    : undefined;
+  const isPlanned = (await plannedStep(transaction, flow, step)).tools.includes(tool);
+  const confirms = isPlanned && isTrusted(flow, auditor);
+  const audit = { ...checked, passed: [...(checked?.passed ?? []), ...(confirms ? [WITHIN_PLAN] : [])] };
+  const { status } = await propose(transaction, slow, caller, { ...proposal, audit });
   const action = await requireAction(transaction, free);
   await auditCall(transaction, flow, step, action.proposal, isPlanned);
   return status === 'admitted' ? { status, id: free, ...terms } : answerOf(transaction, action);
@@ -103,11 +100,6 @@ function isTrusted({ workflow: { actor, body } }: Flow, { planners = [] }: Audit
   return actor?.type !== 'agent' || body.approvers !== undefined || planners.includes(actor.id);
 }
 
-/** An answer counts only for the call, and under the contract, for which it was found. */
-function isMade({ call, inForce }: Search, { searched }: Calling): boolean {
-  return searched?.of.call.id === call.id && searched.of.inForce.entry.id === inForce.entry.id;
-}
-
 interface Recalling extends Calling {
   readonly note: StepNote;
   /** Of an admission. */
@@ -121,20 +113,23 @@ async function recall(
   caller: Caller,
   recalling: Recalling,
   action: Action,
-): Promise<CallAnswer | Search | undefined> {
+): Promise<CallAnswer | undefined> {
   const { proposal, admission, ending } = action;
   const { tools } = (await requireContract(transaction)).contract;
   const tool = tools.get(proposal.body.tool);
-  if (!(await isSameCall(transaction, action, recalling))) {
+  if (!isSameCall(transaction, proposal, await needed(transaction, proposal.id, 'arguments'), recalling)) {
     if (tool?.effect === 'read' && !recalling.terms.writes && !isWaiting(action)) return undefined;
     const message = `Run again, the worker made another call than the recorded ${proposal.id}, so an effect could be repeated.`;
     return { status: 'diverged', message };
   }
-  const isOwn = proposal.grant === caller.grant?.id;
-  if (isWaiting(action)) {
-    if (isOwn) return admit(transaction, caller, recalling, proposal.id);
+  if (isWaiting(action) && proposal.grant !== caller.grant?.id) {
     deny(transaction, proposal, { reason: 'grant-expired', message: 'Its attempt ended before it was admitted.' });
     return undefined;
+  }
+  if (isWaiting(action)) {
+    const { status } = await admit(transaction, recalling.slow, caller, { id: recalling.id, action: proposal.id });
+    if (status === 'admitted') return { status, id: proposal.id, ...recalling.terms };
+    return answerOf(transaction, await requireAction(transaction, proposal.id));
   }
   const outcome = outcomeOf(action, transaction.now);
   if (outcome === 'pending' && proposal.body.executor === 'committer') return { status: 'pending', id: proposal.id };
@@ -150,23 +145,8 @@ async function recall(
   return isOld && isLapsed ? undefined : answer;
 }
 
-/** Denials that were of the moment, and not of the call. */
+/** These denials say nothing against the call itself, so a later attempt may propose it again. */
 const LAPSES: readonly string[] = ['grant-expired', 'proposal-expired', 'contract-changed'];
-
-async function admit(
-  transaction: Transaction,
-  caller: Caller,
-  recalling: Recalling,
-  action: Id,
-): Promise<CallAnswer | Search> {
-  const { id, terms, searched } = recalling;
-  const search = await searchBeforeAdmission(transaction, caller, action);
-  if (search && !isMade(search, recalling)) return search;
-  const untrustedDestination = search && searched?.isUntrusted;
-  const { status } = await claim(transaction, caller, { id, action, untrustedDestination });
-  if (status === 'admitted') return { status, id: action, ...terms };
-  return answerOf(transaction, await requireAction(transaction, action));
-}
 
 /** Whoever was admitted has gone, and has not said how it ended. Only a call that cannot double an effect is repeated. */
 function unsure(
@@ -179,19 +159,9 @@ function unsure(
   if (!ending) transaction.append({ ...about(proposal), kind: 'outcome', body: { status: 'unknown' } });
   // The committer repeats its own, under the action's own id.
   const isSafe = tool?.effect === 'read' || (tool?.idempotent && tool.executor === 'caller');
-  // A crash bounds itself, since someone must restart. A tool that keeps saying that it cannot tell does not.
+  // A tool that keeps reporting an unknown outcome gets a limited number of tries. Crashes need no limit: each takes a restart.
   const isSpent = ending?.actor?.type === 'agent' && proposals >= limits.attempts;
   return isSafe && !isSpent ? undefined : { status: 'unknown' };
-}
-
-async function isSameCall(
-  view: View,
-  { proposal }: Action,
-  { tool, arguments: args, redacted }: Calling,
-): Promise<boolean> {
-  const stored = canonicalJson(await needed(view, proposal.id, 'arguments'));
-  const isSameTool = [tool, undeclared(tool, view.digest)].includes(proposal.body.tool);
-  return isSameTool && stored === canonicalJson(proposal.body.expires === undefined ? redacted : args);
 }
 
 async function answerOf(view: View, action: Action): Promise<CallAnswer> {

@@ -1,5 +1,6 @@
 import { actorFor } from '../../authority/tokens.js';
-import { deny, requireAction } from '../../gate/actions.js';
+import { requireAction } from '../../gate/actions.js';
+import { deny } from '../../gate/record.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import type { View } from '../../ledger/view.js';
 import { isWaiting } from '../../model/action.js';

@@ -1,0 +1,140 @@
+import type { RunContext } from '../authority/context.js';
+import { memberOf } from '../authority/enrolment.js';
+import type { InForce } from '../authority/in-force.js';
+import type { Terms } from '../authority/narrowing.js';
+import { checkStanding, type GrantChain, type Standing, standingOf } from '../authority/standing.js';
+import { argumentAt } from '../contract/argument-path.js';
+import type { Contract, Tool } from '../contract/contract.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Transaction } from '../ledger/transaction.js';
+import { everyEntry, type View } from '../ledger/view.js';
+import { type Action, outcomeOf } from '../model/action.js';
+import { type Body, type Entry, FORMAT_VERSION } from '../model/entry.js';
+import type { Id } from '../model/ids.js';
+import type { Json } from '../model/json.js';
+import type { Denial } from '../model/reasons.js';
+import { actionOf } from './actions.js';
+import { possibleSigners, type Signers } from './approvals.js';
+import type { Audit } from './auditor.js';
+import { type Balance, balancesOf, type Cost, readArguments } from './budgets.js';
+import { sameBusinessKey } from './index-gate.js';
+import type { SlowFacts } from './slow-facts.js';
+
+export interface ToolCall {
+  readonly tool: string;
+  readonly arguments: Json;
+  /** What the user's checks and scoring function made of it. */
+  readonly audit?: Audit;
+  /** The agent's own, from 0 to 1. */
+  readonly confidence?: number;
+  /** At admission, the action as the ledger has it. */
+  readonly action?: Action;
+}
+
+/** All that `decide` knows, in the order of the steps that read it. */
+export interface Facts extends Omit<ToolCall, 'action'> {
+  readonly standing: Standing;
+
+  readonly chain: readonly Terms[];
+  /** Of the person on whose behalf the agent acts. */
+  readonly roles: readonly string[];
+
+  /** Set if a budget or the business key reads an argument that the call lacks. */
+  readonly missingArgument?: Denial;
+  /** Empty for a retry, which was charged the first time. */
+  readonly costs: readonly Cost[];
+  readonly balances: readonly Balance[];
+
+  /** False where no policy asks. */
+  readonly untrustedDestination: boolean;
+
+  /** A keyed digest of the tool and its business key. */
+  readonly businessKey?: Id;
+  readonly isDuplicate: boolean;
+  readonly signers: Signers;
+  /** At admission, the verdict that it was given when it was proposed. */
+  readonly proposedAs?: Body<'action'>;
+}
+
+/** The facts that the live gate and a backtest each come by in their own way. */
+interface Sources {
+  readonly person: Id;
+  readonly chain: GrantChain;
+  readonly standing: Standing;
+  isDuplicate(businessKey: Id): boolean | Promise<boolean>;
+  hasUntrustedDestination(): boolean | Promise<boolean>;
+}
+
+export async function gatherFacts(view: View, contract: Contract, call: ToolCall, sources: Sources): Promise<Facts> {
+  const { person, chain, standing } = sources;
+  const { action, audit, confidence } = call;
+  const tool = contract.tools.get(call.tool);
+  const read = readArguments(tool, call.arguments);
+  const costs = action?.admission ? [] : read.costs;
+  const businessKey = read.businessKey && view.digest('business', call.tool, ...read.businessKey);
+  // The search is costly, so an agent whose authority has ended cannot set one off.
+  const isSearched = readsDestinations(contract, call.tool) && !checkStanding(standing);
+  return {
+    ...{ tool: call.tool, arguments: call.arguments, audit, confidence, standing },
+    chain: chain.map(({ body }) => body),
+    roles: (await memberOf(view, person)).roles,
+    missingArgument: read.missing,
+    costs,
+    balances: await balancesOf(view, chain, costs),
+    untrustedDestination: isSearched && (await sources.hasUntrustedDestination()),
+    businessKey,
+    isDuplicate: !action && businessKey !== undefined && (await sources.isDuplicate(businessKey)),
+    signers: await possibleSigners(view, contract, tool, person),
+    proposedAs: action?.proposal.body,
+  };
+}
+
+/** Later than everything that is recorded. */
+const NOT_YET = Number.MAX_SAFE_INTEGER;
+
+/** The facts about the action `id`, as the ledger stands under its lock. */
+export async function currentFacts(
+  transaction: Transaction,
+  slow: SlowFacts,
+  context: RunContext,
+  { entry, contract }: InForce,
+  call: ToolCall & { readonly id: Id },
+): Promise<Facts> {
+  const search = (ledger: Ledger): Promise<boolean> => {
+    const position = { ...context.links, v: FORMAT_VERSION, seq: NOT_YET, time: NOT_YET, id: call.id } as const;
+    const unrecorded = { ...position, kind: 'action', basis: 'enforced', body: { tool: call.tool } } as const;
+    return searchDestinations(ledger, contract, call.action?.proposal ?? unrecorded, call);
+  };
+  return gatherFacts(transaction, contract, call, {
+    person: context.person,
+    chain: context.chain,
+    standing: await standingOf(transaction, context, { needsGrant: true }),
+    isDuplicate: (businessKey) => hasBeenUsed(transaction, businessKey),
+    hasUntrustedDestination: () => slow.get(`destinations of ${call.id} under ${entry.id}`, search),
+  });
+}
+
+/** An earlier call that failed counts too, since it may have had its effect. */
+async function hasBeenUsed(view: View, businessKey: Id): Promise<boolean> {
+  for (const earlier of await view.fold(sameBusinessKey(businessKey), everyEntry)) {
+    if (outcomeOf(await actionOf(view, earlier as Entry<'action'>), view.now) !== 'denied') return true;
+  }
+  return false;
+}
+
+export function readsDestinations({ tools, policies }: Contract, tool: string): boolean {
+  return !!tools.get(tool)?.destinations.length && policies.reads(tool, 'untrustedDestination');
+}
+
+/** Whether a destination of the call came only from untrusted content. `trustIn` is for a log that spells tools its own way. */
+export async function searchDestinations(
+  ledger: Ledger,
+  { tools }: Contract,
+  entry: Entry<'action'>,
+  call: ToolCall,
+  trustIn = (name: string): Tool | undefined => tools.get(name),
+): Promise<boolean> {
+  const { hasUntrustedDestination } = await import('../origins/untrusted.js');
+  const values = tools.get(call.tool)?.destinations.map((path) => argumentAt(call.arguments, path) ?? null) ?? [];
+  return hasUntrustedDestination(ledger, { call: entry, values, trustIn });
+}
