@@ -17,12 +17,13 @@ export interface Passing extends Whereabouts {
   /** Whether the receiver carries on beneath this entry, and so needs a grant. A delegate always does. */
   readonly continues: boolean;
   readonly causes?: readonly Id[];
+  readonly attempt?: number;
   readonly payloads: Payloads;
 }
 
 /** Records a delegation or handoff and, under a contract, makes the receiver's narrower grant. */
 export async function pass(transaction: Transaction, caller: Caller, passing: Passing): Promise<Opened | Denied> {
-  const { kind, id, to, causes, payloads } = passing;
+  const { kind, id, to, causes, attempt, payloads } = passing;
   const context = await contextOf(transaction, caller, passing);
   const { links, inForce, person } = context;
   const copy = await earlierCopy(transaction, id, [kind, 'refusal'], links);
@@ -36,7 +37,7 @@ export async function pass(transaction: Transaction, caller: Caller, passing: Pa
 
   const refusing = { ...links, id, request: kind, inForce, payloads: { ...payloads, asked: { ...to } } };
   const record = (agent: Name, tools: Name[] | undefined, grant?: Id): void => {
-    const fields = { ...links, id, basis: basisUnder(inForce), causes, payloads };
+    const fields = { ...links, id, basis: basisUnder(inForce), causes, attempt, payloads };
     transaction.append(
       kind === 'handoff'
         ? { ...fields, kind, body: { agent, grant } }

@@ -66,12 +66,16 @@ export async function possibleSigners(
 ): Promise<Signers> {
   if (!tool) return { roles: [], count: 0 };
   const quorum = quorumFor(contract, tool, requester, Number.POSITIVE_INFINITY);
+  return { roles: quorum.roles, count: await countSigners(view, quorum) };
+}
+
+export async function countSigners(view: View, quorum: Quorum): Promise<number> {
   const able = new Set<Id>();
   for (const person of await holdersOfRoles(view, quorum.roles)) {
     const member = await memberOf(view, person);
     if (!barTo(member, quorum) && able.add(member.id).size >= quorum.count) break;
   }
-  return { roles: quorum.roles, count: able.size };
+  return able.size;
 }
 
 export async function statementFor(view: View, entry: Signable): Promise<Statement> {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunContext } from '../authority/context.js';
+import { contextOf, type Whereabouts } from '../authority/context.js';
 import { shownName } from '../authority/people.js';
+import type { Caller } from '../authority/tokens.js';
 import type { View } from '../ledger/view.js';
 import { messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
@@ -51,12 +52,13 @@ export function hasSayIn(auditor: Auditor, tool: string): boolean {
 export async function auditProposal(
   view: View,
   auditor: Auditor,
-  { links, person }: RunContext,
-  { id, tool, arguments: args }: Pick<ProposedCall, 'id' | 'tool' | 'arguments'>,
+  caller: Caller,
+  call: Whereabouts & Pick<ProposedCall, 'id' | 'tool' | 'arguments'>,
 ): Promise<Audit | undefined> {
+  const { links, person } = await contextOf(view, caller, call);
   if (!links.grant) return undefined;
   const proposer = { run: links.run, person: await shownName(view, person), agent: links.actor.id };
-  return audit(auditor, { id, ...proposer, tool, arguments: args });
+  return audit(auditor, { id: call.id, ...proposer, tool: call.tool, arguments: call.arguments });
 }
 
 /** Code that throws, hangs or answers nonsense has not passed the call. */

@@ -2,22 +2,56 @@ import { contextDenial, contextOf, earlierCopy, type RunContext } from '../autho
 import type { InForce } from '../authority/in-force.js';
 import type { Caller } from '../authority/tokens.js';
 import { undeclared } from '../ledger/indexing.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { redact } from '../ledger/redact.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { latestEntry, type View } from '../ledger/view.js';
 import { isWaiting, outcomeOf } from '../model/action.js';
 import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
-import { canonicalJson, type Json } from '../model/json.js';
+import type { Id } from '../model/ids.js';
+import { canonicalJson, exactJson, type Json } from '../model/json.js';
 import { actionOf, type Progress, progressOf } from './actions.js';
 import { admittedAgain } from './admit.js';
+import { type Auditor, auditProposal, hasSayIn } from './auditor.js';
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';
 import { sameCall } from './index-gate.js';
 import { callKey, type Proposal, recordProposal, recordUnjudged, storedArguments } from './record.js';
-import type { SlowFacts } from './slow-facts.js';
+import { type SlowFacts, withSlowFacts } from './slow-facts.js';
 
 /** A read is recorded as an action of this name, so that whatever looks at tools' results sees what was read too. */
 export const READ = 'resources/read';
+
+/** What the gate needs of the operation that calls it. */
+interface GateRequest {
+  readonly ledger: Ledger;
+  readonly auditor: Auditor;
+  caller(): Promise<Caller>;
+  transact<T>(work: (transaction: Transaction, caller: Caller) => Promise<T>, ids: (Id | undefined)[]): Promise<T>;
+}
+
+/** Copies the arguments and runs the user's checks, and only then takes the lock. */
+export async function putToGate(
+  request: GateRequest,
+  input: Omit<Proposal, 'arguments' | 'redacted'> & { readonly arguments: unknown },
+): Promise<Progress> {
+  const { ledger, auditor } = request;
+  const copied = { ...input, ...(await copyArguments(input.arguments)) };
+  const audit = hasSayIn(auditor, input.tool)
+    ? await auditProposal(ledger, auditor, await request.caller(), copied)
+    : undefined;
+  const proposal = { ...copied, audit };
+  return withSlowFacts(ledger, (slow) =>
+    request.transact((transaction, caller) => propose(transaction, slow, caller, proposal), [input.id, input.run]),
+  );
+}
+
+/** The gate's one copy of a call's arguments, which is then judged, stored and signed. */
+export async function copyArguments(given: unknown): Promise<Pick<Proposal, 'arguments' | 'redacted'>> {
+  const args = exactJson(given, 'arguments');
+  return { arguments: args, redacted: await redact(args) };
+}
 
 /** Records a call with the verdict on it, and admits it if nothing need be waited for. */
 export async function propose(

@@ -1,18 +1,12 @@
 import { z } from 'zod';
-import { contextOf } from '../authority/context.js';
-import type { Progress } from '../gate/actions.js';
 import { admit, ownCommit } from '../gate/admit.js';
-import { auditProposal, hasSayIn } from '../gate/auditor.js';
 import { recordOutcome } from '../gate/outcomes.js';
-import { propose } from '../gate/propose.js';
-import type { Proposal } from '../gate/record.js';
+import { putToGate } from '../gate/propose.js';
 import { withSlowFacts } from '../gate/slow-facts.js';
 import { recordable } from '../ledger/content.js';
-import { redact } from '../ledger/redact.js';
 import type { Entry } from '../model/entry.js';
-import { exactJson } from '../model/json.js';
 import { causes, content, denied, id, name, recorded, requestId, whereabouts } from './fields.js';
-import { type Call, operation } from './operation.js';
+import { operation } from './operation.js';
 
 const progress = z
   .union([
@@ -67,29 +61,8 @@ export const proposeAction = operation({
     committerOnly: z.boolean().optional().describe('Refuse, unless the committer runs this tool.'),
   }),
   output: progress,
-  handle: (input, call): Promise<Progress> => putToGate(call, input),
+  handle: (input, call) => putToGate(call, input),
 });
-
-/** The gate's one copy of a call's arguments, which is then judged, stored and signed. */
-export async function copyArguments(given: unknown): Promise<Pick<Proposal, 'arguments' | 'redacted'>> {
-  const args = exactJson(given, 'arguments');
-  return { arguments: args, redacted: await redact(args) };
-}
-
-export async function putToGate(
-  call: Call,
-  input: Omit<Proposal, 'arguments' | 'redacted'> & { readonly arguments: unknown },
-): Promise<Progress> {
-  const { ledger, auditor } = call;
-  const proposed = { ...input, ...(await copyArguments(input.arguments)) };
-  const audit = hasSayIn(auditor, input.tool)
-    ? await auditProposal(ledger, auditor, await contextOf(ledger, await call.caller(), proposed), proposed)
-    : undefined;
-  const proposal = { ...proposed, audit };
-  return withSlowFacts(ledger, (slow) =>
-    call.transact((transaction, caller) => propose(transaction, slow, caller, proposal), [input.id, input.run]),
-  );
-}
 
 export const admitAction = operation({
   method: 'POST',

@@ -1,6 +1,7 @@
 // What a workflow's driver asks. Each move is checked under the lock against the run's state machine.
 
 import { z } from 'zod';
+import { copyArguments } from '../gate/propose.js';
 import { withSlowFacts } from '../gate/slow-facts.js';
 import { recordable } from '../ledger/content.js';
 import { CustodyError } from '../model/errors.js';
@@ -14,7 +15,6 @@ import { holdersOf, type Lease, renew, type Taken, take } from '../workflow/host
 import type { Journal } from '../workflow/journal.js';
 import type { PlanRequest } from '../workflow/plan.js';
 import type { FinishedStep } from '../workflow/workflow.js';
-import { copyArguments } from './actions.js';
 import { causes, content, id, name, requestId } from './fields.js';
 import { operation } from './operation.js';
 import { decide } from './runs.js';

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { Caller } from '../authority/tokens.js';
 import { about, progressOf, requireAction } from '../gate/actions.js';
+import { putToGate } from '../gate/propose.js';
 import { deny } from '../gate/record.js';
 import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';
@@ -9,7 +10,7 @@ import { type Action, isWaiting } from '../model/action.js';
 import { SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { proposeAction, putToGate } from './actions.js';
+import { proposeAction } from './actions.js';
 import { id, name, recorded } from './fields.js';
 import { operation } from './operation.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { proposeReading, READ } from '../gate/propose.js';
-import { copyArguments, proposeAction } from './actions.js';
+import { copyArguments, proposeReading, READ } from '../gate/propose.js';
+import { proposeAction } from './actions.js';
 import { requestId, whereabouts } from './fields.js';
 import { operation } from './operation.js';
 

@@ -64,8 +64,9 @@ const TABLE = {
       put: 'for (const $GRANT of $CHAIN.slice(-1)) $BODY',
     },
     'a call that waited is not checked again': {
-      find: '$VERSION === $PROPOSAL.body.contract ? $CHECK : $CHANGED',
-      put: '$VERSION === $PROPOSAL.body.contract ? undefined : $CHANGED',
+      find: 'currentFacts($$$ARGS)',
+      near: ['mayRetry'],
+      put: 'currentFacts($$$ARGS).then((facts) => ({ ...facts, standing: { now: 0, chain: [] } }))',
     },
     "a server does not take in another's orders": {
       find: '$INDEXER.postings($ENTRY, $$$REST)',

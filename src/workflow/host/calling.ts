@@ -1,4 +1,3 @@
-import { contextOf } from '../../authority/context.js';
 import { requireContract } from '../../authority/in-force.js';
 import type { Denied } from '../../authority/refusals.js';
 import type { Caller } from '../../authority/tokens.js';
@@ -72,9 +71,7 @@ export async function call(
   const attempt = note.attempt > 1 ? note.attempt : undefined;
   const proposal = { id: free, run: flow.trigger.id, tool, arguments: args, redacted, attempt };
   const checked = hasSayIn(auditor, tool)
-    ? slow.get(`audit of ${free}`, async (ledger) =>
-        auditProposal(ledger, auditor, await contextOf(ledger, caller, proposal), proposal),
-      )
+    ? slow.get(`audit of ${free}`, (ledger) => auditProposal(ledger, auditor, caller, proposal))
     : undefined;
   const isPlanned = (await plannedStep(transaction, flow, step)).tools.includes(tool);
   const confirms = isPlanned && isTrusted(flow, auditor);

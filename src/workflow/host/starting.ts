@@ -1,7 +1,6 @@
-import { members } from '../../authority/enrolment.js';
 import { requireContract } from '../../authority/in-force.js';
 import { actorFor, type Caller } from '../../authority/tokens.js';
-import { barTo } from '../../gate/approvals.js';
+import { countSigners } from '../../gate/approvals.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import { type Body, isKind, type Payloads } from '../../model/entry.js';
 import { CustodyError } from '../../model/errors.js';
@@ -42,7 +41,7 @@ export async function start(
 async function requireApprover(transaction: Transaction, opening: Opening): Promise<void> {
   if (!opening.workflow.body.approvers) return;
   const quorum = await quorumOfPlan(transaction, opening);
-  if ((await members(transaction, quorum.roles)).some((member) => !barTo(member, quorum))) return;
+  if ((await countSigners(transaction, quorum)) > 0) return;
   throw new CustodyError(
     'invalid-input',
     `Nobody could approve this workflow's plan. Run \`custody person add NAME --role ${quorum.roles[0]}\`. ` +

@@ -1,6 +1,5 @@
-import { basisUnder, contextOf } from '../../authority/context.js';
-import { appendGrant, settleTerms } from '../../authority/granting.js';
-import type { InForce } from '../../authority/in-force.js';
+import { pass } from '../../authority/delegating.js';
+import type { Granted } from '../../authority/granting.js';
 import { issueToken } from '../../authority/tokens.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import type { View } from '../../ledger/view.js';
@@ -115,27 +114,20 @@ async function delegate(
   planned: PlannedStep,
 ): Promise<Attempt | undefined> {
   const { agent, tools, timeoutMs } = planned;
-  const context = await contextOf(transaction, flow.root, { run: flow.trigger.id });
-  const { links, person } = context;
-  const inForce = context.inForce as InForce;
   const { task, causes } = await inputOf(transaction, flow, planned);
-  const id = transaction.newId();
-  const asked = { agent, tools, expiresInMs: timeoutMs };
-  const refusing = { ...links, id, request: 'delegation', inForce, payloads: { task, asked } } as const;
-  const terms = await settleTerms(transaction, context, asked, refusing);
-  if ('status' in terms) {
-    await endRun(transaction, flow, `The step "${planned.id}" could not be started. ${terms.message}`);
+  const attempt = (flow.journal.steps[step]?.attempt ?? 0) + 1;
+  const passed = await pass(transaction, flow.root, {
+    ...{ kind: 'delegation', id: transaction.newId(), run: flow.trigger.id, continues: true, causes },
+    to: { agent, tools, expiresInMs: timeoutMs },
+    attempt: attempt > 1 ? attempt : undefined,
+    payloads: { task },
+  });
+  if (passed.status === 'denied') {
+    await endRun(transaction, flow, `The step "${planned.id}" could not be started. ${passed.message}`);
     return undefined;
   }
-  const attempt = (flow.journal.steps[step]?.attempt ?? 0) + 1;
-  const placing = { id: transaction.newId(), run: links.run, parent: id, grant: links.grant };
-  transaction.append({
-    ...{ ...links, kind: 'delegation', id, basis: basisUnder(inForce), causes, payloads: { task } },
-    attempt: attempt > 1 ? attempt : undefined,
-    body: { agent: terms.agent, tools: terms.tools, grant: placing.id },
-  });
-  const { token } = appendGrant(transaction, flow.root, placing, { ...terms, person });
-  return { delegation: id, attempt, deadline: terms.expires, token };
+  const { expires, token } = passed.grant as Granted;
+  return { delegation: passed.id, attempt, deadline: Date.parse(expires), token };
 }
 
 /** From the record and never from a driver's memory, so that a resumed run feeds its steps what an unbroken one does. */
