@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { WitnessStatus } from '../../src/ledger/witnesses/panel.js';
+import type { WitnessStatus } from '../../src/witness/panel.js';
 import { Card, Notice, Table } from '../ui/parts.js';
 import { Text } from '../ui/text.js';
 import { Ago } from '../ui/time.js';

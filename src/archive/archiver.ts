@@ -1,18 +1,12 @@
 import { tampered } from '../ledger/decode.js';
-import { storedKeyChain } from '../ledger/key-chain.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { entryPages } from '../ledger/pages.js';
-import { Prover } from '../ledger/prover.js';
-import { rangeHash, subtreeHashes } from '../ledger/tree.js';
+import { PAGE_ENTRIES } from '../ledger/pages.js';
 import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
-import { parseCheckpoint } from '../proof/checkpoint.js';
-import { subtreesOf } from '../proof/merkle.js';
+import { parseCheckpoint, type SignedCheckpoint } from '../proof/checkpoint.js';
 import { sameBytes } from '../proof/primitives.js';
 import { provesConsistency } from '../proof/proofs.js';
-import type { KeyChain } from '../proof/rotation.js';
 import { countInWords } from '../proof/verifier/report.js';
-import type { CheckpointRow } from '../store/tables.js';
 import type { Bucket } from './bucket.js';
 import {
   bytesOf,
@@ -67,7 +61,7 @@ export class Archiver {
 
   /** Copies up to the latest checkpoint. */
   async copy(): Promise<Copied> {
-    const latest = await this.#ledger.store.tables.latestCheckpoint();
+    const latest = await this.#ledger.latestCheckpoint();
     if (!latest) throw tampered('The ledger has no checkpoint');
     if (latest.size === this.#reached?.end) return { size: latest.size, copied: 0 };
     await this.#bucket.requireRetention();
@@ -100,7 +94,7 @@ export class Archiver {
         `holds ${countInWords(last.end)}, and this ledger only ${size}. The ledger was cut, or is an old copy`,
       );
     }
-    if (!sameBytes(await rangeHash(this.#ledger.store.tables, 0, last.end), last.root)) {
+    if (!sameBytes(await this.#ledger.tree(last.end).root(), last.root)) {
       throw this.#departure('holds another history than this ledger. One was rewritten, or an old copy was written to');
     }
     this.#reached = { end: last.end, root: last.root };
@@ -129,7 +123,7 @@ export class Archiver {
   async #lastFrom(from: number): Promise<Segment | undefined> {
     const listing: Listed[] = [];
     for await (const listed of listSegments(this.#bucket, this.#tenant, from)) listing.push(listed);
-    const keys = await this.#keys();
+    const keys = await this.#ledger.keyChain();
     for (const listed of listing.sort((a, b) => b.start - a.start)) {
       const segment = await readSegment(this.#bucket, listed);
       if (segment && signerOf(segment, keys.at(segment.start))) return segment;
@@ -141,26 +135,25 @@ export class Archiver {
   async #writeOverStray(start: number, bytes: Buffer): Promise<void> {
     const { value: stray } = await listSegments(this.#bucket, this.#tenant, start).next();
     const own = stray?.start === start ? await readSegment(this.#bucket, stray) : undefined;
-    if (stray?.start !== start || (own && signerOf(own, (await this.#keys()).at(start)))) {
+    if (stray?.start !== start || (own && signerOf(own, (await this.#ledger.keyChain()).at(start)))) {
       throw new CustodyError('unavailable', `Another writer is adding to the archive ${this.#bucket.name}. Try again.`);
     }
     await this.#bucket.put(stray.key, bytes);
   }
 
-  async #segmentFrom(start: number, latest: CheckpointRow): Promise<Contents & End> {
-    const { tables } = this.#ledger.store;
+  async #segmentFrom(start: number, latest: SignedCheckpoint): Promise<Contents & End> {
     const { size, note } = await this.#checkpointFor(start, latest);
     const entries = await this.#entriesFrom(start, size);
     const end = start + entries.length;
     if (end === start) throw tampered(`Entries are missing from position ${start} on`);
-    const before = await subtreeHashes(tables, subtreesOf(0, start));
-    const proof = await new Prover(tables, size).consistency(end);
+    const before = await this.#ledger.tree(start).frontier();
+    const proof = await this.#ledger.tree(size).consistency(end);
     const [root, checkpoint] = [rootAt({ start, before, entries }, end), parseCheckpoint(note)];
     const segment = { start, end, root, note, checkpoint, before, proof, entries };
     // What is written cannot be taken back.
     if (
       provesConsistency(proof, { size: end, root }, checkpoint) &&
-      signerOf(segment, (await this.#keys()).at(start))
+      signerOf(segment, (await this.#ledger.keyChain()).at(start))
     ) {
       return segment;
     }
@@ -168,10 +161,10 @@ export class Archiver {
   }
 
   /** Entry 0 goes alone, and no segment runs into a rotation, so a reader knows each key before it needs it. */
-  async #checkpointFor(start: number, latest: CheckpointRow): Promise<CheckpointRow> {
-    const bound = start === 0 ? 1 : (await this.#keys()).rotations.find(({ size }) => size > start)?.size;
+  async #checkpointFor(start: number, latest: SignedCheckpoint): Promise<SignedCheckpoint> {
+    const bound = start === 0 ? 1 : (await this.#ledger.keyChain()).rotations.find(({ size }) => size > start)?.size;
     if (bound === undefined || bound >= latest.size) return latest;
-    const [checkpoint] = await this.#ledger.store.tables.checkpointsBelow(bound + 1, 1);
+    const checkpoint = await this.#ledger.latestCheckpoint(bound);
     if (checkpoint?.size !== bound) throw tampered(`The checkpoint of size ${bound} is missing`);
     return checkpoint;
   }
@@ -179,22 +172,15 @@ export class Archiver {
   async #entriesFrom(start: number, size: number): Promise<string[]> {
     const entries: string[] = [];
     let length = 0;
-    for await (const page of entryPages(
-      this.#ledger.store.tables,
-      start,
-      Math.min(size, start + limits.segmentEntries),
-    )) {
-      for (const { bytes } of page) {
+    const end = Math.min(size, start + limits.segmentEntries);
+    for (let at = start; at < end; at += PAGE_ENTRIES) {
+      for (const { bytes } of await this.#ledger.textsBetween(at, Math.min(at + PAGE_ENTRIES, end))) {
         length += Buffer.byteLength(bytes) + 1;
         if (length > limits.segmentBytes) return entries;
         entries.push(bytes);
       }
     }
     return entries;
-  }
-
-  #keys(): Promise<KeyChain> {
-    return storedKeyChain(this.#ledger.store.tables, this.#ledger.genesis);
   }
 
   #departure(fact: string): Departure {

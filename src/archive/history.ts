@@ -1,8 +1,8 @@
 import { CustodyError } from '../model/errors.js';
+import type { SignedCheckpoint } from '../proof/checkpoint.js';
 import type { VerifierKey } from '../proof/note.js';
 import { sameBytes } from '../proof/primitives.js';
 import { entriesInWords, type Problem } from '../proof/verifier/report.js';
-import type { CheckpointRow } from '../store/tables.js';
 import type { Bucket } from './bucket.js';
 import { listSegments, readSegments, rootAt, type Segment } from './segment.js';
 import { signerOf } from './signers.js';
@@ -12,7 +12,7 @@ export interface History {
   /** The number of entries, from entry 0, that it holds without a gap. */
   readonly size: number;
   /** The latest checkpoint within those. It falls short of them if a long copy was interrupted. */
-  readonly checkpoint: CheckpointRow | undefined;
+  readonly checkpoint: SignedCheckpoint | undefined;
   readonly segments: number;
   /** Segments that could be removed today: their lock has run out, or is not in compliance mode. */
   readonly unlocked: number;
@@ -49,7 +49,7 @@ class Walk {
   readonly #keys: VerifierKey[] = [];
   readonly #counts = { segments: 0, unlocked: 0, strays: 0 };
   #rotatedAt: number | undefined;
-  #checkpoint: CheckpointRow | undefined;
+  #checkpoint: SignedCheckpoint | undefined;
   #fork: Problem | undefined;
   #gap: Problem | undefined;
 

@@ -1,11 +1,10 @@
-import { storedSize } from '../ledger/pages.js';
+import type { LedgerReader } from '../ledger/reader.js';
 import { type Bundle, FILES } from '../proof/bundle.js';
 import type { Hash } from '../proof/merkle.js';
 import { sameBytes } from '../proof/primitives.js';
 import { BundleReader } from '../proof/verifier/bundle-reader.js';
 import { countInWords, entriesInWords, type Problem, type Verification } from '../proof/verifier/report.js';
 import { smallText } from '../proof/verifier/text.js';
-import type { Tables } from '../store/tables.js';
 import type { Bucket } from './bucket.js';
 import { type History, readHistory } from './history.js';
 import { rootAt, type Segment } from './segment.js';
@@ -21,14 +20,14 @@ export type Check = (checkpoints: readonly string[]) => Promise<Verification>;
 export async function verifyStoreAgainst(
   bucket: Bucket,
   tenant: string,
-  tables: Tables,
+  reader: LedgerReader,
   check: Check,
 ): Promise<ArchiveVerification> {
   let differs: number | undefined;
   const history = await readHistory(bucket, tenant, async (segment, from) => {
-    differs ??= await firstDifference(tables, segment, from);
+    differs ??= await firstDifference(reader, segment, from);
   });
-  const size = await storedSize(tables);
+  const size = await reader.size();
   const problem = differs === undefined ? shortfall(size, history) : difference(differs);
   return withArchive(await check(problem ? [] : checkpointsOf(history)), history, problem);
 }
@@ -56,8 +55,12 @@ export async function verifyBundleAgainst(
 }
 
 /** The first stored entry, from `from` on, that is not the segment's. */
-export async function firstDifference(tables: Tables, segment: Segment, from: number): Promise<number | undefined> {
-  const stored = await tables.entriesBetween(from, segment.end);
+export async function firstDifference(
+  reader: LedgerReader,
+  segment: Segment,
+  from: number,
+): Promise<number | undefined> {
+  const stored = await reader.textsBetween(from, segment.end);
   return stored.find(({ seq, bytes }) => bytes !== segment.entries[seq - segment.start])?.seq;
 }
 

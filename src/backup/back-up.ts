@@ -2,15 +2,15 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BundleFolder } from '../ledger/bundle-folder.js';
 import { exportBundle } from '../ledger/export.js';
-import { Ledger } from '../ledger/ledger.js';
+import { failingAs, headOf } from '../ledger/install.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Ledgers } from '../ledger/ledgers.js';
 import { checkpointPages } from '../ledger/pages.js';
 import { CustodyError } from '../model/errors.js';
-import type { Store } from '../store/store.js';
-import { failingAs, headOf, type Place } from './install.js';
 import { BACKUP_FORMAT, CHECKPOINTS, KEYS, LEDGERS, MANIFEST, type Manifest, type SavedLedger } from './manifest.js';
 import { type KeyFiles, keyFilesOf, requireStrong, sealKeys } from './sealed-keys.js';
 
-export interface BackupOptions extends Place {
+export interface BackupOptions {
   readonly out: string;
   readonly tenants: readonly string[];
   /** Without one, the keys are left out. */
@@ -22,8 +22,8 @@ export interface BackupOptions extends Place {
 const ATTEMPTS = 3;
 
 /** Writes a backup while others go on writing. Each ledger is read back and verified; a failure leaves nothing. */
-export async function backUp(store: Store, options: BackupOptions): Promise<Manifest> {
-  const { out, tenants, passphrase, data, indexes } = options;
+export async function backUp(source: Ledgers, options: BackupOptions): Promise<Manifest> {
+  const { out, tenants, passphrase } = options;
   if (passphrase !== undefined) requireStrong(passphrase);
   const time = new Date().toISOString();
   const folder = await BundleFolder.create(out);
@@ -31,7 +31,7 @@ export async function backUp(store: Store, options: BackupOptions): Promise<Mani
     const ledgers: SavedLedger[] = [];
     const keys = new Map<string, KeyFiles>();
     for (const tenant of tenants) {
-      const saving = Ledger.open(store, { tenant, data, indexes, access: 'write' }).then(async (ledger) => {
+      const saving = source.ledger(tenant, 'write').then(async (ledger) => {
         await options.announce?.(ledger);
         return save(ledger, folder);
       });
@@ -60,14 +60,13 @@ export async function backUp(store: Store, options: BackupOptions): Promise<Mani
 
 async function save(ledger: Ledger, folder: BundleFolder): Promise<{ saved: SavedLedger; keyFiles: KeyFiles }> {
   const { tenant } = ledger.options;
-  const { tables } = ledger.store;
   const { size, keyFiles } = await exportWithKeys(ledger, join(folder.path, LEDGERS, tenant));
-  for await (const page of checkpointPages(tables, size)) {
+  for await (const page of checkpointPages(ledger, size)) {
     const lines = page.map((checkpoint) => JSON.stringify(checkpoint));
     await folder.append(join(LEDGERS, tenant, CHECKPOINTS), lines);
   }
-  const cosignatures = (await tables.cosignatures()).filter((row) => row.size <= size);
-  return { saved: { tenant, ...(await headOf(tables, size)), cosignatures }, keyFiles };
+  const cosignatures = (await ledger.cosignatures()).filter((row) => row.size <= size);
+  return { saved: { tenant, ...(await headOf(ledger, size)), cosignatures }, keyFiles };
 }
 
 /** An erasure meanwhile takes payloads that the bundle needs, and a rotation the key that goes with it. */

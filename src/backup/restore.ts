@@ -4,13 +4,12 @@ import type { Bucket } from '../archive/bucket.js';
 import { readHistory } from '../archive/history.js';
 import { archivedTenants } from '../archive/signers.js';
 import { firstDifference } from '../archive/verify.js';
+import { failingAs, installLedger, type NewLedger, type SizeAndRoot } from '../ledger/install.js';
+import type { Ledgers } from '../ledger/ledgers.js';
 import type { Body, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { Positions } from '../proof/verifier/positions.js';
 import type { Problem } from '../proof/verifier/report.js';
-import type { Store } from '../store/store.js';
-import type { LockedTables } from '../store/tables.js';
-import { failingAs, type Head, installLedger, type Place } from './install.js';
 import { KEYS, LEDGERS, readManifest, type SavedLedger } from './manifest.js';
 import { SavedRows } from './saved-rows.js';
 import { type KeyFiles, putKeyFiles, unsealKeys } from './sealed-keys.js';
@@ -32,7 +31,7 @@ export interface Remains {
   readonly archive?: Bucket;
 }
 
-export interface Restored extends Head {
+export interface Restored extends SizeAndRoot {
   readonly tenant: string;
   readonly fromBackup: number;
   /** The entries past the backup's end, which came without payloads. */
@@ -81,8 +80,8 @@ export async function findRemains({ backup, passphrase, archive, tenant: only }:
   });
 }
 
-export async function requireRoom(store: Store, remains: readonly Remains[]): Promise<void> {
-  const names = await store.tenantNames();
+export async function requireRoom(ledgers: Ledgers, remains: readonly Remains[]): Promise<void> {
+  const names = await ledgers.tenantNames();
   const taken = remains.find(({ tenant }) => names.includes(tenant));
   if (!taken) return;
   throw new CustodyError(
@@ -96,24 +95,24 @@ export async function requireRoom(store: Store, remains: readonly Remains[]): Pr
  * Entries come from the backup and then from the archive. Payloads come last, once every erasure is known, so that what
  * was erased since the backup never reaches the store.
  */
-export function restoreLedger(store: Store, remains: Remains, place: Place): Promise<Restored> {
-  return failingAs(`The tenant "${remains.tenant}" was not restored.`, restore(store, remains, place));
+export function restoreLedger(ledgers: Ledgers, remains: Remains): Promise<Restored> {
+  return failingAs(`The tenant "${remains.tenant}" was not restored.`, restore(ledgers, remains));
 }
 
-async function restore(store: Store, remains: Remains, place: Place): Promise<Restored> {
+async function restore(ledgers: Ledgers, remains: Remains): Promise<Restored> {
   const { tenant, saved, keyFiles = {}, archive } = remains;
   const rows = saved && (await SavedRows.in(saved.folder, saved.size));
   const fromBackup = saved?.size ?? 0;
   const intake = new Intake(fromBackup);
   let problems: readonly Problem[] = [];
-  putKeyFiles(place.data, keyFiles);
-  const installed = await installLedger(store, tenant, place, async (tables) => {
-    for await (const entries of rows?.entries() ?? []) await intake.addEntries(tables, entries);
-    for await (const checkpoints of rows?.checkpoints(fromBackup) ?? []) await tables.insert({ checkpoints });
-    for (const cosignature of saved?.cosignatures ?? []) await tables.keepCosignature(cosignature);
-    if (archive) problems = await addArchived(tables, archive, tenant, intake);
+  putKeyFiles(ledgers.data, keyFiles);
+  const installed = await installLedger(ledgers, tenant, async (target) => {
+    for await (const entries of rows?.entries() ?? []) await intake.addEntries(target, entries);
+    for await (const checkpoints of rows?.checkpoints(fromBackup) ?? []) await target.add({ checkpoints });
+    await target.add({ cosignatures: saved?.cosignatures });
+    if (archive) problems = await addArchived(target, archive, tenant, intake);
     for await (const payloads of rows?.payloads() ?? []) {
-      await tables.insert({ payloads: payloads.filter(({ seq }) => intake.keeps(seq)) });
+      await target.add({ payloads: payloads.filter(({ seq }) => intake.keeps(seq)) });
     }
     return intake.loss;
   });
@@ -132,21 +131,21 @@ async function restore(store: Store, remains: Remains, place: Place): Promise<Re
 }
 
 async function addArchived(
-  tables: LockedTables,
+  target: NewLedger,
   archive: Bucket,
   tenant: string,
   intake: Intake,
 ): Promise<readonly Problem[]> {
   const { problems } = await readHistory(archive, tenant, async (segment, from) => {
     const { start, end, entries, checkpoint, note } = segment;
-    const differs = await firstDifference(tables, segment, from);
+    const differs = await firstDifference(target, segment, from);
     if (differs !== undefined) {
       const message = `Entry ${differs} of the backup is not the one in the archive. Use an earlier backup, or the archive alone.`;
       throw new CustodyError('tampered', message);
     }
     if (end <= intake.size) return;
-    await intake.addEntries(tables, entries.slice(intake.size - start));
-    if (checkpoint.size === end) await tables.insert({ checkpoints: [{ size: end, note }] });
+    await intake.addEntries(target, entries.slice(intake.size - start));
+    if (checkpoint.size === end) await target.add({ checkpoints: [{ size: end, note }] });
   });
   return problems;
 }
@@ -169,7 +168,7 @@ class Intake {
     return this.#lacking.size > 0 ? { first: this.#saved, last: this.size - 1 } : undefined;
   }
 
-  addEntries(tables: LockedTables, lines: readonly string[]): Promise<void> {
+  addEntries(target: NewLedger, lines: readonly string[]): Promise<void> {
     const entries = lines.map((bytes) => {
       const [entry, seq]: [Entry, number] = [JSON.parse(bytes), this.size++];
       this.time = entry.time;
@@ -181,7 +180,7 @@ class Intake {
       }
       return { seq, id: entry.id, bytes };
     });
-    return tables.insert({ entries });
+    return target.add({ entries });
   }
 
   keeps(seq: number): boolean {

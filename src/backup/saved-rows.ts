@@ -2,11 +2,11 @@ import { bundleIn } from '../ledger/bundle-folder.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
 import { CustodyError } from '../model/errors.js';
 import { TooLong } from '../model/lines.js';
-import { type Bundle, FILES, payloadIn } from '../proof/bundle.js';
+import { type Bundle, FILES, type Payload, payloadIn } from '../proof/bundle.js';
+import type { SignedCheckpoint } from '../proof/checkpoint.js';
 import { BundleReader } from '../proof/verifier/bundle-reader.js';
 import { objectIn } from '../proof/verifier/text.js';
 import { verifyBundle } from '../proof/verifier/verify-bundle.js';
-import type { CheckpointRow, PayloadRow } from '../store/tables.js';
 import { CHECKPOINTS, checkpointRow } from './manifest.js';
 
 const BATCH_BYTES = 8 * 1024 * 1024;
@@ -34,12 +34,12 @@ export class SavedRows {
     return this.#batches(FILES.entries, (line) => Buffer.from(line).toString());
   }
 
-  payloads(): AsyncGenerator<PayloadRow[]> {
+  payloads(): AsyncGenerator<Payload[]> {
     return this.#batches(FILES.payloads, (line) => payloadIn(objectIn(line)));
   }
 
   /** They must run from the bundle's own down to that of entry 0, or the file was cut. */
-  async *checkpoints(size: number): AsyncGenerator<CheckpointRow[]> {
+  async *checkpoints(size: number): AsyncGenerator<SignedCheckpoint[]> {
     let below: number | undefined;
     yield* this.#batches(CHECKPOINTS, (line) => {
       const row = checkpointRow.safeParse(objectIn(line)).data;

@@ -1,7 +1,8 @@
 // For commands that act on every tenant of a store, unless --tenant names one.
 import type { Command } from 'commander';
+import type { Ledgers, StoreLocation } from '../ledger/ledgers.js';
 import { CustodyError } from '../model/errors.js';
-import { Store, type StoreLocation } from '../store/store.js';
+import { openLedgers } from '../operations/open-ledger.js';
 import { closingAfter, optionsOf, refuseServer } from './options.js';
 import { complain, counted } from './output.js';
 
@@ -12,14 +13,14 @@ export function namedTenant(command: Command): string | undefined {
 export async function withStore<T>(
   location: StoreLocation & { readonly server?: string },
   { create }: { create: boolean },
-  work: (store: Store) => Promise<T>,
+  work: (store: Ledgers) => Promise<T>,
 ): Promise<T> {
   refuseServer(location);
-  const store = await Store.open(location, { create });
+  const store = await openLedgers(location, { create });
   return closingAfter(store, () => work(store));
 }
 
-export async function tenantsFor(command: Command, store: Store): Promise<string[]> {
+export async function tenantsFor(command: Command, store: Ledgers): Promise<string[]> {
   const [all, named] = [await store.tenantNames(), namedTenant(command)];
   if (all.length === 0) throw new CustodyError('not-found', 'The store has no ledger. Check --data and --database.');
   if (named === undefined) return all;

@@ -1,6 +1,6 @@
 import type { Ledger } from '../ledger/ledger.js';
-import { addressesOf } from '../ledger/witnesses/address.js';
 import { seatWitnesses } from '../watch/ledger-findings.js';
+import { addressesOf } from '../witness/address.js';
 import { closingAfter, type GlobalOptions, withLedger } from './options.js';
 import { complain } from './output.js';
 import { readWitnesses, type WitnessOptions } from './witness-files.js';

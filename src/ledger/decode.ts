@@ -2,7 +2,9 @@ import type { Entry, Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import { commitment } from '../proof/commitment.js';
-import type { EntryRow, Tables } from '../store/tables.js';
+import type { EntryRow, PayloadRow, Tables } from '../store/tables.js';
+
+const text = new TextDecoder();
 
 export function tampered(what: string): CustodyError {
   return new CustodyError('tampered', `${what}. Run \`custody verify\` to see the damage.`);
@@ -25,14 +27,21 @@ export async function readPayloads(
   names?: readonly string[],
 ): Promise<Map<number, Payloads>> {
   const holds = ({ payloads }: Entry): boolean => !!payloads && (!names || names.some((name) => name in payloads));
-  const commitments = new Map(entries.filter(holds).map((entry) => [entry.seq, entry.payloads]));
-  const found = new Map<number, Record<string, Json>>();
-  if (commitments.size === 0) return found;
-  for (const { seq, name, salt, bytes } of await tables.payloadsAt([...commitments.keys()], names)) {
-    if (commitment(salt, bytes) !== commitments.get(seq)?.[name]) {
-      throw tampered(`The payload "${name}" of entry ${seq} is not what was recorded`);
-    }
-    found.set(seq, { ...found.get(seq), [name]: JSON.parse(new TextDecoder().decode(bytes)) });
+  const bySeq = new Map(entries.filter(holds).map((entry) => [entry.seq, entry]));
+  const found = new Map<number, Payloads>();
+  if (bySeq.size === 0) return found;
+  for (const row of await tables.payloadsAt([...bySeq.keys()], names)) {
+    found.set(row.seq, { ...found.get(row.seq), [row.name]: decodePayload(bySeq.get(row.seq), row) });
   }
   return found;
+}
+
+export function decodePayload(entry: Entry | undefined, row: PayloadRow): Json {
+  requireCommitted(entry, row);
+  return JSON.parse(text.decode(row.bytes));
+}
+
+export function requireCommitted(entry: Entry | undefined, { seq, name, salt, bytes }: PayloadRow): void {
+  if (commitment(salt, bytes) === entry?.payloads?.[name]) return;
+  throw tampered(`The payload "${name}" of entry ${seq} is not what was recorded`);
 }

@@ -1,20 +1,24 @@
 import { type Actor, type Entry, SYSTEM } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
-import type { LockedTables, Posting, Tables } from '../store/tables.js';
+import type { LockedTables, Posting } from '../store/tables.js';
 import { decodeEntry } from './decode.js';
 import type { Indexer } from './indexing.js';
+import { tenantStoreOf, transactAlone } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { entryPages } from './pages.js';
 import { postingsOf } from './projections.js';
+import { LedgerReader } from './reader.js';
 import type { Transaction } from './transaction.js';
 
-export interface ErasureOptions {
+/** Runs under the lock before each erasure, and throws to stop it and the rest. `locked` reads under that lock. */
+export type Guard = (transaction: Transaction, locked: LedgerReader) => Promise<void>;
+
+interface ErasureOptions {
   readonly actor?: Actor;
   /** The entry that called for it. */
   readonly parent?: Id;
-  /** Runs under the lock before each erasure, and throws to stop it and the rest. */
-  readonly guard?: (transaction: Transaction, tables: Tables) => Promise<void>;
+  readonly guard?: Guard;
 }
 
 /** Bounds the size of one erasure entry, and how long it holds the lock. */
@@ -37,8 +41,8 @@ export async function eraseEntries(
 ): Promise<Entry<'erasure'>[]> {
   const erasures: Entry<'erasure'>[] = [];
   for (const part of inParts(seqs)) {
-    const erasure = await ledger.transactAlone(async (transaction, tables) => {
-      await guard?.(transaction, tables);
+    const erasure = await transactAlone(ledger, async (transaction, tables) => {
+      await guard?.(transaction, new LedgerReader(tables));
       const erasable = (await tables.entriesAt(part)).map(decodeEntry).filter(isErasable);
       const entries = await strip(tables, ledger.indexer, erasable);
       if (entries.length === 0) return undefined;
@@ -55,11 +59,11 @@ export async function eraseEntries(
  */
 export async function reapplyErasures(ledger: Ledger): Promise<number> {
   let stripped = 0;
-  for await (const page of entryPages(ledger.store.tables, 0, await ledger.size())) {
+  for await (const page of entryPages(tenantStoreOf(ledger).tables, 0, await ledger.size())) {
     for (const entry of page.filter(({ bytes }) => bytes.includes('"kind":"erasure"')).map(decodeEntry)) {
       if (entry.kind !== 'erasure') continue;
       for (const part of inParts(entry.body.entries.filter((seq) => seq < entry.seq))) {
-        const seqs = await ledger.store.erase(async (tables) =>
+        const seqs = await tenantStoreOf(ledger).erase(async (tables) =>
           strip(tables, ledger.indexer, (await tables.entriesAt(part)).map(decodeEntry)),
         );
         stripped += seqs.length;
@@ -71,7 +75,7 @@ export async function reapplyErasures(ledger: Ledger): Promise<number> {
 
 /** Clears erased bytes out of a SQLite store's files. False if a reader would not let go of the old pages in time. */
 export function scrub(ledger: Ledger, waitMs: number = limits.lockWaitMs): Promise<boolean> {
-  return ledger.store.scrub(waitMs);
+  return tenantStoreOf(ledger).scrub(waitMs);
 }
 
 /** Leaves the rows as if the entries had never had payloads. Gives the positions of those that had any. */

@@ -9,13 +9,13 @@ import { parseKeptCheckpoint } from '../proof/verifier/anchors.js';
 import { verifyBundle } from '../proof/verifier/verify-bundle.js';
 import type { EntryRow, Tables } from '../store/tables.js';
 import { BundleFolder, bundleIn } from './bundle-folder.js';
+import { cosignedCheckpoint } from './cosigned.js';
 import { tampered } from './decode.js';
+import { tenantStoreOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { entryPages, PAGE_ENTRIES, withPayloads } from './pages.js';
-import { Prover } from './prover.js';
 import { selectRun } from './run-selection.js';
 import { hasErasureFrom } from './verify-store.js';
-import { cosignedCheckpoint } from './witnesses/cosigned.js';
 
 export interface ExportOptions {
   readonly out: string;
@@ -53,8 +53,9 @@ export async function exportBundle(ledger: Ledger, options: ExportOptions): Prom
     await folder.append(FILES.manifest, [JSON.stringify(manifest)]);
     for (const { note: checkpoint } of earlier) await folder.append(FILES.cosigned, [JSON.stringify({ checkpoint })]);
     const wanted = [...earlier, ...(options.checkpoints ?? []).map(parseKeptCheckpoint)];
-    const pages = run ? runPages(ledger, folder, size, run, wanted) : wholePages(ledger.store.tables, folder, size);
-    for await (const page of pages) await writePage(ledger.store.tables, folder, page, manifest);
+    const { tables } = tenantStoreOf(ledger);
+    const pages = run ? runPages(ledger, folder, size, run, wanted) : wholePages(tables, folder, size);
+    for await (const page of pages) await writePage(tables, folder, page, manifest);
     const entries = await confirm(ledger, folder, note, options);
     await folder.sync();
     await folder.append(FILES.checkpoint, [note.slice(0, -1)]);
@@ -82,8 +83,8 @@ async function* runPages(
   run: NonNullable<ExportOptions['run']>,
   wanted: readonly { readonly size: number }[],
 ): AsyncGenerator<EntryRow[]> {
-  const { tables } = ledger.store;
-  const prover = new Prover(tables, size);
+  const { tables } = tenantStoreOf(ledger);
+  const prover = ledger.tree(size);
   const earlier = [...(await tables.checkpointsBelow(size, RECENT_CHECKPOINTS)), ...wanted];
   const sizes = [...new Set(earlier.map((old) => old.size))]
     .filter((old) => old > 0 && old < size)
@@ -131,7 +132,10 @@ async function confirm(ledger: Ledger, folder: BundleFolder, note: string, optio
   );
   const [problem] = problems;
   if (!problem) return entries;
-  if (problem.code === 'payload-missing' && (await hasErasureFrom(ledger.store.tables, parseCheckpoint(note).size))) {
+  if (
+    problem.code === 'payload-missing' &&
+    (await hasErasureFrom(tenantStoreOf(ledger).tables, parseCheckpoint(note).size))
+  ) {
     throw new CustodyError('conflict', 'Content was erased during the export, so nothing was exported. Export again.');
   }
   throw tampered(`Nothing was exported, because the bundle would not verify. ${problem.message.slice(0, -1)}`);

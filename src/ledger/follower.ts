@@ -79,6 +79,5 @@ export class DurableFollower extends Follower {
 
 /** Where any process last left the reader's cursor. */
 export async function committedCursor(ledger: Ledger, reader: string): Promise<number> {
-  const { value } = await ledger.scan(ofReader(reader), { order: 'newest', pageSize: 1 }).next();
-  return positionIn(value?.[0]);
+  return positionIn(await ledger.latestUnder(ofReader(reader)));
 }

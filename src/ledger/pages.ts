@@ -1,4 +1,5 @@
-import type { CheckpointRow, EntryRow, PayloadRow, Tables } from '../store/tables.js';
+import type { SignedCheckpoint } from '../proof/checkpoint.js';
+import type { EntryRow, PayloadRow, Tables } from '../store/tables.js';
 
 export const PAGE_ENTRIES = 512;
 const PAGE_PAYLOAD_BYTES = 8 * 1024 * 1024;
@@ -18,22 +19,24 @@ export async function* entryPages(tables: Tables, start: number, end: number): A
 
 /** The stored checkpoints of this size or less, latest first. */
 export async function* checkpointPages(
-  tables: Tables,
-  size = Number.MAX_SAFE_INTEGER - 1,
-): AsyncGenerator<CheckpointRow[]> {
-  for (let below: number | undefined = size + 1; below !== undefined; ) {
-    const page: CheckpointRow[] = await tables.checkpointsBelow(below, PAGE_ENTRIES);
+  reader: { checkpoints(limit: number, size?: number): Promise<SignedCheckpoint[]> },
+  size?: number,
+): AsyncGenerator<SignedCheckpoint[]> {
+  for (let atMost = size; ; ) {
+    const page = await reader.checkpoints(PAGE_ENTRIES, atMost);
     yield page;
-    below = page[PAGE_ENTRIES - 1]?.size;
+    const last = page[PAGE_ENTRIES - 1];
+    if (!last) return;
+    atMost = last.size - 1;
   }
 }
 
 /** Each row of a page with its payloads, in batches that hold a few megabytes or else one entry. */
-export async function* withPayloads(
+export async function* withPayloads<Row extends { seq: number }>(
   tables: Tables,
-  page: readonly EntryRow[],
+  page: readonly Row[],
   names?: readonly string[],
-): AsyncGenerator<{ row: EntryRow; payloads: PayloadRow[] }[]> {
+): AsyncGenerator<{ row: Row; payloads: PayloadRow[] }[]> {
   for (const rows of await splitBySize(tables, page)) {
     const bySeq = new Map(rows.map((row) => [row.seq, { row, payloads: [] as PayloadRow[] }]));
     for (const payload of await tables.payloadsAt([...bySeq.keys()], names)) {
@@ -43,10 +46,10 @@ export async function* withPayloads(
   }
 }
 
-async function splitBySize(tables: Tables, page: readonly EntryRow[]): Promise<EntryRow[][]> {
+async function splitBySize<Row extends { seq: number }>(tables: Tables, page: readonly Row[]): Promise<Row[][]> {
   const stored = await tables.payloadSizesBetween(page[0]?.seq ?? 0, (page.at(-1)?.seq ?? -1) + 1);
   const sizes = new Map(stored.map(({ seq, size }) => [seq, size]));
-  const batches: EntryRow[][] = [];
+  const batches: Row[][] = [];
   let bytes = Number.POSITIVE_INFINITY;
   for (const row of page) {
     const size = sizes.get(row.seq) ?? 0;

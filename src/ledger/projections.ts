@@ -1,7 +1,6 @@
 import type { Entry } from '../model/entry.js';
-import { commitment } from '../proof/commitment.js';
 import type { EntryRow, PayloadRow, Posting, Tables } from '../store/tables.js';
-import { decodeEntry, tampered } from './decode.js';
+import { decodeEntry, requireCommitted, tampered } from './decode.js';
 import type { Indexer } from './indexing.js';
 import { entryPages, withPayloads } from './pages.js';
 
@@ -24,8 +23,7 @@ export async function* projections(
     for await (const batch of withPayloads(tables, page, indexer.reads)) {
       yield batch.map(({ row, payloads }) => {
         const entry = decodeEntry(row);
-        const altered = payloads.find(({ name, salt, bytes }) => commitment(salt, bytes) !== entry.payloads?.[name]);
-        if (altered) throw tampered(`The payload "${altered.name}" of entry ${row.seq} is not what was recorded`);
+        for (const payload of payloads) requireCommitted(entry, payload);
         const postings = postingsOf(indexer, entry, payloads);
         if (!postings) throw tampered(`Entry ${row.seq} is damaged`);
         return { row, entry, postings };

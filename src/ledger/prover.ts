@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import type { Hash } from '../proof/merkle.js';
+import { type Hash, subtreesOf } from '../proof/merkle.js';
 import { consistencyRanges, inclusionRanges, type Range } from '../proof/proofs.js';
 import type { Tables } from '../store/tables.js';
-import { rangeHash } from './tree.js';
+import { rangeHash, subtreeHashes } from './tree.js';
 
 /** Makes proofs in the tree of a tenant's first `size` entries. */
 export class Prover {
@@ -14,6 +14,15 @@ export class Prover {
   constructor(tables: Tables, size: number) {
     this.#tables = tables;
     this.#size = size;
+  }
+
+  root(): Promise<Hash> {
+    return rangeHash(this.#tables, 0, this.#size);
+  }
+
+  /** The hashes of the complete subtrees that make up the tree, largest first. */
+  frontier(): Promise<Hash[]> {
+    return subtreeHashes(this.#tables, subtreesOf(0, this.#size));
   }
 
   inclusion(seq: number): Promise<Hash[]> {

@@ -1,4 +1,5 @@
 import type { ProblemCode, Verification } from '../proof/verifier/report.js';
+import { tenantStoreOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { hasErasureFrom, verifyStore } from './verify-store.js';
 
@@ -30,7 +31,7 @@ export function lastVerification(ledger: Ledger): Verified | undefined {
 }
 
 async function check(ledger: Ledger, stopping?: AbortSignal): Promise<Verified | undefined> {
-  const { tables } = ledger.store;
+  const { tables } = tenantStoreOf(ledger);
   const time = new Date(ledger.now).toISOString();
   const result = await verifyStore(tables, { ...ledger.options, stopping });
   const mayBeErasure = !result.ok && result.problems.every(({ code }) => LIKE_ERASURE.includes(code));

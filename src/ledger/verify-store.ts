@@ -1,13 +1,13 @@
 import type { Entry } from '../model/entry.js';
 import { CustodyError, messageOf } from '../model/errors.js';
-import { parseCheckpoint } from '../proof/checkpoint.js';
+import { parseCheckpoint, type SignedCheckpoint } from '../proof/checkpoint.js';
 import type { TreeNode } from '../proof/merkle.js';
 import { sameBytes, utf8 } from '../proof/primitives.js';
 import { type Anchors, parseAnchors } from '../proof/verifier/anchors.js';
 import type { CheckpointCheck } from '../proof/verifier/checkpoints.js';
 import { countInWords, entriesInWords, type Unchecked, type Verification } from '../proof/verifier/report.js';
 import { Verifier } from '../proof/verifier/verifier.js';
-import type { CheckpointRow, EntryRow, PayloadRow, Tables } from '../store/tables.js';
+import type { EntryRow, PayloadRow, Tables } from '../store/tables.js';
 import { type Index, Indexer } from './indexing.js';
 import { LedgerKeys } from './keys.js';
 import { type Pause, pacing } from './pacing.js';
@@ -92,7 +92,7 @@ class StoreCheck {
     if (this.#isTreeSound && verifier.entries.lostAt === undefined) await this.#checkNodes(nodes);
   }
 
-  #expect({ size, note }: CheckpointRow, check: CheckpointCheck = this.#verifier.own): void {
+  #expect({ size, note }: SignedCheckpoint, check: CheckpointCheck = this.#verifier.own): void {
     try {
       const checkpoint = parseCheckpoint(note);
       if (checkpoint.size !== size) throw new Error(`It gives its size as ${checkpoint.size}.`);

@@ -3,12 +3,12 @@ import { SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
-import { checkpointText } from '../proof/checkpoint.js';
+import { checkpointText, type SignedCheckpoint } from '../proof/checkpoint.js';
 import { formatVerifierKey, type VerifierKey } from '../proof/note.js';
 import { encode, utf8 } from '../proof/primitives.js';
 import { rotationText } from '../proof/rotation.js';
 import type { TenantStore } from '../store/store.js';
-import type { CheckpointRow, EntryRow, LockedTables } from '../store/tables.js';
+import type { EntryRow, LockedTables } from '../store/tables.js';
 import { tampered } from './decode.js';
 import { Head } from './head.js';
 import { type Index, Indexer } from './indexing.js';
@@ -124,7 +124,7 @@ export class Writer {
     return (await storedKeyChain(tables, this.#keys.genesis)).current;
   }
 
-  async #sign(tables: LockedTables, { frontier }: Head): Promise<CheckpointRow> {
+  async #sign(tables: LockedTables, { frontier }: Head): Promise<SignedCheckpoint> {
     const latest = await tables.latestCheckpoint();
     const { size } = frontier;
     const text = checkpointText({ origin: this.#keys.genesis.origin, size, root: frontier.root() });

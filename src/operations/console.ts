@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { decodeEntry } from '../ledger/decode.js';
 import { lastVerification } from '../ledger/verify-live.js';
-import { witnessStatuses } from '../ledger/witnesses/panel.js';
+import { witnessStatuses } from '../witness/panel.js';
 import { list, texts, time } from '../model/shapes.js';
 import { parseCheckpoint } from '../proof/checkpoint.js';
 import { encode } from '../proof/primitives.js';
@@ -88,9 +87,8 @@ export const listCheckpoints = operation({
     signingStopped: z.string().optional().describe('Why, if the ledger failed its own check.'),
   }),
   async handle(_, { ledger }) {
-    const { tables } = ledger.store;
-    const rows = await tables.checkpointsBelow(Number.MAX_SAFE_INTEGER, LISTED_CHECKPOINTS);
-    const last = (await tables.entriesAt(rows.map(({ size }) => size - 1))).map(decodeEntry);
+    const rows = await ledger.checkpoints(LISTED_CHECKPOINTS);
+    const last = await ledger.at(rows.map(({ size }) => size - 1));
     const checkpoints = rows.map(({ size, note }) => ({
       size,
       root: encode(parseCheckpoint(note).root, 'base64'),

@@ -4,11 +4,11 @@ import { gateIndex } from '../gate/index-gate.js';
 import { exposureIndex } from '../investigate/exposure/index-exposure.js';
 import { cursorIndex } from '../ledger/follower.js';
 import type { Index } from '../ledger/indexing.js';
-import { Ledger, type LedgerOptions } from '../ledger/ledger.js';
+import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
+import { Ledgers, type StoreLocation } from '../ledger/ledgers.js';
 import { memoryIndex } from '../memory/index-memory.js';
 import { retentionIndex } from '../retention/index-retention.js';
 import { stepIndex } from '../steps/index-steps.js';
-import { Store, type StoreLocation } from '../store/store.js';
 
 /** Where a ledger lives. */
 export interface Location {
@@ -44,17 +44,22 @@ export interface OpenLedger {
   close(): Promise<void>;
 }
 
+export function openLedgers(location: Location & Erasing, how: { create: boolean }): Promise<Ledgers> {
+  const { data = DEFAULT_DATA, database, erasureDatabase } = location;
+  return Ledgers.open({ data, database, erasureDatabase }, indexes, how);
+}
+
 export async function openLedger(
-  { data = DEFAULT_DATA, database, erasureDatabase, tenant = DEFAULT_TENANT }: Location & Erasing,
+  location: Location & Erasing,
   access: LedgerOptions['access'],
   clock?: () => number,
 ): Promise<OpenLedger> {
-  const store = await Store.open({ data, database, erasureDatabase }, { create: access === 'create' });
+  const ledgers = await openLedgers(location, { create: access === 'create' });
   try {
-    const ledger = await Ledger.open(store, { tenant, data, indexes, access, clock });
-    return { ledger, close: () => ledger.settle().finally(() => store.close()) };
+    const ledger = await ledgers.ledger(location.tenant ?? DEFAULT_TENANT, access, clock);
+    return { ledger, close: () => ledger.settle().finally(() => ledgers.close()) };
   } catch (error) {
-    await store.close();
+    await ledgers.close();
     throw error;
   }
 }

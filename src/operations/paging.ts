@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import { decodeEntry } from '../ledger/decode.js';
 import { microseconds } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime } from '../model/entry.js';
@@ -67,7 +66,6 @@ export async function pageOf<K extends Entry['kind']>(
 ): Promise<{ entries: Entry<K>[]; next?: Id }> {
   const last = after === undefined ? undefined : await ledger.get(after);
   if (after !== undefined && !last) throw new CustodyError('not-found', `No page ends at ${after}.`);
-  const from = { time: microseconds(last ? eventTime(last) : Number.NEGATIVE_INFINITY), seq: last?.seq ?? -1 };
-  const entries = (await ledger.store.tables.pageUnder(term, 'oldest', from, size)).map(decodeEntry) as Entry<K>[];
+  const entries: Entry<K>[] = (await ledger.scan(term, { after: last, pageSize: size }).next()).value ?? [];
   return { entries, next: entries[size - 1]?.id };
 }

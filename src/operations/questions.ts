@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { why } from '../investigate/why.js';
-import { storedKeyChain } from '../ledger/key-chain.js';
-import { describeCheckpoint } from '../ledger/witnesses/cosigned.js';
+import { describeCheckpoint } from '../ledger/cosigned.js';
 import { explanation } from '../origins/origin.js';
 import { formatVerifierKey } from '../proof/note.js';
 import * as lists from '../steps/list.js';
@@ -74,8 +73,8 @@ export const getKey = operation({
     current: z.string().describe('The one that signs now.'),
   }),
   async handle(_, { ledger }) {
-    const { genesis, store } = ledger;
-    const { current } = await storedKeyChain(store.tables, genesis);
+    const { genesis } = ledger;
+    const { current } = await ledger.keyChain();
     return { key: genesis.key, origin: genesis.origin, current: formatVerifierKey(current) };
   },
 });

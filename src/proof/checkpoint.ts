@@ -16,6 +16,20 @@ export interface Checkpoint extends TreeHead {
   readonly note: Note;
 }
 
+/** A checkpoint as it is kept: the text of its signed note. */
+export interface SignedCheckpoint {
+  readonly size: number;
+  readonly note: string;
+}
+
+/** A checkpoint whose `note` bears the ledger's signature and one witness's. */
+export interface Cosigned extends SignedCheckpoint {
+  /** The witness's name. */
+  readonly witness: string;
+  /** The cosignature's, in seconds since 1970. */
+  readonly time: number;
+}
+
 export function checkpointText({ origin, size, root }: TreeHead): string {
   return `${origin}\n${size}\n${encode(root, 'base64')}\n`;
 }

@@ -2,9 +2,9 @@ import { scrub } from '../ledger/erase.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Id } from '../model/ids.js';
 import { type Calendar, expire } from './expiry.js';
-import { CHANGES, REQUESTS } from './index-retention.js';
+import { REQUESTS } from './index-retention.js';
 import { carryOut, openRequests } from './requests.js';
-import { latestUnder, underSteadyRules } from './rules.js';
+import { underSteadyRules, versionOfRules } from './rules.js';
 
 export interface Enforced {
   /** Entries whose content was past its maximum. */
@@ -52,8 +52,8 @@ export class Enforcer {
 
   /** It costs two look-ups unless something has changed or time has passed. */
   async round(stopping?: AbortSignal): Promise<void> {
-    const { now, store } = this.#ledger;
-    const [version, requests] = [await latestUnder(store.tables, CHANGES), await latestUnder(store.tables, REQUESTS)];
+    const { now } = this.#ledger;
+    const [version, requests] = [await versionOfRules(this.#ledger), (await this.#ledger.latestUnder(REQUESTS))?.seq];
     const isAfresh = version !== this.#version || now >= this.#rereadAt;
     if (!isAfresh && requests === this.#requests && now < this.#wakeAt) return;
     if (isAfresh) {

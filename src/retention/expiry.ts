@@ -1,13 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { decodeEntry } from '../ledger/decode.js';
-import { eraseEntries, isErasable } from '../ledger/erase.js';
+import { eraseEntries, type Guard, isErasable } from '../ledger/erase.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { PAGE_ENTRIES, storedSize } from '../ledger/pages.js';
+import { PAGE_ENTRIES } from '../ledger/pages.js';
 import type { Entry } from '../model/entry.js';
-import type { Tables } from '../store/tables.js';
 import { Keeper, NEVER } from './keeper.js';
 import { keepingLabels, usesOf } from './labels.js';
-import { isLabel, surviving } from './reading.js';
+import { isLabel } from './reading.js';
 import { Outdated, type Rules } from './rules.js';
 
 /** For each full page of the ledger that has been read, when something on it next expires. */
@@ -22,7 +20,7 @@ const ERASED_AT_ONCE = 1000;
 export async function expire(
   ledger: Ledger,
   calendar: Calendar,
-  guard: (tables: Tables) => Promise<void>,
+  guard: Guard,
   stopping?: AbortSignal,
 ): Promise<number> {
   const keeper = await Keeper.over(ledger);
@@ -30,8 +28,8 @@ export async function expire(
   const size = await ledger.size();
   const labels: Entry[] | undefined = calendar.size === 0 ? [] : undefined;
   let erased = 0;
-  const erase = async (seqs: readonly number[], check: typeof guard): Promise<void> => {
-    const erasures = await eraseEntries(ledger, seqs, { guard: (_, tables) => check(tables) });
+  const erase = async (seqs: readonly number[], check: Guard): Promise<void> => {
+    const erasures = await eraseEntries(ledger, seqs, { guard: check });
     for (const { body } of erasures) erased += body.entries.length;
   };
 
@@ -45,9 +43,9 @@ export async function expire(
   const spent = await expiredLabels(ledger, keeper, labels ?? [], size);
   await erase(
     spent.map(({ seq }) => seq),
-    async (tables) => {
-      await guard(tables);
-      const since = usesOf(tables, new Set(spent.map(({ id }) => id)), size, await storedSize(tables));
+    async (transaction, locked) => {
+      await guard(transaction, locked);
+      const since = usesOf(locked, new Set(spent.map(({ id }) => id)), size, await locked.size());
       if (!(await since.next()).done) throw new Outdated();
     },
   );
@@ -74,12 +72,12 @@ async function* expiredContent(
 ): AsyncGenerator<number[]> {
   for (let start = 0; start < size; start += PAGE_ENTRIES) {
     if ((calendar.get(start) ?? 0) > keeper.now) continue;
-    const rows = await ledger.store.tables.entriesBetween(start, Math.min(start + PAGE_ENTRIES, size));
+    const page = await ledger.between(start, Math.min(start + PAGE_ENTRIES, size));
     // The ledger's clock never runs backwards, so no later page is due either.
-    if (!rows[0] || keeper.soonestExpiry(decodeEntry(rows[0]).time) > keeper.now) return;
+    if (!page[0] || keeper.soonestExpiry(page[0].time) > keeper.now) return;
     const due: number[] = [];
     let next = NEVER;
-    for (const entry of await surviving(ledger, rows)) {
+    for (const entry of await ledger.withContent(page)) {
       // An undeclared name has one entry for good, so a tool that is still in use would lose its name with it.
       if (isLabel(entry) && entry.kind !== 'name') labels?.push(entry);
       if (isLabel(entry) || !isErasable(entry)) continue;
@@ -87,7 +85,7 @@ async function* expiredContent(
       if (expires <= keeper.now) due.push(entry.seq);
       else next = Math.min(next, expires);
     }
-    calendar.set(start, rows.length === PAGE_ENTRIES ? next : 0);
+    calendar.set(start, page.length === PAGE_ENTRIES ? next : 0);
     yield due;
     await nextTurn();
   }

@@ -2,12 +2,12 @@ import { shownName } from '../authority/people.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { eventTime } from '../model/entry.js';
 import { Lineages } from '../steps/lineage.js';
-import { keysIn, openedAt, runOf } from './reading.js';
+import { keysIn, runOf, withPayloadsAt } from './reading.js';
 import type { Found } from './search.js';
 
 /** What a search found, as JSON Lines that can be read without the ledger. */
 export async function* extract(ledger: Ledger, { entries }: Found): AsyncGenerator<string> {
-  for await (const { entry, payloads } of openedAt(ledger, [...entries.keys()])) {
+  for await (const { entry, payloads } of withPayloadsAt(ledger, [...entries.keys()])) {
     const { id, seq, kind, basis, actor } = entry;
     const agent = actor?.type === 'agent' ? actor.id : undefined;
     const tool = entry.kind === 'action' ? entry.body.tool : undefined;

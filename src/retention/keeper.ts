@@ -10,7 +10,7 @@ import { Lineages } from '../steps/lineage.js';
 import { entriesOfRun } from '../steps/run-entries.js';
 import { eventsOf } from './index-retention.js';
 import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
-import { keysIn, openedAt, peopleIn, runOf } from './reading.js';
+import { keysIn, peopleIn, runOf, withPayloadsAt } from './reading.js';
 import { type RecordClass, type Rules, rulesIn } from './rules.js';
 import { namesOf, peopleSought } from './search.js';
 
@@ -176,7 +176,7 @@ export class Keeper {
       const keys = await this.#ledger.getAll(entries.flatMap(keysIn));
       const children = await this.#runlessAnnexes(entries);
       const seqs = [...entries, ...keys, ...children].filter(({ payloads }) => payloads).map(({ seq }) => seq);
-      for await (const { payloads } of openedAt(
+      for await (const { payloads } of withPayloadsAt(
         this.#ledger,
         seqs.sort((a, b) => a - b),
       )) {

@@ -1,11 +1,10 @@
 // A label is stored once, and belongs to every record that refers to it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { decodeEntry } from '../ledger/decode.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
+import type { LedgerReader } from '../ledger/reader.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import type { Tables } from '../store/tables.js';
 import { type Keeper, type Keeping, longest, NEVER } from './keeper.js';
 import { keysIn, peopleIn } from './reading.js';
 
@@ -17,16 +16,15 @@ const OPAQUE_NAME = /(?<="#)\w{24}/g;
 
 /** The entries from `start` up to, and without, `end` that refer to the labels, newest first. */
 export async function* usesOf(
-  tables: Tables,
+  reader: LedgerReader,
   labels: ReadonlySet<Id>,
   start: number,
   end: number,
 ): AsyncGenerator<[label: Id, use: Entry]> {
   for (let top = end; top > start && labels.size > 0; top -= PAGE_ENTRIES) {
-    for (const row of (await tables.entriesBetween(Math.max(start, top - PAGE_ENTRIES), top)).reverse()) {
-      const entry = decodeEntry(row);
+    for (const entry of (await reader.between(Math.max(start, top - PAGE_ENTRIES), top)).reverse()) {
       if (BOOKKEEPING.includes(entry.kind)) continue;
-      const names = row.bytes.match(OPAQUE_NAME) ?? [];
+      const names = JSON.stringify(entry).match(OPAQUE_NAME) ?? [];
       for (const label of [...peopleIn(entry), ...keysIn(entry), ...names]) if (labels.has(label)) yield [label, entry];
     }
     await nextTurn();
@@ -50,7 +48,7 @@ export async function keepingLabels(
   const open = new Set(own.keys());
   // An undeclared name's entry comes after its first use.
   const first = labels.reduce((least, { kind, seq }) => Math.min(least, kind === 'name' ? 0 : seq), size);
-  for await (const [label, use] of usesOf(ledger.store.tables, open, first, size)) {
+  for await (const [label, use] of usesOf(ledger, open, first, size)) {
     const authority = STANDING.includes(use.kind) ? NEVER : use.kind === 'grant' ? use.body.expires : 0;
     const earlier = used.get(label) ?? { bars: own.get(label)?.bars ?? [], expires: 0 };
     const keeping = longest([earlier, await keeper.keepingRunOf(use), { bars: [], expires: authority }]);

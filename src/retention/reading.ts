@@ -1,53 +1,23 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { decodeEntry, tampered } from '../ledger/decode.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { PAGE_ENTRIES, withPayloads } from '../ledger/pages.js';
-import type { Entry, Payloads } from '../model/entry.js';
+import { PAGE_ENTRIES } from '../ledger/pages.js';
+import type { EntryWithPayloads } from '../ledger/reader.js';
+import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import { commitment } from '../proof/commitment.js';
 import type { Lineages } from '../steps/lineage.js';
 import { topOf } from '../steps/list.js';
-import type { EntryRow } from '../store/tables.js';
-
-export interface Opened {
-  readonly entry: Entry;
-  /** Those that survive. */
-  readonly payloads: Payloads;
-}
-
-const text = new TextDecoder();
 
 /** The entries at these rising positions, a page at a time, with a turn for the gate between pages. */
-export async function* rowsAt(ledger: Ledger, seqs: readonly number[]): AsyncGenerator<EntryRow[]> {
+export async function* pagesAt(ledger: Ledger, seqs: readonly number[]): AsyncGenerator<Entry[]> {
   for (let start = 0, end = 0; start < seqs.length; start = end) {
     while ((seqs[end] as number) < (seqs[start] as number) + PAGE_ENTRIES) end++;
-    yield await ledger.store.tables.entriesAt(seqs.slice(start, end));
+    yield await ledger.at(seqs.slice(start, end));
     await nextTurn();
   }
 }
 
-/** It holds a few megabytes of payloads at once. */
-export async function* opened(ledger: Ledger, page: readonly EntryRow[]): AsyncGenerator<Opened> {
-  for await (const batch of withPayloads(ledger.store.tables, page)) {
-    for (const { row, payloads } of batch) {
-      const entry = decodeEntry(row);
-      const values = payloads.map(({ name, salt, bytes }) => {
-        if (commitment(salt, bytes) === entry.payloads?.[name]) return [name, JSON.parse(text.decode(bytes))];
-        throw tampered(`The payload "${name}" of entry ${row.seq} is not what was recorded`);
-      });
-      yield { entry, payloads: Object.fromEntries(values) };
-    }
-  }
-}
-
-export async function* openedAt(ledger: Ledger, seqs: readonly number[]): AsyncGenerator<Opened> {
-  for await (const page of rowsAt(ledger, seqs)) yield* opened(ledger, page);
-}
-
-/** Those of the rows' entries that still have content. */
-export async function surviving(ledger: Ledger, rows: readonly EntryRow[]): Promise<Entry[]> {
-  const seqs = new Set(await ledger.store.tables.seqsWithPayloads(rows.map(({ seq }) => seq)));
-  return rows.filter(({ seq }) => seqs.has(seq)).map(decodeEntry);
+export async function* withPayloadsAt(ledger: Ledger, seqs: readonly number[]): AsyncGenerator<EntryWithPayloads> {
+  for await (const page of pagesAt(ledger, seqs)) yield* ledger.withPayloads(page);
 }
 
 /** An entry's run. Where an imported chain stops short of its trigger, its top stands for the run. */

@@ -1,7 +1,7 @@
 // A request is recorded with all that it found before anything is erased. What follows needs only the ledger, so any
 // process may carry it on, after a crash or years later, and each step is checked again under the lock.
 import { restrict } from '../authority/restrictions.js';
-import { eraseEntries, scrub } from '../ledger/erase.js';
+import { eraseEntries, type Guard, scrub } from '../ledger/erase.js';
 import { childOf } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
@@ -12,7 +12,7 @@ import { canonicalJson, type Json } from '../model/json.js';
 import { progressOf, REQUESTS } from './index-retention.js';
 import { type Bar, Keeper, longest, NEVER, reasonOf } from './keeper.js';
 import { keepingLabels } from './labels.js';
-import { isLabel, rowsAt, surviving } from './reading.js';
+import { isLabel, pagesAt } from './reading.js';
 import { underSteadyRules } from './rules.js';
 import type { Found, Sought } from './search.js';
 
@@ -84,8 +84,8 @@ export async function judge(ledger: Ledger, seqs: readonly number[]): Promise<Ve
   const tally = new Tally();
   const content: number[] = [];
   const found: Entry[] = [];
-  for await (const rows of rowsAt(ledger, seqs)) {
-    for (const entry of await surviving(ledger, rows)) {
+  for await (const page of pagesAt(ledger, seqs)) {
+    for (const entry of await ledger.withContent(page)) {
       if (isLabel(entry)) found.push(entry);
       else if (keeper.barsNothing || !tally.defers((await keeper.keeping(entry)).bars)) content.push(entry.seq);
     }
@@ -108,20 +108,15 @@ export async function carryOut(
   const verdict = await underSteadyRules(ledger, async (guard) => {
     const judged = await judge(ledger, seqs);
     const parent = request.id;
+    const labels = judged.labels.map(({ seq }) => seq);
+    const guardLabels: Guard = async (transaction, locked) => {
+      await guard(transaction, locked);
+      await disable(transaction, judged.labels, parent);
+    };
     const erasures = [
-      ...(await eraseEntries(ledger, judged.content, { parent, guard: (_, tables) => guard(tables) })),
+      ...(await eraseEntries(ledger, judged.content, { parent, guard })),
       // Names go last, so that a request that was interrupted can still be made again by name.
-      ...(await eraseEntries(
-        ledger,
-        judged.labels.map(({ seq }) => seq),
-        {
-          parent,
-          async guard(transaction, tables) {
-            await guard(tables);
-            await disable(transaction, judged.labels, parent);
-          },
-        },
-      )),
+      ...(await eraseEntries(ledger, labels, { parent, guard: guardLabels })),
     ];
     for (const { body } of erasures) erased += body.entries.length;
     return judged;

@@ -1,9 +1,10 @@
+import type { Guard } from '../ledger/erase.js';
 import type { Ledger } from '../ledger/ledger.js';
+import type { LedgerReader } from '../ledger/reader.js';
 import type { Fold, View } from '../ledger/view.js';
 import type { Body, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import type { Tables } from '../store/tables.js';
 import { CHANGES, RULES } from './index-retention.js';
 
 export type RecordClass = Body<'retention-class'>;
@@ -33,10 +34,9 @@ export function rulesIn(view: View): Promise<Rules> {
   return view.fold(RULES, rules);
 }
 
-/** The position of the latest entry under a term, or -1. */
-export async function latestUnder(tables: Tables, term: string): Promise<number> {
-  const end = { time: Number.MAX_SAFE_INTEGER, seq: Number.MAX_SAFE_INTEGER };
-  return (await tables.pageUnder(term, 'newest', end, 1))[0]?.seq ?? -1;
+/** The position of the latest entry that bears on how long content is kept, or -1. */
+export async function versionOfRules(reader: LedgerReader): Promise<number> {
+  return (await reader.latestUnder(CHANGES))?.seq ?? -1;
 }
 
 /** Stops an erasure that was judged under rules which have changed since. */
@@ -51,12 +51,12 @@ const ATTEMPTS = 5;
 /** Runs `work` again if it was `Outdated`. It must call `guard` under the lock before each erasure. */
 export async function underSteadyRules<T>(
   ledger: Ledger,
-  work: (guard: (tables: Tables) => Promise<void>, version: number) => Promise<T>,
+  work: (guard: Guard, version: number) => Promise<T>,
 ): Promise<T> {
   for (let attempt = 1; ; attempt++) {
-    const version = await latestUnder(ledger.store.tables, CHANGES);
-    const guard = async (tables: Tables): Promise<void> => {
-      if ((await latestUnder(tables, CHANGES)) !== version) throw new Outdated();
+    const version = await versionOfRules(ledger);
+    const guard: Guard = async (_, locked) => {
+      if ((await versionOfRules(locked)) !== version) throw new Outdated();
     };
     try {
       return await work(guard, version);

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { humanOf, nameOf } from '../authority/people.js';
-import { decodeEntry } from '../ledger/decode.js';
 import { isErasable } from '../ledger/erase.js';
+import { Follower } from '../ledger/follower.js';
 import { childOf, ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { entryPages, PAGE_ENTRIES } from '../ledger/pages.js';
+import { PAGE_ENTRIES } from '../ledger/pages.js';
 import type { Entry, Kind, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { ERASED } from '../model/names.js';
@@ -12,7 +12,7 @@ import { Lineages } from '../steps/lineage.js';
 import { runsOf } from '../steps/list.js';
 import { entriesOfRun } from '../steps/run-entries.js';
 import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
-import { keysIn, opened, peopleIn, runOf } from './reading.js';
+import { keysIn, peopleIn, runOf } from './reading.js';
 
 /** Whose data is sought. */
 export interface Sought {
@@ -141,18 +141,16 @@ class Search {
   }
 
   async readAll(): Promise<void> {
-    const { tables } = this.#ledger.store;
-    for await (const page of entryPages(tables, 0, await this.#ledger.size())) {
+    for await (const page of new Follower(this.#ledger, 0).pages()) {
       const lineages = new Lineages(this.#ledger);
       if (this.#mentions) {
-        for await (const { entry, payloads } of opened(this.#ledger, page)) {
+        for await (const { entry, payloads } of this.#ledger.withPayloads(page)) {
           await this.#consider(entry, payloads, Object.keys(payloads).length > 0, lineages);
         }
       } else {
-        const filled = new Set(await tables.seqsWithPayloads(page.map(({ seq }) => seq)));
-        for (const row of page) await this.#consider(decodeEntry(row), undefined, filled.has(row.seq), lineages);
+        const filled = new Set(await this.#ledger.withContent(page));
+        for (const entry of page) await this.#consider(entry, undefined, filled.has(entry), lineages);
       }
-      await nextTurn();
     }
     await this.#takeStragglers();
   }
@@ -203,8 +201,8 @@ class Search {
   async #takeStragglers(): Promise<void> {
     const spareKeys = [...this.#isKeySpare].filter(([, isSpare]) => isSpare).map(([key]) => key);
     const take = async (entries: readonly Entry[]): Promise<void> => {
-      const seqs = entries.filter(({ id }) => !this.#grounds.has(id)).map(({ seq }) => seq);
-      for (const seq of await this.#ledger.store.tables.seqsWithPayloads(seqs)) this.#withContent.set(seq, 'derived');
+      const missed = entries.filter(({ id }) => !this.#grounds.has(id));
+      for (const { seq } of await this.#ledger.withContent(missed)) this.#withContent.set(seq, 'derived');
     };
     for (let at = 0; at < spareKeys.length; at += PAGE_ENTRIES) {
       await take(await this.#ledger.getAll(spareKeys.slice(at, at + PAGE_ENTRIES)));

@@ -2,10 +2,8 @@ import { Archiver, Departure } from '../archive/archiver.js';
 import { Bucket, lockCaution } from '../archive/bucket.js';
 import type { ArchiveLocation } from '../archive/location.js';
 import { openingOf } from '../archive/signers.js';
-import { Ledger } from '../ledger/ledger.js';
 import { CustodyError, faultOf } from '../model/errors.js';
-import { DEFAULT_DATA, DEFAULT_TENANT, indexes, type Location } from '../operations/open-ledger.js';
-import { Store } from '../store/store.js';
+import { DEFAULT_TENANT, type Location, openLedgers } from '../operations/open-ledger.js';
 import { raiseArchiveDiffers } from '../watch/ledger-findings.js';
 import type { Tenants } from './tenants.js';
 import type { Chore } from './upkeep.js';
@@ -25,19 +23,19 @@ const PATIENCE_MS = 15_000;
  * would forget revocations, and fork the ledger with its first entry. An archive that is down stops nothing.
  */
 export async function checkArchive({ location }: Archiving, place: Location, warn: Warn): Promise<void> {
-  const { data = DEFAULT_DATA, database, tenant: first = DEFAULT_TENANT } = place;
+  const { data, database, tenant: first = DEFAULT_TENANT } = place;
   const bucket = new Bucket(location, AbortSignal.timeout(PATIENCE_MS));
-  const store = await Store.open({ data, database }, { create: true });
+  const ledgers = await openLedgers({ data, database }, { create: true });
   try {
     const caution = lockCaution(await bucket.requireRetention());
     if (caution) warn(caution);
-    if ((await openingOf(bucket, first)) && !(await store.tenantNames()).includes(first)) {
+    if ((await openingOf(bucket, first)) && !(await ledgers.tenantNames()).includes(first)) {
       const fact = `The archive ${bucket.name} holds a ledger for the tenant "${first}", and this store has none.`;
       throw new CustodyError('conflict', `${fact} Check --data and --database, or run \`custody restore\`.`);
     }
-    for (const tenant of await store.tenantNames()) {
+    for (const tenant of await ledgers.tenantNames()) {
       // A ledger that does not open fails alone, and the server reports it.
-      const ledger = await Ledger.open(store, { tenant, data, indexes, access: 'read' }).catch(() => undefined);
+      const ledger = await ledgers.ledger(tenant, 'read').catch(() => undefined);
       if (ledger) await new Archiver(ledger, bucket).compare();
     }
   } catch (error) {
@@ -45,7 +43,7 @@ export async function checkArchive({ location }: Archiving, place: Location, war
     if (error instanceof Departure || (code !== 'unavailable' && code !== 'tampered')) throw error;
     warn(`The store was not compared with the archive. ${faultOf(error)}`);
   } finally {
-    await store.close();
+    await ledgers.close();
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Ledger } from '../ledger/ledger.js';
-import type { Address } from '../ledger/witnesses/address.js';
-import { panelOf } from '../ledger/witnesses/panel.js';
 import { checkLedger, damageReports } from '../watch/ledger-findings.js';
+import type { Address } from '../witness/address.js';
+import { panelOf } from '../witness/panel.js';
 import type { Chore } from './upkeep.js';
 
 export interface Proving {

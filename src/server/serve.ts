@@ -4,8 +4,7 @@ import { Notifier } from '../feeds/webhooks/notifier.js';
 import type { Endpoint } from '../feeds/webhooks/send.js';
 import type { Binding } from '../http/bind.js';
 import { CustodyError, messageOf } from '../model/errors.js';
-import { DEFAULT_DATA, type Erasing } from '../operations/open-ledger.js';
-import { Store } from '../store/store.js';
+import { type Erasing, openLedgers } from '../operations/open-ledger.js';
 import { seatWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
 import { createApp } from './app.js';
@@ -33,14 +32,14 @@ export interface Server {
 }
 
 export async function serve(options: ServerOptions): Promise<Server> {
-  const { data = DEFAULT_DATA, database, auditor = {}, webhook, publicUrl, onWarning: warn = warnByDefault } = options;
+  const { auditor = {}, webhook, publicUrl, onWarning: warn = warnByDefault } = options;
   const limits = { ...serverLimits, ...options.limits };
   const refuseStrangers = strangersRefused(options);
   if (options.archiving) await checkArchive(options.archiving, options, warn);
   await (await embedWithContract(options)).close();
 
-  const store = await Store.open({ data, database, erasureDatabase: options.erasureDatabase }, { create: false });
-  const tenants = new Tenants(store, data, auditor, (ledger) => {
+  const ledgers = await openLedgers(options, { create: false });
+  const tenants = new Tenants(ledgers, auditor, (ledger) => {
     new Watch(ledger, options, warn).start();
     seatWitnesses(ledger, options.witnesses ?? [], warn);
   });
@@ -56,7 +55,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
   });
   const started = Date.now();
   const listener = await listen(app.fetch, options, limits).catch(async (error) => {
-    await store.close();
+    await ledgers.close();
     throw error;
   });
 
@@ -78,7 +77,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
       await Promise.all((await tenants.opened()).map(([, { ledger }]) => lastSubmission(ledger)));
       await leaveCheckpoints(tenants)
         .finally(() => options.archiving && archiveLast(options.archiving, tenants, warn))
-        .finally(() => store.close());
+        .finally(() => ledgers.close());
     },
   };
 }

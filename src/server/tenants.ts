@@ -2,12 +2,11 @@ import { LRUCache } from 'lru-cache';
 import { authenticate, type Role, tokenDigest, tokenId } from '../authority/tokens.js';
 import type { Auditor } from '../gate/auditor.js';
 import { WaitingActions } from '../gate/waiting-actions.js';
-import { decodeEntry } from '../ledger/decode.js';
-import { Ledger } from '../ledger/ledger.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Ledgers } from '../ledger/ledgers.js';
+import type { LedgerReader } from '../ledger/reader.js';
 import { CustodyError } from '../model/errors.js';
-import { indexes } from '../operations/open-ledger.js';
 import type { Host } from '../operations/operation.js';
-import type { Store, TenantStore } from '../store/store.js';
 
 /** What never changes about a token. Whether it still stands is checked again by whatever it asks for. */
 export interface Holder {
@@ -19,24 +18,22 @@ const CACHED_TOKENS = 50_000;
 
 /** Every ledger in a store, including those that are created while the server runs. */
 export class Tenants {
-  readonly #store: Store;
-  readonly #data: string;
+  readonly #ledgers: Ledgers;
   readonly #auditor: Auditor;
   readonly #watch: (ledger: Ledger) => void;
-  readonly #parts = new Map<string, TenantStore>();
+  readonly #readers = new Map<string, LedgerReader>();
   readonly #hosts = new Map<string, Promise<Host>>();
   /** By the token's digest. Clients choose ids, so another tenant may hold an entry with a token's id. */
   readonly #holders = new LRUCache<string, Holder>({ max: CACHED_TOKENS });
 
-  constructor(store: Store, data: string, auditor: Auditor, watch: (ledger: Ledger) => void) {
+  constructor(ledgers: Ledgers, auditor: Auditor, watch: (ledger: Ledger) => void) {
     this.#watch = watch;
-    this.#store = store;
-    this.#data = data;
+    this.#ledgers = ledgers;
     this.#auditor = auditor;
   }
 
   names(): Promise<string[]> {
-    return this.#store.tenantNames();
+    return this.#ledgers.tenantNames();
   }
 
   /** A ledger that fails to open fails alone, and is tried again the next time. */
@@ -74,7 +71,7 @@ export class Tenants {
   }
 
   async #open(tenant: string): Promise<Host> {
-    const ledger = await Ledger.open(this.#store, { tenant, data: this.#data, indexes, access: 'write' });
+    const ledger = await this.#ledgers.ledger(tenant, 'write');
     this.#watch(ledger);
     return { ledger, auditor: this.#auditor, waiting: new WaitingActions(ledger) };
   }
@@ -85,9 +82,9 @@ export class Tenants {
       throw new CustodyError('unauthenticated', 'That is not a Custody token. Send all of it, from "cst_" on.');
     }
     for (const tenant of await this.names()) {
-      const part = this.#parts.get(tenant) ?? ((await this.#store.tenant(tenant)) as TenantStore);
-      this.#parts.set(tenant, part);
-      const [entry] = (await part.tables.entriesById([id])).map(decodeEntry);
+      const reader = this.#readers.get(tenant) ?? (await this.#ledgers.reader(tenant));
+      this.#readers.set(tenant, reader);
+      const entry = await reader.get(id);
       if ((entry?.kind === 'grant' || entry?.kind === 'token') && entry.body.token === digest) return tenant;
     }
     throw new CustodyError('unauthenticated', 'No ledger on this server issued that token.');

@@ -52,7 +52,7 @@ export const checkpointing: Chore = {
   begin:
     ({ ledger }) =>
     async () => {
-      const signed = await ledger.store.tables.latestCheckpoint();
+      const signed = await ledger.latestCheckpoint();
       if ((await ledger.size()) !== signed?.size) await ledger.checkpoint();
     },
 };

@@ -1,6 +1,5 @@
-import type { Ledger, Scan } from '../ledger/ledger.js';
+import type { Ledger, Order, Scan } from '../ledger/ledger.js';
 import { type Entry, eventTime } from '../model/entry.js';
-import type { Order } from '../store/tables.js';
 import { sourceIn } from './index-steps.js';
 
 export function byEventTime(order: Order = 'oldest'): (a: Entry, b: Entry) => number {

@@ -1,3 +1,5 @@
+import type { Payload } from '../proof/bundle.js';
+import type { Cosigned, SignedCheckpoint } from '../proof/checkpoint.js';
 import type { Subtree, TreeNode } from '../proof/merkle.js';
 import type { Reader, Session } from './driver.js';
 
@@ -7,12 +9,7 @@ export interface EntryRow {
   readonly bytes: string;
 }
 
-export interface PayloadRow {
-  readonly seq: number;
-  readonly name: string;
-  readonly salt: Uint8Array;
-  readonly bytes: Uint8Array;
-}
+export type PayloadRow = Payload;
 
 /** One line of the index: the entry at `seq`, which happened at `time` microseconds, is filed under `term`. */
 export interface Posting {
@@ -21,28 +18,13 @@ export interface Posting {
   readonly seq: number;
 }
 
-export interface CheckpointRow {
-  readonly size: number;
-  readonly note: string;
-}
-
-/** The latest checkpoint that a witness cosigned. `note` bears the ledger's signature and that witness's. */
-export interface CosignatureRow extends CheckpointRow {
-  /** The witness's name. */
-  readonly witness: string;
-  /** The cosignature's, in seconds since 1970. */
-  readonly time: number;
-}
-
 export interface Rows {
   readonly entries?: readonly EntryRow[];
   readonly payloads?: readonly PayloadRow[];
   readonly postings?: readonly Posting[];
   readonly nodes?: readonly TreeNode[];
-  readonly checkpoints?: readonly CheckpointRow[];
+  readonly checkpoints?: readonly SignedCheckpoint[];
 }
-
-export type Order = 'oldest' | 'newest';
 
 /** A place in one term's postings. */
 export type Position = Pick<Posting, 'time' | 'seq'>;
@@ -97,7 +79,13 @@ export class Tables<R extends Reader = Reader> {
   }
 
   /** A page of one term's entries, by time and then position, that lie past `from` and are `also` under another. */
-  pageUnder(term: string, order: Order, from: Position, limit: number, also?: string): Promise<(EntryRow & Posting)[]> {
+  pageUnder(
+    term: string,
+    order: 'oldest' | 'newest',
+    from: Position,
+    limit: number,
+    also?: string,
+  ): Promise<(EntryRow & Posting)[]> {
     const rest = order === 'oldest' ? '> (?, ?) ORDER BY time, p.seq' : '< (?, ?) ORDER BY time DESC, p.seq DESC';
     const [filed, terms] = also === undefined ? ['term = ?', [term]] : [`term = ? AND ${ALSO_UNDER}`, [term, also]];
     return this.select(`${POSTED} ${filed} AND (time, p.seq) ${rest} LIMIT ?`, ...terms, from.time, from.seq, limit);
@@ -146,16 +134,16 @@ export class Tables<R extends Reader = Reader> {
   }
 
   /** Newest first. */
-  checkpointsBelow(size: number, limit: number): Promise<CheckpointRow[]> {
+  checkpointsBelow(size: number, limit: number): Promise<SignedCheckpoint[]> {
     const sql = 'SELECT size, note FROM checkpoints WHERE tenant = ? AND size < ? ORDER BY size DESC LIMIT ?';
     return this.select(sql, size, limit);
   }
 
-  async latestCheckpoint(): Promise<CheckpointRow | undefined> {
+  async latestCheckpoint(): Promise<SignedCheckpoint | undefined> {
     return (await this.checkpointsBelow(Number.MAX_SAFE_INTEGER, 1))[0];
   }
 
-  cosignatures(): Promise<CosignatureRow[]> {
+  cosignatures(): Promise<Cosigned[]> {
     return this.select('SELECT witness, size, time, note FROM cosignatures WHERE tenant = ? ORDER BY witness');
   }
 }
@@ -185,7 +173,7 @@ export class LockedTables extends Tables<Session> {
   }
 
   /** Takes the place of the witness's last, unless that one is further on. */
-  async keepCosignature({ witness, size, time, note }: CosignatureRow): Promise<void> {
+  async keepCosignature({ witness, size, time, note }: Cosigned): Promise<void> {
     const sql = `INSERT INTO cosignatures (tenant, witness, size, time, note) VALUES (?, ?, ?, ?, ?)
       ON CONFLICT (tenant, witness) DO UPDATE SET size = excluded.size, time = excluded.time, note = excluded.note
       WHERE (excluded.size, excluded.time) > (cosignatures.size, cosignatures.time)`;

@@ -1,15 +1,15 @@
 import { childOf, ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Verified, verifyLive } from '../ledger/verify-live.js';
-import type { Address } from '../ledger/witnesses/address.js';
-import type { Refusal } from '../ledger/witnesses/client.js';
-import { Panel } from '../ledger/witnesses/panel.js';
 import { isKind } from '../model/entry.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import type { LEDGER_FINDING_KINDS } from '../model/findings.js';
 import type { Id } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { Problem } from '../proof/verifier/report.js';
+import type { Address } from '../witness/address.js';
+import type { Refusal } from '../witness/client.js';
+import { Panel } from '../witness/panel.js';
 import { recordFinding } from './findings.js';
 
 type Kind = (typeof LEDGER_FINDING_KINDS)[number];
@@ -83,7 +83,7 @@ async function raiseDamage(ledger: Ledger, first: Problem, problems: readonly Pr
 
 /** Every server gives one damage the same id. It is new again once it was acknowledged and signing had resumed. */
 async function incidentOf(ledger: Ledger, { code, first }: Problem): Promise<Id> {
-  const signed = (await ledger.store.tables.latestCheckpoint())?.size ?? 0;
+  const signed = (await ledger.latestCheckpoint())?.size ?? 0;
   for (let count = 0; ; count++) {
     const id = ledger.digest('finding', 'ledger-damaged', code, String(first), String(count));
     const children = await ledger.under([childOf(id)]);

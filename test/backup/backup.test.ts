@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { backUp as backUpStore } from '../../src/backup/back-up.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
-import { indexes } from '../../src/operations/open-ledger.js';
-import { Store } from '../../src/store/store.js';
+import { openLedgers } from '../../src/operations/open-ledger.js';
 import { startAppender } from '../ledger/fixtures.js';
 import { ACTION, appendReplies, checkBundle, checkStore, history, open, SIZE } from '../proof/fixtures.js';
 import { custody, json, lines } from '../support/cli.js';
@@ -152,17 +151,11 @@ describe('a damaged backup', () => {
     const location = await freshSqlite();
     await history(location);
     const [backup, target] = [join(scratch(), 'backup'), await freshSqlite()];
-    const store = await Store.open(location, { create: false });
-    await backUpStore(store, {
-      out: backup,
-      tenants: ['default'],
-      passphrase: undefined,
-      data: location.data,
-      indexes,
-    });
+    const store = await openLedgers(location, { create: false });
+    await backUpStore(store, { out: backup, tenants: ['default'], passphrase: undefined });
     await store.close();
     cpSync(join(location.data, 'keys'), join(target.data, 'keys'), { recursive: true });
-    await (await Store.open(target, { create: true })).close();
+    await (await openLedgers(target, { create: true })).close();
     damage(backup);
 
     expect(await restore(target, [backup])).toMatchObject({ status, stderr: expect.stringContaining(message) });

@@ -1,8 +1,7 @@
 import { expect, it } from 'vitest';
-import { moveLedger } from '../../src/backup/migrate.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
-import { indexes } from '../../src/operations/open-ledger.js';
-import { Store } from '../../src/store/store.js';
+import { moveLedger } from '../../src/ledger/migrate.js';
+import { openLedgers } from '../../src/operations/open-ledger.js';
 import { startAppender } from '../ledger/fixtures.js';
 import { ACTION, appendReplies, checkStore, history, open } from '../proof/fixtures.js';
 import { custody, json } from '../support/cli.js';
@@ -68,16 +67,16 @@ withPostgres('custody migrate', () => {
   it.each(['before', 'after'])('finishes a move whose connection was lost just %s the commit', async (when) => {
     const { from, to } = await places();
     const { ledger, anchors } = await history(from);
-    const [source, target] = [await Store.open(from, { create: false }), await Store.open(to, { create: true })];
-    const fill = target.fillTenant.bind(target);
-    target.fillTenant = async (name, work) => {
+    const [source, target] = [await openLedgers(from, { create: false }), await openLedgers(to, { create: true })];
+    const fill = target.store.fillTenant.bind(target.store);
+    target.store.fillTenant = async (name, work) => {
       await fill(name, async (part) => {
         await work(part);
         if (when === 'before') throw new Error('cut');
       });
       throw new Error('cut');
     };
-    await expect(moveLedger(source, target, 'default', { data: from.data, indexes })).rejects.toThrow('cut');
+    await expect(moveLedger(source, target, 'default')).rejects.toThrow('cut');
     await Promise.all([source.close(), target.close()]);
     await expect(appendReplies(ledger, 1)).rejects.toThrow('run it again');
 

@@ -3,7 +3,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { readWitnesses } from '../../src/cli/witness-files.js';
-import { addressesOf } from '../../src/ledger/witnesses/address.js';
+import { addressesOf } from '../../src/witness/address.js';
 import { appendReplies, history, open, SIZE } from '../proof/fixtures.js';
 import { custody, json, start } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { WitnessStatus } from '../../../src/ledger/witnesses/panel.js';
+import type { WitnessStatus } from '../../../src/witness/panel.js';
 import type { Activity } from '../../../src/steps/activity.js';
 import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';

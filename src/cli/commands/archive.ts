@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import { Archiver, type Copied } from '../../archive/archiver.js';
 import { type Bucket, lockCaution } from '../../archive/bucket.js';
-import { Ledger } from '../../ledger/ledger.js';
+import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../operations/open-ledger.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';
@@ -23,7 +22,7 @@ export function define(program: Command): void {
       if (caution) complain('warning', caution);
       for (const tenant of await tenantsFor(command, store)) {
         try {
-          const ledger = await Ledger.open(store, { tenant, data: options.data, indexes, access: 'write' });
+          const ledger = await store.ledger(tenant, 'write');
           const copied = await withProgress(() => `Archiving ${safe(tenant)}`, signAndCopy(ledger, bucket));
           answer(options, { tenant, ...copied }, inWords(tenant, copied));
         } catch (error) {

@@ -3,7 +3,6 @@ import { backUp } from '../../backup/back-up.js';
 import type { Manifest } from '../../backup/manifest.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../operations/open-ledger.js';
 import { recordExport } from '../disclosing.js';
 import { optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
@@ -21,10 +20,7 @@ export function define(program: Command): void {
     const passphrase = options.keys ? passphraseForKeys() : undefined;
     const manifest = await withStore(options, { create: false }, async (store) => {
       const tenants = await tenantsFor(command, store);
-      return withProgress(
-        () => `Backing up to ${safe(out)}`,
-        backUp(store, { out, tenants, passphrase, data, indexes, announce }),
-      );
+      return withProgress(() => `Backing up to ${safe(out)}`, backUp(store, { out, tenants, passphrase, announce }));
     });
     const ledgers = manifest.ledgers.map(({ tenant, size, root }) => ({ tenant, size, root }));
     answer(options, { out, time: manifest.time, keys: manifest.keys, ledgers }, inWords(out, data, manifest));

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { describeCheckpoint } from '../../ledger/witnesses/cosigned.js';
+import { describeCheckpoint } from '../../ledger/cosigned.js';
 import { CustodyError } from '../../model/errors.js';
 import { getCheckpoint } from '../../operations/questions.js';
 import { optionsOf } from '../options.js';

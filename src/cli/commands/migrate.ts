@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { moveLedger } from '../../backup/migrate.js';
+import { type Ledgers, SQLITE_FILE } from '../../ledger/ledgers.js';
+import { moveLedger } from '../../ledger/migrate.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../operations/open-ledger.js';
-import { SQLITE_FILE, type Store } from '../../store/store.js';
 import { type GlobalOptions, optionsOf } from '../options.js';
 import { answer, counted, print, safe, withProgress } from '../output.js';
 import { tenantsFor, withStore } from '../whole-store.js';
@@ -29,22 +28,20 @@ export function define(program: Command): void {
   });
 }
 
-async function move(options: GlobalOptions, from: Store, to: Store, tenant: string): Promise<void> {
-  const moving = moveLedger(from, to, tenant, { data: options.data, indexes });
+async function move(options: GlobalOptions, from: Ledgers, to: Ledgers, tenant: string): Promise<void> {
+  const moving = moveLedger(from, to, tenant);
   const moved = await withProgress(() => `Moving ${safe(tenant)}`, moving);
   if (!moved) return void (options.json || print(`${safe(tenant)}: already moved.`));
   const size = counted(moved.size, 'entry', 'entries');
   answer(options, moved, `${safe(tenant)}: moved ${size}, and verified them. The root is still ${moved.root}`);
 }
 
-async function whatFollows(data: string, from: Store): Promise<string> {
-  const stages = await Promise.all((await from.tenantNames()).map((tenant) => from.moves?.stageOf(tenant)));
+async function whatFollows(data: string, from: Ledgers): Promise<string> {
+  const moved = await Promise.all((await from.tenantNames()).map((tenant) => from.hasMoved(tenant)));
   const file = safe(join(data, SQLITE_FILE));
   return [
     `From now on, pass --database or set CUSTODY_DATABASE. The keys stay in ${safe(data)}.`,
     `${file} still holds the content, where no erasure reaches it.`,
-    stages.every((stage) => stage === 'moved')
-      ? 'Delete it once PostgreSQL is backed up.'
-      : 'It also holds tenants that have not moved.',
+    moved.every(Boolean) ? 'Delete it once PostgreSQL is backed up.' : 'It also holds tenants that have not moved.',
   ].join('\n');
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { findRemains, type Remains, type Restored, requireRoom, restoreLedger } from '../../backup/restore.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../operations/open-ledger.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';
@@ -22,7 +21,7 @@ export function define(program: Command): void {
     await withStore(options, { create: true }, async (store) => {
       await requireRoom(store, all);
       for (const remains of all) {
-        const restoring = restoreLedger(store, remains, { data: options.data, indexes }).catch(withKeyAdvice(remains));
+        const restoring = restoreLedger(store, remains).catch(withKeyAdvice(remains));
         const restored = await withProgress(() => `Restoring ${safe(remains.tenant)}`, restoring);
         answer(options, restored, inWords(restored));
         for (const caution of cautions(remains, restored)) complain('warning', caution);

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { archiveAt } from '../../archive/location.js';
-import { addressesOf } from '../../ledger/witnesses/address.js';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
+import { addressesOf } from '../../witness/address.js';
 import { type ArchiveOptions, archiveOption } from '../archive-option.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
 import { LOG_FORMATS, logAs } from '../log.js';

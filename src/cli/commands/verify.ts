@@ -4,13 +4,11 @@ import type { Command } from 'commander';
 import type { Bucket } from '../../archive/bucket.js';
 import { type Check, verifyBundleAgainst, verifyStoreAgainst } from '../../archive/verify.js';
 import { bundleIn } from '../../ledger/bundle-folder.js';
-import { verifyStore } from '../../ledger/verify-store.js';
 import { CustodyError } from '../../model/errors.js';
-import { indexes } from '../../operations/open-ledger.js';
+import { openLedgers } from '../../operations/open-ledger.js';
 import type { Anchors } from '../../proof/verifier/anchors.js';
 import type { Verification } from '../../proof/verifier/report.js';
 import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
-import { Store } from '../../store/store.js';
 import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { drawVerification } from '../draw-verification.js';
@@ -67,14 +65,11 @@ async function checkFolder(
 
 /** It opens no `Ledger`, which would refuse the very damage that is to be described. */
 async function checkStore(options: GlobalOptions, anchors: Anchors, archive?: Bucket): Promise<Verification> {
-  const { data, tenant } = options;
-  const store = await Store.open(options, { create: false });
+  const { tenant } = options;
+  const store = await openLedgers(options, { create: false });
   try {
-    const part = await store.tenant(tenant);
-    if (!part)
-      throw new CustodyError('not-found', `The store has no ledger for the tenant "${tenant}". Check --tenant.`);
-    const check: Check = (more) => verifyStore(part.tables, { ...withMore(anchors, more), data, indexes });
-    return await (archive ? verifyStoreAgainst(archive, tenant, part.tables, check) : check([]));
+    const check: Check = (more) => store.verify(tenant, withMore(anchors, more));
+    return await (archive ? verifyStoreAgainst(archive, tenant, await store.reader(tenant), check) : check([]));
   } finally {
     await store.close();
   }

@@ -74,7 +74,7 @@ export class Notifier {
   async #deliver(entry: Entry, { type, path, data }: Event): Promise<boolean> {
     const { endpoint, serverUrl, tenant } = this.#notifying;
     // In this order, so that the cursor is as the last leader left it.
-    const leads = await this.#ledger.store.leads(READER);
+    const leads = await this.#ledger.leads(READER);
     if (entry.seq < (await committedCursor(this.#ledger, READER))) return true;
     if (!leads) return false;
     const timestamp = new Date(entry.time).toISOString();

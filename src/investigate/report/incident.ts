@@ -87,7 +87,7 @@ async function proof(ledger: Ledger, run: Id): Promise<Markup> {
     { run: { id: run, steps: () => entriesOfRun(ledger, run) } },
     () => sink,
   );
-  const [checkpoint] = await ledger.store.tables.checkpointsBelow(size + 1, 1);
+  const checkpoint = await ledger.latestCheckpoint(size);
   return html`<h2>Proof</h2>${proofFacts(ledger, checkpoint?.note ?? '')}
 <p>This file holds <a download="custody-run-${run}.zip" href="data:application/zip;base64,${Buffer.concat(chunks).toString('base64')}">the
 run's bundle</a>: ${entries} entries with all their content that has not been erased, each with a proof that the checkpoint covers it. Unpack it, and run

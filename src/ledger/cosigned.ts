@@ -1,23 +1,21 @@
-import { limits } from '../../model/limits.js';
-import { parseCheckpoint } from '../../proof/checkpoint.js';
-import { formatNote, type Note, parseNote, signatureLine } from '../../proof/note.js';
-import { encode } from '../../proof/primitives.js';
-import type { CheckpointRow } from '../../store/tables.js';
-import { tampered } from '../decode.js';
-import type { Ledger } from '../ledger.js';
-import { panelOf } from './panel.js';
+import { limits } from '../model/limits.js';
+import { parseCheckpoint, type SignedCheckpoint } from '../proof/checkpoint.js';
+import { formatNote, type Note, parseNote, signatureLine } from '../proof/note.js';
+import { encode } from '../proof/primitives.js';
+import { tampered } from './decode.js';
+import type { Ledger } from './ledger.js';
 
-interface Cosigned {
+interface CosignedCheckpoints {
   /** Over all that was committed before it was asked for, with each cosignature that could be had. */
   readonly note: string;
   /** The latest checkpoint of each witness that is behind. */
-  readonly earlier: readonly CheckpointRow[];
+  readonly earlier: readonly SignedCheckpoint[];
 }
 
-export async function cosignedCheckpoint(ledger: Ledger): Promise<Cosigned> {
-  const submitted = await panelOf(ledger)?.submit();
+export async function cosignedCheckpoint(ledger: Ledger): Promise<CosignedCheckpoints> {
+  const submitted = await ledger.cosigner?.submit();
   // In this order, none that another server stores meanwhile lies past the checkpoint.
-  const rows = await ledger.store.tables.cosignatures();
+  const rows = await ledger.cosignatures();
   const isFurthest = submitted !== undefined && rows.every(({ size }) => size <= parseCheckpoint(submitted).size);
   return withCosignatures(isFurthest ? submitted : await ledger.checkpoint(), rows);
 }
@@ -30,7 +28,7 @@ export async function describeCheckpoint(
   return { checkpoint: note, origin, size, root: encode(root, 'base64') };
 }
 
-function withCosignatures(signed: string, rows: readonly CheckpointRow[]): Cosigned {
+function withCosignatures(signed: string, rows: readonly SignedCheckpoint[]): CosignedCheckpoints {
   const { text, signatures } = parseNote(signed);
   // Witnesses that were given up long ago still have their rows.
   const furthest = rows.toSorted((a, b) => b.size - a.size).slice(0, limits.witnesses);
@@ -42,7 +40,7 @@ function withCosignatures(signed: string, rows: readonly CheckpointRow[]): Cosig
   };
 }
 
-function noteIn({ note, size }: CheckpointRow): Note {
+function noteIn({ note, size }: SignedCheckpoint): Note {
   try {
     return parseNote(note);
   } catch {

@@ -1,13 +1,11 @@
-import { CustodyError } from '../../model/errors.js';
-import { type Checkpoint, parseCheckpoint } from '../../proof/checkpoint.js';
-import { cosignatureBy } from '../../proof/cosignature.js';
-import { formatNote, type Note, parseNote } from '../../proof/note.js';
-import { encode } from '../../proof/primitives.js';
-import type { SignedRotation } from '../../proof/rotation.js';
-import { formatSubmission } from '../../proof/submission.js';
-import { storedKeyChain } from '../key-chain.js';
-import type { Ledger } from '../ledger.js';
-import { Prover } from '../prover.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { CustodyError } from '../model/errors.js';
+import { type Checkpoint, parseCheckpoint } from '../proof/checkpoint.js';
+import { cosignatureBy } from '../proof/cosignature.js';
+import { formatNote, type Note, parseNote } from '../proof/note.js';
+import { encode } from '../proof/primitives.js';
+import type { SignedRotation } from '../proof/rotation.js';
+import { formatSubmission } from '../proof/submission.js';
 import { type Address, type Answer, post } from './address.js';
 
 /** A witness knows the ledger, and will not vouch for it as it now stands. */
@@ -62,7 +60,7 @@ export class WitnessClient {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const oldSize = this.#size;
       if (oldSize > checkpoint.size) checkpoint = await latest();
-      const prover = new Prover(this.#ledger.store.tables, checkpoint.size);
+      const prover = this.#ledger.tree(checkpoint.size);
       const proof = oldSize > 0 && oldSize < checkpoint.size ? await prover.consistency(oldSize) : [];
       const answer = await post(
         this.#address,
@@ -79,8 +77,7 @@ export class WitnessClient {
 
   /** Shows the witness each key after the one that it knows. A witness that is not Custody's declines. */
   async #tellOfRotations(signal: AbortSignal): Promise<void> {
-    const { store, genesis } = this.#ledger;
-    const { rotations } = await storedKeyChain(store.tables, genesis);
+    const { rotations } = await this.#ledger.keyChain();
     // Latest first, since a witness keeps what a key that it has retired seems to sign late.
     const untold: SignedRotation[] = [];
     for (const rotation of rotations.toReversed()) {
@@ -95,7 +92,7 @@ export class WitnessClient {
 
   /** Offers the last checkpoint of the key that the rotation retired, and gives the witness's status. */
   async #bringTo({ size }: SignedRotation, signal: AbortSignal): Promise<number | undefined> {
-    const [last] = await this.#ledger.store.tables.checkpointsBelow(size + 1, 1);
+    const last = await this.#ledger.latestCheckpoint(size);
     // A restored ledger may lack it. The witness then refuses the new key, which is reported as any refusal is.
     return last?.size === size ? (await this.#offer(parseCheckpoint(last.note), signal)).status : undefined;
   }
@@ -106,8 +103,7 @@ export class WitnessClient {
       throw new CustodyError('unavailable', 'Its answer holds no cosignature by its key. Check its key and URL.');
     }
     const cosigned = formatNote({ text: note.text, signatures: [...note.signatures, cosignature] });
-    const row = { witness: this.name, size, time: cosignature.seconds, note: cosigned };
-    await this.#ledger.store.write((tables) => tables.keepCosignature(row));
+    await this.#ledger.keepCosignature({ witness: this.name, size, time: cosignature.seconds, note: cosigned });
   }
 
   #refusalIn(status: number, { size, note }: Checkpoint): Refusal {

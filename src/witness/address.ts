@@ -1,8 +1,8 @@
-import { CustodyError, messageOf } from '../../model/errors.js';
-import { limits } from '../../model/limits.js';
-import { parseWitnessKey } from '../../proof/cosignature.js';
-import type { VerifierKey } from '../../proof/note.js';
-import type { ListedWitness } from '../../proof/witness-list.js';
+import { CustodyError, messageOf } from '../model/errors.js';
+import { limits } from '../model/limits.js';
+import { parseWitnessKey } from '../proof/cosignature.js';
+import type { VerifierKey } from '../proof/note.js';
+import type { ListedWitness } from '../proof/witness-list.js';
 
 export interface Address {
   readonly key: VerifierKey;

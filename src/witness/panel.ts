@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../model/errors.js';
-import { limits } from '../../model/limits.js';
-import { type Checkpoint, parseCheckpoint } from '../../proof/checkpoint.js';
-import type { Ledger } from '../ledger.js';
+import type { Cosigner, Ledger } from '../ledger/ledger.js';
+import { messageOf } from '../model/errors.js';
+import { limits } from '../model/limits.js';
+import { type Checkpoint, parseCheckpoint } from '../proof/checkpoint.js';
 import type { Address } from './address.js';
 import { type Refusal, WitnessClient } from './client.js';
 
@@ -31,16 +31,14 @@ interface Line {
   waiting?: Checkpoint;
 }
 
-const panels = new WeakMap<Ledger, Panel>();
-
 /** Undefined unless this process was given witnesses. */
 export function panelOf(ledger: Ledger): Panel | undefined {
-  return panels.get(ledger);
+  return ledger.cosigner instanceof Panel ? ledger.cosigner : undefined;
 }
 
 /** Of this process's witnesses or, if it has none, of those to which others have submitted. */
 export async function witnessStatuses(ledger: Ledger): Promise<WitnessStatus[]> {
-  const [panel, rows] = [panelOf(ledger), await ledger.store.tables.cosignatures()];
+  const [panel, rows] = [panelOf(ledger), await ledger.cosignatures()];
   return (panel?.names ?? rows.map(({ witness }) => witness)).map((name) => {
     const row = rows.find(({ witness }) => witness === name);
     const time = row && new Date(row.time * 1000).toISOString();
@@ -49,7 +47,7 @@ export async function witnessStatuses(ledger: Ledger): Promise<WitnessStatus[]> 
 }
 
 /** The witnesses to which this process submits one ledger's checkpoints. No write ever waits for them. */
-export class Panel {
+export class Panel implements Cosigner {
   readonly #ledger: Ledger;
   readonly #clients: readonly WitnessClient[];
   readonly #listeners: Listeners;
@@ -62,10 +60,9 @@ export class Panel {
     this.#ledger = ledger;
     this.#clients = addresses.map((address) => new WitnessClient(ledger, address));
     this.#listeners = listeners;
-    panels.set(ledger, this);
+    ledger.cosigner = this;
   }
 
-  /** Signs the ledger as it stands, and gives that checkpoint once the witnesses have answered or been waited for. */
   async submit(patienceMs: number = limits.witnessMs): Promise<string> {
     const note = await this.#ledger.checkpoint();
     const answers = Promise.all(this.#clients.map((client) => this.#queue(client, parseCheckpoint(note))));
