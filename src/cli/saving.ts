@@ -5,7 +5,7 @@ import { download } from '../client/http.js';
 import { newId } from '../model/ids.js';
 import type { Document } from '../operations/documents.js';
 import { checked } from '../operations/operation.js';
-import { aboutWhat } from '../retention/about.js';
+import { aboutWhat } from '../retention/disclosures.js';
 import { recordExport } from './disclosing.js';
 import { type GlobalOptions, withLedger } from './options.js';
 import { PATIENT_MS } from './transport.js';

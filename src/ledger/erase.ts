@@ -6,7 +6,6 @@ import { decodeEntry } from './decode.js';
 import type { Indexer } from './indexing.js';
 import { tenantStoreOf, transactAlone } from './internals.js';
 import type { Ledger } from './ledger.js';
-import { entryPages } from './pages.js';
 import { postingsOf } from './projections.js';
 import { LedgerReader } from './reader.js';
 import type { Transaction } from './transaction.js';
@@ -51,26 +50,6 @@ export async function eraseEntries(
     if (erasure) erasures.push(erasure);
   }
   return erasures;
-}
-
-/**
- * Removes whatever the ledger's erasures name and the store holds again, as it may after a restore. It reads the
- * entries and not the index, and records nothing. Follow it with `scrub`. Gives the number of entries stripped.
- */
-export async function reapplyErasures(ledger: Ledger): Promise<number> {
-  let stripped = 0;
-  for await (const page of entryPages(tenantStoreOf(ledger).tables, 0, await ledger.size())) {
-    for (const entry of page.filter(({ bytes }) => bytes.includes('"kind":"erasure"')).map(decodeEntry)) {
-      if (entry.kind !== 'erasure') continue;
-      for (const part of inParts(entry.body.entries.filter((seq) => seq < entry.seq))) {
-        const seqs = await tenantStoreOf(ledger).erase(async (tables) =>
-          strip(tables, ledger.indexer, (await tables.entriesAt(part)).map(decodeEntry)),
-        );
-        stripped += seqs.length;
-      }
-    }
-  }
-  return stripped;
 }
 
 /** Clears erased bytes out of a SQLite store's files. False if a reader would not let go of the old pages in time. */

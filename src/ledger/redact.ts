@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../model/json.js';
-import { marker } from './redact/finding.js';
 import { isCredentialName, isSecretValue } from './redact/own-rules.js';
+import { marker } from './redact/scanner.js';
 import { loadSecretlint } from './redact/secretlint.js';
 import { mayHoldCredential, redactText } from './redact/text.js';
 

@@ -45,6 +45,13 @@ export class Holdings {
     return changed.some((id) => constraints.includes(id) || !objectives.body.constraints.includes(id));
   }
 
+  /** The share of the constraints that a hop carried. For an untagged handoff it is not known. */
+  survivalAt({ body }: Entry<'briefing'>): number | null {
+    if (body.tagging === 'untagged') return null;
+    const all = this.versions.get(body.objectives)?.body.constraints.length;
+    return all ? body.constraints.length / all : 1;
+  }
+
   #correct(entry: Entry<'objectives'>): void {
     this.versions.set(entry.id, entry);
     this.current = entry;

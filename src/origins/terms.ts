@@ -1,4 +1,4 @@
-import { isMarker } from '../ledger/redact/finding.js';
+import { isMarker } from '../ledger/redact/scanner.js';
 import { unescaped } from '../model/escapes.js';
 import { limits } from '../model/limits.js';
 import type { Field } from './fields.js';

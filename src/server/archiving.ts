@@ -5,7 +5,6 @@ import { openingOf } from '../archive/signers.js';
 import { CustodyError, faultOf } from '../model/errors.js';
 import { DEFAULT_TENANT, type Location, openLedgers } from '../operations/open-ledger.js';
 import { raiseArchiveDiffers } from '../watch/ledger-findings.js';
-import type { Tenants } from './tenants.js';
 import type { Chore } from './upkeep.js';
 
 export interface Archiving {
@@ -16,15 +15,15 @@ export interface Archiving {
 type Warn = (message: string) => void;
 
 /** How long a server that is starting or stopping waits for the archive. */
-const PATIENCE_MS = 15_000;
+const WAIT_MS = 15_000;
 
 /**
  * Keeps a server from starting on a bucket that locks nothing, or on a store that the archive contradicts: an old copy
  * would forget revocations, and fork the ledger with its first entry. An archive that is down stops nothing.
  */
-export async function checkArchive({ location }: Archiving, place: Location, warn: Warn): Promise<void> {
-  const { data, database, tenant: first = DEFAULT_TENANT } = place;
-  const bucket = new Bucket(location, AbortSignal.timeout(PATIENCE_MS));
+export async function checkArchive({ location }: Archiving, where: Location, warn: Warn): Promise<void> {
+  const { data, database, tenant: first = DEFAULT_TENANT } = where;
+  const bucket = new Bucket(location, AbortSignal.timeout(WAIT_MS));
   const ledgers = await openLedgers({ data, database }, { create: true });
   try {
     const caution = lockCaution(await bucket.requireRetention());
@@ -47,12 +46,12 @@ export async function checkArchive({ location }: Archiving, place: Location, war
   }
 }
 
-export function archiving({ location, everyMs }: Archiving): Chore {
+export function archiving({ location, everyMs }: Archiving, warn: Warn): Chore {
   return {
     name: 'Archiving',
     everyMs,
     longestWaitMs: Math.max(everyMs, 60_000),
-    begin({ ledger }, _, stopping) {
+    begin({ ledger }, stopping) {
       const archiver = new Archiver(ledger, new Bucket(location, stopping));
       return async () => {
         await archiver.copy().catch(async (error) => {
@@ -62,15 +61,12 @@ export function archiving({ location, everyMs }: Archiving): Chore {
         });
       };
     },
+    // What cannot be copied now is copied when any server next runs.
+    async finish({ ledger }) {
+      const { tenant } = ledger.options;
+      await new Archiver(ledger, new Bucket(location, AbortSignal.timeout(WAIT_MS)))
+        .copy()
+        .catch((error) => warn(`The last entries of the tenant "${tenant}" were not archived. ${faultOf(error)}`));
+    },
   };
-}
-
-/** For a server that is stopping. What it cannot copy now is copied when any server next runs. */
-export async function archiveLast({ location }: Archiving, tenants: Tenants, warn: Warn): Promise<void> {
-  const bucket = new Bucket(location, AbortSignal.timeout(PATIENCE_MS));
-  for (const [tenant, { ledger }] of await tenants.opened()) {
-    await new Archiver(ledger, bucket)
-      .copy()
-      .catch((error) => warn(`The last entries of the tenant "${tenant}" were not archived. ${faultOf(error)}`));
-  }
 }

@@ -1,7 +1,6 @@
 import { actorFor, authenticate, tokenId } from '../authority/tokens.js';
 import type { Operation } from '../operations/operation.js';
-import { aboutWhat } from '../retention/about.js';
-import { type Disclosure, recordDisclosure } from '../retention/disclosures.js';
+import { aboutWhat, type Disclosure, recordDisclosure } from '../retention/disclosures.js';
 import type { Visit } from './route.js';
 
 /** Any other GET is taken to show content, so that a new one is recorded without anybody having thought of it. */

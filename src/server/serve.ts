@@ -1,24 +1,27 @@
 import { setMaxListeners } from 'node:events';
 import { type Embedding, embedWithContract, warnByDefault } from '../client/embedded.js';
-import { Notifier } from '../feeds/webhooks/notifier.js';
 import type { Endpoint } from '../feeds/webhooks/send.js';
 import type { Binding } from '../http/bind.js';
-import { CustodyError, messageOf } from '../model/errors.js';
 import { type Erasing, openLedgers } from '../operations/open-ledger.js';
 import { seatWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
+import type { Address } from '../witness/address.js';
 import { createApp } from './app.js';
-import { type Archiving, archiveLast, archiving, checkArchive } from './archiving.js';
+import { type Archiving, archiving, checkArchive } from './archiving.js';
+import { checkpointing, notifying, retaining, sweeping, verifying, witnessing } from './chores.js';
 import { type Names, strangersRefused } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
-import { lastSubmission, type Proving, proofChores } from './proof-chores.js';
 import type { Answered } from './request-log.js';
 import { Tenants } from './tenants.js';
-import { type Chore, checkpointing, keepUp, retaining, sweeping } from './upkeep.js';
+import { finishChores, keepUp } from './upkeep.js';
 
 /** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
-export interface ServerOptions extends Embedding, Erasing, Names, Binding, Proving {
+export interface ServerOptions extends Embedding, Erasing, Names, Binding {
+  readonly witnesses?: readonly Address[];
+  readonly witnessEveryMs?: number;
+  /** From the end of one check of a ledger to the start of the next. */
+  readonly verifyEveryMs?: number;
   readonly onAnswered?: (answered: Answered) => void;
   readonly webhook?: Endpoint;
   readonly archiving?: Archiving;
@@ -59,13 +62,15 @@ export async function serve(options: ServerOptions): Promise<Server> {
     throw error;
   });
 
+  // A shutdown finishes them in this order: the archive copies only what has been signed.
   const chores = [
     sweeping,
     retaining,
+    verifying(options.verifyEveryMs),
+    ...(options.witnesses?.length ? [witnessing(options.witnessEveryMs)] : []),
     checkpointing,
-    ...proofChores(options),
-    ...(options.archiving ? [archiving(options.archiving)] : []),
-    ...(webhook ? [notifying(webhook, publicUrl ?? listener.url, started)] : []),
+    ...(options.archiving ? [archiving(options.archiving, warn)] : []),
+    ...(webhook ? [notifying({ endpoint: webhook, serverUrl: publicUrl ?? listener.url, started })] : []),
   ];
   const upkeep = keepUp(tenants, chores, stop.signal, warn);
   return {
@@ -73,32 +78,9 @@ export async function serve(options: ServerOptions): Promise<Server> {
     async close() {
       stop.abort();
       await Promise.all([listener.close(), upkeep]);
-      await Promise.all((await tenants.opened()).map(([, { ledger }]) => watchOver(ledger).stop()));
-      await Promise.all((await tenants.opened()).map(([, { ledger }]) => lastSubmission(ledger)));
-      await leaveCheckpoints(tenants)
-        .finally(() => options.archiving && archiveLast(options.archiving, tenants, warn))
-        .finally(() => ledgers.close());
+      const hosts = await tenants.opened();
+      await Promise.all(hosts.map(({ ledger }) => watchOver(ledger).stop()));
+      await finishChores(hosts, chores).finally(() => ledgers.close());
     },
   };
-}
-
-function notifying(endpoint: Endpoint, serverUrl: string, started: number): Chore {
-  return {
-    name: 'Sending a webhook',
-    everyMs: 250,
-    longestWaitMs: 60_000,
-    begin({ ledger }, tenant, stopping) {
-      const notifier = new Notifier(ledger, { endpoint, serverUrl, tenant, started });
-      return () => notifier.catchUp(stopping);
-    },
-  };
-}
-
-async function leaveCheckpoints(tenants: Tenants): Promise<void> {
-  const failures: string[] = [];
-  for (const [tenant, { ledger }] of await tenants.opened()) {
-    await ledger.checkpoint().catch((error) => failures.push(`"${tenant}": ${messageOf(error)}`));
-  }
-  if (failures.length === 0) return;
-  throw new CustodyError('unavailable', `No last checkpoint was signed for the tenant ${failures.join('\nNor for ')}`);
 }

@@ -47,10 +47,8 @@ export class Tenants {
     return host;
   }
 
-  async opened(): Promise<[tenant: string, host: Host][]> {
-    const results = await Promise.allSettled(
-      [...this.#hosts].map(async ([tenant, host]): Promise<[string, Host]> => [tenant, await host]),
-    );
+  async opened(): Promise<Host[]> {
+    const results = await Promise.allSettled(this.#hosts.values());
     return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
   }
 

@@ -47,7 +47,7 @@ export class Store {
   static async open(location: StoreLocation, { create }: { create: boolean }): Promise<Store> {
     const { data, database, erasureDatabase } = location;
     if (erasureDatabase !== undefined) {
-      return new Store(...(await (await import('./eraser.js')).openWithEraser(database, erasureDatabase)));
+      return new Store(...(await (await import('./postgres.js')).openWithEraser(database, erasureDatabase)));
     }
     // Each driver is loaded only when it is used, since loading one takes longer than most commands' work.
     if (database !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(database));

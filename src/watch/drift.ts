@@ -7,7 +7,6 @@ import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { agentOf, WORK } from './detector.js';
 import { spellOut } from './spelling.js';
-import { survivalAt } from './survival.js';
 
 const text = z.string();
 const number = z.number();
@@ -67,7 +66,7 @@ export async function driftOf(ledger: Ledger, run: Id): Promise<Drift> {
       giver: holdings.byPlace.get(entry.body.from)?.agent ?? null,
       version: holdings.versions.get(entry.body.objectives)?.body.version ?? 0,
       carried: entry.body.tagging === 'untagged' ? null : entry.body.constraints,
-      survival: survivalAt(entry, holdings),
+      survival: holdings.survivalAt(entry),
     })),
     holders: [...holdings.byPlace.values()].map(({ place, agent, objectives, acknowledged = null, since, missed }) => ({
       ...{ place, agent, version: objectives.body.version, acknowledged },

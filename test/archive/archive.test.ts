@@ -284,7 +284,7 @@ withS3('the archive', () => {
       const [location, twin, place] = [await freshSqlite(), await freshSqlite(), freshArchive()];
       const { ledger } = await history(location);
       const chore = archiving({ location: archiveAt(place.url, credentials), everyMs: 1 });
-      const round = chore.begin({ ledger }, 'default', new AbortController().signal);
+      const round = chore.begin({ ledger }, new AbortController().signal);
       await round();
       await restore(twin, [await backUp(location)]);
       const other = await open(twin);

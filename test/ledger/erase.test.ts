@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { findPerson, meetPerson } from '../../src/authority/people.js';
-import { eraseEntries, reapplyErasures, scrub } from '../../src/ledger/erase.js';
+import { eraseEntries, scrub } from '../../src/ledger/erase.js';
 import { verifyLive } from '../../src/ledger/verify-live.js';
 import { onBothStores } from '../support/stores.js';
-import { append, note, open } from './fixtures.js';
+import { append, open } from './fixtures.js';
 
 onBothStores('erasing entries', (fresh) => {
   test('removes payloads and the terms made from them, here and in the caches of another process', async () => {
@@ -31,17 +31,5 @@ onBothStores('erasing entries', (fresh) => {
       'held',
     );
     expect(await ledger.payloadsOf(entry)).toEqual({ content: 'text' });
-  });
-
-  test('is applied again to payloads that came back', async () => {
-    const ledger = await open(await fresh());
-    const entry = await append(ledger, note('text', { payloads: { source: { format: 'otlp', id: 'abc' } } }));
-    await append(ledger, { kind: 'erasure', basis: 'enforced', body: { entries: [entry.seq] } });
-
-    expect(await reapplyErasures(ledger)).toBe(1);
-
-    expect(await ledger.payloadsOf(entry)).toEqual({});
-    expect((await verifyLive(ledger)).result).toMatchObject({ ok: true, erased: 1 });
-    expect(await reapplyErasures(ledger)).toBe(0);
   });
 });

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { z } from 'zod';
 import { PERIOD_PATTERN } from '../../model/period.js';
 import * as retention from '../../operations/retention.js';
-import { PRESETS } from '../../retention/presets.js';
+import { PRESETS } from '../../retention/classes.js';
 import * as erasing from '../erasing.js';
 import { erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';

@@ -8,10 +8,9 @@ import { type Endpoint, send } from './send.js';
 
 const READER = 'webhooks';
 
-interface Notifying {
+export interface Notifying {
   readonly endpoint: Endpoint;
   readonly serverUrl: string;
-  readonly tenant: string;
   /** When the server started. On first use, nothing that had ended by then is sent. */
   readonly started: number;
 }
@@ -72,7 +71,8 @@ export class Notifier {
 
   /** False while it is another server's to send. */
   async #deliver(entry: Entry, { type, path, data }: Event): Promise<boolean> {
-    const { endpoint, serverUrl, tenant } = this.#notifying;
+    const { endpoint, serverUrl } = this.#notifying;
+    const { tenant } = this.#ledger.options;
     // In this order, so that the cursor is as the last leader left it.
     const leads = await this.#ledger.leads(READER);
     if (entry.seq < (await committedCursor(this.#ledger, READER))) return true;

@@ -1,4 +1,4 @@
-import { type Finding, isMarker } from './finding.js';
+import { type Finding, isMarker } from './scanner.js';
 
 const ENDINGS = [
   'pass(?:word|wd|phrase)',

@@ -1,5 +1,4 @@
-import { type Finding, isMarker, type Scanner } from './finding.js';
-import { anyOf } from './hints.js';
+import { anyOf, type Finding, isMarker, type Scanner } from './scanner.js';
 
 type Preset = typeof import('@secretlint/secretlint-rule-preset-recommend');
 type Creator = Preset['rules'][number];

@@ -1,6 +1,5 @@
-import { type Finding, marker, type Scanner } from './finding.js';
-import { anyOf } from './hints.js';
 import { ownHints, scanWithOwnRules } from './own-rules.js';
+import { anyOf, type Finding, marker, type Scanner } from './scanner.js';
 import { secretlintHints } from './secretlint.js';
 
 const ANY_HINT = anyOf([...secretlintHints, ...ownHints]);

@@ -1,7 +1,6 @@
 import { Holdings } from '../../memory/holdings.js';
 import type { Entry } from '../../model/entry.js';
 import { agentOf, type BuiltIn, listed, type Suspicion } from '../detector.js';
-import { survivalAt } from '../survival.js';
 
 const HOPS_SHOWN = 100;
 
@@ -49,5 +48,5 @@ function dropped(entry: Entry<'briefing'>, memory: Memory): Suspicion[] {
 function survivalTo(hop: string, { briefings, holdings }: Memory) {
   const chain: Entry<'briefing'>[] = [];
   for (let at = briefings.get(hop); at && chain.length < HOPS_SHOWN; at = briefings.get(at.body.from)) chain.push(at);
-  return chain.reverse().map((at) => ({ hop: at.parent, agent: at.body.agent, share: survivalAt(at, holdings) }));
+  return chain.reverse().map((at) => ({ hop: at.parent, agent: at.body.agent, share: holdings.survivalAt(at) }));
 }
