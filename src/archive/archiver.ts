@@ -28,7 +28,7 @@ export interface Copied {
 }
 
 /** The archive holds what the ledger does not. */
-export class Departure extends CustodyError {
+export class ArchiveMismatch extends CustodyError {
   readonly archive: string;
 
   constructor(bucket: Bucket, tenant: string, fact: string) {
@@ -82,7 +82,7 @@ export class Archiver {
     return { size, copied };
   }
 
-  /** Gives the number of entries in the archive. Throws a `Departure` unless the ledger begins with exactly those. */
+  /** Gives the number of entries in the archive. Throws a `ArchiveMismatch` unless the ledger begins with exactly those. */
   async compare(): Promise<number> {
     if (!this.#reached) await this.#requireSameLedger();
     const last = (await this.#lastSegment()) ?? this.#reached;
@@ -90,12 +90,12 @@ export class Archiver {
     // Read after the archive, so that what another server has just copied is in it.
     const size = await this.#ledger.size();
     if (size < last.end) {
-      throw this.#departure(
+      throw this.#mismatch(
         `holds ${countInWords(last.end)}, and this ledger only ${size}. The ledger was cut, or is an old copy`,
       );
     }
     if (!sameBytes(await this.#ledger.tree(last.end).root(), last.root)) {
-      throw this.#departure('holds another history than this ledger. One was rewritten, or an old copy was written to');
+      throw this.#mismatch('holds another history than this ledger. One was rewritten, or an old copy was written to');
     }
     this.#reached = { end: last.end, root: last.root };
     return last.end;
@@ -104,9 +104,7 @@ export class Archiver {
   async #requireSameLedger(): Promise<void> {
     const opening = await openingOf(this.#bucket, this.#tenant);
     if (opening && opening.checkpoint.origin !== this.#ledger.genesis.origin) {
-      throw this.#departure(
-        "holds another ledger for this tenant. The ledger was replaced, or the folder is another's",
-      );
+      throw this.#mismatch("holds another ledger for this tenant. The ledger was replaced, or the folder is another's");
     }
   }
 
@@ -131,7 +129,7 @@ export class Archiver {
     return undefined;
   }
 
-  /** Something that is no segment must not stop the archive by taking a name. A write still under way is no such thing. */
+  /** Overwrites a stray object that has the next segment's name. Another writer's segment, even unfinished, is left alone. */
   async #writeOverStray(start: number, bytes: Buffer): Promise<void> {
     const { value: stray } = await listSegments(this.#bucket, this.#tenant, start).next();
     const own = stray?.start === start ? await readSegment(this.#bucket, stray) : undefined;
@@ -183,7 +181,7 @@ export class Archiver {
     return entries;
   }
 
-  #departure(fact: string): Departure {
-    return new Departure(this.#bucket, this.#tenant, fact);
+  #mismatch(fact: string): ArchiveMismatch {
+    return new ArchiveMismatch(this.#bucket, this.#tenant, fact);
   }
 }

@@ -14,13 +14,13 @@ export interface Version {
   readonly writtenMs: number;
 }
 
-export interface Fetched {
+export interface FetchedObject {
   readonly body: Buffer;
   /** Whether the bucket says that nobody can remove it today, not even the bucket's owner. */
   readonly isLocked: boolean;
 }
 
-interface Answer {
+interface S3Response {
   readonly ok: boolean;
   readonly body: Buffer;
   readonly headers: Headers;
@@ -88,7 +88,7 @@ export class Bucket {
     return [...names];
   }
 
-  async get({ key, id }: Version): Promise<Fetched> {
+  async get({ key, id }: Version): Promise<FetchedObject> {
     const { body, headers } = await this.#send(`/${this.#prefix}${key}?versionId=${encodeURIComponent(id)}`);
     const until = Date.parse(headers.get('x-amz-object-lock-retain-until-date') ?? '');
     return { body, isLocked: headers.get('x-amz-object-lock-mode') === 'COMPLIANCE' && until > Date.now() };
@@ -137,7 +137,7 @@ export class Bucket {
     };
   }
 
-  async #send(path: string, init: RequestInit = {}, expected: readonly string[] = []): Promise<Answer> {
+  async #send(path: string, init: RequestInit = {}, expected: readonly string[] = []): Promise<S3Response> {
     // AbortSignal.any would leave something on `stopping` for each request, for the life of the server.
     const cancel = new AbortController();
     const abort = (): void => cancel.abort(new Error('it did not answer in time'));

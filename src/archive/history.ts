@@ -22,15 +22,15 @@ export interface History {
 }
 
 /** Hears of each segment that lengthens the history. Its entries before `from` have been heard of already. */
-export type Visit = (segment: Segment, from: number) => void | Promise<void>;
+export type SegmentHandler = (segment: Segment, from: number) => void | Promise<void>;
 
 /**
  * Reads every version of every segment. Where two that the ledger signed disagree, the history is the one that was
  * written first: the lock keeps it, whatever was written over it or beside it later.
  */
-export async function readHistory(bucket: Bucket, tenant: string, visit: Visit): Promise<History> {
+export async function readHistory(bucket: Bucket, tenant: string, visit: SegmentHandler): Promise<History> {
   await bucket.requireLock();
-  const walk = new Walk(visit);
+  const walk = new HistoryBuilder(visit);
   for await (const segment of readSegments(bucket, listSegments(bucket, tenant))) await walk.take(segment);
   const history = await walk.finish();
   if (history.size > 0) return history;
@@ -39,8 +39,8 @@ export async function readHistory(bucket: Bucket, tenant: string, visit: Visit):
 }
 
 /** Takes segments in order of position. A choice among those that could come next waits until all have been seen. */
-class Walk {
-  readonly #visit: Visit;
+class HistoryBuilder {
+  readonly #visit: SegmentHandler;
   /** The segment that ends the history so far. */
   #last: Segment | undefined;
   /** Those that start within the history or at its end, and go on past it. */
@@ -53,7 +53,7 @@ class Walk {
   #fork: Problem | undefined;
   #gap: Problem | undefined;
 
-  constructor(visit: Visit) {
+  constructor(visit: SegmentHandler) {
     this.#visit = visit;
   }
 

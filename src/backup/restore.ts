@@ -24,7 +24,7 @@ export interface Sources {
 }
 
 /** What there is of one tenant's ledger. */
-export interface Remains {
+export interface Restorable {
   readonly tenant: string;
   readonly saved?: SavedLedger & { readonly folder: string; readonly time: string };
   readonly keyFiles?: KeyFiles;
@@ -49,7 +49,7 @@ export interface Restored extends SizeAndRoot {
 }
 
 /** Finds what can be restored. It writes nothing, so a wrong path, passphrase or URL leaves no trace. */
-export async function findRemains({ backup, passphrase, archive, tenant: only }: Sources): Promise<Remains[]> {
+export async function findRestorable({ backup, passphrase, archive, tenant: only }: Sources): Promise<Restorable[]> {
   const manifest = backup === undefined ? undefined : readManifest(backup);
   const sealed = backup !== undefined && manifest?.keys === 'sealed' ? join(backup, KEYS) : undefined;
   const keys =
@@ -80,7 +80,7 @@ export async function findRemains({ backup, passphrase, archive, tenant: only }:
   });
 }
 
-export async function requireRoom(ledgers: Ledgers, remains: readonly Remains[]): Promise<void> {
+export async function requireTenantsAbsent(ledgers: Ledgers, remains: readonly Restorable[]): Promise<void> {
   const names = await ledgers.tenantNames();
   const taken = remains.find(({ tenant }) => names.includes(tenant));
   if (!taken) return;
@@ -95,15 +95,15 @@ export async function requireRoom(ledgers: Ledgers, remains: readonly Remains[])
  * Entries come from the backup and then from the archive. Payloads come last, once every erasure is known, so that what
  * was erased since the backup never reaches the store.
  */
-export function restoreLedger(ledgers: Ledgers, remains: Remains): Promise<Restored> {
+export function restoreLedger(ledgers: Ledgers, remains: Restorable): Promise<Restored> {
   return failingAs(`The tenant "${remains.tenant}" was not restored.`, restore(ledgers, remains));
 }
 
-async function restore(ledgers: Ledgers, remains: Remains): Promise<Restored> {
+async function restore(ledgers: Ledgers, remains: Restorable): Promise<Restored> {
   const { tenant, saved, keyFiles = {}, archive } = remains;
   const rows = saved && (await SavedRows.in(saved.folder, saved.size));
   const fromBackup = saved?.size ?? 0;
-  const intake = new Intake(fromBackup);
+  const intake = new RestoredEntries(fromBackup);
   let problems: readonly Problem[] = [];
   putKeyFiles(ledgers.data, keyFiles);
   const installed = await installLedger(ledgers, tenant, async (target) => {
@@ -134,7 +134,7 @@ async function addArchived(
   target: NewLedger,
   archive: Bucket,
   tenant: string,
-  intake: Intake,
+  intake: RestoredEntries,
 ): Promise<readonly Problem[]> {
   const { problems } = await readHistory(archive, tenant, async (segment, from) => {
     const { start, end, entries, checkpoint, note } = segment;
@@ -151,7 +151,7 @@ async function addArchived(
 }
 
 /** Takes a ledger's entries in order, and notes whose payloads are erased and whose cannot be had. */
-class Intake {
+class RestoredEntries {
   size = 0;
   time = 0;
   isContractLost = false;

@@ -1,7 +1,7 @@
 import { parseCheckpoint } from '../proof/checkpoint.js';
 import { cosignatureBy } from '../proof/cosignature.js';
 import { encode } from '../proof/primitives.js';
-import type { Followed, Fork, WitnessMemory } from '../witness/memory.js';
+import type { FollowedLedger, Fork, WitnessMemory } from '../witness/memory.js';
 import { headOf } from '../witness/witness.js';
 import { counted, paint, print, safe } from './output.js';
 import { printTable } from './table.js';
@@ -24,7 +24,7 @@ const MEANINGS: Record<Fork['kind'], string> = {
   unproven: 'It was not shown to extend the one that was cosigned. Verify the ledger against both to tell why.',
 };
 
-export function describeFollowed(memory: WitnessMemory, ledger: Followed): Described {
+export function describeFollowed(memory: WitnessMemory, ledger: FollowedLedger): Described {
   const head = headOf(ledger);
   const cosignature = head && cosignatureBy(head.note, memory.key);
   const time = typeof cosignature === 'object' ? new Date(cosignature.seconds * 1000).toISOString() : null;

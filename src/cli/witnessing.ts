@@ -1,5 +1,5 @@
 import type { Ledger } from '../ledger/ledger.js';
-import { seatWitnesses } from '../watch/ledger-findings.js';
+import { useWitnesses } from '../watch/ledger-findings.js';
 import { addressesOf } from '../witness/address.js';
 import { closingAfter, type GlobalOptions, withLedger } from './options.js';
 import { complain } from './output.js';
@@ -12,7 +12,7 @@ export async function withWitnessedLedger<T>(
 ): Promise<T> {
   const addresses = addressesOf(await readWitnesses(options));
   return withLedger(options, 'write', async (ledger) => {
-    const panel = seatWitnesses(ledger, addresses, (message) => complain('warning', message));
+    const panel = useWitnesses(ledger, addresses, (message) => complain('warning', message));
     if (!panel) return work(ledger);
     const result = await closingAfter(panel, () => work(ledger));
     const failures = [...panel.failures.values()];

@@ -23,7 +23,7 @@ interface ErasureOptions {
 /** Bounds the size of one erasure entry, and how long it holds the lock. */
 const ERASURE_ENTRIES = 1000;
 
-/** The gate reads its rules from a contract's payloads. */
+/** A contract is never erased, because the gate reads its rules from the payloads. */
 export function isErasable({ kind, payloads }: Entry): boolean {
   return payloads !== undefined && kind !== 'contract' && kind !== 'contract-proposal';
 }

@@ -3,10 +3,10 @@
 import type { Store, TenantStore } from '../store/store.js';
 import type { Ledger } from './ledger.js';
 import type { Ledgers } from './ledgers.js';
-import type { SoleWork } from './writer.js';
+import type { ExclusiveWork } from './writer.js';
 
 export const storeOf = (ledgers: Ledgers): Store => ledgers['store'];
 
 export const tenantStoreOf = (ledger: Ledger): TenantStore => ledger['store'];
 
-export const transactAlone = <T>(ledger: Ledger, work: SoleWork<T>): Promise<T> => ledger['transactAlone'](work);
+export const transactAlone = <T>(ledger: Ledger, work: ExclusiveWork<T>): Promise<T> => ledger['transactAlone'](work);

@@ -13,7 +13,7 @@ import { LedgerKeys } from './keys.js';
 import { LedgerReader } from './reader.js';
 import { SigningStop } from './signing-stop.js';
 import { type Fold, foldStored, type View } from './view.js';
-import type { SoleWork, Work, Writer } from './writer.js';
+import type { ExclusiveWork, Work, Writer } from './writer.js';
 
 export type { Order, Scan } from './reader.js';
 
@@ -114,7 +114,7 @@ export class Ledger extends LedgerReader implements View {
   }
 
   /** As `transact`, in a commit that no other request shares, for work that also changes stored rows. */
-  protected async transactAlone<T>(work: SoleWork<T>): Promise<T> {
+  protected async transactAlone<T>(work: ExclusiveWork<T>): Promise<T> {
     return (await this.#writing()).alone(work);
   }
 

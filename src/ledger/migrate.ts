@@ -35,7 +35,7 @@ export async function moveLedger(from: Ledgers, to: Ledgers, tenant: string): Pr
   return { tenant, ...head };
 }
 
-/** A failure opens the old copy again, unless this attempt or another may have committed. */
+/** After a failure the old copy takes entries again, unless this attempt or another may have committed the new one. */
 async function closeAndCopy(moves: Moves, tables: Tables, to: Ledgers, tenant: string): Promise<void> {
   let isInDoubt = (await moves.mark(tenant, 'moving')) !== undefined;
   const onCommitting = (): void => {

@@ -13,12 +13,12 @@ export async function selectRun(ledger: Ledger, run: Id, steps: readonly Entry[]
   const own = await selection.addWithChildren(steps);
   for (let added = [...own, ...selection.add(await ledger.between(0, 1))]; added.length > 0; ) {
     await selection.addReliedOn(added);
-    added = await selection.addBearing();
+    added = await selection.addReferring();
   }
   return selection.positions();
 }
 
-const BEARING_KINDS = [
+const REFERRING_KINDS = [
   'key-rotation',
   'person-link',
   'enrolment',
@@ -82,17 +82,17 @@ class Selection {
     }
   }
 
-  /** These name the selected entries, rather than being named by them. */
-  async addBearing(): Promise<Entry[]> {
+  /** Adds the entries that refer to selected ones, such as a revocation of a selected grant. */
+  async addReferring(): Promise<Entry[]> {
     const found: Entry[] = [];
-    for (const kind of BEARING_KINDS) {
+    for (const kind of REFERRING_KINDS) {
       for await (const page of this.#ledger.scan(ofKind(kind)))
-        found.push(...page.filter((entry) => this.#bearsOn(entry)));
+        found.push(...page.filter((entry) => this.#refersToSelection(entry)));
     }
     return this.add(found);
   }
 
-  #bearsOn(entry: Entry): boolean {
+  #refersToSelection(entry: Entry): boolean {
     if (entry.run !== undefined) return false; // This run's own are selected already.
     switch (entry.kind) {
       case 'key-rotation':

@@ -112,7 +112,7 @@ export class Batch implements Transaction {
   }
 
   append<K extends Kind>(draft: Draft<K>): Entry<K> {
-    // It would change the folds, and never be stored.
+    // An entry appended after the flush would change the cached folds, and never be stored.
     if (this.#isFlushed) throw new CustodyError('conflict', 'The transaction has ended.');
     const { id = this.newId() } = draft;
     // A duplicate that reached the store would fail every request in the batch.

@@ -9,7 +9,7 @@ export interface Verified {
   readonly result: Verification;
 }
 
-/** What an erasure looks like to a check that it overtakes. */
+/** The problems that a check reports if content is erased while it runs. */
 const LIKE_ERASURE: readonly ProblemCode[] = ['payload-missing', 'index-missing', 'index-extra'];
 
 const running = new WeakMap<Ledger, Promise<Verified | undefined>>();
@@ -17,7 +17,7 @@ const latest = new WeakMap<Ledger, Verified>();
 
 /**
  * Checks the store behind an open ledger. All who ask while a check runs share its answer, which is undefined if
- * erasures kept overtaking it.
+ * content kept being erased while it ran.
  */
 export function verifyLive(ledger: Ledger, stopping?: AbortSignal): Promise<Verified | undefined> {
   const shared = running.get(ledger) ?? check(ledger, stopping).finally(() => running.delete(ledger));

@@ -17,9 +17,9 @@ import { LedgerKeys } from './keys.js';
 import { Batch, type Transaction } from './transaction.js';
 
 export type Work<T> = (transaction: Transaction) => T | Promise<T>;
-export type SoleWork<T> = (transaction: Transaction, tables: LockedTables) => Promise<T>;
+export type ExclusiveWork<T> = (transaction: Transaction, tables: LockedTables) => Promise<T>;
 
-interface Request {
+interface QueuedWrite {
   readonly work: Work<unknown>;
   readonly ids: readonly Id[];
   readonly resolve: (result: unknown) => void;
@@ -39,7 +39,7 @@ export class Writer {
   readonly #keys: LedgerKeys;
   readonly #indexer: Indexer;
   readonly #clock: () => number;
-  readonly #queue: Request[] = [];
+  readonly #queue: QueuedWrite[] = [];
   #draining: Promise<void> | undefined;
   #head: Head | undefined;
   /** The latest entry that is known to be committed. Unlike the head, it is never forgotten. */
@@ -65,13 +65,13 @@ export class Writer {
       return Promise.reject(new CustodyError('overloaded', message));
     }
     return new Promise<T>((resolve, reject) => {
-      this.#queue.push({ work, ids, resolve: resolve as Request['resolve'], reject });
+      this.#queue.push({ work, ids, resolve: resolve as QueuedWrite['resolve'], reject });
       this.#draining ??= this.#drain();
     });
   }
 
   /** Runs `work` in a commit of its own, so that no other request sees the tables half changed. */
-  alone<T>(work: SoleWork<T>): Promise<T> {
+  alone<T>(work: ExclusiveWork<T>): Promise<T> {
     return this.#locked(async (tables, head) => {
       const { size } = head.frontier;
       const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, this.#clock());
@@ -136,14 +136,14 @@ export class Writer {
 
   async #drain(): Promise<void> {
     do {
-      await nextTurn(); // Lets in the requests that are already on their way. It is no timer.
+      await nextTurn(); // Lets requests that have already arrived join this commit, without waiting for more.
       await this.#commit(this.#queue.splice(0, BATCH_REQUESTS));
     } while (this.#queue.length > 0);
     this.#draining = undefined;
   }
 
   /** No request hears its answer, not even a refusal, until all that the answer rests on is durable. */
-  async #commit(requests: Request[]): Promise<void> {
+  async #commit(requests: QueuedWrite[]): Promise<void> {
     try {
       const answers = await this.#locked((tables, head) => this.#decide(requests, tables, head));
       for (const answer of answers) answer();
@@ -152,8 +152,8 @@ export class Writer {
     }
   }
 
-  /** Those of the requests for which there is no room are taken out, and go back to the front of the queue. */
-  async #decide(requests: Request[], tables: LockedTables, head: Head): Promise<(() => void)[]> {
+  /** Once the batch is full, the remaining requests move from `requests` back to the front of the queue. */
+  async #decide(requests: QueuedWrite[], tables: LockedTables, head: Head): Promise<(() => void)[]> {
     const { size } = head.frontier;
     const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, this.#clock());
     await batch.prefetch(requests.flatMap(({ ids }) => ids));
@@ -172,7 +172,7 @@ export class Writer {
     return answers;
   }
 
-  /** The head is taken away for the transaction and given back only after the commit. */
+  /** The cached head is kept only if the commit succeeds, since a failed one leaves it ahead of the store. */
   async #locked<T>(
     work: (tables: LockedTables, head: Head) => Promise<T>,
     as: 'write' | 'erase' = 'write',

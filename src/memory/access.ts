@@ -9,7 +9,7 @@ import type { Id } from '../model/ids.js';
 import type { Denial } from '../model/reasons.js';
 
 /** Where an agent stands, as the gate has established it. `links.parent` is its place in the run. */
-export interface Standpoint extends Authority {
+export interface AgentContext extends Authority {
   readonly run: Entry<'trigger'>;
   readonly inForce?: InForce;
   readonly links: {
@@ -28,7 +28,7 @@ export interface Refused extends Denial {
 /** Refuses an agent whose authority has ended, or that is kept from one of the classes. */
 export async function refuseAccess(
   transaction: Transaction,
-  at: Standpoint,
+  at: AgentContext,
   classes: readonly string[] = [],
 ): Promise<Refused | undefined> {
   const denial = (await footingDenial(transaction, at)) ?? (await classDenial(transaction, at, classes));
@@ -38,14 +38,14 @@ export async function refuseAccess(
   return { status: 'denied', id: transaction.append({ ...fields, kind: 'access-refusal' }).id, ...denial };
 }
 
-async function footingDenial(transaction: Transaction, at: Standpoint): Promise<Denial | undefined> {
+async function footingDenial(transaction: Transaction, at: AgentContext): Promise<Denial | undefined> {
   if (!at.inForce || at.links.grant) return standingDenial(transaction, at);
   return { reason: 'no-context', message: "This ledger has a contract, so state and memory need a grant's token." };
 }
 
 export async function classDenial(
   view: View,
-  { inForce, chain, person }: Standpoint,
+  { inForce, chain, person }: AgentContext,
   classes: readonly string[],
 ): Promise<Denial | undefined> {
   if (classes.length === 0 || inForce?.contract.mode !== 'enforce') return undefined;

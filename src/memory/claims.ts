@@ -3,9 +3,9 @@ import type { Fold, View } from '../ledger/view.js';
 import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { type Refused, refuseAccess, type Standpoint } from './access.js';
+import { type AgentContext, type Refused, refuseAccess } from './access.js';
 import { claiming } from './index-memory.js';
-import { type Address, latestOf, recordAt } from './records.js';
+import { latestOf, type RecordAddress, recordAt } from './records.js';
 
 /** A holder may claim again inside its own claim, and so may its delegates. */
 const unreleased: Fold<Entry<'claim'>[]> = {
@@ -20,7 +20,7 @@ const unreleased: Fold<Entry<'claim'>[]> = {
 export async function claimAgainst(
   view: View,
   record: Id,
-  { parent }: Standpoint['links'],
+  { parent }: AgentContext['links'],
 ): Promise<Entry<'claim'> | undefined> {
   const claim = (await view.fold(claiming(record), unreleased)).findLast(({ body }) => body.expires > view.now);
   if (!claim) return undefined;
@@ -32,8 +32,8 @@ export async function claimAgainst(
 
 export async function claimRecord(
   transaction: Transaction,
-  at: Standpoint,
-  request: Address & { readonly id: Id; readonly expiresInMs: number },
+  at: AgentContext,
+  request: RecordAddress & { readonly id: Id; readonly expiresInMs: number },
 ): Promise<Refused | undefined> {
   const key = await recordAt(transaction, request);
   const refused = await refuseAccess(transaction, at, (await latestOf(transaction, key)).made?.body.dataClasses);
@@ -48,7 +48,12 @@ export async function claimRecord(
   return undefined;
 }
 
-export async function releaseClaim(transaction: Transaction, { links }: Standpoint, id: Id, claim: Id): Promise<void> {
+export async function releaseClaim(
+  transaction: Transaction,
+  { links }: AgentContext,
+  id: Id,
+  claim: Id,
+): Promise<void> {
   const entry = await transaction.get(claim);
   if (!isKind(entry, 'claim') || entry.parent !== links.parent) {
     throw new CustodyError('not-found', `This agent made no claim with the id ${claim}.`);

@@ -5,7 +5,7 @@ import { type Entry, isKind, type Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { ERASED, idOfName, isOpaqueName, type Name } from '../model/names.js';
-import { allClasses, classDenial, type Refused, refuseAccess, type Standpoint } from './access.js';
+import { type AgentContext, allClasses, classDenial, type Refused, refuseAccess } from './access.js';
 import { factsFrom, revising, withdrawing } from './index-memory.js';
 import { findKey, meetKey } from './keys.js';
 
@@ -29,7 +29,7 @@ export interface Fact {
   readonly dataClasses: readonly string[];
 }
 
-interface Remembering {
+interface NewFact {
   readonly id: Id;
   readonly subject: string;
   readonly source?: SourceVersion;
@@ -40,8 +40,8 @@ interface Remembering {
 
 export async function rememberFact(
   transaction: Transaction,
-  at: Standpoint,
-  { id, subject, source, derivedFrom = [], dataClass, payloads }: Remembering,
+  at: AgentContext,
+  { id, subject, source, derivedFrom = [], dataClass, payloads }: NewFact,
 ): Promise<Refused | undefined> {
   const inherited: (string[] | undefined)[] = [];
   for (const parent of derivedFrom) inherited.push((await usableFact(transaction, parent)).body.dataClasses);
@@ -61,7 +61,7 @@ export async function rememberFact(
 /** Records which facts the agent is given: the latest that still stand and that its data classes allow. */
 export async function recallFacts(
   transaction: Transaction,
-  at: Standpoint,
+  at: AgentContext,
   { id, subject, limit }: { readonly id: Id; readonly subject: string; readonly limit: number },
 ): Promise<Entry<'recall'> | Refused> {
   const refused = await refuseAccess(transaction, at);

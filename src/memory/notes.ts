@@ -3,14 +3,14 @@ import { latestEntry, type View } from '../ledger/view.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import type { Standpoint } from './access.js';
+import type { AgentContext } from './access.js';
 import { ending, noting } from './index-memory.js';
 
 // Run memory. No other run can reach it, and its own cannot once it has ended.
 
 export async function keepNote(
   transaction: Transaction,
-  { links }: Standpoint,
+  { links }: AgentContext,
   { id, key, value }: { readonly id: Id; readonly key: string; readonly value: Json },
 ): Promise<void> {
   if (await hasEnded(transaction, links.run)) {

@@ -5,7 +5,7 @@ import type { Draft, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
-import type { Standpoint } from './access.js';
+import type { AgentContext } from './access.js';
 import { Holdings, holdingsIn } from './holdings.js';
 
 export type Constraint = { readonly id: string; readonly text: string };
@@ -89,7 +89,7 @@ export async function briefReceiver(
 /** The agent fetches the current version, or acknowledges the one that it holds. A run with none records nothing. */
 export async function recordRefresh(
   transaction: Transaction,
-  { links }: Standpoint,
+  { links }: AgentContext,
   { id, acknowledge }: { readonly id: Id; readonly acknowledge: boolean },
 ): Promise<void> {
   const { current, byPlace } = await holdingsIn(transaction, links.run);

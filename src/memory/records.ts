@@ -2,13 +2,13 @@ import type { Transaction } from '../ledger/transaction.js';
 import type { Fold, View } from '../ledger/view.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import type { Standpoint } from './access.js';
+import type { AgentContext } from './access.js';
 import { changing } from './index-memory.js';
 import { meetKey } from './keys.js';
 import { fingerprint } from './values.js';
 
 /** Names a record of shared state. */
-export interface Address {
+export interface RecordAddress {
   readonly key: string;
   /** The user's own store, if the record is there. */
   readonly store?: string;
@@ -27,12 +27,12 @@ export interface Unsettled {
   readonly stamp?: number;
 }
 
-export interface Latest {
+export interface LatestVersion {
   readonly made?: Entry<'state-write' | 'state-found'>;
   readonly stored?: Entry<'state-stored'>;
 }
 
-const latest: Fold<Latest> = {
+const latest: Fold<LatestVersion> = {
   initial: () => ({}),
   apply(state, entry) {
     if (entry.kind === 'state-write' || entry.kind === 'state-found') return { made: entry };
@@ -40,11 +40,11 @@ const latest: Fold<Latest> = {
   },
 };
 
-export function recordAt(transaction: Transaction, { key, store }: Address): Promise<Id> {
+export function recordAt(transaction: Transaction, { key, store }: RecordAddress): Promise<Id> {
   return meetKey(transaction, { of: 'record', store: store && transaction.name(store, 'reported') }, key);
 }
 
-export function latestOf(view: View, record: Id): Promise<Latest> {
+export function latestOf(view: View, record: Id): Promise<LatestVersion> {
   return view.fold(changing(record), latest);
 }
 
@@ -58,7 +58,7 @@ export function digestOf(view: View, print: string): Id {
  */
 export async function reconcile(
   transaction: Transaction,
-  { links }: Standpoint,
+  { links }: AgentContext,
   key: Id,
   sighting: Sighting,
 ): Promise<Unsettled | undefined> {

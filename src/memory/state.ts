@@ -5,21 +5,29 @@ import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import { allClasses, type Refused, refuseAccess, type Standpoint } from './access.js';
+import { type AgentContext, allClasses, type Refused, refuseAccess } from './access.js';
 import { claimAgainst } from './claims.js';
-import { type Address, digestOf, latestOf, reconcile, recordAt, type Sighting, type Unsettled } from './records.js';
+import {
+  digestOf,
+  latestOf,
+  type RecordAddress,
+  reconcile,
+  recordAt,
+  type Sighting,
+  type Unsettled,
+} from './records.js';
 import { fingerprint } from './values.js';
 
 /** How long other wrappers wait for a write to reach the user's store, if its own never says that it has. */
 export const STORING_MS = 30_000;
 
-interface Access extends Address {
+interface Access extends RecordAddress {
   readonly id: Id;
   /** Comes with `store`. */
   readonly sighting?: Sighting;
 }
 
-export interface Writing extends Access {
+export interface StateWrite extends Access {
   readonly basedOn: number;
   /** Only where the ledger is the store. */
   readonly value?: Json;
@@ -32,7 +40,7 @@ export interface Writing extends Access {
 
 export async function readRecord(
   transaction: Transaction,
-  at: Standpoint,
+  at: AgentContext,
   access: Access,
 ): Promise<Entry<'state-read'> | Refused | Unsettled> {
   const key = await reach(transaction, at, access);
@@ -57,8 +65,8 @@ export async function valueRead(view: View, { causes: [cause] = [] }: Entry<'sta
 /** A stale write is recorded whether or not it is refused. */
 export async function writeRecord(
   transaction: Transaction,
-  at: Standpoint,
-  writing: Writing,
+  at: AgentContext,
+  writing: StateWrite,
 ): Promise<Entry<'state-write'> | Refused | Unsettled> {
   const { id, basedOn, value, causes, attempt } = writing;
   const given = writing.dataClass === undefined ? [] : [writing.dataClass];
@@ -88,7 +96,7 @@ export async function writeRecord(
 /** It is taken after a revocation too, since the store has already been asked. */
 export async function recordStored(
   transaction: Transaction,
-  { links }: Standpoint,
+  { links }: AgentContext,
   { id, write, status }: { readonly id: Id; readonly write: Id; readonly status: 'ok' | 'error' },
 ): Promise<void> {
   const entry = await transaction.get(write);
@@ -103,7 +111,7 @@ export async function recordStored(
 /** The record's id, once the agent may use it and the ledger agrees with the user's store. */
 async function reach(
   transaction: Transaction,
-  at: Standpoint,
+  at: AgentContext,
   access: Access,
   classes: readonly string[] = [],
 ): Promise<Id | Refused | Unsettled> {
@@ -113,7 +121,7 @@ async function reach(
   return refused ?? (access.sighting && (await reconcile(transaction, at, key, access.sighting))) ?? key;
 }
 
-async function behind(view: View, { links }: Standpoint, causes: readonly Id[] = []): Promise<Id | undefined> {
+async function behind(view: View, { links }: AgentContext, causes: readonly Id[] = []): Promise<Id | undefined> {
   for (const id of causes) {
     const cause = await view.get(id);
     if (cause?.run !== links.run) continue;

@@ -8,7 +8,7 @@ export function fingerprint(value: Json | undefined): string {
   return hash('sha256', value === undefined ? '' : canonicalJson(value), 'base64url');
 }
 
-/** An agent must read back what was written, so a credential cannot be taken out as it is from other payloads. */
+/** Refuses a value that holds a credential. Redacting it, as in other payloads, would change what the agent reads back. */
 export async function keepable(value: unknown): Promise<Json> {
   const exact = exactJson(value, 'value');
   if (canonicalJson(await redact(exact)) === canonicalJson(exact)) return exact;

@@ -11,7 +11,7 @@ import { findKey } from './keys.js';
 /** Keeps one entry far below the limit on its size. */
 const FACTS_PER_ENTRY = 10_000;
 
-interface Ordered {
+interface WithdrawalCause {
   readonly actor: Actor;
   /** The revision, revocation or the like that calls for it. */
   readonly parent?: Id;
@@ -35,7 +35,7 @@ export async function reviseDocument(
 }
 
 /** Withdraws the facts and all that were derived from them, and gives those that stood until now. */
-export function quarantineFacts(transaction: Transaction, facts: readonly Id[], order: Ordered): Promise<Id[]> {
+export function quarantineFacts(transaction: Transaction, facts: readonly Id[], order: WithdrawalCause): Promise<Id[]> {
   return withdraw(transaction, facts, 'quarantined', order);
 }
 
@@ -43,7 +43,7 @@ async function withdraw(
   transaction: Transaction,
   facts: readonly Id[],
   reason: Body<'withdrawal'>['reason'],
-  order: Ordered,
+  order: WithdrawalCause,
 ): Promise<Id[]> {
   const reached = new Set(facts);
   const withdrawn: Id[] = [];

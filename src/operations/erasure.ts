@@ -7,7 +7,7 @@ import { isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { isSearchable, mentionsOf } from '../retention/mentions.js';
 import * as requests from '../retention/requests.js';
-import { type Found, GROUNDS, search } from '../retention/search.js';
+import { GROUNDS, type SearchResult, search } from '../retention/search.js';
 import { watchOver } from '../watch/watch.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id, requestId } from './fields.js';
@@ -59,13 +59,13 @@ function describeDeferral(deferral: requests.Deferral | undefined): z.output<typ
   return { ...deferral, reasons: deferral.reasons.map((each) => ({ ...each, until: dated(each.until) })) };
 }
 
-function describeFound({ entries, runs, unsearched, contracts }: Found): z.output<z.ZodObject<typeof findings>> {
+function describeFound({ entries, runs, unsearched, contracts }: SearchResult): z.output<z.ZodObject<typeof findings>> {
   const found = { run: 0, person: 0, named: 0, derived: 0 };
   for (const ground of entries.values()) found[ground]++;
   return { found, runs: runs.size, unsearched, contracts };
 }
 
-async function describe(ledger: Ledger, request: requests.Request): Promise<z.output<typeof erasure>> {
+async function describe(ledger: Ledger, request: requests.ErasureRequest): Promise<z.output<typeof erasure>> {
   const { status, deferral } = await requests.progressIn(ledger, request.id);
   const { person, ...body } = request.body;
   return {

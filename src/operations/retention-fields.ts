@@ -4,7 +4,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
-import type { Sought } from '../retention/search.js';
+import type { SearchTarget } from '../retention/search.js';
 import { findRun } from '../steps/find.js';
 import { name, reference } from './fields.js';
 
@@ -27,7 +27,7 @@ export const sought = whose.extend({
   wholeRuns: z.boolean().optional().describe('Take the whole of each run in which a subject is named.'),
 });
 
-export async function soughtIn(ledger: Ledger, asked: z.output<typeof sought>): Promise<Sought> {
+export async function soughtIn(ledger: Ledger, asked: z.output<typeof sought>): Promise<SearchTarget> {
   const { person, run, subjects, wholeRuns } = asked;
   if ((run === undefined) === ((person ?? subjects) === undefined)) {
     throw new CustodyError('invalid-input', 'Name either a run, or a person or subjects.');

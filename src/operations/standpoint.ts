@@ -1,6 +1,6 @@
 import { contextOf, earlierCopy, type Whereabouts } from '../authority/context.js';
 import type { Transaction } from '../ledger/transaction.js';
-import type { Standpoint } from '../memory/access.js';
+import type { AgentContext } from '../memory/access.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { requestId, whereabouts } from './fields.js';
@@ -16,7 +16,7 @@ export function asAgent<K extends Kind, T>(
   call: Call,
   request: Whereabouts & { readonly id: Id; readonly causes?: readonly Id[] },
   makes: K | undefined,
-  work: (transaction: Transaction, at: Standpoint, copy: Entry<K> | undefined) => Promise<T>,
+  work: (transaction: Transaction, at: AgentContext, copy: Entry<K> | undefined) => Promise<T>,
 ): Promise<T> {
   return call.transact(
     async (transaction, caller) => {

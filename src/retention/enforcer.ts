@@ -1,10 +1,10 @@
 import { scrub } from '../ledger/erase.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Id } from '../model/ids.js';
-import { type Calendar, expire } from './expiry.js';
+import { type ExpiryCalendar, expire } from './expiry.js';
 import { REQUESTS } from './index-retention.js';
 import { carryOut, openRequests } from './requests.js';
-import { underSteadyRules, versionOfRules } from './rules.js';
+import { retryIfRulesChange, versionOfRules } from './rules.js';
 
 export interface Enforced {
   /** Entries whose content was past its maximum. */
@@ -17,14 +17,14 @@ export interface Enforced {
 
 /** Each erasure is an entry and empties caches, so what falls due is gathered for this long. */
 const GATHER_MS = 10 * 60_000;
-/** Clearing rebuilds a SQLite file, and names are judged by reading the whole ledger. */
-const THOROUGH_MS = 24 * 3_600_000;
+/** How often the costly work is done: rebuilding a SQLite file, and reading the whole ledger to see which names expire. */
+const FULL_PASS_MS = 24 * 3_600_000;
 /** Whoever made a request carries it out. One with no progress after this long was interrupted. */
 const HEAD_START_MS = 60_000;
 
 /** Does all that is due, once, and clears the store's files even if an earlier try erased everything. */
 export async function enforce(ledger: Ledger, waitMs?: number): Promise<Enforced> {
-  const expired = await underSteadyRules(ledger, (guard) => expire(ledger, new Map(), guard));
+  const expired = await retryIfRulesChange(ledger, (guard) => expire(ledger, new Map(), guard));
   let erased = 0;
   for (const request of await openRequests(ledger)) erased += (await carryOut(ledger, request, waitMs)).erased;
   return { expired, erased, cleared: await scrub(ledger, waitMs) };
@@ -36,7 +36,7 @@ export async function enforce(ledger: Ledger, waitMs?: number): Promise<Enforced
  */
 export class Enforcer {
   readonly #ledger: Ledger;
-  readonly #calendar: Calendar = new Map();
+  readonly #calendar: ExpiryCalendar = new Map();
   /** When to look at each open request again. */
   readonly #next = new Map<Id, number>();
   #version: number | undefined;
@@ -64,7 +64,7 @@ export class Enforcer {
     this.#version = undefined;
     const wakeAt = await this.#carryOutRequests(version, stopping);
     await this.#expire(version, stopping);
-    if (isAfresh) this.#rereadAt = now + THOROUGH_MS;
+    if (isAfresh) this.#rereadAt = now + FULL_PASS_MS;
     [this.#version, this.#requests, this.#wakeAt] = [version, requests, Math.min(wakeAt, now + GATHER_MS)];
   }
 
@@ -85,7 +85,7 @@ export class Enforcer {
   async #expire(version: number, stopping?: AbortSignal): Promise<void> {
     const ledger = this.#ledger;
     let isFirstTry = true;
-    const expired = await underSteadyRules(ledger, (guard, current) => {
+    const expired = await retryIfRulesChange(ledger, (guard, current) => {
       if (!isFirstTry || current !== version) this.#calendar.clear();
       isFirstTry = false;
       return expire(ledger, this.#calendar, guard, stopping);
@@ -93,6 +93,6 @@ export class Enforcer {
     this.#isScrubOwed ||= expired > 0;
     if (!this.#isScrubOwed || ledger.now < this.#scrubAt || !(await scrub(ledger))) return;
     this.#isScrubOwed = false;
-    this.#scrubAt = ledger.now + THOROUGH_MS;
+    this.#scrubAt = ledger.now + FULL_PASS_MS;
   }
 }

@@ -3,13 +3,13 @@ import { eraseEntries, type Guard, isErasable } from '../ledger/erase.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
 import type { Entry } from '../model/entry.js';
-import { Keeper, NEVER } from './keeper.js';
-import { keepingLabels, usesOf } from './labels.js';
+import { NEVER, RetentionPolicy } from './keeper.js';
+import { retentionOfLabels, usesOf } from './labels.js';
 import { isLabel } from './reading.js';
-import { Outdated, type Rules } from './rules.js';
+import { type Rules, RulesChanged } from './rules.js';
 
 /** For each full page of the ledger that has been read, when something on it next expires. */
-export type Calendar = Map<number, number>;
+export type ExpiryCalendar = Map<number, number>;
 
 const ERASED_AT_ONCE = 1000;
 
@@ -19,11 +19,11 @@ const ERASED_AT_ONCE = 1000;
  */
 export async function expire(
   ledger: Ledger,
-  calendar: Calendar,
+  calendar: ExpiryCalendar,
   guard: Guard,
   stopping?: AbortSignal,
 ): Promise<number> {
-  const keeper = await Keeper.over(ledger);
+  const keeper = await RetentionPolicy.over(ledger);
   if (keeper.expiresNothing) return 0;
   const size = await ledger.size();
   const labels: Entry[] | undefined = calendar.size === 0 ? [] : undefined;
@@ -46,7 +46,7 @@ export async function expire(
     async (transaction, locked) => {
       await guard(transaction, locked);
       const since = usesOf(locked, new Set(spent.map(({ id }) => id)), size, await locked.size());
-      if (!(await since.next()).done) throw new Outdated();
+      if (!(await since.next()).done) throw new RulesChanged();
     },
   );
   return erased;
@@ -54,7 +54,7 @@ export async function expire(
 
 /** How many entries would lose their content now, under the ledger's rules or these. */
 export async function countExpired(ledger: Ledger, rules?: Rules): Promise<number> {
-  const keeper = await Keeper.over(ledger, rules);
+  const keeper = await RetentionPolicy.over(ledger, rules);
   if (keeper.expiresNothing) return 0;
   const size = await ledger.size();
   const labels: Entry[] = [];
@@ -65,9 +65,9 @@ export async function countExpired(ledger: Ledger, rules?: Rules): Promise<numbe
 
 async function* expiredContent(
   ledger: Ledger,
-  keeper: Keeper,
+  keeper: RetentionPolicy,
   size: number,
-  calendar: Calendar,
+  calendar: ExpiryCalendar,
   labels: Entry[] | undefined,
 ): AsyncGenerator<number[]> {
   for (let start = 0; start < size; start += PAGE_ENTRIES) {
@@ -91,8 +91,13 @@ async function* expiredContent(
   }
 }
 
-async function expiredLabels(ledger: Ledger, keeper: Keeper, labels: readonly Entry[], size: number): Promise<Entry[]> {
-  const keepings = await keepingLabels(ledger, keeper, labels, size, ({ expires }) => expires > keeper.now);
+async function expiredLabels(
+  ledger: Ledger,
+  keeper: RetentionPolicy,
+  labels: readonly Entry[],
+  size: number,
+): Promise<Entry[]> {
+  const keepings = await retentionOfLabels(ledger, keeper, labels, size, ({ expires }) => expires > keeper.now);
   return labels.filter(({ id }) => {
     const { bars = [], expires = NEVER } = keepings.get(id) ?? {};
     return bars.length === 0 && expires <= keeper.now;

@@ -3,10 +3,10 @@ import type { Ledger } from '../ledger/ledger.js';
 import { eventTime } from '../model/entry.js';
 import { Lineages } from '../steps/lineage.js';
 import { keysIn, runOf, withPayloadsAt } from './reading.js';
-import type { Found } from './search.js';
+import type { SearchResult } from './search.js';
 
 /** What a search found, as JSON Lines that can be read without the ledger. */
-export async function* extract(ledger: Ledger, { entries }: Found): AsyncGenerator<string> {
+export async function* extract(ledger: Ledger, { entries }: SearchResult): AsyncGenerator<string> {
   for await (const { entry, payloads } of withPayloadsAt(ledger, [...entries.keys()])) {
     const { id, seq, kind, basis, actor } = entry;
     const agent = actor?.type === 'agent' ? actor.id : undefined;

@@ -17,15 +17,15 @@ import { namesOf, peopleSought } from './search.js';
 export const NEVER = Number.POSITIVE_INFINITY;
 
 /** Why content may not be erased now. `until` is `NEVER` under a hold, and while a minimum `awaits` its event. */
-export interface Bar {
+export interface ErasureBar {
   readonly hold?: Id;
   readonly class?: string;
   readonly awaits?: string;
   readonly until: number;
 }
 
-export interface Keeping {
-  readonly bars: readonly Bar[];
+export interface Retention {
+  readonly bars: readonly ErasureBar[];
   /** When a maximum has passed and no bar stands, as far as is known. */
   readonly expires: number;
 }
@@ -37,7 +37,7 @@ interface Hold {
 }
 
 /** What the rules ask of a run, or of an entry that is in none. */
-interface Traits {
+interface RetentionFacts {
   readonly entries: readonly Entry[];
   readonly holds: readonly Id[];
   readonly classes: readonly RecordClass[];
@@ -46,17 +46,17 @@ interface Traits {
 
 const REMEMBERED_ENTRIES = 100_000;
 
-/** Says how long an entry's content is kept, under the rules and at the time of its own making. */
-export class Keeper {
+/** Says how long an entry's content is kept. It holds the rules and the time as they were when it was made. */
+export class RetentionPolicy {
   readonly now: number;
   readonly #ledger: Ledger;
   readonly #classes: readonly RecordClass[];
   readonly #holds: readonly Hold[];
-  readonly #runs = new LRUCache<Id, Traits>({
+  readonly #runs = new LRUCache<Id, RetentionFacts>({
     maxSize: REMEMBERED_ENTRIES,
     sizeCalculation: ({ entries }) => Math.min(entries.length + 1, REMEMBERED_ENTRIES / 2),
   });
-  readonly #ofRuns = new WeakMap<Traits, Keeping>();
+  readonly #ofRuns = new WeakMap<RetentionFacts, Retention>();
   #lineages: Lineages;
 
   private constructor(ledger: Ledger, classes: readonly RecordClass[], holds: readonly Hold[]) {
@@ -67,10 +67,10 @@ export class Keeper {
     this.#lineages = new Lineages(ledger);
   }
 
-  static async over(ledger: Ledger, rules?: Rules): Promise<Keeper> {
+  static async over(ledger: Ledger, rules?: Rules): Promise<RetentionPolicy> {
     const { classes, holds } = rules ?? (await rulesIn(ledger));
     const read = await Promise.all([...holds.values()].map((hold) => readHold(ledger, hold)));
-    return new Keeper(ledger, [...classes.values()], read);
+    return new RetentionPolicy(ledger, [...classes.values()], read);
   }
 
   get barsNothing(): boolean {
@@ -87,26 +87,26 @@ export class Keeper {
     return Math.min(...ends);
   }
 
-  async keeping(entry: Entry): Promise<Keeping> {
+  async keeping(entry: Entry): Promise<Retention> {
     const isPlain =
       this.#holds.length === 0 && this.#classes.every(({ from, tools, agents }) => !(from ?? tools ?? agents));
     const traits = isPlain
       ? { entries: [], holds: [], classes: this.#classes, events: [] }
       : await this.#traitsOf(entry);
-    return this.#judge(entry, traits);
+    return this.#retentionUnder(entry, traits);
   }
 
   /** What keeps any part of the entry's run. */
-  async keepingRunOf(entry: Entry): Promise<Keeping> {
+  async keepingRunOf(entry: Entry): Promise<Retention> {
     const traits = await this.#traitsOf(entry);
     const parts = (): Entry[] => [entry, ...traits.entries.filter(({ payloads }) => payloads)];
-    const keeping = this.#ofRuns.get(traits) ?? longest(parts().map((part) => this.#judge(part, traits)));
+    const keeping = this.#ofRuns.get(traits) ?? longest(parts().map((part) => this.#retentionUnder(part, traits)));
     this.#ofRuns.set(traits, keeping);
     return keeping;
   }
 
-  #judge({ kind, time, seq }: Entry, { holds, classes, events }: Traits): Keeping {
-    const bars: Bar[] = holds.map((hold) => ({ hold, until: NEVER }));
+  #retentionUnder({ kind, time, seq }: Entry, { holds, classes, events }: RetentionFacts): Retention {
+    const bars: ErasureBar[] = holds.map((hold) => ({ hold, until: NEVER }));
     let expires = NEVER;
     for (const { name, kinds, from, minimum, maximum } of classes) {
       if (kinds && !kinds.includes(kind)) continue;
@@ -123,7 +123,7 @@ export class Keeper {
     return { bars, expires: Math.max(expires, ...bars.map(({ until }) => until)) };
   }
 
-  async #traitsOf(entry: Entry): Promise<Traits> {
+  async #traitsOf(entry: Entry): Promise<RetentionFacts> {
     if (this.#lineages.size > REMEMBERED_ENTRIES) this.#lineages = new Lineages(this.#ledger);
     const run = await runOf(this.#lineages, entry);
     if (run === undefined) {
@@ -136,7 +136,7 @@ export class Keeper {
     return traits;
   }
 
-  async #readRun(run: Id): Promise<Traits> {
+  async #readRun(run: Id): Promise<RetentionFacts> {
     const ledger = this.#ledger;
     const entries = await entriesOfRun(ledger, run);
     const tools = entries.flatMap((entry) => (entry.kind === 'action' ? [entry.body.tool] : []));
@@ -205,9 +205,9 @@ async function readHold(ledger: Ledger, entry: Entry<'legal-hold'>): Promise<Hol
   return { entry, people, mentions: sought.length > 0 ? mentionsOf(sought) : undefined };
 }
 
-/** The keeping of something that must last as long as each of these. */
-export function longest(keepings: readonly Keeping[]): Keeping {
-  const bars = new Map<string, Bar>();
+/** The retention of something that must last as long as each of these. */
+export function longest(keepings: readonly Retention[]): Retention {
+  const bars = new Map<string, ErasureBar>();
   let expires = 0;
   for (const keeping of keepings) {
     expires = Math.max(expires, keeping.expires);
@@ -217,6 +217,6 @@ export function longest(keepings: readonly Keeping[]): Keeping {
 }
 
 /** Bars that differ only in their date have one reason. */
-export function reasonOf(bar: Bar): string {
+export function reasonOf(bar: ErasureBar): string {
   return [bar.hold, bar.class, bar.awaits].join(' ');
 }

@@ -1,11 +1,12 @@
-// A label is stored once, and belongs to every record that refers to it.
+// A label is an entry that holds a person's name, a key's text or an undeclared name. It is stored once, so it must be
+// kept for as long as any record that refers to it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Ledger } from '../ledger/ledger.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
 import type { LedgerReader } from '../ledger/reader.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import { type Keeper, type Keeping, longest, NEVER } from './keeper.js';
+import { longest, NEVER, type Retention, type RetentionPolicy } from './keeper.js';
 import { keysIn, peopleIn } from './reading.js';
 
 /** Asking about a person, or disabling them, must not make their name last longer. */
@@ -35,16 +36,16 @@ export async function* usesOf(
  * How long each label is kept, going by the ledger's first `size` entries.
  * A label for which `isSettled` says yes is looked into no further.
  */
-export async function keepingLabels(
+export async function retentionOfLabels(
   ledger: Ledger,
-  keeper: Keeper,
+  keeper: RetentionPolicy,
   labels: readonly Entry[],
   size: number,
-  isSettled: (keeping: Keeping) => boolean = () => false,
-): Promise<Map<Id, Keeping>> {
-  const own = new Map<Id, Keeping>();
+  isSettled: (keeping: Retention) => boolean = () => false,
+): Promise<Map<Id, Retention>> {
+  const own = new Map<Id, Retention>();
   for (const label of labels) own.set(label.id, await keeper.keeping(label));
-  const used = new Map<Id, Keeping>();
+  const used = new Map<Id, Retention>();
   const open = new Set(own.keys());
   // An undeclared name's entry comes after its first use.
   const first = labels.reduce((least, { kind, seq }) => Math.min(least, kind === 'name' ? 0 : seq), size);

@@ -10,17 +10,17 @@ import { type Actor, type Body, type Entry, isKind, SYSTEM } from '../model/entr
 import type { Id } from '../model/ids.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import { progressOf, REQUESTS } from './index-retention.js';
-import { type Bar, Keeper, longest, NEVER, reasonOf } from './keeper.js';
-import { keepingLabels } from './labels.js';
+import { type ErasureBar, longest, NEVER, RetentionPolicy, reasonOf } from './keeper.js';
+import { retentionOfLabels } from './labels.js';
 import { isLabel, pagesAt } from './reading.js';
-import { underSteadyRules } from './rules.js';
-import type { Found, Sought } from './search.js';
+import { retryIfRulesChange } from './rules.js';
+import type { SearchResult, SearchTarget } from './search.js';
 
-export type Request = Entry<'erasure-request'>;
+export type ErasureRequest = Entry<'erasure-request'>;
 export type Deferral = Body<'erasure-deferral'>;
 
 /** What may go now, and what must wait. */
-export interface Verdict {
+export interface ErasurePlan {
   readonly content: readonly number[];
   readonly labels: readonly Entry[];
   readonly deferral: Deferral;
@@ -28,7 +28,7 @@ export interface Verdict {
   readonly next: number;
 }
 
-export interface Progress {
+export interface ErasureProgress {
   /** `unfinished`: it was interrupted, or erased bytes are still in the store's files. */
   readonly status: 'done' | 'deferred' | 'unfinished';
   readonly deferral?: Deferral;
@@ -39,9 +39,9 @@ const LIST_ENTRIES = 50_000;
 export function recordRequest(
   transaction: Transaction,
   { id, actor, reason }: { readonly id: Id; readonly actor: Actor; readonly reason?: Json },
-  { person, run, subjects = [] }: Sought,
-  found: Found,
-): Request {
+  { person, run, subjects = [] }: SearchTarget,
+  found: SearchResult,
+): ErasureRequest {
   const seqs = [...found.entries.keys()];
   const body = { person, run, subjects: subjects.length, entries: seqs.length };
   const links = { basis: 'enforced', actor } as const;
@@ -53,7 +53,7 @@ export function recordRequest(
   return request;
 }
 
-const open: Fold<Map<Id, Request>> = {
+const open: Fold<Map<Id, ErasureRequest>> = {
   initial: () => new Map(),
   apply(requests, entry) {
     if (entry.kind === 'erasure-request') requests.set(entry.id, entry);
@@ -62,26 +62,26 @@ const open: Fold<Map<Id, Request>> = {
   },
 };
 
-export async function openRequests(view: View): Promise<Request[]> {
+export async function openRequests(view: View): Promise<ErasureRequest[]> {
   return [...(await view.fold(REQUESTS, open)).values()];
 }
 
-export async function progressIn(view: View, request: Id): Promise<Progress> {
+export async function progressIn(view: View, request: Id): Promise<ErasureProgress> {
   const steps = await view.fold(progressOf(request), everyEntry);
   const last = steps.at(-1);
   if (steps.some(({ kind }) => kind === 'erasure-end')) return { status: 'done' };
   return isKind(last, 'erasure-deferral') ? { status: 'deferred', deferral: last.body } : { status: 'unfinished' };
 }
 
-export async function listedBy(ledger: Ledger, { id }: Request): Promise<number[]> {
+export async function listedBy(ledger: Ledger, { id }: ErasureRequest): Promise<number[]> {
   const children = await ledger.under([childOf(id)]);
   return children.flatMap(({ kind, body }) => (kind === 'erasure-list' ? body.entries : []));
 }
 
-/** Sorts the entries at these rising positions that still have content. */
-export async function judge(ledger: Ledger, seqs: readonly number[]): Promise<Verdict> {
-  const keeper = await Keeper.over(ledger);
-  const tally = new Tally();
+/** Decides, for the entries at these rising positions that still have content, which may be erased now. */
+export async function judge(ledger: Ledger, seqs: readonly number[]): Promise<ErasurePlan> {
+  const keeper = await RetentionPolicy.over(ledger);
+  const tally = new DeferralCounter();
   const content: number[] = [];
   const found: Entry[] = [];
   for await (const page of pagesAt(ledger, seqs)) {
@@ -90,7 +90,7 @@ export async function judge(ledger: Ledger, seqs: readonly number[]): Promise<Ve
       else if (keeper.barsNothing || !tally.defers((await keeper.keeping(entry)).bars)) content.push(entry.seq);
     }
   }
-  const keepings = await keepingLabels(ledger, keeper, keeper.barsNothing ? [] : found, await ledger.size());
+  const keepings = await retentionOfLabels(ledger, keeper, keeper.barsNothing ? [] : found, await ledger.size());
   // A record shows its person under the first of their linked names, so these go together.
   const people = longest(found.flatMap(({ kind, id }) => (kind === 'person' && keepings.get(id)) || []));
   const labels = found.filter(({ kind, id }) => !tally.defers((kind === 'person' ? people : keepings.get(id))?.bars));
@@ -100,12 +100,12 @@ export async function judge(ledger: Ledger, seqs: readonly number[]): Promise<Ve
 /** Erases what may go, clears the store's files, and records what is left. Gives when to try again. */
 export async function carryOut(
   ledger: Ledger,
-  request: Request,
+  request: ErasureRequest,
   waitMs?: number,
 ): Promise<{ erased: number; next: number }> {
   const seqs = await listedBy(ledger, request);
   let erased = 0;
-  const verdict = await underSteadyRules(ledger, async (guard) => {
+  const verdict = await retryIfRulesChange(ledger, async (guard) => {
     const judged = await judge(ledger, seqs);
     const parent = request.id;
     const labels = judged.labels.map(({ seq }) => seq);
@@ -132,8 +132,13 @@ async function disable(transaction: Transaction, labels: readonly Entry[], reque
   }
 }
 
-/** Nothing says that content is gone until its bytes are. False if a reader kept them in the files. */
-async function conclude(ledger: Ledger, request: Request, deferral: Deferral, waitMs?: number): Promise<boolean> {
+/** Records the request's end or deferral, but only once the erased bytes have left the store. False if a reader kept them in the files. */
+async function conclude(
+  ledger: Ledger,
+  request: ErasureRequest,
+  deferral: Deferral,
+  waitMs?: number,
+): Promise<boolean> {
   const isNews = async (view: View): Promise<boolean> => {
     const { status, deferral: recorded = {} } = await progressIn(view, request.id);
     return status !== 'done' && canonicalJson(recorded) !== canonicalJson(deferral);
@@ -149,13 +154,13 @@ async function conclude(ledger: Ledger, request: Request, deferral: Deferral, wa
   return true;
 }
 
-class Tally {
+class DeferralCounter {
   next = NEVER;
   #entries = 0;
-  readonly #reasons = new Map<string, Bar & { readonly entries: number }>();
+  readonly #reasons = new Map<string, ErasureBar & { readonly entries: number }>();
 
   /** Counts one entry, if anything bars its erasure. */
-  defers(bars: readonly Bar[] = []): boolean {
+  defers(bars: readonly ErasureBar[] = []): boolean {
     if (bars.length === 0) return false;
     this.#entries++;
     this.next = Math.min(this.next, Math.max(...bars.map(({ until }) => until)));

@@ -40,7 +40,7 @@ export async function versionOfRules(reader: LedgerReader): Promise<number> {
 }
 
 /** Stops an erasure that was judged under rules which have changed since. */
-export class Outdated extends CustodyError {
+export class RulesChanged extends CustodyError {
   constructor() {
     super('conflict', 'The holds or the retention rules kept changing meanwhile. Run `custody retention enforce`.');
   }
@@ -48,20 +48,20 @@ export class Outdated extends CustodyError {
 
 const ATTEMPTS = 5;
 
-/** Runs `work` again if it was `Outdated`. It must call `guard` under the lock before each erasure. */
-export async function underSteadyRules<T>(
+/** Runs `work` again if it was `RulesChanged`. It must call `guard` under the lock before each erasure. */
+export async function retryIfRulesChange<T>(
   ledger: Ledger,
   work: (guard: Guard, version: number) => Promise<T>,
 ): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     const version = await versionOfRules(ledger);
     const guard: Guard = async (_, locked) => {
-      if ((await versionOfRules(locked)) !== version) throw new Outdated();
+      if ((await versionOfRules(locked)) !== version) throw new RulesChanged();
     };
     try {
       return await work(guard, version);
     } catch (error) {
-      if (!(error instanceof Outdated) || attempt === ATTEMPTS) throw error;
+      if (!(error instanceof RulesChanged) || attempt === ATTEMPTS) throw error;
     }
   }
 }

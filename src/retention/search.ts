@@ -15,7 +15,7 @@ import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
 import { keysIn, peopleIn, runOf } from './reading.js';
 
 /** Whose data is sought. */
-export interface Sought {
+export interface SearchTarget {
   readonly person?: Id;
   readonly run?: Id;
   /** Names, addresses and numbers, as they would stand in content. */
@@ -28,7 +28,7 @@ export interface Sought {
 export const GROUNDS = ['run', 'person', 'named', 'derived'] as const;
 export type Ground = (typeof GROUNDS)[number];
 
-export interface Found {
+export interface SearchResult {
   /** The entries that still have content, by rising position. */
   readonly entries: ReadonlyMap<number, Ground>;
   /** The runs that were sought, and those in which a subject is named. */
@@ -52,13 +52,13 @@ const ANNEXES: readonly Kind[] = [
   'dispute',
   'acknowledgement',
 ];
-/** These are made of their causes. A step is not: through shared state, one would lead to all. */
+/** These copy content from their causes. Steps are left out: through shared state, one step would lead to every other. */
 const MADE_OF_CAUSES: readonly Kind[] = ['fact', 'finding', 'violation', 'state-read'];
 /** These point at a person, and their content says only why that person's data went, or who saw it. */
 const ACCOUNTING: readonly Kind[] = ['erasure-request', 'disclosure'];
 
 /** Reads the whole ledger, for erasure and for an access request alike. */
-export async function search(ledger: Ledger, sought: Sought): Promise<Found> {
+export async function search(ledger: Ledger, sought: SearchTarget): Promise<SearchResult> {
   const people = await peopleSought(ledger, sought);
   const names = await namesOf(ledger, people);
   const { run, subjects = [] } = sought;
@@ -84,7 +84,7 @@ export async function namesOf(ledger: Ledger, people: Iterable<Id>): Promise<str
 }
 
 /** A subject may be a person whom the ledger knows. Each is taken under all their linked names. */
-export async function peopleSought(ledger: Ledger, { person, subjects = [] }: Sought): Promise<Set<Id>> {
+export async function peopleSought(ledger: Ledger, { person, subjects = [] }: SearchTarget): Promise<Set<Id>> {
   const people = person === undefined ? [] : [person];
   const mentions = mentionsOf(subjects);
   for await (const page of subjects.length > 0 ? ledger.scan(ofKind('person')) : []) {
@@ -128,7 +128,7 @@ class Search {
     }
   }
 
-  /** Of an imported trace that several people share, it leaves what is plainly another's. */
+  /** Where several people share an imported trace, the steps known to be another person's are left out. */
   async takeRunsOfPeople(): Promise<void> {
     for await (const run of runsOf(this.#ledger, [...this.#people], { pageSize: PAGE_ENTRIES })) {
       this.runs.add(run);
@@ -176,7 +176,7 @@ class Search {
 
   async #groundOf(entry: Entry, payloads: Payloads | undefined): Promise<Ground | undefined> {
     const isFound = (id: Id | undefined): boolean => id !== undefined && this.#grounds.has(id);
-    // Another person's name is theirs, however like it is.
+    // Another person's name is not taken, even if it matches a subject.
     if (entry.kind === 'person') return this.#people.has(entry.id) ? 'person' : undefined;
     if (this.#mentions?.(Object.values(payloads ?? {}))) return 'named';
     if (keysIn(entry).some(isFound)) return 'named';
@@ -190,7 +190,7 @@ class Search {
     return sources.some(isFound) ? 'derived' : undefined;
   }
 
-  /** These two payloads hold a name and nothing else, so even a plain one is sure. */
+  /** These two payloads hold only a name, so they can be matched even for a name too common to seek in content. */
   async #isSignedWithName(entry: Entry): Promise<boolean> {
     if (this.#names.length === 0 || !(entry.payloads?.account ?? entry.payloads?.author)) return false;
     const { account, author = account } = await this.#ledger.payloadsOf(entry, ['account', 'author']);

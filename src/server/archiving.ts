@@ -1,4 +1,4 @@
-import { Archiver, Departure } from '../archive/archiver.js';
+import { ArchiveMismatch, Archiver } from '../archive/archiver.js';
 import { Bucket, lockCaution } from '../archive/bucket.js';
 import type { ArchiveLocation } from '../archive/location.js';
 import { openingOf } from '../archive/signers.js';
@@ -39,7 +39,7 @@ export async function checkArchive({ location }: Archiving, where: Location, war
     }
   } catch (error) {
     const code = error instanceof CustodyError ? error.code : undefined;
-    if (error instanceof Departure || (code !== 'unavailable' && code !== 'tampered')) throw error;
+    if (error instanceof ArchiveMismatch || (code !== 'unavailable' && code !== 'tampered')) throw error;
     warn(`The store was not compared with the archive. ${faultOf(error)}`);
   } finally {
     await ledgers.close();
@@ -55,7 +55,7 @@ export function archiving({ location, everyMs }: Archiving, warn: Warn): Chore {
       const archiver = new Archiver(ledger, new Bucket(location, stopping));
       return async () => {
         await archiver.copy().catch(async (error) => {
-          if (error instanceof Departure)
+          if (error instanceof ArchiveMismatch)
             await raiseArchiveDiffers(ledger, error.archive, error.message).catch(() => {});
           throw error;
         });

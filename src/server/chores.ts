@@ -1,4 +1,4 @@
-import { Notifier, type Notifying } from '../feeds/webhooks/notifier.js';
+import { Notifier, type NotifierOptions } from '../feeds/webhooks/notifier.js';
 import { messageOf } from '../model/errors.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
 import { Enforcer } from '../retention/enforcer.js';
@@ -97,7 +97,7 @@ export function verifying(everyMs = 3_600_000): Chore {
   };
 }
 
-export function notifying(options: Notifying): Chore {
+export function notifying(options: NotifierOptions): Chore {
   return {
     name: 'Sending a webhook',
     everyMs: 250,

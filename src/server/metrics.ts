@@ -1,10 +1,10 @@
 import { authenticate } from '../authority/tokens.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { Tally } from '../watch/tally.js';
+import { LedgerMetrics } from '../watch/tally.js';
 import { watchOver } from '../watch/watch.js';
 import type { Route } from './route.js';
 
-const tallies = new WeakMap<Ledger, Tally>();
+const tallies = new WeakMap<Ledger, LedgerMetrics>();
 
 export const metricsRoute: Route = {
   name: 'getMetrics',
@@ -15,7 +15,7 @@ export const metricsRoute: Route = {
   describe: () => ({ responses: { 200: { description: "Prometheus's text format.", content: { 'text/plain': {} } } } }),
   async answer({ host: { ledger }, token }) {
     await authenticate(ledger, token);
-    const tally = tallies.get(ledger) ?? new Tally(ledger);
+    const tally = tallies.get(ledger) ?? new LedgerMetrics(ledger);
     tallies.set(ledger, tally);
     const headers = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8', 'cache-control': 'no-store' };
     return new Response(await tally.exposition(watchOver(ledger).own.position), { headers });

@@ -1,15 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { type Embedding, embedWithContract, warnByDefault } from '../client/embedded.js';
-import type { Endpoint } from '../feeds/webhooks/send.js';
+import type { WebhookEndpoint } from '../feeds/webhooks/send.js';
 import type { Binding } from '../http/bind.js';
 import { type Erasing, openLedgers } from '../operations/open-ledger.js';
-import { seatWitnesses } from '../watch/ledger-findings.js';
+import { useWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
-import type { Address } from '../witness/address.js';
+import type { WitnessAddress } from '../witness/address.js';
 import { createApp } from './app.js';
 import { type Archiving, archiving, checkArchive } from './archiving.js';
 import { checkpointing, notifying, retaining, sweeping, verifying, witnessing } from './chores.js';
-import { type Names, strangersRefused } from './console/strangers.js';
+import { foreignRequestCheck, type ServerNames } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
 import type { Answered } from './request-log.js';
@@ -17,13 +17,13 @@ import { Tenants } from './tenants.js';
 import { finishChores, keepUp } from './upkeep.js';
 
 /** `tenant` is the one that is created, and given the contract file, on first use. All are served. */
-export interface ServerOptions extends Embedding, Erasing, Names, Binding {
-  readonly witnesses?: readonly Address[];
+export interface ServerOptions extends Embedding, Erasing, ServerNames, Binding {
+  readonly witnesses?: readonly WitnessAddress[];
   readonly witnessEveryMs?: number;
   /** From the end of one check of a ledger to the start of the next. */
   readonly verifyEveryMs?: number;
   readonly onAnswered?: (answered: Answered) => void;
-  readonly webhook?: Endpoint;
+  readonly webhook?: WebhookEndpoint;
   readonly archiving?: Archiving;
   readonly limits?: Partial<ServerLimits>;
 }
@@ -37,14 +37,14 @@ export interface Server {
 export async function serve(options: ServerOptions): Promise<Server> {
   const { auditor = {}, webhook, publicUrl, onWarning: warn = warnByDefault } = options;
   const limits = { ...serverLimits, ...options.limits };
-  const refuseStrangers = strangersRefused(options);
+  const refuseStrangers = foreignRequestCheck(options);
   if (options.archiving) await checkArchive(options.archiving, options, warn);
   await (await embedWithContract(options)).close();
 
   const ledgers = await openLedgers(options, { create: false });
   const tenants = new Tenants(ledgers, auditor, (ledger) => {
     new Watch(ledger, options, warn).start();
-    seatWitnesses(ledger, options.witnesses ?? [], warn);
+    useWitnesses(ledger, options.witnesses ?? [], warn);
   });
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);

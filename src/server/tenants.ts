@@ -9,7 +9,7 @@ import { CustodyError } from '../model/errors.js';
 import type { Host } from '../operations/operation.js';
 
 /** What never changes about a token. Whether it still stands is checked again by whatever it asks for. */
-export interface Holder {
+export interface TokenOwner {
   readonly host: Host;
   readonly role: Role;
 }
@@ -24,7 +24,7 @@ export class Tenants {
   readonly #readers = new Map<string, LedgerReader>();
   readonly #hosts = new Map<string, Promise<Host>>();
   /** By the token's digest. Clients choose ids, so another tenant may hold an entry with a token's id. */
-  readonly #holders = new LRUCache<string, Holder>({ max: CACHED_TOKENS });
+  readonly #holders = new LRUCache<string, TokenOwner>({ max: CACHED_TOKENS });
 
   constructor(ledgers: Ledgers, auditor: Auditor, watch: (ledger: Ledger) => void) {
     this.#watch = watch;
@@ -52,7 +52,7 @@ export class Tenants {
     return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
   }
 
-  async holderOf(token: string): Promise<Holder> {
+  async holderOf(token: string): Promise<TokenOwner> {
     const digest = tokenDigest(token);
     let holder = this.#holders.get(digest);
     if (!holder) {

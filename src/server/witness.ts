@@ -5,7 +5,7 @@ import { limits } from '../model/limits.js';
 import { parseNote } from '../proof/note.js';
 import { parseSubmission, SIZE_TYPE } from '../proof/submission.js';
 import type { WitnessMemory } from '../witness/memory.js';
-import { type Verdict, Witness } from '../witness/witness.js';
+import { Witness, type WitnessReply } from '../witness/witness.js';
 import { serverLimits } from './limits.js';
 import { type Listener, listen } from './listener.js';
 
@@ -38,7 +38,7 @@ export function serveWitness(
   return listen(app.fetch, binding, serverLimits);
 }
 
-function reply(http: Context, { status, body }: Verdict): Response {
+function reply(http: Context, { status, body }: WitnessReply): Response {
   return status === 409 ? http.body(body, status, { 'content-type': SIZE_TYPE }) : http.text(body, status);
 }
 

@@ -47,17 +47,19 @@ export async function provision(url: string, roles: Roles): Promise<Provisioned>
     throw new CustodyError('invalid-input', message);
   }
   return administer(url, async (run) => {
-    const [place] = await run<Place>('SELECT current_user AS owner, current_schema() AS schema, current_database()');
-    const { owner, schema } = place as Place;
+    const [place] = await run<Connection>(
+      'SELECT current_user AS owner, current_schema() AS schema, current_database()',
+    );
+    const { owner, schema } = place as Connection;
     const created = await createMissing(run, [service, erasure]);
-    await grantRights(run, place as Place, roles);
+    await grantRights(run, place as Connection, roles);
     await refuseExcess(run, service, ['payloads', 'postings', 'nodes']);
     await refuseExcess(run, erasure, []);
     return { owner, schema, version: STORE_VERSION, service, erasure, created };
   });
 }
 
-interface Place {
+interface Connection {
   readonly owner: string;
   readonly schema: string;
   readonly current_database: string;
@@ -70,7 +72,7 @@ async function createMissing(run: Statements, names: readonly string[]): Promise
   return missing;
 }
 
-async function grantRights(run: Statements, place: Place, roles: Roles): Promise<void> {
+async function grantRights(run: Statements, place: Connection, roles: Roles): Promise<void> {
   const [schema, database, service, erasure] = [place.schema, place.current_database, roles.service, roles.erasure].map(
     pg.escapeIdentifier,
   );

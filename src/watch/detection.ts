@@ -6,7 +6,7 @@ import type { Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
 import type { Examiner } from './examiner.js';
-import { type Found, recordFinding } from './findings.js';
+import { type NewFinding, recordFinding } from './findings.js';
 import { Recent } from './recent.js';
 
 interface Pass {
@@ -64,8 +64,8 @@ export class Detection {
     });
   }
 
-  async #record(follower: DurableFollower, raised: readonly Found[], position: number): Promise<void> {
-    const firsts = new Map<Id, [Found, Payloads]>();
+  async #record(follower: DurableFollower, raised: readonly NewFinding[], position: number): Promise<void> {
+    const firsts = new Map<Id, [NewFinding, Payloads]>();
     for (const found of raised) {
       const { message, detail } = found.suspicion;
       if (!firsts.has(found.id)) firsts.set(found.id, [found, await recordable({ message, detail })]);

@@ -36,12 +36,12 @@ export interface Detector<Memory = any> {
 /** What Custody's own detectors have besides. */
 // biome-ignore lint/suspicious/noExplicitAny: as above
 export interface BuiltIn<Memory = any> extends Omit<Detector<Memory>, 'detect'> {
-  /** A run costs it nothing until such an entry comes. Then it is given the run's earlier entries first. */
+  /** It is given nothing of a run until such an entry comes. It then gets the run's earlier entries first. */
   wakesOn?(entry: Entry, setting: Setting): boolean;
   /** Its memory is not of a run, but of the entries under an index term. Where this gives nothing, it is not asked. */
   across?(entry: Entry, setting: Setting): { readonly term: string; readonly windowMs: number } | undefined;
   detect(entry: Entry, seen: Seen<Memory>): readonly Suspicion[];
-  /** Takes each suspicion to the ledger, and gives it in full or drops it. It may read only what came before. */
+  /** Checks a suspicion against the ledger, and completes or drops it. It may read only earlier entries. */
   confirm?(suspicion: Suspicion, ledger: Ledger, setting: Setting): Promise<Suspicion | undefined>;
 }
 

@@ -6,7 +6,7 @@ import type { Id } from '../model/ids.js';
 import { Lineages } from '../steps/lineage.js';
 import { entriesOfRun } from '../steps/run-entries.js';
 import type { BuiltIn, Setting, Suspicion } from './detector.js';
-import type { Found } from './findings.js';
+import type { NewFinding } from './findings.js';
 import { settingAt } from './setting.js';
 
 const RUNS_REMEMBERED = 10_000;
@@ -50,14 +50,14 @@ export class Examiner {
   }
 
   /** Each page must follow the one before. After an error, use a new examiner. */
-  async examine(page: readonly Entry[]): Promise<Found[]> {
+  async examine(page: readonly Entry[]): Promise<NewFinding[]> {
     this.#atHand = [...this.#atHand.slice(-ENTRIES_AT_HAND), ...page];
-    const found: Found[] = [];
+    const found: NewFinding[] = [];
     const read = this.#payloadReader(page);
     const lineages = new Lineages(this.#ledger);
     for (const stored of page) {
       const { kind, basis, id, seq } = stored;
-      // Digests die with their payloads, here too.
+      // An erasure must also take the erased digests out of the detectors' memories.
       if (!this.#setting || kind === 'contract' || kind === 'erasure') await this.#startAfresh(seq);
       if (basis === 'imported' && this.#skipsImports) continue;
       if (kind === 'trigger' && basis !== 'imported') this.#runs.set(id, new Map());
@@ -78,7 +78,7 @@ export class Examiner {
     this.#terms.clear();
   }
 
-  async #consult(detectors: readonly BuiltIn[], entry: Entry, read: PayloadReader, found: Found[]): Promise<void> {
+  async #consult(detectors: readonly BuiltIn[], entry: Entry, read: PayloadReader, found: NewFinding[]): Promise<void> {
     const ofRun = await this.#memoriesOfRun(entry);
     for (const detector of detectors) {
       let memory = ofRun?.get(detector);

@@ -7,8 +7,8 @@ import type { Id } from '../model/ids.js';
 import { isOpaqueName } from '../model/names.js';
 import type { Suspicion } from './detector.js';
 
-/** A suspicion, placed. Its id comes from what it is about, so every process gives it the same one. */
-export interface Found {
+/** A suspicion with its id and run. The id is derived from what it is about, so every process gives it the same one. */
+export interface NewFinding {
   readonly id: Id;
   readonly kind: string;
   readonly run?: Id;
@@ -18,7 +18,7 @@ export interface Found {
 }
 
 /** Records the finding and carries out its response, unless that has been done. */
-export async function recordFinding(transaction: Transaction, found: Found, payloads: Payloads): Promise<void> {
+export async function recordFinding(transaction: Transaction, found: NewFinding, payloads: Payloads): Promise<void> {
   const { id, kind, run, suspicion, contract } = found;
   if (await transaction.get(id)) return;
   const response = await responseTo(transaction, found);
@@ -38,7 +38,7 @@ export async function recordFinding(transaction: Transaction, found: Found, payl
 
 async function responseTo(
   transaction: Transaction,
-  { kind, run, suspicion: { evidence, grant }, contract }: Found,
+  { kind, run, suspicion: { evidence, grant }, contract }: NewFinding,
 ): Promise<Body<'finding'>['response']> {
   let restsOnImports = false;
   for (const id of evidence) {

@@ -7,9 +7,9 @@ import type { LEDGER_FINDING_KINDS } from '../model/findings.js';
 import type { Id } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { Problem } from '../proof/verifier/report.js';
-import type { Address } from '../witness/address.js';
-import type { Refusal } from '../witness/client.js';
-import { Panel } from '../witness/panel.js';
+import type { WitnessAddress } from '../witness/address.js';
+import type { WitnessRefusal } from '../witness/client.js';
+import { WitnessPanel } from '../witness/panel.js';
 import { recordFinding } from './findings.js';
 
 type Kind = (typeof LEDGER_FINDING_KINDS)[number];
@@ -17,17 +17,17 @@ type Kind = (typeof LEDGER_FINDING_KINDS)[number];
 const FINDINGS_PER_LOOK = 16;
 
 /** Has this process submit the ledger's checkpoints to the witnesses, and raise a finding if one refuses. */
-export function seatWitnesses(
+export function useWitnesses(
   ledger: Ledger,
-  addresses: readonly Address[],
+  addresses: readonly WitnessAddress[],
   onWarning: (message: string) => void,
-): Panel | undefined {
+): WitnessPanel | undefined {
   if (addresses.length === 0) return undefined;
-  const onRefusal = (refusal: Refusal): Promise<void> =>
+  const onRefusal = (refusal: WitnessRefusal): Promise<void> =>
     raiseRefusal(ledger, refusal).catch((error) =>
       onWarning(`A witness's refusal could not be recorded. ${messageOf(error)}`),
     );
-  return new Panel(ledger, addresses, { onWarning, onRefusal });
+  return new WitnessPanel(ledger, addresses, { onWarning, onRefusal });
 }
 
 /** Verifies the store. Damage stops the signing and raises a finding; a check that passes lets signing resume. */
@@ -67,7 +67,7 @@ export function raiseArchiveDiffers(ledger: Ledger, archive: string, message: st
   return raise(ledger, 'archive-differs', ledger.digest('finding', 'archive-differs', archive), message, { archive });
 }
 
-function raiseRefusal(ledger: Ledger, { witness, reason, about, message }: Refusal): Promise<void> {
+function raiseRefusal(ledger: Ledger, { witness, reason, about, message }: WitnessRefusal): Promise<void> {
   const id = ledger.digest('finding', 'witness-refused', witness, reason, about);
   return raise(ledger, 'witness-refused', id, `The witness ${witness} refused to cosign. ${message}`, {
     witness,
@@ -81,7 +81,7 @@ async function raiseDamage(ledger: Ledger, first: Problem, problems: readonly Pr
   await raise(ledger, 'ledger-damaged', await incidentOf(ledger, first), message, detail);
 }
 
-/** Every server gives one damage the same id. It is new again once it was acknowledged and signing had resumed. */
+/** Every server gives the same damage the same id. If it recurs after it was acknowledged and signed over, it gets a new one. */
 async function incidentOf(ledger: Ledger, { code, first }: Problem): Promise<Id> {
   const signed = (await ledger.latestCheckpoint())?.size ?? 0;
   for (let count = 0; ; count++) {

@@ -9,10 +9,10 @@ import type { Name } from '../model/names.js';
 type Output = Entry<'decision' | 'reply'>;
 
 /** Keyed digests, by which agents' outputs are compared. */
-export type Answer = { readonly question: Id; readonly answer: Id };
+export type OutputDigests = { readonly question: Id; readonly answer: Id };
 
 /** Outputs that name no question answer the same one if they share a run and a type. Nothing, once it is erased. */
-export async function answerIn(view: View, output: Output): Promise<Answer | undefined> {
+export async function answerIn(view: View, output: Output): Promise<OutputDigests | undefined> {
   const { question, chosen, content } = await view.payloadsOf(output, ['question', 'chosen', 'content']);
   const given = output.kind === 'decision' ? chosen : content;
   if (given === undefined) return undefined;
@@ -26,7 +26,7 @@ export async function answerIn(view: View, output: Output): Promise<Answer | und
   };
 }
 
-interface Marking {
+interface NewMark {
   readonly id: Id;
   readonly actor: Actor;
   /** The agent that made the output. */
@@ -36,7 +36,7 @@ interface Marking {
   readonly check?: string;
 }
 
-export async function recordMark(transaction: Transaction, output: Output, marking: Marking): Promise<void> {
+export async function recordMark(transaction: Transaction, output: Output, marking: NewMark): Promise<void> {
   const { id, actor, agent, run, correct, check } = marking;
   const digests = await answerIn(transaction, output);
   if (!digests || agent === undefined) {

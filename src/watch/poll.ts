@@ -2,14 +2,14 @@ import type { Contract } from '../contract/contract.js';
 import { childOf, undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { everyEntry, type View } from '../ledger/view.js';
-import type { Standpoint } from '../memory/access.js';
+import type { AgentContext } from '../memory/access.js';
 import { type Holding, holdingsIn } from '../memory/holdings.js';
 import type { Comparison } from '../memory/model/comparison.js';
 import { type Entry, isKind, type Payloads, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 
-interface Polling {
+interface PollRequest {
   readonly id: Id;
   /** The places whose agents can be asked. */
   readonly reachable: readonly { readonly place: Id; readonly external?: boolean }[];
@@ -22,15 +22,15 @@ interface Polling {
 /** Chooses whom to ask, under the lock, so that processes share the cap. With nobody to ask it records nothing. */
 export async function planPoll(
   transaction: Transaction,
-  { links, inForce }: Standpoint,
-  { id, reachable, cap, sample }: Polling,
+  { links, inForce }: AgentContext,
+  { id, reachable, cap, sample }: PollRequest,
 ): Promise<Entry<'poll'> | undefined> {
   const { current, byPlace, polled, asked } = await holdingsIn(transaction, links.run);
   if (!current || current.body.constraints.length === 0) return undefined;
   const isNews = ({ place, since }: Holding): boolean => (polled.get(place) ?? 0) < Math.max(current.seq, since.seq);
   const candidates = reachable.flatMap(({ place, external }) => {
     const held = byPlace.get(place);
-    if (!held || !isNews(held) || !(held.missed || lot(transaction, held) < sample)) return [];
+    if (!held || !isNews(held) || !(held.missed || sampleDraw(transaction, held) < sample)) return [];
     return { ...held, isExternal: external ?? reachesOutside(inForce?.contract, held.agent) };
   });
   if (candidates.length === 0) return undefined;
@@ -42,8 +42,8 @@ export async function planPoll(
   return transaction.append({ ...links, kind: 'poll', id, basis: 'reported', body });
 }
 
-/** A draw from 0 up to 1 that stays the same until the agent next refreshes, so that many handoffs do not add up. */
-function lot(view: View, { since }: Holding): number {
+/** A number from 0 up to 1, fixed until the agent next refreshes, so that repeated polls do not raise its chance. */
+function sampleDraw(view: View, { since }: Holding): number {
   return Buffer.from(view.digest('sample', since.id)).reduce((sum, byte) => (sum * 31 + byte) % 65_521, 0) / 65_521;
 }
 
@@ -51,7 +51,7 @@ function reachesOutside(contract: Contract | undefined, agent: string): boolean 
   return !!contract?.agents.get(agent)?.tools.some((tool) => contract.tools.get(tool)?.blastRadius !== 'internal');
 }
 
-interface Answered {
+interface BeliefReport {
   readonly id: Id;
   readonly poll: Id;
   readonly holder: Id;
@@ -62,8 +62,8 @@ interface Answered {
 /** Gives nothing if that agent's answer to that poll is already recorded. */
 export async function recordBelief(
   transaction: Transaction,
-  { links }: Standpoint,
-  { id, holder, comparison, payloads, ...answered }: Answered,
+  { links }: AgentContext,
+  { id, holder, comparison, payloads, ...answered }: BeliefReport,
 ): Promise<Entry<'belief'> | undefined> {
   const poll = await transaction.get(answered.poll);
   if (!isKind(poll, 'poll') || poll.parent !== links.parent || !poll.body.asked.includes(holder)) {

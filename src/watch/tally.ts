@@ -7,7 +7,7 @@ import { oneAtATime } from '../model/one-at-a-time.js';
 const COUNTED = ['finding', 'acknowledgement', 'state-write'] as const;
 
 /** Counts over one ledger. They come from the entries, so every server gives the same, and a restart resets none. */
-export class Tally {
+export class LedgerMetrics {
   readonly #ledger: Ledger;
   readonly #findings = new Map<string, number>([...FINDING_KINDS, ...LEDGER_FINDING_KINDS].map((kind) => [kind, 0]));
   readonly #acknowledged = new Map<string, number>();

@@ -5,7 +5,7 @@ import { ANSWERS } from '../memory/index-memory.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { agentOf } from './detector.js';
-import { type Answer, answerIn } from './marks.js';
+import { answerIn, type OutputDigests } from './marks.js';
 import { spellOut } from './spelling.js';
 
 const HOUR_MS = 3_600_000;
@@ -72,14 +72,14 @@ async function disagreement(ledger: Ledger, period: Scan): Promise<Trends['disag
 /** By question, and then by agent: the outputs that were marked, and the decisions that name their question. */
 async function answersIn(ledger: Ledger, period: Scan): Promise<Map<Id, Map<string, { answer: Id; time: number }>>> {
   const questions = new Map<Id, Map<string, { answer: Id; time: number }>>();
-  const add = (given: Answer | undefined, agent: string, time: number): void => {
+  const add = (given: OutputDigests | undefined, agent: string, time: number): void => {
     if (given)
       questions.set(given.question, (questions.get(given.question) ?? new Map()).set(agent, { ...given, time }));
   };
   for await (const page of ledger.scan(ofKind('mark'), period)) {
     const payloads = await ledger.payloads(page, ['digests']);
     for (const { seq, time, body } of page as Entry<'mark'>[])
-      add(payloads.get(seq)?.digests as Answer, body.agent, time);
+      add(payloads.get(seq)?.digests as OutputDigests, body.agent, time);
   }
   for await (const page of ledger.scan(ANSWERS, period)) {
     for (const entry of page as Entry<'decision'>[]) add(await answerIn(ledger, entry), agentOf(entry), entry.time);

@@ -24,7 +24,7 @@ const CLOSING_MS = 2000;
 
 const watches = new WeakMap<Ledger, Watch>();
 
-/** The one that this process set over the ledger, or else one with Custody's own detectors. */
+/** This process's watch over the ledger. If it has none, it gets one with only Custody's own detectors. */
 export function watchOver(ledger: Ledger): Watch {
   return watches.get(ledger) ?? new Watch(ledger, {}, (message) => process.emitWarning(message, 'CustodyWarning'));
 }
@@ -117,7 +117,7 @@ export function checkDetectors(detectors: readonly Detector[]): void {
     taken.add(kind);
     if (typeof detect !== 'function' || !Array.isArray(on))
       refuse(`The detector "${kind}" needs \`on\` and \`detect\`.`);
-    // What a detector writes must not feed it.
+    // A detector that read findings or cursors would be set off by its own output, without end.
     const wrong = on.find((each) => !isKnownKind(each) || each === 'finding' || each === 'cursor');
     if (wrong) refuse(`The detector "${kind}" cannot be given "${wrong}" entries. See its \`on\`.`);
   }

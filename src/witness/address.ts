@@ -4,17 +4,17 @@ import { parseWitnessKey } from '../proof/cosignature.js';
 import type { VerifierKey } from '../proof/note.js';
 import type { ListedWitness } from '../proof/witness-list.js';
 
-export interface Address {
+export interface WitnessAddress {
   readonly key: VerifierKey;
   readonly prefix: string;
 }
 
-export interface Answer {
+export interface WitnessResponse {
   readonly status: number;
   readonly text: string;
 }
 
-export function addressesOf(witnesses: readonly ListedWitness[]): Address[] {
+export function addressesOf(witnesses: readonly ListedWitness[]): WitnessAddress[] {
   if (witnesses.length > limits.witnesses) {
     throw new CustodyError('limit-exceeded', `A ledger may have at most ${limits.witnesses} witnesses.`);
   }
@@ -24,7 +24,7 @@ export function addressesOf(witnesses: readonly ListedWitness[]): Address[] {
   return addresses;
 }
 
-function addressOf({ key: spelled, url: given = '' }: ListedWitness): Address {
+function addressOf({ key: spelled, url: given = '' }: ListedWitness): WitnessAddress {
   const key = parseWitnessKey(spelled);
   const url = URL.canParse(given) ? new URL(given) : undefined;
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) {
@@ -35,7 +35,12 @@ function addressOf({ key: spelled, url: given = '' }: ListedWitness): Address {
 }
 
 /** Redirects are not followed, since only the configured address may be contacted. */
-export async function post({ prefix }: Address, call: string, body: string, signal: AbortSignal): Promise<Answer> {
+export async function post(
+  { prefix }: WitnessAddress,
+  call: string,
+  body: string,
+  signal: AbortSignal,
+): Promise<WitnessResponse> {
   try {
     const response = await fetch(`${prefix}/${call}`, { method: 'POST', body, redirect: 'manual', signal });
     const chunks: Uint8Array[] = [];

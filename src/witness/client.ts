@@ -6,10 +6,10 @@ import { formatNote, type Note, parseNote } from '../proof/note.js';
 import { encode } from '../proof/primitives.js';
 import type { SignedRotation } from '../proof/rotation.js';
 import { formatSubmission } from '../proof/submission.js';
-import { type Address, type Answer, post } from './address.js';
+import { post, type WitnessAddress, type WitnessResponse } from './address.js';
 
 /** A witness knows the ledger, and will not vouch for it as it now stands. */
-export interface Refusal {
+export interface WitnessRefusal {
   readonly witness: string;
   readonly reason: 'fork' | 'rollback' | 'key';
   /** The same for as long as the disagreement is. */
@@ -24,18 +24,18 @@ const ATTEMPTS = 8;
 export class WitnessClient {
   readonly name: string;
   readonly #ledger: Ledger;
-  readonly #address: Address;
+  readonly #address: WitnessAddress;
   /** What the witness cosigned last, as far as is known. It corrects a wrong guess. */
   #size = 0;
 
-  constructor(ledger: Ledger, address: Address) {
+  constructor(ledger: Ledger, address: WitnessAddress) {
     this.name = address.key.name;
     this.#ledger = ledger;
     this.#address = address;
   }
 
   /** Has the checkpoint, or a later one, cosigned, and stores that. It throws if the witness gives no verdict. */
-  async submit(checkpoint: Checkpoint, signal: AbortSignal): Promise<Refusal | undefined> {
+  async submit(checkpoint: Checkpoint, signal: AbortSignal): Promise<WitnessRefusal | undefined> {
     const latest = async (): Promise<Checkpoint> => parseCheckpoint(await this.#ledger.checkpoint());
     let answer = await this.#offer(checkpoint, signal, latest);
     if (answer.status === 403) {
@@ -55,7 +55,7 @@ export class WitnessClient {
     first: Checkpoint,
     signal: AbortSignal,
     latest = async (): Promise<Checkpoint> => first,
-  ): Promise<Answer & { checkpoint: Checkpoint }> {
+  ): Promise<WitnessResponse & { checkpoint: Checkpoint }> {
     let checkpoint = first;
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const oldSize = this.#size;
@@ -78,7 +78,7 @@ export class WitnessClient {
   /** Shows the witness each key after the one that it knows. A witness that is not Custody's declines. */
   async #tellOfRotations(signal: AbortSignal): Promise<void> {
     const { rotations } = await this.#ledger.keyChain();
-    // Latest first, since a witness keeps what a key that it has retired seems to sign late.
+    // Latest first: a witness would keep a newer checkpoint by a key that it has retired as evidence of a fork.
     const untold: SignedRotation[] = [];
     for (const rotation of rotations.toReversed()) {
       untold.unshift(rotation);
@@ -106,7 +106,7 @@ export class WitnessClient {
     await this.#ledger.keepCosignature({ witness: this.name, size, time: cosignature.seconds, note: cosigned });
   }
 
-  #refusalIn(status: number, { size, note }: Checkpoint): Refusal {
+  #refusalIn(status: number, { size, note }: Checkpoint): WitnessRefusal {
     const [witness, about] = [this.name, String(this.#size)];
     if (status === 422) {
       const message = `The first ${about} entries are not those that it cosigned. History was rewritten, or a backup was written to.`;

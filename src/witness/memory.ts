@@ -9,7 +9,7 @@ import { witnessKey } from '../proof/cosignature.js';
 import { formatVerifierKey, type VerifierKey } from '../proof/note.js';
 import { encode, sha256, utf8 } from '../proof/primitives.js';
 
-export interface Followed {
+export interface FollowedLedger {
   readonly origin: string;
   /** The verifier key in force. */
   readonly key: string;
@@ -18,7 +18,7 @@ export interface Followed {
 }
 
 /** A key that no longer signs, and the size of the ledger when it was replaced. */
-export interface Retired {
+export interface RetiredKey {
   readonly key: string;
   readonly size: number;
 }
@@ -98,15 +98,15 @@ export class WitnessMemory {
     return this.#database.transaction(work).immediate();
   }
 
-  ledger(hash: string): Followed | undefined {
-    return this.#all<Followed>('SELECT origin, key, head FROM ledgers WHERE hash = ?', hash)[0];
+  ledger(hash: string): FollowedLedger | undefined {
+    return this.#all<FollowedLedger>('SELECT origin, key, head FROM ledgers WHERE hash = ?', hash)[0];
   }
 
-  ledgers(): Followed[] {
+  ledgers(): FollowedLedger[] {
     return this.#all('SELECT origin, key, head FROM ledgers ORDER BY origin');
   }
 
-  retired(origin: string): Retired[] {
+  retired(origin: string): RetiredKey[] {
     return this.#all('SELECT key, size FROM retired WHERE origin = ?', origin);
   }
 

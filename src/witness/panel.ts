@@ -3,8 +3,8 @@ import type { Cosigner, Ledger } from '../ledger/ledger.js';
 import { messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { type Checkpoint, parseCheckpoint } from '../proof/checkpoint.js';
-import type { Address } from './address.js';
-import { type Refusal, WitnessClient } from './client.js';
+import type { WitnessAddress } from './address.js';
+import { WitnessClient, type WitnessRefusal } from './client.js';
 
 export interface WitnessStatus {
   readonly name: string;
@@ -12,28 +12,28 @@ export interface WitnessStatus {
   readonly size?: number;
   readonly time?: string;
   /** Why this process's last submission came to nothing. */
-  readonly failure?: Failure;
+  readonly failure?: SubmissionFailure;
 }
 
-interface Failure {
-  /** It gave a verdict, and the verdict was no. */
+interface SubmissionFailure {
+  /** The witness answered and refused, as against not answering. */
   readonly refused: boolean;
   readonly message: string;
 }
 
 interface Listeners {
-  onRefusal(refusal: Refusal): Promise<void>;
+  onRefusal(refusal: WitnessRefusal): Promise<void>;
   onWarning(message: string): void;
 }
 
-interface Line {
+interface SubmissionQueue {
   last: Promise<void>;
   waiting?: Checkpoint;
 }
 
 /** Undefined unless this process was given witnesses. */
-export function panelOf(ledger: Ledger): Panel | undefined {
-  return ledger.cosigner instanceof Panel ? ledger.cosigner : undefined;
+export function panelOf(ledger: Ledger): WitnessPanel | undefined {
+  return ledger.cosigner instanceof WitnessPanel ? ledger.cosigner : undefined;
 }
 
 /** Of this process's witnesses or, if it has none, of those to which others have submitted. */
@@ -47,28 +47,28 @@ export async function witnessStatuses(ledger: Ledger): Promise<WitnessStatus[]> 
 }
 
 /** The witnesses to which this process submits one ledger's checkpoints. No write ever waits for them. */
-export class Panel implements Cosigner {
+export class WitnessPanel implements Cosigner {
   readonly #ledger: Ledger;
   readonly #clients: readonly WitnessClient[];
   readonly #listeners: Listeners;
-  readonly #failures = new Map<string, Failure>();
+  readonly #failures = new Map<string, SubmissionFailure>();
   readonly #requests = new Set<AbortController>();
   #isClosed = false;
-  readonly #lines = new Map<WitnessClient, Line>();
+  readonly #queues = new Map<WitnessClient, SubmissionQueue>();
 
-  constructor(ledger: Ledger, addresses: readonly Address[], listeners: Listeners) {
+  constructor(ledger: Ledger, addresses: readonly WitnessAddress[], listeners: Listeners) {
     this.#ledger = ledger;
     this.#clients = addresses.map((address) => new WitnessClient(ledger, address));
     this.#listeners = listeners;
     ledger.cosigner = this;
   }
 
-  async submit(patienceMs: number = limits.witnessMs): Promise<string> {
+  async submit(waitMs: number = limits.witnessMs): Promise<string> {
     const note = await this.#ledger.checkpoint();
     const answers = Promise.all(this.#clients.map((client) => this.#queue(client, parseCheckpoint(note))));
     const answered = new AbortController();
-    const patience = sleep(patienceMs, undefined, { signal: answered.signal }).catch(() => {});
-    await Promise.race([answers, patience]).finally(() => answered.abort());
+    const timeout = sleep(waitMs, undefined, { signal: answered.signal }).catch(() => {});
+    await Promise.race([answers, timeout]).finally(() => answered.abort());
     return note;
   }
 
@@ -77,7 +77,7 @@ export class Panel implements Cosigner {
   }
 
   /** By name, for each witness whose last answer was no cosignature. */
-  get failures(): ReadonlyMap<string, Failure> {
+  get failures(): ReadonlyMap<string, SubmissionFailure> {
     return this.#failures;
   }
 
@@ -85,22 +85,22 @@ export class Panel implements Cosigner {
   async close(): Promise<void> {
     this.#isClosed = true;
     for (const request of this.#requests) request.abort();
-    await Promise.all([...this.#lines.values()].map(({ last }) => last));
+    await Promise.all([...this.#queues.values()].map(({ last }) => last));
   }
 
   /** Each witness has one request at a time, and all who ask meanwhile share its next. So a slow one delays no other. */
   #queue(client: WitnessClient, checkpoint: Checkpoint): Promise<void> {
-    const line = this.#lines.get(client) ?? { last: Promise.resolve() };
-    this.#lines.set(client, line);
-    if (!line.waiting) {
-      line.last = line.last.then(() => {
-        const { waiting = checkpoint } = line;
-        line.waiting = undefined;
+    const queue = this.#queues.get(client) ?? { last: Promise.resolve() };
+    this.#queues.set(client, queue);
+    if (!queue.waiting) {
+      queue.last = queue.last.then(() => {
+        const { waiting = checkpoint } = queue;
+        queue.waiting = undefined;
         return this.#ask(client, waiting);
       });
     }
-    if (checkpoint.size > (line.waiting?.size ?? 0)) line.waiting = checkpoint;
-    return line.last;
+    if (checkpoint.size > (queue.waiting?.size ?? 0)) queue.waiting = checkpoint;
+    return queue.last;
   }
 
   async #ask(client: WitnessClient, checkpoint: Checkpoint): Promise<void> {
@@ -121,7 +121,7 @@ export class Panel implements Cosigner {
   }
 
   /** A failure is reported once, however long it lasts. */
-  #note(name: string, failure: Failure | undefined): void {
+  #note(name: string, failure: SubmissionFailure | undefined): void {
     if (!failure) return void this.#failures.delete(name);
     if (failure.message !== this.#failures.get(name)?.message) {
       this.#listeners.onWarning(

@@ -16,15 +16,15 @@ import { encode, sameBytes } from '../proof/primitives.js';
 import { provenOldRoot } from '../proof/proofs.js';
 import { rotationIn } from '../proof/rotation.js';
 import type { Submission } from '../proof/submission.js';
-import { type Followed, type Fork, originHash, type WitnessMemory } from './memory.js';
+import { type FollowedLedger, type Fork, originHash, type WitnessMemory } from './memory.js';
 
 /** The statuses are those of c2sp.org/tlog-witness. */
-export interface Verdict {
+export interface WitnessReply {
   readonly status: 200 | 400 | 403 | 404 | 409 | 422;
   readonly body: string;
 }
 
-const refuse = (status: Verdict['status'], reason: string): Verdict => ({ status, body: `${reason}\n` });
+const refuse = (status: WitnessReply['status'], reason: string): WitnessReply => ({ status, body: `${reason}\n` });
 
 const UNKNOWN = refuse(404, 'This witness does not follow that ledger.');
 const UNSIGNED = refuse(403, "That is not signed by the ledger's key in force.");
@@ -40,7 +40,7 @@ export class Witness {
     this.#onFork = onFork;
   }
 
-  /** The operator's word: follow this ledger, or take this as its key from now on. */
+  /** For the witness's operator: starts to follow this ledger, or takes this as its key from now on. */
   follow(key: VerifierKey): void {
     this.#memory.atomically(() => {
       if (this.#memory.retired(key.name).some((retired) => retired.key === formatVerifierKey(key))) {
@@ -50,7 +50,7 @@ export class Witness {
     });
   }
 
-  addCheckpoint(submission: Submission): Verdict {
+  addCheckpoint(submission: Submission): WitnessReply {
     const { oldSize, checkpoint } = submission;
     return this.#memory.atomically(() => {
       const ledger = this.#memory.ledger(originHash(checkpoint.origin));
@@ -71,7 +71,7 @@ export class Witness {
   }
 
   /** Takes the ledger's word for its next key, if the witness stands exactly where the old key stopped. */
-  rotateKey(note: Note): Verdict {
+  rotateKey(note: Note): WitnessReply {
     const rotation = rotationIn(note);
     if (!rotation) return refuse(400, 'That is not a key rotation.');
     return this.#memory.atomically(() => {
@@ -86,14 +86,14 @@ export class Witness {
     });
   }
 
-  #cosign({ origin, note }: Checkpoint, key: VerifierKey): Verdict {
+  #cosign({ origin, note }: Checkpoint, key: VerifierKey): WitnessReply {
     const { key: own, signingKey } = this.#memory;
     const cosignature = cosign(note.text, own, Math.floor(Date.now() / 1000), signingKey.sign);
     this.#memory.advance(origin, signedOnlyBy(note, key) + signatureLine(cosignature));
     return { status: 200, body: signatureLine(cosignature) };
   }
 
-  #refuseSigner(ledger: Followed, submission: Submission): Verdict {
+  #refuseSigner(ledger: FollowedLedger, submission: Submission): WitnessReply {
     const { note, size } = submission.checkpoint;
     for (const retired of this.#memory.retired(ledger.origin)) {
       const key = parseVerifierKey(retired.key);
@@ -102,7 +102,12 @@ export class Witness {
     return UNSIGNED;
   }
 
-  #keep(kind: Fork['kind'], { origin, head }: Followed, { checkpoint, proof }: Submission, key: VerifierKey): void {
+  #keep(
+    kind: Fork['kind'],
+    { origin, head }: FollowedLedger,
+    { checkpoint, proof }: Submission,
+    key: VerifierKey,
+  ): void {
     if (head === null) return;
     const fork = {
       ...{ origin, kind, time: new Date().toISOString(), cosigned: head },
@@ -113,7 +118,7 @@ export class Witness {
   }
 }
 
-export function headOf(ledger: Followed | undefined): Checkpoint | undefined {
+export function headOf(ledger: FollowedLedger | undefined): Checkpoint | undefined {
   return ledger?.head ? parseCheckpoint(ledger.head) : undefined;
 }
 

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { eraseEntries } from '../../src/ledger/erase.js';
-import { Keeper } from '../../src/retention/keeper.js';
+import { RetentionPolicy } from '../../src/retention/keeper.js';
 import { allRows, allText, backUp, restore, tenantsIn } from '../backup/fixtures.js';
 import {
   ACTION,
@@ -112,7 +112,7 @@ withS3('restoring with the archive', () => {
     await restore(target, [backup], place.env);
     const isHeld = async (where) => {
       const each = await open(where);
-      return (await (await Keeper.over(each)).keepingRunOf(await each.get(run))).bars.length > 0;
+      return (await (await RetentionPolicy.over(each)).keepingRunOf(await each.get(run))).bars.length > 0;
     };
     expect([await isHeld(location), await isHeld(target)]).toEqual([false, true]);
   });

@@ -4,7 +4,7 @@ import Sqlite from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
 import { formatVerifierKey, parseVerifierKey } from '../../src/proof/note.js';
 import { serveWitness } from '../../src/server/witness.js';
-import { seatWitnesses } from '../../src/watch/ledger-findings.js';
+import { useWitnesses } from '../../src/watch/ledger-findings.js';
 import { listFindings } from '../../src/watch/listing.js';
 import { addressesOf } from '../../src/witness/address.js';
 import { WitnessMemory } from '../../src/witness/memory.js';
@@ -31,7 +31,7 @@ export async function startWitness(keys: string[], { name = 'one.example', data 
 /** Has the ledger submit to these witnesses, in place of any before. */
 export function seat(ledger, ...witnesses) {
   const warnings: string[] = [];
-  const panel = seatWitnesses(ledger, addressesOf(witnesses), (message) => warnings.push(message));
+  const panel = useWitnesses(ledger, addressesOf(witnesses), (message) => warnings.push(message));
   onTestFinished(() => panel.close());
   return { submit: () => panel.submit(), warnings };
 }

@@ -1,5 +1,11 @@
 import type { Command } from 'commander';
-import { findRemains, type Remains, type Restored, requireRoom, restoreLedger } from '../../backup/restore.js';
+import {
+  findRestorable,
+  type Restorable,
+  type Restored,
+  requireTenantsAbsent,
+  restoreLedger,
+} from '../../backup/restore.js';
 import { CustodyError } from '../../model/errors.js';
 import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { optionsOf } from '../options.js';
@@ -17,9 +23,9 @@ export function define(program: Command): void {
     const archive = await bucketIn(options);
     if (backup === undefined && !archive) throw new CustodyError('invalid-input', 'Give a backup, --archive or both.');
     const passphrase = process.env.CUSTODY_BACKUP_PASSPHRASE;
-    const all = await findRemains({ backup, passphrase, archive, tenant: namedTenant(command) });
+    const all = await findRestorable({ backup, passphrase, archive, tenant: namedTenant(command) });
     await withStore(options, { create: true }, async (store) => {
-      await requireRoom(store, all);
+      await requireTenantsAbsent(store, all);
       for (const remains of all) {
         const restoring = restoreLedger(store, remains).catch(withKeyAdvice(remains));
         const restored = await withProgress(() => `Restoring ${safe(remains.tenant)}`, restoring);
@@ -30,7 +36,7 @@ export function define(program: Command): void {
   });
 }
 
-function withKeyAdvice({ saved, keyFiles }: Remains): (error: unknown) => never {
+function withKeyAdvice({ saved, keyFiles }: Restorable): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof CustodyError && error.code === 'missing-keys') || keyFiles) throw error;
     const advice = saved
@@ -55,7 +61,7 @@ function inWords({ tenant, fromBackup, fromArchive, erasedAgain, lost, until }: 
     .join('\n');
 }
 
-function cautions({ archive }: Remains, { tenant, until, problems, isContractLost }: Restored): string[] {
+function cautions({ archive }: Restorable, { tenant, until, problems, isContractLost }: Restored): string[] {
   const unknown = `Whatever "${tenant}" recorded after ${until} is unknown here. Repeat any erasure or revocation since then.`;
   const advice = archive ? '' : ' If it has an archive, leave this copy unused, and restore elsewhere with --archive.';
   return [

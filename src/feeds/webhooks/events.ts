@@ -5,7 +5,7 @@ import type { JsonObject } from '../../model/json.js';
 import { isOpaqueName, type Name } from '../../model/names.js';
 
 /** It leaves the perimeter, so it is made only from entries, and never from their payloads. */
-export interface Event {
+export interface WebhookEvent {
   readonly type: string;
   /** The route of the API that says more. */
   readonly path: string;
@@ -13,17 +13,17 @@ export interface Event {
   readonly data: JsonObject & { readonly id: Id };
 }
 
-interface Row<K extends Kind = Kind> {
+interface EventRule<K extends Kind = Kind> {
   readonly kind: K;
   /** Asked of every entry of the kind, so it reads nothing. */
   when(entry: Entry<K>): boolean;
-  event(entry: Entry<K>, parent: Entry): Event;
+  event(entry: Entry<K>, parent: Entry): WebhookEvent;
 }
 
-const row = <K extends Kind>(definition: Row<K>): Row => definition as unknown as Row;
+const row = <K extends Kind>(definition: EventRule<K>): EventRule => definition as unknown as EventRule;
 
 /** Which entries are sent, and as what. */
-const rows: readonly Row[] = [
+const rows: readonly EventRule[] = [
   row({
     kind: 'action',
     when: ({ basis, body }) => basis === 'enforced' && body.verdict === 'held',
@@ -54,7 +54,7 @@ const rows: readonly Row[] = [
 ];
 
 /** An entry with no parent stands as its own. */
-export async function eventOf(view: View, entry: Entry): Promise<Event | undefined> {
+export async function eventOf(view: View, entry: Entry): Promise<WebhookEvent | undefined> {
   const found = rows.find(({ kind, when }) => kind === entry.kind && when(entry));
   return found?.event(entry, (entry.parent && (await view.get(entry.parent))) || entry);
 }
@@ -62,7 +62,7 @@ export async function eventOf(view: View, entry: Entry): Promise<Event | undefin
 const approval = (id: Id): string => `/v1/approvals/${id}`;
 const why = (id: Id): string => `/v1/why/${id}`;
 
-function about(type: string, step: Entry, pathTo: (id: Id) => string, more: JsonObject = {}): Event {
+function about(type: string, step: Entry, pathTo: (id: Id) => string, more: JsonObject = {}): WebhookEvent {
   const { id, run, actor } = step;
   const { tool, expires } = step.kind === 'action' ? step.body : { tool: undefined, expires: undefined };
   const data = {

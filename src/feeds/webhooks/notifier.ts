@@ -3,13 +3,13 @@ import { committedCursor, DurableFollower } from '../../ledger/follower.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { outcomeOf } from '../../model/action.js';
 import { type Entry, isKind } from '../../model/entry.js';
-import { type Event, eventOf } from './events.js';
-import { type Endpoint, send } from './send.js';
+import { eventOf, type WebhookEvent } from './events.js';
+import { send, type WebhookEndpoint } from './send.js';
 
 const READER = 'webhooks';
 
-export interface Notifying {
-  readonly endpoint: Endpoint;
+export interface NotifierOptions {
+  readonly endpoint: WebhookEndpoint;
   readonly serverUrl: string;
   /** When the server started. On first use, nothing that had ended by then is sent. */
   readonly started: number;
@@ -21,12 +21,12 @@ export interface Notifying {
  */
 export class Notifier {
   readonly #ledger: Ledger;
-  readonly #notifying: Notifying;
+  readonly #notifying: NotifierOptions;
   #follower: DurableFollower | undefined;
   /** An event was sent, and the cursor is not yet past it. */
   #hasSent = false;
 
-  constructor(ledger: Ledger, notifying: Notifying) {
+  constructor(ledger: Ledger, notifying: NotifierOptions) {
     this.#ledger = ledger;
     this.#notifying = notifying;
   }
@@ -70,7 +70,7 @@ export class Notifier {
   }
 
   /** False while it is another server's to send. */
-  async #deliver(entry: Entry, { type, path, data }: Event): Promise<boolean> {
+  async #deliver(entry: Entry, { type, path, data }: WebhookEvent): Promise<boolean> {
     const { endpoint, serverUrl } = this.#notifying;
     const { tenant } = this.#ledger.options;
     // In this order, so that the cursor is as the last leader left it.

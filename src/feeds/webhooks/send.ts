@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { CustodyError, messageOf } from '../../model/errors.js';
 
-export interface Endpoint {
+export interface WebhookEndpoint {
   readonly url: URL;
   /** More than one while a secret is being replaced. Each signs. */
   readonly keys: readonly Buffer[];
@@ -12,7 +12,7 @@ const TIMEOUT_MS = 15_000;
 const SHORTEST_KEY_BYTES = 24;
 
 /** `secrets` are `whsec_` and base64, with white space between them. */
-export function endpointAt(url: URL, secrets: string): Endpoint {
+export function endpointAt(url: URL, secrets: string): WebhookEndpoint {
   const keys = secrets
     .trim()
     .split(/\s+/)
@@ -28,7 +28,7 @@ export function endpointAt(url: URL, secrets: string): Endpoint {
 }
 
 /** Only a 2xx counts. Messages name no more than the origin, since the rest of such a URL is often a secret. */
-export async function send({ url, keys }: Endpoint, id: string, event: object): Promise<void> {
+export async function send({ url, keys }: WebhookEndpoint, id: string, event: object): Promise<void> {
   const body = JSON.stringify(event);
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signatures = keys.map((key) => createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64'));

@@ -1,4 +1,4 @@
-import { type Finding, isMarker } from './scanner.js';
+import { isMarker, type SecretSpan } from './scanner.js';
 
 const ENDINGS = [
   'pass(?:word|wd|phrase)',
@@ -32,8 +32,8 @@ export const ownHints: readonly RegExp[] = [
   /(?:pass(?:word|wd|phrase)|pwd|key|secret|token|cookie)(?:=|\\*["'])/,
 ];
 
-export function scanWithOwnRules(text: string): Finding[] {
-  const findings: Finding[] = [];
+export function scanWithOwnRules(text: string): SecretSpan[] {
+  const findings: SecretSpan[] = [];
   for (const [kind, pattern] of RULES) {
     for (const { 0: match, 1: secret = '', index } of text.matchAll(pattern)) {
       const end = index + match.length;

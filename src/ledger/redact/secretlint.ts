@@ -1,4 +1,4 @@
-import { anyOf, type Finding, isMarker, type Scanner } from './scanner.js';
+import { anyOf, isMarker, type Scanner, type SecretSpan } from './scanner.js';
 
 type Preset = typeof import('@secretlint/secretlint-rule-preset-recommend');
 type Creator = Preset['rules'][number];
@@ -73,7 +73,7 @@ function drive(preset: Preset, id: string): (content: string) => Report[] {
 /** On megabytes of `xoxb-xoxb-…` the Slack rule's pattern overflows the stack. */
 function inWindows(scan: Scanner): Scanner {
   return (text) => {
-    const findings: Finding[] = [];
+    const findings: SecretSpan[] = [];
     for (let from = 0; from < text.length; from += WINDOW_CHARS) {
       for (const { start, end, kind } of scan(text.slice(from, from + WINDOW_CHARS + OVERLAP_CHARS))) {
         findings.push({ start: from + start, end: from + end, kind });
@@ -103,7 +103,7 @@ function tokenScanner(rule: (content: string) => Report[], kind: string, hint: R
  */
 function urlScanner(rule: (content: string) => Report[]): Scanner {
   return (text) => {
-    const findings: Finding[] = [];
+    const findings: SecretSpan[] = [];
     for (const { 0: match, 1: password = '', index } of text.matchAll(URL_PASSWORD)) {
       const end = index + match.length - 1;
       // GitHub's word for "the user name is the token", which the npm rule finds.

@@ -1,5 +1,5 @@
 import { ownHints, scanWithOwnRules } from './own-rules.js';
-import { anyOf, type Finding, marker, type Scanner } from './scanner.js';
+import { anyOf, marker, type Scanner, type SecretSpan } from './scanner.js';
 import { secretlintHints } from './secretlint.js';
 
 const ANY_HINT = anyOf([...secretlintHints, ...ownHints]);
@@ -21,7 +21,7 @@ export function redactText(text: string, secretlint: Scanner): string {
 }
 
 /** In JSON text a token that starts a line follows the letter of `\n`, and the rules take it for part of a word. */
-function scanThroughEscapes(text: string, scan: Scanner, levels: number): Finding[] {
+function scanThroughEscapes(text: string, scan: Scanner, levels: number): SecretSpan[] {
   const findings = scan(text);
   if (levels === 0) return findings;
   const unescaped = text.replace(JSON_ESCAPE, (sequence) => JSON.parse(`"${sequence}"`));
@@ -47,7 +47,7 @@ function escapedOffsets(text: string, unescapedLength: number): Uint32Array {
 }
 
 /** Takes in the rest of the word. Otherwise tokens that are run together would come to light one pass at a time. */
-function widen(findings: Finding[], text: string): Finding[] {
+function widen(findings: SecretSpan[], text: string): SecretSpan[] {
   let done = 0;
   return findings.sort(byStart).map(({ start, end, kind }) => {
     while (start > done && TOKEN_CHARACTER.test(text.charAt(start - 1)) && !endsEscape(text, start)) start--;
@@ -57,7 +57,7 @@ function widen(findings: Finding[], text: string): Finding[] {
   });
 }
 
-function byStart(a: Finding, b: Finding): number {
+function byStart(a: SecretSpan, b: SecretSpan): number {
   return a.start - b.start;
 }
 
@@ -66,7 +66,7 @@ function endsEscape(text: string, offset: number): boolean {
 }
 
 /** Findings that overlap become one marker, of the kind that starts first. */
-function replace(text: string, findings: Finding[]): string {
+function replace(text: string, findings: SecretSpan[]): string {
   const parts: string[] = [];
   let done = 0;
   for (const { start, end, kind } of findings.sort(byStart)) {

@@ -11,14 +11,14 @@ export interface ChatModel extends Endpoint {
   readonly price?: { readonly input: number; readonly output: number };
 }
 
-export interface Question<Answer> {
+export interface ChatQuestion<Reply> {
   /** Names the schema: letters, digits, dashes and underscores. */
   readonly name: string;
   readonly instructions: string;
   /** It is sent as JSON, apart from the instructions. */
   readonly input: unknown;
   /** Strict servers want an object in which every member is required. */
-  readonly schema: z.ZodType<Answer>;
+  readonly schema: z.ZodType<Reply>;
 }
 
 /** One call, in the fields of a decision. */
@@ -46,10 +46,10 @@ const completion = z
   .catch({ choices: [] });
 
 /** A reply that does not fit the schema gives no `answer`, and the call, which was paid for, is still described. */
-export async function chat<Answer>(
+export async function chat<Reply>(
   endpoint: ChatModel,
-  { name, instructions, input, schema }: Question<Answer>,
-): Promise<{ readonly answer?: Answer; readonly call: ModelCall }> {
+  { name, instructions, input, schema }: ChatQuestion<Reply>,
+): Promise<{ readonly answer?: Reply; readonly call: ModelCall }> {
   const { temperature = 0, seed = randomInt(2 ** 31), price } = endpoint;
   const messages = [
     { role: 'system', content: instructions },

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { CustodyError } from '../../model/errors.js';
 
-export interface Names {
+export interface ServerNames {
   readonly host: string;
   /** Where people reach this server, for the links in webhooks. */
   readonly publicUrl?: string;
@@ -14,7 +14,11 @@ export interface Names {
  * Makes the check that keeps out a web page which has pointed its own name at this machine, or which calls it from
  * another site. An address cannot be pointed anywhere, so any passes as a `Host`.
  */
-export function strangersRefused({ host, publicUrl, allowHost = [] }: Names): (headers: IncomingHttpHeaders) => void {
+export function foreignRequestCheck({
+  host,
+  publicUrl,
+  allowHost = [],
+}: ServerNames): (headers: IncomingHttpHeaders) => void {
   const publicly = urlOf(publicUrl);
   const named = allowHost.map(nameIn);
   const known = new Set(['localhost', urlOf(`http://${host}`)?.hostname, publicly?.hostname, ...named]);

@@ -1,7 +1,7 @@
 import { ofKind } from '../../ledger/indexing.js';
 import type { Entry } from '../../model/entry.js';
 import type { BuiltIn, Suspicion } from '../detector.js';
-import type { Answer } from '../marks.js';
+import type { OutputDigests } from '../marks.js';
 import { Recent } from '../recent.js';
 
 const WEEK_MS = 7 * 86_400_000;
@@ -25,7 +25,7 @@ export const correlatedCollapse: BuiltIn<Recent<string, Map<string, Marked>>> = 
   start: () => new Recent(QUESTIONS_KEPT),
   detect(mark, { memory, payloads }) {
     if (mark.kind !== 'mark' || !payloads.digests) return [];
-    const { question, answer } = payloads.digests as Answer;
+    const { question, answer } = payloads.digests as OutputDigests;
     const { agent } = mark.body;
     const answers = (memory.get(question) ?? new Map<string, Marked>()).set(agent, { mark, answer });
     memory.set(question, answers);
