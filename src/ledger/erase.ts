@@ -4,7 +4,7 @@ import { limits } from '../model/limits.js';
 import type { LockedTables, Posting } from '../store/tables.js';
 import { decodeEntry } from './decode.js';
 import type { Indexer } from './indexing.js';
-import { tenantStoreOf, transactAlone } from './internals.js';
+import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { postingsOf } from './projections.js';
 import { LedgerReader } from './reader.js';
@@ -40,7 +40,7 @@ export async function eraseEntries(
 ): Promise<Entry<'erasure'>[]> {
   const erasures: Entry<'erasure'>[] = [];
   for (const part of inParts(seqs)) {
-    const erasure = await transactAlone(ledger, async (transaction, tables) => {
+    const erasure = await internalsOf(ledger).transactAlone(async (transaction, tables) => {
       await guard?.(transaction, new LedgerReader(tables));
       const erasable = (await tables.entriesAt(part)).map(decodeEntry).filter(isErasable);
       const entries = await strip(tables, ledger.indexer, erasable);
@@ -54,7 +54,7 @@ export async function eraseEntries(
 
 /** Clears erased bytes out of a SQLite store's files. False if a reader would not let go of the old pages in time. */
 export function scrub(ledger: Ledger, waitMs: number = limits.lockWaitMs): Promise<boolean> {
-  return tenantStoreOf(ledger).scrub(waitMs);
+  return internalsOf(ledger).store.scrub(waitMs);
 }
 
 /** Leaves the rows as if the entries had never had payloads. Gives the positions of those that had any. */

@@ -11,7 +11,7 @@ import type { EntryRow, Tables } from '../store/tables.js';
 import { BundleFolder, bundleIn } from './bundle-folder.js';
 import { cosignedCheckpoint } from './cosigned.js';
 import { tampered } from './decode.js';
-import { tenantStoreOf } from './internals.js';
+import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { entryPages, PAGE_ENTRIES, withPayloads } from './pages.js';
 import { selectRun } from './run-selection.js';
@@ -53,7 +53,7 @@ export async function exportBundle(ledger: Ledger, options: ExportOptions): Prom
     await folder.append(FILES.manifest, [JSON.stringify(manifest)]);
     for (const { note: checkpoint } of earlier) await folder.append(FILES.cosigned, [JSON.stringify({ checkpoint })]);
     const wanted = [...earlier, ...(options.checkpoints ?? []).map(parseKeptCheckpoint)];
-    const { tables } = tenantStoreOf(ledger);
+    const { tables } = internalsOf(ledger).store;
     const pages = run ? runPages(ledger, folder, size, run, wanted) : wholePages(tables, folder, size);
     for await (const page of pages) await writePage(tables, folder, page, manifest);
     const entries = await confirm(ledger, folder, note, options);
@@ -83,7 +83,7 @@ async function* runPages(
   run: NonNullable<ExportOptions['run']>,
   wanted: readonly { readonly size: number }[],
 ): AsyncGenerator<EntryRow[]> {
-  const { tables } = tenantStoreOf(ledger);
+  const { tables } = internalsOf(ledger).store;
   const prover = ledger.tree(size);
   const earlier = [...(await tables.checkpointsBelow(size, RECENT_CHECKPOINTS)), ...wanted];
   const sizes = [...new Set(earlier.map((old) => old.size))]
@@ -134,7 +134,7 @@ async function confirm(ledger: Ledger, folder: BundleFolder, note: string, optio
   if (!problem) return entries;
   if (
     problem.code === 'payload-missing' &&
-    (await hasErasureFrom(tenantStoreOf(ledger).tables, parseCheckpoint(note).size))
+    (await hasErasureFrom(internalsOf(ledger).store.tables, parseCheckpoint(note).size))
   ) {
     throw new CustodyError('conflict', 'Content was erased during the export, so nothing was exported. Export again.');
   }

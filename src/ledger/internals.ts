@@ -7,6 +7,9 @@ import type { ExclusiveWork } from './writer.js';
 
 export const storeOf = (ledgers: Ledgers): Store => ledgers['store'];
 
-export const tenantStoreOf = (ledger: Ledger): TenantStore => ledger['store'];
-
-export const transactAlone = <T>(ledger: Ledger, work: ExclusiveWork<T>): Promise<T> => ledger['transactAlone'](work);
+export function internalsOf(ledger: Ledger): {
+  store: TenantStore;
+  transactAlone: <T>(work: ExclusiveWork<T>) => Promise<T>;
+} {
+  return { store: ledger['store'], transactAlone: (work) => ledger['transactAlone'](work) };
+}

@@ -7,7 +7,7 @@ import { sameBytes } from '../proof/primitives.js';
 import { KeyChain } from '../proof/rotation.js';
 import type { LockedTables } from '../store/tables.js';
 import { tampered } from './decode.js';
-import { tenantStoreOf } from './internals.js';
+import { internalsOf } from './internals.js';
 import { extend } from './key-chain.js';
 import type { Ledger } from './ledger.js';
 import { storedSize } from './pages.js';
@@ -16,7 +16,7 @@ import { growTree } from './tree.js';
 
 /** Rebuilds the index and the tree from the entries, in one transaction. A refusal leaves both as they were. */
 export function reindex(ledger: Ledger): Promise<{ entries: number; postings: number }> {
-  return tenantStoreOf(ledger).write(async (tables) => {
+  return internalsOf(ledger).store.write(async (tables) => {
     const checkpoint = await latestCheckpoint(tables);
     const keys = new KeyChain(parseVerifierKey(ledger.genesis.key));
     const size = await storedSize(tables);

@@ -1,5 +1,5 @@
 import type { ProblemCode, Verification } from '../proof/verifier/report.js';
-import { tenantStoreOf } from './internals.js';
+import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { hasErasureFrom, verifyStore } from './verify-store.js';
 
@@ -31,7 +31,7 @@ export function lastVerification(ledger: Ledger): Verified | undefined {
 }
 
 async function check(ledger: Ledger, stopping?: AbortSignal): Promise<Verified | undefined> {
-  const { tables } = tenantStoreOf(ledger);
+  const { tables } = internalsOf(ledger).store;
   const time = new Date(ledger.now).toISOString();
   const result = await verifyStore(tables, { ...ledger.options, stopping });
   const mayBeErasure = !result.ok && result.problems.every(({ code }) => LIKE_ERASURE.includes(code));

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { lastVerification } from '../ledger/verify-live.js';
-import { witnessStatuses } from '../witness/panel.js';
 import { list, texts, time } from '../model/shapes.js';
 import { parseCheckpoint } from '../proof/checkpoint.js';
 import { encode } from '../proof/primitives.js';
@@ -8,6 +7,7 @@ import { latestActivity } from '../steps/activity.js';
 import { findRun } from '../steps/find.js';
 import { outline } from '../steps/outline.js';
 import { checkLedger } from '../watch/ledger-findings.js';
+import { witnessStatuses } from '../witness/panel.js';
 import { reference } from './fields.js';
 import { internalOperation, operation, readers } from './operation.js';
 

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { microseconds } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { type Entry, eventTime } from '../model/entry.js';
+import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { StepFilter } from '../steps/list.js';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { WitnessStatus } from '../../../src/witness/panel.js';
 import type { Activity } from '../../../src/steps/activity.js';
+import type { WitnessStatus } from '../../../src/witness/panel.js';
 import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
 import type { Output } from '../../routes.js';
