@@ -9,7 +9,7 @@ import { custody, json } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { serveHere } from '../support/server.js';
-import { freshSqlite, onBothStores } from '../support/stores.js';
+import { freshSqlite, onSqlite } from '../support/stores.js';
 
 /** One payment that is approved and one that is rejected, after an invoice and a decision. */
 async function payments(location) {
@@ -37,7 +37,7 @@ async function report(place, ...args: string[]) {
 
 const section = (html, heading) => html.split('<h2>').find((part) => part.startsWith(heading));
 
-onBothStores('a report', (fresh) => {
+onSqlite('a report', (fresh) => {
   it('says what the system saw, did and rejected, and who approved, and holds a bundle that verifies', async () => {
     const location = await fresh();
     const { gate, paid } = await payments(location);

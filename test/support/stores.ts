@@ -13,8 +13,13 @@ export const withPostgres = needing(inject('postgres') !== '', "PostgreSQL's ser
 
 /** Runs a suite once for each store. `fresh` gives a new, empty location that lasts for one test. */
 export function onBothStores(name: string, suite: (fresh: () => Promise<Location>) => void) {
-  describe(`${name}, on SQLite`, () => suite(freshSqlite));
+  onSqlite(`${name}, on SQLite`, suite);
   withPostgres(`${name}, on PostgreSQL`, () => suite(freshPostgres));
+}
+
+/** For a suite to which the store makes no difference. */
+export function onSqlite(name: string, suite: (fresh: () => Promise<Location>) => void) {
+  describe(name, () => suite(freshSqlite));
 }
 
 export async function freshSqlite(): Promise<Location> {

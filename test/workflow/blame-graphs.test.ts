@@ -1,9 +1,10 @@
-import { describe, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { z } from 'zod';
 import { Random } from '../../examples/month-end-close/trial/random.js';
 import { blame, runWorkflow } from '../../src/index.js';
 import { shapleyShares } from '../../src/investigate/blame/shapley.js';
 import { governed } from '../support/governed.js';
+import { slow } from '../support/needs.js';
 import { freshSqlite } from '../support/stores.js';
 
 const TOLERANCE = 1_000_000;
@@ -119,7 +120,7 @@ async function forSeeds(count, work) {
   }
 }
 
-describe('blame on random graphs', () => {
+slow('blame on random graphs', () => {
   it('names the planted steps in 500, blames no clean run, and agrees with brute force', () =>
     forSeeds(500, async (custody, seed, random) => {
       const effects = Object.values(EFFECTS)[seed % 4];

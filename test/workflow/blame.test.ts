@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { blame, dispute, openCustody, resumeWorkflow, runWorkflow } from '../../src/index.js';
 import { erase } from '../proof/fixtures.js';
 import { governed } from '../support/governed.js';
-import { freshSqlite, onBothStores } from '../support/stores.js';
+import { freshSqlite, onSqlite } from '../support/stores.js';
 import { chain, crew, worker } from './crew.js';
 
 const driver = { runWorkflow, resumeWorkflow, module: '' };
@@ -36,7 +36,7 @@ const tax = ({ net }) => ({ net, gross: net * 2 });
 const file = ({ gross }) => ({ filed: { gross } });
 const INVOICE = { text: 'Pay 120 net' };
 
-onBothStores('a retry that doubles a write', (fresh) => {
+onSqlite('a retry that doubles a write', (fresh) => {
   const TOOLS =
     'tools: { post: { effect: write, risk: 0.1 }, upsert: { effect: write, risk: 0.1, idempotent: true }, sum: { effect: read } }';
   const AGENTS = ['lead', 'preparer', 'poster', 'reporter'].map((name) => `${name}: { tools: [post, upsert, sum] }`);

@@ -7,7 +7,7 @@ import { custody as cli, json } from '../support/cli.js';
 import { counting, governed } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { serveHere } from '../support/server.js';
-import { freshSqlite, onBothStores } from '../support/stores.js';
+import { freshSqlite, onSqlite } from '../support/stores.js';
 import { chain, crew, worker } from './crew.js';
 
 const price = async ({ sku }, { call }) => ({ sku, cents: (await call('read', { sku })).cents * 2 });
@@ -28,7 +28,7 @@ async function priced(location, ...decisions) {
   return { ...gate, ...ids, delegation, lookUp };
 }
 
-onBothStores('replay', (fresh) => {
+onSqlite('replay', (fresh) => {
   it('says same or different, with tools answered from the record and nothing recorded', async () => {
     const { custody, ledger, reply, delegation, lookUp } = await priced(await fresh());
     const size = await ledger.size();

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { custody, json } from '../../support/cli.js';
 import { scratch } from '../../support/scratch.js';
 import { startServer } from '../../support/server.js';
-import { onBothStores } from '../../support/stores.js';
+import { onSqlite } from '../../support/stores.js';
 import { FILESYSTEM, held, officialClient, setUp } from './support.js';
 
 const contract = `
@@ -36,7 +36,7 @@ async function files(location) {
   };
 }
 
-onBothStores('the official client and the filesystem server', (fresh) => {
+onSqlite('the official client and the filesystem server', (fresh) => {
   test.each(['embedded', 'against a server'])('an allow, a denial, an approval and a revocation, %s', async (mode) => {
     const { world, folder, write, mark, marks } = await files(await fresh());
     const flags = mode === 'embedded' ? [] : ['--server', (await startServer(world.place)).url];

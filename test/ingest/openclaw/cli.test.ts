@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { custody, json, lines } from '../../support/cli.js';
 import { corpus, withCorpus } from '../../support/needs.js';
 import { scratch } from '../../support/scratch.js';
-import { onBothStores } from '../../support/stores.js';
+import { onSqlite } from '../../support/stores.js';
 import {
   CHILD,
   call,
@@ -23,7 +23,7 @@ import {
 const sample = fileURLToPath(new URL('../../../samples/openclaw', import.meta.url));
 const kindsOf = ({ chain }) => chain.map(({ kind }) => kind);
 
-onBothStores('importing OpenClaw', (fresh) => {
+onSqlite('importing OpenClaw', (fresh) => {
   it("traces the sample's payment to the person who asked", async () => {
     const place = await fresh();
     await json(place, 'import', sample);

@@ -10,8 +10,8 @@ import { steps } from './steps.js';
 import { waiting } from './waiting.js';
 
 /** What every driver must pass. */
-export function driverSuite(name: string, driver: Driver) {
-  onBothStores(name, (fresh) => {
+export function driverSuite(name: string, driver: Driver, onStores = onBothStores) {
+  onStores(name, (fresh) => {
     const open = async (options?) => crew(driver, await fresh(), options);
     describe('steps', () => steps(open));
     describe('plans', () => planning(open));
