@@ -37,27 +37,18 @@ export async function contextOf(view: View, { grant }: Caller, whereabouts: Wher
   const { parent, agent } = grant
     ? placeOfGrant(grant, run)
     : await placeOfStep(view, whereabouts.parent ?? run.id, run);
-  return {
-    run,
-    person: run.body.person as Id,
-    chain: await chainOf(view, grant?.id),
-    agent: grant ? undefined : agent,
-    inForce: await contractInForce(view),
-    links: { run: run.id, parent, actor: { type: 'agent', id: agent }, grant: grant?.id },
-  };
+  return contextWith(view, run, { run: run.id, parent, actor: { type: 'agent', id: agent }, grant: grant?.id });
 }
 
 /** The context in which an earlier entry was made, under the contract that is in force now. */
 export async function contextAround(view: View, { run, parent, actor, grant }: Entry): Promise<RunContext> {
-  const trigger = await runOf(view, run);
-  return {
-    run: trigger,
-    person: trigger.body.person as Id,
-    chain: await chainOf(view, grant),
-    agent: grant === undefined ? actor?.id : undefined,
-    inForce: await contractInForce(view),
-    links: { run, parent, actor, grant } as RunContext['links'],
-  };
+  return contextWith(view, await runOf(view, run), { run, parent, actor, grant } as RunContext['links']);
+}
+
+async function contextWith(view: View, run: Entry<'trigger'>, links: RunContext['links']): Promise<RunContext> {
+  const chain = await chainOf(view, links.grant);
+  const agent = links.grant === undefined ? links.actor?.id : undefined;
+  return { run, person: run.body.person as Id, chain, agent, inForce: await contractInForce(view), links };
 }
 
 /** Why no call may start in this context, whatever it is. */

@@ -53,11 +53,10 @@ export async function holdersOfRoles(view: View, roles: readonly string[]): Prom
   return roles.flatMap((role) => [...(byRole.get(role) ?? [])]);
 }
 
-/** Each human once. With `roles`, only those who hold one of them. */
-export async function members(view: View, roles?: readonly string[]): Promise<Member[]> {
+/** Each human once. */
+export async function members(view: View): Promise<Member[]> {
   const found = new Map<Id, Member>();
   for (const { body } of [...(await view.fold(ofKind('enrolment'), enrolments)).latest.values()]) {
-    if (roles && !body.roles.some((role) => roles.includes(role))) continue;
     const member = await memberOf(view, body.person);
     found.set(member.id, member);
   }

@@ -32,8 +32,8 @@ export async function settleTerms(
 ): Promise<Terms | Denied> {
   const { contract } = refusing.inForce;
   const agent = nameAmong(transaction, contract.agents, request.agent);
-  const fallen = await standingDenial(transaction, { ...authority, agent });
-  if (fallen) return refuse(transaction, refusing, fallen);
+  const barred = await standingDenial(transaction, { ...authority, agent });
+  if (barred) return refuse(transaction, refusing, barred);
   const above = {
     chain: authority.chain.map(({ body }) => body),
     roles: (await memberOf(transaction, authority.person)).roles,

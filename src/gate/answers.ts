@@ -71,8 +71,8 @@ async function answerAction(
     return { id, status: 'rejected', missing: 0 };
   }
 
-  const fallen = await standingDenial(transaction, await contextAround(transaction, proposal));
-  if (fallen) throw new CustodyError('conflict', `That action cannot run. ${fallen.message}`);
+  const barred = await standingDenial(transaction, await contextAround(transaction, proposal));
+  if (barred) throw new CustodyError('conflict', `That action cannot run. ${barred.message}`);
   const valid = await validApprovals(transaction, action, quorum);
   const isNew = !valid.some(({ actor }) => signer.ids.includes(actor?.id as Id));
   if (isNew) appendAnswer(transaction, proposal, answering);

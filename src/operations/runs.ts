@@ -113,16 +113,8 @@ export const delegate = operation({
   input: z.strictObject({ id: requestId, ...whereabouts, ...narrowing, task: content, causes, carries }),
   output: opened,
   async handle({ id, run, parent, task, causes, carries, ...to }, call) {
-    const passing = {
-      kind: 'delegation',
-      id,
-      run,
-      parent,
-      to,
-      causes,
-      continues: true,
-      payloads: await recordable({ task }),
-    } as const;
+    const payloads = await recordable({ task });
+    const passing: Passing = { kind: 'delegation', id, run, parent, to, causes, continues: true, payloads };
     return call.transact((transaction, caller) => passOn(transaction, caller, passing, carries), [id, run]);
   },
 });
@@ -146,16 +138,8 @@ export const handOff = operation({
   }),
   output: opened,
   async handle({ id, run, parent, content, causes, carries, continues, ...to }, call) {
-    const passing = {
-      kind: 'handoff',
-      id,
-      run,
-      parent,
-      to,
-      causes,
-      continues,
-      payloads: await recordable({ content }),
-    } as const;
+    const payloads = await recordable({ content });
+    const passing: Passing = { kind: 'handoff', id, run, parent, to, causes, continues, payloads };
     return call.transact((transaction, caller) => passOn(transaction, caller, passing, carries), [id, run]);
   },
 });

@@ -4,7 +4,6 @@ import { requireAction } from '../gate/actions.js';
 import { isHeld } from '../gate/answers.js';
 import { approvalsFor } from '../gate/approvals.js';
 import { childOf } from '../ledger/indexing.js';
-import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import { type Action, outcomeOf } from '../model/action.js';
 import { type Entry, isKind } from '../model/entry.js';
@@ -55,7 +54,7 @@ export async function readJournal(view: View, opening: Opening): Promise<Journal
     plans,
     adopted: folded.adopted,
     steps,
-    standing: !denial ? 'good' : isPassing(denial) ? 'suspended' : 'lost',
+    standing: !denial ? 'good' : isTemporary(denial) ? 'suspended' : 'lost',
     ended: isKind(end, 'run-end') ? (end.body.status === 'ok' ? 'succeeded' : 'failed') : undefined,
   };
 }
@@ -63,10 +62,10 @@ export async function readJournal(view: View, opening: Opening): Promise<Journal
 /** Why nothing may be done in the run. A view that only reads knows of no unknown kind, and the lock has the last word. */
 export async function denialOf(view: View, { trigger }: Opening): Promise<Denial | undefined> {
   const authority = { run: trigger, person: trigger.body.person as Id, chain: await chainOf(view, trigger.grant) };
-  return standingDenial(view as Transaction, authority);
+  return standingDenial(view, authority);
 }
 
-export function isPassing({ reason }: Pick<Denial, 'reason'>): boolean {
+export function isTemporary({ reason }: Pick<Denial, 'reason'>): boolean {
   return reason === 'suspended' || reason === 'stopped' || reason === 'unknown-kind';
 }
 

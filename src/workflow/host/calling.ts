@@ -17,7 +17,7 @@ import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
 import { callsOf, proposalsOf } from '../calls.js';
 import type { StepNote } from '../journal.js';
-import { awaitsPerson, isPassing } from '../read-journal.js';
+import { awaitsPerson, isTemporary } from '../read-journal.js';
 import { auditCall } from './auditing.js';
 import { type Flow, leasedStep, needed, plannedStep } from './flow.js';
 
@@ -138,7 +138,7 @@ async function recall(
   if (outcome === 'error' && ending?.actor?.type === 'person') return undefined;
   const answer = await answerOf(transaction, action);
   const isOld = (ending ?? proposal).seq < recalling.note.seq;
-  const isLapsed = answer.status === 'denied' && (isPassing(answer) || LAPSES.includes(answer.reason));
+  const isLapsed = answer.status === 'denied' && (isTemporary(answer) || LAPSES.includes(answer.reason));
   return isOld && isLapsed ? undefined : answer;
 }
 
