@@ -111,7 +111,7 @@ export class TranscriptCalls {
     sent.runId = textIn(details.runId);
     sent.failed = statusOf(result) === 'denied';
     if (!sent.to || !sent.runId || statusOf(result) !== 'ok') return [];
-    // Where transcripts hold no run ids, the receiver cannot spell this key, and the handoff waits for its half.
+    // Without run ids the receiver cannot derive this key, so the handoff is made once both transcripts are read.
     const key = call.position.hasRunId ? handoffKey(sent.runId) : undefined;
     this.#context.turns.sent({ turn: call.turn, key: key ?? sent.parent }, sent.to, sent.runId, false);
     sent.hasHandoff = key !== undefined;

@@ -47,7 +47,7 @@ export async function namesIn(folder: string): Promise<string[]> {
   return ((await readdir(folder).catch(ifAbsent)) ?? []).sort();
 }
 
-/** What the older generation's transcripts leave out, and the diagnostics beside them hold. */
+/** The session key and run times, which older OpenClaw releases write to a diagnostics file and not the transcript. */
 export interface Trajectory {
   readonly sessionKey?: string;
   /** In order of their start. */

@@ -26,7 +26,7 @@ export class FirstHandIndex {
     return this.#byKey.get(text) ?? [];
   };
 
-  /** Gives what takes note of the messages of one transcript, in order. */
+  /** Returns a function that indexes one transcript's messages. Call it with each, in order. */
   reader(): (
     message: JsonObject,
     position: MessagePosition,

@@ -63,7 +63,7 @@ export class Folder {
     }
   }
 
-  /** Call it after the agents are open, so that it is no older than their spawns. */
+  /** Call it after `openAgent`, so that the registry knows of every spawn in the transcripts. */
   async children(): Promise<SubagentFacts> {
     const file = join(this.#path, 'state', 'openclaw.sqlite');
     return { tools: this.#tools, ownership: (await this.attempt({ file }, () => readRegistry(file))) ?? new Map() };

@@ -86,7 +86,7 @@ export class Turns {
     return child ? { parent: delegationKey(child), causes: [delegationKey(child)] } : undefined;
   }
 
-  /** Errands from different turns leave the trigger open, and then none is picked. */
+  /** If the tasks came from different turns, the trigger is ambiguous and none is picked. */
   #reporting(errands: OutgoingTask[], isCertain = errands.length === 1): TranscriptTurn | undefined {
     if (isCertain) for (const errand of errands) this.#unreported.delete(errand);
     const [parent, ...others] = new Set(errands.map(({ turn }) => turn.parent));

@@ -27,7 +27,7 @@ interface Inquiry {
   readonly repeats: readonly Repeat[];
 }
 
-/** Asks what is wrong with a run and then, by the strongest evidence that there is, who made it so. */
+/** Finds what is wrong with a run, then names the steps that caused it, from the strongest evidence available. */
 export async function blameRun(run: RecordedRun, code: RunCode, budget = DEFAULT_BUDGET): Promise<Blame> {
   const worlds = new Worlds(run, code);
   const disputes = disputedIn(run);
@@ -60,7 +60,7 @@ export async function blameRun(run: RecordedRun, code: RunCode, budget = DEFAULT
   return { ...report({ ...finding, missing: [...new Set(missing)] }), ...about, verdict, replays: replayed.replays };
 }
 
-/** A dispute says exactly what is wrong, so where there is one, nothing else is asked. */
+/** A dispute says exactly what is wrong, so a run that has one is tested against its disputes alone. */
 async function testsOf(
   run: RecordedRun,
   code: RunCode,
@@ -112,7 +112,7 @@ async function weigh(inquiry: Inquiry, replayed: Replayed): Promise<Finding> {
   const appeared = byAppearance(inquiry, replayed);
   const isOutside = appeared.causes.every(({ kind, step }) => kind === 'source' && step !== TRIGGER);
   const doubts = repeats.flatMap(({ doubt }) => doubt ?? []);
-  // What a tool gave back, or what no step can mend, may be the work of a write that a retry repeated.
+  // A wrong tool result, or a fault that no correction fixes, may come from a write that a retry repeated.
   if (repeats.length > 0 && isOutside && (replayed.isBeyondSteps || appeared.causes.length > 0)) {
     return { causes: repeats.map(({ cause }) => cause), missing: doubts };
   }

@@ -62,7 +62,7 @@ function placeOf({ places }: RecordedRun, { cause }: Appearance): Place | undefi
   return cause.kind === 'source' ? undefined : places[cause.id];
 }
 
-/** The first thing with the value in it that the agent there had taken, and that another had stored. */
+/** The agent's first read of shared state or memory that held the value, as stored by another agent. */
 function takenAt({ lookups }: RecordedRun, at: Place, { isIn }: WrongValue): RecordedStore | undefined {
   return lookups.find(
     ({ scope = at.scope, seq, stored }) =>
@@ -161,7 +161,7 @@ function fromOutside(
   return call && { ...source, step: call.tool, id: call.id, message: `${shown} came from the tool "${call.tool}".` };
 }
 
-/** The highest in the unbroken line of tasks that hold the value. */
+/** Walks up the delegations while each task holds the value, and gives the topmost such task. */
 function fromTask({ tasks }: RecordedRun, scope: string, { shown, isIn }: WrongValue): FoundCause | undefined {
   let highest: RecordedTask | undefined;
   for (const task of tasks.toReversed())

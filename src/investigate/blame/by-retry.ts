@@ -4,7 +4,7 @@ import type { Finding } from './report.js';
 
 export interface Repeat {
   readonly cause: Finding['causes'][number];
-  /** What the record leaves open. Without it, the write certainly took effect twice. */
+  /** Why the record cannot show that the write took effect twice. Absent if it certainly did. */
   readonly doubt?: string;
 }
 

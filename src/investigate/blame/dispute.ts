@@ -28,7 +28,7 @@ export function aimDispute(
       `${spellField(path)} already is ${JSON.stringify(right)}. Give the value that it should have had.`,
     );
   }
-  // No replay could ever give the number, so blame would look past the step that was wrong.
+  // A replay gives a string here and could never match a number, so blame would miss the faulty step.
   if (typeof right === 'number' && isNumberAsText(wrong) && Number(wrong) !== right) {
     throw new CustodyError(
       'invalid-input',
@@ -64,7 +64,7 @@ export interface Disputed {
   readonly within?: RecordedCall | RecordedStep;
 }
 
-/** The latest word on each field. A dispute whose field or output has been erased is left out. */
+/** The latest dispute of each field. A dispute whose field or output has been erased is left out. */
 export function disputedIn(run: RecordedRun): Disputed[] {
   const fieldOf = ({ entry, field }: RecordedDispute): string => `${entry} ${spellField(parseField(field ?? ''))}`;
   const readable = run.disputes.filter(({ field }) => field !== undefined);
@@ -93,7 +93,7 @@ function disputableIn(holder: RecordedCall | RecordedStep): Json | undefined {
   return holder.erased === 'output' ? undefined : holder.output;
 }
 
-/** Where a value stands inside another, best under the name that `usual` ends with. */
+/** The path of a value inside another. A path that ends with the same key as `usual` is preferred. */
 export function pathTo(container: Json | undefined, value: Json, usual: Path): Path | undefined {
   if (container === undefined) return undefined;
   const paths = [...partsOf(container)].filter(([, part]) => isSame(part, value)).map(([path]) => path);

@@ -83,7 +83,7 @@ export function finishingTest(step: RecordedStep): Test {
   return { name: `the end of "${step.name}"`, step, passes: () => true };
 }
 
-/** A test that throws has not judged. With `untilFailure`, the first failure ends the judging. */
+/** A test that throws counts as unknown, not as failed. `untilFailure` stops at the first failure. */
 export async function judge(tests: readonly Test[], world: World, untilFailure = false): Promise<Judgement> {
   const failures: Judgement['failures'][number][] = [];
   const unknowns = new Set<string>();

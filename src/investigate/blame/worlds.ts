@@ -42,7 +42,7 @@ export class Worlds {
     return !step.erased && trustedCode(this.#code, step) !== undefined;
   }
 
-  /** What the trusted version makes of the input that the step really had. */
+  /** The trusted version's result for the step's recorded input. */
   trustedResult(step: RecordedStep): Promise<StepResult> {
     return this.#rerun('trusted', step, givenTo(this.#run, step));
   }

@@ -22,7 +22,7 @@ interface ExposureOptions {
   readonly mostEntries?: number;
 }
 
-/** Where what a grant knew, or one content, may have gone. It writes nothing. */
+/** Traces where the data read under a grant, or one piece of content, may have gone. It writes nothing. */
 export async function exposureOf(ledger: Ledger, id: string, exposing: ExposureOptions = {}): Promise<Exposure> {
   const start = await findEntry(ledger, id, 'grant, action, message or fact', SOURCES);
   const spread = new Spread(ledger, exposing.mostEntries);

@@ -7,7 +7,7 @@ import type { Id } from '../../model/ids.js';
 import { namingPerson } from '../../steps/index-steps.js';
 import { passedOnBy } from './index-exposure.js';
 
-/** The grants that revoking or suspending the subject would affect, parents first. Only a grant or a run has an index of them. */
+/** The grants that an order about the subject would affect, parents first. For an agent or person, all grants are scanned. */
 export async function grantsUnder(ledger: Ledger, subject: Subject): Promise<Entry<'grant'>[]> {
   const grants: Entry<'grant'>[] = [];
   if (subject.type === 'grant') {

@@ -47,7 +47,7 @@ function factsSince(transaction: Transaction, since: number): Promise<Entry[]> {
   return transaction.fold<Entry[]>(ofKind('fact'), {
     windowMs: now - since + 1,
     initial: () => [],
-    // The writer keeps a fold up to date for as long as it has room, and this one is never asked again.
+    // The writer goes on updating a cached fold. This one is read only once, so later facts are not kept.
     apply(facts, fact) {
       if (fact.time <= now) facts.push(fact);
       return facts;

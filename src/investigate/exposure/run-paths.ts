@@ -84,7 +84,7 @@ function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void 
   if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
-/** With the imported outcomes that know their run only through their calls. */
+/** A run's entries, including imported outcomes, which name their call but not their run. */
 export async function wholeRun(ledger: Ledger, lineages: Lineages, run: Id): Promise<Lineage[]> {
   const entries = await entriesOfRun(ledger, run);
   const calls = entries.filter(({ kind, basis }) => kind === 'action' && basis === 'imported');

@@ -181,7 +181,7 @@ export class Spread {
       this.isCut = true;
       return undefined;
     }
-    // SQLite answers without leaving the event loop's turn, and a server has a gate to keep.
+    // SQLite's queries are synchronous, so without this a long search would stall the server's other requests.
     await breathe();
     const paths = new RunPaths(await wholeRun(this.#ledger, this.lineages, run));
     this.#runs.set(run, paths);

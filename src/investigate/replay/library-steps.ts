@@ -127,7 +127,7 @@ class Graph implements Steps {
     const step = {
       ...{ name, id: holder.id, scope, agent: opening.agent, author: opening.from, attempt: opening.attempt ?? 1 },
       ...{ ...wiring, output, inner, calls: [...turn.calls], irreproducible, seed, relay: this.#relay(output, inner) },
-      // An agent's code makes its first output. A later one in the same turn is another matter.
+      // Code registered under an agent's name replays only its first output in a turn.
       keys: turn.outputs++ === 0 ? [name] : [],
     };
     const added = this.#add(step, turn.above, holder.erased?.includes(payload) ? 'output' : undefined);

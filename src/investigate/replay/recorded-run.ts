@@ -56,7 +56,7 @@ export interface RecordedStep {
 
   /** The steps that its input came from. */
   readonly feeders: readonly string[];
-  /** The steps that it set going and heard back from before its output. */
+  /** The steps that it delegated, and that replied before its own output. */
   readonly inner: readonly string[];
   readonly planned?: PlannedStep;
   /** Without a plan: how its input was put together. */
