@@ -43,7 +43,7 @@ export const demo: Demo = {
       );
       const { grant, action } = await summariseInbox(custody);
       await prepareReview(custody);
-      await showIncident(stage, action);
+      if (!stage.silent) await showIncident(stage, action);
       await showRevocation(stage, custody, grant);
     }),
 };

@@ -17,6 +17,7 @@ export const demo: Demo = {
     };
     await stage.underContract({ yaml: await readFile(CONTRACT, 'utf8') }, async (custody) => {
       const closes = await closeAll(custody, halt);
+      if (stage.silent) return;
       if (stage.json) {
         for (const { run, planted } of closes) stage.terminal.printJson({ run, planted });
         return;

@@ -23,6 +23,8 @@ export interface CommandLine {
   run(args: readonly string[]): Promise<{ status: number; stdout: string; stderr: string }>;
   /** The text of the contract in force, if there is one. */
   contractIn(location: LedgerLocation): Promise<string | undefined>;
+  /** Does what `custody apply` does, without the wait for a new process. */
+  apply(location: LedgerLocation, source: { yaml: string; policies?: string }): Promise<unknown>;
   /** Serves the console on a free port of this machine. */
   serve(location: LedgerLocation): Promise<{ readonly url: string; close(): Promise<void> }>;
 }

@@ -17,6 +17,7 @@ export const demo: Demo = {
       `The supplier's account is ${ON_FILE}. The 4,800 USD went to ${PAID}.`,
     );
     await importSample(stage);
+    if (stage.silent) return;
     await explainPayment(stage);
     const { chain } = await stage.ask<{ chain: { id: string }[] }>('why', PAYMENT);
     const bundle = join(stage.scratch, 'bundle');

@@ -48,10 +48,11 @@ export class Stage {
   readonly terminal: Terminal;
   readonly location: LedgerLocation;
   readonly json: boolean;
+  /** A demo can then skip the scenes that only read the ledger. */
+  readonly silent: boolean;
   /** A folder that is removed when the demo ends. */
   readonly scratch: string;
   readonly #name: string;
-  readonly #silent: boolean;
   #scenes = 0;
 
   static async open<T>(
@@ -71,12 +72,12 @@ export class Stage {
     this.json = options.json ?? false;
     this.scratch = scratch;
     this.#name = name;
-    this.#silent = options.silent ?? false;
+    this.silent = options.silent ?? false;
   }
 
   /** A paragraph for people. */
   say(...lines: readonly string[]): void {
-    if (!this.json && !this.#silent) this.terminal.print(`${lines.join('\n')}\n`);
+    if (!this.json && !this.silent) this.terminal.print(`${lines.join('\n')}\n`);
   }
 
   show({ step, heading, commands = [], lines, result }: Scene): void {
@@ -128,7 +129,7 @@ export class Stage {
     }
     if (policies !== undefined) await this.write('policies.cedar', policies);
     const contract = await this.write('custody.yaml', MARK + yaml);
-    await this.ask('apply', '--contract', contract);
+    await this.cli.apply(this.location, { yaml: MARK + yaml, policies });
     const onWarning = (text: string): void => this.terminal.complain('warning', text);
     const custody = await openCustody({ ...this.location, ...options, contract, onWarning });
     return work(custody).finally(() => custody.close());

@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import type { ContractSource } from '../contract/contract.js';
 import { CustodyError } from '../model/errors.js';
-import { getContract } from '../operations/contract.js';
+import { applyContract, getContract } from '../operations/contract.js';
 import { DEFAULT_TENANT, type Location } from '../operations/open-ledger.js';
 import { serve } from '../server/serve.js';
 import { complain, counted, paint, print, printJson, safe } from './output.js';
@@ -34,6 +35,11 @@ export const commandLine = {
         if (error instanceof CustodyError && error.code === 'not-found') return undefined;
         throw error;
       },
+    ),
+
+  apply: (location: LedgerLocation, source: ContractSource) =>
+    withTransport({ tenant: DEFAULT_TENANT, ...location }, { access: 'create' }, (transport) =>
+      transport.call(applyContract, { ...source, author: 'custody demo' }),
     ),
 
   serve: (location: LedgerLocation) =>
