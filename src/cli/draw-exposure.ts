@@ -1,4 +1,11 @@
-import type { Exposure, Listing, ReadsOfClass, Recipient, Route, Touched } from '../investigate/exposure/report.js';
+import type {
+  Exposure,
+  ExposureRoute,
+  Listing,
+  ReadsOfClass,
+  Recipient,
+  Touched,
+} from '../investigate/exposure/report.js';
 import { shown } from '../steps/shown.js';
 import type { Step } from '../steps/step.js';
 import { placeOf } from './draw-origins.js';
@@ -10,7 +17,7 @@ import { showTime } from './time.js';
 const VALUE_WIDTH = 64;
 const NAMES_SHOWN = 6;
 
-const ROUTE_WORDS: Record<Route, string> = {
+const ROUTE_WORDS: Record<ExposureRoute, string> = {
   grant: 'under the grant',
   request: 'as its request',
   result: "in a tool's result",

@@ -7,7 +7,7 @@ import { byChecks, byFailure, capitalised } from './by-checks.js';
 import { bearingOn, byReplay, listed, type Replayed } from './by-replay.js';
 import { type Repeat, repeatedWrites } from './by-retry.js';
 import { type Disputed, disputedIn } from './dispute.js';
-import { type Blame, type Finding, named } from './report.js';
+import { type Attribution, type Blame, named } from './report.js';
 import { shapleyShares } from './shapley.js';
 import { agreementTest, checkTests, disputeTests, finishingTest, judge, outcomeTests, type Test } from './tests.js';
 import { recordedWorld, Worlds } from './worlds.js';
@@ -17,7 +17,7 @@ export const DEFAULT_BUDGET = 1024;
 
 const NO_TEST =
   'Something that says what is wrong: a dispute, or a module with checks, a test of the outcome or trusted steps.';
-const NOTHING: Finding = { causes: [] };
+const NOTHING: Attribution = { causes: [] };
 
 interface Inquiry {
   readonly run: RecordedRun;
@@ -93,10 +93,10 @@ function symptomsOf({ run, disputes, repeats }: Inquiry, failures: readonly stri
   return [...new Set(all.map(capitalised))];
 }
 
-async function weigh(inquiry: Inquiry, replayed: Replayed): Promise<Finding> {
+async function weigh(inquiry: Inquiry, replayed: Replayed): Promise<Attribution> {
   const { run, code, disputes, tests, repeats } = inquiry;
   const steps = disputes.length > 0 ? bearingOn(run, tests) : run.steps;
-  const checked = async (): Promise<Finding> =>
+  const checked = async (): Promise<Attribution> =>
     byChecks(run, steps, await judge(checkTests(run, code), recordedWorld(run)));
   const shown = replayed.causes.length > 0 ? replayed : await checked();
   const doubled = repeats.filter(({ doubt }) => !doubt).map(({ cause }) => cause);
@@ -121,7 +121,7 @@ async function weigh(inquiry: Inquiry, replayed: Replayed): Promise<Finding> {
 }
 
 /** A value that first appears in a step may have been worked out faithfully from a wrong input. */
-function byAppearance({ run, disputes }: Inquiry, { cleared }: Replayed): Finding {
+function byAppearance({ run, disputes }: Inquiry, { cleared }: Replayed): Attribution {
   const trails = disputes
     .map((disputed) => firstAppearance(run, disputed))
     .filter(({ origin }) => !origin || !cleared.includes(origin));
@@ -135,7 +135,7 @@ function byAppearance({ run, disputes }: Inquiry, { cleared }: Replayed): Findin
   };
 }
 
-function byElimination({ id, calls }: RecordedRun, { isBeyondSteps }: Replayed): Finding {
+function byElimination({ id, calls }: RecordedRun, { isBeyondSteps }: Replayed): Attribution {
   if (!isBeyondSteps) return NOTHING;
   const given = calls.length > 0 ? "the trigger, a tool's result or a fixed input" : 'the trigger or a fixed input';
   const message = `The outcome is wrong whichever steps are corrected, so the fault came with ${given}.`;
@@ -145,7 +145,7 @@ function byElimination({ id, calls }: RecordedRun, { isBeyondSteps }: Replayed):
   };
 }
 
-function report(finding: Finding): Pick<Blame, 'causes' | 'sets' | 'carriers' | 'exact' | 'assumed' | 'missing'> {
+function report(finding: Attribution): Pick<Blame, 'causes' | 'sets' | 'carriers' | 'exact' | 'assumed' | 'missing'> {
   const { causes, carriers = [], assumed = [], missing = [] } = finding;
   const sets = finding.sets ?? (causes.length > 0 ? [causes.map(({ step }) => step)] : []);
   const { shares, isExact } = shapleyShares(sets);

@@ -14,12 +14,12 @@ import {
 } from '../replay/recorded-run.js';
 import { type Path, partsOf } from '../replay/values.js';
 import { type Disputed, pathTo } from './dispute.js';
-import { type Finding, named } from './report.js';
+import { type Attribution, named } from './report.js';
 
-type FoundCause = Omit<Finding['causes'][number], 'evidence'>;
+type FoundCause = Omit<Attribution['causes'][number], 'evidence'>;
 
 export interface Appearance {
-  readonly cause: Finding['causes'][number];
+  readonly cause: Attribution['causes'][number];
   /** Set if the value first appears in a step's output. */
   readonly origin?: RecordedStep;
   readonly carriers: readonly RecordedStep[];

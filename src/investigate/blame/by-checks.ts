@@ -1,13 +1,13 @@
 import { type RecordedRun, type RecordedStep, usedBy } from '../replay/recorded-run.js';
-import { type Finding, named } from './report.js';
+import { type Attribution, named } from './report.js';
 import type { Judgement } from './tests.js';
 
 /** These say where a fault was noticed, which need not be where it was made. */
 const NOTICED_LATER = ['invariant', 'contradiction'];
 
 /** The steps that were wrong for the input that they had: by their checks now, or by what the auditor recorded then. */
-export function byChecks(run: RecordedRun, steps: readonly RecordedStep[], { failures }: Judgement): Finding {
-  const causes = steps.flatMap((step): Finding['causes'] => {
+export function byChecks(run: RecordedRun, steps: readonly RecordedStep[], { failures }: Judgement): Attribution {
+  const causes = steps.flatMap((step): Attribution['causes'] => {
     const failure = failures.find(({ test }) => test.step === step && step.output !== undefined);
     const violation = run.violations.find(
       ({ step: name, type }) => name === step.name && !NOTICED_LATER.includes(type),
@@ -28,9 +28,9 @@ export function byChecks(run: RecordedRun, steps: readonly RecordedStep[], { fai
 }
 
 /** A step that ended in an error, where nothing shows that its input was at fault. */
-export function byFailure(steps: readonly RecordedStep[]): Finding {
+export function byFailure(steps: readonly RecordedStep[]): Attribution {
   const failed = steps.filter(({ error }) => error !== undefined);
-  const cause = (step: RecordedStep): Finding['causes'][number] => ({
+  const cause = (step: RecordedStep): Attribution['causes'][number] => ({
     ...named(step),
     kind: 'step',
     evidence: 'record',

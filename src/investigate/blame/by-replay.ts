@@ -1,11 +1,11 @@
 import { type RecordedRun, type RecordedStep, upstreamOf } from '../replay/recorded-run.js';
 import { differences, isSame } from '../replay/values.js';
 import { type MinimalSets, minimalSets, type TryCorrection } from './minimal-sets.js';
-import { type Finding, named } from './report.js';
+import { type Attribution, named } from './report.js';
 import { judge, type Test } from './tests.js';
 import type { Worlds } from './worlds.js';
 
-export interface Replayed extends Finding {
+export interface Replayed extends Attribution {
   readonly replays: number;
   /** Steps whose trusted version gives the very output that they gave. */
   readonly cleared: readonly RecordedStep[];
@@ -97,7 +97,7 @@ async function causeAt(
   worlds: Worlds,
   step: RecordedStep,
   sets: MinimalSets['sets'],
-): Promise<Finding['causes'][number]> {
+): Promise<Attribution['causes'][number]> {
   const suffices = sets.some((set) => set.length === 1 && set[0] === step.name);
   const trusted = await worlds.trustedResult(step);
   const found = 'output' in trusted ? differences(step.output, trusted.output) : undefined;

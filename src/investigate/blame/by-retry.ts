@@ -1,9 +1,9 @@
 import { canonicalJson } from '../../model/json.js';
 import type { RecordedCall, RecordedRun } from '../replay/recorded-run.js';
-import type { Finding } from './report.js';
+import type { Attribution } from './report.js';
 
 export interface Repeat {
-  readonly cause: Finding['causes'][number];
+  readonly cause: Attribution['causes'][number];
   /** Why the record cannot show that the write took effect twice. Absent if it certainly did. */
   readonly doubt?: string;
 }

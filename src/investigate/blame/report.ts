@@ -52,7 +52,7 @@ export interface Cause extends Infer<typeof cause> {}
 export interface Blame extends Infer<typeof blame> {}
 
 /** What one form of evidence concludes. */
-export interface Finding {
+export interface Attribution {
   readonly causes: readonly Omit<Cause, 'share'>[];
   /** The default is that all the causes must be corrected. */
   readonly sets?: readonly (readonly string[])[];

@@ -9,19 +9,19 @@ import { routeOf } from '../../origins/seen.js';
 import { type Lineage, Lineages } from '../../steps/lineage.js';
 import { delegatedAmong, runsUnder, withStandingDescendants } from './grants-under.js';
 import { reading } from './index-exposure.js';
-import type { Route } from './report.js';
+import type { ExposureRoute } from './report.js';
 import { fragmentAround, RunPaths, wholeRun } from './run-paths.js';
 
 /** When and how something first reached a context. */
-export interface Arrival {
+export interface FirstArrival {
   readonly paths: RunPaths;
   readonly position: number;
-  readonly route: Route;
+  readonly route: ExposureRoute;
   /** The entry that brought it. */
   readonly by: Lineage;
 }
 
-const ROUTES: Partial<Record<Kind, Route>> = {
+const ROUTES: Partial<Record<Kind, ExposureRoute>> = {
   trigger: 'request',
   outcome: 'result',
   delegation: 'task',
@@ -34,7 +34,7 @@ const ROUTES: Partial<Record<Kind, Route>> = {
 /** Follows knowledge forward. Once it has reached a context, all that the context does afterwards may carry it. */
 export class Spread {
   readonly lineages: Lineages;
-  readonly arrivals = new Map<AgentContext, Arrival>();
+  readonly arrivals = new Map<AgentContext, FirstArrival>();
   /** All that was done in a context after it arrived. */
   readonly touched = new Map<Id, Lineage>();
   /** Where it starts from a grant: that grant and its descendants. */
@@ -149,12 +149,12 @@ export class Spread {
   }
 
   #deliver(paths: RunPaths, by: Lineage, to: AgentContext): void {
-    this.#reach(to, { paths, position: paths.positionOf(by), route: ROUTES[by.entry.kind] as Route, by });
+    this.#reach(to, { paths, position: paths.positionOf(by), route: ROUTES[by.entry.kind] as ExposureRoute, by });
   }
 
-  #reach(first: AgentContext, firstArrival: Arrival): void {
+  #reach(first: AgentContext, firstArrival: FirstArrival): void {
     const { paths, position } = firstArrival;
-    const reaching: [AgentContext, Arrival][] = [[first, firstArrival]];
+    const reaching: [AgentContext, FirstArrival][] = [[first, firstArrival]];
     for (const [context, arrival] of reaching) {
       if (position >= (this.arrivals.get(context)?.position ?? Number.POSITIVE_INFINITY)) continue;
       this.arrivals.set(context, arrival);

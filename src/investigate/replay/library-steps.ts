@@ -3,11 +3,11 @@ import type { Json } from '../../model/json.js';
 import { TRIGGER } from '../../workflow/wiring.js';
 import { type Assembly, EarlierValues, hasConstants, sourcesOf } from './assembly.js';
 import type { RecordedStep } from './recorded-run.js';
-import type { Moment } from './timeline.js';
+import type { TimelineStep } from './timeline.js';
 
 /** One agent's work beneath a trigger, delegation or handoff. */
 interface AgentTurn {
-  readonly opening: Moment;
+  readonly opening: TimelineStep;
   readonly wiring: StepWiring;
   /** What it has heard back so far. */
   readonly inner: string[];
@@ -29,10 +29,10 @@ export interface Steps {
  * The steps of a run that had no plan. Each reply and handoff is the output of a step, whose input is what its agent
  * was given. A decision is a step too, unless a delegate made it on the way to an output.
  */
-export function librarySteps(run: Id, timeline: readonly Moment[]): Steps {
+export function librarySteps(run: Id, timeline: readonly TimelineStep[]): Steps {
   const graph = new Graph(timeline);
   const trigger = timeline.find(({ id }) => id === run);
-  graph.open(trigger ?? { ...(timeline[0] as Moment), id: run, kind: 'trigger', content: undefined });
+  graph.open(trigger ?? { ...(timeline[0] as TimelineStep), id: run, kind: 'trigger', content: undefined });
   const lastWithin = lastMoments(timeline);
   for (const moment of timeline) {
     if (moment.kind === 'action') graph.call(moment);
@@ -45,21 +45,21 @@ export function librarySteps(run: Id, timeline: readonly Moment[]): Steps {
 }
 
 /** A delegation's own output came after all that happened beneath it. Innermost first. */
-function lastMoments(timeline: readonly Moment[]): Map<Id, Moment[]> {
+function lastMoments(timeline: readonly TimelineStep[]): Map<Id, TimelineStep[]> {
   const last = new Map<Id, number>();
   for (const [at, { id, scope }] of [...timeline.entries()].reverse()) {
     last.set(id, Math.max(last.get(id) ?? at, at));
     last.set(scope, Math.max(last.get(scope) ?? at, last.get(id) as number));
   }
-  const ending = new Map<Id, Moment[]>();
+  const ending = new Map<Id, TimelineStep[]>();
   for (const moment of timeline.filter(({ holdsOutput }) => holdsOutput)) {
-    const { id } = timeline[last.get(moment.id) as number] as Moment;
+    const { id } = timeline[last.get(moment.id) as number] as TimelineStep;
     ending.set(id, [moment, ...(ending.get(id) ?? [])]);
   }
   return ending;
 }
 
-export function decisionStep(decision: Moment): RecordedStep {
+export function decisionStep(decision: TimelineStep): RecordedStep {
   const { id, scope, agent, type, prompt, chosen, erased, irreproducible, seed } = decision;
   const name = type ?? `${agent ?? 'unknown'}-decision`;
   return {
@@ -85,13 +85,13 @@ class Graph implements Steps {
   readonly #answering: ReadonlySet<Id>;
   readonly #scopes: ReadonlyMap<Id, Id>;
 
-  constructor(timeline: readonly Moment[]) {
+  constructor(timeline: readonly TimelineStep[]) {
     const answers = timeline.filter(({ kind }) => kind === 'reply' || kind === 'handoff').map(({ scope }) => scope);
     this.#answering = new Set([...answers, ...timeline.filter(({ holdsOutput }) => holdsOutput).map(({ id }) => id)]);
     this.#scopes = new Map(timeline.map(({ id, scope }) => [id, scope]));
   }
 
-  open(opening: Moment): void {
+  open(opening: TimelineStep): void {
     const { id, kind, scope, causes = [], erased } = opening;
     const payload = kind === 'delegation' ? 'task' : 'content';
     const input = opening[payload] ?? null;
@@ -100,11 +100,11 @@ class Graph implements Steps {
     this.#turns.set(id, { opening, wiring, inner: [], calls: [], outputs: 0, above: this.#turns.get(scope) });
   }
 
-  call({ id, scope }: Moment): void {
+  call({ id, scope }: TimelineStep): void {
     this.#turns.get(scope)?.calls.push(id);
   }
 
-  decide(decision: Moment): void {
+  decide(decision: TimelineStep): void {
     const step = decisionStep(decision);
     const turn = this.#turns.get(step.scope);
     if (turn) Object.assign(turn, { irreproducible: turn.irreproducible || step.irreproducible, seed: step.seed });
@@ -117,7 +117,7 @@ class Graph implements Steps {
       );
   }
 
-  answer(scope: Id, holder: Moment, payload: 'content' | 'output'): void {
+  answer(scope: Id, holder: TimelineStep, payload: 'content' | 'output'): void {
     const turn = this.#turns.get(scope);
     if (!turn) return;
     const { opening, wiring, irreproducible, seed } = turn;

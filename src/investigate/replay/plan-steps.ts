@@ -3,10 +3,10 @@ import type { AttemptRecord, StepRecord, WorkflowRecord } from '../../workflow/r
 import { feedersOf } from '../../workflow/wiring.js';
 import { decisionStep, type Steps } from './library-steps.js';
 import type { RecordedStep } from './recorded-run.js';
-import type { Moment } from './timeline.js';
+import type { TimelineStep } from './timeline.js';
 
 /** Each step of the plan is its last attempt. One that has not ended is left out. */
-export function planSteps({ steps: planned }: WorkflowRecord, timeline: readonly Moment[]): Steps {
+export function planSteps({ steps: planned }: WorkflowRecord, timeline: readonly TimelineStep[]): Steps {
   const moments = new Map(timeline.map((moment) => [moment.id, moment]));
   const sampled = new Set(timeline.filter(({ irreproducible }) => irreproducible).map(({ scope }) => scope));
   const attempts = planned.flatMap((step) =>
@@ -29,7 +29,7 @@ function hasEnded({ reply, state }: AttemptRecord): boolean {
   return reply !== undefined || state === 'failed' || state === 'timed-out';
 }
 
-function stepOf(record: StepRecord, attempt: AttemptRecord, moments: ReadonlyMap<Id, Moment>): RecordedStep {
+function stepOf(record: StepRecord, attempt: AttemptRecord, moments: ReadonlyMap<Id, TimelineStep>): RecordedStep {
   const { state: _, attempts: __, ...planned } = record;
   const { delegation, reply, calls, seed, version, message, state } = attempt;
   const [given, answered] = [moments.get(delegation), moments.get(reply ?? '')];

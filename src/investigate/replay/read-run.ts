@@ -12,7 +12,7 @@ import { librarySteps, type Steps } from './library-steps.js';
 import { lookupsIn } from './lookups.js';
 import { planSteps } from './plan-steps.js';
 import type { RecordedCall, RecordedDispute, RecordedRewrite, RecordedRun } from './recorded-run.js';
-import { type Moment, timelineOf } from './timeline.js';
+import { type TimelineStep, timelineOf } from './timeline.js';
 
 export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
   const entries = await entriesOfRun(ledger, id);
@@ -45,7 +45,7 @@ export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
 }
 
 function callsIn(
-  timeline: readonly Moment[],
+  timeline: readonly TimelineStep[],
   { steps, asides }: Steps,
   contracts: ReadonlyMap<Id, Contract>,
 ): RecordedCall[] {
@@ -71,7 +71,7 @@ function callsIn(
 }
 
 /** A call is judged by the contract under which it was made. */
-async function contractsOf(ledger: Ledger, timeline: readonly Moment[]): Promise<Map<Id, Contract>> {
+async function contractsOf(ledger: Ledger, timeline: readonly TimelineStep[]): Promise<Map<Id, Contract>> {
   const inForce = await contractInForce(ledger);
   const contracts = new Map<Id, Contract>();
   for (const entry of await ledger.getAll([...new Set(timeline.flatMap(({ contract }) => contract ?? []))])) {

@@ -7,7 +7,7 @@ import { byEventTime } from '../../steps/order.js';
 import type { Step } from '../../steps/step.js';
 
 /** One entry of a run with its content, and the trigger, delegation or handoff beneath which it happened. */
-export interface Moment extends Step {
+export interface TimelineStep extends Step {
   readonly scope: Id;
   readonly isResultErased: boolean;
   /** An imported delegation can hold its own output, with no reply beneath it. */
@@ -15,7 +15,7 @@ export interface Moment extends Step {
 }
 
 /** In the order of events. */
-export async function timelineOf(ledger: Ledger, run: Id, entries: readonly Entry[]): Promise<Moment[]> {
+export async function timelineOf(ledger: Ledger, run: Id, entries: readonly Entry[]): Promise<TimelineStep[]> {
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
   const ordered = entries.filter(isStep).sort(byEventTime());
   const steps = await describeEntries(ledger, ordered, 'full');
