@@ -10,13 +10,13 @@ import { countInWords } from '../proof/verifier/report.js';
 import type { Bucket } from './bucket.js';
 import {
   bytesOf,
-  type Contents,
   keyOf,
-  type Listed,
+  type ListedSegment,
   listSegments,
   readSegment,
   rootAt,
   type Segment,
+  type SegmentContents,
 } from './segment.js';
 import { openingOf, signerOf } from './signers.js';
 
@@ -119,7 +119,7 @@ export class Archiver {
   }
 
   async #lastFrom(from: number): Promise<Segment | undefined> {
-    const listing: Listed[] = [];
+    const listing: ListedSegment[] = [];
     for await (const listed of listSegments(this.#bucket, this.#tenant, from)) listing.push(listed);
     const keys = await this.#ledger.keyChain();
     for (const listed of listing.sort((a, b) => b.start - a.start)) {
@@ -139,7 +139,7 @@ export class Archiver {
     await this.#bucket.put(stray.key, bytes);
   }
 
-  async #segmentFrom(start: number, latest: SignedCheckpoint): Promise<Contents & End> {
+  async #segmentFrom(start: number, latest: SignedCheckpoint): Promise<SegmentContents & End> {
     const { size, note } = await this.#checkpointFor(start, latest);
     const entries = await this.#entriesFrom(start, size);
     const end = start + entries.length;

@@ -18,7 +18,7 @@ import type { Bucket, Version } from './bucket.js';
 const SEGMENT_FORMAT = 1;
 const READ_AHEAD = 8;
 
-export interface Contents {
+export interface SegmentContents {
   readonly start: number;
   /** The signed checkpoint, of the segment's end or later. */
   readonly note: string;
@@ -28,7 +28,7 @@ export interface Contents {
 }
 
 /** Its entries lead to its checkpoint's root. Who signed that is for its reader to check. */
-export interface Segment extends Range, Contents {
+export interface Segment extends Range, SegmentContents {
   readonly checkpoint: Checkpoint;
   /** Over all the entries before `end`. */
   readonly root: Hash;
@@ -36,7 +36,7 @@ export interface Segment extends Range, Contents {
   readonly writtenMs: number;
 }
 
-export interface Listed extends Version {
+export interface ListedSegment extends Version {
   readonly start: number;
 }
 
@@ -44,24 +44,24 @@ const stemOf = (tenant: string, start: number): string => `${tenant}/${String(st
 
 export const keyOf = (tenant: string, start: number): string => `${stemOf(tenant, start)}.jsonl`;
 
-export function bytesOf({ note, before, proof, entries }: Contents): Buffer {
+export function bytesOf({ note, before, proof, entries }: SegmentContents): Buffer {
   const spelled = (hashes: readonly Hash[]): string[] => hashes.map((hash) => encode(hash, 'base64url'));
   const header = { format: SEGMENT_FORMAT, checkpoint: note, before: spelled(before), proof: spelled(proof) };
   return Buffer.from(`${[JSON.stringify(header), ...entries].join('\n')}\n`);
 }
 
 /** Every version that is named as a segment and starts at `from` or later, by position and then oldest first. */
-export function listSegments(bucket: Bucket, tenant: string, from = 0): AsyncGenerator<Listed> {
+export function listSegments(bucket: Bucket, tenant: string, from = 0): AsyncGenerator<ListedSegment> {
   return named(bucket.versions(`${tenant}/`, from > 0 ? stemOf(tenant, from) : undefined));
 }
 
 /** Those that start at entry 0, oldest first. */
-export function listOpenings(bucket: Bucket, tenant: string): AsyncGenerator<Listed> {
+export function listOpenings(bucket: Bucket, tenant: string): AsyncGenerator<ListedSegment> {
   return named(bucket.versions(stemOf(tenant, 0)));
 }
 
-async function* named(versions: AsyncIterable<Version>): AsyncGenerator<Listed> {
-  let same: Listed[] = [];
+async function* named(versions: AsyncIterable<Version>): AsyncGenerator<ListedSegment> {
+  let same: ListedSegment[] = [];
   for await (const version of versions) {
     const start = Number(/^[^/]+\/(\d{16})\.jsonl$/.exec(version.key)?.[1]);
     if (!Number.isSafeInteger(start)) continue;
@@ -79,7 +79,7 @@ async function* named(versions: AsyncIterable<Version>): AsyncGenerator<Listed> 
 /** Each in turn, with the next few on their way. */
 export async function* readSegments(
   bucket: Bucket,
-  listing: AsyncIterable<Listed>,
+  listing: AsyncIterable<ListedSegment>,
 ): AsyncGenerator<Segment | undefined> {
   const reading: Promise<Segment | undefined>[] = [];
   for await (const listed of listing) {
@@ -91,7 +91,7 @@ export async function* readSegments(
 }
 
 /** Undefined for an object that is no sound segment. */
-export async function readSegment(bucket: Bucket, listed: Listed): Promise<Segment | undefined> {
+export async function readSegment(bucket: Bucket, listed: ListedSegment): Promise<Segment | undefined> {
   const { start, bytes, writtenMs } = listed;
   if (!(bytes <= limits.segmentBytes + SMALL_BYTES)) return undefined;
   const { body, isLocked } = await bucket.get(listed);
@@ -109,7 +109,10 @@ export async function readSegment(bucket: Bucket, listed: Listed): Promise<Segme
 }
 
 /** The root of the tree of `size` entries, for a size from the segment's start to its end. */
-export function rootAt({ start, before, entries }: Pick<Contents, 'start' | 'before' | 'entries'>, size: number): Hash {
+export function rootAt(
+  { start, before, entries }: Pick<SegmentContents, 'start' | 'before' | 'entries'>,
+  size: number,
+): Hash {
   const tree = new Frontier(start, before);
   for (const entry of entries.slice(0, size - start)) tree.push(leafHash(utf8(entry)));
   return tree.root();

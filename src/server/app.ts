@@ -11,7 +11,7 @@ import { sessionRoute } from './console/session.js';
 import { documentRoutes } from './documents.js';
 import { eventsRoute } from './events.js';
 import type { ServerLimits } from './limits.js';
-import { Load } from './load.js';
+import { InFlightLimit } from './load.js';
 import { metricsRoute } from './metrics.js';
 import { openApiRoute } from './openapi.js';
 import { operationRoutes } from './operation-routes.js';
@@ -79,8 +79,8 @@ export function routesOf(serving: Serving): Route[] {
 
 /** Settles the tenant and the role from the token alone, before any of the body is read. */
 function guard({ tenants, limits }: Serving): (route: Route, http: HttpContext) => Promise<Response> {
-  const arrivals = new Load(limits);
-  const loads = new Map(TOKEN_ROLES.map((role) => [role, new Load(limits)]));
+  const arrivals = new InFlightLimit(limits);
+  const loads = new Map(TOKEN_ROLES.map((role) => [role, new InFlightLimit(limits)]));
   return async (route, http) => {
     const { incoming } = http.env;
     note(http, { operation: route.name });
@@ -91,7 +91,7 @@ function guard({ tenants, limits }: Serving): (route: Route, http: HttpContext) 
       throw new CustodyError('forbidden', `This needs a token with the role ${route.roles.join(' or ')}, not ${role}.`);
     }
     try {
-      return await (loads.get(role) as Load).carry((weigh) =>
+      return await (loads.get(role) as InFlightLimit).carry((weigh) =>
         route.answer({ http, host, token, body: () => readBody(incoming, limits.requestBytes, weigh) }),
       );
     } catch (error) {

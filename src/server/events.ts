@@ -13,7 +13,7 @@ import { Follower } from '../ledger/follower.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import type { ServerLimits } from './limits.js';
-import { Load } from './load.js';
+import { InFlightLimit } from './load.js';
 import { failureOf, respond } from './responses.js';
 import type { Route, Visit } from './route.js';
 
@@ -29,7 +29,7 @@ interface Streaming {
 }
 
 export function eventsRoute(streaming: Streaming): Route {
-  const streams = new Load({ requests: streaming.limits.streams, inFlightBytes: 0 });
+  const streams = new InFlightLimit({ requests: streaming.limits.streams, inFlightBytes: 0 });
   const resuming =
     'The position of the last entry that was received, or -1 for all. Without it, only new entries come.';
   return {

@@ -4,7 +4,7 @@ import { CustodyError } from '../model/errors.js';
 export type Weigh = (bytes: number) => void;
 
 /** Bounds the work in flight. What does not fit is refused at once, and never queued. */
-export class Load {
+export class InFlightLimit {
   readonly #most: { readonly requests: number; readonly inFlightBytes: number };
   #requests = 0;
   #bytes = 0;

@@ -8,7 +8,7 @@ import { findRun } from '../../steps/find.js';
 import { entriesOfRun } from '../../steps/run-entries.js';
 import { recordVisit } from '../disclosing.js';
 import type { ServerLimits } from '../limits.js';
-import { Load } from '../load.js';
+import { InFlightLimit } from '../load.js';
 import { respond } from '../responses.js';
 import type { Route, Visit } from '../route.js';
 
@@ -17,7 +17,7 @@ const TYPE = 'application/zip';
 const EXPORTS_AT_ONCE = 2;
 
 export function bundleRoute({ stalledMs }: ServerLimits): Route {
-  const exports = new Load({ requests: EXPORTS_AT_ONCE, inFlightBytes: 0 });
+  const exports = new InFlightLimit({ requests: EXPORTS_AT_ONCE, inFlightBytes: 0 });
   return {
     name: 'exportBundle',
     method: 'GET',
