@@ -105,6 +105,12 @@ tools:
 /** All but the programs, which start when they are loaded, and what runs in a browser. */
 const LIBRARY_MODULE = /^(?!console|examples|cli\/main).*\.js$/;
 
+/** Prints the help of each command, in one process. */
+const HELPER = `
+import { runProgram } from '../node_modules/agent-custody/dist/cli/program.js';
+for (const name of process.argv.slice(1)) await runProgram([name, '--help']);
+`;
+
 /** Imports each name, and prints what went wrong. */
 const LOADER = `
 const failures = {};
@@ -142,12 +148,13 @@ for (const [source, make] of Object.entries(SOURCES)) {
     }
 
     it('gives its version, and the help of every command', async () => {
-      const { custody } = user();
+      const { custody, run } = user();
       expect((await custody('--version')).trim()).toBe(manifest.version);
       expect(await custody('--help')).toContain('Usage: custody');
       const names = (await wholeProgram()).commands.map((command) => command.name());
       expect(names).toEqual(expect.arrayContaining(['init', 'mcp']));
-      for (const name of names) expect(await custody(name, '--help')).toContain(`Usage: custody ${name}`);
+      const help = await run(process.execPath, '--input-type=module', '-e', HELPER, ...names);
+      for (const name of names) expect(help).toContain(`Usage: custody ${name} `);
     });
 
     it('loads every export and module, but for an adapter whose framework is not installed', async () => {
