@@ -34,7 +34,7 @@ export async function recordView(command: Command): Promise<void> {
   try {
     await withLedger(options, 'read', (ledger) => recordDisclosure(ledger, disclosure));
   } catch (error) {
-    // The command will say so itself.
+    // The command opens the same ledger next, and reports these errors itself.
     if (error instanceof CustodyError && ['not-found', 'invalid-input', 'newer-format'].includes(error.code)) return;
     complain('warning', `This view was not recorded. ${messageOf(error)}`);
   }

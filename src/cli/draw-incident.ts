@@ -63,7 +63,7 @@ function drawCause({ source }: Incident): string[] {
   ];
 }
 
-/** The marks show the match where there is no colour. */
+/** Marks stand around the match, so that it shows without colour too. */
 function wrapped({ text, start, end, offset, continues }: Quote): string[] {
   const flat = (part: string): string => safe(part.replace(/\s+/g, ' '));
   const match = `«${brief(text.slice(start, end).replace(/\s+/g, ' '), LONGEST_MATCH)}»`;
@@ -114,7 +114,7 @@ function drawSent(sent: readonly Sent[]): string[] {
   ]);
 }
 
-/** What else was within reach. A call can carry data in a form that no search would find. */
+/** The other data that the agents had read. A call can carry data in a form that no search would find. */
 function drawClassified({ exposure, sent }: Incident): string[] {
   const isOther = ({ id }: Touched): boolean => !sent.some((origin) => origin.id === id);
   const others = exposure.read.flatMap(({ dataClass, total, items }) => {

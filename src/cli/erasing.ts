@@ -56,7 +56,7 @@ export function withCare(command: Command): Command {
   return command.option('--dry-run', 'say what would happen, and change nothing').option('--yes', 'do not ask first');
 }
 
-/** Only a person at a terminal is asked. A script has said what it wants. */
+/** Only a person at a terminal is asked to confirm, so that a script never waits for an answer. */
 export function asksFirst({ json, yes }: GlobalOptions & Careful): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY && !json && !yes);
 }

@@ -38,7 +38,7 @@ export function bindingIn(options: ListeningOptions, defaultPort: number, warn: 
 
 function pem(flag: string, path: string | undefined): Buffer {
   if (!path) throw new CustodyError('invalid-input', `HTTPS needs ${flag} too.`);
-  // An error would repeat it.
+  // The error about a missing file would print the key itself.
   if (path.includes('-----')) throw new CustodyError('invalid-input', `${flag} takes a file's name, not its text.`);
   let bytes: Buffer;
   try {
@@ -51,7 +51,7 @@ function pem(flag: string, path: string | undefined): Buffer {
   throw new CustodyError('invalid-input', `${flag} must be in PEM, and ${path} is not.`);
 }
 
-/** Node takes an empty one to mean every interface. */
+/** An empty address is refused, since Node would take it to mean every interface. */
 function address(text: string): string {
   const bare = text.trim().replace(/^\[(.*)\]$/, '$1');
   if (isIP(bare) || /^[\w.-]+$/.test(bare)) return bare;

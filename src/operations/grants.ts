@@ -75,7 +75,7 @@ async function describeGrant(ledger: Ledger, contract: Contract, grant: Entry<'g
   const chain = await chainOf(ledger, grant.id);
   const trigger = grant.run === undefined ? undefined : await ledger.get(grant.run);
   const authority = { person, chain, run: isKind(trigger, 'trigger') ? trigger : undefined };
-  // It only reads, so the state that is shown is the one that the gate would find.
+  // This is the gate's own check, so the state that is shown is the one that a call would meet.
   const denial = await standingDenial(ledger, authority);
   return {
     id: grant.id,

@@ -106,7 +106,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
         ids.filter((id) => id !== undefined),
       ),
   });
-  // An operation that never asked who is calling still answers nobody who may not ask.
+  // If the handler never checked the caller, do so before its answer is returned.
   if (!isAuthorised) await authorise(ledger);
   return output;
 }

@@ -83,7 +83,7 @@ export const getStatus = operation({
   },
 });
 
-/** What a user means to resume: a grant, a run, or the subject of an order that is still in force. */
+/** What an id given to `resume` names: a grant, a run, or the subject of an order that is still in force. */
 async function subjectNamed(ledger: Ledger, text: string): Promise<Subject> {
   const entry = await findEntry(ledger, text, 'grant or order', ['grant', 'suspension', 'revocation']).catch(
     unlessAbsent,
@@ -129,7 +129,7 @@ async function isInForce(ledger: Ledger, { id, body }: Entry<'suspension' | 'rev
   return (await restrictionOn(ledger, body.subject)).block?.id === id;
 }
 
-/** A grant or a run also ends with whatever it rests on, and that leaves its own suspension standing. */
+/** Whether a suspended grant or run has since ended, as it does when a grant above it ends. */
 async function isPastResuming(ledger: Ledger, { type, id }: Subject): Promise<boolean> {
   const held = type === 'grant' || type === 'run' ? await ledger.get(id as Id) : undefined;
   if (!(isKind(held, 'grant') || isKind(held, 'trigger'))) return false;

@@ -34,7 +34,7 @@ export async function subjectOf(
   return agent === undefined ? TENANT : { type: 'agent', id: await agentNamed(ledger, agent) };
 }
 
-/** A misspelt name must not pass for a revocation that stopped something. */
+/** An unknown name is an error. Otherwise revoking a misspelt agent would report success and stop nothing. */
 async function agentNamed(ledger: Ledger, agent: string): Promise<string> {
   if (await wasEverDeclared(ledger, agent)) return agent;
   const opaque = undeclared(agent, ledger.digest);

@@ -9,7 +9,7 @@ import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { isOpaqueName, type Name } from '../model/names.js';
 
-/** What a backtest looks up again and again about the past. */
+/** A cache of past contracts and of spelled-out names, for code that reads many old entries. */
 export class History {
   readonly #ledger: Ledger;
   readonly #compiled = new LRUCache<Id, Contract>({ max: 16 });

@@ -43,7 +43,7 @@ async function candidates(ledger: Ledger, typed: string): Promise<Entry[]> {
   if (byPrefix[0]?.id === prefix) return byPrefix;
   const bySource = await ledger.under(spellings(text).map((id) => withSourceId(id, ledger.digest)));
   if (bySource.length > 0) return bySource;
-  // Among only the first so many, one might pass for the only one of its kind.
+  // If the search was cut short, a match that looks unique may not be.
   if (byPrefix.length === SEARCHED_BY_PREFIX) throw ambiguous(text, 'entry', byPrefix);
   return byPrefix;
 }

@@ -77,7 +77,7 @@ async function* list(
 
 async function translate(ledger: Ledger, kind: Wanted['kind'], filter: StepFilter, atOnce = PAGE): Promise<Wanted> {
   const { person, agent, tool, run, outcome, since, until, order = 'oldest' } = filter;
-  // No index answers these, so many candidates may go by for each match.
+  // No index covers these filters, so many candidates may be read for each match.
   const isSparse = agent !== undefined || outcome !== undefined;
   return {
     ...{ kind, outcome, since, until, order, pageSize: isSparse ? PAGE : Math.max(1, Math.min(atOnce, PAGE)) },
@@ -123,7 +123,7 @@ export function topOf(lineage: Lineage): Id {
 }
 
 async function* inRuns(ledger: Ledger, runs: Iterable<Id> | AsyncIterable<Id>, wanted: Wanted): AsyncGenerator<Entry> {
-  // What hangs from a cycle is reached from each of its members.
+  // A step beneath a cycle of parents is reached once from each member of the cycle.
   const runless = new Set<Id>();
   for await (const run of runs) {
     const entries = wanted.kind === 'trigger' ? await ledger.getAll([run]) : await entriesOfRun(ledger, run);

@@ -21,7 +21,7 @@ export interface OutlineStep {
   readonly type?: string;
   readonly outcome?: Outcome;
   readonly start: number;
-  /** When it, and all beneath it, were last heard of. */
+  /** The time of the latest event in it or beneath it. */
   readonly end: number;
 }
 
