@@ -32,5 +32,3 @@ export function isSigned(answer: AnswerKind, statement: Statement, { key, signat
   const [publicKey, bytes] = [decode(key, 'base64url'), decode(signature, 'base64url')];
   return publicKey?.length === 32 && !!bytes && verifyEd25519(publicKey, signedBytes(answer, statement), bytes);
 }
-
-export type { Statement } from './statement.js';

@@ -1,5 +1,9 @@
 // For commands that act on every tenant of a store, unless --tenant names one.
+
 import type { Command } from 'commander';
+import { Option } from 'commander';
+import type { Bucket } from '../archive/bucket.js';
+import { archiveAt } from '../archive/location.js';
 import type { Ledgers, StoreLocation } from '../ledger/ledgers.js';
 import { CustodyError } from '../model/errors.js';
 import { openLedgers } from '../operations/open-ledger.js';
@@ -30,4 +34,19 @@ export async function tenantsFor(command: Command, store: Ledgers): Promise<stri
   if (all.length > 1)
     complain('warning', `--tenant leaves out ${counted(all.length - 1, 'other tenant')} of this store.`);
   return [named];
+}
+
+export interface ArchiveOptions {
+  readonly archive?: string;
+}
+
+export function archiveOption(description: string): Option {
+  return new Option('--archive <url>', `${description}: https://HOST/BUCKET[/FOLDER]`).env('CUSTODY_ARCHIVE');
+}
+
+/** The S3 client is loaded only for an archive. */
+export async function bucketIn({ archive }: ArchiveOptions): Promise<Bucket | undefined> {
+  if (!archive) return undefined;
+  const location = archiveAt(archive, process.env);
+  return new (await import('../archive/bucket.js')).Bucket(location);
 }

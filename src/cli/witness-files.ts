@@ -1,8 +1,13 @@
 import { existsSync } from 'node:fs';
 import { Option } from 'commander';
+import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import { type ListedWitness, parseWitnessList } from '../proof/witness-list.js';
+import { useWitnesses } from '../watch/ledger-findings.js';
+import { addressesOf } from '../witness/address.js';
 import { readAnchor } from './anchor-files.js';
+import { closingAfter, type GlobalOptions, withLedger } from './options.js';
+import { complain } from './output.js';
 
 export interface WitnessOptions {
   readonly witness?: readonly string[];
@@ -30,4 +35,20 @@ async function listIn(given: string): Promise<string> {
     "--witness takes what `custody witness key` prints, with the witness's URL to submit to it, or a file of those. " +
       `"${given}" is neither.`,
   );
+}
+
+/** Like `withLedger`, with the witnesses that were given. The exit status is 1 if one refused, and 2 if one was silent. */
+export async function withWitnessedLedger<T>(
+  options: GlobalOptions & WitnessOptions,
+  work: (ledger: Ledger) => Promise<T>,
+): Promise<T> {
+  const addresses = addressesOf(await readWitnesses(options));
+  return withLedger(options, 'write', async (ledger) => {
+    const panel = useWitnesses(ledger, addresses, (message) => complain('warning', message));
+    if (!panel) return work(ledger);
+    const result = await closingAfter(panel, () => work(ledger));
+    const failures = [...panel.failures.values()];
+    if (failures.length > 0) process.exitCode = failures.some(({ refused }) => refused) ? 1 : 2;
+    return result;
+  });
 }

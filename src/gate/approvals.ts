@@ -1,5 +1,6 @@
 import { disabling, holdersOfRoles, type Member, memberOf } from '../authority/enrolment.js';
-import { isSigned, type Signable, type Statement, statementOf } from '../authority/signatures.js';
+import { isSigned, type Signable, statementOf } from '../authority/signatures.js';
+import type { Statement } from '../authority/statement.js';
 import type { Contract, Tool } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
 import { latestEntry, type View } from '../ledger/view.js';

@@ -9,5 +9,3 @@ export async function why(ledger: Ledger, id: string): Promise<Explanation> {
   const origins = await originsOf(ledger, found.lineages, found);
   return { id: step.id, sourceId: step.sourceId, chain, trigger: target.gap && trigger, ...origins };
 }
-
-export type { Explanation } from '../origins/origin.js';

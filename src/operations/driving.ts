@@ -11,12 +11,9 @@ import { cutShort, end } from '../workflow/host/ending.js';
 import { driven, due, flowOf } from '../workflow/host/flow.js';
 import { leave } from '../workflow/host/leaving.js';
 import { adopt, planRequest, recordPlan } from '../workflow/host/planning.js';
-import { holdersOf, type Lease, renew, type Taken, take } from '../workflow/host/taking.js';
-import type { Journal } from '../workflow/journal.js';
-import type { PlanRequest } from '../workflow/plan.js';
-import type { FinishedStep } from '../workflow/workflow.js';
+import { holdersOf, renew, take } from '../workflow/host/taking.js';
 import { causes, content, id, name, requestId } from './fields.js';
-import { operation } from './operation.js';
+import { internalOperation } from './operation.js';
 import { decide } from './runs.js';
 
 const roles = ['agent', 'admin'] as const;
@@ -26,22 +23,12 @@ const abandoned = z.array(id).readonly().optional().describe('The leases whose p
 const leaseMs = z.int().min(100).max(86_400_000);
 const lease = id.describe('The id with which the step was taken.');
 
-function described<T>(description: string): z.ZodType<T> {
-  return z.looseObject({}).describe(description) as z.ZodType as z.ZodType<T>;
-}
-
-export const getJournal = operation({
+export const getJournal = internalOperation({
   method: 'GET',
   path: '/v1/workflows/{run}/journal',
   summary: "The ids and states from which a run's next moves follow",
   roles,
   input: z.strictObject({ run: id, also: z.literal('held-calls').optional() }),
-  output: z.object({
-    journal: described<Journal>('It holds no payload.'),
-    now: z.number(),
-    leases: z.array(described<Lease>('A running step, and the process that has it.')),
-    heldCalls: z.array(id).optional().describe('The actions for whose approval a running step waits.'),
-  }),
   // Under the lock the journal is of one moment, and is kept up to date instead of being read from its start.
   handle: ({ run, also }, call) =>
     call.transact(async (transaction, caller) => {
@@ -51,23 +38,21 @@ export const getJournal = operation({
     }),
 });
 
-export const getPlanRequest = operation({
+export const getPlanRequest = internalOperation({
   method: 'GET',
   path: '/v1/workflows/{run}/plan-request',
   summary: 'What the planner is to be given',
   roles,
   input: z.strictObject({ run: id }),
-  output: described<PlanRequest>('The trigger, the workers, the rejected tries, and what is to be amended.'),
   handle: async ({ run }, call) => planRequest(call.ledger, await driven(call.ledger, await call.caller(), run)),
 });
 
-export const decideAsPlanner = operation({
+export const decideAsPlanner = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}/decisions',
   summary: "Record a choice of the planner's",
   roles,
   input: decide.input.extend({ run: id }),
-  output: decide.output,
   handle: (input, call) =>
     decide.handle(input, {
       ...call,
@@ -80,13 +65,12 @@ export const decideAsPlanner = operation({
     }),
 });
 
-export const getFinishedStep = operation({
+export const getFinishedStep = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}/finished-step',
   summary: "What the workflow's checks and invariants are to be given",
   roles,
   input: z.strictObject({ run: id, step, withOthers: z.boolean().default(false) }),
-  output: described<FinishedStep>("The step's input and output."),
   handle: ({ run, step, withOthers }, call) =>
     call.transact(async (transaction, caller) => {
       const flow = await driven(transaction, caller, run);
@@ -95,7 +79,7 @@ export const getFinishedStep = operation({
     }),
 });
 
-export const makeMove = operation({
+export const makeMove = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}/moves',
   summary: 'Make a move, if it is due',
@@ -115,7 +99,6 @@ export const makeMove = operation({
       })
       .optional(),
   }),
-  output: z.object({ made: z.boolean() }),
   async handle({ run, abandoned, proposed, review, ...asked }, call) {
     const { plan, error, claims, failures = [] } = await recordable({ ...proposed, ...review });
     return call.transact(async (transaction, caller) => {
@@ -132,7 +115,7 @@ export const makeMove = operation({
   },
 });
 
-export const takeStep = operation({
+export const takeStep = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}/leases',
   summary: 'Take a step to work on, if that is due',
@@ -142,27 +125,25 @@ export const takeStep = operation({
     driver: z.strictObject({ machine: name, pid: z.int().positive(), started: z.number() }),
     versions: z.record(z.string(), name).describe("Of the workers' code, by name."),
   }),
-  output: z.object({ taken: described<Taken>("The step's input, and the token of its grant.").optional() }),
   handle: ({ run, driver: holder, ...taking }, call) =>
     call.transact(async (transaction, caller) => ({
       taken: await take(transaction, await driven(transaction, caller, run), { ...taking, holder }),
     })),
 });
 
-export const renewLease = operation({
+export const renewLease = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}/leases/renewal',
   summary: 'Keep a step for longer',
   roles,
   input: z.strictObject({ run: id, id: lease, leaseMs }),
-  output: z.object({ held: z.boolean() }),
   handle: ({ run, id, leaseMs }, call) =>
     call.transact(async (transaction, caller) => ({
       held: renew(transaction, await driven(transaction, caller, run), id, leaseMs),
     })),
 });
 
-export const leaveStep = operation({
+export const leaveStep = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}/leases/end',
   summary: 'Say how the work on a step ended',
@@ -173,7 +154,6 @@ export const leaveStep = operation({
     final: z.boolean().optional().describe('Of a failure: no retry could help.'),
     forCall: z.boolean().optional().describe("Of a pause: it is for the step's latest call."),
   }),
-  output: z.object({}),
   async handle({ run, id, ...given }, call) {
     const leaving = { ...given, content: (await recordable({ content: given.content })).content };
     await call.transact(async (transaction, caller) =>
@@ -183,7 +163,7 @@ export const leaveStep = operation({
   },
 });
 
-export const callInStep = operation({
+export const callInStep = internalOperation({
   method: 'POST',
   path: '/v1/workflows/{run}/calls',
   summary: "Make a worker's call, with the step's token. One that was made before is answered from the record",
@@ -193,7 +173,6 @@ export const callInStep = operation({
     order: z.int().nonnegative().describe('How many calls the worker made before this one.'),
     arguments: z.unknown().default(null),
   }),
-  output: described<calling.CallAnswer>('Run the call only if `status` is `admitted`.'),
   async handle({ run, ...input }, call) {
     const asked = { ...input, auditor: call.auditor, ...(await copyArguments(input.arguments)) };
     return withSlowFacts(call.ledger, (slow) =>

@@ -55,5 +55,3 @@ export interface PlanRequest {
     readonly needs: readonly { readonly step: string; readonly request: Json }[];
   };
 }
-
-export type { PlannedStep, StoredPlan } from './report.js';

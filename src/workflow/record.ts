@@ -119,5 +119,3 @@ async function violationsOf(ledger: Ledger, entries: readonly Entry[]): Promise<
     return { id, type: body.type, step: String(step), message: String(message) };
   });
 }
-
-export type { WorkflowRecord } from './report.js';

@@ -79,5 +79,3 @@ export function workerNamed({ name, workers }: Workflow, worker: string): Worker
     `The run's plan needs the worker "${worker}". Add it to "${name}", and resume.`,
   );
 }
-
-export type { Violation, Wait } from './report.js';

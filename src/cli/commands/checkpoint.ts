@@ -5,8 +5,7 @@ import { getCheckpoint } from '../../operations/questions.js';
 import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
 import { ask } from '../transport.js';
-import { submitOption, type WitnessOptions } from '../witness-files.js';
-import { withWitnessedLedger } from '../witnessing.js';
+import { submitOption, type WitnessOptions, withWitnessedLedger } from '../witness-files.js';
 
 export function define(program: Command): void {
   const command = program

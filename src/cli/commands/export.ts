@@ -6,8 +6,7 @@ import { checkpointOption, readCheckpoints } from '../anchor-files.js';
 import { recordExport } from '../disclosing.js';
 import { optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
-import { submitOption, type WitnessOptions } from '../witness-files.js';
-import { withWitnessedLedger } from '../witnessing.js';
+import { submitOption, type WitnessOptions, withWitnessedLedger } from '../witness-files.js';
 
 export function define(program: Command): void {
   const command = program

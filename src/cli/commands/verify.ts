@@ -10,10 +10,10 @@ import type { Anchors } from '../../proof/verifier/anchors.js';
 import type { Verification } from '../../proof/verifier/report.js';
 import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
 import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
-import { type ArchiveOptions, archiveOption, bucketIn } from '../archive-option.js';
 import { drawVerification } from '../draw-verification.js';
 import { type GlobalOptions, optionsOf, positiveInteger } from '../options.js';
 import { answer, complain, withProgress } from '../output.js';
+import { type ArchiveOptions, archiveOption, bucketIn } from '../whole-store.js';
 import { readWitnesses, type WitnessOptions, witnessOption } from '../witness-files.js';
 
 export function define(program: Command): void {

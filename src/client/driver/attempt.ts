@@ -6,8 +6,9 @@ import { canonicalJson, exactJson, isObject, type Json } from '../../model/json.
 import { callInStep, leaveStep, renewLease } from '../../operations/driving.js';
 import type { Leaving } from '../../workflow/host/leaving.js';
 import type { Taken } from '../../workflow/host/taking.js';
+import type { Wait } from '../../workflow/report.js';
 import { runWorker, type WorkerContext } from '../../workflow/worker.js';
-import { type Wait, type Workflow, workerNamed } from '../../workflow/workflow.js';
+import { type Workflow, workerNamed } from '../../workflow/workflow.js';
 import { DeniedError } from '../denied-error.js';
 import { Scope } from '../scope.js';
 import type { DrivenRun } from './driven-run.js';

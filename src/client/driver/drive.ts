@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Id } from '../../model/ids.js';
 import { keyOf, type Next } from '../../workflow/next.js';
-import type { Wait, Workflow, WorkflowResult } from '../../workflow/workflow.js';
+import type { Wait } from '../../workflow/report.js';
+import type { Workflow, WorkflowResult } from '../../workflow/workflow.js';
 import type { DriverOptions } from './attempt.js';
 import { carryOut } from './carry-out.js';
 import type { DrivenRun } from './driven-run.js';

@@ -1,14 +1,13 @@
 import type { Contract } from '../../contract/contract.js';
 import type { Auditor } from '../../gate/auditor.js';
-import type { Verdict } from '../../gate/decide.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import type { Body } from '../../model/entry.js';
 import { describeEntries } from '../../steps/describe.js';
 import { findRun } from '../../steps/find.js';
 import { entriesOfRun } from '../../steps/run-entries.js';
 import type { Step } from '../../steps/step.js';
-import { emptyTally, type Share, withShare } from '../review-share.js';
+import { emptyTally, withShare } from '../review-share.js';
 import { rejudge } from './rejudge.js';
+import type { Change, Summary } from './report.js';
 import type { Retrial } from './trial.js';
 
 export interface Backtesting {
@@ -17,24 +16,6 @@ export interface Backtesting {
   /** Any id of the run or of one of its steps. */
   readonly run?: string;
   readonly auditor?: Auditor;
-}
-
-/** An action whose verdict would change. `before` is null where the gate never saw it, and it simply ran. */
-export interface Change extends Step {
-  readonly before: Pick<Body<'action'>, 'verdict' | 'reason' | 'rule' | 'risk'> | null;
-  readonly after: Verdict;
-  readonly assumptions: readonly string[];
-}
-
-export interface Summary {
-  readonly tested: number;
-  readonly changed: number;
-  /** Both count the tested actions. */
-  readonly before: Share;
-  readonly after: Share;
-  /** How many actions each applies to. */
-  readonly untestable: Record<string, number>;
-  readonly assumptions: Record<string, number>;
 }
 
 type Judged = Exclude<Retrial, { untestable: string }>;

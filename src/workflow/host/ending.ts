@@ -8,8 +8,8 @@ import type { Id } from '../../model/ids.js';
 import { callsOf } from '../calls.js';
 import { adoptedPlan, type StepNote } from '../journal.js';
 import type { Move } from '../next.js';
-import type { StoredPlan } from '../plan.js';
 import { denialOf, endId } from '../read-journal.js';
+import type { StoredPlan } from '../report.js';
 import { appendTransition, type Driven, type Flow, needed, plannedStep, stepsOf } from './flow.js';
 import { reasonsAgainst } from './planning.js';
 

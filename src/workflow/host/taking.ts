@@ -8,7 +8,7 @@ import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { seedOf } from '../calls.js';
 import { adoptedPlan, type StepNote } from '../journal.js';
-import type { PlannedStep } from '../plan.js';
+import type { PlannedStep } from '../report.js';
 import { feedersOf, resolveInput } from '../wiring.js';
 import { endRun } from './ending.js';
 import {
