@@ -7,8 +7,8 @@ import { CustodyError } from '../model/errors.js';
 import { applyContract, getContract } from '../operations/contract.js';
 import { DEFAULT_TENANT, type Location } from '../operations/open-ledger.js';
 import { serve } from '../server/serve.js';
+import { withTransport } from './access/transport.js';
 import { complain, counted, paint, print, printJson, safe } from './output.js';
-import { withTransport } from './transport.js';
 
 type LedgerLocation = Location & { readonly data: string };
 

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { CustodyError, type ErrorCode } from '../model/errors.js';
-import { recordView } from './disclosing.js';
+import { recordView } from './access/disclosing.js';
 import { overview } from './help.js';
 import { withGlobalOptions } from './options.js';
 import { complain } from './output.js';

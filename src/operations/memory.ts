@@ -11,9 +11,9 @@ import { CustodyError } from '../model/errors.js';
 import { describeEntries } from '../steps/describe.js';
 import { step } from '../steps/step.js';
 import { actingPerson, actorOf, as } from './acting.js';
+import { asAgent, placed, agentRoles as roles } from './agent-request.js';
 import { declaredName, denied, id, name, recorded, requestId } from './fields.js';
 import { operation } from './operation.js';
-import { asAgent, placed, agentRoles as roles } from './standpoint.js';
 
 export const setNote = operation({
   method: 'POST',

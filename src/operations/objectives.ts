@@ -8,11 +8,11 @@ import { count } from '../model/kinds/fields.js';
 import { findRun } from '../steps/find.js';
 import { planPoll, recordBelief } from '../watch/poll.js';
 import { actingPerson, actorOf, as } from './acting.js';
+import { asAgent, placed, agentRoles as roles } from './agent-request.js';
 import { content, declaredName, denied, id, name, recorded, reference, requestId } from './fields.js';
 import { brief, constraintChanges, constraintText, modelCall } from './objective-fields.js';
 import { operation } from './operation.js';
 import { recordModelCall, withPayloads } from './reporting.js';
-import { asAgent, placed, agentRoles as roles } from './standpoint.js';
 
 const changes = z
   .record(declaredName, constraintText.nullable())

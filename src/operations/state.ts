@@ -4,9 +4,9 @@ import { readRecord, recordStored, valueRead, writeRecord } from '../memory/stat
 import { fingerprint, keepable } from '../memory/values.js';
 import { CustodyError } from '../model/errors.js';
 import { count, digest } from '../model/kinds/fields.js';
+import { asAgent, placed, agentRoles as roles } from './agent-request.js';
 import { causes, declaredName, denied, id, lifeMs, name, recorded } from './fields.js';
 import { operation } from './operation.js';
-import { asAgent, placed, agentRoles as roles } from './standpoint.js';
 
 const address = { key: name, store: name.optional().describe('Names your own store, if the record is there.') };
 

@@ -1,5 +1,5 @@
 import { expect, it, vi } from 'vitest';
-import { printTable } from '../../src/cli/table.js';
+import { printTable } from '../../src/cli/draw/table.js';
 
 async function printed(rows) {
   const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { bindingIn } from '../../src/cli/listening.js';
+import { bindingIn } from '../../src/cli/shared/listening.js';
 import { custody, json } from '../support/cli.js';
 import { governed } from '../support/governed.js';
 import { needing } from '../support/needs.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
-import { readWitnesses } from '../../src/cli/witness-files.js';
+import { readWitnesses } from '../../src/cli/shared/witnesses.js';
 import { addressesOf } from '../../src/witness/address.js';
 import { appendReplies, history, open, SIZE } from '../proof/fixtures.js';
 import { custody, json, start } from '../support/cli.js';

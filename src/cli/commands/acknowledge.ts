@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { acknowledgeFinding } from '../../operations/findings.js';
-import { drawFinding } from '../draw-finding.js';
+import { type Acting, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { drawFinding } from '../draw/finding.js';
 import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
-import { type Acting, asOption, reasonOption, withTransport } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

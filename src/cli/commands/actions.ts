@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { shown } from '../../steps/shown.js';
-import { showName, showOutcome } from '../draw-step.js';
-import { defineListing } from '../listing.js';
+import { showName, showOutcome } from '../draw/step.js';
 import { brief } from '../output.js';
+import { defineListing } from '../shared/listing.js';
 import { showTime } from '../time.js';
 
 export function define(program: Command): void {

@@ -3,10 +3,10 @@ import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { localAuthor } from '../../client/local-author.js';
 import { readContractFile } from '../../contract/read-file.js';
 import { applyContract } from '../../operations/contract.js';
-import { drawDiff } from '../draw-proposal.js';
+import { type Acting, ask, asOption } from '../access/transport.js';
+import { drawDiff } from '../draw/proposal.js';
 import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
-import { type Acting, ask, asOption } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

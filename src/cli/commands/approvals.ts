@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { listApprovals } from '../../operations/approvals.js';
-import { drawHeldPlan } from '../draw-plan.js';
-import { drawProposal } from '../draw-proposal.js';
+import { ask } from '../access/transport.js';
+import { drawHeldPlan } from '../draw/plan.js';
+import { drawProposal } from '../draw/proposal.js';
 import { optionsOf } from '../options.js';
 import { print, printJson } from '../output.js';
-import { ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

@@ -3,9 +3,9 @@ import { Archiver, type Copied } from '../../archive/archiver.js';
 import { type Bucket, lockCaution } from '../../archive/bucket.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
+import { type ArchiveOptions, archiveOption, bucketIn, tenantsFor, withStore } from '../access/whole-store.js';
 import { optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';
-import { type ArchiveOptions, archiveOption, bucketIn, tenantsFor, withStore } from '../whole-store.js';
 
 export function define(program: Command): void {
   const command = program

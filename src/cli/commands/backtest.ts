@@ -8,11 +8,11 @@ import { Backtest } from '../../investigate/backtest/backtest.js';
 import type { Change, Summary } from '../../investigate/backtest/report.js';
 import { CustodyError } from '../../model/errors.js';
 import { backtestContract } from '../../operations/forensics.js';
-import { drawSummary, printChanges } from '../draw-backtest.js';
+import { ask, LONG_READ } from '../access/transport.js';
+import { drawSummary, printChanges } from '../draw/backtest.js';
 import { exitDespiteModule, type GlobalOptions, optionsOf, withLedger } from '../options.js';
 import { answer, complain, printJson } from '../output.js';
 import { isoMoment, parseMoment } from '../time.js';
-import { ask, LONG_READ } from '../transport.js';
 import { loadModule } from '../user-module.js';
 
 type Options = GlobalOptions & { since?: number; until?: number; run?: string; module?: string };

@@ -3,10 +3,10 @@ import { backUp } from '../../backup/back-up.js';
 import type { Manifest } from '../../backup/manifest.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
-import { recordExport } from '../disclosing.js';
+import { recordExport } from '../access/disclosing.js';
+import { tenantsFor, withStore } from '../access/whole-store.js';
 import { optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
-import { tenantsFor, withStore } from '../whole-store.js';
 
 export function define(program: Command): void {
   const command = program

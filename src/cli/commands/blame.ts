@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { blameRun, DEFAULT_BUDGET } from '../../investigate/blame/blame.js';
 import { getReplayRecord } from '../../operations/blame.js';
-import { drawBlame } from '../draw-blame.js';
+import { ask } from '../access/transport.js';
+import { drawBlame } from '../draw/blame.js';
 import { optionsOf, positiveInteger } from '../options.js';
 import { answer } from '../output.js';
-import { exampleCodeFor, loadRunCode, moduleOption } from '../run-code.js';
-import { ask } from '../transport.js';
+import { exampleCodeFor, loadRunCode, moduleOption } from '../shared/run-code.js';
 
 export function define(program: Command): void {
   const command = program

@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import { describeCheckpoint } from '../../ledger/cosigned.js';
 import { CustodyError } from '../../model/errors.js';
 import { getCheckpoint } from '../../operations/questions.js';
+import { ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
-import { ask } from '../transport.js';
-import { submitOption, type WitnessOptions, withWitnessedLedger } from '../witness-files.js';
+import { submitOption, type WitnessOptions, withWitnessedLedger } from '../shared/witnesses.js';
 
 export function define(program: Command): void {
   const command = program

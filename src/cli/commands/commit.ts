@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { type Committing, commit } from '../../client/committer.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import { showName, showOutcome } from '../draw-step.js';
+import { withTransport } from '../access/transport.js';
+import { showName, showOutcome } from '../draw/step.js';
 import { exitDespiteModule, type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
 import { answer, brief, complain, safe } from '../output.js';
-import { withTransport } from '../transport.js';
 import { loadModule } from '../user-module.js';
 
 export function define(program: Command): void {

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { ERASED } from '../../model/names.js';
 import { listDisclosures } from '../../operations/erasure.js';
+import { allPages, withTransport } from '../access/transport.js';
+import { printList } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { brief } from '../output.js';
-import { printList } from '../table.js';
 import { showTime } from '../time.js';
-import { allPages, withTransport } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program.command('disclosures').description('list who viewed or exported content');

@@ -2,9 +2,9 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { newId } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { disputeField } from '../../operations/blame.js';
+import { type Acting, ask, asOption, reasonOption } from '../access/transport.js';
 import { optionsOf } from '../options.js';
 import { answer, brief, safe } from '../output.js';
-import { type Acting, ask, asOption, reasonOption } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

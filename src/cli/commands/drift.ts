@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { getDistance, getDrift, getTrends } from '../../operations/findings.js';
-import { printDistance, printDrift, printTrends } from '../draw-drift.js';
+import { PATIENT_MS, withTransport } from '../access/transport.js';
+import { printDistance, printDrift, printTrends } from '../draw/drift.js';
 import { optionsOf } from '../options.js';
 import { printJson } from '../output.js';
+import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../shared/watching.js';
 import { parseMoment } from '../time.js';
-import { PATIENT_MS, withTransport } from '../transport.js';
-import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
 
 export function define(program: Command): void {
   const moment = (edge: 'start' | 'end') => (text: string) => new Date(parseMoment(text, edge)).toISOString();

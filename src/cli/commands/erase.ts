@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { previewErasure, requestErasure } from '../../operations/erasure.js';
-import * as erasing from '../erasing.js';
+import { type Acting, asOption, PATIENT_MS, reasonOption, withTransport } from '../access/transport.js';
 import { erasureDatabaseOption, optionsOf } from '../options.js';
 import { answer, complain, counted, print, safe, withProgress } from '../output.js';
-import { type Acting, asOption, PATIENT_MS, reasonOption, withTransport } from '../transport.js';
+import * as erasing from '../shared/erasing.js';
 
 type Preview = z.output<typeof previewErasure.output>;
 type Erased = z.output<typeof requestErasure.output>;

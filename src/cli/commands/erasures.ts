@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { listErasures } from '../../operations/erasure.js';
-import { reasonsFor } from '../erasing.js';
+import { allPages, withTransport } from '../access/transport.js';
+import { printList } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { brief, counted } from '../output.js';
-import { printList } from '../table.js';
+import { reasonsFor } from '../shared/erasing.js';
 import { showTime } from '../time.js';
-import { allPages, withTransport } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program.command('erasures').description('list the requests for erasure, and why any is deferred');

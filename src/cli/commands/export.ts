@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { type Exported, exportBundle } from '../../ledger/export.js';
 import { findRun } from '../../steps/find.js';
 import { entriesOfRun } from '../../steps/run-entries.js';
-import { checkpointOption, readCheckpoints } from '../anchor-files.js';
-import { recordExport } from '../disclosing.js';
+import { recordExport } from '../access/disclosing.js';
 import { optionsOf } from '../options.js';
 import { answer, counted, safe, withProgress } from '../output.js';
-import { submitOption, type WitnessOptions, withWitnessedLedger } from '../witness-files.js';
+import { checkpointOption, readCheckpoints } from '../shared/anchor-files.js';
+import { submitOption, type WitnessOptions, withWitnessedLedger } from '../shared/witnesses.js';
 
 export function define(program: Command): void {
   const command = program

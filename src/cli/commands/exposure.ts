@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { getExposure } from '../../operations/forensics.js';
-import { drawExposure } from '../draw-exposure.js';
+import { ask, LONG_READ } from '../access/transport.js';
+import { drawExposure } from '../draw/exposure.js';
 import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
-import { ask, LONG_READ } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

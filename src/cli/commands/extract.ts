@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { documents } from '../../operations/documents.js';
-import { type Whose, wholeRunsOption, whoseIn, withWhose } from '../erasing.js';
+import { fetchInto } from '../access/saving.js';
 import { optionsOf } from '../options.js';
 import { answer, safe, withProgress } from '../output.js';
-import { fetchInto } from '../saving.js';
+import { type Whose, wholeRunsOption, whoseIn, withWhose } from '../shared/erasing.js';
 
 export function define(program: Command): void {
   const command = program

@@ -3,11 +3,11 @@ import { findingsThrough } from '../../client/oversight.js';
 import { csv, findingColumns } from '../../investigate/report/csv.js';
 import { FINDING_KINDS, LEDGER_FINDING_KINDS } from '../../model/findings.js';
 import type { FindingFilter } from '../../watch/listing.js';
-import { drawFinding } from '../draw-finding.js';
+import { PATIENT_MS, withTransport } from '../access/transport.js';
+import { drawFinding } from '../draw/finding.js';
 import { csvOption, optionsOf } from '../options.js';
 import { answer, complain, counted, print } from '../output.js';
-import { PATIENT_MS, withTransport } from '../transport.js';
-import { detectorsIn, type WatchingOptions } from '../watching.js';
+import { detectorsIn, type WatchingOptions } from '../shared/watching.js';
 
 export function define(program: Command): void {
   const command = program

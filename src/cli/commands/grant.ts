@@ -3,10 +3,10 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { unlessDenied } from '../../client/denied-error.js';
 import { CustodyError } from '../../model/errors.js';
 import { grant } from '../../operations/runs.js';
+import { withTransport } from '../access/transport.js';
 import { duration, names, optionsOf } from '../options.js';
 import { answerWithSecret, printJson } from '../output.js';
 import { showTime } from '../time.js';
-import { withTransport } from '../transport.js';
 
 interface Options {
   readonly for?: string;

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { listGrants } from '../../operations/grants.js';
-import { showName } from '../draw-step.js';
+import { ask, LONG_READ } from '../access/transport.js';
+import { showName } from '../draw/step.js';
+import { printTable } from '../draw/table.js';
 import { optionsOf, positiveInteger } from '../options.js';
 import { brief, complain, paint, print, printJson } from '../output.js';
-import { printTable } from '../table.js';
 import { showTime } from '../time.js';
-import { ask, LONG_READ } from '../transport.js';
 
 type Grant = z.output<typeof listGrants.output>['grants'][number];
 

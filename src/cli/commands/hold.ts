@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import type { z } from 'zod';
 import { ERASED } from '../../model/names.js';
 import { listHolds, placeHold, releaseHold } from '../../operations/holds.js';
-import { type Whose, whoseIn, withWhose } from '../erasing.js';
+import { type Acting, ask, asOption, reasonOption } from '../access/transport.js';
+import { printList } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { answer, brief, safe } from '../output.js';
-import { printList } from '../table.js';
+import { type Whose, whoseIn, withWhose } from '../shared/erasing.js';
 import { showTime } from '../time.js';
-import { type Acting, ask, asOption, reasonOption } from '../transport.js';
 
 export function define(program: Command): void {
   const hold = program

@@ -3,10 +3,10 @@ import type { Command } from 'commander';
 import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { readContractFile } from '../../contract/read-file.js';
 import { backtestIncident, getIncident } from '../../operations/forensics.js';
-import { drawIncident } from '../draw-incident.js';
+import { ask, LONG_READ } from '../access/transport.js';
+import { drawIncident } from '../draw/incident.js';
 import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
-import { ask, LONG_READ } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

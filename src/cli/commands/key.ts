@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { getKey } from '../../operations/questions.js';
 import { formatVerifierKey } from '../../proof/note.js';
+import { ask } from '../access/transport.js';
 import { type GlobalOptions, optionsOf, withLedger } from '../options.js';
 import { answer, safe } from '../output.js';
-import { ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

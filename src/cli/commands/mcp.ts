@@ -9,10 +9,10 @@ import { linkTo } from '../../adapters/mcp/target.js';
 import { Client } from '../../client/custody.js';
 import type { Auditor } from '../../gate/auditor.js';
 import { CustodyError } from '../../model/errors.js';
-import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
+import { withTransport } from '../access/transport.js';
 import { exitDespiteModule, type GlobalOptions, names, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain } from '../output.js';
-import { withTransport } from '../transport.js';
+import { bindingIn, type ListeningOptions, listeningOptions } from '../shared/listening.js';
 import { loadModule } from '../user-module.js';
 
 interface Options extends GlobalOptions, ListeningOptions {

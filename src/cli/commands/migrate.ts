@@ -3,9 +3,9 @@ import type { Command } from 'commander';
 import { type Ledgers, SQLITE_FILE } from '../../ledger/ledgers.js';
 import { moveLedger } from '../../ledger/migrate.js';
 import { CustodyError } from '../../model/errors.js';
+import { tenantsFor, withStore } from '../access/whole-store.js';
 import { type GlobalOptions, optionsOf } from '../options.js';
 import { answer, counted, print, safe, withProgress } from '../output.js';
-import { tenantsFor, withStore } from '../whole-store.js';
 
 export function define(program: Command): void {
   const command = program

@@ -4,12 +4,12 @@ import { CustodyError } from '../../model/errors.js';
 import type { Transport } from '../../operations/operation.js';
 import { revoke } from '../../operations/orders.js';
 import { enrolPerson, getPerson, linkPeople, listPeople } from '../../operations/people.js';
-import { showName } from '../draw-step.js';
+import { type Acting, ask, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { showName } from '../draw/step.js';
+import { printList } from '../draw/table.js';
 import { names, optionsOf } from '../options.js';
-import { printOrder } from '../ordering.js';
 import { answer, brief, paint, safe } from '../output.js';
-import { printList } from '../table.js';
-import { type Acting, ask, asOption, reasonOption, withTransport } from '../transport.js';
+import { printOrder } from '../shared/ordering.js';
 
 /** A bare key may start with a dash, and would then be read as an option. */
 const KEY_PREFIX = 'ed25519:';

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { getWorkflow, listWorkflows } from '../../operations/workflows.js';
-import { drawWorkflow, showState } from '../draw-plan.js';
-import { showName } from '../draw-step.js';
+import { ask } from '../access/transport.js';
+import { drawWorkflow, showState } from '../draw/plan.js';
+import { showName } from '../draw/step.js';
+import { printList } from '../draw/table.js';
 import { optionsOf, positiveInteger } from '../options.js';
 import { answer, safe } from '../output.js';
-import { printList } from '../table.js';
 import { showTime } from '../time.js';
-import { ask } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { defineAnswer } from '../answering.js';
+import { defineAnswer } from '../shared/answering.js';
 
 export function define(program: Command): void {
   defineAnswer(program, 'reject', 'refuse a held action or plan, or a proposed contract', 'rejection');

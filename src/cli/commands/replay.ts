@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { type Replay, replayStep } from '../../investigate/replay/replay.js';
 import { getReplayRecord } from '../../operations/blame.js';
-import { drawDifferences } from '../draw-blame.js';
+import { ask } from '../access/transport.js';
+import { drawDifferences } from '../draw/blame.js';
 import { optionsOf } from '../options.js';
 import { answer, paint, safe } from '../output.js';
-import { exampleCodeFor, loadRunCode, moduleOption } from '../run-code.js';
-import { ask } from '../transport.js';
+import { exampleCodeFor, loadRunCode, moduleOption } from '../shared/run-code.js';
 
 export function define(program: Command): void {
   const command = program

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import { documents } from '../../operations/documents.js';
+import { fetchInto } from '../access/saving.js';
 import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
-import { fetchInto } from '../saving.js';
 import { isoMoment, parseMoment } from '../time.js';
 
 interface Own {

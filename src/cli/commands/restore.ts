@@ -7,9 +7,9 @@ import {
   restoreLedger,
 } from '../../backup/restore.js';
 import { CustodyError } from '../../model/errors.js';
+import { type ArchiveOptions, archiveOption, bucketIn, namedTenant, withStore } from '../access/whole-store.js';
 import { optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';
-import { type ArchiveOptions, archiveOption, bucketIn, namedTenant, withStore } from '../whole-store.js';
 
 export function define(program: Command): void {
   const command = program

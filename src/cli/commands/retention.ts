@@ -3,11 +3,6 @@ import type { z } from 'zod';
 import { PERIOD_PATTERN } from '../../model/period.js';
 import * as retention from '../../operations/retention.js';
 import { PRESETS } from '../../retention/classes.js';
-import * as erasing from '../erasing.js';
-import { erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
-import { answer, complain, counted, safe, withProgress } from '../output.js';
-import { printList } from '../table.js';
-import { isoMoment, parseMoment } from '../time.js';
 import {
   type Acting,
   ask,
@@ -16,7 +11,12 @@ import {
   reasonOption,
   type TransportOptions,
   withTransport,
-} from '../transport.js';
+} from '../access/transport.js';
+import { printList } from '../draw/table.js';
+import { erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
+import { answer, complain, counted, safe, withProgress } from '../output.js';
+import * as erasing from '../shared/erasing.js';
+import { isoMoment, parseMoment } from '../time.js';
 
 type Setting = z.input<typeof retention.setRecordClass.input>;
 type Changed = z.output<typeof retention.setRecordClass.output>;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { shown } from '../../steps/shown.js';
-import { showName } from '../draw-step.js';
-import { defineListing } from '../listing.js';
+import { showName } from '../draw/step.js';
 import { brief, paint } from '../output.js';
+import { defineListing } from '../shared/listing.js';
 import { showTime } from '../time.js';
 
 export function define(program: Command): void {

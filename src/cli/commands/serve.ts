@@ -4,13 +4,13 @@ import { archiveAt } from '../../archive/location.js';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
 import { addressesOf } from '../../witness/address.js';
-import { bindingIn, type ListeningOptions, LOG_FORMATS, listeningOptions, logAs } from '../listening.js';
+import { type ArchiveOptions, archiveOption } from '../access/whole-store.js';
 import { duration, erasureDatabaseOption, type GlobalOptions, names, optionsOf, untilInterrupted } from '../options.js';
 import { answer } from '../output.js';
+import { bindingIn, type ListeningOptions, LOG_FORMATS, listeningOptions, logAs } from '../shared/listening.js';
+import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../shared/watching.js';
+import { readWitnesses, submitOption, type WitnessOptions } from '../shared/witnesses.js';
 import { loadModule } from '../user-module.js';
-import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../watching.js';
-import { type ArchiveOptions, archiveOption } from '../whole-store.js';
-import { readWitnesses, submitOption, type WitnessOptions } from '../witness-files.js';
 
 interface Own extends ArchiveOptions, WatchingOptions, ListeningOptions, WitnessOptions {
   readonly witnessEvery?: number;

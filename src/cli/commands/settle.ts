@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { settleAction } from '../../operations/approvals.js';
+import { type Acting, ask, asOption, reasonOption, requireAs } from '../access/transport.js';
 import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
-import { type Acting, ask, asOption, reasonOption, requireAs } from '../transport.js';
 
 export function define(program: Command): void {
   const command = program

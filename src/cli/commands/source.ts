@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { reviseSource } from '../../operations/memory.js';
-import { showName } from '../draw-step.js';
+import { type Acting, ask, asOption } from '../access/transport.js';
+import { showName } from '../draw/step.js';
+import { printTable } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { answer, brief, counted } from '../output.js';
-import { printTable } from '../table.js';
 import { showTime } from '../time.js';
-import { type Acting, ask, asOption } from '../transport.js';
 
 export function define(program: Command): void {
   const source = program

@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import type { z } from 'zod';
 import { listApprovals } from '../../operations/approvals.js';
 import { getStatus } from '../../operations/status.js';
-import { showName } from '../draw-step.js';
+import { LONG_READ, withTransport } from '../access/transport.js';
+import { showName } from '../draw/step.js';
+import { printTable } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { brief, counted, paint, percent, print, printJson } from '../output.js';
-import { printTable } from '../table.js';
 import { isoMoment, parseMoment, showTime } from '../time.js';
-import { LONG_READ, withTransport } from '../transport.js';
 
 type Status = z.output<typeof getStatus.output> & { readonly waiting: { actions: number; changes: number } };
 

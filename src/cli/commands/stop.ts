@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { suspend } from '../../operations/orders.js';
+import { type Acting, ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
-import { orderCommand, printOrder } from '../ordering.js';
-import { type Acting, ask } from '../transport.js';
+import { orderCommand, printOrder } from '../shared/ordering.js';
 
 export function define(program: Command): void {
   const command = orderCommand(program, 'stop', 'halt every agent of the tenant until a person resumes');

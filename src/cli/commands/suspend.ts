@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { suspend } from '../../operations/orders.js';
-import { defineOrder } from '../ordering.js';
+import { defineOrder } from '../shared/ordering.js';
 
 export function define(program: Command): void {
   defineOrder(program, {

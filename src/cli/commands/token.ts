@@ -2,13 +2,13 @@ import { type Command, Option } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import { revoke } from '../../operations/orders.js';
 import { getToken, issueToken, listTokens, rotateToken } from '../../operations/tokens.js';
-import { showName } from '../draw-step.js';
+import { type Acting, allPages, ask, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { showName } from '../draw/step.js';
+import { printList } from '../draw/table.js';
 import { duration, optionsOf } from '../options.js';
-import { printOrder } from '../ordering.js';
 import { answerWithSecret } from '../output.js';
-import { printList } from '../table.js';
+import { printOrder } from '../shared/ordering.js';
 import { showTime } from '../time.js';
-import { type Acting, allPages, ask, asOption, reasonOption, withTransport } from '../transport.js';
 
 const ROLES = issueToken.input.shape.role.options;
 

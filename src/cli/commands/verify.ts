@@ -9,12 +9,12 @@ import { openLedgers } from '../../operations/open-ledger.js';
 import type { Anchors } from '../../proof/verifier/anchors.js';
 import type { Verification } from '../../proof/verifier/report.js';
 import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
-import { checkpointOption, readCheckpoints, readKey } from '../anchor-files.js';
-import { drawVerification } from '../draw-verification.js';
+import { type ArchiveOptions, archiveOption, bucketIn } from '../access/whole-store.js';
+import { drawVerification } from '../draw/verification.js';
 import { type GlobalOptions, optionsOf, positiveInteger } from '../options.js';
 import { answer, complain, withProgress } from '../output.js';
-import { type ArchiveOptions, archiveOption, bucketIn } from '../whole-store.js';
-import { readWitnesses, type WitnessOptions, witnessOption } from '../witness-files.js';
+import { checkpointOption, readCheckpoints, readKey } from '../shared/anchor-files.js';
+import { readWitnesses, type WitnessOptions, witnessOption } from '../shared/witnesses.js';
 
 export function define(program: Command): void {
   const command = program

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { drawExplanation } from '../draw-origins.js';
+import { withQuestions } from '../access/questions.js';
+import { drawExplanation } from '../draw/origins.js';
 import { optionsOf } from '../options.js';
 import { print, printJson } from '../output.js';
-import { withQuestions } from '../questions.js';
 
 export function define(program: Command): void {
   const command = program

@@ -4,11 +4,11 @@ import { CustodyError } from '../../model/errors.js';
 import { formatVerifierKey, parseVerifierKey } from '../../proof/note.js';
 import { WitnessMemory } from '../../witness/memory.js';
 import { Witness } from '../../witness/witness.js';
-import { readKey } from '../anchor-files.js';
-import { describeFollowed, drawForks, printFollowed } from '../draw-witness.js';
-import { bindingIn, type ListeningOptions, listeningOptions } from '../listening.js';
+import { describeFollowed, drawForks, printFollowed } from '../draw/witness.js';
 import { type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain, print, printJson, safe } from '../output.js';
+import { readKey } from '../shared/anchor-files.js';
+import { bindingIn, type ListeningOptions, listeningOptions } from '../shared/listening.js';
 
 type Own = GlobalOptions & ListeningOptions & { readonly name?: string };
 

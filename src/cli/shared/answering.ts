@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
-import type { AnswerKind } from '../authority/signatures.js';
-import { sendSigned, signAndAnswer } from '../client/signing.js';
-import type { CustodyError } from '../model/errors.js';
-import { getHeldPlan } from '../operations/workflows.js';
-import type { HeldPlan } from '../workflow/report.js';
-import { drawHeldPlan } from './draw-plan.js';
-import { drawProposal, type Held } from './draw-proposal.js';
-import { optionsOf } from './options.js';
-import { answer, counted } from './output.js';
-import { type Acting, asOption, reasonOption, requireAs, withTransport } from './transport.js';
+import type { AnswerKind } from '../../authority/signatures.js';
+import { sendSigned, signAndAnswer } from '../../client/signing.js';
+import type { CustodyError } from '../../model/errors.js';
+import { getHeldPlan } from '../../operations/workflows.js';
+import type { HeldPlan } from '../../workflow/report.js';
+import { type Acting, asOption, reasonOption, requireAs, withTransport } from '../access/transport.js';
+import { drawHeldPlan } from '../draw/plan.js';
+import { drawProposal, type Held } from '../draw/proposal.js';
+import { optionsOf } from '../options.js';
+import { answer, counted } from '../output.js';
 
 /** What `approve` and `reject` share. */
 export function defineAnswer(program: Command, name: string, description: string, kind: AnswerKind): void {

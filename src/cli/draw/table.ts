@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { paint, print, printJson } from './output.js';
+import { paint, print, printJson } from '../output.js';
 
 /** Column widths are settled from this many rows, so that a long listing can stream. */
 const MEASURED_ROWS = 1000;

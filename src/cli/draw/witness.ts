@@ -1,11 +1,11 @@
-import { parseCheckpoint } from '../proof/checkpoint.js';
-import { cosignatureBy } from '../proof/cosignature.js';
-import { encode } from '../proof/primitives.js';
-import type { FollowedLedger, Fork, WitnessMemory } from '../witness/memory.js';
-import { headOf } from '../witness/witness.js';
-import { counted, paint, print, safe } from './output.js';
+import { parseCheckpoint } from '../../proof/checkpoint.js';
+import { cosignatureBy } from '../../proof/cosignature.js';
+import { encode } from '../../proof/primitives.js';
+import type { FollowedLedger, Fork, WitnessMemory } from '../../witness/memory.js';
+import { headOf } from '../../witness/witness.js';
+import { counted, paint, print, safe } from '../output.js';
+import { showTime } from '../time.js';
 import { printTable } from './table.js';
-import { showTime } from './time.js';
 
 interface Described {
   readonly origin: string;

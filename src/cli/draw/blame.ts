@@ -1,6 +1,6 @@
-import type { Blame, Cause } from '../investigate/blame/report.js';
-import type { Difference } from '../investigate/replay/values.js';
-import { brief, counted, paint, safe } from './output.js';
+import type { Blame, Cause } from '../../investigate/blame/report.js';
+import type { Difference } from '../../investigate/replay/values.js';
+import { brief, counted, paint, safe } from '../output.js';
 
 const SHOWN_DIFFERENCES = 8;
 const WIDTH = 100;

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
-import { OUTCOMES } from '../model/action.js';
-import type { StepFilter } from '../steps/list.js';
-import type { Step } from '../steps/step.js';
-import { csvOption, optionsOf, positiveInteger } from './options.js';
-import { withQuestions } from './questions.js';
-import { printList } from './table.js';
-import { parseMoment } from './time.js';
+import { OUTCOMES } from '../../model/action.js';
+import type { StepFilter } from '../../steps/list.js';
+import type { Step } from '../../steps/step.js';
+import { withQuestions } from '../access/questions.js';
+import { printList } from '../draw/table.js';
+import { csvOption, optionsOf, positiveInteger } from '../options.js';
+import { parseMoment } from '../time.js';
 
 interface ListCommand {
   readonly name: 'runs' | 'actions';
@@ -35,7 +35,7 @@ export function defineListing(program: Command, { name, description, headings, c
     await withQuestions(options, async ({ list }) => {
       const steps = limit ? reversed(list(name, { ...filter, order: 'newest' })) : list(name, filter);
       if (!options.csv) return printList(options, steps, { headings, cells, none: `No ${name} match.` });
-      const { csv, stepColumns } = await import('../investigate/report/csv.js');
+      const { csv, stepColumns } = await import('../../investigate/report/csv.js');
       for await (const lines of csv(stepColumns[name], steps)) process.stdout.write(lines);
     });
   });

@@ -2,13 +2,13 @@
 
 import type { Command } from 'commander';
 import { Option } from 'commander';
-import type { Bucket } from '../archive/bucket.js';
-import { archiveAt } from '../archive/location.js';
-import type { Ledgers, StoreLocation } from '../ledger/ledgers.js';
-import { CustodyError } from '../model/errors.js';
-import { openLedgers } from '../operations/open-ledger.js';
-import { closingAfter, optionsOf, refuseServer } from './options.js';
-import { complain, counted } from './output.js';
+import type { Bucket } from '../../archive/bucket.js';
+import { archiveAt } from '../../archive/location.js';
+import type { Ledgers, StoreLocation } from '../../ledger/ledgers.js';
+import { CustodyError } from '../../model/errors.js';
+import { openLedgers } from '../../operations/open-ledger.js';
+import { closingAfter, optionsOf, refuseServer } from '../options.js';
+import { complain, counted } from '../output.js';
 
 export function namedTenant(command: Command): string | undefined {
   return command.getOptionValueSourceWithGlobals('tenant') === 'default' ? undefined : optionsOf(command).tenant;
@@ -48,5 +48,5 @@ export function archiveOption(description: string): Option {
 export async function bucketIn({ archive }: ArchiveOptions): Promise<Bucket | undefined> {
   if (!archive) return undefined;
   const location = archiveAt(archive, process.env);
-  return new (await import('../archive/bucket.js')).Bucket(location);
+  return new (await import('../../archive/bucket.js')).Bucket(location);
 }

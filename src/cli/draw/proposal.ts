@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import type { getApproval } from '../operations/approvals.js';
-import { showName } from './draw-step.js';
-import { counted, exactly, paint, safe } from './output.js';
-import { showTime } from './time.js';
+import type { getApproval } from '../../operations/approvals.js';
+import { counted, exactly, paint, safe } from '../output.js';
+import { showTime } from '../time.js';
+import { showName } from './step.js';
 
 export type Held = z.output<typeof getApproval.output>;
 

@@ -1,6 +1,6 @@
-import type { Finding } from '../watch/listing.js';
-import { paint, safe } from './output.js';
-import { showTime } from './time.js';
+import type { Finding } from '../../watch/listing.js';
+import { paint, safe } from '../output.js';
+import { showTime } from '../time.js';
 
 const EVIDENCE_SHOWN = 4;
 const RESPONSES = { notify: '', suspend: '  suspended the grant', halt: '  halted the run' };

@@ -1,7 +1,7 @@
-import type { Evidence, Explanation, Origin, Quote } from '../origins/origin.js';
-import type { Step } from '../steps/step.js';
-import { drawChain, showName } from './draw-step.js';
-import { brief, counted, paint, safe } from './output.js';
+import type { Evidence, Explanation, Origin, Quote } from '../../origins/origin.js';
+import type { Step } from '../../steps/step.js';
+import { brief, counted, paint, safe } from '../output.js';
+import { drawChain, showName } from './step.js';
 
 const SHOWN = { origins: 3, quotes: 2, names: 6 };
 const CONTEXT_WIDTH = 36;

@@ -1,13 +1,13 @@
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { download } from '../client/http.js';
-import { newId } from '../model/ids.js';
-import type { Document } from '../operations/documents.js';
-import { checked } from '../operations/operation.js';
-import { aboutWhat } from '../retention/disclosures.js';
+import { download } from '../../client/http.js';
+import { newId } from '../../model/ids.js';
+import type { Document } from '../../operations/documents.js';
+import { checked } from '../../operations/operation.js';
+import { aboutWhat } from '../../retention/disclosures.js';
+import { type GlobalOptions, withLedger } from '../options.js';
 import { recordExport } from './disclosing.js';
-import { type GlobalOptions, withLedger } from './options.js';
 import { PATIENT_MS } from './transport.js';
 
 /** Saves a document as the file `out`. `via` is the command, for the record of the export. */

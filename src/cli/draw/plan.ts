@@ -1,8 +1,8 @@
-import type { Json } from '../model/json.js';
-import type { HeldPlan, PlannedStep, PlanRecord, StepRecord, Wait, WorkflowRecord } from '../workflow/report.js';
-import { showName } from './draw-step.js';
-import { brief, counted, exactly, paint, safe } from './output.js';
-import { showTime } from './time.js';
+import type { Json } from '../../model/json.js';
+import type { HeldPlan, PlannedStep, PlanRecord, StepRecord, Wait, WorkflowRecord } from '../../workflow/report.js';
+import { brief, counted, exactly, paint, safe } from '../output.js';
+import { showTime } from '../time.js';
+import { showName } from './step.js';
 
 const COMMANDS: Readonly<Record<Wait['type'], (id: string) => string>> = {
   'plan-approval': (id) => `custody approve ${id} --as PERSON`,

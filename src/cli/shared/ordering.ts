@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { CustodyError } from '../model/errors.js';
-import type { Transport } from '../operations/operation.js';
-import type { revoke } from '../operations/orders.js';
-import { showName, showOutcome } from './draw-step.js';
-import { type GlobalOptions, optionsOf } from './options.js';
-import { brief, counted, print, printJson, safe } from './output.js';
-import { printTable } from './table.js';
-import { showTime } from './time.js';
-import { type Acting, asOption, reasonOption, withTransport } from './transport.js';
+import { CustodyError } from '../../model/errors.js';
+import type { Transport } from '../../operations/operation.js';
+import type { revoke } from '../../operations/orders.js';
+import { type Acting, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { showName, showOutcome } from '../draw/step.js';
+import { printTable } from '../draw/table.js';
+import { type GlobalOptions, optionsOf } from '../options.js';
+import { brief, counted, print, printJson, safe } from '../output.js';
+import { showTime } from '../time.js';
 
 type Order = Acting & { readonly grant?: string; readonly agent?: string; readonly run?: string };
 type Given = z.output<typeof revoke.output>;

@@ -1,8 +1,8 @@
 import { Option } from 'commander';
-import type { RunCode } from '../investigate/replay/code.js';
-import type { RecordedRun } from '../investigate/replay/recorded-run.js';
-import { CustodyError } from '../model/errors.js';
-import { loadExample, loadModule } from './user-module.js';
+import type { RunCode } from '../../investigate/replay/code.js';
+import type { RecordedRun } from '../../investigate/replay/recorded-run.js';
+import { CustodyError } from '../../model/errors.js';
+import { loadExample, loadModule } from '../user-module.js';
 
 const EXPORTS = ['workflow', 'steps', 'trusted', 'checks', 'outcome'] as const;
 

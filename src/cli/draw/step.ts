@@ -1,8 +1,8 @@
-import type { Outcome } from '../model/action.js';
-import type { Json } from '../model/json.js';
-import type { Signing, Step } from '../steps/step.js';
-import { brief, counted, paint } from './output.js';
-import { showTime } from './time.js';
+import type { Outcome } from '../../model/action.js';
+import type { Json } from '../../model/json.js';
+import type { Signing, Step } from '../../steps/step.js';
+import { brief, counted, paint } from '../output.js';
+import { showTime } from '../time.js';
 
 const NAME_WIDTH = 64;
 const VALUE_WIDTH = 300;

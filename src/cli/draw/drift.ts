@@ -1,9 +1,9 @@
-import type { DistanceTrend } from '../watch/distance.js';
-import type { Drift } from '../watch/drift.js';
-import type { Trends } from '../watch/trends.js';
-import { brief, counted, paint, print, safe } from './output.js';
+import type { DistanceTrend } from '../../watch/distance.js';
+import type { Drift } from '../../watch/drift.js';
+import type { Trends } from '../../watch/trends.js';
+import { brief, counted, paint, print, safe } from '../output.js';
+import { showTime } from '../time.js';
 import { printTable } from './table.js';
-import { showTime } from './time.js';
 
 type Cell = string | number;
 

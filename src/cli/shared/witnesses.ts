@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { Option } from 'commander';
-import type { Ledger } from '../ledger/ledger.js';
-import { CustodyError } from '../model/errors.js';
-import { type ListedWitness, parseWitnessList } from '../proof/witness-list.js';
-import { useWitnesses } from '../watch/ledger-findings.js';
-import { addressesOf } from '../witness/address.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { CustodyError } from '../../model/errors.js';
+import { type ListedWitness, parseWitnessList } from '../../proof/witness-list.js';
+import { useWitnesses } from '../../watch/ledger-findings.js';
+import { addressesOf } from '../../witness/address.js';
+import { closingAfter, type GlobalOptions, withLedger } from '../options.js';
+import { complain } from '../output.js';
 import { readAnchor } from './anchor-files.js';
-import { closingAfter, type GlobalOptions, withLedger } from './options.js';
-import { complain } from './output.js';
 
 export interface WitnessOptions {
   readonly witness?: readonly string[];

@@ -1,9 +1,9 @@
-import { why } from '../investigate/why.js';
-import type { Explanation } from '../origins/origin.js';
-import { listActions, listRuns, type StepFilter } from '../steps/list.js';
-import type { Step } from '../steps/step.js';
-import { type GlobalOptions, withLedger } from './options.js';
-import { isoMoment } from './time.js';
+import { why } from '../../investigate/why.js';
+import type { Explanation } from '../../origins/origin.js';
+import { listActions, listRuns, type StepFilter } from '../../steps/list.js';
+import type { Step } from '../../steps/step.js';
+import { type GlobalOptions, withLedger } from '../options.js';
+import { isoMoment } from '../time.js';
 
 /** What `why`, `runs` and `actions` ask, of the store or of a server. */
 interface Questions {
@@ -28,8 +28,8 @@ export async function withQuestions(
 }
 
 async function questionsAt(url: string): Promise<Questions> {
-  const { overHttp } = await import('../client/http.js');
-  const operations = await import('../operations/questions.js');
+  const { overHttp } = await import('../../client/http.js');
+  const operations = await import('../../operations/questions.js');
   const transport = overHttp({ url, token: process.env.CUSTODY_TOKEN });
   return {
     why: (id) => transport.call(operations.explainStep, { id }),

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { InvalidArgumentError, Option } from 'commander';
-import type { Binding } from '../http/bind.js';
-import { CustodyError, messageOf } from '../model/errors.js';
-import type { Answered } from '../server/request-log.js';
-import { complain, safe } from './output.js';
+import type { Binding } from '../../http/bind.js';
+import { CustodyError, messageOf } from '../../model/errors.js';
+import type { Answered } from '../../server/request-log.js';
+import { complain, safe } from '../output.js';
 
 export interface ListeningOptions {
   readonly host?: string;

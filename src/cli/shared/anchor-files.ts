@@ -1,9 +1,9 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { Option } from 'commander';
-import { CustodyError, messageOf } from '../model/errors.js';
-import { parseVerifierKey } from '../proof/note.js';
-import { parseKeptCheckpoint } from '../proof/verifier/anchors.js';
-import { smallText } from '../proof/verifier/text.js';
+import { CustodyError, messageOf } from '../../model/errors.js';
+import { parseVerifierKey } from '../../proof/note.js';
+import { parseKeptCheckpoint } from '../../proof/verifier/anchors.js';
+import { smallText } from '../../proof/verifier/text.js';
 
 export function checkpointOption(description: string): Option {
   const collect = (file: string, earlier: string[] = []): string[] => [...earlier, file];

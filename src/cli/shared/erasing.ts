@@ -1,10 +1,10 @@
 import { createInterface } from 'node:readline/promises';
 import { type Command, Option } from 'commander';
 import type { z } from 'zod';
-import { CustodyError } from '../model/errors.js';
-import type { listErasures } from '../operations/erasure.js';
-import type { GlobalOptions } from './options.js';
-import { counted } from './output.js';
+import { CustodyError } from '../../model/errors.js';
+import type { listErasures } from '../../operations/erasure.js';
+import type { GlobalOptions } from '../options.js';
+import { counted } from '../output.js';
 
 export interface Whose {
   readonly person?: string;

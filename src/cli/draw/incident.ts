@@ -1,14 +1,14 @@
-import type { Touched } from '../investigate/exposure/report.js';
-import type { Gate, Incident, Ruling, Sent } from '../investigate/incident/report.js';
-import type { Quote } from '../origins/origin.js';
-import { shown } from '../steps/shown.js';
-import type { Step } from '../steps/step.js';
-import { drawFacts, drawGaps, drawReadings, drawRecipients, drawTouched, named, orElse } from './draw-exposure.js';
-import { placeOf } from './draw-origins.js';
-import { showName, showOutcome } from './draw-step.js';
-import { brief, paint, safe } from './output.js';
+import type { Touched } from '../../investigate/exposure/report.js';
+import type { Gate, Incident, Ruling, Sent } from '../../investigate/incident/report.js';
+import type { Quote } from '../../origins/origin.js';
+import { shown } from '../../steps/shown.js';
+import type { Step } from '../../steps/step.js';
+import { brief, paint, safe } from '../output.js';
+import { showTime } from '../time.js';
+import { drawFacts, drawGaps, drawReadings, drawRecipients, drawTouched, named, orElse } from './exposure.js';
+import { placeOf } from './origins.js';
+import { showName, showOutcome } from './step.js';
 import { columns, section, someOf } from './table.js';
-import { showTime } from './time.js';
 
 const LINE_WIDTH = 96;
 const LONGEST_MATCH = 200;

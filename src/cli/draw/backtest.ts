@@ -1,9 +1,9 @@
-import type { Change, Summary } from '../investigate/backtest/report.js';
-import type { Share } from '../investigate/review-share.js';
-import { showName } from './draw-step.js';
-import { brief, counted, paint, percent, print, safe } from './output.js';
+import type { Change, Summary } from '../../investigate/backtest/report.js';
+import type { Share } from '../../investigate/review-share.js';
+import { brief, counted, paint, percent, print, safe } from '../output.js';
+import { showTime } from '../time.js';
+import { showName } from './step.js';
 import { printTable } from './table.js';
-import { showTime } from './time.js';
 
 const VERDICT_COLOURS = { allowed: 'green', held: 'yellow', denied: 'red' } as const;
 

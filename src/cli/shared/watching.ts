@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { CustodyError } from '../model/errors.js';
-import type { Detector } from '../watch/detector.js';
-import type { Watching } from '../watch/watch.js';
-import type { GlobalOptions } from './options.js';
-import { loadModule } from './user-module.js';
+import { CustodyError } from '../../model/errors.js';
+import type { Detector } from '../../watch/detector.js';
+import type { Watching } from '../../watch/watch.js';
+import type { GlobalOptions } from '../options.js';
+import { loadModule } from '../user-module.js';
 
 export interface WatchingOptions {
   readonly module?: string;

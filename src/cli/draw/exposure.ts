@@ -5,14 +5,14 @@ import type {
   ReadsOfClass,
   Recipient,
   Touched,
-} from '../investigate/exposure/report.js';
-import { shown } from '../steps/shown.js';
-import type { Step } from '../steps/step.js';
-import { placeOf } from './draw-origins.js';
-import { showName, showOutcome } from './draw-step.js';
-import { brief, counted, paint, safe } from './output.js';
+} from '../../investigate/exposure/report.js';
+import { shown } from '../../steps/shown.js';
+import type { Step } from '../../steps/step.js';
+import { brief, counted, paint, safe } from '../output.js';
+import { showTime } from '../time.js';
+import { placeOf } from './origins.js';
+import { showName, showOutcome } from './step.js';
 import { section, someOf } from './table.js';
-import { showTime } from './time.js';
 
 const VALUE_WIDTH = 64;
 const NAMES_SHOWN = 6;

@@ -1,7 +1,7 @@
-import type { ArchiveVerification } from '../archive/verify.js';
-import type { Verification } from '../proof/verifier/report.js';
-import { counted, paint, safe } from './output.js';
-import { showTime } from './time.js';
+import type { ArchiveVerification } from '../../archive/verify.js';
+import type { Verification } from '../../proof/verifier/report.js';
+import { counted, paint, safe } from '../output.js';
+import { showTime } from '../time.js';
 
 const entries = (count: number): string => counted(count, 'entry', 'entries');
 

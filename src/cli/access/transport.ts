@@ -1,15 +1,15 @@
 import { Option } from 'commander';
 import type { z } from 'zod';
-import { heldKey } from '../authority/key-ring.js';
-import { embed, embedWithContract } from '../client/embedded.js';
-import { overHttp } from '../client/http.js';
-import type { Auditor } from '../gate/auditor.js';
-import { CustodyError } from '../model/errors.js';
-import type { Operation, Transport } from '../operations/operation.js';
-import { getPerson } from '../operations/people.js';
-import type { Watching } from '../watch/watch.js';
-import { closingAfter, type GlobalOptions } from './options.js';
-import { complain } from './output.js';
+import { heldKey } from '../../authority/key-ring.js';
+import { embed, embedWithContract } from '../../client/embedded.js';
+import { overHttp } from '../../client/http.js';
+import type { Auditor } from '../../gate/auditor.js';
+import { CustodyError } from '../../model/errors.js';
+import type { Operation, Transport } from '../../operations/operation.js';
+import { getPerson } from '../../operations/people.js';
+import type { Watching } from '../../watch/watch.js';
+import { closingAfter, type GlobalOptions } from '../options.js';
+import { complain } from '../output.js';
 
 /** For a question that makes the server read much of the ledger. */
 export const PATIENT_MS = 300_000;
