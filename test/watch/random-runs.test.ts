@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { governed } from '../support/governed.js';
+import { slow } from '../support/needs.js';
 import { freshSqlite } from '../support/stores.js';
 import { CREW_CONTRACT, FAULTS, randomRun } from './crew.js';
 
@@ -37,15 +38,17 @@ async function play(faultOf: (seed: number) => string | undefined) {
   return played.map((each) => ({ ...each, found: findings.filter(({ run }) => run === each.run) }));
 }
 
-it('finds nothing in 1,000 healthy runs', { timeout: 300_000 }, async () => {
-  const played = await play(() => undefined);
-  expect(played.filter(({ found }) => found.length > 0).slice(0, 3)).toEqual([]);
-});
+slow('the detectors, on random runs', () => {
+  it('finds nothing in 1,000 healthy runs', { timeout: 300_000 }, async () => {
+    const played = await play(() => undefined);
+    expect(played.filter(({ found }) => found.length > 0).slice(0, 3)).toEqual([]);
+  });
 
-it('finds the one fault in each of 1,000 runs, and names who and what', { timeout: 300_000 }, async () => {
-  const faults = Object.keys(FAULTS);
-  for (const { seed, fault, truth, found } of await play((seed) => faults[seed % faults.length])) {
-    const { agents, ...detail } = truth;
-    expect(found, `seed ${seed}: ${fault}`).toMatchObject([{ kind: KIND_OF[fault], agents, detail }]);
-  }
+  it('finds the one fault in each of 1,000 runs, and names who and what', { timeout: 300_000 }, async () => {
+    const faults = Object.keys(FAULTS);
+    for (const { seed, fault, truth, found } of await play((seed) => faults[seed % faults.length])) {
+      const { agents, ...detail } = truth;
+      expect(found, `seed ${seed}: ${fault}`).toMatchObject([{ kind: KIND_OF[fault], agents, detail }]);
+    }
+  });
 });
