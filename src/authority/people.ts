@@ -1,11 +1,12 @@
 import type { Index } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
-import { latestEntry, type View } from '../ledger/view.js';
-import { type Actor, type Basis, isKind } from '../model/entry.js';
+import { everyEntry, latestEntry, type View } from '../ledger/view.js';
+import type { Actor, Basis, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { ERASED } from '../model/names.js';
+import { foldName, unfoldedPeople } from './spellings.js';
 
 /** One human, who may have been recorded under several names. */
 export interface Human {
@@ -22,17 +23,27 @@ export const peopleIndex: Index = {
   reads: ['name'],
   terms(entry, { name }, digest) {
     if (entry.kind === 'person-link') return entry.body.people.map(linking);
-    return entry.kind === 'person' && typeof name === 'string' ? [named(digest('person', name))] : [];
+    if (entry.kind !== 'person' || typeof name !== 'string') return [];
+    return [named(digest('person', entry.body.folded ? foldName(name) : name))];
   },
 };
 
-/** Names are compared exactly, since two user ids may differ only in case. Stray spaces are no part of one. */
+/** The spelling that is stored and shown. */
 function tidy(name: string): string {
   return name.toWellFormed().normalize().trim();
 }
 
+/** The person of this name, whatever its case, surrounding space or Unicode form. Compare people with `humanOf`. */
 export async function findPerson(view: View, name: string): Promise<Id | undefined> {
-  return (await view.fold(named(view.digest('person', tidy(name))), latestEntry))?.id;
+  const folded = foldName(name);
+  for (const spelling of new Set([tidy(name), folded])) {
+    const person = await view.fold(named(view.digest('person', spelling)), latestEntry);
+    if (person) return person.id;
+  }
+  for (const person of (await view.once(unfoldedPeople)).named(folded)) {
+    if ((await nameOf(view, person)) !== ERASED) return person;
+  }
+  return undefined;
 }
 
 export async function requirePerson(view: View, name: string): Promise<Id> {
@@ -46,18 +57,32 @@ export async function requirePerson(view: View, name: string): Promise<Id> {
 
 /** The person of this name, introduced now if the ledger has not met them. That gives them no authority. */
 export async function meetPerson(transaction: Transaction, name: string, basis: Basis): Promise<Id> {
-  if (tidy(name) === '') throw new CustodyError('invalid-input', "A person's name cannot be empty.");
+  if (foldName(name) === '') throw new CustodyError('invalid-input', "A person's name cannot be empty.");
   if (name.length > limits.nameChars) {
     throw new CustodyError('limit-exceeded', `A person's name may have at most ${limits.nameChars} characters.`);
   }
   const known = await findPerson(transaction, name);
-  return known ?? transaction.append({ kind: 'person', basis, body: {}, payloads: { name: tidy(name) } }).id;
+  if (known) return known;
+  return transaction.append({ kind: 'person', basis, body: { folded: true }, payloads: { name: tidy(name) } }).id;
 }
 
-/** Each link lists all the people whom it joins, so the latest one that names a person is the whole answer. */
-export async function humanOf(view: View, person: Id): Promise<Human> {
-  const link = await view.fold(linking(person), latestEntry);
-  const ids = isKind(link, 'person-link') ? link.body.people : [person];
+/**
+ * All the people who are one human with this one: by a link, or by a name that differs only in spelling.
+ * With `before`, links from that position on are left out.
+ */
+export async function humanOf(view: View, person: Id, before = Number.POSITIVE_INFINITY): Promise<Human> {
+  const { spellingsOf } = await view.once(unfoldedPeople);
+  const found = new Set(spellingsOf(person));
+  let latest: Entry<'person-link'> | undefined;
+  for (const id of found) {
+    // Each link lists all the people whom it joins, so the latest one that names a person stands for the rest.
+    const links = (await view.fold(linking(id), everyEntry)) as Entry<'person-link'>[];
+    const link = links.findLast(({ seq }) => seq < before);
+    if (!link || link.seq === latest?.seq) continue;
+    for (const other of link.body.people.flatMap(spellingsOf)) found.add(other);
+    if (link.seq > (latest?.seq ?? -1)) latest = link;
+  }
+  const ids = [...new Set([...(latest?.body.people ?? []), ...found])];
   return { id: ids[0] as Id, ids };
 }
 
@@ -80,7 +105,7 @@ export async function linkPeople(transaction: Transaction, names: readonly strin
   }
   const people = [...new Set(humans.flatMap(({ id, ids }) => [id, ...ids]))];
   const [first] = humans;
-  if (!first || people.length < 2)
+  if (!first || new Set(names.map(tidy)).size < 2)
     throw new CustodyError('invalid-input', 'Give at least two different names to link.');
   if (people.join() !== first.ids.join())
     transaction.append({ kind: 'person-link', basis: 'enforced', actor, body: { people } });

@@ -11,7 +11,7 @@ import { decodeEntry, readPayloads, tampered } from './decode.js';
 import type { Indexer } from './indexing.js';
 import { storedKeyChain } from './key-chain.js';
 import { growTree, subtreeHashes } from './tree.js';
-import type { Fold } from './view.js';
+import { Answers, type Fold } from './view.js';
 
 const CACHED = 20_000;
 const PAGE = 1000;
@@ -36,6 +36,7 @@ export class Head {
   readonly entries = new LRUCache<Id, Entry>({ max: CACHED });
   /** Undeclared names that have their `name` entry. */
   readonly names = new LRUCache<string, Id>({ max: CACHED });
+  readonly answers = new Answers();
 
   private constructor(frontier: Frontier) {
     this.frontier = frontier;

@@ -12,7 +12,7 @@ import { storedKeyChain } from './key-chain.js';
 import { LedgerKeys } from './keys.js';
 import { LedgerReader } from './reader.js';
 import { SigningStop } from './signing-stop.js';
-import { type Fold, foldStored, type View } from './view.js';
+import { Answers, type Fold, foldStored, type Question, type View } from './view.js';
 import type { ExclusiveWork, Work, Writer } from './writer.js';
 
 export type { Order, Scan } from './reader.js';
@@ -45,6 +45,7 @@ export class Ledger extends LedgerReader implements View {
   readonly signingStop: SigningStop;
   /** Set if this process was given witnesses. */
   cosigner: Cosigner | undefined;
+  readonly #answers = new Answers();
   #keys: LedgerKeys | undefined;
   #writer: Promise<Writer> | undefined;
 
@@ -161,6 +162,10 @@ export class Ledger extends LedgerReader implements View {
 
   fold<State>(term: string, fold: Fold<State>): Promise<State> {
     return foldStored(this.store.tables, term, fold, this.now);
+  }
+
+  once<Answer>(question: Question<Answer>): Promise<Answer> {
+    return this.#answers.to(question, this);
   }
 
   /** The two ways in which entries may refer to this text: as itself, if a contract declared it, or by its id. */

@@ -7,9 +7,10 @@ import type { LockedTables, Posting } from '../store/tables.js';
 import { decodeEntry, readPayloads } from './decode.js';
 import type { Head } from './head.js';
 import { type Digest, type Indexer, undeclared } from './indexing.js';
+import { LedgerReader } from './reader.js';
 import { type Sealed, seal } from './seal.js';
 import { growTree } from './tree.js';
-import { type Fold, foldStored, type View } from './view.js';
+import { type Fold, foldStored, type Question, type View } from './view.js';
 
 /** The ledger as one request sees it under the write lock, with every entry before it, committed or not. */
 export interface Transaction extends View {
@@ -92,6 +93,10 @@ export class Batch implements Transaction {
     for (const entry of this.#pendingUnder.get(term) ?? []) state = fold.apply(state, entry);
     this.#head.folds.set(term, { fold, state });
     return state;
+  }
+
+  once<Answer>(question: Question<Answer>): Promise<Answer> {
+    return this.#head.answers.to(question, new LedgerReader(this.#tables));
   }
 
   newId(): Id {

@@ -3,6 +3,7 @@ import type { Id } from '../model/ids.js';
 import type { Tables } from '../store/tables.js';
 import { decodeEntry } from './decode.js';
 import { type Digest, microseconds } from './indexing.js';
+import type { LedgerReader } from './reader.js';
 
 /** State that is computed from the entries under one term, in ledger order. `apply` may change `state` in place. */
 export interface Fold<State> {
@@ -22,6 +23,20 @@ export interface View {
   payloadsOf(entry: Entry, names?: readonly string[]): Promise<Payloads>;
   /** The result may be cached and shared: do not change it, and do not keep it past the transaction. */
   fold<State>(term: string, fold: Fold<State>): Promise<State>;
+  /** The answer is kept for as long as the ledger is open, so no later entry may change it. */
+  once<Answer>(question: Question<Answer>): Promise<Answer>;
+}
+
+export type Question<Answer> = (committed: LedgerReader) => Promise<Answer>;
+
+/** What `View.once` remembers. A question that failed is asked again. */
+export class Answers {
+  readonly #known = new Map<Question<unknown>, unknown>();
+
+  async to<Answer>(question: Question<Answer>, committed: LedgerReader): Promise<Answer> {
+    if (!this.#known.has(question)) this.#known.set(question, await question(committed));
+    return this.#known.get(question) as Answer;
+  }
 }
 
 export const everyEntry: Fold<Entry[]> = {

@@ -4,7 +4,7 @@ import { balancesOf, type Cost, chargesFor, overBudget, Spending } from '../../g
 import { charged } from '../../gate/index-gate.js';
 import type { Digest } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import type { Fold, View } from '../../ledger/view.js';
+import type { Fold, Question, View } from '../../ledger/view.js';
 import { type Entry, eventTime, type Payloads } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { byEventTime } from '../../steps/order.js';
@@ -48,6 +48,10 @@ export class Simulation implements View {
 
   payloadsOf(entry: Entry, names?: readonly string[]): Promise<Payloads> {
     return this.#ledger.payloadsOf(entry, names);
+  }
+
+  once<Answer>(question: Question<Answer>): Promise<Answer> {
+    return this.#ledger.once(question);
   }
 
   async fold<State>(term: string, fold: Fold<State>): Promise<State> {

@@ -18,7 +18,10 @@ export const ledgerKinds = {
   /** A reader that follows the ledger has dealt with every entry before `position`. */
   cursor: z.strictObject({ reader: name, position: count }),
   /** Introduces a person, whose id is the entry's id and whose name is the payload `name`. */
-  person: z.strictObject({}),
+  person: z.strictObject({
+    /** It is indexed by its folded name. Without this, by its exact one. */
+    folded: z.literal(true).optional(),
+  }),
   /** These people are one human, known by the name of the first. */
   'person-link': z.strictObject({ people: z.array(id).min(2) }),
 };
