@@ -7,6 +7,7 @@ import type { Json } from '../model/json.js';
 import { importedId, type PreparedRecord } from './draft.js';
 import { type Merged, merge } from './merge.js';
 import type { FirstHandIdsOf, ImportRecord, InputLocation, ReadResult, SourceKey } from './record.js';
+import { Tally, type Understood } from './tally.js';
 
 export interface ImportSummary {
   /** Records that were new. */
@@ -18,6 +19,7 @@ export interface ImportSummary {
   /** Pieces of the input that could not be imported. */
   leftOut: number;
   readonly warnings: string[];
+  readonly understood: Understood;
 }
 
 /** How much is read ahead of the commit. Imported ids are random, so large commits are much cheaper. */
@@ -29,7 +31,15 @@ const LATEST_MS = Number.MAX_SAFE_INTEGER / 1000;
 
 /** Stores what readers yield. A record that is refused is reported, and the records around it are kept. */
 export class Importer {
-  readonly summary: ImportSummary = { added: 0, skipped: 0, conflicts: 0, leftOut: 0, warnings: [] };
+  readonly #tally = new Tally();
+  readonly summary: ImportSummary = {
+    added: 0,
+    skipped: 0,
+    conflicts: 0,
+    leftOut: 0,
+    warnings: [],
+    understood: this.#tally.understood,
+  };
   readonly #ledger: Ledger;
   /** Neighbouring records name the same run and parents, and each keyed hash costs microseconds. */
   readonly #ids = new LRUCache<string, Id>({ max: 10_000 });
@@ -55,6 +65,7 @@ export class Importer {
       else {
         const records = await this.#prepare(place, result.records, result.firstHandIdsOf);
         ahead.push({ place, records });
+        if (result.unrecognised !== undefined) this.#tally.unrecognised(result.unrecognised);
         for (const { payloads } of records) aheadChars += roughSize(payloads);
       }
       if (ahead.length >= AHEAD_RESULTS || aheadChars >= AHEAD_CHARS) await commit();
@@ -110,7 +121,7 @@ export class Importer {
         },
         records.flatMap(({ id, firstHandIds }) => [id, ...(firstHandIds?.own ?? [])]),
       );
-      for (const [at, result] of merged.entries()) this.#count(result, (records[at] as PreparedRecord).record, place);
+      for (const [at, result] of merged.entries()) this.#count(result, records[at] as PreparedRecord, place);
     } catch (error) {
       const reason = faultOfInput(error);
       if (records.length === 1) return this.#leaveOut(place, reason);
@@ -119,7 +130,9 @@ export class Importer {
     }
   }
 
-  #count(result: Merged, record: ImportRecord, place: InputLocation): void {
+  #count(result: Merged, prepared: PreparedRecord, place: InputLocation): void {
+    const { record } = prepared;
+    this.#tally.record(prepared);
     if (result === 'added') this.summary.added++;
     else if (result === 'conflict') {
       this.summary.conflicts++;

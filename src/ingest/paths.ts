@@ -1,12 +1,12 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../model/errors.js';
+import { readFile } from './formats.js';
 import { isOpenClawFolder, readOpenClaw } from './openclaw/index.js';
-import { readOtlpFile } from './otlp/file.js';
 import type { ReadResult } from './record.js';
 
 /**
- * Reads whatever the paths hold: OpenClaw folders, OTLP files, and folders of either.
+ * Reads whatever the paths hold: OpenClaw folders, files of any format, and folders of either.
  * With `seen`, which the caller keeps between passes, it reads only what has changed.
  */
 export async function* readPaths(paths: readonly string[], seen?: Map<string, string>): AsyncGenerator<ReadResult> {
@@ -23,7 +23,7 @@ export async function* readPaths(paths: readonly string[], seen?: Map<string, st
     }
     if (visited.has(found.real)) return;
     visited.add(found.real);
-    if (!found.children) yield* readOtlpFile(path, seen);
+    if (!found.children) yield* readFile(path, seen);
     else if (isOpenClawFolder(path)) yield* readOpenClaw(path, seen);
     else if (found.children.length > 0) for (const child of found.children) yield* read(child);
     else if (!seen && paths.includes(path)) yield { file: path, problem: 'the folder is empty.' };

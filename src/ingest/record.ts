@@ -57,7 +57,13 @@ export type ImportRecord = RecordLinks &
         Body<'decision'>,
         'person'
       >)
-    | { readonly kind: 'action'; readonly tool: string; readonly payloads?: Parsed<'arguments'> }
+    | {
+        readonly kind: 'action';
+        readonly tool: string;
+        /** The host's id for the call. If an adapter gated a call with this id, the two are one action. */
+        readonly callId?: string;
+        readonly payloads?: Parsed<'arguments'>;
+      }
     | { readonly kind: 'outcome'; readonly status: Body<'outcome'>['status']; readonly payloads?: Parsed<'result'> }
     | { readonly kind: 'reply'; readonly payloads?: Parsed<'content'> }
     | { readonly kind: 'span'; readonly payloads?: Parsed<'name' | 'content' | 'output'> }
@@ -76,6 +82,11 @@ export type FirstHandIdsOf = (key: SourceKey) => readonly Id[];
 /** What a reader yields: the records made from one piece of input, or the reason why that piece was left out. */
 export type ReadResult = InputLocation &
   (
-    | { readonly records: readonly ImportRecord[]; readonly firstHandIdsOf?: FirstHandIdsOf }
+    | {
+        readonly records: readonly ImportRecord[];
+        readonly firstHandIdsOf?: FirstHandIdsOf;
+        /** The source's name for this piece, if the reader does not know what it means. The summary counts these. */
+        readonly unrecognised?: string;
+      }
     | { readonly problem: string }
   );

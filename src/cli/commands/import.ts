@@ -2,11 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { Importer, type ImportSummary } from '../../ingest/import.js';
 import { readPaths } from '../../ingest/paths.js';
+import type { Understood } from '../../ingest/tally.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type GlobalOptions, optionsOf, untilInterrupted, withLedger } from '../options.js';
-import { answer, complain, counted, print, withProgress } from '../output.js';
+import { answer, complain, counted, print, safe, withProgress } from '../output.js';
 
 const POLL_MS = 500;
+const LISTED_NAMES = 5;
 
 export function define(program: Command): void {
   const command = program
@@ -50,12 +52,28 @@ async function follow(ledger: Ledger, paths: readonly string[], { json }: Global
   return summary;
 }
 
-function inWords({ added, skipped, conflicts, leftOut }: ImportSummary): string {
+function inWords({ added, skipped, conflicts, leftOut, understood }: ImportSummary): string {
   const sentences = [
     `Imported ${counted(added, 'new record')}.`,
     skipped > 0 && `Skipped ${counted(skipped, 'record')} that the ledger already had.`,
     conflicts > 0 && `Recorded ${counted(conflicts, 'conflict')}.`,
     leftOut > 0 && `Left out ${counted(leftOut, 'piece')} of the input; the warnings say why.`,
   ];
-  return sentences.filter(Boolean).join(' ');
+  return [sentences.filter(Boolean).join(' '), ...understoodInWords(understood)].join('\n');
+}
+
+function understoodInWords({ runs, agents, calls, callsWithoutArguments, unrecognised }: Understood): string[] {
+  const named = agents.length > 0 ? ` (${firstFew(agents)})` : '';
+  const unknown = Object.entries(unrecognised).sort(([, a], [, b]) => b - a);
+  return [
+    `Understood ${counted(runs, 'run')}, ${counted(agents.length, 'agent')}${named} and ${counted(calls, 'tool call')}.`,
+    callsWithoutArguments > 0 &&
+      `The source holds no arguments for ${counted(callsWithoutArguments, 'call')}. Most instrumentations record them only when told to.`,
+    unknown.length > 0 && `Not recognised: ${firstFew(unknown.map(([name, count]) => `${name} (${count})`))}.`,
+  ].filter((line) => line !== false);
+}
+
+function firstFew(names: readonly string[]): string {
+  const more = names.length > LISTED_NAMES ? ` and ${names.length - LISTED_NAMES} more` : '';
+  return safe(names.slice(0, LISTED_NAMES).join(', ')) + more;
 }
