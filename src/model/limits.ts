@@ -18,6 +18,9 @@ export const limits = {
   /** The texts and numbers of a call whose origins are sought, and their characters in all. */
   originValues: 500,
   originValueChars: 32 * 1024,
+  /** The values of a call for which arithmetic is sought, and the characters of content whose figures it may use. */
+  arithmeticValues: 32,
+  arithmeticChars: 256 * 1024,
   /** The origins that are listed, beside the best one for each argument. */
   origins: 10,
   /** One line, JSON document, protobuf message or transcript of an import, after decompression. */

@@ -17,7 +17,7 @@ export interface Clue {
 export type Credit = (skeleton: string) => number;
 
 /** What a term can show, beside a whole value of its length. */
-const WORTH = { whole: 1, identifier: 0.7, phrase: 0.3, word: 0.1, name: 0.7 };
+const WORTH = { whole: 1, identifier: 0.7, phrase: 0.3, word: 0.1, name: 0.7, operand: 0.8 };
 /** No number of parts shows as much as the whole. */
 const MOST_FOR_PARTS = 0.7;
 /** A skeleton this long is as telling as any. */
@@ -57,9 +57,10 @@ export class Clues {
   }
 }
 
-function specificityOf({ kind, skeleton, text }: Term): number {
+function specificityOf({ kind, skeleton, text, figure }: Term): number {
   if (kind === 'name') return WORTH.name;
-  const length = DATE.pattern.test(text) ? DATE.length : skeleton.length;
+  const written = kind === 'operand' ? text.replace(/\D/g, '') : skeleton;
+  const length = figure?.kind === 'date' || DATE.pattern.test(text) ? DATE.length : written.length;
   return WORTH[kind] * Math.min(1, length / TELLING_LENGTH) ** 1.5;
 }
 
@@ -69,7 +70,8 @@ function combined(clues: Clue[]): Clue {
   const [best] = clues.sort(byWeight) as [Clue];
   const together = (measure: 'specificity' | 'weight'): number =>
     Math.max(best[measure], MOST_FOR_PARTS * (1 - clues.reduce((rest, clue) => rest * (1 - clue[measure]), 1)));
-  const telling = clues.find(({ term }) => term.kind !== 'word') ?? best;
+  const telling =
+    clues.find(({ term }) => term.kind === 'operand') ?? clues.find(({ term }) => term.kind !== 'word') ?? best;
   return { ...telling, specificity: together('specificity'), weight: together('weight') };
 }
 

@@ -38,7 +38,7 @@ export function evidenceOf(clue: Clue, place: SearchedPayload, requested: Matche
   const strength = strengthOf(clue);
   return {
     argument: sought.path,
-    match: term.kind === 'whole' || term.kind === 'name' ? term.kind : 'part',
+    match: term.kind === 'whole' || term.kind === 'name' ? term.kind : term.kind === 'operand' ? 'derived' : 'part',
     strength: strength === 'strong' && doubts.length > 0 ? 'moderate' : strength,
     quote: quoteOf(place, ranges[0] as TextRange),
     through: through.length > 0 ? through : undefined,
@@ -48,9 +48,12 @@ export function evidenceOf(clue: Clue, place: SearchedPayload, requested: Matche
 
 function quoteOf({ payload, fields }: SearchedPayload, range: TextRange): Quote {
   const { field, start: base } = fieldAt(fields, range.start);
-  const { text, path } = field;
-  const start = range.start - base;
-  const end = Math.min(range.end - base, start + LONGEST_QUOTE);
+  return quoteAt({ ...field, start: range.start - base, end: range.end - base }, payload);
+}
+
+/** The passage around a place in one field of a payload. */
+export function quoteAt({ text, path, start, end: fullEnd }: Field & TextRange, payload: string): Quote {
+  const end = Math.min(fullEnd, start + LONGEST_QUOTE);
   const offset = wholeCharacter(text, Math.max(0, start - CONTEXT_CHARS));
   const last = wholeCharacter(text, Math.min(text.length, end + CONTEXT_CHARS));
   return {

@@ -7,10 +7,12 @@ export interface Field {
   readonly path: string;
   readonly text: string;
   readonly isName?: true;
+  readonly isNumber?: true;
 }
 
 export function fieldsOf(value: Json | undefined, path = '', fields: Field[] = []): Field[] {
-  if (typeof value === 'string' || typeof value === 'number') fields.push({ path, text: String(value) });
+  if (typeof value === 'string') fields.push({ path, text: value });
+  else if (typeof value === 'number') fields.push({ path, text: String(value), isNumber: true });
   else if (Array.isArray(value) || isObject(value)) {
     for (const [key, member] of Object.entries(value)) {
       const inner = path === '' ? key : `${path}.${key}`;

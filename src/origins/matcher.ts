@@ -1,4 +1,5 @@
 import { fold } from './fold.js';
+import { MARKUP, plainText } from './values/plain.js';
 
 /** In UTF-16 units. `end` is exclusive. */
 export interface TextRange {
@@ -24,6 +25,12 @@ interface MatcherState {
   skeleton?: string;
 }
 
+/** In the order of the text. Of two that start together, the first list's is kept. */
+export function joined(first: readonly TextRange[], second: readonly TextRange[]): TextRange[] {
+  const added = second.filter(({ start }) => !first.some((range) => range.start === start));
+  return [...first, ...added].sort((a, b) => a.start - b.start).slice(0, RANGES_KEPT);
+}
+
 /** Finds many skeletons in one pass over a text (Aho–Corasick). A match starts and ends with a word. */
 export class Matcher implements Finder {
   readonly #root: MatcherState = { next: new Map() };
@@ -42,7 +49,18 @@ export class Matcher implements Finder {
     }
   }
 
+  /** Markup is searched both as it stands, for its links and attributes, and as its reader sees it. */
   find(text: string): Matches {
+    const matches = this.#findIn(text);
+    const plain = MARKUP.test(text) ? plainText(text) : undefined;
+    for (const [skeleton, ranges] of plain && plain.text !== text ? this.#findIn(plain.text) : []) {
+      const located = ranges.map(({ start, end }) => plain?.locate(start, end) as TextRange);
+      matches.set(skeleton, joined(matches.get(skeleton) ?? [], located));
+    }
+    return matches;
+  }
+
+  #findIn(text: string): Map<string, TextRange[]> {
     const matches = new Map<string, TextRange[]>();
     const starts = this.#starts;
     let [state, count, end] = [this.#root, 0, 0];

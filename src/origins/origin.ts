@@ -7,7 +7,7 @@ const strength = z.enum(['strong', 'moderate', 'weak']).meta({
   description: 'How unlikely it is that the match is chance, or that the value came from elsewhere. Never proof.',
 });
 
-const quote = z
+export const quote = z
   .object({
     text: z.string().describe('A passage, exactly as it was recorded.'),
     start: z.int().describe('Of the match, within `text`. Offsets count UTF-16 code units.'),
@@ -24,7 +24,11 @@ export const evidence = z
       .string()
       .nullable()
       .describe('A path such as `to.0`: empty for a lone value, null for the tool itself.'),
-    match: z.enum(['whole', 'part', 'name']).describe("A `name` is the tool's, or a redacted parameter's."),
+    match: z
+      .enum(['whole', 'part', 'derived', 'name'])
+      .describe(
+        "`derived`: the argument was worked out from this figure. A `name` is the tool's, or a redacted parameter's.",
+      ),
     strength,
     quote,
     through: texts.optional().describe('The steps that carried the value to the agent that used it, in order.'),
@@ -56,8 +60,11 @@ const argumentOrigin = z
         "The person's `request`, another `step` that the agent could have seen, or `nowhere` that was searched.",
       ),
     origin: id.optional().describe('The step that explains it best.'),
-    match: z.enum(['whole', 'part']).optional(),
+    match: z.enum(['whole', 'part', 'derived']).optional(),
     strength: strength.optional(),
+    arithmetic: z.string().optional().describe('How a `derived` value was worked out, such as `4,800.00 × 100`.'),
+    nearest: z.string().optional().describe('For a value that nothing supports: the most like it that the agent saw.'),
+    slip: z.string().optional().describe('Set if it looks like a miscopy of `nearest`, such as `two digits swapped`.'),
   })
   .meta({ id: 'ArgumentOrigin' });
 

@@ -8,6 +8,7 @@ import type { Clue } from './clues.js';
 import { creditAmong } from './credit.js';
 import { evidenceOf, strengthOf } from './evidence.js';
 import { fieldsOf } from './fields.js';
+import { accountsFor, inWords } from './figures.js';
 import type { ArgumentOrigin, Evidence, Origin, Origins, Strength } from './origin.js';
 import { accountOf, type PassageScore } from './passage.js';
 import { type OriginQuery, queryFor } from './query.js';
@@ -33,11 +34,17 @@ const STRENGTHS: readonly Strength[] = ['strong', 'moderate', 'weak'];
 /** Where an action's arguments came from, or the task of a delegation, or the content of a handoff or reply. */
 export async function originsOf(ledger: Ledger, lineages: Lineages, question: OriginQuestion): Promise<Origins> {
   const { target, step, trigger } = question;
-  const query = queryFor(step.tool ?? '', subjectOf(step));
+  let query = queryFor(step.tool ?? '', subjectOf(step));
   if (query.values.length === 0 && query.clues.skeletons.size === 0) return { origins: [], arguments: [] };
-  const request = readingOf(trigger?.content, query);
+  let request = readingOf(trigger?.content, query);
   const horizon = await horizonOf(ledger, lineages, target);
-  const searched = await search(ledger, horizon.seen, query);
+  let searched = await search(ledger, horizon.seen, query);
+  const accounts = accountsFor(query.values, horizon.context, request, searched);
+  if ([...accounts.values()].some(({ how }) => how === 'derived')) {
+    query = queryFor(step.tool ?? '', subjectOf(step), accounts);
+    request = readingOf(trigger?.content, query);
+    searched = await search(ledger, horizon.seen, query);
+  }
   const candidates = rank(query, request, follow(horizon.context, searched, query.clues.skeletons));
 
   const best = bestFor(candidates);
@@ -50,7 +57,10 @@ export async function originsOf(ledger: Ledger, lineages: Lineages, question: Or
   ].filter((words) => typeof words === 'string');
   return {
     origins: [...origins.values()],
-    arguments: query.values.map((sought) => argumentOrigin(sought, origins.get(best.get(sought) as Candidate))),
+    arguments: query.values.map((sought) => ({
+      ...argumentOrigin(sought, origins.get(best.get(sought) as Candidate)),
+      ...inWords(accounts.get(sought.path)),
+    })),
     unsearched: unsearched.length > 0 ? unsearched : undefined,
   };
 }

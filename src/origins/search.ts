@@ -55,7 +55,7 @@ export async function search(ledger: Ledger, seen: readonly SeenContent[], finde
 }
 
 /** What the model itself said earlier is no origin. The other messages keep their places. */
-function withoutOwnWords(prompt: Json | undefined): Json | undefined {
+export function withoutOwnWords(prompt: Json | undefined): Json | undefined {
   if (!Array.isArray(prompt)) return prompt;
   return prompt.map((message) => (isObject(message) && message.role === 'assistant' ? null : message));
 }

@@ -4,12 +4,18 @@ import { limits } from '../model/limits.js';
 import type { Field } from './fields.js';
 import { BARRIER, REDACTION, wordsOf } from './fold.js';
 import { LONGEST_SKELETON } from './matcher.js';
+import type { Value } from './values/read.js';
 
-/** Something to look for: a whole value, an identifier inside it, a few of its words in a row, one word, or a name. */
+/**
+ * Something to look for: a whole value, an identifier inside it, a few of its words in a row, one word, or a name.
+ * An `operand` is a figure from which the value was worked out.
+ */
 export interface Term {
-  readonly kind: 'whole' | 'identifier' | 'phrase' | 'word' | 'name';
+  readonly kind: 'whole' | 'identifier' | 'phrase' | 'word' | 'name' | 'operand';
   readonly skeleton: string;
   readonly text: string;
+  /** Set if it is a number or a date, which has spellings that share no skeleton. */
+  readonly figure?: Value;
 }
 
 /** One of a call's values or, without a path, the choice of its tool. */

@@ -24,6 +24,8 @@ export function Origins(found: Found & { readonly of?: string }): ReactNode {
     all.flatMap(({ argument, from }) => (from === place ? argument || 'the value' : [])).join(', ');
   const notes = [
     from('nowhere') && `Found in nothing that the agent had seen: ${from('nowhere')}.`,
+    ...all.map(({ argument, arithmetic }) => arithmetic && `Worked out: ${argument || 'the value'} is ${arithmetic}.`),
+    ...all.map(({ argument, nearest, slip }) => slip && `${argument || 'The value'} is like ${nearest}, with ${slip}.`),
     from('redacted') && `Redacted, so not traced: ${from('redacted')}.`,
     ...unsearched.map((words) => `Not searched: ${words}.`),
   ];
@@ -33,11 +35,13 @@ export function Origins(found: Found & { readonly of?: string }): ReactNode {
       {origins.filter(isTelling).map((origin) => (
         <Source key={origin.id} {...origin} />
       ))}
-      {notes.filter(Boolean).map((note) => (
-        <p key={note} className="muted small">
-          <Text>{note}</Text>
-        </p>
-      ))}
+      {notes
+        .filter((note): note is string => Boolean(note))
+        .map((note) => (
+          <p key={note} className="muted small">
+            <Text>{note}</Text>
+          </p>
+        ))}
     </section>
   );
 }
@@ -127,7 +131,7 @@ export function MarkedPassage(passage: Passage): ReactNode {
   );
 }
 
-function Marked(props: Passage & Partial<Quote> & { readonly context: number }): ReactNode {
+export function Marked(props: Passage & Partial<Quote> & { readonly context: number }): ReactNode {
   const { text, start, end, context, offset = 0, continues } = props;
   return (
     <>

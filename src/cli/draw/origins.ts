@@ -1,4 +1,4 @@
-import type { Evidence, Explanation, Origin, Quote } from '../../origins/origin.js';
+import type { ArgumentOrigin, Evidence, Explanation, Origin, Quote } from '../../origins/origin.js';
 import type { Step } from '../../steps/step.js';
 import { brief, counted, paint, safe } from '../output.js';
 import { drawChain, showName } from './step.js';
@@ -30,10 +30,24 @@ function drawOrigins({ origins, arguments: args, unsearched = [] }: Explanation)
   return [
     `${paint(['bold', 'cyan'], 'origins')} ${paint('dim', 'evidence, not proof')}`,
     ...shown.flatMap(drawOrigin),
+    ...args.flatMap(drawArithmetic),
     ...unexplained,
+    ...args.flatMap(drawNearest).slice(0, SHOWN.names),
     ...unsearched.map((words) => labelled('unread', 'yellow', words)),
     ...(more > 0 ? [paint('dim', `${INDENT}--json lists ${counted(more, 'lesser origin')}`)] : []),
   ];
+}
+
+function drawArithmetic({ argument, arithmetic }: ArgumentOrigin): string[] {
+  return arithmetic
+    ? [labelled('derived', 'reset', `${named([argument])} = ${brief(arithmetic, 2 * MATCH_WIDTH)}`)]
+    : [];
+}
+
+function drawNearest({ argument, from, nearest, slip }: ArgumentOrigin): string[] {
+  if (from !== 'nowhere' || nearest === undefined) return [];
+  const words = `the nearest to ${named([argument])} that was seen is ${brief(nearest, MATCH_WIDTH)}${slip ? `: ${slip}` : ''}`;
+  return [INDENT + paint(slip ? 'yellow' : 'dim', words)];
 }
 
 function drawOrigin(origin: Origin): string[] {
@@ -72,7 +86,7 @@ export function placeOf(origin: Step): string {
 }
 
 /** The marks show the match where there is no colour. */
-function drawQuote({ text, start, end, offset, continues }: Quote): string {
+export function drawQuote({ text, start, end, offset, continues }: Quote): string {
   const oneLine = (part: string): string[] => [...part.replace(/\s+/g, ' ')];
   const [before, after] = [oneLine(text.slice(0, start)), oneLine(text.slice(end))];
   return [
