@@ -28,12 +28,14 @@ it('blame.md: disputes a figure, and blames with and without trusted versions', 
   );
   const [{ run }] = lines(sh('custody runs --json'));
   expect(lines(sh(`custody blame ${run} --json`))).toMatchObject([
-    { causes: [{ agent: 'taxer' }], assumed: ['What "taxer" had been given was right.'] },
+    { causes: [{ agent: 'reader', evidence: 'recomputation' }] },
   ]);
 });
 
 it('month-end-close.md: closes the sample month, and blames its files', () => {
   const { script, sh } = reader('docs/month-end-close.md');
   const { run } = JSON.parse(sh(`${script('main.js').trim()} --json`));
-  expect(sh(script('custody dispute').replaceAll('RUN', run))).toContain('100%  the source data');
+  expect(sh(script('custody dispute').replaceAll('RUN', run))).toMatch(
+    /^the source data.*Only carried it on\n {2}extractor/ms,
+  );
 });

@@ -79,7 +79,7 @@ onSqlite('a retry that doubles a write', (fresh) => {
     expect(namesIn(await blame(custody, run))).toEqual(retry);
     await dispute(custody, report, { field: 'balance', value: 4800 });
     expect(namesIn(await blame(custody, run))).toEqual(retry);
-    expect(await blame(custody, run, code)).toMatchObject({ causes: [{ kind: 'retry', share: 1 }] });
+    expect(await blame(custody, run, code)).toMatchObject({ causes: [{ kind: 'retry', share: null }] });
     expect(posted).toEqual([4800, 4800]);
   });
 
@@ -125,7 +125,7 @@ describe('blame from the record alone', () => {
     const found = await blame(custody, ids.run);
     expect(found).toMatchObject({
       exact: false,
-      causes: [{ agent: 'reader', id: ids.reader, input: INVOICE, share: 1 }],
+      causes: [{ agent: 'reader', id: ids.reader, input: INVOICE, share: null }],
     });
     expect(stepsIn(found.carriers)).toEqual(['taxer', 'lead']);
   });
@@ -136,14 +136,14 @@ describe('blame from the record alone', () => {
     await dispute(custody, ids.taxer, { field: 'net', value: 110 });
     expect(namesIn(await blame(custody, ids.run))).toEqual([[null, 'trigger', 'source', 'first-appearance']]);
     await dispute(custody, ids.taxer, { field: 'net', value: 95 });
-    expect(namesIn(await blame(custody, ids.run))).toEqual([['reader', 'reader', 'step', 'first-appearance']]);
+    expect(namesIn(await blame(custody, ids.run))).toEqual([['reader', 'reader', 'step', 'recomputation']]);
   });
 
   it("blames a tool's result", async () => {
     const custody = await opened();
     const reader = (_, child) => child.tool('crm.get', () => ({ net: 777 }))({});
     const ids = await relay(custody, INVOICE, { reader, taxer: tax });
-    await dispute(custody, ids.taxer, { field: 'net' });
+    await dispute(custody, ids.taxer, { field: 'net', value: 727 });
     expect(namesIn(await blame(custody, ids.run))).toEqual([[null, 'crm.get', 'source', 'first-appearance']]);
   });
 
@@ -235,7 +235,7 @@ describe("blame with the user's code", () => {
     const checks = { reader: (input, { net }) => read(input).net === net };
     expect(namesIn(await blame(custody, ids.run, { checks }))).toEqual([['reader', 'reader', 'step', 'check']]);
     expect(await blame(custody, ids.run, { trusted: { taxer: tax } })).toMatchObject({
-      verdict: 'undetermined',
+      causes: [{ agent: 'reader', evidence: 'recomputation' }],
       missing: ['A trusted version of "reader" and "filer".'],
     });
   });

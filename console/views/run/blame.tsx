@@ -1,19 +1,30 @@
 import { CircleCheck, CircleHelp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Blame as Blamed, Cause } from '../../../src/investigate/blame/report.js';
+import type { Blame as Blamed, Cause, WorkingLine } from '../../../src/investigate/blame/report.js';
 import { useOperation } from '../../api.js';
 import { Card, Facts, Table } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
 import { oneLine, percent, Text } from '../../ui/text.js';
+import { Marked } from './origins.js';
 
 const LISTED_DIFFERENCES = 12;
+const QUOTE_CONTEXT_CHARS = 50;
+
+const HOW: Record<WorkingLine['how'], string> = {
+  source: 'Given',
+  copied: 'Copied',
+  derived: 'Worked out as',
+  supposed: 'Perhaps worked out as',
+  unsupported: 'Not supported',
+};
 
 const EVIDENCE: Record<Cause['evidence'], string> = {
   replay: 'Shown by counterfactual replay',
   check: "Shown by the step's own check",
-  'first-appearance': 'The wrong value first appears here',
+  recomputation: 'Shown by working the arithmetic again',
+  'first-appearance': 'The wrong value first appears here. Not tested',
   record: 'Shown by the record',
   elimination: 'Found by elimination',
 };
@@ -29,6 +40,11 @@ export function Blame({ run }: { readonly run: string }): ReactNode {
           <Card title="Who introduced the fault">
             <Shares {...blame} />
           </Card>
+          {blame.working.length > 0 && (
+            <Card title="How the disputed value came about">
+              <Working {...blame} />
+            </Card>
+          )}
           <Card title="What this rests on">
             <div className="body">
               <Grounds {...blame} />
@@ -50,12 +66,14 @@ function Shares({ run, verdict, causes }: Blamed): ReactNode {
     <ul className="list shares">
       {causes.map(({ id, agent, step, kind, share, evidence, message, differences = [] }) => (
         <li key={`${id} ${step}`}>
-          <div className="share">
-            <strong>{percent(share)}</strong>
-            <div className="bar">
-              <span className="bad" style={{ width: percent(share) }} />
+          {share !== null && (
+            <div className="share">
+              <strong>{percent(share)}</strong>
+              <div className="bar">
+                <span className="bad" style={{ width: percent(share) }} />
+              </div>
             </div>
-          </div>
+          )}
           <div className="grow section">
             <p>
               <Link className="strong" to={stepPath({ id, run })}>
@@ -90,7 +108,32 @@ function Shares({ run, verdict, causes }: Blamed): ReactNode {
   );
 }
 
-function Grounds({ symptoms, causes, sets, carriers, tests, assumed, missing }: Blamed): ReactNode {
+function Working({ run, working }: Blamed): ReactNode {
+  return (
+    <Table label="The working" columns={['Where', 'What was written', 'How', 'Once put right']}>
+      {working.map(({ id, agent, step, how, arithmetic, corrected = '', quote }) => (
+        <tr key={`${id} ${quote.field} ${quote.offset + quote.start}`}>
+          <td>
+            <Link to={stepPath({ id, run })}>
+              <Text>{agent === null || agent === step ? step : `${agent}, at ${step}`}</Text>
+            </Link>
+          </td>
+          <td className="wrap">
+            <Marked {...quote} context={QUOTE_CONTEXT_CHARS} />
+          </td>
+          <td className="wrap">
+            <Text>{arithmetic === undefined ? HOW[how] : `${HOW[how]} ${arithmetic}`}</Text>
+          </td>
+          <td>
+            <Text>{corrected}</Text>
+          </td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
+function Grounds({ symptoms, causes, candidates, sets, carriers, tests, assumed, missing }: Blamed): ReactNode {
   const lines = (all: readonly string[]): ReactNode =>
     all.length > 0 &&
     [...new Set(all)].map((line) => (
@@ -102,8 +145,11 @@ function Grounds({ symptoms, causes, sets, carriers, tests, assumed, missing }: 
     <Facts
       of={{
         'What is wrong': lines(symptoms),
+        'Not cleared': lines(candidates.map(({ agent, step, message }) => `${agent ?? step}: ${message}`)),
         'Mended by correcting':
-          causes.length > 1 && lines(sets.map((set, at) => (at > 0 ? 'or ' : '') + set.join(' and '))),
+          causes.length > 1 &&
+          causes[0]?.share !== null &&
+          lines(sets.map((set, at) => (at > 0 ? 'or ' : '') + set.join(' and '))),
         'Only carried it on': lines(carriers.map(({ step }) => step)),
         'Tested by': lines(tests) || 'No check or dispute',
         Assumed: lines(assumed),

@@ -1,6 +1,7 @@
-import type { Blame, Cause } from '../../investigate/blame/report.js';
+import type { Blame, Candidate, Cause, WorkingLine } from '../../investigate/blame/report.js';
 import type { Difference } from '../../investigate/replay/values.js';
 import { brief, counted, paint, safe } from '../output.js';
+import { drawQuote } from './origins.js';
 
 const SHOWN_DIFFERENCES = 8;
 const WIDTH = 100;
@@ -8,7 +9,8 @@ const WIDTH = 100;
 const EVIDENCE: Record<Cause['evidence'], string> = {
   replay: 'counterfactual replay',
   check: "the step's own check",
-  'first-appearance': 'where the value first appears',
+  recomputation: 'the arithmetic, worked again with this put right',
+  'first-appearance': 'where the value first appears, not tested',
   record: 'the record',
   elimination: 'elimination',
 };
@@ -16,7 +18,21 @@ const EVIDENCE: Record<Cause['evidence'], string> = {
 const NOT_AN_AGENT: Partial<Record<Cause['kind'], string>> = { source: 'the source data', retry: 'the orchestration' };
 
 export function drawBlame(blame: Blame): string[] {
-  const { verdict, symptoms, causes, sets, carriers, tests, assumed, missing, replays, budget, exact } = blame;
+  const {
+    verdict,
+    symptoms,
+    causes,
+    candidates,
+    working,
+    sets,
+    carriers,
+    tests,
+    assumed,
+    missing,
+    replays,
+    budget,
+    exact,
+  } = blame;
   const headline = {
     clean: paint('green', 'No fault found.'),
     undetermined: paint('yellow', 'Undetermined.'),
@@ -30,7 +46,9 @@ export function drawBlame(blame: Blame): string[] {
       symptoms.map((symptom) => brief(symptom, 2 * WIDTH)),
     ),
     ...causes.flatMap((cause) => ['', ...drawCause(cause)]),
-    ...section('Mended by correcting', causes.length > 1 ? sets.map(drawSet) : []),
+    ...section(causes.length > 0 ? 'Not cleared' : 'Candidates', candidates.flatMap(drawCandidate)),
+    ...section('Working', working.flatMap(drawWorking)),
+    ...section('Mended by correcting', causes.length > 1 && causes[0]?.share !== null ? sets.map(drawSet) : []),
     ...section(
       'Only carried it on',
       carriers.map(({ agent, step }) => safe(who(agent, step))),
@@ -38,7 +56,7 @@ export function drawBlame(blame: Blame): string[] {
     ...section('Passed', verdict === 'clean' ? tests.map(safe) : []),
     ...section('Assumed', assumed.map(safe)),
     ...section(
-      'Missing',
+      verdict === 'undetermined' ? 'What would settle it' : 'Missing',
       missing.map((text) => brief(text, 3 * WIDTH)),
     ),
   ];
@@ -55,11 +73,35 @@ function drawCause({ agent, step, id, kind, share, evidence, message, input, dif
     ...(input === undefined ? [] : [`${paint('dim', 'input')}     ${brief(JSON.stringify(input), WIDTH - 20)}`]),
     `${paint('dim', 'evidence')}  ${EVIDENCE[evidence]}`,
   ];
-  const name = safe(who(agent ?? NOT_AN_AGENT[kind] ?? null, step));
+  const lead = share === null ? '' : `${`${Math.round(share * 100)}%`.padStart(4)}  `;
   return [
-    `${paint('bold', `${`${Math.round(share * 100)}%`.padStart(4)}  ${name}`)}  ${paint('dim', id)}`,
-    ...details.map((line) => `      ${line}`),
+    `${paint('bold', lead + nameOf({ agent, kind, step }))}  ${paint('dim', id)}`,
+    ...details.map((line) => ' '.repeat(lead.length || 2) + line),
   ];
+}
+
+function drawCandidate(candidate: Candidate): string[] {
+  return [`${nameOf(candidate)}  ${paint('dim', candidate.id)}`, `  ${brief(candidate.message, 2 * WIDTH)}`];
+}
+
+function drawWorking({ agent, step, value, how, arithmetic = '', corrected, quote }: WorkingLine): string[] {
+  const ways = {
+    source: 'is given',
+    copied: 'is copied',
+    derived: `is ${brief(arithmetic, WIDTH)}`,
+    supposed: `may be ${brief(arithmetic, WIDTH)}`,
+    unsupported: paint('red', 'has no support'),
+  };
+  const then = corrected === undefined ? '' : `, and becomes ${paint('green', brief(corrected, 60))}`;
+  const place = safe(agent === null ? step : who(agent, step));
+  return [
+    `${paint('bold', place)}: ${brief(value, 60)} ${ways[how]}${then}`,
+    `  ${paint('dim', '│')} ${drawQuote(quote)}`,
+  ];
+}
+
+function nameOf({ agent, kind, step }: Pick<Cause, 'agent' | 'kind' | 'step'>): string {
+  return safe(who(agent ?? NOT_AN_AGENT[kind] ?? null, step));
 }
 
 function who(agent: string | null, step: string): string {

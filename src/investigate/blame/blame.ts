@@ -2,12 +2,12 @@ import { TRIGGER } from '../../workflow/wiring.js';
 import type { RunCode } from '../replay/code.js';
 import { lastStepOf, type RecordedRun } from '../replay/recorded-run.js';
 import { spellField } from '../replay/values.js';
-import { firstAppearance } from './by-appearance.js';
 import { byChecks, byFailure, capitalised } from './by-checks.js';
-import { bearingOn, byReplay, listed, type Replayed } from './by-replay.js';
+import { bearingOn, byReplay, type Replayed } from './by-replay.js';
 import { type Repeat, repeatedWrites } from './by-retry.js';
+import { byValues } from './by-values/by-values.js';
 import { type Disputed, disputedIn } from './dispute.js';
-import { type Attribution, type Blame, named } from './report.js';
+import { type Attribution, type Blame, type Named, named } from './report.js';
 import { shapleyShares } from './shapley.js';
 import { agreementTest, checkTests, disputeTests, finishingTest, judge, outcomeTests, type Test } from './tests.js';
 import { recordedWorld, Worlds } from './worlds.js';
@@ -109,30 +109,24 @@ async function weigh(inquiry: Inquiry, replayed: Replayed): Promise<Attribution>
   }
   if (shown.causes.length > 0) return shown;
 
-  const appeared = byAppearance(inquiry, replayed);
-  const isOutside = appeared.causes.every(({ kind, step }) => kind === 'source' && step !== TRIGGER);
+  const traced = withoutCleared(byValues(run, disputes), replayed);
+  const suspects = [...traced.causes, ...(traced.causes.length > 0 ? [] : (traced.candidates ?? []))];
+  const isOutside = suspects.every(({ kind, step }) => kind === 'source' && step !== TRIGGER);
   const doubts = repeats.flatMap(({ doubt }) => doubt ?? []);
   // A wrong tool result, or a fault that no correction fixes, may come from a write that a retry repeated.
-  if (repeats.length > 0 && isOutside && (replayed.isBeyondSteps || appeared.causes.length > 0)) {
+  if (repeats.length > 0 && isOutside && (replayed.isBeyondSteps || suspects.length > 0)) {
     return { causes: repeats.map(({ cause }) => cause), missing: doubts };
   }
-  const weaker = [appeared, byElimination(run, replayed), byFailure(steps)].find(({ causes }) => causes.length > 0);
-  return { ...NOTHING, ...weaker, missing: [...(weaker?.missing ?? []), ...doubts] };
+  const weaker =
+    [traced, byElimination(run, replayed), byFailure(steps)].find(({ causes }) => causes.length > 0) ?? traced;
+  return { ...weaker, missing: [...(weaker.missing ?? []), ...doubts] };
 }
 
-/** A value that first appears in a step may have been worked out faithfully from a wrong input. */
-function byAppearance({ run, disputes }: Inquiry, { cleared }: Replayed): Attribution {
-  const trails = disputes
-    .map((disputed) => firstAppearance(run, disputed))
-    .filter(({ origin }) => !origin || !cleared.includes(origin));
-  const causes = [...new Map(trails.map(({ cause }) => [cause.step, cause])).values()];
-  const carriers = [...new Set(trails.flatMap((trail) => trail.carriers))];
-  const origins = trails.flatMap(({ origin }) => origin ?? []);
-  return {
-    causes,
-    carriers: carriers.filter((step) => !origins.includes(step)),
-    assumed: origins.length > 0 ? [`What ${listed(origins)} had been given was right.`] : [],
-  };
+/** The user's own code outranks an inference: a step whose trusted version gives the same output was right. */
+function withoutCleared(traced: Attribution, { cleared }: Replayed): Attribution {
+  const isOpen = ({ step }: Named): boolean => !cleared.some(({ name }) => name === step);
+  const candidates = traced.candidates?.filter(isOpen);
+  return traced.causes.every(isOpen) ? { ...traced, candidates } : { causes: [], candidates };
 }
 
 function byElimination({ id, calls }: RecordedRun, { isBeyondSteps }: Replayed): Attribution {
@@ -145,15 +139,24 @@ function byElimination({ id, calls }: RecordedRun, { isBeyondSteps }: Replayed):
   };
 }
 
-function report(finding: Attribution): Pick<Blame, 'causes' | 'sets' | 'carriers' | 'exact' | 'assumed' | 'missing'> {
-  const { causes, carriers = [], assumed = [], missing = [] } = finding;
+function report(finding: Attribution): Omit<Blame, 'run' | 'verdict' | 'symptoms' | 'tests' | 'replays' | 'budget'> {
+  const { causes, candidates = [], carriers = [], working = [], assumed = [], missing = [] } = finding;
   const sets = finding.sets ?? (causes.length > 0 ? [causes.map(({ step }) => step)] : []);
   const { shares, isExact } = shapleyShares(sets);
+  // A share says how far a correction mends the outcome, so it takes a test of that, for every cause.
+  const isTested = causes.every(({ evidence }) => evidence === 'replay' || evidence === 'recomputation');
   return {
     causes: causes
-      .map(({ agent, step, ...rest }) => ({ agent, step, share: shares.get(step) as number, ...rest }))
-      .sort((a, b) => b.share - a.share),
+      .toSorted((a, b) => Number(shares.get(b.step)) - Number(shares.get(a.step)))
+      .map(({ agent, step, ...rest }) => ({
+        agent,
+        step,
+        share: isTested ? (shares.get(step) as number) : null,
+        ...rest,
+      })),
+    candidates,
     sets,
+    working,
     carriers: carriers.map(named),
     exact: finding.isExact === true && isExact,
     assumed,

@@ -57,6 +57,9 @@ function noSuchField(whole: Json, path: Path): CustodyError {
 export interface Disputed {
   readonly wrong: Json;
   readonly right?: Json;
+  /** The entry and the field that the dispute names. */
+  readonly at: { readonly id: Id; readonly path: Path };
+  /** Where `step` has it. */
   readonly path: Path;
   /** The step whose output holds it. For a call's argument: the latest step before the call that has it, if any does. */
   readonly step?: RecordedStep;
@@ -77,15 +80,16 @@ function locate(run: RecordedRun, { entry, field = '', value: right }: RecordedD
   const holder = [...run.steps, ...run.asides, ...run.calls].find(({ id }) => id === entry);
   const wrong = holder && valueAt(disputableIn(holder), path);
   if (!holder || wrong === undefined) return undefined;
-  if (!('tool' in holder) && run.steps.includes(holder)) return { wrong, right, path, step: holder };
+  const at = { id: entry, path };
+  if (!('tool' in holder) && run.steps.includes(holder)) return { at, wrong, right, path, step: holder };
 
   const own = run.steps.filter(({ scope, isDecision }) => scope === holder.scope && !isDecision);
   const before = 'tool' in holder ? run.steps.slice(0, holder.after).reverse() : [];
   for (const step of [...own, ...before]) {
     const found = pathTo(step.output, wrong, path);
-    if (found) return { wrong, right, path: found, step, within: holder };
+    if (found) return { at, wrong, right, path: found, step, within: holder };
   }
-  return { wrong, right, path, within: holder };
+  return { at, wrong, right, path, within: holder };
 }
 
 function disputableIn(holder: RecordedCall | RecordedStep): Json | undefined {
@@ -94,7 +98,7 @@ function disputableIn(holder: RecordedCall | RecordedStep): Json | undefined {
 }
 
 /** The path of a value inside another. A path that ends with the same key as `usual` is preferred. */
-export function pathTo(container: Json | undefined, value: Json, usual: Path): Path | undefined {
+function pathTo(container: Json | undefined, value: Json, usual: Path): Path | undefined {
   if (container === undefined) return undefined;
   const paths = [...partsOf(container)].filter(([, part]) => isSame(part, value)).map(([path]) => path);
   const alike = paths.find((path) => path.length === 0 || path.at(-1) === usual.at(-1));

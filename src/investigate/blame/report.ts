@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Infer, id, json, list, texts } from '../../model/shapes.js';
+import { quote } from '../../origins/origin.js';
 import type { RecordedStep } from '../replay/recorded-run.js';
 import { difference } from '../replay/values.js';
 
@@ -18,8 +19,8 @@ const cause = namedStep
       .describe(
         "`input` is an agent's wrong instruction to another, or a wrong value that it gave to a tool or stored.",
       ),
-    share: z.number().describe('The shares add up to 1.'),
-    evidence: z.enum(['replay', 'check', 'first-appearance', 'record', 'elimination']),
+    share: z.number().nullable().describe('Null unless a correction was tested. The shares add up to 1.'),
+    evidence: z.enum(['replay', 'check', 'recomputation', 'first-appearance', 'record', 'elimination']),
     message: z.string(),
     input: json.optional().describe('What the step had been given.'),
     differences: list(difference)
@@ -28,6 +29,22 @@ const cause = namedStep
   })
   .meta({ id: 'Cause' });
 
+const candidate = cause
+  .pick({ agent: true, step: true, id: true, kind: true, message: true })
+  .meta({ id: 'Candidate' });
+
+const workingLine = namedStep
+  .extend({
+    value: z.string().describe('As it was written.'),
+    how: z
+      .enum(['source', 'copied', 'derived', 'supposed', 'unsupported'])
+      .describe('`supposed` arithmetic has a factor or a term that the record does not hold.'),
+    arithmetic: z.string().optional(),
+    corrected: z.string().optional().describe('What it becomes once the causes are put right.'),
+    quote,
+  })
+  .meta({ id: 'WorkingLine' });
+
 export const blame = z
   .object({
     run: id,
@@ -35,6 +52,8 @@ export const blame = z
       .enum(['blamed', 'clean', 'undetermined'])
       .describe('`clean` means that every test in `tests` passed, and that the record shows no fault.'),
     causes: list(cause).describe('Largest share first.'),
+    candidates: list(candidate).describe('Those whom the record neither convicts nor clears, likeliest first.'),
+    working: list(workingLine).describe('How a disputed value came about, oldest first.'),
     sets: list(texts).describe('The minimal sets of causes, by `step`, whose correction mends the outcome.'),
     carriers: list(namedStep).describe('The steps that only carried the fault on.'),
     symptoms: texts.describe('What is wrong with the run.'),
@@ -49,11 +68,15 @@ export const blame = z
 
 export interface Named extends Infer<typeof namedStep> {}
 export interface Cause extends Infer<typeof cause> {}
+export interface Candidate extends Infer<typeof candidate> {}
+export interface WorkingLine extends Infer<typeof workingLine> {}
 export interface Blame extends Infer<typeof blame> {}
 
 /** What one form of evidence concludes. */
 export interface Attribution {
   readonly causes: readonly Omit<Cause, 'share'>[];
+  readonly candidates?: readonly Candidate[];
+  readonly working?: readonly WorkingLine[];
   /** The default is that all the causes must be corrected. */
   readonly sets?: readonly (readonly string[])[];
   readonly carriers?: readonly RecordedStep[];

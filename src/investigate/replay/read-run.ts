@@ -9,7 +9,7 @@ import { doubledAmong } from '../../watch/detectors/duplicate-effect.js';
 import { spellOut } from '../../watch/spelling.js';
 import { readWorkflow } from '../../workflow/record.js';
 import { librarySteps, type Steps } from './library-steps.js';
-import { lookupsIn } from './lookups.js';
+import { messagesIn } from './messages.js';
 import { planSteps } from './plan-steps.js';
 import type { RecordedCall, RecordedDispute, RecordedRewrite, RecordedRun } from './recorded-run.js';
 import { type TimelineStep, timelineOf } from './timeline.js';
@@ -20,27 +20,17 @@ export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
   const workflow = await readWorkflow(ledger, id);
   const { steps, asides } = workflow ? planSteps(workflow, timeline) : librarySteps(id, timeline);
   const trigger = timeline.find((moment) => moment.id === id);
-  const positions = new Map(entries.map(({ id, seq }) => [id, seq]));
+  const disputes = await disputesIn(ledger, entries);
   return {
     ...{ id, steps, asides, workflow: workflow?.workflow, output: workflow?.plan?.output },
     reply: workflow && timeline.find(({ kind, scope }) => kind === 'reply' && scope === id)?.id,
     trigger: trigger?.content,
     isTriggerErased: trigger?.erased?.includes('content'),
-    tasks: timeline
-      .filter(({ kind }) => kind === 'delegation' || kind === 'handoff')
-      .map(({ id, scope, from = null, agent, task, content }) => ({
-        id,
-        scope,
-        from,
-        agent,
-        content: task ?? content,
-      })),
     calls: callsIn(timeline, { steps, asides }, await contractsOf(ledger, timeline)),
-    lookups: workflow ? [] : await lookupsIn(ledger, entries),
-    places: Object.fromEntries(timeline.map(({ id, scope }) => [id, { scope, seq: positions.get(id) as number }])),
+    messages: disputes.length > 0 ? await messagesIn(ledger, entries, timeline, steps) : [],
     rewrites: await rewritesIn(ledger, entries),
     violations: workflow?.violations ?? [],
-    disputes: await disputesIn(ledger, entries),
+    disputes,
   };
 }
 

@@ -17,12 +17,9 @@ export interface RecordedRun {
   readonly reply?: Id;
   /** Decisions inside a step, and attempts that were set aside. They can be replayed, and feed nothing. */
   readonly asides: readonly RecordedStep[];
-  readonly tasks: readonly RecordedTask[];
   readonly calls: readonly RecordedCall[];
-  /** None in a workflow, whose workers reach state and memory only through tools. */
-  readonly lookups: readonly RecordedLookup[];
-  /** Where each step, task and call stands among the lookups, by its id. */
-  readonly places: Readonly<Record<Id, Place>>;
+  /** Every content of the run, for tracing a value. They are read only if something is disputed. */
+  readonly messages: readonly RecordedMessage[];
   readonly rewrites: readonly RecordedRewrite[];
   readonly violations: readonly RecordedViolation[];
   readonly disputes: readonly RecordedDispute[];
@@ -67,13 +64,23 @@ export interface RecordedStep {
   readonly relay?: Assembly;
 }
 
-/** A delegation or handoff, whether or not it was answered. */
-export interface RecordedTask {
+/** One content of a run: who wrote it, and whom it reached. Each agent's context is given as a number. */
+export interface RecordedMessage {
+  /** The entry to look at. For a tool's result, it is the call. */
   readonly id: Id;
-  readonly scope: Id;
-  readonly from: string | null;
+  /** The first five are an agent's words. A `prompt` may also be the output of a plain span such as a retriever. */
+  readonly role: 'task' | 'output' | 'decision' | 'arguments' | 'stored' | 'trigger' | 'result' | 'prompt' | 'earlier';
+  /** Its author or, for what no agent wrote, its reader. An `earlier` message has the agent of the `run` that stored it. */
   readonly agent: string | null;
+  readonly step: string;
+  readonly run?: Id;
   readonly content?: Json;
+  /** It had content, or may have had, which the record lacks. */
+  readonly isMissing?: boolean;
+  /** The contexts whose knowledge its author had. The first is its own. */
+  readonly contexts: readonly number[];
+  /** Each context that it reached, with the number of messages that there were by then. */
+  readonly arrivals: { readonly context: number | 'any'; readonly after: number }[];
 }
 
 export interface RecordedCall {
@@ -93,29 +100,6 @@ export interface RecordedCall {
   readonly repeating?: 'harmless' | 'doubles';
   /** The steps that had ended before it, counted from the first. */
   readonly after: number;
-}
-
-/** A position in the ledger, and the trigger, delegation or handoff beneath which an agent worked there. */
-export interface Place {
-  readonly scope: Id;
-  readonly seq: number;
-}
-
-/** A value that an agent put in shared state or memory, in this run or another. */
-export interface RecordedStore extends Place {
-  readonly id: Id;
-  readonly run: Id;
-  readonly agent: string | null;
-  /** Such as `record "order/17"`. */
-  readonly label: string;
-  readonly value: Json;
-}
-
-export interface RecordedLookup {
-  /** Absent for run memory, whose reads are not recorded: any agent may have seen it. */
-  readonly scope?: Id;
-  readonly seq: number;
-  readonly stored: RecordedStore;
 }
 
 /** A write to shared state that a retry doubled. */

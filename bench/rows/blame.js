@@ -1,0 +1,51 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { openCustody } from '../../dist/index.js';
+import { drawCrew } from '../support/crews/draw.js';
+import { judgeCrew, recordCrew, traceCrew } from '../support/crews/record.js';
+import { CUSTODY, node } from '../support/timing.js';
+
+/** The seeds below this were used in development. */
+const FIRST_SEED = 100_000;
+const KINDS = [
+  { variant: 'one slip', fault: 'one', count: 300 },
+  { variant: 'two slips', fault: 'two', count: 100 },
+  { variant: 'bad source', fault: 'source', count: 50 },
+  { variant: 'no right value', fault: 'one', count: 50, withValue: false },
+  { variant: 'faultless', fault: 'none', count: 50 },
+];
+
+export async function* measure(bench) {
+  console.error('The crews are scripted, and their generator was written beside the code that it measures.');
+  for (const way of ['library', 'OTLP']) {
+    for (const [at, { variant, fault, count, withValue }] of KINDS.entries()) {
+      const crews = Array.from({ length: bench.scaled(count) }, (_, seed) =>
+        drawCrew(FIRST_SEED * (at + 1) + seed, fault),
+      );
+      const results = await judged(bench.folder(), way, crews, fault === 'none' ? false : withValue);
+      const percent = (name) => (100 * results.filter((result) => result === name).length) / results.length;
+      const about = { variant: `${way}, ${variant}` };
+      // Without a fault or a right value, the record often settles nothing, so only the second figure has a target.
+      if (fault !== 'none')
+        yield { ...about, ours: percent('named'), unit: '% named', atLeast: withValue === false ? 0 : 95 };
+      yield { ...about, ours: percent('innocent'), unit: '% innocent', atMost: 1 };
+    }
+  }
+}
+
+async function judged(data, way, crews, withValue) {
+  const traces = way === 'OTLP' ? crews.map(traceCrew) : [];
+  if (traces.length > 0) {
+    const file = join(data, 'traces.jsonl');
+    writeFileSync(file, traces.map(({ request }) => JSON.stringify(request)).join('\n'));
+    node(CUSTODY, 'import', file, '--data', data);
+  }
+  const custody = await openCustody({ data });
+  const results = [];
+  for (const [at, crew] of crews.entries()) {
+    const call = traces[at]?.call ?? (await recordCrew(custody, crew));
+    results.push((await judgeCrew(custody, call, crew, { withValue })).result);
+  }
+  await custody.close();
+  return results;
+}

@@ -1,0 +1,61 @@
+import type { Value } from '../../../origins/values/read.js';
+import type { Explainer } from './explain.js';
+import type { Hypothesis } from './hypotheses.js';
+import { isByAgent } from './transcript.js';
+
+/** A wrong value, with the likeliest hypothesis under which it is one. */
+export interface Suspect {
+  readonly value: Value;
+  readonly hypothesis: Hypothesis;
+}
+
+export interface Verdict {
+  readonly culprits: readonly Suspect[];
+  /** Those whom the record neither convicts nor clears, likeliest first. */
+  readonly candidates: readonly Suspect[];
+}
+
+/** Of all the hypotheses' odds: the part that must name an agent or a source, for it to be blamed, and to be listed. */
+const PART = { blamed: 0.9, listed: 0.05 };
+
+export function verdictOn(explainer: Explainer, likeliestFirst: readonly Hypothesis[]): Verdict {
+  const { transcript } = explainer;
+  const partyOf = (value: Value): string => {
+    const message = transcript.holderOf(value);
+    return isByAgent(message) ? `agent ${message.agent}` : message.id;
+  };
+  const total = likeliestFirst.reduce((sum, { odds }) => sum + odds, 0);
+  const parts = new Map<string, number>();
+  for (const { faults, odds } of likeliestFirst) {
+    for (const party of new Set(faults.map(partyOf))) parts.set(party, (parts.get(party) ?? 0) + odds / total);
+  }
+  const partOf = (value: Value): number => parts.get(partyOf(value)) ?? 0;
+
+  /** Odds alone convict no agent. Its correction must have been tested, or its whole input lack the value. */
+  const isShown = (value: Value, { isTested, isExcused, put }: Hypothesis): boolean => {
+    const message = transcript.holderOf(value);
+    if (isExcused && value === put?.value) return false;
+    if (isTested || !isByAgent(message)) return true;
+    return !explainer.isSupported(value) && gapsBefore(explainer, value).length === 0;
+  };
+  const [best] = likeliestFirst;
+  const blamed = best?.faults.filter((value) => partOf(value) >= PART.blamed && isShown(value, best)) ?? [];
+  const listed = new Set(blamed.map(partyOf));
+  const candidates: Suspect[] = [];
+  for (const hypothesis of likeliestFirst) {
+    for (const value of hypothesis.faults) {
+      if (listed.has(partyOf(value)) || partOf(value) < (blamed.length > 0 ? 1 - PART.blamed : PART.listed)) continue;
+      listed.add(partyOf(value));
+      candidates.push({ value, hypothesis });
+    }
+  }
+  return { culprits: blamed.map((value) => ({ value, hypothesis: best as Hypothesis })), candidates };
+}
+
+/** What reached the value's author, and is not in the record. */
+export function gapsBefore({ transcript }: Explainer, value: Value): string[] {
+  const inputs = transcript.inputsOf(transcript.holderOf(value));
+  return inputs
+    .filter(({ message, isUnrecorded }) => message.isMissing && !isUnrecorded)
+    .map(({ message }) => message.step);
+}
