@@ -7,6 +7,7 @@ import { Frontier, subtreesOf } from '../proof/merkle.js';
 import { isSignedBy } from '../proof/note.js';
 import { sameBytes } from '../proof/primitives.js';
 import type { EntryRow, Posting, Tables } from '../store/tables.js';
+import { type ClockJump, lastClockJump } from './clock.js';
 import { decodeEntry, readPayloads, tampered } from './decode.js';
 import type { Indexer } from './indexing.js';
 import { storedKeyChain } from './key-chain.js';
@@ -30,6 +31,8 @@ export class Head {
   last: EntryRow | undefined;
   /** The time of the latest entry. */
   time = 0;
+  /** The recorded jump that explains this machine's clock. Another machine's clock may need another. */
+  clockJump: ClockJump | undefined;
   /** A kind that a newer Custody wrote. It might withdraw authority in a way that this one cannot see. */
   unknownKind: string | undefined;
   readonly folds = new LRUCache<string, Folded>({ max: CACHED });
@@ -53,6 +56,7 @@ export class Head {
       throw tampered('The ledger does not match its latest checkpoint');
     }
     head.unknownKind = await firstUnknownKind(tables);
+    head.clockJump = await lastClockJump(tables);
     return head;
   }
 

@@ -6,6 +6,7 @@ import type { Cosigned } from '../proof/checkpoint.js';
 import { parseNote, type VerifierKey } from '../proof/note.js';
 import type { KeyChain } from '../proof/rotation.js';
 import type { Store, TenantStore } from '../store/store.js';
+import { type ClockReading, readStoredClock } from './clock.js';
 import { tampered } from './decode.js';
 import { type Digest, type Index, Indexer, undeclared } from './indexing.js';
 import { storedKeyChain } from './key-chain.js';
@@ -46,6 +47,8 @@ export class Ledger extends LedgerReader implements View {
   /** Set if this process was given witnesses. */
   cosigner: Cosigner | undefined;
   readonly #answers = new Answers();
+  /** How far ledger time runs ahead of the machine's clock. It is 0 unless that clock has gone back. */
+  aheadMs = 0;
   #keys: LedgerKeys | undefined;
   #writer: Promise<Writer> | undefined;
 
@@ -78,6 +81,8 @@ export class Ledger extends LedgerReader implements View {
     if (first?.kind !== 'genesis') throw tampered('The ledger has no entry 0');
     const ledger = new Ledger(part, first.body, options);
     if (options.access !== 'read') await ledger.#requireKeys();
+    // `verify` must be able to open a damaged ledger. A writer reads the clock again, and fails on the damage.
+    await ledger.readClock().catch(() => {});
     return ledger;
   }
 
@@ -92,8 +97,19 @@ export class Ledger extends LedgerReader implements View {
     }
   }
 
-  get now(): number {
+  machineClock(): number {
     return (this.options.clock ?? Date.now)();
+  }
+
+  get now(): number {
+    return this.machineClock() + this.aheadMs;
+  }
+
+  /** Reads the machine's clock against what is stored, which brings `now` up to date with other processes. */
+  async readClock(): Promise<ClockReading> {
+    const reading = await readStoredClock(this.store.tables, () => this.machineClock());
+    this.aheadMs = reading.aheadMs;
+    return reading;
   }
 
   /** A reader needs them only to look up by content, so it loads them on first use. */
@@ -154,9 +170,7 @@ export class Ledger extends LedgerReader implements View {
 
   // Loaded on first use, so that a command which only reads does not pay for the schemas.
   #writing(): Promise<Writer> {
-    this.#writer ??= import('./writer.js').then(
-      ({ Writer }) => new Writer(this.store, this.keys, this.indexer, () => this.now),
-    );
+    this.#writer ??= import('./writer.js').then(({ Writer }) => new Writer(this.store, this.keys, this.indexer, this));
     return this.#writer;
   }
 

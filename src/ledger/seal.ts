@@ -1,6 +1,6 @@
 import { type Draft, type Entry, FORMAT_VERSION, type Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
-import { ID_PATTERN, type Id, randomBytes } from '../model/ids.js';
+import { ID_PATTERN, randomBytes } from '../model/ids.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import { name as nameSchema } from '../model/kinds/fields.js';
 import { bodySchemas } from '../model/kinds/index.js';
@@ -16,7 +16,7 @@ export interface Sealed {
   readonly payloadRows: readonly PayloadRow[];
 }
 
-export function seal(draft: Draft, place: { readonly id: Id; readonly seq: number; readonly time: number }): Sealed {
+export function seal(draft: Draft, place: Pick<Entry, 'id' | 'seq' | 'time' | 'at'>): Sealed {
   checkLinks(draft);
   checkBody(draft);
   const { payloads = {} } = draft;

@@ -4,6 +4,7 @@ import { type Id, newId } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { idOfName, type Name, opaqueName } from '../model/names.js';
 import type { LockedTables, Posting } from '../store/tables.js';
+import { dateOf } from './clock.js';
 import { decodeEntry, readPayloads } from './decode.js';
 import type { Head } from './head.js';
 import { type Digest, type Indexer, undeclared } from './indexing.js';
@@ -45,8 +46,8 @@ export class Batch implements Transaction {
   #bytes = 0;
   #isFlushed = false;
 
-  constructor(tables: LockedTables, head: Head, indexer: Indexer, digest: Digest, clock: number) {
-    this.now = Math.max(clock, head.time);
+  constructor(tables: LockedTables, head: Head, indexer: Indexer, digest: Digest, now: number) {
+    this.now = now;
     this.digest = digest;
     this.#tables = tables;
     this.#head = head;
@@ -122,7 +123,8 @@ export class Batch implements Transaction {
     const { id = this.newId() } = draft;
     // A duplicate that reached the store would fail every request in the batch.
     if (!this.#byId.has(id) || this.#byId.get(id)) throw new CustodyError('conflict', `The id ${id} is not free.`);
-    const sealed = seal(draft as Draft, { id, seq: this.#head.frontier.size + this.#pending.length, time: this.now });
+    const seq = this.#head.frontier.size + this.#pending.length;
+    const sealed = seal(draft as Draft, { id, seq, ...dateOf(draft as Draft, this.now, this.#head.time) });
     const { entry, payloads, row, payloadRows } = sealed;
     const postings = this.#indexer.postings(entry, payloads);
     this.#pending.push({ entry, payloads, row, payloadRows, postings });

@@ -9,6 +9,7 @@ import { encode, utf8 } from '../proof/primitives.js';
 import { rotationText } from '../proof/rotation.js';
 import type { TenantStore } from '../store/store.js';
 import type { EntryRow, LockedTables } from '../store/tables.js';
+import { clockFinding, lastClockJump, readClock } from './clock.js';
 import { tampered } from './decode.js';
 import { Head } from './head.js';
 import { type Index, Indexer } from './indexing.js';
@@ -18,6 +19,12 @@ import { Batch, type Transaction } from './transaction.js';
 
 export type Work<T> = (transaction: Transaction) => T | Promise<T>;
 export type ExclusiveWork<T> = (transaction: Transaction, tables: LockedTables) => Promise<T>;
+
+/** The writer reads the machine's clock, and says how far ahead of it the ledger's time runs. */
+interface WriterClock {
+  machineClock(): number;
+  aheadMs: number;
+}
 
 interface QueuedWrite {
   readonly work: Work<unknown>;
@@ -38,7 +45,7 @@ export class Writer {
   readonly #store: TenantStore;
   readonly #keys: LedgerKeys;
   readonly #indexer: Indexer;
-  readonly #clock: () => number;
+  readonly #clock: WriterClock;
   readonly #queue: QueuedWrite[] = [];
   #draining: Promise<void> | undefined;
   #head: Head | undefined;
@@ -47,7 +54,7 @@ export class Writer {
   #appendedSize = 0;
   #signedSize = 0;
 
-  constructor(store: TenantStore, keys: LedgerKeys, indexer: Indexer, clock: () => number) {
+  constructor(store: TenantStore, keys: LedgerKeys, indexer: Indexer, clock: WriterClock) {
     this.#store = store;
     this.#keys = keys;
     this.#indexer = indexer;
@@ -74,7 +81,7 @@ export class Writer {
   alone<T>(work: ExclusiveWork<T>): Promise<T> {
     return this.#locked(async (tables, head) => {
       const { size } = head.frontier;
-      const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, this.#clock());
+      const batch = await this.#newBatch(tables, head);
       const result = await work(batch, tables);
       await batch.flush();
       if (head.frontier.size > size) this.#appendedSize = head.frontier.size;
@@ -110,7 +117,9 @@ export class Writer {
         root: encode(root, 'base64url'),
         signature: encode(signature, 'base64url'),
       };
-      const batch = new Batch(tables, head, this.#indexer, keys.digest, this.#clock());
+      // The rotation must be the very next entry, so any jump of the clock is recorded by a later commit.
+      const { now } = readClock(this.#clock.machineClock(), head.time, head.clockJump);
+      const batch = new Batch(tables, head, this.#indexer, keys.digest, now);
       batch.append({ kind: 'key-rotation', basis: 'enforced', actor: SYSTEM, body });
       await batch.flush();
       await this.#sign(tables, head);
@@ -155,7 +164,7 @@ export class Writer {
   /** Once the batch is full, the remaining requests move from `requests` back to the front of the queue. */
   async #decide(requests: QueuedWrite[], tables: LockedTables, head: Head): Promise<(() => void)[]> {
     const { size } = head.frontier;
-    const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, this.#clock());
+    const batch = await this.#newBatch(tables, head);
     await batch.prefetch(requests.flatMap(({ ids }) => ids));
     const answers: (() => void)[] = [];
     for (const { work, resolve, reject } of requests) {
@@ -170,6 +179,23 @@ export class Writer {
     await batch.flush();
     if (head.frontier.size > size) this.#appendedSize = head.frontier.size;
     return answers;
+  }
+
+  /** A batch that starts by recording any jump of the clock. A jump back is also a finding. */
+  async #newBatch(tables: LockedTables, head: Head): Promise<Batch> {
+    const clock = this.#clock.machineClock();
+    if (readClock(clock, head.time, head.clockJump).jump) head.clockJump = await lastClockJump(tables);
+    const { now, aheadMs, jump } = readClock(clock, head.time, head.clockJump);
+    this.#clock.aheadMs = aheadMs;
+    const batch = new Batch(tables, head, this.#indexer, this.#keys.digest, now);
+    if (!jump) return batch;
+    head.clockJump = jump;
+    const entry = batch.append({ kind: 'clock-jump', basis: 'observed', actor: SYSTEM, body: jump });
+    if (jump.to > jump.from) return batch;
+    const finding = clockFinding(batch.digest, entry);
+    await batch.get(finding.id as Id);
+    batch.append(finding);
+    return batch;
   }
 
   /** The cached head is kept only if the commit succeeds, since a failed one leaves it ahead of the store. */

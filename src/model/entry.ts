@@ -31,7 +31,7 @@ interface Links {
   readonly actor?: Actor;
   readonly grant?: Id;
   readonly attempt?: number;
-  /** The source's own time, in milliseconds since 1970, to the microsecond. */
+  /** The source's own time, or that of a disclosure after a leap of the clock, in milliseconds since 1970, to the microsecond. */
   readonly at?: number;
 }
 

@@ -9,6 +9,7 @@ const known: Record<Kind, true> = {
   loss: true,
   conflict: true,
   cursor: true,
+  'clock-jump': true,
   person: true,
   'person-link': true,
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { findPerson, shownName } from '../authority/people.js';
 import type { Ledger } from '../ledger/ledger.js';
-import type { Entry } from '../model/entry.js';
+import { type Entry, eventTime } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import type { SearchTarget } from '../retention/search.js';
@@ -45,9 +45,10 @@ export const authored = {
   by: z.string().nullable().describe('The person who did it, if one is known.'),
 };
 
-export async function authorship(ledger: Ledger, { time, actor }: Entry): Promise<{ time: string; by: string | null }> {
+export async function authorship(ledger: Ledger, entry: Entry): Promise<{ time: string; by: string | null }> {
+  const { actor } = entry;
   return {
-    time: new Date(time).toISOString(),
+    time: new Date(eventTime(entry)).toISOString(),
     by: actor?.type === 'person' ? await shownName(ledger, actor.id) : null,
   };
 }

@@ -138,7 +138,7 @@ export const recordRetentionEvent = operation({
     if (until !== undefined && (named.person ?? named.run ?? named.subjects) !== undefined) {
       throw new CustodyError('invalid-input', 'Either name the runs, or take all that began by a time.');
     }
-    const time = given === undefined ? ledger.now : Date.parse(given);
+    const time = given === undefined ? ledger.machineClock() : Date.parse(given);
     if (time < 0) throw new CustodyError('invalid-input', 'The event must be dated after 1970.');
     const wanted = until === undefined ? await soughtIn(ledger, named) : undefined;
     const classes = [...(await rulesIn(ledger)).classes.values()].filter(({ from }) => from === event);

@@ -1,10 +1,11 @@
 import { scrub } from '../ledger/erase.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Id } from '../model/ids.js';
+import { reportLeaps } from './clock.js';
 import { type ExpiryCalendar, expire } from './expiry.js';
 import { REQUESTS } from './index-retention.js';
 import { carryOut, openRequests } from './requests.js';
-import { retryIfRulesChange, versionOfRules } from './rules.js';
+import { retryIfRulesChange, rulesIn, versionOfRules } from './rules.js';
 
 export interface Enforced {
   /** Entries whose content was past its maximum. */
@@ -24,10 +25,16 @@ const HEAD_START_MS = 60_000;
 
 /** Does all that is due, once, and clears the store's files even if an earlier try erased everything. */
 export async function enforce(ledger: Ledger, waitMs?: number): Promise<Enforced> {
+  await checkClock(ledger);
   const expired = await retryIfRulesChange(ledger, (guard) => expire(ledger, new Map(), guard));
   let erased = 0;
   for (const request of await openRequests(ledger)) erased += (await carryOut(ledger, request, waitMs)).erased;
   return { expired, erased, cleared: await scrub(ledger, waitMs) };
+}
+
+/** A ledger with no class of records counts no time, so its idle weeks are nobody's concern. */
+async function checkClock(ledger: Ledger): Promise<void> {
+  if ((await rulesIn(ledger)).classes.size > 0) await reportLeaps(ledger);
 }
 
 /**
@@ -54,14 +61,17 @@ export class Enforcer {
   async round(stopping?: AbortSignal): Promise<void> {
     const { now } = this.#ledger;
     const [version, requests] = [await versionOfRules(this.#ledger), (await this.#ledger.latestUnder(REQUESTS))?.seq];
-    const isAfresh = version !== this.#version || now >= this.#rereadAt;
+    // A next pass that is further off than it can be was planned on a clock that has since gone back.
+    const isAfresh = version !== this.#version || now >= this.#rereadAt || this.#rereadAt > now + FULL_PASS_MS;
     if (!isAfresh && requests === this.#requests && now < this.#wakeAt) return;
     if (isAfresh) {
       this.#calendar.clear();
       this.#next.clear();
+      this.#scrubAt = Math.min(this.#scrubAt, now + FULL_PASS_MS);
     }
     // Until this round has succeeded, what is remembered may be ahead of what was done.
     this.#version = undefined;
+    await checkClock(this.#ledger);
     const wakeAt = await this.#carryOutRequests(version, stopping);
     await this.#expire(version, stopping);
     if (isAfresh) this.#rereadAt = now + FULL_PASS_MS;

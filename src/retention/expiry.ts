@@ -74,7 +74,7 @@ async function* expiredContent(
     if ((calendar.get(start) ?? 0) > keeper.now) continue;
     const page = await ledger.between(start, Math.min(start + PAGE_ENTRIES, size));
     // The ledger's clock never runs backwards, so no later page is due either.
-    if (!page[0] || keeper.soonestExpiry(page[0].time) > keeper.now) return;
+    if (!page[0] || keeper.soonestExpiry(page[0]) > keeper.now) return;
     const due: number[] = [];
     let next = NEVER;
     for (const entry of await ledger.withContent(page)) {

@@ -8,6 +8,7 @@ import type { Name } from '../model/names.js';
 import { periodAfter } from '../model/period.js';
 import { Lineages } from '../steps/lineage.js';
 import { entriesOfRun } from '../steps/run-entries.js';
+import { type RetentionClock, retentionClock } from './clock.js';
 import { eventsOf } from './index-retention.js';
 import { isDistinct, type Mentions, mentionsOf } from './mentions.js';
 import { keysIn, peopleIn, runOf, withPayloadsAt } from './reading.js';
@@ -49,6 +50,7 @@ const REMEMBERED_ENTRIES = 100_000;
 /** Says how long an entry's content is kept. It holds the rules and the time as they were when it was made. */
 export class RetentionPolicy {
   readonly now: number;
+  readonly #clock: RetentionClock;
   readonly #ledger: Ledger;
   readonly #classes: readonly RecordClass[];
   readonly #holds: readonly Hold[];
@@ -59,8 +61,9 @@ export class RetentionPolicy {
   readonly #ofRuns = new WeakMap<RetentionFacts, Retention>();
   #lineages: Lineages;
 
-  private constructor(ledger: Ledger, classes: readonly RecordClass[], holds: readonly Hold[]) {
-    this.now = ledger.now;
+  private constructor(ledger: Ledger, classes: readonly RecordClass[], holds: readonly Hold[], clock: RetentionClock) {
+    this.now = clock.now;
+    this.#clock = clock;
     this.#ledger = ledger;
     this.#classes = classes;
     this.#holds = holds;
@@ -70,7 +73,7 @@ export class RetentionPolicy {
   static async over(ledger: Ledger, rules?: Rules): Promise<RetentionPolicy> {
     const { classes, holds } = rules ?? (await rulesIn(ledger));
     const read = await Promise.all([...holds.values()].map((hold) => readHold(ledger, hold)));
-    return new RetentionPolicy(ledger, [...classes.values()], read);
+    return new RetentionPolicy(ledger, [...classes.values()], read, await retentionClock(ledger));
   }
 
   get barsNothing(): boolean {
@@ -81,8 +84,9 @@ export class RetentionPolicy {
     return this.#classes.every(({ maximum }) => maximum === undefined);
   }
 
-  /** Nothing written at or after `time` expires before this. An event may be dated before the write. */
-  soonestExpiry(time: number): number {
+  /** Neither the entry nor any later one expires before this. An event may be dated before the write. */
+  soonestExpiry(entry: Entry): number {
+    const time = entry.time - this.#ledger.aheadMs;
     const ends = this.#classes.map(({ maximum, from }) => (!maximum ? NEVER : from ? 0 : periodAfter(time, maximum)));
     return Math.min(...ends);
   }
@@ -105,7 +109,9 @@ export class RetentionPolicy {
     return keeping;
   }
 
-  #retentionUnder({ kind, time, seq }: Entry, { holds, classes, events }: RetentionFacts): Retention {
+  #retentionUnder(entry: Entry, { holds, classes, events }: RetentionFacts): Retention {
+    const { kind, seq } = entry;
+    const time = this.#clock.written(entry);
     const bars: ErasureBar[] = holds.map((hold) => ({ hold, until: NEVER }));
     let expires = NEVER;
     for (const { name, kinds, from, minimum, maximum } of classes) {

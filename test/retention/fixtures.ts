@@ -4,8 +4,10 @@ import { expect } from 'vitest';
 import { ofKind } from '../../src/ledger/indexing.js';
 import { verifyLive } from '../../src/ledger/verify-live.js';
 import { listErasures, previewErasure, requestErasure } from '../../src/operations/erasure.js';
+import { acknowledgeFinding, listFindings } from '../../src/operations/findings.js';
 import { placeHold, releaseHold } from '../../src/operations/holds.js';
 import { recordRetentionEvent, setRecordClass } from '../../src/operations/retention.js';
+import { reportLeaps } from '../../src/retention/clock.js';
 import { enforce } from '../../src/retention/enforcer.js';
 import { governed } from '../support/governed.js';
 import { postgresPrograms } from '../support/postgres-server.js';
@@ -37,6 +39,15 @@ export async function office(location, options = {}) {
   const { call, ledger, custody } = gate;
   return {
     ...gate,
+    /** Time really passes, and a person says so where the ledger asks. */
+    async advance(ms) {
+      gate.advance(ms);
+      await reportLeaps(ledger);
+      const { findings } = await call(listFindings, { kind: 'clock-jump', open: true });
+      for (const { id } of findings) await call(acknowledgeFinding, { finding: id, as: 'carol' });
+    },
+    /** The clock alone moves. */
+    setClockBy: gate.advance,
     erase: (asked) => call(requestErasure, asked),
     preview: (asked) => call(previewErasure, asked),
     erasures: async () => (await call(listErasures, {})).erasures,

@@ -18,18 +18,18 @@ onBothStores('a maximum', (fresh) => {
     await keep('all', { maximum: '30d' });
     await runOf('olga', 'older-content', (run) => run.state.read('older-key'));
     await runOf('regular', 'older-too');
-    advance(10 * DAY);
+    await advance(10 * DAY);
     await runOf('regular', 'newer-content', (run) => run.decide({ model: 'a-model' }));
-    advance(20 * DAY - 60_000);
+    await advance(20 * DAY - 60_000);
     expect(await enforce()).toMatchObject({ expired: 0 });
 
-    advance(60_000);
+    await advance(60_000);
     const { expired } = await call(enforceRetention, { dryRun: true });
     expect(await enforce()).toEqual({ expired, erased: 0, cleared: true });
 
     const left = ['newer-content', 'regular', 'carol', 'a-model', 'agents:'];
     expect(tracesOf(location, ['older-', 'olga', ...left])).toEqual(left);
-    advance(YEAR);
+    await advance(YEAR);
     await enforce();
     expect(tracesOf(location, left)).toEqual(['carol', 'a-model', 'agents:']);
     await runOf('alice', 'The gate still works', writing);
@@ -42,7 +42,7 @@ onBothStores('a maximum', (fresh) => {
     await runOf('alice', 'paid-trigger', (run) => run.decide({ prompt: 'paid-prompt' }).then(() => writing(run)));
     const texts = ['chat-trigger', 'chat-prompt', 'paid-trigger', 'paid-prompt'];
     await keep('books', { minimum: '6y', tools: ['write'], agents: ['clerk'] });
-    advance(91 * DAY);
+    await advance(91 * DAY);
     expect(await keep('prompts', { maximum: '90d', kinds: ['decision'], dryRun: true })).toMatchObject({ expiring: 1 });
     expect(await enforce()).toMatchObject({ expired: 0 });
 
@@ -58,7 +58,7 @@ onBothStores('a maximum', (fresh) => {
     const [ours, theirs] = [await office(location), await office(location, { tenant: 'theirs' })];
     await Promise.all([ours.runOf('alice', 'our-content'), theirs.runOf('alice', 'their-content')]);
     await ours.keep('all', { maximum: '1d' });
-    for (const each of [ours, theirs]) each.advance(2 * DAY);
+    for (const each of [ours, theirs]) await each.advance(8 * DAY);
     await Promise.all([ours.enforce(), theirs.enforce()]);
     expect(await ours.kept('our-content', 'their-content')).toEqual(['their-content']);
   });
@@ -92,11 +92,11 @@ onBothStores('a minimum', (fresh) => {
       status: 'deferred',
       deferred: { entries: 4, reasons: [{ class: 'books', entries: 4, until }] },
     });
-    advance(5 * YEAR);
+    await advance(5 * YEAR);
     await enforce();
     expect(await kept('small-talk', 'the-booking', '"bob"')).toEqual(['the-booking', '"bob"']);
     expect(await all('erasure-deferral')).toHaveLength(1);
-    advance(YEAR);
+    await advance(YEAR);
     expect(await enforce()).toMatchObject({ erased: 4 });
     expect([await kept('the-booking', '"bob"'), await erasures()]).toMatchObject([[], [{ status: 'done' }]]);
   });
@@ -125,7 +125,7 @@ onBothStores('a minimum', (fresh) => {
     expect((await erase({ run: asked })).deferred.reasons).toEqual([
       { class: 'files', entries: 1, awaits: 'matter-closed' },
     ]);
-    advance(10 * YEAR);
+    await advance(10 * YEAR);
     await enforce();
     expect(await kept(...texts)).toEqual(texts);
 
@@ -133,10 +133,10 @@ onBothStores('a minimum', (fresh) => {
     expect(await event('matter-closed', { subjects: ['M-14'], time })).toMatchObject({ runs: 2 });
     await enforce();
     expect(await erasures()).toMatchObject([{ deferred: { reasons: [{ until: expect.any(String) }] } }]);
-    advance(YEAR);
+    await advance(YEAR);
     await enforce();
     expect(await kept(...texts)).toEqual(texts.slice(1));
-    advance(2 * YEAR);
+    await advance(2 * YEAR);
     await enforce();
     expect(await kept(...texts)).toEqual(texts.slice(2));
   });
@@ -148,7 +148,7 @@ onBothStores('a minimum', (fresh) => {
     for (const content of ['one', 'two', 'three']) {
       await runOf('alice', content);
       ends.push(new Date(ledger.now + DAY / 2).toISOString());
-      advance(DAY);
+      await advance(DAY);
     }
     for (const until of ends.slice(0, 2))
       expect(await event('year-end', { until })).toMatchObject({ runs: 1, time: until });
@@ -172,7 +172,7 @@ onBothStores('a legal hold', (fresh) => {
     const texts = ['held-trigger', 'held-choice', 'later-trigger', 'free-trigger', '"bob"', 'the-lawsuit'];
 
     expect(await erase({ person: 'bob' })).toMatchObject({ deferred: { reasons: [{ hold: placed.id }] } });
-    advance(YEAR);
+    await advance(YEAR);
     await enforce();
     expect(await kept(...texts)).toEqual([...left, '"bob"', 'the-lawsuit']);
 
@@ -213,8 +213,9 @@ onBothStores('enforcers', (fresh) => {
     const offices = [first, await office(location, { contract: null }), await office(location, { contract: null })];
     const { ledger, runOf, keep, all, kept, verifies } = first;
     const enforcers = offices.map(({ ledger }) => new Enforcer(ledger));
-    const after = (ms) => {
-      for (const { advance } of offices) advance(ms);
+    const after = async (ms) => {
+      for (const { setClockBy } of offices.slice(1)) setClockBy(ms);
+      await first.advance(ms);
       return Promise.all(enforcers.map((enforcer) => enforcer.round()));
     };
     await keep('spans', { maximum: '30d', kinds: ['span'] });

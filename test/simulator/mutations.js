@@ -12,8 +12,8 @@ const TABLE = {
       put: '($SETTLE($RESULT), $ANSWERS.push(() => {}))',
     },
     "the ledger's time follows a clock that jumps back": {
-      find: 'this.now = Math.max($CLOCK, $HEAD.time)',
-      put: 'this.now = $CLOCK',
+      find: 'Math.max($CLOCK + aheadMs, $LATEST)',
+      put: '$CLOCK',
     },
   },
   'recorded first': {

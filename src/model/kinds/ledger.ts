@@ -17,6 +17,8 @@ export const ledgerKinds = {
   conflict: z.strictObject({}),
   /** A reader that follows the ledger has dealt with every entry before `position`. */
   cursor: z.strictObject({ reader: name, position: count }),
+  /** A writer's clock went `from` one reading `to` another. From here ledger time runs `aheadMs` ahead of that clock. */
+  'clock-jump': z.strictObject({ from: count, to: count, aheadMs: count }),
   /** Introduces a person, whose id is the entry's id and whose name is the payload `name`. */
   person: z.strictObject({
     /** It is indexed by its folded name. Without this, by its exact one. */
