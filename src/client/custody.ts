@@ -27,7 +27,7 @@ export interface Custody extends Oversight {
   /** Like `run.tool`, for whichever agent is calling. Outside a run, the call is denied. */
   tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result>;
   /**
-   * Waits for the end of an action that this agent proposed for the committer, as after a restart or an abandoned wait.
+   * How one of this agent's actions ended, as after a restart or an abandoned wait. It waits for the committer's.
    * The token is that of the grant under which it was proposed, or of a grant above it for the same agent.
    */
   outcomeOf(id: string, options?: { readonly token?: string; readonly signal?: AbortSignal }): Promise<Proposed>;

@@ -94,7 +94,7 @@ export async function admittedAgain(view: View, context: RunContext, action: Act
   return denial ? { status: 'denied', id, ...denial } : { status: 'admitted', id };
 }
 
-/** How an action for the committer stands, for the agent that proposed it. It changes nothing. */
+/** How an action stands, for the agent that proposed it, which may have restarted since. It changes nothing. */
 export async function ownCommit(view: View, { grant }: Caller, id: Id): Promise<Progress> {
   const action = await requireAction(view, id);
   const { proposal } = action;
@@ -109,5 +109,9 @@ export async function ownCommit(view: View, { grant }: Caller, id: Id): Promise<
     if (denial) throw new CustodyError('forbidden', denial.message);
   }
   if (proposal.body.executor === 'committer') return progressOf(view, action);
-  throw new CustodyError('invalid-input', `Action ${id} was not for the committer. Its caller had the result.`);
+  const status = outcomeOf(action, view.now);
+  if (status === 'denied') return progressOf(view, action);
+  if (status === 'pending')
+    throw new CustodyError('conflict', `Action ${id} is its caller's to run, and has not ended.`);
+  return { status, id, result: action.ending && (await view.payloadsOf(action.ending, ['result'])).result };
 }

@@ -91,7 +91,7 @@ export const admitAction = operation({
 export const getCommit = operation({
   method: 'GET',
   path: '/v1/commits/{action}',
-  summary: "How one of this agent's actions for the committer stands, with its result",
+  summary: "How one of this agent's actions stands with the committer, or how it ended, with its result",
   roles: ['agent'],
   input: z.strictObject({ action: id }),
   output: progress,

@@ -93,7 +93,7 @@ it('gives an agent the result of its own committed action afterwards, and no oth
   for (const token of [helper, (await gate.grant()).token]) {
     await expect(custody.outcomeOf(id, { token })).rejects.toMatchObject({ code: 'forbidden' });
   }
-  await expect(custody.outcomeOf(own)).rejects.toMatchObject({ code: 'invalid-input' });
+  expect(await custody.outcomeOf(own)).toMatchObject({ id: own, outcome: 'ok' });
   await gate.call(revoke, { grant: granted.id });
   await expect(custody.outcomeOf(id)).rejects.toThrow('revoked');
 });
