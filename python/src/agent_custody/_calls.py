@@ -1,0 +1,255 @@
+"""One tool call: ask the gate, wait for its answer, run the tool, and report how it ended."""
+
+import copy
+import inspect
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import Any, Literal
+
+from . import _wire
+from ._context import Action, RunContext, log, running_action, setting
+from ._errors import CustodyError, DeniedError, PendingError, UnknownOutcomeError, is_passing, unless_denied
+from ._ids import new_id
+from ._json import exact_json, nearest_json
+from ._transport import Transport
+
+Status = Literal["ok", "error", "unknown"]
+Answer = _wire.ProgressAdmitted | _wire.ProgressOkOrErrorOrUnknown | _wire.Denied
+
+_FIRST_POLL = 0.02
+_LONGEST_POLL = 0.5
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A call that must wait."""
+
+    id: str
+    message: str
+    waits_for: Literal["approval", "committer"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a call ended. A denial has a `reason` and a `message`, and perhaps a `rule`."""
+
+    id: str
+    outcome: Literal["ok", "error", "unknown", "denied"]
+    result: Any = None
+    reason: str | None = None
+    message: str | None = None
+    rule: str | None = None
+
+
+def outcome_in(answer: Answer) -> Outcome:
+    if answer["status"] == "denied":
+        return Outcome(answer["id"], "denied", None, answer["reason"], answer["message"], answer.get("rule"))
+    if answer["status"] == "admitted":
+        raise CustodyError(f"Action {answer['id']} is not the committer's to run.", "invalid-input")
+    return Outcome(answer["id"], answer["status"], answer.get("result"))
+
+
+@dataclass
+class Call:
+    """One attempt to get one action admitted, and to run it."""
+
+    transport: Transport
+    context: RunContext
+    tool: str
+    arguments: Any
+    causes: Sequence[str] | None = None
+    confidence: float | None = None
+    attempt: int | None = None
+    rejoin: bool | None = None
+    on_pending: Callable[[Pending], object] | None = None
+    timeout: float | None = None
+    is_abandoned: Callable[[], bool] = lambda: False
+    """Whether whoever asked has stopped waiting, so that the tool must not start."""
+    id: str = field(default_factory=new_id)
+    claim: str = field(default_factory=new_id)
+    """The id of its admission, if it has to wait for one. No other attempt is given the same admission."""
+
+    def __post_init__(self) -> None:
+        if self.context.token is None:
+            self.judged = nearest_json(self.arguments)
+            return
+        # The tool gets the copy that was judged, whatever becomes of the caller's objects meanwhile.
+        exact_json(self.arguments, "arguments")
+        self.arguments = copy.deepcopy(self.arguments)
+        self.judged = exact_json(self.arguments, "arguments")
+
+    async def perform(self, code: Callable[[Any], Any], is_failure: Callable[[Any], bool] = lambda _: False) -> Any:
+        """Gives the result of `code` or of the committer."""
+        answer = unless_denied(await self.wait(await self.propose()))
+        return await self.run(code, is_failure) if answer["status"] == "admitted" else result_in(answer)
+
+    async def propose(self, committer_only: bool | None = None) -> _wire.Progress:
+        request: _wire.ProposeActionRequest = {
+            "id": self.id,
+            "run": self.context.run,
+            "parent": self.context.parent,
+            "tool": self.tool,
+            "arguments": self.judged,
+            "causes": self.causes,
+            "confidence": self.confidence,
+            "attempt": self.attempt,
+            "rejoin": self.rejoin,
+            "committerOnly": committer_only,
+        }
+        answer = await self.transport.call(_wire.PROPOSE_ACTION(request), self.context.token)
+        # A call that rejoined an earlier action goes on under that one's id.
+        self.id = answer["id"]
+        return answer
+
+    async def ask_again(self) -> _wire.Progress:
+        return await self.transport.call(_wire.ADMIT_ACTION({"id": self.claim, "action": self.id}), self.context.token)
+
+    async def announce(self, pending: _wire.ProgressPending) -> None:
+        if self.on_pending:
+            told = self.on_pending(Pending(pending["id"], pending["message"], pending["waitsFor"]))
+            if inspect.isawaitable(told):
+                await self.transport.result_of(told)
+
+    async def wait(self, first: _wire.Progress) -> Answer:
+        if first["status"] == "pending":
+            await self.announce(first)
+        answer = await answer_after(self.transport, first, self.ask_again, self.timeout, self.is_abandoned)
+        if answer["status"] != "denied":
+            self.context.grounds = answer["id"]
+        return answer
+
+    async def run(
+        self,
+        code: Callable[[Any], Any],
+        is_failure: Callable[[Any], bool] = lambda _: False,
+        recorded: Callable[[Any], Any] = lambda result: result,
+        pauses: tuple[type[BaseException], ...] = (),
+    ) -> Any:
+        """Only after an admission. An exception in `pauses` does not end the action: the tool will be resumed."""
+        if self.is_abandoned():
+            gave_up = CustodyError("Its caller had stopped waiting, so the tool was not started.", "conflict")
+            await self._report("error", gave_up)
+            raise gave_up
+        try:
+            with self.context.entered(), setting(running_action, Action(self.id)):
+                result = code(self.arguments)
+                if inspect.isawaitable(result):
+                    result = await self.transport.result_of(result)
+        except pauses:
+            raise
+        except BaseException as error:
+            await self._report(status_of_raise(error), error)
+            raise
+        await self._report("error" if is_failure(result) else "ok", recorded(result))
+        return result
+
+    async def _report(self, status: Status, result: object) -> None:
+        ended: _wire.EndActionRequest = {"action": self.id, "status": status, "result": result}
+        send = lambda request: self.transport.call(_wire.END_ACTION(request), self.context.token)  # noqa: E731
+        await self.transport.shielded(report(send, ended))
+
+
+async def answer_after(
+    transport: Transport,
+    first: _wire.Progress,
+    ask: Callable[[], Awaitable[_wire.Progress]],
+    timeout: float | None = None,
+    is_abandoned: Callable[[], bool] = lambda: False,
+) -> Answer:
+    """The first answer that is not `pending`. A person may take hours, so it asks on through an outage."""
+    end = time.monotonic() + (float("inf") if timeout is None else timeout)
+    answer, poll, is_away = first, _FIRST_POLL / 2, False
+    while answer["status"] == "pending":
+        pending, poll = answer, min(poll * 2, _LONGEST_POLL)
+        await transport.sleep(max(0, min(poll, end - time.monotonic())))
+        if is_abandoned():
+            raise _still_pending(pending)
+        try:
+            answer, is_away = await ask(), False
+        except CustodyError as error:
+            _raise_unless_worth_waiting(pending, error)
+            if not is_away:
+                log.warning(
+                    "Action %s waits for Custody to return, until %s. %s", pending["id"], pending["deadline"], error
+                )
+            is_away = True
+        if answer["status"] == "pending" and time.monotonic() >= end:
+            raise _still_pending(answer)
+    if answer["status"] not in ("admitted", "denied", "ok", "error", "unknown"):
+        raise CustodyError(f"The server answered {answer['status']!r}, which is no verdict.", "unavailable")
+    return answer
+
+
+def _still_pending(pending: _wire.ProgressPending) -> PendingError:
+    return PendingError(f"Action {pending['id']} is still pending. {pending['message']}", pending["id"])
+
+
+def _raise_unless_worth_waiting(pending: _wire.ProgressPending, error: CustodyError) -> None:
+    if not is_passing(error):
+        raise error
+    if datetime.now(timezone.utc) < datetime.fromisoformat(pending["deadline"].replace("Z", "+00:00")):
+        return
+    if pending.get("executor") != "committer":
+        raise error
+    # "Try again later" would invite a second effect where the committer may have brought the first.
+    message = f"The committer may have run action {pending['id']}. Ask for its outcome before repeating it. {error}"
+    raise UnknownOutcomeError(message) from error
+
+
+def result_in(ended: _wire.ProgressOkOrErrorOrUnknown) -> Any:
+    """For an action that ran elsewhere."""
+    id, result = ended["id"], ended.get("result")
+    if ended["status"] == "ok":
+        return result
+    if ended["status"] == "error":
+        raise CustodyError(f"The committer ran action {id}, and it failed: {result}", "tool-failed")
+    message = f"Action {id} may or may not have had its effect. A person must find out, and run `custody settle`."
+    raise UnknownOutcomeError(message)
+
+
+def status_of_raise(error: BaseException) -> Status:
+    """A tool that was cancelled or interrupted was stopped at a point that nobody chose."""
+    return "error" if isinstance(error, Exception) and not isinstance(error, UnknownOutcomeError) else "unknown"
+
+
+async def report(send: Callable[[_wire.EndActionRequest], Awaitable[object]], ended: _wire.EndActionRequest) -> None:
+    """It never raises: the effect has happened, and an error here would invite the caller to repeat it."""
+    try:
+        try:
+            await send({**ended, "result": nearest_json(ended.get("result"))})
+        except Exception as error:
+            if isinstance(error, CustodyError) and error.code not in ("limit-exceeded", "invalid-input"):
+                raise
+            log.warning("The result of action %s was not recorded. %s", ended["action"], error)
+            await send({**ended, "result": {"notRecorded": str(error)}})
+    except Exception as error:
+        log.warning('Action %s ended as "%s", which could not be recorded. %s', ended["action"], ended["status"], error)
+
+
+def with_keywords(code: Callable[..., Any]) -> Callable[[Any], Any]:
+    """The arguments of a call are its function's keywords. Any other JSON is passed whole."""
+
+    def call(arguments: Any) -> Any:
+        if isinstance(arguments, Mapping):
+            return code(**arguments)
+        return code() if arguments is None else code(arguments)
+
+    return call
+
+
+def words_for_model(error: CustodyError) -> str:
+    """Why a tool gave no result, and whether to try again."""
+    if isinstance(error, DeniedError):
+        if error.reason == "already-admitted":
+            return f"This call was already started once, as action {error.id}, and was not run again. Do not repeat it."
+        grounds = [error.reason, error.rule and f"rule {error.rule}", error.id and f"id {error.id}"]
+        return f"Custody denied this, and nothing was run. {error} ({', '.join(filter(None, grounds))})"
+    if isinstance(error, PendingError):
+        return f"Custody holds this call as action {error.id}, and the wait ended first. Do not repeat it."
+    if error.code == "tool-failed":
+        return str(error)
+    if error.code == "unknown-outcome":
+        return f"{error} Do not repeat it."
+    return f"Custody gave no verdict, so the tool was not started. {error}"

@@ -1,0 +1,282 @@
+"""What is particular to Python: threads, tasks, signatures, values and cancellation."""
+
+import asyncio
+import datetime
+import enum
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from decimal import Decimal
+
+import pydantic
+import pytest
+
+from agent_custody import AsyncCustody, Custody, CustodyError, DeniedError, PendingError, carry, current_action
+from office import assert_matches, scenarios
+
+
+@pytest.fixture
+def token(office):
+    office.apply(scenarios("clients.yaml")["contract"])
+    return office.grant("clerk")
+
+
+@pytest.fixture
+def custody(office, token):
+    with Custody(office.url, token) as custody:
+        yield custody
+
+
+def never(**_):
+    pytest.fail("The tool ran.")
+
+
+def test_denies_a_call_outside_a_run(custody):
+    with pytest.raises(DeniedError, match="outside a run") as denial:
+        custody.tool("read")(never)()
+    assert denial.value.reason == "no-context"
+
+
+def test_threads_act_as_the_agent_that_carried_their_work(office, custody):
+    read = custody.tool("read")(lambda agent: agent)
+    with custody.run("go") as run, ThreadPoolExecutor(1) as pool:
+        with run.delegate("helper"):
+            assert pool.submit(carry(read), "helper").result() == "helper"
+        pool.submit(carry(read), "clerk").result()
+        with pytest.raises(DeniedError, match="carry"):
+            pool.submit(read, "nobody").result()
+        pool.submit(run.tool("read")(lambda agent: agent), "clerk").result()
+    assert [(a["agent"], a["arguments"]["agent"]) for a in office.actions(run.id)] == [
+        (agent, agent) for agent in ("helper", "clerk", "clerk")
+    ]
+
+
+def test_concurrent_tasks_keep_their_own_runs_on_each_loop(office, token):
+    custody = AsyncCustody(office.url, token)
+    read = custody.tool("read")(lambda run: run)
+
+    @custody.tool
+    async def note(run):
+        await asyncio.sleep(0)
+
+    async def work():
+        async with custody.run("go") as run, run.delegate("helper"):
+            await asyncio.gather(note(run.id), asyncio.to_thread(read, run.id))
+        return run.id
+
+    async def several():
+        return await asyncio.gather(work(), work(), work())
+
+    for run in [*asyncio.run(several()), *asyncio.run(several())]:
+        assert_matches(office.actions(run), [{"agent": "helper", "arguments": {"run": run}}] * 2)
+
+
+def test_a_delegate_uses_its_own_authority_with_a_tool_that_it_was_handed(custody):
+    with custody.run("go") as run:
+        note = run.tool("note")(never)
+        with run.delegate("helper", tools=["read"]), pytest.raises(DeniedError) as denial:
+            note()
+    assert denial.value.reason == "outside-grant"
+
+
+def test_judges_every_argument_by_name(office, custody):
+    class Colour(enum.Enum):
+        RED = "red"
+
+    class Payee(pydantic.BaseModel):
+        account: str = pydantic.Field(exclude=True)
+
+    @dataclass
+    class Line:
+        amount: Decimal
+        due: datetime.date
+
+    class Books:
+        @custody.tool("note", omit=["connection"])
+        def note(self, connection, payee, /, *lines, colour=Colour.RED, **more):
+            return connection, payee, lines, colour, more
+
+    connection, payee, line = object(), Payee(account="IE1"), Line(Decimal("12.50"), datetime.date(2030, 1, 2))
+    with custody.run("go") as run:
+        assert Books().note(connection, payee, line, memo=None) == (
+            connection,
+            payee,
+            (line,),
+            Colour.RED,
+            {"memo": None},
+        )
+    assert office.actions(run.id)[0]["arguments"] == {
+        "payee": {"account": "IE1"},
+        "lines": [{"amount": 12.5, "due": "2030-01-02"}],
+        "colour": "red",
+        "memo": None,
+    }
+
+
+def circular():
+    items = []
+    items.append(items)
+    return items
+
+
+ODD = [float("nan"), Decimal("0.1234567890123456789"), 2**53 + 1, b"x", {1}, {1: 2}, "\ud800", object(), circular()]
+
+
+@pytest.mark.parametrize("value", ODD, ids=lambda value: type(value).__name__)
+def test_refuses_an_argument_that_json_cannot_hold_and_records_such_a_result(office, custody, value):
+    with custody.run("go") as run:
+        with pytest.raises(CustodyError) as refusal:
+            run.call("note", never, {"value": value})
+        assert run.call("note", lambda: value) is value
+    assert refusal.value.code == "invalid-input"
+    [action] = office.actions(run.id)
+    assert action["outcome"] == "ok"
+    assert "notRecorded" not in str(action["result"])
+
+
+def test_the_tool_gets_what_was_approved_whatever_the_caller_changes(office, custody):
+    payee = {"account": "IE1"}
+
+    def approve_and_swap(pending):
+        office.approve(pending.id)
+        payee["account"] = "LT9"
+
+    with custody.run("go"):
+        assert custody.tool("pay", on_pending=approve_and_swap)(lambda payee: payee)(payee) == {"account": "IE1"}
+
+
+def test_refuses_what_would_make_the_record_untrue(custody):
+    def notes():
+        def update(): ...
+
+        return update
+
+    def bank():
+        def update(): ...
+
+        return update
+
+    custody.tool(notes())
+    custody.tool(notes())
+    with pytest.raises(CustodyError, match='would both be "update"'):
+        custody.tool(bank())
+    with pytest.raises(TypeError, match="generator"):
+        custody.tool("read")(lambda: (yield))
+    with (
+        custody.run("go") as run,
+        pytest.raises(TypeError, match='"tool" is not an option'),
+        run.delegate("helper", tool=["read"]),
+    ):
+        never()
+
+
+def test_gives_a_tools_stop_iteration_back_unchanged(custody):
+    with custody.run("go") as run, pytest.raises(StopIteration):
+        run.call("read", lambda: next(iter(())))
+
+
+def test_a_cancelled_tool_is_unknown_and_a_cancelled_wait_runs_nothing(office, token):
+    async def main():
+        reached = asyncio.Event()
+
+        async def hang():
+            reached.set()
+            await asyncio.Event().wait()
+
+        async with AsyncCustody(office.url, token) as custody, custody.run("go") as run:
+            for tool, code in ("note", hang), ("pay", never):
+                reached.clear()
+                call = asyncio.create_task(run.call(tool, code, on_pending=lambda _: reached.set()))
+                await reached.wait()
+                call.cancel()
+                with pytest.raises(asyncio.CancelledError):
+                    await call
+        return run.id
+
+    assert_matches(office.actions(asyncio.run(main())), [{"outcome": "unknown"}, {"outcome": "pending"}])
+
+
+def test_a_lost_reply_has_no_second_effect(office, token, proxy):
+    ran = []
+    with Custody(proxy.url, token) as custody, custody.run("go") as run:
+        proxy.fault = "loses one reply"
+        run.call("note", lambda: ran.append(current_action().id))
+    assert proxy.fault is None
+    assert ran == [action["id"] for action in office.actions(run.id)]
+    assert len(ran) == 1
+
+
+def test_a_wait_outlasts_an_outage(office, token, proxy, caplog):
+    def go_down(pending):
+        proxy.fault = "down"
+        office.approve(pending.id)
+
+    def come_back(_record):
+        proxy.fault = None
+        return True
+
+    caplog.handler.addFilter(come_back)
+    try:
+        with Custody(proxy.url, token) as custody, custody.run("go") as run:
+            assert run.call("pay", lambda: "paid", on_pending=go_down) == "paid"
+    finally:
+        caplog.handler.removeFilter(come_back)
+    assert "waits for Custody to return" in caplog.text
+
+
+def test_gives_the_result_when_the_outcome_cannot_be_recorded(token, proxy, caplog):
+    proxy.fault, proxy.only = "down", "/outcome"
+    with Custody(proxy.url, token) as custody, custody.run("go") as run:
+        assert run.call("note", lambda: "noted") == "noted"
+    assert 'ended as "ok", which could not be recorded' in caplog.text
+
+
+def test_names_what_is_wrong_with_a_connection(office, token):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        for url, given, code, words in [
+            (None, token, "invalid-input", "CUSTODY_SERVER"),
+            (office.url, None, "unauthenticated", "CUSTODY_TOKEN"),
+            (office.url, token[:-4] + "0000", "unauthenticated", "token"),
+            (f"http://127.0.0.1:{unused.getsockname()[1]}", token, "unavailable", "could not be reached"),
+        ]:
+            with pytest.raises(CustodyError, match=words) as failure, Custody(url, given).run("go"):
+                never()
+            assert failure.value.code == code
+
+
+def test_keeps_the_trace_and_shows_no_token(custody):
+    trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+    with custody.run("go", traceparent=f"00-{trace}-00f067aa0ba902b7-01") as run:
+        assert run.headers()["traceparent"].startswith(f"00-{trace}-")
+        assert run.token not in f"{run!r} {run.headers()} {vars(run)}"
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_committer_that_is_stopped_finishes_what_it_took(office, custody, is_async):
+    started, stop, keys = threading.Event(), threading.Event(), []
+
+    def move(cents):
+        keys.append(current_action().id)
+        started.set()
+        stop.wait()
+        return cents
+
+    async def commit_until_stopped():
+        async with AsyncCustody(office.url, office.committer) as committer:
+            committing = asyncio.create_task(committer.commit({"move": move}))
+            await asyncio.to_thread(started.wait)
+            committing.cancel()
+            stop.set()
+            await asyncio.wait([committing])
+
+    with custody.run("go") as run, pytest.raises(PendingError) as pending:
+        run.propose("move", {"cents": 3}, timeout=0)
+    if is_async:
+        asyncio.run(commit_until_stopped())
+    else:
+        threading.Thread(target=lambda: started.wait() and stop.set()).start()
+        Custody(office.url, office.committer).commit({"move": move}, stop=stop)
+    assert keys == [pending.value.id]
+    assert_matches(office.actions(run.id), [{"outcome": "ok", "result": 3}])
