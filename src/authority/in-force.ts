@@ -35,7 +35,7 @@ export async function wasEverDeclared(view: View, agent: string): Promise<boolea
   return false;
 }
 
-async function contractAt(view: View, entry: Entry<'contract'>): Promise<Contract> {
+export async function contractAt(view: View, entry: Entry<'contract'>): Promise<Contract> {
   const contract = compiled.get(entry.body.digest) ?? compileContract(await sourceOf(view, entry));
   compiled.set(entry.body.digest, contract);
   return contract;

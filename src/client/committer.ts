@@ -8,8 +8,8 @@ import { isTransient, throughOutage } from './waiting.js';
 
 /**
  * Carries out one admitted action, with the credentials that only the committer holds. `action.id` is its idempotency
- * key, and `action.signal` aborts at the tool's timeout. Throwing means that it had no effect; a handler that cannot
- * tell throws a `CustodyError` with the code `unknown-outcome`.
+ * key, and `action.signal` aborts at the tool's timeout. A handler that knows that it changed nothing throws an
+ * error with the code `no-effect`. Any other throw leaves an external or irreversible write `unknown`.
  */
 // biome-ignore lint/suspicious/noExplicitAny: each handler states the type of its own arguments
 export type Handler = (args: any, action: { readonly id: string; readonly signal: AbortSignal }) => unknown;

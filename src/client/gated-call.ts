@@ -15,6 +15,8 @@ export interface Executor {
 
 export interface ToolOutcome {
   readonly status: 'ok' | 'error' | 'unknown';
+  /** Of an error: the tool said that it changed nothing, or it was never started. */
+  readonly noEffect?: boolean;
   readonly result?: unknown;
 }
 
@@ -74,7 +76,7 @@ export class GatedCall {
     return pollWhilePending(pending, () => this.ask(signal), { signal, waitMs, warn: this.#executor.warn });
   }
 
-  /** Runs the admitted tool, and reports how it ended. What the tool throws is given back as its `result`. */
+  /** Runs the admitted tool, and reports how it ended. It gives the recorded status, and a throw as the `result`. */
   async run<Result>(
     code: () => Result | Promise<Result>,
     { signal, outcomeOf = (result) => ({ status: 'ok', result }) }: RunningOptions<Result> = {},
@@ -83,36 +85,36 @@ export class GatedCall {
     try {
       result = await code();
     } catch (error) {
-      const status = statusOfThrow(error, signal);
-      await this.report({ status, result: error });
-      return { threw: true, result: error, status };
+      return { threw: true, result: error, status: await this.report(outcomeOfThrow(error, signal)) };
     }
     const outcome = outcomeOf(result);
-    if (outcome) await this.report(outcome);
-    return { threw: false, result, status: outcome?.status ?? 'unknown' };
+    return { threw: false, result, status: outcome ? await this.report(outcome) : 'unknown' };
   }
 
   /** If the call was admitted, ends it as never run. Left without an outcome, it would come to read `unknown`. */
   async abandon(why: string): Promise<void> {
-    if (this.#owesOutcome) await this.report({ status: 'error', result: `${why} Nothing was run.` });
+    if (this.#owesOutcome) await this.report({ status: 'error', noEffect: true, result: `${why} Nothing was run.` });
   }
 
   /**
    * It never throws: the effect has happened, and an error here would invite the caller to repeat it. A result that
-   * cannot be stored is replaced by the reason, and an outcome that is lost reads `unknown`.
+   * cannot be stored is replaced by the reason, and an outcome that is lost reads `unknown`. It gives the status that
+   * the host recorded, since only the host knows which tools' errors leave their effect in doubt.
    */
-  async report({ status, result }: ToolOutcome): Promise<void> {
+  async report({ status, noEffect, result }: ToolOutcome): Promise<ToolOutcome['status']> {
     this.#owesOutcome = false;
     const { transport, token, warn } = this.#executor;
-    const ending = { action: this.id, status, admission: this.isResumed ? this.#admission : undefined };
+    const ending = { action: this.id, status, noEffect, admission: this.isResumed ? this.#admission : undefined };
     try {
-      await transport.call(endAction, { ...ending, result }, token).catch((error: unknown) => {
+      const { outcome } = await transport.call(endAction, { ...ending, result }, token).catch((error: unknown) => {
         if (error instanceof CustodyError && !['limit-exceeded', 'invalid-input'].includes(error.code)) throw error;
         warn(`The result of action ${this.id} was not recorded. ${messageOf(error)}`);
         return transport.call(endAction, { ...ending, result: { notRecorded: messageOf(error) } }, token);
       });
+      return outcome;
     } catch (error) {
       warn(`Action ${this.id} ended as "${status}", which could not be recorded. ${messageOf(error)}`);
+      return status === 'error' && !noEffect ? 'unknown' : status;
     }
   }
 
@@ -133,8 +135,10 @@ export class GatedCall {
 }
 
 /** What a tool's throw says of its effect. A caller that gave up on a tool has not stopped it. */
-function statusOfThrow(error: unknown, signal?: AbortSignal): 'error' | 'unknown' {
+function outcomeOfThrow(result: unknown, signal?: AbortSignal): ToolOutcome {
   // By its code and not its class, since the tool's module may have its own copy of this package.
-  const isUnknown = signal?.aborted || (error as Partial<CustodyError> | undefined)?.code === 'unknown-outcome';
-  return isUnknown ? 'unknown' : 'error';
+  const code = (result as Partial<CustodyError> | undefined)?.code;
+  if (code === 'no-effect') return { status: 'error', noEffect: true, result };
+  const isUnknown = signal?.aborted || code === 'unknown-outcome';
+  return { status: isUnknown ? 'unknown' : 'error', result };
 }

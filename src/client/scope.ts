@@ -172,15 +172,13 @@ export class Scope implements Run {
     return { call, args: isJudged && given !== undefined ? (copy as Arguments) : given };
   }
 
-  /** Runs an admitted call's code as this agent. It gives the tool's result, or throws the tool's error. */
-  async execute<Result>(
+  /** Runs an admitted call's code as this agent. */
+  execute<Result>(
     call: GatedCall,
     code: () => Result | Promise<Result>,
     options: RunningOptions<Result>,
-  ): Promise<Result> {
-    const { threw, result } = await call.run(() => this.enter(code), options);
-    if (threw) throw result;
-    return result as Result;
+  ): ReturnType<GatedCall['run']> {
+    return call.run(() => this.enter(code), options);
   }
 
   async callTool<Arguments, Result>(
@@ -192,7 +190,9 @@ export class Scope implements Run {
     const { call, args } = this.prepare(name, given, { causes, confidence, attempt, rejoin });
     const answer = unlessDenied(await this.#answer(call, { onPending, signal }));
     if (answer.status !== 'admitted') return committed(answer) as Result;
-    return this.execute(call, () => code(args, { id: answer.id }), { signal });
+    const { threw, result } = await this.execute(call, () => code(args, { id: answer.id }), { signal });
+    if (threw) throw result;
+    return result as Result;
   }
 
   async #answer(call: GatedCall, { signal, onPending }: CallOptions): Promise<FinalAnswer> {

@@ -17,6 +17,8 @@ export type ErrorCode =
   | 'tool-failed'
   /** The tool may have had its effect. Do not repeat it; a person must settle it. */
   | 'unknown-outcome'
+  /** A tool throws this to say that it failed and changed nothing, so that it may be called again. */
+  | 'no-effect'
   /** The request is at odds with what has happened since. Look again before repeating it. */
   | 'conflict'
   /** The store or server could not be reached. Try again later. */

@@ -5,6 +5,7 @@ import { putToGate } from '../gate/propose.js';
 import { withSlowFacts } from '../gate/slow-facts.js';
 import { recordable } from '../ledger/content.js';
 import type { Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
 import { causes, content, denied, id, name, recorded, requestId, whereabouts } from './fields.js';
 import { operation } from './operation.js';
 
@@ -106,13 +107,25 @@ export const endAction = operation({
   input: z.strictObject({
     action: id,
     status: z.enum(['ok', 'error', 'unknown']),
+    noEffect: z
+      .boolean()
+      .optional()
+      .describe(
+        'Of an error: the tool said that it changed nothing, or was never started. Without it, the error of an external or irreversible write is recorded as `unknown`.',
+      ),
     result: content,
     admission: id
       .optional()
       .describe('The id of the request that was admitted. A retry of an idempotent tool needs it.'),
   }),
-  output: recorded,
+  output: z.object({
+    ...recorded.shape,
+    outcome: z.enum(['ok', 'error', 'unknown']).describe('How the action now reads.'),
+  }),
   async handle({ result, ...ended }, call) {
+    if (ended.noEffect && ended.status !== 'error') {
+      throw new CustodyError('invalid-input', '"noEffect" goes only with the status "error".');
+    }
     const ending = { ...ended, payloads: await recordable({ result }) };
     return call.transact((transaction, caller) => recordOutcome(transaction, caller, ending), [ended.action]);
   },

@@ -170,7 +170,8 @@ export const callInStep = internalOperation({
   roles: ['agent'],
   input: z.strictObject({
     ...{ id: requestId, run: id, lease, tool: name },
-    order: z.int().nonnegative().describe('How many calls the worker made before this one.'),
+    order: z.int().nonnegative().describe('How many calls the worker made before this one, apart from those carried.'),
+    carried: z.int().nonnegative().default(0).describe('How many of its answers had `isCarried`.'),
     arguments: z.unknown().default(null),
   }),
   async handle({ run, ...input }, call) {

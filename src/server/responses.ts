@@ -12,6 +12,7 @@ export const STATUS: Readonly<Record<ErrorCode, number>> = {
   overloaded: 429,
   'tool-failed': 500,
   'unknown-outcome': 500,
+  'no-effect': 500,
   'missing-keys': 500,
   'newer-format': 500,
   tampered: 500,

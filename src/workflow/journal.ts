@@ -25,6 +25,8 @@ export interface StepNote {
   readonly attempt: number;
   /** The attempts since the worker last failed, this one included. Their calls are answered from the record. */
   readonly series: Series;
+  /** The earlier series, each of which ended when the worker failed. */
+  readonly failed: readonly Series[];
   readonly failures: number;
   readonly deadline: number;
   readonly until: number;
@@ -80,6 +82,7 @@ function noteAfter(before: StepNote | undefined, entry: Entry<'transition'>): St
   return {
     ...{ state, last: id, seq, time, delegation, attempt, deadline, until, action, final },
     series: [...new Set([...(before && before.state !== 'failed' ? before.series : []), delegation])],
+    failed: before?.state === 'failed' ? [...before.failed, before.series] : (before?.failed ?? []),
     failures: (before?.failures ?? 0) + Number(state === 'failed' || state === 'timed-out'),
     reply: entry.body.reply ?? before?.reply,
   };

@@ -22,6 +22,7 @@ import type {
   Violation,
   WorkflowRecord,
 } from './report.js';
+import { earlierWrites } from './retries.js';
 
 /** Undefined for a run that followed no plan. */
 export async function readWorkflow(ledger: Ledger, run: Id): Promise<WorkflowRecord | undefined> {
@@ -97,18 +98,25 @@ async function attemptsOf(ledger: Ledger, entries: readonly Entry[]): Promise<Ma
     state = progress.apply(state, entry);
     if (!isKind(entry, 'transition')) continue;
     const { step, delegation, code } = entry.body;
-    const { attempt, series, reply } = state.steps[step] as StepNote;
+    const note = state.steps[step] as StepNote;
+    const { attempt, series, reply } = note;
     const all = attempts.get(step) ?? [];
     const before = all.find((each) => each.delegation === delegation);
     const record: AttemptRecord = {
       ...{ delegation, attempt, reply, state: entry.body.state, seed: seedOf(ledger, series) },
       version: versions.get(code ?? '') ?? before?.version ?? ERASED,
-      calls: before?.calls ?? (await callsOf(ledger, series)).map(({ id }) => id),
+      calls: before?.calls ?? (await callsAnswered(ledger, note)),
       message: messages.get(entry.seq)?.message,
     };
     attempts.set(step, [...all.filter((each) => each !== before), record]);
   }
   return attempts;
+}
+
+/** A retry is answered with the earlier attempts' writes too, so a replay of it needs them. */
+async function callsAnswered(ledger: Ledger, note: StepNote): Promise<string[]> {
+  const carried = (await earlierWrites(ledger, note)).map(({ proposal }) => proposal);
+  return [...carried, ...(await callsOf(ledger, note.series))].map(({ id }) => id);
 }
 
 async function violationsOf(ledger: Ledger, entries: readonly Entry[]): Promise<Violation[]> {

@@ -3,14 +3,14 @@
 
 const quick = { effect: 'write', risk: 0.1, timeout: '300ms' };
 
-const tools = {
+export const tools = {
   read: { effect: 'read', timeout: '300ms' },
   note: quick,
   stamp: { ...quick, idempotent: true },
   refund: quick,
   post: { ...quick, risk: 0.5 },
-  pay: { ...quick, risk: 0.9 },
-  mail: { ...quick, executor: 'committer' },
+  pay: { ...quick, risk: 0.9, blastRadius: 'irreversible' },
+  mail: { ...quick, blastRadius: 'external', executor: 'committer' },
   sync: { ...quick, executor: 'committer', idempotent: true },
   wire: { ...quick, risk: 0.9, executor: 'committer', signatures: 2 },
 };

@@ -89,6 +89,7 @@ const TABLE = {
       near: ['escalation'],
       put: "$TRANSACTION.append({ $$$FIELDS, body: { status: 'error' } })",
     },
+    'a throw is taken to mean no effect': { find: 'await reachesOutside($$$)', put: 'false' },
     "a handler's doubt is taken for a failure": {
       find: "$DOUBT ? 'unknown' : 'error'",
       near: ['unknown-outcome'],

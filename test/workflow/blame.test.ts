@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { blame, dispute, openCustody, resumeWorkflow, runWorkflow } from '../../src/index.js';
+import { blame, CustodyError, dispute, openCustody, resumeWorkflow, runWorkflow } from '../../src/index.js';
 import { erase } from '../proof/fixtures.js';
 import { governed } from '../support/governed.js';
 import { freshSqlite, onSqlite } from '../support/stores.js';
@@ -42,12 +42,12 @@ onSqlite('a retry that doubles a write', (fresh) => {
   const AGENTS = ['lead', 'preparer', 'poster', 'reporter'].map((name) => `${name}: { tools: [post, upsert, sum] }`);
   const contract = `agents: { ${AGENTS} }\n${TOOLS}`;
 
-  /** The poster's first attempt fails after its write, or with `isLost`, in it. */
+  /** The poster's first attempt fails after its write or, with `isLost`, in it, wrongly saying that it had no effect. */
   async function post(tool, { isLost = false } = {}) {
     const gate = await crew(driver, await fresh(), { contract });
     const posted: number[] = [];
     const write = ({ cents }) => {
-      if (posted.push(cents) === 1 && isLost) throw new Error('The connection was reset.');
+      if (posted.push(cents) === 1 && isLost) throw new CustodyError('no-effect', 'The connection was reset.');
       return 'posted';
     };
     const workers = {
@@ -72,15 +72,10 @@ onSqlite('a retry that doubles a write', (fresh) => {
     return { ...gate, run, output, report, posted, code: { workflow, trusted: workers } };
   }
 
-  it('is named, and none of the three agents', async () => {
-    const { custody, run, output, report, posted, code } = await post('post');
-    expect(output).toEqual({ balance: 9600 });
-    const retry = [[null, 'retry of post', 'retry', 'record']];
-    expect(namesIn(await blame(custody, run))).toEqual(retry);
-    await dispute(custody, report, { field: 'balance', value: 4800 });
-    expect(namesIn(await blame(custody, run))).toEqual(retry);
-    expect(await blame(custody, run, code)).toMatchObject({ causes: [{ kind: 'retry', share: null }] });
-    expect(posted).toEqual([4800, 4800]);
+  it('is prevented in a workflow, whose retry is replayed with the first write', async () => {
+    const { custody, run, output, posted, code } = await post('post');
+    expect([output, posted]).toEqual([{ balance: 4800 }, [4800]]);
+    expect(await blame(custody, run, code)).toMatchObject({ verdict: 'clean', causes: [], missing: [] });
   });
 
   it('is only suspected where the first call seemed to fail, until the outcome is disputed', async () => {

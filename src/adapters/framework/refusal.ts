@@ -31,6 +31,10 @@ export function committerFailed(action: Id, status: 'error' | 'unknown', result:
   );
 }
 
+export function inDoubt(action: Id, cause: unknown): Refusal {
+  return new Refusal(`The tool failed: ${messageOf(cause)}\n${unknownOutcomeAdvice(action)}`, { cause });
+}
+
 export function unknownOutcomeAdvice(action: Id): string {
   return `Action ${action} may or may not have had its effect. Do not repeat it until a person has found out.`;
 }

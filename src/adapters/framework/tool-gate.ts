@@ -7,7 +7,7 @@ import type { GateAnswer, PendingAnswer } from '../../client/waiting.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { askedFor, type ReportedModelCall, recordModelCall } from './model-calls.js';
-import { committerFailed, denial, orRefuse, stillHeld } from './refusal.js';
+import { committerFailed, denial, inDoubt, orRefuse, stillHeld } from './refusal.js';
 import { answerAs, type Delegate, delegateTo, stableId } from './scopes.js';
 
 export interface GovernOptions {
@@ -32,6 +32,8 @@ export interface ToolCall {
   readonly pause?: (held: PendingAnswer) => void;
   /** For a host that gives a tool's failure as a result. */
   readonly isFailure?: (result: unknown) => boolean;
+  /** For a host that steers its own flow by throwing through a tool. */
+  readonly isInterrupt?: (thrown: unknown) => boolean;
 }
 
 /** A resumed call may have its approval, and yet be pending until the committer next looks for work. */
@@ -115,10 +117,14 @@ export class ToolGate {
       });
       if (answer.status === 'ok') return answer.result;
       if (answer.status !== 'admitted') throw committerFailed(id, answer.status, answer.result);
-      return await scope.execute(gated, () => code(args), {
+      const { threw, status, result } = await scope.execute(gated, () => code(args), {
         signal: call.signal,
         outcomeOf: (result) => ({ status: call.isFailure?.(result) ? 'error' : 'ok', result }),
       });
+      // A host tells its model to try a failed tool again, which here could repeat the effect.
+      if (status === 'unknown' && !call.signal?.aborted && !call.isInterrupt?.(result)) throw inDoubt(id, result);
+      if (threw) throw result;
+      return result;
     } finally {
       underWay.delete(id);
     }

@@ -21,7 +21,13 @@ export function gated(gate: ToolGate, given: object): object {
     tool.responseFormat === 'content_and_artifact' ? [content, undefined] : content;
 
   async function throughGate(input: unknown, run: ToolRun | undefined, config: Config): Promise<unknown> {
-    const call: ToolCall = { tool: tool.name, arguments: input, callId: config.toolCall?.id, signal: config.signal };
+    const call: ToolCall = {
+      tool: tool.name,
+      arguments: input,
+      callId: config.toolCall?.id,
+      signal: config.signal,
+      isInterrupt,
+    };
     return runOnce(gate, { call, config, asResult }, async (args) => drain(await tool._call(args, run, config), run));
   }
 
@@ -41,6 +47,11 @@ export function gated(gate: ToolGate, given: object): object {
   const copy = overriding(tool, { call, _call: throughGate });
   originals.set(copy, tool);
   return copy;
+}
+
+/** LangGraph marks the errors by which it pauses a graph or jumps to a parent. */
+function isInterrupt(thrown: unknown): boolean {
+  return (thrown as { is_bubble_up?: unknown } | undefined)?.is_bubble_up === true;
 }
 
 function overriding(tool: Tool, methods: Partial<Tool>): Tool {

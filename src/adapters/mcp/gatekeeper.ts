@@ -19,7 +19,7 @@ import {
   paramsOf,
   withParams,
 } from './messages.js';
-import { committed, outcomeOfAnswer, refusal } from './results.js';
+import { committed, outcomeOfAnswer, refusal, withAdvice } from './results.js';
 import { Tasks } from './tasks.js';
 import { inexactNumberIn } from './wire.js';
 import type { Requester, WrappedServer } from './wrapped-server.js';
@@ -95,17 +95,18 @@ export class Gatekeeper {
       .finally(() => clearInterval(heartbeat));
     const unknown = (cause: string): Message => refusal(request, `${cause} ${unknownOutcomeAdvice(call.id)}`);
     if (verdict.status === 'denied') return refusal(request, denial(verdict).message);
-    if (verdict.status === 'unknown') return unknown('The committer reported no outcome.');
+    if (verdict.status === 'unknown') return unknown('The committer cannot tell how it ended.');
     if (verdict.status !== 'admitted') return committed(request, verdict.status === 'error', verdict.result);
 
-    const { threw, result } = await call.run(
+    const { threw, status, result } = await call.run(
       () =>
         this.#server
           .ask(request, requester)
           .catch((error) => Promise.reject(new CustodyError('unknown-outcome', noAnswer(error)))),
       { outcomeOf: (answer) => (this.tasks.adopt(call, request, answer) ? undefined : outcomeOfAnswer(answer)) },
     );
-    return threw ? unknown(messageOf(result)) : (result as Message);
+    if (threw) return unknown(messageOf(result));
+    return status === 'unknown' ? withAdvice(result as Message, unknownOutcomeAdvice(call.id)) : (result as Message);
   }
 
   async #narrowList(answer: Message): Promise<Message> {

@@ -3,6 +3,9 @@ import { isObject, type JsonObject } from '../../model/json.js';
 import { CODES, failure, fieldsOf, type Message, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
 
+/** In a failed result's `_meta`, a server's word that the call changed nothing. */
+const NO_EFFECT = 'agent-custody/no-effect';
+
 /** The proxy's own refusal. A tool call gets it as a result, which is what a model is shown. */
 export function refusal(request: Message, text: string): Message {
   // A client that asked for a task can read only a task or an error.
@@ -30,6 +33,16 @@ function toolResult({ id }: Message, result: JsonObject): Message {
 export function outcomeOfAnswer({ result, error }: Message): ToolOutcome {
   if (error !== undefined && error !== null) return { status: 'error', result: unmarked(error) };
   if (!isObject(result)) return { status: 'unknown', result: unmarked(result ?? null) };
-  const hasFailed = result.isError === true || result.resultType === 'input_required';
-  return { status: hasFailed ? 'error' : 'ok', result: unmarked(result) };
+  const isQuestion = result.resultType === 'input_required';
+  if (result.isError !== true && !isQuestion) return { status: 'ok', result: unmarked(result) };
+  const noEffect = isQuestion || fieldsOf(result._meta)[NO_EFFECT] === true;
+  return { status: 'error', noEffect, result: unmarked(result) };
+}
+
+/** Adds a warning to a failed call's answer, where the model will read it. */
+export function withAdvice(answer: Message, text: string): Message {
+  const { result, error } = answer;
+  if (isObject(error)) return { ...answer, error: { ...error, message: `${error.message} ${text}` } };
+  if (!isObject(result) || result.isError !== true || !Array.isArray(result.content)) return answer;
+  return { ...answer, result: { ...result, content: [...result.content, { type: 'text', text }] } };
 }

@@ -10,6 +10,8 @@ const SHARE_OF_TIMEOUT = 0.8;
 
 /** The SDK catches a tool's error before the adapter can see it, and by default gives the model this. */
 const FAILURE = 'An error occurred while running the tool.';
+/** It goes on with this, which a model must not read beside an outcome that is unknown. */
+const RETRY = 'Please try again.';
 
 /** Gives one gated copy of each tool, for one agent. */
 export function gating(gate: ToolGate): (tool: Tool) => Tool {
@@ -73,7 +75,7 @@ function gated(gate: ToolGate, tool: FunctionTool): FunctionTool {
       };
       return await gate.run(call, (value) => invokeWith({ ...prepared, result: { success: true, value } }));
     } catch (error) {
-      if (error instanceof Refusal && !tool.outputSchema) return error.message;
+      if (error instanceof Refusal && !tool.outputSchema) return error.message.replace(`${FAILURE} ${RETRY}`, FAILURE);
       // Words would not fit the schema, which is how the SDK treats its own refusals too.
       if (error instanceof Refusal && tool.errorFunction) return tool.errorFunction(context, error, details);
       throw error;

@@ -76,6 +76,7 @@ export class TurnCalls {
     const ended = statusOf({ details: given.details, isError: given.isError === true || error !== undefined });
     const outcome = {
       status: ended === 'denied' ? 'error' : ended,
+      noEffect: ended === 'denied',
       result: given.content ? shownOf(given) : (result ?? error),
     };
     const recorded = this.#turn.record(`The end of action ${action}`, async () => {

@@ -48,6 +48,7 @@ export class StepAttempt {
   /** One at a time, so that a worker which is run again makes its calls in the same order. */
   #queue: Promise<unknown> = Promise.resolve();
   #order = 0;
+  #carried = 0;
   #driverError: unknown;
 
   constructor(workflow: Workflow, run: DrivenRun, step: Taken, options: AttemptOptions) {
@@ -156,13 +157,21 @@ export class StepAttempt {
   }
 
   async #call(tool: string, args: Json): Promise<Json> {
-    const calling = { run: this.#run.id, lease: this.#step.lease, order: this.#order, tool, arguments: args };
+    const calling = {
+      run: this.#run.id,
+      lease: this.#step.lease,
+      order: this.#order,
+      carried: this.#carried,
+      tool,
+      arguments: args,
+    };
     const { transport } = this.#run.session;
     let executed: Id | undefined;
     const { wait, onWaiting } = this.#options;
     for (let waitMs = FIRST_POLL_MS; ; waitMs = Math.min(waitMs * 2, LONGEST_POLL_MS)) {
       const answer = await this.#ask(transport.call(callInStep, { ...calling, id: newId() }, this.#step.token));
-      this.#order = calling.order + 1;
+      if (answer.isCarried) this.#carried++;
+      else this.#order = calling.order + 1;
       switch (answer.status) {
         case 'admitted': {
           // The call has run and still reads as admitted, so its outcome was not recorded. It must not run again.

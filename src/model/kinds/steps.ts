@@ -57,6 +57,8 @@ export const stepKinds = {
   /** How the action that is its parent ended. */
   outcome: z.strictObject({
     status: z.enum(['ok', 'error', 'denied', 'unknown']),
+    /** Of an error: its executor says that nothing was changed. */
+    noEffect: z.literal(true).optional(),
     reason: z.enum(DENIALS).optional(),
     rule: name.optional(),
   }),

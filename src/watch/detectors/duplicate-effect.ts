@@ -7,6 +7,8 @@ import { Recent } from '../recent.js';
 interface Tries {
   /** The first that took effect. */
   done?: Entry;
+  /** One whose outcome is unknown. */
+  unsure?: Entry;
   digest?: unknown;
 }
 
@@ -25,14 +27,7 @@ export const duplicateEffect: BuiltIn<Memory> = {
   detect(entry, seen) {
     if (entry.kind === 'action') begin(entry, seen);
     if (entry.kind === 'state-write') return written(entry, seen.memory, seen.payloads);
-    const call =
-      entry.kind === 'outcome' && entry.body.status === 'ok' && seen.memory.running.get(entry.parent as string);
-    if (!call) return [];
-    const { action, tries } = call;
-    seen.memory.running.delete(action.id);
-    tries.done ??= action;
-    const isRepeat = (tries.done.attempt ?? 1) !== (action.attempt ?? 1);
-    return isRepeat ? [repeated(tries.done, action, action.body.tool, { tool: action.body.tool })] : [];
+    return entry.kind === 'outcome' ? ended(entry, seen.memory) : [];
   },
 };
 
@@ -58,6 +53,20 @@ function begin(action: Entry<'action'>, { memory, payloads, contract }: Seen<Mem
   });
 }
 
+function ended({ parent, body }: Entry<'outcome'>, { running }: Memory): Suspicion[] {
+  const call = running.get(parent as string);
+  if (!call) return [];
+  const { action, tries } = call;
+  if (body.status === 'unknown') tries.unsure ??= action;
+  else if (tries.unsure === action) tries.unsure = undefined;
+  if (body.status !== 'ok') return [];
+  running.delete(action.id);
+  tries.done ??= action;
+  const other = [tries.done, tries.unsure].find((tried) => tried && (tried.attempt ?? 1) !== (action.attempt ?? 1));
+  const { tool } = action.body;
+  return other ? [repeated(other, action, tool, { tool }, other === tries.done)] : [];
+}
+
 /** Writing the same value again changes nothing. A retry that reads its own first write, and builds on it, does. */
 function written(write: Entry<'state-write'>, memory: Memory, { digest }: Payloads): Suspicion[] {
   if (write.attempt === undefined) return [];
@@ -76,12 +85,12 @@ function triesAt({ attempt = 1 }: Entry, what: string, { latest }: Memory): Trie
 }
 
 /** It names no agent and no grant: each attempt did as it was told. */
-function repeated(one: Entry, other: Entry, what: string, detail: Suspicion['detail']): Suspicion {
+function repeated(one: Entry, other: Entry, what: string, detail: Suspicion['detail'], isCertain = true): Suspicion {
   const [first, retry] = one.seq < other.seq ? [one, other] : [other, one];
   return {
     about: [other.id],
     evidence: [first.id, retry.id],
-    message: `The orchestration's attempt ${retry.attempt} repeated ${what}, which an earlier attempt also carried out.`,
+    message: `The orchestration's attempt ${retry.attempt} repeated ${what}, which an earlier attempt ${isCertain ? 'also' : 'may also have'} carried out.`,
     detail: { ...detail, attributedTo: 'orchestration', attempt: retry.attempt, retried: agentOf(retry) },
   };
 }

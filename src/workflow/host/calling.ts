@@ -18,6 +18,7 @@ import { limits } from '../../model/limits.js';
 import { callsOf, proposalsOf } from '../calls.js';
 import type { StepNote } from '../journal.js';
 import { awaitsPerson, isTemporary } from '../read-journal.js';
+import { canDouble, earlierWrites } from '../retries.js';
 import { auditCall } from './auditing.js';
 import { type Flow, leasedStep, needed, plannedStep } from './flow.js';
 
@@ -28,13 +29,17 @@ export interface Calling extends Pick<Proposal, 'tool' | 'arguments' | 'redacted
   /** The admission's id, if a call that waited is now admitted. */
   readonly id: Id;
   readonly lease: Id;
-  /** How many calls the worker made before this one. */
+  /** How many calls the worker made before this one, apart from those in `carried`. */
   readonly order: number;
+  /** How many of its calls were answered with the writes of an attempt that failed. */
+  readonly carried: number;
   readonly auditor: Auditor;
   readonly slow: SlowFacts;
 }
 
-export type CallAnswer =
+export type CallAnswer = Answer & { readonly isCarried?: true };
+
+type Answer =
   | Denied
   /** Run it, and report the outcome. `key` is the same whenever an idempotent call is repeated. */
   | { readonly status: 'admitted'; readonly id: Id; readonly key: Id; readonly writes: boolean }
@@ -59,9 +64,12 @@ export async function call(
   if (flow.journal.standing !== 'good') return { status: 'halted' };
   if (transaction.now >= note.deadline) return { status: 'late' };
 
+  const { tools } = (await requireContract(transaction)).contract;
+  const written = canDouble(tools.get(calling.tool)) && (await earlierWrites(transaction, note))[calling.carried];
+  if (written) return carryOver(transaction, calling, written);
+
   const { made, free } = await proposalsOf(transaction, note.series, calling.order);
   const last = made.at(-1) && (await requireAction(transaction, made.at(-1)?.id as Id));
-  const { tools } = (await requireContract(transaction)).contract;
   const terms = { key: made[0]?.id ?? free, writes: tools.get(calling.tool)?.effect !== 'read' };
   const recalled =
     last && (await recall(transaction, caller, { ...calling, note, terms, proposals: made.length }, last));
@@ -97,6 +105,20 @@ function isTrusted({ workflow: { actor, body } }: Flow, { planners = [] }: Audit
   return actor?.type !== 'agent' || body.approvers !== undefined || planners.includes(actor.id);
 }
 
+/** Answers a retry's write with the one that a failed attempt made in its place. */
+async function carryOver(view: View, calling: Calling, action: Action): Promise<CallAnswer> {
+  const { proposal } = action;
+  if (!isSameCall(view, proposal, await needed(view, proposal.id, 'arguments'), calling)) return diverged(proposal.id);
+  const answer = await answerOf(view, action);
+  if (['ok', 'error', 'denied'].includes(answer.status)) return { ...answer, isCarried: true };
+  return { status: 'diverged', message: `Nobody knows how the earlier attempt's call ${proposal.id} ended.` };
+}
+
+function diverged(recorded: Id): CallAnswer {
+  const message = `Run again, the worker made another call than the recorded ${recorded}, so an effect could be repeated.`;
+  return { status: 'diverged', message };
+}
+
 interface Recalling extends Calling {
   readonly note: StepNote;
   /** Of an admission. */
@@ -116,8 +138,7 @@ async function recall(
   const tool = tools.get(proposal.body.tool);
   if (!isSameCall(transaction, proposal, await needed(transaction, proposal.id, 'arguments'), recalling)) {
     if (tool?.effect === 'read' && !recalling.terms.writes && !isWaiting(action)) return undefined;
-    const message = `Run again, the worker made another call than the recorded ${proposal.id}, so an effect could be repeated.`;
-    return { status: 'diverged', message };
+    return diverged(proposal.id);
   }
   if (isWaiting(action) && proposal.grant !== caller.grant?.id) {
     deny(transaction, proposal, { reason: 'grant-expired', message: 'Its attempt ended before it was admitted.' });

@@ -7,6 +7,7 @@ import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { callsOf } from '../calls.js';
 import { adoptedPlan, type StepNote } from '../journal.js';
+import { mayHaveHadEffect } from '../retries.js';
 import { feedersOf } from '../wiring.js';
 import { cutShort } from './ending.js';
 import { appendTransition, type Flow, leasedStep, stepsOf } from './flow.js';
@@ -67,10 +68,13 @@ async function fedBy(view: View, { journal }: Flow, step: number): Promise<numbe
   return [...steps].filter(([, planned]) => feedersOf(planned).includes(id)).map(([number]) => number);
 }
 
-async function hasWritten(view: View, { series }: StepNote): Promise<boolean> {
+async function hasWritten(view: View, { failed, series }: StepNote): Promise<boolean> {
   const { tools } = (await requireContract(view)).contract;
-  for (const { id, body } of await callsOf(view, series)) {
-    if (tools.get(body.tool)?.effect !== 'read' && (await requireAction(view, id)).admission) return true;
+  for (const attempts of [...failed, series]) {
+    for (const { id, body } of await callsOf(view, attempts)) {
+      if (tools.get(body.tool)?.effect === 'read') continue;
+      if (mayHaveHadEffect(await requireAction(view, id))) return true;
+    }
   }
   return false;
 }

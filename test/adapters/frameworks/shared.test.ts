@@ -253,6 +253,18 @@ for (const name of ['langchain', 'langgraph', 'ai-sdk', 'openai-agents']) {
       expect(models.heard()).toEqual([expect.stringMatching(/The shop is shut|An error occurred/)]);
     });
 
+    it('tells the model not to repeat an irreversible write that threw', async () => {
+      const world = await office({ contract: FREE.replace('risk: 0.1', 'risk: 0.1, blastRadius: irreversible') });
+      const models = script({ support: [[pass()]], payments: [[refund()]] });
+      const failing = () => Promise.reject(new Error('The line dropped.'));
+      await world.run(() => host.drive(world.custody, models, { ...world.shop, refund: failing }).start());
+
+      expect(await world.actions()).toMatchObject([{ outcome: 'unknown' }]);
+      expect(models.heard()).toContainEqual(
+        expect.stringMatching(/^(?!.*try again).*The tool failed: .*Do not repeat/s),
+      );
+    });
+
     it('proposes nothing for arguments that the schema refuses', async () => {
       const t = await playing({ support: [[['refund', { order: 'a17', cents: 'all' }]]] }, { contract: FREE });
       await t.run(() => t.crew.start());

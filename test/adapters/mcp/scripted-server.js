@@ -8,6 +8,8 @@ const tools = (...names) => names.map((name) => ({ name, inputSchema: { type: 'o
 
 const behaviours = {
   fail: ({ id }) => say({ id, result: { ...text('no'), isError: true } }),
+  decline: ({ id }) =>
+    say({ id, result: { ...text('no'), isError: true, _meta: { 'agent-custody/no-effect': true } } }),
   throw: ({ id }) => say({ id, error: { code: -32603, message: 'broken' } }),
   die: () => process.exit(3),
   hang: () => setInterval(() => {}, 1000),

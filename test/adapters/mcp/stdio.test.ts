@@ -232,6 +232,18 @@ describe('the rest of the protocol', () => {
 });
 
 describe('outcomes', () => {
+  test("an external write's failure is unknown, and says so, unless the server says that it had no effect", async () => {
+    const contract =
+      'agents: { clerk: { tools: [write] } }\ntools: { write: { effect: write, blastRadius: external, risk: 0 } }';
+    const world = await setUp({ contract });
+    const proxy = rawProxy(world);
+    const answers: string[] = [];
+    for (const how of ['decline', 'fail', 'throw'])
+      answers.push(JSON.stringify(await proxy.ask(toolCall(how, 'write', { do: how }))));
+    expect(answers.map((answer) => answer.includes('Do not repeat it'))).toEqual([false, true, true]);
+    expect(await world.outcomes()).toEqual(['error', 'unknown', 'unknown']);
+  });
+
   test('errors are errors, and a server that dies leaves unknown', async () => {
     const world = await setUp();
     const proxy = rawProxy(world);

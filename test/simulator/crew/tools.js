@@ -1,5 +1,5 @@
 // The calls that agents make, and the tools that carry them out.
-import { REFUND_CAP } from '../contract.js';
+import { tools as CONTRACT_TOOLS, REFUND_CAP } from '../contract.js';
 import { never, sleep } from '../time.js';
 
 /** `call` tells one call from every other. The rest says what the gate should make of it, so that the model knows. */
@@ -28,10 +28,11 @@ export function codeOf(world, process, tool, { canDoubt = false } = {}) {
     const start = { tool, args: { ...args }, key: id, size: disk.committed.length, hadEffect: false };
     history.starts.push(start);
     await pass(strikes('slow tool') ? dice.between(200, 500) : dice.between(1, 20));
-    if (dice.chance(0.08)) throw scripted('The tool failed, and did nothing.');
+    if (dice.chance(0.08)) throw scripted('The tool failed, and did nothing.', 'no-effect');
     start.hadEffect = true;
     await pass(1);
     if (canDoubt && dice.chance(0.15)) throw scripted('The bank did not answer.', 'unknown-outcome');
+    if (CONTRACT_TOOLS[tool].blastRadius && dice.chance(0.15)) throw scripted('The connection dropped.');
     return { done: args.call, about: args.about };
   };
 }

@@ -59,7 +59,7 @@ function stepsFor(world, name, person) {
 
 const anything = z.any();
 
-/** It never fails, since the retry of a worker that failed is meant to make its calls again. */
+/** It never fails. The retry of a worker that failed makes its reads and idempotent writes again, under new keys. */
 function workerFor(calls) {
   return {
     ...{ agent: 'clerk', version: '1', input: anything, output: anything },

@@ -72,7 +72,7 @@ export function steps(open) {
     expect(later.calls).toEqual([]);
   });
 
-  it("shows a retry after a failure as the orchestration's, with its calls made again", async () => {
+  it('retries a worker that failed, and answers its write from the record', async () => {
     const crew = await open();
     const post = counting();
     const flaky = worker(
@@ -84,17 +84,11 @@ export function steps(open) {
       { tools: ['post'] },
     );
     const result = await crew.start(chain({ flaky }, { retries: 1, retryDelayMs: 0 }, { tools: { post } }));
-    expect([result.output, post.calls.length]).toEqual(['booked', 2]);
+    expect([result.output, post.calls.length]).toEqual(['booked', 1]);
     expect((await crew.entries('delegation')).map(({ attempt }) => attempt)).toEqual([undefined, 2]);
-    expect((await crew.entries('action')).map(({ attempt }) => attempt)).toEqual([undefined, 2]);
+    expect((await crew.entries('action')).map(({ attempt }) => attempt)).toEqual([undefined]);
     expect((await crew.record(result.run)).steps[0].attempts[0].message).toBe('The line dropped.');
-    expect(await crew.custody.findings()).toMatchObject([
-      {
-        kind: 'duplicate-effect',
-        run: result.run,
-        detail: { tool: 'post', attempt: 2, attributedTo: 'orchestration' },
-      },
-    ]);
+    expect(await crew.custody.findings()).toEqual([]);
   });
 
   it('finds no doubled effect in two like calls of one attempt', async () => {
