@@ -31,7 +31,7 @@ const INSTALL_TIMEOUT_MS = 600_000;
 /** Runs programs as a user's shell would, without what `npm test` adds to the environment. */
 function shellIn(cwd, more = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(CUSTODY_|npm_config_local_prefix)/.test(name));
-  const env = { ...Object.fromEntries(inherited), ...more };
+  const env = { ...Object.fromEntries(inherited), CUSTODY_KEYS: join(cwd, 'own-keys'), ...more };
   return async (program, ...args) => {
     const failed = (error) => Promise.reject(new Error(`${error.message}${error.stdout}`));
     return (await promisify(execFile)(program, args, { cwd, env }).catch(failed)).stdout;

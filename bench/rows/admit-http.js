@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { Agent, request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
@@ -11,7 +12,7 @@ const CALLERS = 64;
 
 export async function* measure(bench) {
   const place = ['--data', bench.folder(), '--contract', writeContract(bench.folder()), '--json'];
-  node(CUSTODY, 'person', 'add', 'bench', ...place);
+  node(CUSTODY, 'person', 'add', 'bench', '--key', `ed25519:${randomBytes(32).toString('base64url')}`, ...place);
   const { token } = JSON.parse(node(CUSTODY, 'grant', 'clerk', '--for', 'bench', ...place));
   const ours = await serving(CUSTODY, 'serve', '--port', '0', ...place);
   const bare = await serving(BARE_SERVER, bench.folder());

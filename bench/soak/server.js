@@ -24,8 +24,8 @@ const POLICIES = `permit (principal, action, resource);
 forbid (principal, action == Action::"refund", resource) when { context.arguments.cents > 900 };`;
 
 export async function startServer(folder) {
-  // With no variables, no CUSTODY_* setting can lead a command to a real ledger.
-  const place = { cwd: folder, env: {} };
+  // With no inherited variables, no CUSTODY_* setting can lead a command to a real ledger.
+  const place = { cwd: folder, env: { CUSTODY_KEYS: join(folder, 'own-keys') } };
   const custody = (...args) => JSON.parse(execFileSync(process.execPath, [MAIN, ...args, '--json'], place));
   writeFileSync(join(folder, 'custody.yaml'), JSON.stringify(CONTRACT));
   writeFileSync(join(folder, 'policies.cedar'), POLICIES);

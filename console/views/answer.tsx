@@ -40,7 +40,8 @@ export function KeyNotice({ signer: { person, key, error } }: { readonly signer:
     <Notice tone="accent">
       <div className="stack">
         <p>
-          You sign with a key that was made in this browser and never leaves it.{' '}
+          You sign with a key that was made in this browser and never leaves it. It counts for what is proposed after it
+          is enrolled.{' '}
           {mayEnrol
             ? 'Enrol it once to approve from here.'
             : 'Send its public half to an admin, who enrols it with custody person add --key:'}
@@ -51,7 +52,7 @@ export function KeyNotice({ signer: { person, key, error } }: { readonly signer:
               type="button"
               className="button primary"
               disabled={enrol.isPending}
-              onClick={() => enrol.mutate({ name: person.name, keys: [...person.keys, key.publicKey] })}
+              onClick={() => enrol.mutate({ name: person.name, keys: [key.publicKey] })}
             >
               Enrol this browser's key
             </button>

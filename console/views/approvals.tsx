@@ -92,8 +92,7 @@ function NothingWaits({ proposal }: { readonly proposal: string | undefined }): 
 function HeldAction({
   step,
   blastRadius,
-  roles,
-  missing,
+  needs,
   children,
 }: Waiting['actions'][number] & { readonly children: ReactNode }): ReactNode {
   return (
@@ -108,7 +107,7 @@ function HeldAction({
               </>
             ),
             'Held because': <Text>{String(step.message ?? step.reason)}</Text>,
-            Needs: `${counted(missing, 'signature')} from the role ${roles.join(' or ')}`,
+            Needs: needs,
             Signed: step.approvals?.map(({ person }) => person).join(', '),
             Expires: step.expires && <Ago>{step.expires}</Ago>,
           }}
@@ -160,6 +159,7 @@ function HeldChange({
   author,
   time,
   diff,
+  denies,
   roles,
   children,
 }: Waiting['changes'][number] & { readonly children: ReactNode }): ReactNode {
@@ -167,7 +167,12 @@ function HeldChange({
     <Card title="A change to the contract" aside={<Badge tone="warn">Second signer</Badge>}>
       <div className="body stack">
         <Facts
-          of={{ Author: <Text>{author}</Text>, Proposed: <Ago>{time}</Ago>, Needs: `The role ${roles.join(' or ')}` }}
+          of={{
+            Author: <Text>{author}</Text>,
+            Proposed: <Ago>{time}</Ago>,
+            Needs: `The role ${roles.join(' or ')}`,
+            Denies: denies.length > 0 ? counted(denies.length, 'waiting action') : undefined,
+          }}
         />
         <pre className="value whole">
           <Text>{diff}</Text>

@@ -19,8 +19,8 @@ export interface Terminal {
 /** What `custody demo` and `custody drill` hand to the scripts here. All else comes from the library's exports. */
 export interface CommandLine {
   readonly terminal: Terminal;
-  /** Runs a `custody` command, which sees no `CUSTODY_*` variable. */
-  run(args: readonly string[]): Promise<{ status: number; stdout: string; stderr: string }>;
+  /** Runs a `custody` command, which sees no `CUSTODY_*` variable. `keys` is the folder for people's keys. */
+  run(args: readonly string[], keys?: string): Promise<{ status: number; stdout: string; stderr: string }>;
   /** The text of the contract in force, if there is one. */
   contractIn(location: LedgerLocation): Promise<string | undefined>;
   /** Does what `custody apply` does, without the wait for a new process. */

@@ -28,7 +28,8 @@ export const demo: Demo = {
 };
 
 async function payInvoice(stage: Stage, custody: Custody): Promise<void> {
-  await stage.ask('person', 'add', 'carol', '--role', 'controller');
+  const { key } = await stage.ask<{ key: string }>('person', 'key');
+  await stage.ask('person', 'add', 'carol', '--role', 'controller', '--key', `ed25519:${key}`);
   stage.say(
     "Alice's clerk agent delegates an invoice to a payments agent. The contract allows only",
     'the account on file, and a controller must sign. The agents are scripted; the gate is real.',

@@ -138,7 +138,7 @@ export class Stage {
   /** An answer with status 1, such as a failed verification, is still an answer. */
   async #run(args: readonly string[]): Promise<string> {
     const where = Object.entries(this.location).flatMap(([name, value]) => (value ? [`--${name}`, value] : []));
-    const { status, stdout, stderr } = await this.cli.run([...args, ...where]);
+    const { status, stdout, stderr } = await this.cli.run([...args, ...where], join(this.scratch, 'keys'));
     if (status === 0 || (status === 1 && stdout !== '')) return stdout;
     throw new CustodyError('invalid-input', `\`custody ${args[0]}\` failed. ${stderr.trim()}`);
   }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Custody } from 'agent-custody';
 import { parseDocument } from 'yaml';
 import { CONTRACT } from './breach.js';
@@ -29,7 +30,9 @@ export async function tour(stage: Stage, demos: Readonly<Record<string, Demo>>, 
     const server = await stage.cli.serve(stage.location);
     try {
       const token = await grantClerk(stage);
-      await invite(stage, server.url);
+      await untilBrowserEnrolled(server.url, await invite(stage, server.url), interrupted);
+      if (interrupted.aborted) return;
+      print('A payment waits for her signature.');
       const ending = await payInvoice(custody, token, interrupted).then(
         () => `${paint('green', '✓')} The payment was approved, and has run.`,
         (error: Error) => `${paint('red', '✗')} The payment did not run. ${safe(error.message)}`,
@@ -65,13 +68,24 @@ async function grantClerk(stage: Stage): Promise<string> {
   return (await stage.ask<{ token: string }>('grant', 'clerk', ...terms)).token;
 }
 
-async function invite(stage: Stage, url: string): Promise<void> {
+async function invite(stage: Stage, url: string): Promise<string> {
   const { paint, print } = stage.terminal;
   await stage.ask('person', 'add', 'dana', '--role', 'controller');
   const { token } = await stage.ask<{ token: string }>('token', '--role', 'admin', '--for', 'dana', '--expires', '1d');
-  print('\nOpen the console as Dana, a controller. A payment waits for her signature:\n');
+  print('\nOpen the console as Dana, a controller. Enrol her key under Approvals, and a payment will come to sign:\n');
   print(paint(['bold', 'cyan'], `${url}/#/?token=${token}`));
   print(paint('dim', '\nCtrl+C stops it.'));
+  return token;
+}
+
+/** A key counts only for what is proposed after it was enrolled, so the payment must not come sooner. */
+async function untilBrowserEnrolled(url: string, token: string, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    const response = await fetch(`${url}/v1/person`, { headers: { authorization: `Bearer ${token}` } });
+    const { enrolled = [] } = (await response.json()) as { enrolled?: { by: string | null }[] };
+    if (enrolled.some(({ by }) => by === 'dana')) return;
+    await sleep(500);
+  }
 }
 
 async function payInvoice(custody: Custody, token: string, signal: AbortSignal): Promise<void> {

@@ -1,6 +1,6 @@
 import { ofKind } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
-import type { Fold, View } from '../ledger/view.js';
+import { everyEntry, type Fold, type View } from '../ledger/view.js';
 import type { Actor, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
@@ -16,19 +16,22 @@ export interface Member extends Human {
 }
 
 interface Enrolments {
-  readonly latest: Map<Id, Entry<'enrolment'>>;
+  /** Each person's, oldest first. The last is in force. */
+  readonly byPerson: Map<Id, Entry<'enrolment'>[]>;
   readonly byRole: Map<string, Set<Id>>;
 }
 
 const enrolments: Fold<Enrolments> = {
-  initial: () => ({ latest: new Map(), byRole: new Map() }),
+  initial: () => ({ byPerson: new Map(), byRole: new Map() }),
   apply(state, entry) {
     if (entry.kind !== 'enrolment') return state;
-    const { latest, byRole } = state;
+    const { byPerson, byRole } = state;
     const { person, roles } = entry.body;
-    for (const role of latest.get(person)?.body.roles ?? []) byRole.get(role)?.delete(person);
+    const history = byPerson.get(person) ?? [];
+    for (const role of history.at(-1)?.body.roles ?? []) byRole.get(role)?.delete(person);
     for (const role of roles) byRole.set(role, (byRole.get(role) ?? new Set<Id>()).add(person));
-    latest.set(person, entry);
+    history.push(entry);
+    byPerson.set(person, history);
     return state;
   },
 };
@@ -37,14 +40,61 @@ const NOW = Number.POSITIVE_INFINITY;
 
 export async function memberOf(view: View, person: Id): Promise<Member> {
   const human = await humanOf(view, person);
-  const { latest } = await view.fold(ofKind('enrolment'), enrolments);
-  const bodies = human.ids.flatMap((id) => latest.get(id)?.body ?? []);
+  const isDisabled = (await disabling(view, human, NOW)) !== undefined;
+  return { ...human, ...(await enrolledBefore(view, human, NOW)), isDisabled };
+}
+
+async function enrolledBefore(view: View, { ids }: Human, position: number): Promise<Pick<Member, 'roles' | 'keys'>> {
+  const { byPerson } = await view.fold(ofKind('enrolment'), enrolments);
+  const bodies = ids.flatMap((id) => byPerson.get(id)?.findLast(({ seq }) => seq < position)?.body ?? []);
   return {
-    ...human,
     roles: [...new Set(bodies.flatMap(({ roles }) => roles))],
     keys: [...new Set(bodies.flatMap(({ keys }) => keys))],
-    isDisabled: (await disabling(view, human, NOW)) !== undefined,
   };
+}
+
+/**
+ * The member's roles that a signature with this key stood for at `position`, and stands for still. Undefined if the key
+ * was not theirs then. A later link, or being enabled again, gives no more than a later enrolment does.
+ */
+export async function rolesSince(
+  view: View,
+  member: Member,
+  key: string,
+  position: number,
+): Promise<string[] | undefined> {
+  for (const id of member.ids) {
+    const human = await humanOf(view, id, position);
+    const { roles, keys } = await enrolledBefore(view, human, position);
+    if (!keys.includes(key)) continue;
+    return (await wasEnabledSince(view, human, position)) ? [] : roles.filter((role) => member.roles.includes(role));
+  }
+  return undefined;
+}
+
+/** Whether the human was disabled at `position`, and has been enabled since. */
+async function wasEnabledSince(view: View, { ids }: Human, position: number): Promise<boolean> {
+  for (const id of ids) {
+    if (!(await restrictionOn(view, { type: 'person', id })).revocation) continue;
+    for (const { seq, body, causes = [] } of (await view.fold(
+      ofKind('resumption'),
+      everyEntry,
+    )) as Entry<'resumption'>[]) {
+      if (seq < position || body.subject.id !== id) continue;
+      if (((await view.get(causes[0] as Id))?.seq ?? 0) < position) return true;
+    }
+  }
+  return false;
+}
+
+/** Every key that the human has ever had, with the entry that first enrolled it. */
+export async function keyHistoryOf(view: View, { ids }: Human): Promise<Map<string, Entry<'enrolment'>>> {
+  const { byPerson } = await view.fold(ofKind('enrolment'), enrolments);
+  const first = new Map<string, Entry<'enrolment'>>();
+  for (const entry of ids.flatMap((id) => byPerson.get(id) ?? []).sort((a, b) => a.seq - b.seq)) {
+    for (const key of entry.body.keys) if (!first.has(key)) first.set(key, entry);
+  }
+  return first;
 }
 
 /** It is asked for every call, so it must not grow with the people who hold none of the roles. */
@@ -56,8 +106,8 @@ export async function holdersOfRoles(view: View, roles: readonly string[]): Prom
 /** Each human once. */
 export async function members(view: View): Promise<Member[]> {
   const found = new Map<Id, Member>();
-  for (const { body } of [...(await view.fold(ofKind('enrolment'), enrolments)).latest.values()]) {
-    const member = await memberOf(view, body.person);
+  for (const person of [...(await view.fold(ofKind('enrolment'), enrolments)).byPerson.keys()]) {
+    const member = await memberOf(view, person);
     found.set(member.id, member);
   }
   return [...found.values()];
@@ -74,29 +124,56 @@ export async function disabling(view: View, { ids }: Human, since: number): Prom
 
 export interface Enrolling {
   readonly name: string;
-  /** Each list that is given replaces the human's present one. */
+  /** In place of the human's present ones. */
   readonly roles?: readonly string[];
+  /** Beside their present ones. */
   readonly keys?: readonly string[];
+  readonly removeKeys?: readonly string[];
+  /** Who does this, where no enrolled person does: an account, or a token. */
+  readonly author?: string;
+}
+
+export interface Enrolled {
+  readonly member: Member;
+  readonly entry: Entry<'enrolment'>;
+  /** Set if they had signed with other keys before, so that whoever holds a new one can now sign in their name. */
+  readonly keyChange?: 'key-added' | 'key-replaced';
 }
 
 /** Enrolling a disabled person enables them again. Their old grants, tokens and approvals stay void. */
-export async function enrol(transaction: Transaction, { name, roles, keys }: Enrolling, actor: Actor): Promise<Member> {
-  const person = await meetPerson(transaction, name, 'enforced');
+export async function enrol(transaction: Transaction, enrolling: Enrolling, actor: Actor): Promise<Enrolled> {
+  const person = await meetPerson(transaction, enrolling.name, 'enforced');
   const before = await memberOf(transaction, person);
-  await refuseSharedKeys(transaction, before, keys ?? []);
+  const { roles = before.roles, keys: given = [], removeKeys = [], author } = enrolling;
+  const history = await keyHistoryOf(transaction, before);
+  await refuseSharedKeys(transaction, before, given);
+  if (!removeKeys.every((key) => history.has(key))) {
+    throw new CustodyError('not-found', 'The key to remove is not one of theirs. See `custody person list`.');
+  }
+  const keys = [...new Set([...before.keys.filter((key) => !removeKeys.includes(key)), ...given])];
+
+  const entries: Entry<'enrolment'>[] = [];
   for (const id of before.ids) {
     const subject = { type: 'person', id } as const;
     if ((await restrictionOn(transaction, subject)).block) await resume(transaction, { subject, actor });
-    const body = { person: id, roles: [...(roles ?? before.roles)], keys: [...(keys ?? before.keys)] };
-    transaction.append({ kind: 'enrolment', basis: 'enforced', actor, body });
+    const body = { person: id, roles: [...roles], keys };
+    entries.push(transaction.append({ kind: 'enrolment', basis: 'enforced', actor, body, payloads: { author } }));
   }
-  return memberOf(transaction, person);
+  const keyChange = history.size > 0 ? changeOfKeys(before, keys, actor) : undefined;
+  return { member: await memberOf(transaction, person), entry: entries[0] as Entry<'enrolment'>, keyChange };
+}
+
+/** A person who adds a device of their own changes nothing that others need to hear of. */
+function changeOfKeys(before: Member, keys: readonly string[], actor: Actor): Enrolled['keyChange'] {
+  if (keys.every((key) => before.keys.includes(key))) return undefined;
+  if (before.keys.length === 0 || !before.keys.every((key) => keys.includes(key))) return 'key-replaced';
+  return actor.type === 'person' && before.ids.includes(actor.id) ? undefined : 'key-added';
 }
 
 /** One key under two people would let one signer count twice. */
 async function refuseSharedKeys(view: View, { ids }: Human, keys: readonly string[]): Promise<void> {
-  for (const { body } of (await view.fold(ofKind('enrolment'), enrolments)).latest.values()) {
-    if (ids.includes(body.person) || !body.keys.some((key) => keys.includes(key))) continue;
+  for (const [person, history] of (await view.fold(ofKind('enrolment'), enrolments)).byPerson) {
+    if (ids.includes(person) || !history.at(-1)?.body.keys.some((key) => keys.includes(key))) continue;
     throw new CustodyError('conflict', 'That key is enrolled for another person. Each person needs their own.');
   }
 }

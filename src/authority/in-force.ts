@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import { compileContract } from '../contract/compile.js';
 import type { Contract, ContractSource } from '../contract/contract.js';
@@ -6,6 +7,7 @@ import { isLost } from '../ledger/loss.js';
 import { everyEntry, latestEntry, type View } from '../ledger/view.js';
 import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
 import { canonicalJson } from '../model/json.js';
 import { encode, sha256, utf8 } from '../proof/primitives.js';
 
@@ -35,7 +37,20 @@ export async function wasEverDeclared(view: View, agent: string): Promise<boolea
   return false;
 }
 
-export async function contractAt(view: View, entry: Entry<'contract'>): Promise<Contract> {
+/** Whether that version of the contract differs from the one in force by no more than comments and layout. */
+export async function hasSameRules(view: View, inForce: InForce, version: Id | undefined): Promise<boolean> {
+  if (version === inForce.entry.id) return true;
+  const entry = version === undefined ? undefined : await view.get(version);
+  if (!isKind(entry, 'contract') || (await isLost(view, entry))) return false;
+  return saysTheSame(await contractAt(view, entry), inForce.contract);
+}
+
+export function saysTheSame(one: Contract, other: Contract): boolean {
+  const rulesOf = (contract: Contract): object => ({ ...contract, policies: contract.policies.wording });
+  return isDeepStrictEqual(rulesOf(one), rulesOf(other));
+}
+
+export async function contractAt(view: View, entry: Entry<'contract' | 'contract-proposal'>): Promise<Contract> {
   const contract = compiled.get(entry.body.digest) ?? compileContract(await sourceOf(view, entry));
   compiled.set(entry.body.digest, contract);
   return contract;

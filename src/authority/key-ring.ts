@@ -1,38 +1,58 @@
+// People's private keys, in their own account on the machine where they sign. A file is named for its public key,
+// never for its person.
 import { createPrivateKey, generateKeyPairSync, sign } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { join, resolve, sep } from 'node:path';
 import { writeSecretFile } from '../ledger/secret-file.js';
 import { CustodyError } from '../model/errors.js';
 import { type AnswerKind, type Signed, signedBytes } from './signatures.js';
 import type { Statement } from './statement.js';
 
-// People's private keys, on the machine where they sign. A file is named for its public key, never for its person.
+/** The folders in which keys are sought. New ones go in the first. */
+export type KeyRing = readonly [own: string, ...others: string[]];
 
-export function personKeyPath(data: string, key: string): string {
-  return join(data, 'keys', 'people', `${Buffer.from(key, 'base64url').toString('hex')}.pem`);
+/** This account's key folder, and then the place in the data folder where the first release stored keys. */
+export function keyRingFor(data: string): KeyRing {
+  const { CUSTODY_KEYS, XDG_CONFIG_HOME } = process.env;
+  const own = resolve(CUSTODY_KEYS || join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'custody', 'keys'));
+  if (!(own + sep).startsWith(resolve(data) + sep)) return [own, keysInData(data)];
+  throw new CustodyError(
+    'invalid-input',
+    `The key folder ${own} lies inside the data folder, whose readers could then sign. Set CUSTODY_KEYS to another.`,
+  );
+}
+
+export function keysInData(data: string): string {
+  return join(data, 'keys', 'people');
+}
+
+export function personKeyPath(folder: string, key: string): string {
+  return join(folder, `${Buffer.from(key, 'base64url').toString('hex')}.pem`);
 }
 
 /** Gives the public key, for an admin to enrol. */
-export function createPersonKey(data: string): string {
+export function createPersonKey([own]: KeyRing): string {
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const key = publicKey.export({ format: 'jwk' }).x as string;
-  writeSecretFile(personKeyPath(data, key), privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
+  writeSecretFile(personKeyPath(own, key), privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
   return key;
 }
 
-/** The first of a person's enrolled keys whose private half is in the data folder. */
-export function heldKey(data: string, enrolled: readonly string[]): string | undefined {
-  return enrolled.find((key) => existsSync(personKeyPath(data, key)));
+/** The first of these public keys whose private half is in the ring, with its file. */
+export function heldKey(ring: KeyRing, keys: readonly string[]): { key: string; path: string } | undefined {
+  const places = keys.flatMap((key) => ring.map((folder) => ({ key, path: personKeyPath(folder, key) })));
+  return places.find(({ path }) => existsSync(path));
 }
 
-export function signAs(data: string, enrolled: readonly string[], answer: AnswerKind, statement: Statement): Signed {
-  const key = heldKey(data, enrolled);
-  if (key === undefined) {
+export function signAs(ring: KeyRing, enrolled: readonly string[], answer: AnswerKind, statement: Statement): Signed {
+  const held = heldKey(ring, enrolled);
+  if (!held) {
     throw new CustodyError(
       'missing-keys',
-      `None of this person's signing keys is in ${data}. Point --data at the folder that holds theirs.`,
+      `None of this person's signing keys is in ${ring[0]}. Sign from their own account, or point CUSTODY_KEYS at their keys.`,
     );
   }
-  const privateKey = createPrivateKey(readFileSync(personKeyPath(data, key)));
-  return { key, signature: sign(null, signedBytes(answer, statement), privateKey).toString('base64url') };
+  const privateKey = createPrivateKey(readFileSync(held.path));
+  return { key: held.key, signature: sign(null, signedBytes(answer, statement), privateKey).toString('base64url') };
 }

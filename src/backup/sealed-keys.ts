@@ -4,7 +4,7 @@
 import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { personKeyPath } from '../authority/key-ring.js';
+import { keysInData, personKeyPath } from '../authority/key-ring.js';
 import { ofKind } from '../ledger/indexing.js';
 import { keyFilePath } from '../ledger/keys.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -20,7 +20,7 @@ const TAG_BYTES = 16;
 const PASSPHRASE_CHARS = 16;
 const KEY_PATH = /^keys\/(people\/)?[\w-]+\.(json|pem)$/;
 
-/** The ledger's own key file, and those of its people who sign on this machine. */
+/** The ledger's own key file, and any of its people's that are still in the data folder. */
 export async function keyFilesOf(ledger: Ledger): Promise<KeyFiles> {
   const { data } = ledger.options;
   const enrolled = (await ledger.under([ofKind('enrolment')])).flatMap((entry) =>
@@ -28,7 +28,7 @@ export async function keyFilesOf(ledger: Ledger): Promise<KeyFiles> {
   );
   const paths = [
     keyFilePath(data, ledger.genesis.origin),
-    ...enrolled.map((key) => personKeyPath(data, key)).filter(existsSync),
+    ...enrolled.map((key) => personKeyPath(keysInData(data), key)).filter(existsSync),
   ];
   return Object.fromEntries(
     paths.map((path) => [relative(data, path).replaceAll(sep, '/'), readFileSync(path, 'utf8')]),

@@ -16,12 +16,16 @@ type LedgerLocation = Location & { readonly data: string };
 export const commandLine = {
   terminal: { complain, counted, paint, print, printJson, safe },
 
-  async run(args: readonly string[]) {
+  async run(args: readonly string[], keys?: string) {
     // A CUSTODY_* variable names the user's real ledger, which must never receive a demo's entries.
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('CUSTODY_')));
     const main = fileURLToPath(new URL('main.js', import.meta.url));
     // Detached, so that Ctrl+C reaches only the demo, which lets the command finish and then cleans up.
-    const child = spawn(process.execPath, [main, ...args], { env, detached: true, windowsHide: true });
+    const child = spawn(process.execPath, [main, ...args], {
+      env: { ...env, CUSTODY_KEYS: keys },
+      detached: true,
+      windowsHide: true,
+    });
     const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
     return { status, stdout, stderr };
   },

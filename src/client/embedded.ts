@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { LOCAL } from '../authority/tokens.js';
 import { readContractFile } from '../contract/read-file.js';
 import type { Auditor } from '../gate/auditor.js';
+import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
 import { WaitingActions } from '../gate/waiting-actions.js';
 import type { LedgerOptions } from '../ledger/ledger.js';
 import { messageOf } from '../model/errors.js';
@@ -40,6 +41,7 @@ export async function embed(
   clock?: () => number,
 ): Promise<EmbeddedTransport> {
   checkDetectors(options.detectors ?? []);
+  refuseMalformedAuditor(options.auditor);
   const { ledger, close } = await openLedger(options, access, clock);
   const host = { ledger, auditor: options.auditor ?? {}, waiting: new WaitingActions(ledger) };
   const { onWarning = warnByDefault } = options;
@@ -82,6 +84,7 @@ export async function embedWithContract(options: Embedding, clock?: () => number
     if (applied?.status === 'differs') {
       onWarning(`${path} differs from the contract in force, which still governs. Run \`custody apply\` to change it.`);
     }
+    for (const warning of await compareWithContracts([transport.host.ledger], options.auditor)) onWarning(warning);
     return transport;
   } catch (error) {
     await transport.close().catch(() => {});

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { signAs } from '../authority/key-ring.js';
+import { type KeyRing, signAs } from '../authority/key-ring.js';
 import type { AnswerKind } from '../authority/signatures.js';
 import type { Statement } from '../authority/statement.js';
 import { answerProposal, getApproval } from '../operations/approvals.js';
@@ -19,21 +19,21 @@ type Answered = z.output<typeof answerProposal.output>;
 
 export async function signAndAnswer(
   transport: Transport,
-  data: string,
+  ring: KeyRing,
   answering: Answering,
 ): Promise<Answered & { readonly held: z.output<typeof getApproval.output> }> {
   const held = await transport.call(getApproval, { proposal: answering.proposal });
   const proposal = 'step' in held ? held.step.id : held.id;
-  return { ...(await sendSigned(transport, data, { ...answering, proposal }, held.statement)), held };
+  return { ...(await sendSigned(transport, ring, { ...answering, proposal }, held.statement)), held };
 }
 
-/** Signs an answer with the person's key from the data folder, and sends it. The key itself goes nowhere. */
+/** Signs an answer with the person's key from the ring, and sends it. The key itself goes nowhere. */
 export async function sendSigned(
   transport: Transport,
-  data: string,
+  ring: KeyRing,
   answering: Answering,
   statement: Statement,
 ): Promise<Answered> {
   const { keys } = await transport.call(getPerson, { name: answering.as });
-  return transport.call(answerProposal, { ...answering, ...signAs(data, keys, answering.answer, statement) });
+  return transport.call(answerProposal, { ...answering, ...signAs(ring, keys, answering.answer, statement) });
 }

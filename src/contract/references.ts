@@ -63,6 +63,9 @@ export function checkReferences(data: unknown, declared: Declared): KeyMistake[]
     ...ARGUMENT_REFERENCES.flatMap(([section, key, toolsOf]) =>
       check(section, key, (path, item) => toolsOf(item).flatMap((tool) => checkArgument(path, [tool], declared))),
     ),
+    ...listedAt(data, 'planners').flatMap((name, at) =>
+      checkName(name, 'agent', declared).map((message) => ({ path: ['planners', at], message })),
+    ),
     ...checkFindings(data),
   ];
 }

@@ -27,6 +27,8 @@ const tool = field.section({
   risk: field.risk.optional(),
   approvers: names.optional(),
   signatures: field.wholeNumber(1).default(1),
+  /** The auditor's checks that must pass. A gate that lacks one denies the call. */
+  checks: names.default([]),
   executor: field.oneOf('caller', 'committer').default('caller'),
   idempotent: field.flag.default(false),
   timeout: field.duration.prefault('5m'),
@@ -90,6 +92,8 @@ export const contractSchema = field.section({
   budgets: field.named(budget).prefault({}),
   delegation: field.section({ maxDepth: field.wholeNumber(0).default(8) }).prefault({}),
   approvals: approvals.prefault({}),
+  /** The agents whose plans confirm the calls that they list, though no person has signed them. */
+  planners: names.default([]),
   onViolation: field.oneOf('suspend-grant', 'suspend-agent').default('suspend-grant'),
   /** Absent: a change needs no second signer. */
   changes: field.section({ approvers: field.list(field.name, 1) }).optional(),

@@ -1,4 +1,5 @@
 import { contextAround, contextDenial, type RunContext } from '../authority/context.js';
+import { hasSameRules } from '../authority/in-force.js';
 import { chainOf, standingDenial } from '../authority/standing.js';
 import { actorFor, type Caller } from '../authority/tokens.js';
 import type { Contract } from '../contract/contract.js';
@@ -15,6 +16,7 @@ import { approvalsFor } from './approvals.js';
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';
 import { CONTRACT_CHANGED, recordLapse } from './lapses.js';
+import { isPause } from './pauses.js';
 import { deny, recordAdmission } from './record.js';
 import type { SlowFacts } from './slow-facts.js';
 
@@ -42,10 +44,13 @@ export async function admit(
   const isRetry = isExecutor && mayRetry(action, inForce?.contract, transaction.now);
   if (!isWaiting(action) && !isRetry) return progressOf(transaction, action);
 
-  // A retry that is refused stays unknown: the first attempt may have had its effect.
-  const refuse = async (denial: Denial): Promise<Progress> =>
-    isRetry ? progressOf(transaction, action) : deny(transaction, proposal, denial);
-  if (!inForce || inForce.entry.id !== proposal.body.contract) return refuse(CONTRACT_CHANGED);
+  const refuse = async (denial: Denial): Promise<Progress> => {
+    // A retry that is refused stays unknown: the first attempt may have had its effect.
+    if (isRetry) return progressOf(transaction, action);
+    if (!(await isPause(transaction, context, denial))) return deny(transaction, proposal, denial);
+    return { ...(await progressOf(transaction, action)), message: `It goes on waiting. ${denial.message}` } as Progress;
+  };
+  if (!inForce || !(await hasSameRules(transaction, inForce, proposal.body.contract))) return refuse(CONTRACT_CHANGED);
   const approvals = needsApproval(proposal) ? await approvalsFor(transaction, inForce.contract, action) : [];
   if (!isExecutor || !approvals) {
     // Budgets and policies count at the moment of admission. Until then, only its standing can end the wait.

@@ -1,8 +1,7 @@
-import { contextAround } from '../authority/context.js';
-import { type Member, memberOf } from '../authority/enrolment.js';
+import { contextAround, contextDenial } from '../authority/context.js';
+import { type Member, memberOf, rolesSince } from '../authority/enrolment.js';
 import { type InForce, requireContract } from '../authority/in-force.js';
 import { type AnswerKind, isSigned, type Signable, type Signed } from '../authority/signatures.js';
-import { standingDenial } from '../authority/standing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import { type Action, isWaiting, outcomeOf } from '../model/action.js';
@@ -11,8 +10,9 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { about, actionOf, needsApproval } from './actions.js';
-import { barTo, type Quorum, quorumOfHeld, statementFor, validApprovals } from './approvals.js';
+import { barTo, countApprovals, type Quorum, quorumOfHeld, statementFor } from './approvals.js';
 import { countersign, openProposals } from './contract-changes.js';
+import { isPause } from './pauses.js';
 import { deny } from './record.js';
 
 export interface Answering extends Signed {
@@ -49,8 +49,8 @@ export function refuseUnlessHeld(action: Action, now: number): void {
   throw new CustodyError('conflict', `That action is not waiting for a person: ${state}.`);
 }
 
-export function quorumOfChange({ contract }: InForce, { actor }: Entry<'contract-proposal'>): Quorum {
-  return { roles: contract.changes?.approvers ?? [], count: 1, excluded: actor?.id };
+export function quorumOfChange({ contract }: InForce, { actor, seq }: Entry<'contract-proposal'>): Quorum {
+  return { needs: [{ roles: contract.changes?.approvers ?? [], count: 1 }], excluded: actor?.id, proposedAt: seq };
 }
 
 async function answerAction(
@@ -71,12 +71,15 @@ async function answerAction(
     return { id, status: 'rejected', missing: 0 };
   }
 
-  const barred = await standingDenial(transaction, await contextAround(transaction, proposal));
-  if (barred) throw new CustodyError('conflict', `That action cannot run. ${barred.message}`);
-  const valid = await validApprovals(transaction, action, quorum);
-  const isNew = !valid.some(({ actor }) => signer.ids.includes(actor?.id as Id));
-  if (isNew) appendAnswer(transaction, proposal, answering);
-  const missing = Math.max(0, quorum.count - valid.length - Number(isNew));
+  const context = await contextAround(transaction, proposal);
+  const barred = await contextDenial(transaction, context);
+  if (barred && !(await isPause(transaction, context, barred))) {
+    throw new CustodyError('conflict', `That action cannot run. ${barred.message}`);
+  }
+  const { approvals } = await countApprovals(transaction, action, quorum);
+  if (!approvals.some(({ actor }) => signer.ids.includes(actor?.id as Id)))
+    appendAnswer(transaction, proposal, answering);
+  const { missing } = await countApprovals(transaction, await actionOf(transaction, proposal), quorum);
   return { id, status: missing > 0 ? 'pending' : 'approved', missing };
 }
 
@@ -110,6 +113,14 @@ export async function checkSigner(
   if (bar) throw new CustodyError('forbidden', `That person cannot answer this proposal: ${bar}.`);
   if (!member.keys.includes(answering.key))
     throw new CustodyError('forbidden', 'That key is not enrolled for that person.');
+  const roles = await rolesSince(view, member, answering.key, quorum.proposedAt);
+  if (!roles || barTo({ ...member, roles }, quorum)) {
+    throw new CustodyError(
+      'forbidden',
+      `That person was given their ${roles ? 'role' : 'key'} after this was proposed, so it does not count here. ` +
+        'Have someone else answer, or have it proposed again.',
+    );
+  }
   if (isSigned(answering.answer, await statementFor(view, proposal), answering)) return member;
   throw new CustodyError('forbidden', 'The signature is not over this proposal.');
 }

@@ -1,4 +1,4 @@
-import { disabling, holdersOfRoles, type Member, memberOf } from '../authority/enrolment.js';
+import { disabling, holdersOfRoles, type Member, memberOf, rolesSince } from '../authority/enrolment.js';
 import { isSigned, type Signable, statementOf } from '../authority/signatures.js';
 import type { Statement } from '../authority/statement.js';
 import type { Contract, Tool } from '../contract/contract.js';
@@ -7,76 +7,86 @@ import { latestEntry, type View } from '../ledger/view.js';
 import type { Action } from '../model/action.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { missingFrom, type Need, needOf, rolesIn, withEscalation } from './needs.js';
 
 /** Who may sign something, and how many must. */
 export interface Quorum {
-  readonly roles: readonly string[];
-  readonly count: number;
+  /** Each must be met. One signer counts towards every one whose role they hold. */
+  readonly needs: readonly Need[];
   /** The person who asked, unless the contract lets them sign. */
   readonly excluded?: Id;
+  /** The position of the proposal. A key or role that was given later does not count. */
+  readonly proposedAt: number;
 }
 
-/** The escalation roles join the tool's own once the proposal has waited long enough. They never stand in for none. */
-function quorumFor({ approvals }: Contract, tool: Tool, requester: Id, waitedMs: number): Quorum {
-  const isEscalated = tool.approvers.length > 0 && waitedMs >= approvals.escalateAfterMs;
-  return {
-    roles: [...new Set([...tool.approvers, ...(isEscalated ? approvals.escalateTo : [])])],
-    count: tool.signatures,
-    excluded: approvals.allowOwn ? undefined : requester,
-  };
+/** What a held action needs, before any escalation. */
+export function needsOfHeld({ tools }: Contract, { body }: Entry<'action'>): readonly Need[] {
+  return body.needs ?? [needOf(tools.get(body.tool))];
 }
 
 /** Who may now sign an action that is held under this contract. */
-export async function quorumOfHeld(
-  view: View,
-  contract: Contract,
-  { run, time, body }: Entry<'action'>,
-): Promise<Quorum> {
-  const trigger = (await view.get(run as Id)) as Entry<'trigger'>;
-  return quorumFor(contract, contract.tools.get(body.tool) as Tool, trigger.body.person as Id, view.now - time);
+export async function quorumOfHeld(view: View, contract: Contract, proposal: Entry<'action'>): Promise<Quorum> {
+  const { allowOwn, escalateAfterMs, escalateTo } = contract.approvals;
+  const trigger = (await view.get(proposal.run as Id)) as Entry<'trigger'>;
+  const joining = view.now - proposal.time >= escalateAfterMs ? escalateTo : [];
+  return {
+    needs: needsOfHeld(contract, proposal).map((need) => withEscalation(need, joining)),
+    excluded: allowOwn ? undefined : trigger.body.person,
+    proposedAt: proposal.seq,
+  };
 }
 
 /** The approvals that would admit a held action now, if there are enough. */
 export async function approvalsFor(view: View, contract: Contract, action: Action): Promise<Id[] | undefined> {
-  const quorum = await quorumOfHeld(view, contract, action.proposal);
-  const valid = await validApprovals(view, action, quorum);
-  return valid.length >= quorum.count ? valid.map(({ id }) => id) : undefined;
+  const { approvals, missing } = await countApprovals(
+    view,
+    action,
+    await quorumOfHeld(view, contract, action.proposal),
+  );
+  return missing === 0 ? approvals.map(({ id }) => id) : undefined;
 }
 
 /** Why this human cannot sign, or undefined if they can. */
-export function barTo({ ids, roles, keys, isDisabled }: Member, quorum: Quorum): string | undefined {
+export function barTo(
+  { ids, roles, keys, isDisabled }: Member,
+  quorum: Omit<Quorum, 'proposedAt'>,
+): string | undefined {
+  const wanted = rolesIn(quorum.needs);
   if (isDisabled) return 'they are disabled';
   if (quorum.excluded !== undefined && ids.includes(quorum.excluded)) return 'it is their own request';
-  if (!roles.some((role) => quorum.roles.includes(role)))
-    return `they do not hold the role ${quorum.roles.join(' or ')}`;
+  if (!roles.some((role) => wanted.includes(role))) return `they do not hold the role ${wanted.join(' or ')}`;
   return keys.length === 0 ? 'they have no signing key enrolled' : undefined;
 }
 
-export interface Signers {
-  readonly roles: readonly string[];
-  /** How many people could sign. Counting stops once there are enough. */
-  readonly count: number;
-}
+/** By role, humans who could sign. Each list stops once it is long enough for any need. */
+export type Signers = ReadonlyMap<string, readonly Id[]>;
 
-/** Who could ever approve this person's call of the tool, the escalation roles included. */
+/** Who could ever approve this person's call of the tool, whichever of its policies match. */
 export async function possibleSigners(
   view: View,
-  contract: Contract,
+  { approvals, policies }: Contract,
   tool: Tool | undefined,
   requester: Id,
 ): Promise<Signers> {
-  if (!tool) return { roles: [], count: 0 };
-  const quorum = quorumFor(contract, tool, requester, Number.POSITIVE_INFINITY);
-  return { roles: quorum.roles, count: await countSigners(view, quorum) };
+  const signers = new Map<string, Id[]>();
+  if (!tool) return signers;
+  const asked = [tool, ...policies.demandsOn(tool.name)];
+  const count = Math.max(...asked.map(({ signatures = 1 }) => signatures));
+  const excluded = approvals.allowOwn ? undefined : requester;
+  for (const role of new Set([...asked.flatMap(({ approvers = [] }) => approvers), ...approvals.escalateTo])) {
+    signers.set(role, await ableToSign(view, { roles: [role], count }, excluded));
+  }
+  return signers;
 }
 
-export async function countSigners(view: View, quorum: Quorum): Promise<number> {
+/** No more than the need asks for. */
+export async function ableToSign(view: View, need: Need, excluded: Id | undefined): Promise<Id[]> {
   const able = new Set<Id>();
-  for (const person of await holdersOfRoles(view, quorum.roles)) {
+  for (const person of await holdersOfRoles(view, need.roles)) {
     const member = await memberOf(view, person);
-    if (!barTo(member, quorum) && able.add(member.id).size >= quorum.count) break;
+    if (!barTo(member, { needs: [need], excluded }) && able.add(member.id).size >= need.count) break;
   }
-  return able.size;
+  return [...able];
 }
 
 export async function statementFor(view: View, entry: Signable): Promise<Statement> {
@@ -84,22 +94,34 @@ export async function statementFor(view: View, entry: Signable): Promise<Stateme
   return statementOf(genesis.body.origin, entry);
 }
 
-/** The approvals that count now: one for each human who still holds the role and the key, and was not disabled since. */
-export async function validApprovals(
+export interface Counted {
+  readonly approvals: Entry<'approval'>[];
+  /** How many more people must sign. */
+  readonly missing: number;
+  /** The needs that are not yet met, each with the count that it lacks. */
+  readonly unmet: readonly Need[];
+}
+
+/**
+ * The approvals that count now: one for each human who held the role and the key when it was proposed, holds them
+ * still, and was not disabled since signing.
+ */
+export async function countApprovals(
   view: View,
   { proposal, approvals }: { readonly proposal: Signable } & Pick<Action, 'approvals'>,
   quorum: Quorum,
-): Promise<Entry<'approval'>[]> {
-  const valid: Entry<'approval'>[] = [];
+): Promise<Counted> {
+  const valid = new Map<Entry<'approval'>, readonly string[]>();
   const counted = new Set<string>();
   for (const approval of approvals) {
     const member = await memberOf(view, approval.actor?.id as Id);
     const { key } = approval.body;
-    if (counted.has(member.id) || counted.has(key) || barTo(member, quorum) || !member.keys.includes(key)) continue;
-    if (await disabling(view, member, approval.seq)) continue;
+    if (counted.has(member.id) || counted.has(key) || !member.keys.includes(key)) continue;
+    const roles = (await rolesSince(view, member, key, quorum.proposedAt)) ?? [];
+    if (barTo({ ...member, roles }, quorum) || (await disabling(view, member, approval.seq))) continue;
     if (!isSigned('approval', await statementFor(view, proposal), approval.body)) continue;
     counted.add(member.id).add(key);
-    valid.push(approval);
+    valid.set(approval, roles);
   }
-  return valid;
+  return { approvals: [...valid.keys()], ...missingFrom(quorum.needs, [...valid.values()]) };
 }

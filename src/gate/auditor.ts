@@ -27,9 +27,10 @@ export interface Auditor {
   readonly checks?: Readonly<Record<string, Readonly<Record<string, Check>>>>;
   /** A risk from 0 to 1. It can only raise the risk that the contract gives. */
   readonly score?: (call: ProposedCall) => number | Promise<number>;
-  /** The agents whose plans confirm the calls that they list, though no person has signed them. */
-  readonly planners?: readonly string[];
 }
+
+/** The name by which a tool's `checks` in the contract rely on the scoring function. */
+export const SCORE = 'score';
 
 /** What the user's own code made of a call, before the lock was taken. */
 export interface Audit {

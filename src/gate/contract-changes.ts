@@ -1,8 +1,8 @@
 import { disabling } from '../authority/enrolment.js';
-import { contractInForce, digestOf, type InForce, sourceOf } from '../authority/in-force.js';
+import { contractAt, contractInForce, digestOf, type InForce, saysTheSame, sourceOf } from '../authority/in-force.js';
 import { humanOf } from '../authority/people.js';
 import type { Signed } from '../authority/signatures.js';
-import type { ContractSource } from '../contract/contract.js';
+import type { Contract, ContractSource } from '../contract/contract.js';
 import { diffContracts } from '../contract/diff.js';
 import { childOf, ofKind } from '../ledger/indexing.js';
 import { isLost } from '../ledger/loss.js';
@@ -16,39 +16,44 @@ import { deny } from './record.js';
 import { waitingActions } from './waiting.js';
 
 export interface Change {
-  /** It must have been compiled, and so be free of mistakes. */
   readonly source: ContractSource;
+  /** The source, compiled. */
+  readonly contract: Contract;
   readonly actor: Actor;
   /** Who made the change, where no enrolled person did: the account that ran the command. */
   readonly author?: string;
   /** Record it only if the ledger has no contract yet. */
   readonly firstUse?: boolean;
+  /** Record nothing, and answer `differs` if there is a change. */
+  readonly dryRun?: boolean;
 }
 
 export interface Applied {
-  /** `proposed` waits for a second signer. `differs` is for first use, where another contract is in force. */
+  /** `proposed` waits for a second signer. `differs` is for first use or a dry run, which changed nothing. */
   readonly status: 'applied' | 'unchanged' | 'proposed' | 'differs';
-  readonly id: Id;
+  /** Absent only for a dry run on a ledger that has no contract. */
+  readonly id?: Id;
   readonly diff: string;
+  /** The waiting actions that the change denies, or would. */
+  readonly denies: readonly Entry<'action'>[];
 }
 
 export async function applyContract(
   transaction: Transaction,
-  { source, actor, author, firstUse }: Change,
+  { source, contract, actor, author, firstUse, dryRun }: Change,
 ): Promise<Applied> {
   const digest = digestOf(source);
   const before = (await replacesLost(transaction, digest, firstUse)) ? undefined : await contractInForce(transaction);
-  if (before?.entry.body.digest === digest) return { status: 'unchanged', id: before.entry.id, diff: '' };
+  if (before?.entry.body.digest === digest) return { status: 'unchanged', id: before.entry.id, diff: '', denies: [] };
   const diff = diffContracts(before && (await sourceOf(transaction, before.entry)), source);
-  if (before && firstUse) return { status: 'differs', id: before.entry.id, diff };
+  if (before && firstUse) return { status: 'differs', id: before.entry.id, diff, denies: [] };
+  const denies = await deniedBy(transaction, before, contract);
+  if (dryRun) return { status: 'differs', id: before?.entry.id, diff, denies };
 
   const fields = { basis: 'enforced', actor, payloads: { ...source, diff, author } } as const;
   if (!before?.contract.changes) {
-    return {
-      status: 'applied',
-      id: await putInForce(transaction, before, { ...fields, kind: 'contract', body: { digest } }),
-      diff,
-    };
+    const id = putInForce(transaction, { ...fields, kind: 'contract', body: { digest } }, denies);
+    return { status: 'applied', id, diff, denies };
   }
   if (actor.type !== 'person') {
     throw new CustodyError(
@@ -61,7 +66,13 @@ export async function applyContract(
   );
   const { id } =
     same ?? transaction.append({ ...fields, kind: 'contract-proposal', body: { digest, base: before.entry.id } });
-  return { status: 'proposed', id, diff };
+  return { status: 'proposed', id, diff, denies };
+}
+
+/** A signature covers the rules under which the action was judged, so any change to them ends every wait. */
+export async function deniedBy(view: View, before: InForce | undefined, next: Contract): Promise<Entry<'action'>[]> {
+  if (!before || saysTheSame(before.contract, next)) return [];
+  return (await waitingActions(view, before)).map(({ proposal }) => proposal);
 }
 
 /** A contract whose text was lost can ask for no second signer. First use puts only the very same text back. */
@@ -93,22 +104,16 @@ export async function countersign(
 ): Promise<Id> {
   const body = { digest: proposal.body.digest, proposal: proposal.id, signer, key, signature };
   const payloads = { ...(await transaction.payloadsOf(proposal)), ...(await sourceOf(transaction, proposal)) };
-  return putInForce(transaction, before, {
-    kind: 'contract',
-    basis: 'enforced',
-    actor: proposal.actor,
-    body,
-    payloads,
-  });
+  const denies = await deniedBy(transaction, before, await contractAt(transaction, proposal));
+  return putInForce(
+    transaction,
+    { kind: 'contract', basis: 'enforced', actor: proposal.actor, body, payloads },
+    denies,
+  );
 }
 
-async function putInForce(
-  transaction: Transaction,
-  before: InForce | undefined,
-  draft: Draft<'contract'>,
-): Promise<Id> {
+function putInForce(transaction: Transaction, draft: Draft<'contract'>, denies: readonly Entry<'action'>[]): Id {
   const { id } = transaction.append(draft);
-  for (const { proposal } of before ? await waitingActions(transaction, before) : [])
-    deny(transaction, proposal, CONTRACT_CHANGED);
+  for (const proposal of denies) deny(transaction, proposal, CONTRACT_CHANGED);
   return id;
 }

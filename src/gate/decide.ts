@@ -2,28 +2,10 @@
 import { classBeyond } from '../authority/narrowing.js';
 import { checkStanding } from '../authority/standing.js';
 import type { Contract, Tool } from '../contract/contract.js';
-import type { Body } from '../model/entry.js';
-import type { CLEARANCES, Denial, HOLDS } from '../model/reasons.js';
+import type { Permit } from '../contract/policy/policies.js';
 import { overBudget } from './budgets.js';
 import type { Facts } from './facts.js';
-
-/** A denial that may also suspend the agent's authority, until a person resumes it. */
-interface Violation extends Denial {
-  readonly suspends?: boolean;
-}
-
-/** What the policies said of a call that they permit. */
-interface Permit {
-  readonly risk?: number;
-  readonly rule?: string;
-}
-
-export type Verdict = Permit &
-  (
-    | { readonly verdict: 'allowed'; readonly reason: (typeof CLEARANCES)[number] }
-    | { readonly verdict: 'held'; readonly reason: (typeof HOLDS)[number]; readonly message: string }
-    | ({ readonly verdict: 'denied' } & Violation)
-  );
+import { recheckRisk, requireSigners, type Verdict, type Violation, weighRisk } from './risk.js';
 
 export interface Decision {
   /** The step that gave the verdict. */
@@ -60,8 +42,8 @@ export function decide(contract: Contract, facts: Facts): Decision {
 
   // 5. Risk
   const verdict = facts.proposedAs
-    ? recheckRisk(contract, permit, facts, facts.proposedAs)
-    : requireSigners(tool, facts, weighRisk(contract, tool, permit, facts));
+    ? recheckRisk(contract, tool, permit, facts, facts.proposedAs)
+    : requireSigners(contract, tool, facts, weighRisk(contract, tool, permit, facts));
   return { step: 'risk', verdict, binds };
 }
 
@@ -94,50 +76,4 @@ export function checkPolicies({ policies }: Contract, facts: PolicyFacts): Permi
   if (result.allowed) return result;
   const { cause, rule, message, suspend } = result;
   return { reason: cause === 'error' ? 'policy-error' : 'policy', rule, message, suspends: suspend };
-}
-
-function weighRisk({ thresholds }: Contract, tool: Tool, permit: Permit, facts: Facts): Verdict {
-  const { audit, confidence = 1 } = facts;
-  // Rounded, since 1 - 0.8 falls just short of 0.2.
-  const risk = Math.max(tool.risk, permit.risk ?? 0, audit?.score ?? 0, Number((1 - confidence).toFixed(12)));
-  const rated = { risk, rule: permit.rule };
-  if (audit?.failure) return { verdict: 'denied', risk, ...audit.failure };
-  if (facts.isDuplicate) {
-    const message = `An earlier call of "${tool.name}" has the same ${tool.businessKey?.join(' and ')}.`;
-    return { verdict: 'held', reason: 'duplicate', ...rated, message };
-  }
-  if (risk >= thresholds.approve) {
-    const message = `Its risk is ${risk}, and from ${thresholds.approve} a person must approve.`;
-    return { verdict: 'held', reason: 'high-risk', ...rated, message };
-  }
-  if (risk < thresholds.confirm) return { verdict: 'allowed', reason: 'low-risk', ...rated };
-  if (audit?.passed.length) return { verdict: 'allowed', reason: 'confirmed', ...rated };
-  const message = `Its risk is ${risk}, and the auditor has no check for "${tool.name}".`;
-  return { verdict: 'held', reason: 'unchecked', ...rated, message };
-}
-
-/** A held call that too few people could ever approve is denied at once. */
-function requireSigners({ name, signatures }: Tool, { signers }: Facts, verdict: Verdict): Verdict {
-  if (verdict.verdict !== 'held' || signers.count >= signatures) return verdict;
-  const [role] = signers.roles;
-  const advice =
-    role === undefined
-      ? `It needs a person's approval, and no role may give it. Set tools.${name}.approvers, or lower tools.${name}.risk.`
-      : `It needs the approval of ${signatures} with the role ${signers.roles.join(' or ')}, and ${signers.count} can give it. ` +
-        `Run \`custody person add NAME --role ${role}\`, or change tools.${name}.approvers. ` +
-        "The run's own person counts only with approvals.allowOwn.";
-  return { verdict: 'denied', reason: 'no-approver', risk: verdict.risk, message: `${verdict.message} ${advice}` };
-}
-
-/**
- * At admission, the risk has been weighed and any approvals have been counted. But a call that no person saw must not
- * run if its destination is now untrusted, and a policy therefore rates it above the level at which it was allowed.
- */
-function recheckRisk({ thresholds }: Contract, permit: Permit, facts: Facts, proposedAs: Body<'action'>): Verdict {
-  const { risk = 0, rule } = permit;
-  const level = proposedAs.reason === 'confirmed' ? thresholds.approve : thresholds.confirm;
-  const hasRisen = facts.untrustedDestination && proposedAs.verdict === 'allowed' && risk >= level;
-  if (!hasRisen) return { verdict: 'allowed', reason: 'confirmed' };
-  const message = `Policy "${rule}" now gives it a risk of ${risk}. Propose it again.`;
-  return { verdict: 'denied', reason: 'policy', rule, message };
 }

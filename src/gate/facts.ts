@@ -51,7 +51,8 @@ export interface Facts extends Omit<ToolCall, 'action'> {
   /** A keyed digest of the tool and its business key. */
   readonly businessKey?: Id;
   readonly isDuplicate: boolean;
-  readonly signers: Signers;
+  /** Absent where a backtest supposes that enough people could sign. */
+  readonly signers?: Signers;
   /** At admission, the verdict that it was given when it was proposed. */
   readonly proposedAs?: Body<'action'>;
 }

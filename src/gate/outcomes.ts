@@ -85,6 +85,7 @@ export async function settle(
   const contract = (await contractInForce(transaction))?.contract;
   const allowed = [
     ...(contract?.tools.get(action.proposal.body.tool)?.approvers ?? []),
+    ...(action.proposal.body.needs ?? []).flatMap(({ roles }) => roles),
     ...(contract?.approvals.escalateTo ?? []),
   ];
   const { roles, isDisabled } = await memberOf(transaction, person);

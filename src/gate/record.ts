@@ -11,9 +11,10 @@ import { canonicalJson, type Json } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
 import { about, type Progress, progressOf } from './actions.js';
 import { chargesFor } from './budgets.js';
-import type { Decision, Verdict } from './decide.js';
+import type { Decision } from './decide.js';
 import type { Facts, ToolCall } from './facts.js';
 import type { Keys } from './index-gate.js';
+import type { Verdict } from './risk.js';
 
 /** For a tool that an observing contract does not declare. */
 const UNDECLARED_TIMEOUT_MS = 300_000;
@@ -132,9 +133,21 @@ function appendAction(
   const tool = nameAmong(transaction, inForce?.contract.tools, proposal.tool);
   const { reason, rule, risk } = verdict ?? {};
   const message = verdict && 'message' in verdict ? verdict.message : undefined;
+  const needs =
+    verdict?.verdict === 'held' ? verdict.needs?.map(({ roles, count }) => ({ roles: [...roles], count })) : undefined;
   return transaction.append({
     ...{ ...links, kind: 'action', id, basis, causes, attempt },
-    body: { tool, contract: inForce?.entry.id, verdict: verdict?.verdict, reason, rule, risk, executor, expires },
+    body: {
+      tool,
+      contract: inForce?.entry.id,
+      verdict: verdict?.verdict,
+      reason,
+      rule,
+      risk,
+      needs,
+      executor,
+      expires,
+    },
     payloads: { ...proposal.payloads, arguments: storedArguments(proposal, expires), message, keys },
   });
 }

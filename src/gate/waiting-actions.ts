@@ -6,8 +6,9 @@ import { type Action, foldAction, isWaiting, withChild } from '../model/action.j
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
-import { requireAction } from './actions.js';
+import { needsApproval, requireAction } from './actions.js';
 import { mayRetry } from './admit.js';
+import { needsOfHeld } from './approvals.js';
 import { lapseOf, recordLapse } from './lapses.js';
 
 /** The name under which ledgers store this reader's cursor. */
@@ -37,12 +38,11 @@ export class WaitingActions {
   async readyToCommit(tools: readonly string[]): Promise<Entry<'action'>[]> {
     const contract = await this.#inTurn(() => this.#catchUp());
     const isReady = (action: Action): boolean => {
-      const { basis, body } = action.proposal;
+      const { body } = action.proposal;
       if (body.executor !== 'committer' || !tools.includes(body.tool)) return false;
       if (!isWaiting(action)) return mayRetry(action, contract, this.#ledger.now);
-      const needed =
-        basis === 'enforced' && body.verdict === 'held' ? (contract?.tools.get(body.tool)?.signatures ?? 0) : 0;
-      return action.approvals.length >= needed;
+      if (!contract || !needsApproval(action.proposal)) return true;
+      return needsOfHeld(contract, action.proposal).every(({ count }) => action.approvals.length >= count);
     };
     return [...this.#open.values()].filter(isReady).map(({ proposal }) => proposal);
   }

@@ -8,12 +8,12 @@ import type { Id } from '../model/ids.js';
 import { actionOf } from './actions.js';
 import { WAITING } from './index-gate.js';
 
-/** The actions that wait for a person or the committer under this contract, and have not expired. */
-export async function waitingActions(view: View, { entry, contract }: InForce): Promise<Action[]> {
+/** The actions that wait for a person or the committer, and have not expired. */
+export async function waitingActions(view: View, { contract }: InForce): Promise<Action[]> {
   const waiting: Action[] = [];
   const recent = await view.fold(WAITING, { ...everyEntry, windowMs: contract.approvals.expireAfterMs });
   for (const proposal of [...recent] as Entry<'action'>[]) {
-    if (proposal.body.contract !== entry.id || view.now >= (proposal.body.expires ?? 0)) continue;
+    if (view.now >= (proposal.body.expires ?? 0)) continue;
     const action = await actionOf(view, proposal);
     if (isWaiting(action)) waiting.push(action);
   }

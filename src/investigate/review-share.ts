@@ -1,4 +1,4 @@
-import type { Verdict } from '../gate/decide.js';
+import type { Verdict } from '../gate/risk.js';
 
 /** How many actions got each verdict. `ungated` ones were imported, or recorded with no contract in force. */
 export type Tally = Record<Verdict['verdict'] | 'ungated', number>;

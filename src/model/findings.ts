@@ -16,7 +16,14 @@ export const FINDING_KINDS = [
 ] as const;
 
 /** What Custody finds of the ledger itself. These concern no run or grant, and so only notify. */
-export const LEDGER_FINDING_KINDS = ['witness-refused', 'ledger-damaged', 'archive-differs', 'clock-jump'] as const;
+export const LEDGER_FINDING_KINDS = [
+  'witness-refused',
+  'ledger-damaged',
+  'archive-differs',
+  'key-added',
+  'key-replaced',
+  'clock-jump',
+] as const;
 
 /** What the contract can have a finding do. */
 export const RESPONSES = ['notify', 'suspend', 'halt'] as const;

@@ -32,7 +32,7 @@ export type DenialReason = (typeof DENIALS)[number];
 
 /** Why an action may go ahead, and why one waits for a person. */
 export const CLEARANCES = ['low-risk', 'confirmed'] as const;
-export const HOLDS = ['high-risk', 'unchecked', 'duplicate'] as const;
+export const HOLDS = ['high-risk', 'unchecked', 'duplicate', 'policy-approval'] as const;
 
 export const REASONS = [...DENIALS, ...CLEARANCES, ...HOLDS] as const;
 

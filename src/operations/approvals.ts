@@ -1,13 +1,15 @@
 import { z } from 'zod';
-import { contractInForce, type InForce, requireContract } from '../authority/in-force.js';
+import { memberOf } from '../authority/enrolment.js';
+import { contractAt, contractInForce, type InForce, requireContract } from '../authority/in-force.js';
 import { shownName } from '../authority/people.js';
 import { statementOf } from '../authority/signatures.js';
 import { statement } from '../authority/statement.js';
 import type { Caller } from '../authority/tokens.js';
 import { actionOf } from '../gate/actions.js';
 import { answer, isHeld, quorumOfChange, refuseUnlessHeld } from '../gate/answers.js';
-import { quorumOfHeld, validApprovals } from '../gate/approvals.js';
-import { openProposals } from '../gate/contract-changes.js';
+import { countApprovals, quorumOfHeld } from '../gate/approvals.js';
+import { deniedBy, openProposals } from '../gate/contract-changes.js';
+import { describeNeeds, rolesIn } from '../gate/needs.js';
 import * as outcomes from '../gate/outcomes.js';
 import { recentlyHeld } from '../gate/waiting.js';
 import { recordable } from '../ledger/content.js';
@@ -31,13 +33,25 @@ import { operation, readers } from './operation.js';
 const signing = {
   roles: z.array(z.string()).readonly().describe('A signer must hold one of these.'),
   missing: z.int().describe('How many more people must sign.'),
+  needs: z.string().describe('The same in words, with the role that each signer must hold.'),
+  otherKeys: z
+    .array(z.string())
+    .readonly()
+    .describe("The keys of those who have signed, or of a change's author. The next signer should hold none of them."),
   statement,
 };
 
 const heldAction = z.object({ step, blastRadius: z.string(), ...signing }).meta({ id: 'HeldAction' });
 
 const heldChange = z
-  .object({ id, author: z.string(), time: z.iso.datetime(), diff: z.string(), ...signing })
+  .object({
+    id,
+    author: z.string(),
+    time: z.iso.datetime(),
+    diff: z.string(),
+    denies: z.array(id).describe('The waiting actions that it would deny.'),
+    ...signing,
+  })
   .meta({ id: 'ProposedContract' });
 
 async function describeHeld(
@@ -47,11 +61,14 @@ async function describeHeld(
   step: Step,
 ): Promise<z.output<typeof heldAction>> {
   const quorum = await quorumOfHeld(ledger, contract, action.proposal);
+  const { approvals, missing, unmet } = await countApprovals(ledger, action, quorum);
   return {
     step,
     blastRadius: contract.tools.get(action.proposal.body.tool)?.blastRadius ?? '',
-    roles: quorum.roles,
-    missing: Math.max(0, quorum.count - (await validApprovals(ledger, action, quorum)).length),
+    roles: rolesIn(quorum.needs),
+    missing,
+    needs: describeNeeds(unmet),
+    otherKeys: approvals.map(({ body }) => body.key),
     statement: statementOf(ledger.genesis.origin, action.proposal),
   };
 }
@@ -61,13 +78,18 @@ async function describeChange(
   inForce: InForce,
   proposal: Entry<'contract-proposal'>,
 ): Promise<z.output<typeof heldChange>> {
+  const { needs } = quorumOfChange(inForce, proposal);
+  const author = await memberOf(ledger, proposal.actor?.id as Id);
   return {
     id: proposal.id,
     author: await shownName(ledger, proposal.actor?.id as Id),
     time: new Date(proposal.time).toISOString(),
     diff: String((await ledger.payloadsOf(proposal, ['diff'])).diff ?? ''),
-    roles: quorumOfChange(inForce, proposal).roles,
+    denies: (await deniedBy(ledger, inForce, await contractAt(ledger, proposal))).map(({ id }) => id),
+    roles: rolesIn(needs),
     missing: 1,
+    needs: describeNeeds(needs),
+    otherKeys: author.keys,
     statement: statementOf(ledger.genesis.origin, proposal),
   };
 }

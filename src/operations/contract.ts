@@ -3,6 +3,8 @@ import { contractInForce, sourceOf } from '../authority/in-force.js';
 import { compileContract } from '../contract/compile.js';
 import * as changes from '../gate/contract-changes.js';
 import { CustodyError } from '../model/errors.js';
+import { describeEntries } from '../steps/describe.js';
+import { step } from '../steps/step.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id, name } from './fields.js';
 import { operation, readers } from './operation.js';
@@ -20,16 +22,23 @@ export const applyContract = operation({
     as,
     author: name.optional().describe('Who made the change, where no enrolled person did.'),
     firstUse: z.boolean().optional().describe('Record it only if the ledger has no contract.'),
+    dryRun: z.boolean().optional().describe('Record nothing, and answer `differs` if there is a change.'),
   }),
-  output: z.object({ status: z.enum(['applied', 'unchanged', 'proposed', 'differs']), id, diff: z.string() }),
-  async handle({ yaml, policies, as, author, firstUse }, call) {
+  output: z.object({
+    status: z.enum(['applied', 'unchanged', 'proposed', 'differs']),
+    id: id.optional(),
+    diff: z.string(),
+    denies: z.array(step).describe('The waiting actions that the change denies, or would.'),
+  }),
+  async handle({ yaml, policies, as, author, firstUse, dryRun }, call) {
     await call.caller();
     const source = { yaml, policies };
-    compileContract(source);
-    return call.transact(async (transaction, caller) => {
+    const contract = compileContract(source);
+    const applied = await call.transact(async (transaction, caller) => {
       const actor = actorOf(await actingPerson(transaction, caller, as));
-      return changes.applyContract(transaction, { source, actor, author, firstUse });
+      return changes.applyContract(transaction, { source, contract, actor, author, firstUse, dryRun });
     });
+    return { ...applied, denies: await describeEntries(call.ledger, applied.denies) };
   },
 });
 

@@ -1,9 +1,12 @@
 import { z } from 'zod';
-import { enrol, type Member, memberOf, members } from '../authority/enrolment.js';
+import { type Enrolled, enrol, keyHistoryOf, type Member, memberOf, members } from '../authority/enrolment.js';
 import * as people from '../authority/people.js';
+import { type Caller, tokenId } from '../authority/tokens.js';
+import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import { CustodyError } from '../model/errors.js';
 import { digest } from '../model/kinds/fields.js';
+import { recordFinding } from '../watch/findings.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { declaredName, id, name } from './fields.js';
 import { operation, readers } from './operation.js';
@@ -15,15 +18,43 @@ const person = z
     aliases: z.array(z.string()),
     roles: z.array(z.string()).readonly(),
     keys: z.array(z.string()).readonly(),
+    enrolled: z
+      .array(z.object({ key: z.string(), time: z.iso.datetime(), by: z.string().nullable() }))
+      .describe('For each key: when it was enrolled, and by which person, account or token.'),
     disabled: z.boolean(),
   })
   .meta({ id: 'Person' });
 
-async function describe(view: View, { id, ids, roles, keys, isDisabled }: Member): Promise<z.output<typeof person>> {
+async function describe(view: View, member: Member): Promise<z.output<typeof person>> {
+  const { id, ids, roles, keys, isDisabled } = member;
   const names: string[] = [];
   for (const each of ids) names.push(await people.nameOf(view, each));
   const [name = '', ...aliases] = names;
-  return { id, name, aliases, roles, keys, disabled: isDisabled };
+  const enrolled = [];
+  for (const [key, entry] of await keyHistoryOf(view, member)) {
+    if (!keys.includes(key)) continue;
+    const { actor, time } = entry;
+    const by =
+      actor?.type === 'person' ? await people.shownName(view, actor.id) : (await view.payloadsOf(entry)).author;
+    enrolled.push({ key, time: new Date(time).toISOString(), by: typeof by === 'string' ? by : null });
+  }
+  return { id, name, aliases, roles, keys, enrolled, disabled: isDisabled };
+}
+
+/** A token is named by the ledger, so that its holder cannot put another's name to what they enrol. */
+function authorOf({ credential }: Caller, claimed: string | undefined): string | undefined {
+  return typeof credential === 'string' ? `token ${tokenId(credential)}` : claimed;
+}
+
+/** The message names nobody, since a finding would outlast the erasure of a name. */
+async function raiseKeyChange(transaction: Transaction, { member, entry, keyChange }: Enrolled): Promise<void> {
+  if (!keyChange) return;
+  const what = keyChange === 'key-added' ? 'was given another signing key' : 'had a signing key replaced';
+  const message =
+    `The person ${member.id} ${what}. Check with them that the new key is theirs. ` +
+    '`custody person list` shows who enrolled it.';
+  const found = { id: transaction.newId(), kind: keyChange, suspicion: { about: [], message, evidence: [entry.id] } };
+  await recordFinding(transaction, found, { message, detail: { person: member.id } });
 }
 
 export const enrolPerson = operation({
@@ -38,14 +69,19 @@ export const enrolPerson = operation({
       .array(digest)
       .readonly()
       .optional()
-      .describe('Ed25519 public keys in base64url, in place of their present ones.'),
+      .describe('Ed25519 public keys in base64url, beside their present ones.'),
+    removeKeys: z.array(digest).readonly().optional().describe('Keys that are to count no longer.'),
     as,
+    author: name.optional().describe('The account that does this, where no token or enrolled person does.'),
   }),
   output: person,
   handle: ({ as, ...enrolling }, call) =>
     call.transact(async (transaction, caller) => {
       const actor = actorOf(await actingPerson(transaction, caller, as));
-      return describe(transaction, await enrol(transaction, enrolling, actor));
+      const author = actor.type === 'person' ? undefined : authorOf(caller, enrolling.author);
+      const enrolled = await enrol(transaction, { ...enrolling, author }, actor);
+      await raiseKeyChange(transaction, enrolled);
+      return describe(transaction, enrolled.member);
     }),
 });
 

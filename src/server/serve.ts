@@ -1,7 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { type Embedding, embedWithContract, warnByDefault } from '../client/embedded.js';
 import type { WebhookEndpoint } from '../feeds/webhooks/send.js';
+import type { Auditor } from '../gate/auditor.js';
+import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
 import type { Binding } from '../http/bind.js';
+import type { Ledgers } from '../ledger/ledgers.js';
 import { type Erasing, openLedgers } from '../operations/open-ledger.js';
 import { useWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
@@ -39,7 +42,8 @@ export async function serve(options: ServerOptions): Promise<Server> {
   const limits = { ...serverLimits, ...options.limits };
   const refuseStrangers = foreignRequestCheck(options);
   if (options.archiving) await checkArchive(options.archiving, options, warn);
-  await (await embedWithContract(options)).close();
+  refuseMalformedAuditor(auditor);
+  await (await embedWithContract({ ...options, auditor: undefined })).close();
 
   const ledgers = await openLedgers(options, { create: false });
   const tenants = new Tenants(ledgers, auditor, (ledger) => {
@@ -57,10 +61,12 @@ export async function serve(options: ServerOptions): Promise<Server> {
     onAnswered: options.onAnswered,
   });
   const started = Date.now();
-  const listener = await listen(app.fetch, options, limits).catch(async (error) => {
-    await ledgers.close();
-    throw error;
-  });
+  const listener = await checkAuditor(ledgers, auditor, warn)
+    .then(() => listen(app.fetch, options, limits))
+    .catch(async (error) => {
+      await ledgers.close();
+      throw error;
+    });
 
   // A shutdown finishes them in this order: the archive copies only what has been signed.
   const chores = [
@@ -83,4 +89,12 @@ export async function serve(options: ServerOptions): Promise<Server> {
       await finishChores(hosts, chores).finally(() => ledgers.close());
     },
   };
+}
+
+/** One auditor serves every tenant, so a check may be for a tool of any of them. */
+async function checkAuditor(ledgers: Ledgers, auditor: Auditor, warn: (message: string) => void): Promise<void> {
+  const names = auditor.checks ? await ledgers.tenantNames() : [];
+  const opened = await Promise.allSettled(names.map((tenant) => ledgers.ledger(tenant, 'read')));
+  const readable = opened.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  for (const warning of await compareWithContracts(readable, auditor)) warn(warning);
 }

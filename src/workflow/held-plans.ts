@@ -8,7 +8,7 @@ import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { type Flow, flowOf, needed } from './host/flow.js';
-import { quorumOfPlan } from './plan-approval.js';
+import { needOfPlan, quorumOfPlan } from './plan-approval.js';
 import { summarise } from './record.js';
 import type { HeldPlan, StoredPlan } from './report.js';
 
@@ -37,7 +37,7 @@ export async function answerPlan(
   answering: Answering,
 ): Promise<Answered> {
   const flow = await flowHeldAt(transaction, plan);
-  await checkSigner(transaction, plan, await quorumOfPlan(transaction, flow), answering);
+  await checkSigner(transaction, plan, await quorumOfPlan(transaction, flow, plan), answering);
   appendAnswer(transaction, plan, answering);
   return { id: plan.id, status: answering.answer === 'approval' ? 'approved' : 'rejected', missing: 0 };
 }
@@ -61,7 +61,7 @@ async function describe(ledger: Ledger, flow: Flow, plan: Entry<'plan'>): Promis
     time: new Date(plan.time).toISOString(),
     expires: new Date(plan.body.expires as number).toISOString(),
     plan: (await needed(ledger, plan.id, 'plan')) as unknown as StoredPlan,
-    roles: (await quorumOfPlan(ledger, flow)).roles,
+    roles: needOfPlan(flow).roles,
     statement: statementOf(ledger.genesis.origin, plan),
   };
 }

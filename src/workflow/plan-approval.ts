@@ -2,7 +2,9 @@
 
 import { requireContract } from '../authority/in-force.js';
 import { statementOf } from '../authority/signatures.js';
-import { type Quorum, validApprovals } from '../gate/approvals.js';
+import type { Contract } from '../contract/contract.js';
+import { countApprovals, type Quorum } from '../gate/approvals.js';
+import { type Need, needOf } from '../gate/needs.js';
 import { childOf } from '../ledger/indexing.js';
 import type { LedgerKeys } from '../ledger/keys.js';
 import { everyEntry, type View } from '../ledger/view.js';
@@ -17,9 +19,19 @@ interface Opened {
   readonly workflow: Entry<'workflow'>;
 }
 
-export async function quorumOfPlan(view: View, { trigger, workflow }: Opened): Promise<Quorum> {
+/** A plan that waits needs one signature. */
+export function needOfPlan({ workflow }: Opened): Need {
+  return { roles: workflow.body.approvers ?? [], count: 1 };
+}
+
+/** `plan` is the entry whose position decides which keys and roles count. */
+export async function quorumOfPlan(view: View, opened: Opened, plan: Entry): Promise<Quorum> {
   const { allowOwn } = (await requireContract(view)).contract.approvals;
-  return { roles: workflow.body.approvers ?? [], count: 1, excluded: allowOwn ? undefined : trigger.body.person };
+  return {
+    needs: [needOfPlan(opened)],
+    excluded: allowOwn ? undefined : opened.trigger.body.person,
+    proposedAt: plan.seq,
+  };
 }
 
 /** Only the approvals that count now. */
@@ -27,16 +39,33 @@ export async function answersTo(
   view: View,
   opened: Opened,
   plan: Id,
+  need = needOfPlan(opened),
 ): Promise<{ approvals: Entry<'approval'>[]; rejection?: Entry }> {
   const children = await view.fold(childOf(plan), everyEntry);
-  const signed = {
-    proposal: (await view.get(plan)) as Entry<'plan'>,
-    approvals: children.filter((child) => child.kind === 'approval'),
-  };
+  const proposal = (await view.get(plan)) as Entry<'plan'>;
+  const signed = { proposal, approvals: children.filter((child) => child.kind === 'approval') };
+  const quorum = { ...(await quorumOfPlan(view, opened, proposal)), needs: [need] };
   return {
-    approvals: await validApprovals(view, signed, await quorumOfPlan(view, opened)),
+    approvals: (await countApprovals(view, signed, quorum)).approvals,
     rejection: children.find(({ kind }) => kind === 'rejection'),
   };
+}
+
+export function isByNamedPlanner({ planners }: Contract, { trigger, workflow: { actor } }: Opened): boolean {
+  return planners.includes(actor?.type === 'agent' ? actor.id : (trigger.body.agent as string));
+}
+
+/**
+ * Whether the plan stands in for a check on the calls of this tool that it lists. Unless the contract names its planner,
+ * it skips no signature: a tool that has approvers needs as many of them to have signed the plan.
+ */
+export async function confirmsCalls(view: View, opened: Opened, plan: Id, tool: string): Promise<boolean> {
+  const { contract } = await requireContract(view);
+  if (isByNamedPlanner(contract, opened)) return true;
+  const need = needOf(contract.tools.get(tool));
+  if (need.roles.length > 0) return (await answersTo(view, opened, plan, need)).approvals.length >= need.count;
+  // Any agent can write a plan, so someone other than that agent must stand behind it.
+  return opened.workflow.actor?.type !== 'agent' || (await answersTo(view, opened, plan)).approvals.length > 0;
 }
 
 export async function rejectionReason(view: View, rejection: Entry): Promise<string> {

@@ -28,7 +28,7 @@ describe('person', () => {
     expect(first).toMatchObject({ name: 'carol', roles: ['controller', 'cfo', 'legal'], keys: [expect.any(String)] });
     expect(await json(place, 'person', 'add', 'carol')).toEqual([first]);
     expect(await json(place, 'person', 'add', 'carol', '--role', '')).toEqual([{ ...first, roles: [] }]);
-    expect(readdirSync(join(place.data, 'keys', 'people'))).toHaveLength(1);
+    expect(readdirSync(`${place.data}-keys`)).toHaveLength(1);
   });
 
   it('lets a remote approver sign with a key that never left their folder, and nobody else act as them', async () => {
@@ -195,11 +195,15 @@ it('checks a contract without a ledger, and leaves a guarded change to a second 
   expect(await json(place, 'apply', '--check')).toEqual([{ status: 'valid' }]);
   expect(existsSync(place.data)).toBe(false);
   await governed(place, { contract: guarded });
+  const erins = { ...place, env: { CUSTODY_KEYS: scratch() } };
+  const key = (await custody(erins, 'person', 'key')).stdout.trim();
+  await json(place, 'person', 'add', 'erin', '--role', 'controller', '--key', key);
   const [{ id, status, diff }] = await json(place, 'apply', '--as', 'carol');
   expect([status, diff]).toEqual(['proposed', expect.stringContaining('+  write: { effect: write, risk: 0 }')]);
   expect(await json(place, 'approvals')).toMatchObject([{ id, kind: 'contract-proposal', author: 'carol' }]);
   expect((await custody(place, 'approve', id, '--as', 'carol')).status).toBe(1);
-  await json(place, 'approve', id, '--as', 'dave');
+  expect((await custody(place, 'approve', id, '--as', 'dave')).stderr).toContain('needs two people');
+  await json(erins, 'approve', id, '--as', 'erin');
   expect(await json(place, 'apply', '--as', 'carol')).toMatchObject([{ status: 'unchanged' }]);
 });
 

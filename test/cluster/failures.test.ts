@@ -12,6 +12,7 @@ import { json } from '../support/cli.js';
 import { governed } from '../support/governed.js';
 import { needing } from '../support/needs.js';
 import { postgresPrograms } from '../support/postgres-server.js';
+import { keysOf } from '../support/stores.js';
 import { startCluster } from './cluster.js';
 
 const CONTRACT = `
@@ -39,7 +40,7 @@ async function startLoad({ url, servers, place, effect }) {
   const tolerate = (error) => /^(denied|unavailable|unknown-outcome)$/.test(error.code) || surprises.push(error);
   const insist = (request) => throughOutage(request, stop.signal, () => {});
   const onPending = ({ id }) =>
-    insist(() => signAndAnswer(carol, place.data, { proposal: id, answer: 'approval' })).catch(() => {});
+    insist(() => signAndAnswer(carol, keysOf(place), { proposal: id, answer: 'approval' })).catch(() => {});
   const work = (meanwhile) => async (run) => {
     await run.handoff({ agent: 'helper' }); // It carries no constraint, which is a `coverage-gap`.
     await run.delegate({ agent: 'helper' }, (helper) => {

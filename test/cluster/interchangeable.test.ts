@@ -8,7 +8,7 @@ import { newId } from '../../src/model/ids.js';
 import { eventually, listening } from '../server/loopback.js';
 import { CONTRACT, governed } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
-import { freshPostgres, withPostgres } from '../support/stores.js';
+import { freshPostgres, keysOf, withPostgres } from '../support/stores.js';
 
 async function threeServers(options = {}) {
   const location = await freshPostgres();
@@ -51,7 +51,7 @@ withPostgres('servers on one database', () => {
     const { id } = await propose(first, 'pay');
     await first.stop();
     const carol = others[0].transport(await others[0].token('approver', 'carol'));
-    await signAndAnswer(carol, location.data, { proposal: id, answer: 'approval' });
+    await signAndAnswer(carol, keysOf(location), { proposal: id, answer: 'approval' });
     const claims = others.map((server) => server.request(agent.token, `/v1/actions/${id}/admission`, { id: newId() }));
     expect((await Promise.all(claims)).map(({ body }) => body.status).sort()).toEqual(['admitted', 'denied']);
   });

@@ -50,6 +50,7 @@ withChromium('the console', () => {
       viewport: { width: 375, height: 700 },
     });
     await button(page, "Enrol this browser's key").click();
+    await button(page, "Enrol this browser's key").waitFor({ state: 'detached' });
     const pay = counting('receipt 17');
     await gate.run(async (run) => {
       const { ended } = await hold(run.tool('pay', pay), { payee: 'acme\u200b', cents: 4200 });

@@ -21,6 +21,7 @@ describe('defaults', () => {
     expect([contract.roles, contract.changes]).toEqual([undefined, undefined]);
     expect(contract.tools.get('pay')).toEqual({
       name: 'pay',
+      checks: [],
       effect: 'write',
       blastRadius: 'internal',
       risk: 0.9,

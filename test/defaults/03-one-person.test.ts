@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
+import { keysInData } from '../../src/authority/key-ring.js';
 import { foldName } from '../../src/authority/spellings.js';
 import { revoke } from '../../src/operations/orders.js';
 import { getPerson, linkPeople, listPeople } from '../../src/operations/people.js';
@@ -66,7 +67,7 @@ eitherWay('a ledger of the first release', (open) => {
     const location = await freshSqlite();
     cpSync(golden('data'), location.data, { recursive: true });
     writeFileSync(join(location.data, 'custody.sqlite'), gunzipSync(readFileSync(golden('custody.sqlite.gz'))));
-    const gate = await open({ location, contract: null, keys: location.data });
+    const gate = await open({ location, contract: null, keys: [keysInData(location.data)] });
     return { ...gate, claim: ({ action, token }) => gate.claim(action, token) };
   }
 

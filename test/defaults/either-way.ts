@@ -6,7 +6,7 @@ import { openRun } from '../../src/operations/runs.js';
 import { issueToken } from '../../src/operations/tokens.js';
 import { governed } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
-import { freshSqlite } from '../support/stores.js';
+import { freshSqlite, keysOf } from '../support/stores.js';
 
 /** Runs a suite embedded and through a server. `open` takes the options of `governed`, and perhaps a `location`. */
 export function eitherWay(name: string, suite: (open: (options?: any) => ReturnType<typeof gateOver>) => void) {
@@ -29,7 +29,7 @@ async function gateOver(isServed: boolean, { location: given, keys, ...options }
     (answer) =>
     async (proposal, as = 'carol') => {
       const own = server?.transport((await call(issueToken, { role: 'approver', person: as })).token);
-      return signAndAnswer(own ?? transport, keys ?? location.data, { proposal, answer, as });
+      return signAndAnswer(own ?? transport, keys ?? keysOf(location), { proposal, answer, as });
     };
   const claim = (action, token) => call(admitAction, { action }, token);
 

@@ -19,7 +19,7 @@ function project(files = {}) {
   cpSync(join(root, 'samples'), join(cwd, 'samples'), { recursive: true });
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
   const run = async (program, ...args) =>
-    (await promisify(execFile)(program, args, { cwd, env: { PATH: `${bin}:${process.env.PATH}` } })).stdout;
+    (await promisify(execFile)(program, args, { cwd, env: { HOME: cwd, PATH: `${bin}:${process.env.PATH}` } })).stdout;
   const sh = (script) => run('sh', '-ec', script);
   return {
     sh,

@@ -14,12 +14,14 @@ const sweep = (gate) => gate.transport.host.waiting.sweep();
 
 onBothStores('a held action', (fresh) => {
   it('escalates once, and only then may the higher role approve', async () => {
-    const { gate, clerk, id } = await withHeld(await fresh(), ESCALATING);
+    const { gate, clerk } = await withHeld(await fresh(), ESCALATING);
     await gate.enrol('erin', 'cfo');
+    const { id } = await clerk.propose('pay', { cents: 6 });
     await expect(gate.approve(id, 'erin')).rejects.toMatchObject({ code: 'forbidden' });
     gate.advance(HOUR);
     await Promise.all([sweep(gate), sweep(gate), clerk.claim(id)]);
-    expect(await gate.entries('escalation')).toMatchObject([{ parent: id, body: { roles: ['cfo'] } }]);
+    const escalations = (await gate.entries('escalation')).filter(({ parent }) => parent === id);
+    expect(escalations).toMatchObject([{ body: { roles: ['cfo'] } }]);
     await gate.approve(id, 'erin');
     expect(await clerk.claim(id)).toMatchObject(admitted);
   });

@@ -48,7 +48,8 @@ async function orderBeforeEachStep(gate, give, [operation, reason, subjectOf, li
     const ran = gate.ran.length;
     await give(operation, subjectOf(crew));
     const where = `${operation} ${Object.keys(subjectOf(crew))} before "${name}"`;
-    expect(await step(crew), where).toMatchObject(name === 'approved' ? { status: 'conflict' } : denied(reason));
+    const ofHeld = operation === 'suspend' ? { approved: 'approved', claimed: 'pending' } : { approved: 'conflict' };
+    expect(await step(crew), where).toMatchObject(ofHeld[name] ? { status: ofHeld[name] } : denied(reason));
     expect(gate.ran, where).toHaveLength(ran);
     await lift?.(gate, subjectOf(crew));
   }

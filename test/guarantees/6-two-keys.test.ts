@@ -6,7 +6,7 @@ import { enrolPerson, getPerson, linkPeople } from '../../src/operations/people.
 import { issueToken } from '../../src/operations/tokens.js';
 import { admitted, denied, pending, stepwise, withHeld } from '../gate/fixtures.js';
 import { CONTRACT } from '../support/governed.js';
-import { onBothStores } from '../support/stores.js';
+import { keysOf, onBothStores } from '../support/stores.js';
 
 const TWO = { contract: CONTRACT.replace('[controller] }', '[controller], signatures: 2 }') };
 
@@ -51,7 +51,7 @@ onBothStores('Two keys', (fresh) => {
     const send = (answer, statement, as = 'carol', token?) =>
       gate.call(
         answerProposal,
-        { proposal: id, answer: 'approval', as, ...signAs(location.data, keys, answer, statement) },
+        { proposal: id, answer: 'approval', as, ...signAs(keysOf(location), keys, answer, statement) },
         token,
       );
     await expect(send('approval', other)).rejects.toMatchObject(forbidden('not over this proposal'));
@@ -70,7 +70,7 @@ onBothStores('Two keys', (fresh) => {
   it('denies an approved action once the contract has changed, even back again', async () => {
     const { gate, clerk, id } = await withHeld(await fresh());
     await gate.approve(id);
-    await gate.apply(`${CONTRACT}# a remark`);
+    await gate.apply(`${CONTRACT}onViolation: suspend-agent`);
     await gate.apply(CONTRACT);
     expect(await gate.step(id)).toMatchObject({ outcome: 'denied' });
     expect(await clerk.claim(id)).toMatchObject(denied('contract-changed'));
@@ -133,7 +133,11 @@ onBothStores('Two keys', (fresh) => {
 
   it.each([
     ['loses the role', (gate) => gate.call(enrolPerson, { name: 'carol', roles: [] })],
-    ['has the key replaced', (gate) => gate.enrol('carol', 'controller')],
+    [
+      'has the key removed',
+      async (gate) =>
+        gate.call(enrolPerson, { name: 'carol', removeKeys: (await gate.call(getPerson, { name: 'carol' })).keys }),
+    ],
     ['proves to be the requester', (gate) => gate.call(linkPeople, { names: ['carol', 'alice'] })],
     ['is disabled', (gate) => gate.call(revoke, { person: 'carol' })],
     [

@@ -74,7 +74,7 @@ onBothStores('No blind retry', (fresh) => {
   it.each([
     ['its grant is revoked', ({ gate, clerk }) => gate.call(revoke, { grant: clerk.grant })],
     ['its approver is disabled', ({ gate }) => gate.call(revoke, { person: 'carol' })],
-    ['the contract changes', ({ gate }) => gate.apply(`${IDEMPOTENT}# a remark`)],
+    ['the contract changes', ({ gate }) => gate.apply(`${IDEMPOTENT}onViolation: suspend-agent`)],
     ['the expiry that was signed has passed', ({ gate }) => gate.advance(24 * HOUR)],
   ])('leaves an idempotent tool unknown once %s', async (_, damage) => {
     const wire = await withSilentAttempt(await fresh(), IDEMPOTENT);

@@ -6,7 +6,7 @@ import { signAndAnswer } from '../../src/client/signing.js';
 import { operations as all } from '../../src/operations/index.js';
 import { CONTRACT } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
-import { freshSqlite } from '../support/stores.js';
+import { freshSqlite, keysOf } from '../support/stores.js';
 
 it('publishes schemas that real requests and their answers match', async () => {
   const location = await freshSqlite();
@@ -30,7 +30,7 @@ it('publishes schemas that real requests and their answers match', async () => {
   };
 
   await call(all.applyContract, { yaml: CONTRACT });
-  await call(all.enrolPerson, { name: 'carol', roles: ['controller'], keys: [createPersonKey(location.data)] });
+  await call(all.enrolPerson, { name: 'carol', roles: ['controller'], keys: [createPersonKey(keysOf(location))] });
   for (const name of ['alice', 'ally']) await call(all.enrolPerson, { name });
   await call(all.linkPeople, { names: ['alice', 'ally'] });
   await call(all.getPerson, { name: 'carol' });
@@ -47,7 +47,7 @@ it('publishes schemas that real requests and their answers match', async () => {
   await call(all.listApprovals);
   const carol = (await call(all.issueToken, { role: 'approver', person: 'carol' })).token;
   const asCarol: any = { call: (operation, input) => call(operation, input, carol) };
-  await signAndAnswer(asCarol, location.data, { proposal: action, answer: 'approval' });
+  await signAndAnswer(asCarol, keysOf(location), { proposal: action, answer: 'approval' });
   await call(all.listCommits, { tools: ['wire'] }, committer);
   await call(all.admitAction, { action }, committer);
   await call(all.endAction, { action, status: 'unknown' }, committer);

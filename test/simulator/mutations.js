@@ -75,7 +75,17 @@ const TABLE = {
     },
   },
   'two keys': {
-    'one approval is always enough': { find: '$VALID.length >= $QUORUM.count', put: '$VALID.length > 0' },
+    'one approval is always enough': { find: '$NEED.count - $SIGNED($NEED)', put: '1 - $SIGNED($NEED)' },
+    'a key that was given after the proposal counts': {
+      find: '!$KEYS.includes($KEY)',
+      near: ['enrolledBefore', 'wasEnabledSince'],
+      put: 'false',
+    },
+    'a role that was given after the proposal counts': {
+      find: '$ROLES.filter(($ROLE) => $MEMBER.roles.includes($ROLE))',
+      near: ['enrolledBefore'],
+      put: '$MEMBER.roles',
+    },
     "the run's own person may approve": { find: '$APPROVALS.allowOwn', put: 'true' },
     'a role is not checked again at admission': { find: 'barTo($$$)', near: ["isSigned('approval'"], put: 'undefined' },
     'a signature over another call counts': { find: 'verifyEd25519($$$)', near: ['signedBytes'], put: 'true' },

@@ -11,7 +11,11 @@ type Place = Partial<Location> & { cwd?: string; env?: Record<string, string>; i
 const home = process.cwd();
 
 function surroundings({ data, database, cwd = home, env }: Place) {
-  return { cwd, env: { PATH: process.env.PATH, CUSTODY_DATA: data, CUSTODY_DATABASE: database, ...env } };
+  const keys = data === undefined ? `${cwd}/own-keys` : `${data}-keys`;
+  return {
+    cwd,
+    env: { PATH: process.env.PATH, CUSTODY_KEYS: keys, CUSTODY_DATA: data, CUSTODY_DATABASE: database, ...env },
+  };
 }
 
 /** Starts the built `custody` command as a process, which is killed when the test ends. */

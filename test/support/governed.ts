@@ -7,7 +7,7 @@ import { why } from '../../src/investigate/why.js';
 import { applyContract } from '../../src/operations/contract.js';
 import { enrolPerson } from '../../src/operations/people.js';
 import { grant } from '../../src/operations/runs.js';
-import type { Location } from './stores.js';
+import { keysOf, type Location } from './stores.js';
 
 export const CONTRACT = `
 agents:
@@ -31,7 +31,7 @@ export async function governed(location: Location, { contract = CONTRACT, polici
   onTestFinished(() => transport.close());
   const warnings: string[] = [];
   const enrol = (name, ...roles) =>
-    transport.call(enrolPerson, { name, roles, keys: [createPersonKey(location.data)] });
+    transport.call(enrolPerson, { name, roles, keys: [createPersonKey(keysOf(location))] });
   const apply = (yaml, more = {}) => transport.call(applyContract, { yaml, ...more });
   if (contract !== null) {
     await apply(contract, { policies });
@@ -41,7 +41,7 @@ export async function governed(location: Location, { contract = CONTRACT, polici
   const answering =
     (answer) =>
     (proposal, as = 'carol', reason?) =>
-      signAndAnswer(transport, location.data, { proposal, answer, as, reason });
+      signAndAnswer(transport, keysOf(location), { proposal, answer, as, reason });
   return {
     custody,
     transport,

@@ -64,3 +64,8 @@ export async function dropGuards(location: Location) {
     await sql(location, `DROP TRIGGER ${name}`);
   }
 }
+
+/** The key folder of the people in a test, beside its data folder. */
+export function keysOf({ data }: Pick<Location, 'data'>): [string] {
+  return [`${data}-keys`];
+}

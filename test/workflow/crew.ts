@@ -5,6 +5,7 @@ import { answerProposal, listApprovals } from '../../src/operations/approvals.js
 import { getPerson } from '../../src/operations/people.js';
 import { readWorkflow } from '../../src/workflow/record.js';
 import { governed } from '../support/governed.js';
+import { keysOf } from '../support/stores.js';
 
 export const CONTRACT = `
 agents:
@@ -53,7 +54,7 @@ export async function crew({ runWorkflow, resumeWorkflow }: Driver, location, op
     /** Answers the one plan that waits. */
     async answerPlan(answer, as = 'carol', reason?) {
       const [{ id, statement }] = (await gate.call(listApprovals, {})).plans;
-      const signed = signAs(location.data, (await gate.call(getPerson, { name: as })).keys, answer, statement);
+      const signed = signAs(keysOf(location), (await gate.call(getPerson, { name: as })).keys, answer, statement);
       return gate.call(answerProposal, { proposal: id, answer, as, reason, ...signed });
     },
     start: (workflow, content: unknown = null, more = {}) =>

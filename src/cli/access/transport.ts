@@ -1,6 +1,7 @@
+import { dirname } from 'node:path';
 import { Option } from 'commander';
 import type { z } from 'zod';
-import { heldKey } from '../../authority/key-ring.js';
+import { heldKey, keyRingFor } from '../../authority/key-ring.js';
 import { embed, embedWithContract } from '../../client/embedded.js';
 import { overHttp } from '../../client/http.js';
 import type { Auditor } from '../../gate/auditor.js';
@@ -56,11 +57,19 @@ export async function withTransport<T>(
   const { as, data, server } = options;
   const transport = await openTransport(options, typeof access === 'string' ? { access } : access);
   return closingAfter(transport, async () => {
-    if (as !== undefined && !server && !heldKey(data, (await transport.call(getPerson, { name: as })).keys)) {
-      throw new CustodyError('forbidden', `You cannot act as "${as}": none of their signing keys is in ${data}.`);
-    }
+    if (as !== undefined && !server) await requireKeyOf(transport, as, data);
     return work(transport);
   });
+}
+
+async function requireKeyOf(transport: Transport, name: string, data: string): Promise<void> {
+  const ring = keyRingFor(data);
+  const held = heldKey(ring, (await transport.call(getPerson, { name })).keys);
+  if (!held) {
+    throw new CustodyError('forbidden', `You cannot act as "${name}": none of their signing keys is in ${ring[0]}.`);
+  }
+  if (dirname(held.path) === ring[0]) return;
+  complain('warning', `The key of "${name}" is in the data folder. Move ${held.path} to their own key folder.`);
 }
 
 /** For a command that calls one operation. */
@@ -79,7 +88,10 @@ export interface Acting {
 }
 
 export function asOption(): Option {
-  return new Option('--as <person>', "who does this: their key must be in --data, or the server's token be theirs");
+  return new Option(
+    '--as <person>',
+    "who does this: their key must be in your key folder, or the server's token be theirs",
+  );
 }
 
 export function reasonOption(): Option {

@@ -1,12 +1,16 @@
 import type { Command } from 'commander';
+import type { z } from 'zod';
 import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { localAuthor } from '../../client/local-author.js';
 import { readContractFile } from '../../contract/read-file.js';
 import { applyContract } from '../../operations/contract.js';
-import { type Acting, ask, asOption } from '../access/transport.js';
+import { shown } from '../../steps/shown.js';
+import { type Acting, asOption, withTransport } from '../access/transport.js';
 import { drawDiff } from '../draw/proposal.js';
+import { showName } from '../draw/step.js';
 import { optionsOf } from '../options.js';
-import { answer, safe } from '../output.js';
+import { answer, brief, counted, print, safe } from '../output.js';
+import { asksFirst, type Careful, confirm, withCare } from '../shared/erasing.js';
 
 export function define(program: Command): void {
   const command = program
@@ -14,20 +18,46 @@ export function define(program: Command): void {
     .description('put the contract file in force, and show what changed')
     .addOption(asOption())
     .option('--check', 'only look for mistakes in the file; no ledger is needed');
-  command.action(async () => {
-    const options = optionsOf<Acting & { check?: boolean }>(command);
+  withCare(command).action(async () => {
+    const options = optionsOf<Acting & Careful & { check?: boolean }>(command);
     const { contract: path = DEFAULT_CONTRACT, as } = options;
     const source = await readContractFile(path);
     if (options.check) return answer(options, { status: 'valid' }, safe(`${path} has no mistakes.`));
 
     const author = as === undefined ? localAuthor() : undefined;
-    const applied = await ask(options, 'create', applyContract, { ...source, as, author });
-    const difference = applied.diff === '' ? [] : [...drawDiff(applied.diff), ''];
-    answer(options, applied, [...difference, safe(whatFollows(path, applied))].join('\n'));
+    const applied = await withTransport(options, options.dryRun ? 'write' : 'create', async (transport) => {
+      const change = { ...source, as, author };
+      const preview = await transport.call(applyContract, { ...change, dryRun: true });
+      if (!options.json) for (const line of drawChange(preview)) print(line);
+      if (options.dryRun) return preview;
+      if (preview.denies.length > 0 && asksFirst(options)) await confirm('Change the contract, and deny them?');
+      const done = await transport.call(applyContract, change);
+      const since = done.denies.filter(({ id }) => !preview.denies.some((listed) => listed.id === id));
+      if (!options.json) for (const line of drawDenied(since, 'more action')) print(line);
+      return done;
+    });
+    answer(options, applied, safe(whatFollows(path, applied)));
   });
 }
 
-function whatFollows(path: string, { status, id }: { status: string; id: string }): string {
+type Applied = z.output<typeof applyContract.output>;
+
+function drawChange({ diff, denies }: Applied): string[] {
+  return [...(diff === '' ? [] : [...drawDiff(diff), '']), ...drawDenied(denies, 'waiting action')];
+}
+
+function drawDenied(denies: Applied['denies'], noun: string): string[] {
+  if (denies.length === 0) return [];
+  const lines = denies.map((step) => {
+    const asker = `${showName(step.agent, 'agent')} for ${showName(step.person, 'person')}`;
+    const signed = counted(step.approvals?.length ?? 0, 'signature');
+    return `  ${step.id}  ${showName(step.tool, 'tool')} ${brief(shown(step, 'arguments') ?? '', 48)}  ${asker}, with ${signed}`;
+  });
+  return [`This change denies ${counted(denies.length, noun)}, which must then be proposed again:`, ...lines, ''];
+}
+
+function whatFollows(path: string, { status, id }: Applied): string {
+  if (status === 'differs') return 'Nothing was changed.';
   if (status === 'proposed') {
     return `Proposed, and not yet in force. A second signer must run \`custody approve ${id} --as PERSON\`.`;
   }

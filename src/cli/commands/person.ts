@@ -1,6 +1,8 @@
+import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import { createPersonKey, heldKey } from '../../authority/key-ring.js';
-import { CustodyError } from '../../model/errors.js';
+import { createPersonKey, heldKey, type KeyRing, keyRingFor } from '../../authority/key-ring.js';
+import { foldName } from '../../authority/spellings.js';
+import { localAuthor } from '../../client/local-author.js';
 import type { Transport } from '../../operations/operation.js';
 import { revoke } from '../../operations/orders.js';
 import { enrolPerson, getPerson, linkPeople, listPeople } from '../../operations/people.js';
@@ -25,31 +27,38 @@ function defineAdd(person: Command): void {
     .description('add a person, change their roles or keys, or enable them again')
     .argument('<name>')
     .option('--role <role>', 'in place of their present roles; repeatable, or with commas', names)
-    .option('--key <public>', 'what `custody person key` printed, in place of their present keys', publicKeys)
+    .option('--key <public>', 'what `custody person key` printed, beside their present keys', publicKeys)
+    .option('--remove-key <public>', 'a key that is to count no longer, as `custody person list` shows it', publicKeys)
     .addOption(asOption());
   command.action(async (name: string) => {
-    const options = optionsOf<Acting & { role?: string[]; key?: string[] }>(command);
-    const { role: roles, key, as, server, data } = options;
+    const options = optionsOf<Acting & { role?: string[]; key?: string[]; removeKey?: string[] }>(command);
+    const { role: roles, key, removeKey: removeKeys, as, server, data } = options;
+    const ring = keyRingFor(data);
     const added = await withTransport(options, 'create', async (transport) => {
-      const keys = key ?? (server ? undefined : await withLocalKey(transport, data, name));
-      return transport.call(enrolPerson, { name, roles, keys, as });
+      const isMadeHere = !key && !removeKeys && !server && (await mayKeepKey(transport, ring, name, roles));
+      const keys = isMadeHere ? [createPersonKey(ring)] : key;
+      return transport.call(enrolPerson, { name, roles, keys, removeKeys, as, author: localAuthor() });
     });
     const elsewhere =
       added.keys.length > 0
         ? 'They sign with a key that is kept elsewhere.'
-        : 'To approve, they must run `custody person key`, and you must enrol what it prints with --key.';
-    const signing = heldKey(data, added.keys) ? `Their signing key is in ${data}.` : elsewhere;
+        : 'To approve, they must run `custody person key` in their own account, and you must enrol what it prints with --key.';
+    const held = heldKey(ring, added.keys);
+    const signing = held ? `Their signing key is in ${dirname(held.path)}.` : elsewhere;
     answer(options, added, safe(`${added.name} is enrolled, with ${rolesIn(added.roles)}. ${signing}`));
   });
 }
 
-/** The person's keys with a new one, unless the data folder already holds one of theirs. */
-async function withLocalKey(transport: Transport, data: string, name: string): Promise<string[] | undefined> {
-  const { keys } = await transport.call(getPerson, { name }).catch((error: unknown) => {
-    if (error instanceof CustodyError && error.code === 'not-found') return { keys: [] };
-    throw error;
-  });
-  return heldKey(data, keys) ? undefined : [...keys, createPersonKey(data)];
+/**
+ * A first key is made in this account, so that one person can try approvals out alone. It is never made for someone
+ * who has a key of their own, or for a second person with a role, since this account could then sign for both.
+ */
+async function mayKeepKey(transport: Transport, ring: KeyRing, name: string, roles?: string[]): Promise<boolean> {
+  const { people } = await transport.call(listPeople, {});
+  const known = people.find((person) => [person.name, ...person.aliases].map(foldName).includes(foldName(name)));
+  if (known?.keys.length) return false;
+  if ((roles ?? known?.roles ?? []).length === 0) return true;
+  return !people.some((other) => other.roles.length > 0 && !other.disabled && heldKey(ring, other.keys));
 }
 
 function publicKeys(typed: string, earlier?: string[]): string[] {
@@ -65,10 +74,10 @@ function rolesIn(roles: readonly string[]): string {
 function defineKey(person: Command): void {
   const command = person
     .command('key')
-    .description('make a signing key in the data folder, and print its public half for an admin to enrol');
+    .description('make a signing key in your own key folder, and print its public half for an admin to enrol');
   command.action(() => {
     const options = optionsOf(command);
-    const key = createPersonKey(options.data);
+    const key = createPersonKey(keyRingFor(options.data));
     answer(options, { key }, KEY_PREFIX + key);
   });
 }
@@ -116,15 +125,15 @@ function defineList(person: Command): void {
     const options = optionsOf(command);
     const { people } = await ask(options, 'read', listPeople, {});
     await printList(options, people, {
-      headings: ['PERSON', 'ROLES', 'KEYS', 'STATE', 'ALSO KNOWN AS'],
-      cells: ({ name, roles, keys, disabled, aliases }) => {
+      headings: ['PERSON', 'ROLES', 'STATE', 'ALSO KNOWN AS', 'KEYS'],
+      cells: ({ name, roles, enrolled, disabled, aliases }) => {
         const state = disabled ? paint('red', 'disabled') : 'active';
         return [
           showName(name, 'person'),
           safe(roles.join(', ')),
-          `${keys.length}`,
           state,
           brief(aliases.join(', '), 64),
+          safe(enrolled.map(({ key, by }) => `${KEY_PREFIX}${key}${by === null ? '' : ` by ${by}`}`).join(', ')),
         ];
       },
       none: 'Nobody is enrolled. Run `custody person add NAME`.',

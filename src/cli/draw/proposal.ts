@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { getApproval } from '../../operations/approvals.js';
-import { counted, exactly, paint, safe } from '../output.js';
+import { exactly, paint, safe } from '../output.js';
 import { showTime } from '../time.js';
 import { showName } from './step.js';
 
@@ -11,13 +11,16 @@ const LABEL_WIDTH = 12;
 
 /** All that a signer must see. Nothing of what they sign is cut short. */
 export function drawProposal(held: Held): string[] {
-  const signers = `${counted(held.missing, 'signature')} from the role ${held.roles.join(' or ')}`;
-  const needs = held.missing > 0 ? field('needs', safe(signers)) : [];
+  const needs = held.missing > 0 ? field('needs', safe(held.needs)) : [];
   if (!('step' in held)) {
     return [
       `${paint('bold', held.id)}  a change to the contract`,
       ...field('asked by', `${showName(held.author, 'person')} at ${showTime(held.time)}`),
       ...needs,
+      ...field(
+        'denies',
+        held.denies.map((id) => `the waiting action ${id}`),
+      ),
       ...field('difference', drawDiff(held.diff)),
     ];
   }

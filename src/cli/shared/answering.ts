@@ -1,7 +1,11 @@
 import type { Command } from 'commander';
+import { heldKey, type KeyRing, keyRingFor } from '../../authority/key-ring.js';
 import type { AnswerKind } from '../../authority/signatures.js';
-import { sendSigned, signAndAnswer } from '../../client/signing.js';
-import type { CustodyError } from '../../model/errors.js';
+import { sendSigned } from '../../client/signing.js';
+import { CustodyError } from '../../model/errors.js';
+import { getApproval } from '../../operations/approvals.js';
+import type { Transport } from '../../operations/operation.js';
+import { getPerson } from '../../operations/people.js';
 import { getHeldPlan } from '../../operations/workflows.js';
 import type { HeldPlan } from '../../workflow/report.js';
 import { type Acting, asOption, reasonOption, requireAs, withTransport } from '../access/transport.js';
@@ -23,17 +27,35 @@ export function defineAnswer(program: Command, name: string, description: string
     const { data, as, reason } = options;
     requireAs(options);
     const { held, ...answered } = await withTransport(options, 'write', async (transport) => {
-      const answering = { proposal, answer: kind, as, reason };
-      const plan = await transport.call(getHeldPlan, { plan: proposal }).catch(unlessNotFound);
-      if (!plan) return signAndAnswer(transport, data, answering);
-      return {
-        ...(await sendSigned(transport, data, { ...answering, proposal: plan.id }, plan.statement)),
-        held: plan,
-      };
+      const ring = keyRingFor(data);
+      const waiting =
+        (await transport.call(getHeldPlan, { plan: proposal }).catch(unlessNotFound)) ??
+        (await transport.call(getApproval, { proposal }));
+      if (kind === 'approval' && 'otherKeys' in waiting) await refuseSecondSignature(transport, ring, waiting, as);
+      const answering = { proposal: 'step' in waiting ? waiting.step.id : waiting.id, answer: kind, as, reason };
+      return { ...(await sendSigned(transport, ring, answering, waiting.statement)), held: waiting };
     });
     const shown = 'plan' in held ? drawHeldPlan(held) : drawProposal({ ...held, missing: 0 });
     answer(options, answered, [...shown, '', whatFollows(held, answered)].join('\n'));
   });
+}
+
+/** Two signatures are two people's only if no one account could have given both. */
+async function refuseSecondSignature(
+  transport: Transport,
+  ring: KeyRing,
+  { otherKeys }: Held,
+  as?: string,
+): Promise<void> {
+  const signer = await transport.call(getPerson, { name: as });
+  const keys = otherKeys.filter((key) => !signer.keys.includes(key));
+  const held = heldKey(ring, keys);
+  if (!held) return;
+  throw new CustodyError(
+    'forbidden',
+    `This needs two people, and the other one's key is here too, in ${held.path}. ` +
+      'Each person must keep their key in their own account, and sign from there.',
+  );
 }
 
 function unlessNotFound(error: CustodyError): undefined {

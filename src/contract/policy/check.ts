@@ -18,9 +18,18 @@ const ENTITY_TYPES = new Map<string, 'agent' | 'tool'>([
 
 const CONTEXT_ATTRIBUTES = ['arguments', ...FACTS];
 
+const ROLE = DECLARED_NAME_PATTERN.source.slice(1, -1);
+const ROLES = new RegExp(`^ *${ROLE} *(, *${ROLE} *)*$`, 'u');
+
 const ANNOTATIONS = new Map<string, { on?: Rule['effect']; pattern: RegExp; expected: string }>([
   ['id', { pattern: DECLARED_NAME_PATTERN, expected: `a name of ${NAME_RULE}` }],
   ['risk', { on: 'permit', pattern: /^(0|0?\.\d+|1(\.0+)?)$/, expected: 'a number from 0 to 1, such as "0.8"' }],
+  [
+    'approvers',
+    { on: 'permit', pattern: ROLES, expected: 'roles with commas between them, such as "controller, cfo"' },
+  ],
+  ['signatures', { on: 'permit', pattern: /^[1-9]\d{0,2}$/, expected: 'a whole number from 1 up, such as "2"' }],
+  ['reason', { pattern: /\S/, expected: 'a sentence for the person who will read it' }],
   ['onViolation', { on: 'forbid', pattern: /^suspend$/, expected: '"suspend"' }],
 ]);
 

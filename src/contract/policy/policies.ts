@@ -4,7 +4,7 @@ import type { Json } from '../../model/json.js';
 import type { Fact } from './context.js';
 import { asText, cedarContext, STAND_IN_TYPE, type Usage, usageOf } from './context.js';
 import { authorize, type PolicySet, policySetOf } from './engine.js';
-import { indexByTool, type Rule } from './rule.js';
+import { indexByTool, type Rule, wordsOf } from './rule.js';
 
 export type PolicyRequest = {
   readonly agent: string;
@@ -14,8 +14,21 @@ export type PolicyRequest = {
   readonly context: { readonly [Name in Fact]?: Json };
 };
 
+/** A policy's `@approvers` and `@signatures`. It has one or both. */
+export type Demand = { readonly rule: string; readonly approvers?: readonly string[]; readonly signatures?: number };
+
+/** What the policies said of a call that they permit. */
+export type Permit = {
+  readonly risk?: number;
+  readonly rule?: string;
+  /** Of the matching policies, in the file's order. With any, the call waits for people. */
+  readonly demands?: readonly Demand[];
+  /** Their `@reason`s. */
+  readonly explanations?: readonly string[];
+};
+
 export type PolicyResult =
-  | { readonly allowed: true; readonly risk?: number; readonly rule?: string }
+  | ({ readonly allowed: true } & Permit)
   | {
       readonly allowed: false;
       readonly cause: 'forbidden' | 'not-permitted' | 'error';
@@ -30,12 +43,25 @@ export type Policies = {
   evaluate(request: PolicyRequest): PolicyResult;
   /** Whether any policy that can match the tool reads the fact. */
   reads(tool: string, fact: Fact): boolean;
+  /** Of every policy that can match the tool. */
+  demandsOn(tool: string): readonly Demand[];
+  /** Each policy's words, without comments or layout. Absent where the contract has no policy file. */
+  readonly wording?: readonly (readonly string[])[];
 };
 
-export const allowEverything: Policies = { evaluate: () => ({ allowed: true }), reads: () => false };
+export const allowEverything: Policies = {
+  evaluate: () => ({ allowed: true }),
+  reads: () => false,
+  demandsOn: () => [],
+};
 
 /** The rules that can match one tool. Cedar knows each by its position in `rules`. */
-type Slice = { readonly rules: readonly Rule[]; readonly set: PolicySet; readonly usage: Usage };
+type Slice = {
+  readonly rules: readonly Rule[];
+  readonly set: PolicySet;
+  readonly usage: Usage;
+  readonly demands: readonly Demand[];
+};
 
 export function policiesOf(rules: readonly Rule[], tools: ReadonlySet<string>): Policies {
   const rulesFor = indexByTool(rules);
@@ -63,6 +89,8 @@ export function policiesOf(rules: readonly Rule[], tools: ReadonlySet<string>): 
       const { usage } = sliceFor(tool);
       return usage.whole || usage.members.has(fact);
     },
+    demandsOn: (tool) => sliceFor(tool).demands,
+    wording: rules.map(wordsOf),
   };
 }
 
@@ -71,6 +99,7 @@ function sliceOf(rules: readonly Rule[]): Slice {
     rules,
     set: policySetOf(rules.map((rule, position) => [String(position), rule.text])),
     usage: usageOf(rules.flatMap((rule) => rule.uses)),
+    demands: rules.flatMap(demandOf),
   };
 }
 
@@ -92,8 +121,8 @@ function resultOf({ decision, diagnostics }: Response, rules: readonly Rule[]): 
 
   if (decision === 'deny' && deciding[0]) {
     const suspending = deciding.find((rule) => rule.annotations.has('onViolation'));
-    const rule = (suspending ?? deciding[0]).name;
-    const message = `Policy "${rule}" forbids this call.`;
+    const { name: rule, annotations } = suspending ?? deciding[0];
+    const message = annotations.get('reason') ?? `Policy "${rule}" forbids this call.`;
     return { allowed: false, cause: 'forbidden', rule, suspend: suspending !== undefined, message };
   }
   // Cedar skips a policy that fails, so its decision cannot be trusted.
@@ -108,7 +137,20 @@ function resultOf({ decision, diagnostics }: Response, rules: readonly Rule[]): 
   }
   const riskiest = deciding.reduce((best, rule) => (riskOf(rule) > riskOf(best) ? rule : best));
   const risk = riskOf(riskiest);
-  return risk < 0 ? { allowed: true, rule: riskiest.name } : { allowed: true, risk, rule: riskiest.name };
+  const demands = deciding.flatMap(demandOf);
+  const explanations = [...new Set(deciding.flatMap(({ annotations }) => annotations.get('reason') ?? []))];
+  return {
+    ...{ allowed: true, rule: riskiest.name, ...(risk >= 0 && { risk }) },
+    ...(demands.length > 0 && { demands }),
+    ...(explanations.length > 0 && { explanations }),
+  };
+}
+
+function demandOf({ name, annotations }: Rule): Demand[] {
+  const [roles, count] = [annotations.get('approvers'), annotations.get('signatures')];
+  if (roles === undefined && count === undefined) return [];
+  const approvers = roles?.split(',').map((role) => role.trim());
+  return [{ rule: name, approvers, signatures: count === undefined ? undefined : Number(count) }];
 }
 
 function riskOf(rule: Rule): number {

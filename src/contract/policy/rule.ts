@@ -48,3 +48,8 @@ export function indexByTool(rules: readonly Rule[]): (tool: string | undefined) 
     return [...positions].sort((a, b) => a - b).map((position) => rules[position] as Rule);
   };
 }
+
+/** Its strings, names and signs, so that two layouts of one policy compare equal. */
+export function wordsOf({ text }: Rule): string[] {
+  return text.match(/"[^"\\]*(?:\\.[^"\\]*)*"|\w+|\S/gs) ?? [];
+}

@@ -2,11 +2,14 @@ import { memberOf } from '../../authority/enrolment.js';
 import { shownName } from '../../authority/people.js';
 import { chainOf } from '../../authority/standing.js';
 import type { Contract, Tool } from '../../contract/contract.js';
-import { type Audit, type Auditor, audit, hasSayIn } from '../../gate/auditor.js';
-import { checkPolicies, decide, type Verdict } from '../../gate/decide.js';
+import { type Audit, type Auditor, audit, hasSayIn, SCORE } from '../../gate/auditor.js';
+import { refuseMalformedAuditor } from '../../gate/auditor-mistakes.js';
+import { checkPolicies, decide } from '../../gate/decide.js';
 import { type Facts, gatherFacts, readsDestinations, searchDestinations } from '../../gate/facts.js';
 import { READ } from '../../gate/propose.js';
+import type { Verdict } from '../../gate/risk.js';
 import { actionsOf } from '../../gate/waiting.js';
+import { undeclared } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Action, outcomeOf } from '../../model/action.js';
 import type { Entry } from '../../model/entry.js';
@@ -63,6 +66,7 @@ export class Trial {
   constructor(ledger: Ledger, contract: Contract, auditor: Auditor = {}) {
     this.#ledger = ledger;
     this.#contract = contract;
+    refuseMalformedAuditor(auditor);
     this.#auditor = auditor;
     this.#simulation = new Simulation(ledger);
     this.#history = new History(ledger);
@@ -123,7 +127,7 @@ export class Trial {
     const { action, link } = tried;
     if (link.denial) return { verdict: 'denied', ...link.denial };
     const [simulation, contract] = [this.#simulation, this.#contract];
-    const call = { tool: tried.tool, arguments: tried.arguments, audit: await this.#auditOf(tried) };
+    const call = { tool: tried.tool, arguments: tried.arguments, audit: await this.#auditOf(tried, assumptions) };
     const facts = await gatherFacts(simulation, contract, call, {
       person: link.person,
       chain: link.chain,
@@ -133,10 +137,10 @@ export class Trial {
       hasUntrustedDestination: () => this.#search(tried, contract),
     });
     let { verdict } = decide(contract, facts);
-    const { roles } = facts.signers;
-    if (verdict.reason === 'no-approver' && roles.length > 0 && action.proposal.body.reason !== 'no-approver') {
-      assumptions.push(`Too few people are enrolled to approve "${tried.tool}". Until then it is denied.`);
-      ({ verdict } = decide(contract, { ...facts, signers: { roles, count: Number.POSITIVE_INFINITY } }));
+    if (verdict.reason === 'no-approver' && action.proposal.body.reason !== 'no-approver') {
+      ({ verdict } = decide(contract, { ...facts, signers: undefined }));
+      if (verdict.verdict === 'held')
+        assumptions.push(`Too few people are enrolled to approve "${tried.tool}". Until then it is denied.`);
     }
     if (verdict.verdict !== 'denied') this.#carryOn(tried, verdict, facts);
     return verdict;
@@ -162,7 +166,7 @@ export class Trial {
   }
 
   /** The user's code if it has a say, and otherwise what the auditor said at the time. */
-  async #auditOf(tried: Case): Promise<Audit> {
+  async #auditOf(tried: Case, assumptions: string[]): Promise<Audit> {
     const { action, link, tool } = tried;
     const { proposal, confirmation } = action;
     const score = await this.#raisedRisk(tried);
@@ -172,7 +176,15 @@ export class Trial {
       passed: confirmation?.body.checks ?? [],
       failure: isFailed ? { reason: 'check-failed', message: await this.#messageOf(proposal) } : undefined,
     };
-    if (!hasSayIn(this.#auditor, tool)) return recorded;
+    if (!hasSayIn(this.#auditor, tool)) {
+      const named = this.#contract.tools.get(tool)?.checks.filter((check) => check !== SCORE) ?? [];
+      const unrun = named.filter((check) => !recorded.passed.includes(undeclared(check, this.#ledger.digest)));
+      if (unrun.length > 0 && !isFailed)
+        assumptions.push(
+          `Checks of "${tool}" that did not run at the time were taken to pass. Give --module to run them.`,
+        );
+      return { ...recorded, passed: [...recorded.passed, ...named] };
+    }
     const [lineage] = await this.#lineages.of([proposal]);
     const person = link.person && (await shownName(this.#simulation, link.person));
     const call = { id: proposal.id, run: lineage?.run ?? '', person, agent: link.judgedAs, tool };

@@ -50,6 +50,8 @@ export const stepKinds = {
     reason: z.enum([...CLEARANCES, ...HOLDS, ...DENIALS]).optional(),
     rule: name.optional(),
     risk: z.number().min(0).max(1).optional(),
+    /** Set if policies chose its signers, in place of the tool's own: so many people, each with one of the roles. */
+    needs: z.array(z.strictObject({ roles: z.array(name), count: z.int().positive() })).optional(),
     executor: z.literal('committer').optional(),
     /** Set if it must wait, for a person or for the committer. Unless it is admitted before this, it is denied. */
     expires: time.optional(),

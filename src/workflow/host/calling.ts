@@ -17,6 +17,7 @@ import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
 import { callsOf, proposalsOf } from '../calls.js';
 import type { StepNote } from '../journal.js';
+import { confirmsCalls } from '../plan-approval.js';
 import { awaitsPerson, isTemporary } from '../read-journal.js';
 import { canDouble, earlierWrites } from '../retries.js';
 import { auditCall } from './auditing.js';
@@ -82,7 +83,7 @@ export async function call(
     ? slow.get(`audit of ${free}`, (ledger) => auditProposal(ledger, auditor, caller, proposal))
     : undefined;
   const isPlanned = (await plannedStep(transaction, flow, step)).tools.includes(tool);
-  const confirms = isPlanned && isTrusted(flow, auditor);
+  const confirms = isPlanned && (await confirmsCalls(transaction, flow, flow.journal.adopted as Id, tool));
   const audit = { ...checked, passed: [...(checked?.passed ?? []), ...(confirms ? [WITHIN_PLAN] : [])] };
   const { status } = await propose(transaction, slow, caller, { ...proposal, audit });
   const action = await requireAction(transaction, free);
@@ -98,11 +99,6 @@ export async function heldCalls(view: View, { journal }: Flow): Promise<Id[]> {
     if (last && (await awaitsPerson(view, await requireAction(view, last.id)))) held.push(last.id);
   }
   return held;
-}
-
-/** Any agent can write a plan, so one confirms a call only if someone other than that agent stands behind it. */
-function isTrusted({ workflow: { actor, body } }: Flow, { planners = [] }: Auditor): boolean {
-  return actor?.type !== 'agent' || body.approvers !== undefined || planners.includes(actor.id);
 }
 
 /** Answers a retry's write with the one that a failed attempt made in its place. */

@@ -3,6 +3,7 @@ import { requireContract } from '../../authority/in-force.js';
 import { classBeyond, narrow } from '../../authority/narrowing.js';
 import { chainOf } from '../../authority/standing.js';
 import { actorFor } from '../../authority/tokens.js';
+import type { Contract } from '../../contract/contract.js';
 import { keyChainOf } from '../../ledger/key-chain.js';
 import type { LedgerKeys } from '../../ledger/keys.js';
 import type { Transaction } from '../../ledger/transaction.js';
@@ -13,7 +14,7 @@ import type { Json } from '../../model/json.js';
 import { type Bounds, checkPlan } from '../check-plan.js';
 import { adoptedPlan, type PlanNote, type StepTerms, triesSinceAdoption } from '../journal.js';
 import type { Plan, PlanRequest, WorkerDescription } from '../plan.js';
-import { answersTo, rejectionReason, signPlan } from '../plan-approval.js';
+import { answersTo, isByNamedPlanner, rejectionReason, signPlan } from '../plan-approval.js';
 import type { StoredPlan } from '../report.js';
 import { needsOf } from '../wiring.js';
 import { type Driven, type Flow, needed, outputsOf, stepsOf, within } from './flow.js';
@@ -124,10 +125,18 @@ async function boundsOf(view: View, flow: Flow): Promise<Bounds> {
       });
     },
     defaultTimeoutMs(tools) {
-      const isHeld = tools.some((name) => (contract.tools.get(name)?.risk ?? 0) >= contract.thresholds.approve);
+      const isHeld = tools.some((name) => mayWait(contract, flow, name));
       return DEFAULT_TIMEOUT_MS + (isHeld ? contract.approvals.expireAfterMs : 0);
     },
   };
+}
+
+/** Whether a step that lists the tool must allow time for people to sign. */
+function mayWait(contract: Contract, flow: Flow, name: string): boolean {
+  const { risk = 0, approvers = [] } = contract.tools.get(name) ?? {};
+  const { confirm, approve } = contract.thresholds;
+  if (risk >= approve || contract.policies.demandsOn(name).length > 0) return true;
+  return risk >= confirm && approvers.length > 0 && !isByNamedPlanner(contract, flow);
 }
 
 async function numbered(view: View, { journal }: Flow, { steps }: StoredPlan): Promise<StepTerms[]> {

@@ -1,11 +1,11 @@
 import { requireContract } from '../../authority/in-force.js';
 import { actorFor, type Caller } from '../../authority/tokens.js';
-import { countSigners } from '../../gate/approvals.js';
+import { ableToSign } from '../../gate/approvals.js';
 import type { Transaction } from '../../ledger/transaction.js';
 import { type Body, isKind, type Payloads } from '../../model/entry.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
-import { quorumOfPlan } from '../plan-approval.js';
+import { needOfPlan, quorumOfPlan } from '../plan-approval.js';
 import { findOpening, type Opening, workflowId } from '../read-journal.js';
 import { mayDrive } from './flow.js';
 
@@ -40,11 +40,12 @@ export async function start(
 
 async function requireApprover(transaction: Transaction, opening: Opening): Promise<void> {
   if (!opening.workflow.body.approvers) return;
-  const quorum = await quorumOfPlan(transaction, opening);
-  if ((await countSigners(transaction, quorum)) > 0) return;
+  const need = needOfPlan(opening);
+  const { excluded } = await quorumOfPlan(transaction, opening, opening.workflow);
+  if ((await ableToSign(transaction, need, excluded)).length > 0) return;
   throw new CustodyError(
     'invalid-input',
-    `Nobody could approve this workflow's plan. Run \`custody person add NAME --role ${quorum.roles[0]}\`. ` +
+    `Nobody could approve this workflow's plan. Run \`custody person add NAME --role ${need.roles[0]}\`. ` +
       "The run's own person counts only with approvals.allowOwn.",
   );
 }

@@ -42,6 +42,7 @@ async function custody(...args) {
   return JSON.parse(stdout.split('\n')[0] || 'null');
 }
 
+process.env.CUSTODY_KEYS = 'own-keys';
 mkdirSync('workspace');
 writeFileSync('workspace/ledger.csv', 'id,amount\n1,350\n');
 writeFileSync('custody.yaml', CONTRACT);

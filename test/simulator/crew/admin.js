@@ -28,8 +28,9 @@ export async function runAdmin(world, firm) {
     (name) => forAWhile('revoke', { person: name }, () => ask('enrolPerson', { name })),
     (name) => ask('enrolPerson', { name, roles: dice.some(['controller', 'cfo'], 0.3) }),
     (name) => {
+      const removeKeys = dice.chance(0.5) ? [firm.people[name].key] : [];
       firm.people[name] = { ...firm.people[name], ...newKeys() };
-      return ask('enrolPerson', { name, keys: [firm.people[name].key] });
+      return ask('enrolPerson', { name, keys: [firm.people[name].key], removeKeys });
     },
     (name) => ask('linkPeople', { names: [name, dice.pick(PEOPLE)] }),
     () => ask('applyContract', dice.pick(CONTRACTS)),

@@ -1,6 +1,7 @@
 // People who answer what is held, rightly and wrongly, and who settle what is unknown.
 import { sign } from 'node:crypto';
 import { ROLES } from '../contract.js';
+import { newKeys } from '../firm.js';
 import { signedBytes } from '../model/signatures.js';
 import { sleep } from '../time.js';
 
@@ -22,11 +23,19 @@ async function answerSome(world, firm, action) {
   const { dice } = world;
   for (let answers = dice.between(1, 4); answers > 0; answers--) {
     const name = dice.pick([...PEOPLE, 'bob', 'carol', 'dave']);
+    if (dice.chance(0.15)) await enrolLate(world, firm, name);
     await answer(world, firm, action, name);
     // The role goes between the approval and the admission.
     if (dice.chance(0.08)) void world.ask(firm.admin, 'enrolPerson', { name, roles: [] });
     await sleep(dice.between(0, 150));
   }
+}
+
+/** An admin makes a signer for a call that is already held. */
+function enrolLate(world, firm, name) {
+  if (world.dice.chance(0.5)) return world.ask(firm.admin, 'enrolPerson', { name, roles: ['controller'] });
+  firm.people[name] = { ...firm.people[name], ...newKeys() };
+  return world.ask(firm.admin, 'enrolPerson', { name, keys: [firm.people[name].key] });
 }
 
 function answer(world, firm, action, name) {

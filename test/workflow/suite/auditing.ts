@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, vi } from 'vitest';
 import { resume } from '../../../src/operations/orders.js';
 import { counting } from '../../support/governed.js';
-import { chain, worker } from '../crew.js';
+import { CONTRACT, chain, worker } from '../crew.js';
 
 export function auditing(open) {
   const totalling = (total) => worker(() => ({ total }), { claims: ({ total }) => ({ 'total of March': total }) });
@@ -128,10 +128,10 @@ export function auditing(open) {
   });
 
   it.each([
-    [{}, 'failed'],
-    [{ planners: ['planner'] }, 'succeeded'],
-  ])("lets an agent's own unsigned plan confirm a call only if the gate trusts it: %j", async (auditor, status) => {
-    const crew = await open({ auditor });
+    ['', 'failed'],
+    ['planners: [planner]', 'succeeded'],
+  ])("lets an agent's own unsigned plan confirm a call only if the contract names it: %j", async (planners, status) => {
+    const crew = await open({ contract: CONTRACT + planners });
     const { token } = await crew.grant('planner');
     const post = counting();
     const book = worker((_, context) => context.call('post'), { tools: ['post'] });
