@@ -32,8 +32,12 @@ export interface RunContext extends Authority {
   };
 }
 
-export async function contextOf(view: View, { grant }: Caller, whereabouts: Whereabouts): Promise<RunContext> {
-  const run = await runOf(view, whereabouts.run ?? grant?.run);
+export async function contextOf(view: View, caller: Caller, whereabouts: Whereabouts): Promise<RunContext> {
+  const { grant } = caller;
+  const run = await runOf(view, whereabouts.run ?? caller.run);
+  if (caller.run !== undefined && caller.run !== run.id) {
+    throw new CustodyError('forbidden', `This token has no part in the run ${run.id}.`);
+  }
   const { parent, agent } = grant
     ? placeOfGrant(grant, run)
     : await placeOfStep(view, whereabouts.parent ?? run.id, run);
@@ -41,8 +45,10 @@ export async function contextOf(view: View, { grant }: Caller, whereabouts: Wher
 }
 
 /** The context in which an earlier entry was made, under the contract that is in force now. */
-export async function contextAround(view: View, { run, parent, actor, grant }: Entry): Promise<RunContext> {
-  return contextWith(view, await runOf(view, run), { run, parent, actor, grant } as RunContext['links']);
+export async function contextAround(view: View, entry: Entry): Promise<RunContext> {
+  const { run, parent, actor, grant } = entry;
+  const links = { run, parent, actor, grant } as RunContext['links'];
+  return { ...(await contextWith(view, await runOf(view, run), links)), proposed: entry.seq };
 }
 
 async function contextWith(view: View, run: Entry<'trigger'>, links: RunContext['links']): Promise<RunContext> {

@@ -53,7 +53,11 @@ export function appendGrant(
   const token = mintToken(transaction, placing.id, caller);
   const draft = { ...placing, basis: 'enforced', actor: actorFor(caller) } as const;
   return grantedFrom(
-    transaction.append({ ...draft, kind: 'grant', body: { ...body, token: tokenDigest(token) } }),
+    transaction.append({
+      ...draft,
+      kind: 'grant',
+      body: { ...body, token: tokenDigest(token), madeWith: caller.issuer },
+    }),
     token,
   );
 }

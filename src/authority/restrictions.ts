@@ -29,10 +29,12 @@ function about({ type, id = '' }: Subject, digest: Digest): string {
 }
 
 export const restrictionIndex: Index = {
-  terms: (entry, _, digest) =>
-    entry.kind === 'revocation' || entry.kind === 'suspension' || entry.kind === 'resumption'
-      ? [about(entry.body.subject, digest)]
-      : [],
+  terms(entry, _, digest) {
+    if (entry.kind !== 'revocation' && entry.kind !== 'suspension' && entry.kind !== 'resumption') return [];
+    // A grant's first token has the grant's id, so one term holds the revocations of all that grant's tokens.
+    const grant = entry.kind === 'revocation' ? entry.body.grant : undefined;
+    return [about(entry.body.subject, digest), ...(grant ? [about({ type: 'token', id: grant }, digest)] : [])];
+  },
 };
 
 const restriction: Fold<Restriction> = {
@@ -69,7 +71,10 @@ export async function restrict(
 ): Promise<Entry<'revocation' | 'suspension'>> {
   const { block } = await restrictionOn(transaction, order.subject);
   if (block && (block.kind === kind || block.kind === 'revocation')) return block;
-  return transaction.append({ kind, ...(await fieldsOf(transaction, order)) });
+  const fields = await fieldsOf(transaction, order);
+  const token = order.subject.type === 'token' ? await transaction.get(order.subject.id as Id) : undefined;
+  const grant = token?.kind === 'token' ? token.body.grant : undefined;
+  return transaction.append({ kind, ...fields, body: { ...fields.body, ...(grant && { grant }) } });
 }
 
 /** A revoked agent or person may be given new authority afterwards. Nothing that was revoked comes back. */

@@ -1,7 +1,7 @@
 import { undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
-import type { Entry, Payloads } from '../model/entry.js';
+import type { Body, Entry, Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
@@ -11,7 +11,7 @@ import { contractInForce, type InForce } from './in-force.js';
 import { findPerson, humanOf, meetPerson } from './people.js';
 import { type Denied, refuse, repeatRefusal } from './refusals.js';
 import { chainOf, standingDenial } from './standing.js';
-import type { Caller } from './tokens.js';
+import { type Caller, mintToken, tokenDigest } from './tokens.js';
 
 export interface RunRequest {
   readonly id: Id;
@@ -31,13 +31,18 @@ export interface Opened {
   readonly grant?: Granted;
   /** The standing grant under which a run was opened, if it was. */
   readonly standing?: { readonly id: Id; readonly agent: Name };
+  /** Of a run under a contract: the token that is bound to it. */
+  readonly token?: string;
 }
 
 export async function openRun(transaction: Transaction, caller: Caller, request: RunRequest): Promise<Opened | Denied> {
+  if (caller.run !== undefined) {
+    throw new CustodyError('forbidden', 'This token is bound to one run, and cannot open another.');
+  }
   const copy = await transaction.get(request.id);
   if (copy) return repeat(transaction, caller, copy, request);
   const inForce = await contractInForce(transaction);
-  if (caller.grant) return openUnderGrant(transaction, caller.grant, request, inForce);
+  if (caller.grant) return openUnderGrant(transaction, caller, caller.grant, request, inForce);
 
   const { id, agent, payloads } = request;
   if (request.person === undefined || agent === undefined) {
@@ -57,25 +62,33 @@ export async function openRun(transaction: Transaction, caller: Caller, request:
   if ('status' in terms) return terms;
   const grant = transaction.newId();
   const account = transaction.digest('account', (await humanOf(transaction, person)).id, terms.agent);
-  return {
-    ...begin(transaction, request, { person, agent: terms.agent, grant, inForce }),
-    grant: appendGrant(transaction, caller, { id: grant, run: id, parent: id }, { ...terms, person, account }),
-  };
+  const opened = begin(transaction, request, { person, agent: terms.agent, grant, inForce });
+  const granted = appendGrant(transaction, caller, { id: grant, run: id, parent: id }, { ...terms, person, account });
+  return { ...opened, grant: granted, token: granted.token };
+}
+
+/** The token that is bound to a run, for the holder of the standing token that opened it. */
+export function tokenOfRun(view: View, caller: Caller, { id, body }: Entry<'trigger'>): string | undefined {
+  const token = mintToken(view, id, caller);
+  return tokenDigest(token) === body.token ? token : undefined;
 }
 
 async function openUnderGrant(
   transaction: Transaction,
+  caller: Caller,
   grant: Entry<'grant'>,
   request: RunRequest,
   inForce: InForce | undefined,
 ): Promise<Opened | Denied> {
-  if (grant.run !== undefined)
-    throw new CustodyError('forbidden', 'This grant is bound to one run, and cannot open another.');
   await refuseImpersonation(transaction, grant, request);
   const { person, agent } = grant.body;
   const denial = await standingDenial(transaction, { person, chain: await chainOf(transaction, grant.id) });
-  if (!denial)
-    return { ...begin(transaction, request, { person, agent, grant: grant.id, inForce }), standing: standingOf(grant) };
+  if (!denial) {
+    const token = mintToken(transaction, request.id, caller);
+    const bound = { token: tokenDigest(token), madeWith: caller.issuer };
+    const opened = begin(transaction, request, { person, agent, grant: grant.id, inForce, ...bound });
+    return { ...opened, standing: standingOf(grant), token };
+  }
   const { id, payloads } = request;
   return refuse(
     transaction,
@@ -103,10 +116,10 @@ async function refuseImpersonation(view: View, { body }: Entry<'grant'>, { perso
 function begin(
   transaction: Transaction,
   { id, channel, trace, payloads }: RunRequest,
-  { person, agent, grant, inForce }: { person: Id; agent: Name; grant?: Id; inForce?: InForce },
+  { grant, inForce, ...named }: Body<'trigger'> & { person: Id; grant?: Id; inForce?: InForce },
 ): Opened {
-  const body = { person, agent, trace, channel: channel && transaction.name(channel, 'reported') };
-  const actor = { type: 'person', id: person } as const;
+  const body = { ...named, trace, channel: channel && transaction.name(channel, 'reported') };
+  const actor = { type: 'person', id: named.person } as const;
   transaction.append({ kind: 'trigger', id, run: id, basis: basisUnder(inForce), actor, grant, body, payloads });
   return { status: 'opened', id };
 }
@@ -114,9 +127,13 @@ function begin(
 async function repeat(view: View, caller: Caller, copy: Entry, request: RunRequest): Promise<Opened | Denied> {
   const isCallers = copy.grant === caller.grant?.id && copy.basis !== 'imported';
   if (isCallers && copy.kind === 'refusal' && copy.body.request === 'run') return repeatRefusal(view, copy);
-  if (isCallers && copy.kind === 'trigger')
-    return { status: 'opened', id: copy.id, standing: caller.grant && standingOf(caller.grant) };
-  if (copy.kind === 'trigger' && copy.grant)
-    return { status: 'opened', id: copy.id, grant: await repeatGrant(view, caller, copy.grant, request) };
+  if (isCallers && copy.kind === 'trigger') {
+    const standing = caller.grant && standingOf(caller.grant);
+    return { status: 'opened', id: copy.id, standing, token: tokenOfRun(view, caller, copy) };
+  }
+  if (copy.kind === 'trigger' && copy.grant) {
+    const grant = await repeatGrant(view, caller, copy.grant, request);
+    return { status: 'opened', id: copy.id, grant, token: grant.token };
+  }
   throw new CustodyError('conflict', `The id ${copy.id} belongs to another request. Give each request its own.`);
 }

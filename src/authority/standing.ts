@@ -8,7 +8,9 @@ import type { Denial } from '../model/reasons.js';
 import { disabling } from './enrolment.js';
 import { humanOf, nameOf } from './people.js';
 import { NO_CONTEXT } from './refusals.js';
-import { orderAgainst, type Restriction, type Subject, TENANT } from './restrictions.js';
+import { orderAgainst, type Restriction, restrictionOn, type Subject, TENANT } from './restrictions.js';
+import { type Closed, closedFor } from './run-end.js';
+import { revocationBehind } from './tokens.js';
 
 const NOW = Number.POSITIVE_INFINITY;
 
@@ -34,6 +36,8 @@ export interface Authority {
   readonly run?: Entry<'trigger'>;
   /** An agent that is to act without a grant in the chain: one about to get its first, or one with no contract. */
   readonly agent?: Name;
+  /** The position of the call, if it was proposed earlier and has waited. */
+  readonly proposed?: number;
 }
 
 /** The facts for the gate's first step, which also governs opening a run, delegating and shared memory. */
@@ -47,6 +51,8 @@ export interface Standing {
   /** A stop, revocation or suspension in force, with the name of its subject. */
   readonly order?: { readonly entry: Entry<'revocation' | 'suspension'>; readonly name: string };
   readonly isPersonDisabled?: boolean;
+  /** Set if the run is over for this agent. */
+  readonly closed?: Closed;
 }
 
 export async function standingOf(
@@ -54,7 +60,7 @@ export async function standingOf(
   authority: Authority,
   { needsGrant = false } = {},
 ): Promise<Standing> {
-  const { chain } = authority;
+  const { chain, run, proposed } = authority;
   return {
     now: view.now,
     chain,
@@ -62,6 +68,8 @@ export async function standingOf(
     unknownKind: view.unknownKind,
     order: await firstOrderAgainst(view, authority),
     isPersonDisabled: (await disablingOf(view, authority)) !== undefined,
+    // A call that was waiting when its run ended has its own expiry.
+    closed: run && chain.length > 0 && proposed === undefined ? await closedFor(view, run.id, chain) : undefined,
   };
 }
 
@@ -73,6 +81,7 @@ export function checkStanding({
   unknownKind,
   order,
   isPersonDisabled,
+  closed,
 }: Standing): Denial | undefined {
   if (lacksGrant) return NO_CONTEXT;
   if (unknownKind !== undefined) {
@@ -84,11 +93,19 @@ export function checkStanding({
     return { reason: 'person-disabled', message: 'The person on whose behalf this agent acts was disabled.' };
   }
   const expired = chain.find(({ body }) => now >= body.expires);
-  if (!expired) return undefined;
+  if (!expired) return closed && runEnded(closed);
   return {
     reason: 'grant-expired',
     message: `The grant ${expired.id} expired at ${new Date(expired.body.expires).toISOString()}.`,
   };
+}
+
+function runEnded({ time, wasLeftOpen }: Closed): Denial {
+  const when = new Date(time).toISOString();
+  const message = wasLeftOpen
+    ? `The run has ended, and stayed open for this work until ${when}. Open a new run, or raise runs.stayOpen.`
+    : `The run ended at ${when}, and its authority with it. Open a new run.`;
+  return { reason: 'run-ended', message };
 }
 
 export async function standingDenial(view: View, authority: Authority): Promise<Denial | undefined> {
@@ -98,6 +115,7 @@ export async function standingDenial(view: View, authority: Authority): Promise<
 /** Whether something that it rests on was revoked or has expired, so that no resumption would restore it. */
 export async function hasEnded(view: View, authority: Authority): Promise<boolean> {
   if (authority.chain.some(({ body }) => view.now >= body.expires)) return true;
+  if (await revokedToken(view, authority)) return true;
   for (const [subject, since] of subjectsOf(authority)) {
     if ((await orderAgainst(view, subject, since))?.kind === 'revocation') return true;
   }
@@ -114,11 +132,29 @@ function subjectsOf({ chain, run, agent }: Authority): [Subject, since: number][
   return subjects;
 }
 
+/** The revocation of a token that made one of the grants, opened the run or proposed the call. */
+async function revokedToken(
+  view: View,
+  { chain, run, proposed = NOW }: Authority,
+): Promise<Entry<'revocation'> | undefined> {
+  for (const [at, { id, body, run: boundTo }] of chain.entries()) {
+    // A grant's tokens replace one another, so whatever was made under it before a revocation was a revoked token's.
+    const opened = boundTo === undefined && run?.grant === id ? run.seq : undefined;
+    const made = opened ?? chain[at + 1]?.seq ?? proposed;
+    const { revocation } = await restrictionOn(view, { type: 'token', id });
+    const found = revocation && revocation.seq > made ? revocation : await revocationBehind(view, body.madeWith);
+    if (found) return found;
+  }
+  return revocationBehind(view, run?.body.madeWith);
+}
+
 async function disablingOf(view: View, { person, chain, run }: Authority): Promise<Restriction['block']> {
   return disabling(view, await humanOf(view, person), (chain[0] ?? run)?.seq ?? NOW);
 }
 
 async function firstOrderAgainst(view: View, authority: Authority): Promise<Standing['order']> {
+  const revocation = await revokedToken(view, authority);
+  if (revocation) return { entry: revocation, name: revocation.body.subject.id as Id };
   for (const [subject, since] of subjectsOf(authority)) {
     const entry = await orderAgainst(view, subject, since);
     if (!entry) continue;
@@ -138,6 +174,9 @@ function denialFrom({ kind, time, body }: Entry<'revocation' | 'suspension'>, na
     };
   }
   const what = `The ${subject.type} ${name}`;
+  if (subject.type === 'token') {
+    return { reason: 'revoked', message: `${what} was revoked or rotated at ${when}, which ended all that it made.` };
+  }
   if (kind === 'revocation') return { reason: 'revoked', message: `${what} was revoked at ${when}.` };
   const resume = `custody resume ${subject.type === 'agent' ? '--agent ' : ''}${name}`;
   return {

@@ -24,6 +24,17 @@ export interface Caller {
   readonly person?: Id;
   /** Set for an agent, and only for one. */
   readonly grant?: Entry<'grant'>;
+  /** The only run in which it may act, if it is bound to one. */
+  readonly run?: Id;
+  /** Its `token` entry, if it has one. What it makes names this as `madeWith`. */
+  readonly issuer?: Id;
+}
+
+/** A grant issues its first token, and the trigger of a run under a standing grant issues that run's. */
+export function issuerOf(entry: Entry | undefined, token: string): Entry<'grant' | 'token' | 'trigger'> | undefined {
+  if (entry?.kind !== 'grant' && entry?.kind !== 'token' && entry?.kind !== 'trigger') return undefined;
+  const digest = entry.body.token;
+  return digest && timingSafeEqual(Buffer.from(tokenDigest(token)), Buffer.from(digest)) ? entry : undefined;
 }
 
 export function tokenId(token: string): Id | undefined {
@@ -47,16 +58,34 @@ export function mintToken(view: View, id: Id, { credential }: Caller): string {
 export async function authenticate(view: View, credential: Credential): Promise<Caller> {
   if (credential === LOCAL) return { role: 'local', credential };
   const id = tokenId(credential);
-  const entry = id === undefined ? undefined : await view.get(id);
-  const isIssuer = entry?.kind === 'grant' || entry?.kind === 'token';
-  if (!isIssuer || !timingSafeEqual(Buffer.from(tokenDigest(credential)), Buffer.from(entry.body.token))) {
-    throw new CustodyError('unauthenticated', 'This ledger did not issue that token.');
+  const entry = id === undefined ? undefined : issuerOf(await view.get(id), credential);
+  if (!entry) throw new CustodyError('unauthenticated', 'This ledger did not issue that token.');
+  if (entry.kind === 'trigger') {
+    const grant = (await view.get(entry.grant as Id)) as Entry<'grant'>;
+    return { role: 'agent', credential, grant, run: entry.id, issuer: entry.body.madeWith };
   }
   await refuseVoid(view, entry);
-  if (entry.kind === 'grant') return { role: 'agent', credential, grant: entry };
+  if (entry.kind === 'grant') return { role: 'agent', credential, grant: entry, run: entry.run };
   const { role, person } = entry.body;
-  const grant = entry.body.grant === undefined ? undefined : await view.get(entry.body.grant);
-  return { role, credential, person, grant: isKind(grant, 'grant') ? grant : undefined };
+  const found = entry.body.grant === undefined ? undefined : await view.get(entry.body.grant);
+  const grant = isKind(found, 'grant') ? found : undefined;
+  return { role, credential, person, grant, run: grant?.run, issuer: entry.id };
+}
+
+/** A `token` entry, the one with which it was made, and so on. */
+export async function lineageOf(view: View, token: Id | undefined): Promise<Id[]> {
+  const lineage: Id[] = [];
+  for (let id = token; id !== undefined; id = ((await view.get(id)) as Entry<'token'>).body.madeWith) lineage.push(id);
+  return lineage;
+}
+
+/** The revocation of this `token` entry, or of one from which it came. */
+export async function revocationBehind(view: View, token: Id | undefined): Promise<Entry<'revocation'> | undefined> {
+  for (const id of await lineageOf(view, token)) {
+    const { revocation } = await restrictionOn(view, { type: 'token', id });
+    if (revocation) return revocation;
+  }
+  return undefined;
 }
 
 export async function refuseVoid(view: View, issuer: Entry<'grant' | 'token'>): Promise<void> {
@@ -64,6 +93,9 @@ export async function refuseVoid(view: View, issuer: Entry<'grant' | 'token'>): 
     throw new CustodyError('unauthenticated', 'That token was revoked or rotated.');
   }
   if (issuer.kind === 'grant') return;
+  if (await revocationBehind(view, issuer.body.madeWith)) {
+    throw new CustodyError('unauthenticated', 'That token was issued with one that has been revoked or rotated.');
+  }
   const { person, expires = Number.POSITIVE_INFINITY } = issuer.body;
   if (view.now >= expires) throw new CustodyError('unauthenticated', 'That token has expired.');
   if (person && (await disabling(view, await humanOf(view, person), issuer.seq))) {
@@ -83,7 +115,7 @@ export function issueToken(
   id: Id = transaction.newId(),
 ): { id: Id; token: string } {
   const token = mintToken(transaction, id, caller);
-  const body = { ...terms, token: tokenDigest(token) };
+  const body = { madeWith: caller.issuer, ...terms, token: tokenDigest(token) };
   transaction.append({ kind: 'token', id, basis: 'enforced', actor: actorFor(caller), body });
   return { id, token };
 }
@@ -97,11 +129,11 @@ export async function issuedBefore(
   id: Id,
   caller: Caller,
   isAsked: (entry: Entry<'token'>) => boolean,
-): Promise<{ id: Id; token: string; role: Role } | undefined> {
+): Promise<{ id: Id; token: string } | undefined> {
   const entry = await view.get(id);
   if (!entry) return undefined;
   const token = mintToken(view, id, caller);
   const isCopy = entry.kind === 'token' && entry.body.token === tokenDigest(token) && isAsked(entry);
-  if (isCopy && view.now - entry.time <= limits.tokenRepeatMs) return { id, token, role: entry.body.role };
+  if (isCopy && view.now - entry.time <= limits.tokenRepeatMs) return { id, token };
   throw new CustodyError('conflict', `The id ${id} belongs to an earlier request. Give each request its own.`);
 }

@@ -20,7 +20,10 @@ import { asProposed, pollWhilePending } from './waiting.js';
 
 /** One interface, whether the ledger is embedded or behind a server. */
 export interface Custody extends Oversight {
-  /** Opens a run, and does `work` as its first agent. The context follows `work` through `async` calls. */
+  /**
+   * Opens a run, and does `work` as its first agent. The context follows `work` through `async` calls.
+   * The run's authority ends when `work` does, except for what is paused or was handed on with `run.headers()`.
+   */
   run<T>(options: RunOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
   /** Carries on in another process, as the agent whose `run.headers()` these are. */
   join<T>(options: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T>;
@@ -101,13 +104,10 @@ export class Client implements Custody {
 
   async join<T>({ headers, token = this.#token }: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T> {
     const carried = readHeaders(headers);
-    const {
-      agent,
-      parent = carried.parent,
-      grant,
-      objectives,
-    } = await this.session.transport.call(whoAmI, { run: carried.run, parent: carried.parent }, token);
-    return new Scope(this.session, { ...carried, parent, agent, grant, objectives, token: grant && token }).work(work);
+    const found = await this.session.transport.call(whoAmI, { run: carried.run, parent: carried.parent }, token);
+    const { agent, parent = carried.parent, grant, objectives } = found;
+    const context = { ...carried, parent, agent, grant, objectives, token: grant && (found.token ?? token) };
+    return new Scope(this.session, context).work(work);
   }
 
   tool<Arguments, Result>(name: string, code: ToolCode<Arguments, Result>): Tool<Arguments, Result> {
@@ -166,8 +166,8 @@ export class Client implements Custody {
     const opened = unlessDenied(
       await this.session.transport.call(openRun, { id, person, agent, trigger, trace, ...listed }, token),
     );
-    const held = opened.grant ?? (opened.standing && { id: opened.standing.id, token });
-    const context = { run: id, parent: id, trace, grant: held?.id, token: held?.token, objectives: opened.objectives };
+    const grant = (opened.grant ?? opened.standing)?.id;
+    const context = { run: id, parent: id, trace, grant, token: opened.token, objectives: opened.objectives };
     return new Scope(this.session, { ...context, agent: agent ?? opened.standing?.agent ?? '' });
   }
 

@@ -8,7 +8,10 @@ export interface Run {
   /** The run's id, which every agent in it shares. */
   readonly id: string;
   readonly agent: string;
-  /** Under a contract: this agent's grant, and the token with which another process can `join` as this agent. */
+  /**
+   * Under a contract: this agent's grant, and the token with which another process can `join` as this agent.
+   * The token is bound to this run.
+   */
   readonly grant: string | undefined;
   readonly token: string | undefined;
   readonly state: State;
@@ -34,7 +37,10 @@ export interface Run {
   /** The receiver then carries on in `work`, with authority that is no wider than this agent's. */
   handoff<T>(handoff: Handoff, work: (next: Run) => T | Promise<T>): Promise<T>;
   reply(content: unknown, options?: Caused): Promise<{ readonly id: string }>;
-  /** What another process needs to `join` here. They hold no token. */
+  /**
+   * What another process needs to `join` here. They hold no token.
+   * Asking for them keeps this agent's part open after the run's end, for the contract's `runs.stayOpen`.
+   */
   headers(): Record<string, string>;
 }
 

@@ -16,6 +16,7 @@ import { type Memory, memoryOf } from './memory.js';
 import { type Objectives, objectivesOf } from './objectives.js';
 import type { CallOptions, Caused, Decision, Delegation, Handoff, Proposed, Run, Tool, ToolCode } from './run.js';
 import { SharedState, type State } from './state.js';
+import { Unfinished } from './unfinished.js';
 import { asProposed, type FinalAnswer, type GateAnswer } from './waiting.js';
 
 /** What all the scopes of one Custody share. */
@@ -48,6 +49,7 @@ export class Scope implements Run {
   readonly state: State;
   readonly memory: Memory;
   readonly objectives: Objectives;
+  readonly unfinished: Unfinished;
   readonly #causes: CauseTracker;
   readonly #send: SendOperation = (operation, input) => this.send(operation, input);
   readonly #session: ClientSession;
@@ -58,6 +60,7 @@ export class Scope implements Run {
     this.id = context.run;
     this.agent = context.agent;
     this.grant = context.grant;
+    this.unfinished = context.above?.unfinished ?? new Unfinished();
     this.#session = session;
     this.#context = context;
     this.#decision = context.decision;
@@ -108,6 +111,7 @@ export class Scope implements Run {
   }
 
   headers(): Record<string, string> {
+    this.unfinished.handedOn.add(this.#context.parent);
     return writeHeaders({ ...this.#context, decision: this.#decision }, this.agent);
   }
 
@@ -130,7 +134,7 @@ export class Scope implements Run {
     const { transport, warn } = this.#session;
     const ending = { id: newId(), run: this.id, status, error: error === undefined ? undefined : messageOf(error) };
     await transport
-      .call(runs.endRun, ending, this.token)
+      .call(runs.endRun, { ...ending, continues: this.unfinished.steps(this.id) }, this.token)
       .catch((failure) => warn(`The end of run ${this.id} was not recorded. ${messageOf(failure)}`));
   }
 

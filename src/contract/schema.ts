@@ -91,6 +91,10 @@ export const contractSchema = field.section({
   thresholds: thresholds.prefault({}),
   budgets: field.named(budget).prefault({}),
   delegation: field.section({ maxDepth: field.wholeNumber(0).default(8) }).prefault({}),
+  runs: field
+    .section({ stayOpen: field.duration.prefault('24h') })
+    .transform(({ stayOpen }) => ({ stayOpenMs: stayOpen }))
+    .prefault({}),
   approvals: approvals.prefault({}),
   /** The agents whose plans confirm the calls that they list, though no person has signed them. */
   planners: names.default([]),

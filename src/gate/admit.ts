@@ -1,4 +1,4 @@
-import { contextAround, contextDenial, type RunContext } from '../authority/context.js';
+import { contextAround, contextDenial, contextOf, type RunContext } from '../authority/context.js';
 import { hasSameRules } from '../authority/in-force.js';
 import { chainOf, standingDenial } from '../authority/standing.js';
 import { actorFor, type Caller } from '../authority/tokens.js';
@@ -35,9 +35,16 @@ export async function admit(
   const found = await requireAction(transaction, request.action);
   const { proposal, admission } = found;
   const isExecutor = isExecutorOf(proposal, caller);
-  const isProposer = caller.grant !== undefined && caller.grant.id === proposal.grant;
+  const isProposer = caller.grant !== undefined && isProposerOf(proposal, caller);
   if (!isExecutor && !isProposer) throw new CustodyError('forbidden', "That action is not this token's to run.");
   const action = await recordLapse(transaction, found);
+  if (caller.run !== undefined && caller.run !== proposal.run) {
+    // It rejoined the call from a later run, which must stand too. The call itself goes on waiting.
+    const own = await contextOf(transaction, caller, {});
+    const denial = await contextDenial(transaction, own);
+    if (denial && (await isPause(transaction, own, denial))) return progressOf(transaction, action);
+    if (denial) return { status: 'denied', id: proposal.id, ...denial };
+  }
   const context = await contextAround(transaction, proposal);
   const { inForce } = context;
   if (isExecutor && admission?.id === request.id) return admittedAgain(transaction, context, action);
@@ -72,9 +79,18 @@ export async function admit(
   return recordAdmission(transaction, context, proposal, facts, decision, fields);
 }
 
-export function isExecutorOf({ grant, body }: Entry<'action'>, caller: Caller): boolean {
-  if (body.executor === 'committer') return caller.role === 'committer' || caller.role === 'local';
-  return caller.role !== 'committer' && grant === caller.grant?.id;
+/** A token that is bound to one run reaches into another only for a held call of its grant, which it may rejoin. */
+export function isProposerOf(proposal: Entry<'action'>, caller: Caller): boolean {
+  return proposal.grant === caller.grant?.id && isWithinReach(proposal, caller);
+}
+
+function isWithinReach(proposal: Entry<'action'>, { run = proposal.run }: Caller): boolean {
+  return run === proposal.run || needsApproval(proposal);
+}
+
+export function isExecutorOf(proposal: Entry<'action'>, caller: Caller): boolean {
+  if (proposal.body.executor === 'committer') return caller.role === 'committer' || caller.role === 'local';
+  return caller.role !== 'committer' && isProposerOf(proposal, caller);
 }
 
 /** A retry rests on the first attempt's approvals, so it too must come before the expiry that they signed. */
@@ -100,17 +116,26 @@ export async function admittedAgain(view: View, context: RunContext, action: Act
 }
 
 /** How an action stands, for the agent that proposed it, which may have restarted since. It changes nothing. */
-export async function ownCommit(view: View, { grant }: Caller, id: Id): Promise<Progress> {
+export async function ownCommit(view: View, caller: Caller, id: Id): Promise<Progress> {
+  const { grant } = caller;
   const action = await requireAction(view, id);
   const { proposal } = action;
   if (grant) {
     const chain = await chainOf(view, proposal.grant);
     const depth = chain.findIndex(({ id }) => id === grant.id);
-    if (depth < 0 || grant.body.agent !== proposal.actor?.id) {
+    if (depth < 0 || grant.body.agent !== proposal.actor?.id || !isWithinReach(proposal, caller)) {
       throw new CustodyError('forbidden', "That action is not this agent's own.");
     }
     // The grant must still stand, since revoking it is the answer to a leaked token.
-    const denial = await standingDenial(view, { person: grant.body.person, chain: chain.slice(0, depth + 1) });
+    // A run's own token goes with the one that opened the run, though it may still ask once the run has ended.
+    const run = caller.run === grant.run ? undefined : ((await view.get(caller.run as Id)) as Entry<'trigger'>);
+    const authority = {
+      person: grant.body.person,
+      chain: chain.slice(0, depth + 1),
+      run,
+      proposed: Number.POSITIVE_INFINITY,
+    };
+    const denial = await standingDenial(view, authority);
     if (denial) throw new CustodyError('forbidden', denial.message);
   }
   if (proposal.body.executor === 'committer') return progressOf(view, action);

@@ -1,3 +1,4 @@
+import { ending } from '../authority/run-end.js';
 import type { Digest, Index } from '../ledger/indexing.js';
 import type { Body } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
@@ -7,7 +8,6 @@ export const spelling = ({ of, store = '' }: Body<'key'>, text: string, digest: 
 export const changing = (record: Id): string => `state:${record}`;
 export const claiming = (record: Id): string => `claim:${record}`;
 export const noting = (run: Id, key: string, digest: Digest): string => `note:${digest('note', run, key)}`;
-export const ending = (run: Id): string => `end:${run}`;
 /** A subject, a source document, an earlier fact, or the grant under which the facts were written. */
 export const factsFrom = (id: Id): string => `facts:${id}`;
 export const revising = (document: Id): string => `revision:${document}`;

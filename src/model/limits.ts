@@ -35,6 +35,10 @@ export const limits = {
   checkMs: 10_000,
   /** How long a request that issued a token can be repeated for the same answer. */
   tokenRepeatMs: 600_000,
+  /** How long a server token lasts, unless it is given another life. */
+  tokenLifeMs: 90 * 86_400_000,
+  /** The steps that the end of one run leaves open. */
+  continuedSteps: 10_000,
   /** How often the committer runs an idempotent tool whose outcome stays unknown. */
   attempts: 3,
   /** The steps of one plan, and the retries of one step. */

@@ -7,6 +7,7 @@ export const DENIALS = [
   'suspended',
   'person-disabled',
   'grant-expired',
+  'run-ended',
   'undeclared-agent',
   'undeclared-tool',
   'outside-grant',

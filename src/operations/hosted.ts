@@ -1,7 +1,9 @@
 // For an adapter that gates calls which another program, its host, then runs.
+
 import { z } from 'zod';
 import type { Caller } from '../authority/tokens.js';
 import { about, progressOf, requireAction } from '../gate/actions.js';
+import { isProposerOf } from '../gate/admit.js';
 import { putToGate } from '../gate/propose.js';
 import { deny } from '../gate/record.js';
 import { recordable } from '../ledger/content.js';
@@ -82,8 +84,8 @@ export const reportChangedArguments = operation({
   },
 });
 
-async function ownAction(transaction: Transaction, { grant }: Caller, id: Id): Promise<Action> {
+async function ownAction(transaction: Transaction, caller: Caller, id: Id): Promise<Action> {
   const action = await requireAction(transaction, id);
-  if (grant && grant.id === action.proposal.grant) return action;
+  if (caller.grant && isProposerOf(action.proposal, caller)) return action;
   throw new CustodyError('forbidden', "That action is not this token's.");
 }

@@ -12,6 +12,7 @@ import type { Transaction } from '../ledger/transaction.js';
 import { amendObjectives, briefAt, briefReceiver } from '../memory/objectives.js';
 import type { Entry } from '../model/entry.js';
 import { stepKinds } from '../model/kinds/steps.js';
+import { limits } from '../model/limits.js';
 import { causes, content, denied, granted, id, name, narrowing, recorded, requestId, whereabouts } from './fields.js';
 import { brief, carries, constraintChanges, constraints, modelCall } from './objective-fields.js';
 import { operation } from './operation.js';
@@ -29,6 +30,10 @@ const opened = z.union([
       .object({ id, agent: z.string() })
       .optional()
       .describe("The caller's own grant, if the run was opened under it."),
+    token: z
+      .string()
+      .optional()
+      .describe('Of a run under a contract: the token that is bound to it. Store and pass on this one.'),
     objectives: brief.optional().describe('The constraints that the agent there is given.'),
   }),
   denied,
@@ -81,13 +86,32 @@ export const openRun = operation({
 export const endRun = operation({
   method: 'POST',
   path: '/v1/runs/{run}/end',
-  summary: 'Say that the work which opened a run has returned or failed',
+  summary: 'End a run, and its authority',
   roles,
-  input: z.strictObject({ id: requestId, run: id, status: z.enum(['ok', 'error']), error: content }),
+  input: z.strictObject({
+    id: requestId,
+    run: id,
+    status: z.enum(['ok', 'error']),
+    error: content,
+    continues: z
+      .array(id)
+      .max(limits.continuedSteps)
+      .optional()
+      .describe(
+        "The trigger, delegations or handoffs at which work goes on. They stay open for the contract's `runs.stayOpen`.",
+      ),
+  }),
   output: recorded,
-  async handle({ id, run, status, error }, call) {
-    const report = { id, run, facts: { status }, payloads: await recordable({ error }) };
-    return call.transact((transaction, caller) => recordPlain(transaction, caller, 'run-end', report), [id, run]);
+  async handle({ id, run, status, error, continues: steps }, call) {
+    const payloads = await recordable({ error });
+    return call.transact(
+      async (transaction, caller) => {
+        const forMs = (await contractInForce(transaction))?.contract.runs.stayOpenMs;
+        const continues = steps?.length && forMs ? { steps, forMs } : undefined;
+        return recordPlain(transaction, caller, 'run-end', { id, run, facts: { status, continues }, payloads });
+      },
+      [id, run],
+    );
   },
 });
 
@@ -201,7 +225,7 @@ export const grant = operation({
     call.transact(
       async (transaction, caller) => {
         const { id, person, ...to } = request;
-        if (caller.grant?.run === undefined || person !== undefined) return grantStanding(transaction, caller, request);
+        if (caller.run === undefined || person !== undefined) return grantStanding(transaction, caller, request);
         // What is passed on inside a run is a delegation, and stays bound to that run.
         const passed = await passOn(transaction, caller, { kind: 'delegation', id, to, continues: true, payloads: {} });
         return passed.status === 'denied' ? passed : { status: 'granted' as const, ...(passed.grant as Granted) };
@@ -221,6 +245,7 @@ export const whoAmI = operation({
     run: id.optional(),
     parent: id.optional(),
     grant: id.optional(),
+    token: z.string().optional().describe('For the standing token that opened the run: the one that is bound to it.'),
     tools: z
       .array(z.string())
       .optional()
@@ -230,8 +255,9 @@ export const whoAmI = operation({
   async handle(where, call) {
     const { ledger } = call;
     const caller = await call.caller();
-    const standing = where.run === undefined && caller.grant?.run === undefined ? caller.grant : undefined;
-    const links = standing ? undefined : (await contextOf(ledger, caller, where)).links;
+    const standing = where.run === undefined && caller.run === undefined ? caller.grant : undefined;
+    const context = standing ? undefined : await contextOf(ledger, caller, where);
+    const links = context?.links;
     const agent = links?.actor.id ?? standing?.body.agent ?? '';
     const contract = (await contractInForce(ledger))?.contract;
     const chain = (await chainOf(ledger, caller.grant?.id)).map(({ body }) => body);
@@ -240,6 +266,7 @@ export const whoAmI = operation({
       run: links?.run,
       parent: links?.parent,
       grant: caller.grant?.id,
+      token: context && caller.grant && runs.tokenOfRun(ledger, caller, context.run),
       objectives: links && (await briefAt(ledger, links.run, links.parent)),
       tools: contract?.mode === 'enforce' ? toolsOf(contract, chain) : undefined,
     };

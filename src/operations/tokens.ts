@@ -5,16 +5,19 @@ import { restrict, restrictionOn } from '../authority/restrictions.js';
 import * as tokens from '../authority/tokens.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
-import type { Entry } from '../model/entry.js';
+import type { View } from '../ledger/view.js';
+import type { Body, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
 import { TOKEN_ROLES } from '../model/kinds/authority.js';
+import { limits } from '../model/limits.js';
 import { findEntry } from '../steps/find.js';
 import { id, lifeMs, name, reference, requestId } from './fields.js';
 import { operation } from './operation.js';
 import { pageOf } from './paging.js';
 
 const issued = z
-  .object({ id, token: z.string().describe('Shown this once.'), role: z.enum(TOKEN_ROLES) })
+  .object({ id, token: z.string().describe('Shown this once.'), role: z.enum(TOKEN_ROLES), expires: z.iso.datetime() })
   .meta({ id: 'Token' });
 
 export const issueToken = operation({
@@ -26,7 +29,7 @@ export const issueToken = operation({
     id: requestId,
     role: z.enum(TOKEN_ROLES).exclude(['agent']),
     person: name.optional().describe("Whose it is. An approver's must have one."),
-    expiresInMs: lifeMs.optional(),
+    expiresInMs: lifeMs.default(limits.tokenLifeMs).describe('The default is 90 days.'),
   }),
   output: issued,
   handle: ({ id, role, person: named, expiresInMs }, call) =>
@@ -34,27 +37,24 @@ export const issueToken = operation({
       if (role === 'approver' && named === undefined)
         throw new CustodyError('invalid-input', "An approver's token needs its person.");
       const person = named === undefined ? undefined : await requirePerson(transaction, named);
-      const endFrom = (time: number): number | undefined => expiresInMs && time + expiresInMs;
       const copy = await tokens.issuedBefore(
         transaction,
         id,
         caller,
-        ({ time, body }) => body.role === role && body.person === person && body.expires === endFrom(time),
+        ({ time, body }) => body.role === role && body.person === person && body.expires === time + expiresInMs,
       );
-      if (copy) return copy;
+      if (copy) return withTerms(transaction, copy);
       if (person && (await memberOf(transaction, person)).isDisabled)
         throw new CustodyError('conflict', `"${named}" is disabled.`);
-      return {
-        ...tokens.issueToken(transaction, { role, person, expires: endFrom(transaction.now) }, caller, id),
-        role,
-      };
+      const terms = { role, person, expires: transaction.now + expiresInMs };
+      return withTerms(transaction, tokens.issueToken(transaction, terms, caller, id));
     }),
 });
 
 export const rotateToken = operation({
   method: 'POST',
   path: '/v1/tokens/{token}/rotation',
-  summary: 'Revoke a token, and issue another with the same powers and expiry',
+  summary: 'Revoke a token with all that it made, and issue another with the same powers and expiry',
   roles: ['admin'],
   input: z.strictObject({
     id: requestId,
@@ -64,13 +64,11 @@ export const rotateToken = operation({
   async handle({ id, token }, call) {
     await call.caller();
     const old = await findEntry(call.ledger, token, 'token', ['token', 'grant']);
-    const { token: _, ...terms } =
-      old.kind === 'token' ? old.body : { role: 'agent' as const, grant: old.id, token: '' };
     return call.transact(async (transaction, caller) => {
       const { revocation } = await restrictionOn(transaction, { type: 'token', id: old.id });
       // A rotation is its two entries, side by side.
       const copy = await tokens.issuedBefore(transaction, id, caller, ({ seq }) => seq - 1 === revocation?.seq);
-      if (copy) return copy;
+      if (copy) return withTerms(transaction, copy);
       await tokens.refuseVoid(transaction, old).catch((error: unknown) => {
         throw error instanceof CustodyError && error.code === 'unauthenticated'
           ? new CustodyError('conflict', error.message)
@@ -80,10 +78,34 @@ export const rotateToken = operation({
         subject: { type: 'token', id: old.id },
         actor: tokens.actorFor(caller),
       });
-      return { ...tokens.issueToken(transaction, terms, caller, id), role: terms.role };
+      const terms = await termsAfter(transaction, old, caller);
+      return withTerms(transaction, tokens.issueToken(transaction, terms, caller, id));
     });
   },
 });
+
+/** The terms of the token that replaces `old`. */
+async function termsAfter(
+  view: View,
+  old: Entry<'token' | 'grant'>,
+  { issuer }: tokens.Caller,
+): Promise<Omit<Body<'token'>, 'token'>> {
+  if (old.kind === 'grant') return { role: 'agent', grant: old.id };
+  const { role, person, grant, expires, madeWith } = old.body;
+  // The rotation may void the very token that asks for it, and the new one must not go with that.
+  const isOwn = (await tokens.lineageOf(view, issuer)).includes(old.id);
+  return {
+    ...{ role, person, grant, madeWith: isOwn ? madeWith : issuer },
+    expires: grant ? expires : (expires ?? view.now + limits.tokenLifeMs),
+  };
+}
+
+/** An agent's token lasts as long as its grant. */
+async function withTerms(view: View, made: { id: Id; token: string }): Promise<z.output<typeof issued>> {
+  const entry = (await view.get(made.id)) as Entry<'token'>;
+  const { expires = 0 } = ((await grantOf(view, entry)) ?? entry).body;
+  return { ...made, role: entry.body.role, expires: new Date(expires).toISOString() };
+}
 
 const PAGE = 200;
 
@@ -140,8 +162,8 @@ async function describeToken(ledger: Ledger, issuer: Entry<'token' | 'grant'>): 
   };
 }
 
-async function grantOf(ledger: Ledger, { body }: Entry<'token'>): Promise<Entry<'grant'> | undefined> {
-  return body.grant === undefined ? undefined : ((await ledger.get(body.grant)) as Entry<'grant'>);
+async function grantOf(view: View, { body }: Entry<'token'>): Promise<Entry<'grant'> | undefined> {
+  return body.grant === undefined ? undefined : ((await view.get(body.grant)) as Entry<'grant'>);
 }
 
 function revoked(error: unknown): 'revoked' {

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { authenticate, type Role, tokenDigest, tokenId } from '../authority/tokens.js';
+import { authenticate, issuerOf, type Role, tokenDigest, tokenId } from '../authority/tokens.js';
 import type { Auditor } from '../gate/auditor.js';
 import { WaitingActions } from '../gate/waiting-actions.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -56,7 +56,7 @@ export class Tenants {
     const digest = tokenDigest(token);
     let holder = this.#holders.get(digest);
     if (!holder) {
-      const host = await this.host(await this.#issuerOf(token, digest));
+      const host = await this.host(await this.#tenantOf(token));
       holder = { host, role: (await authenticate(host.ledger, token)).role as Role };
       this.#holders.set(digest, holder);
     }
@@ -74,7 +74,7 @@ export class Tenants {
     return { ledger, auditor: this.#auditor, waiting: new WaitingActions(ledger) };
   }
 
-  async #issuerOf(token: string, digest: string): Promise<string> {
+  async #tenantOf(token: string): Promise<string> {
     const id = tokenId(token);
     if (id === undefined) {
       throw new CustodyError('unauthenticated', 'That is not a Custody token. Send all of it, from "cst_" on.');
@@ -82,8 +82,7 @@ export class Tenants {
     for (const tenant of await this.names()) {
       const reader = this.#readers.get(tenant) ?? (await this.#ledgers.reader(tenant));
       this.#readers.set(tenant, reader);
-      const entry = await reader.get(id);
-      if ((entry?.kind === 'grant' || entry?.kind === 'token') && entry.body.token === digest) return tenant;
+      if (issuerOf(await reader.get(id), token)) return tenant;
     }
     throw new CustodyError('unauthenticated', 'No ledger on this server issued that token.');
   }

@@ -70,7 +70,13 @@ describe('token', () => {
     await json(remote, 'person', 'add', 'vera');
     const [first] = await json(remote, 'token', '--role', 'viewer', '--for', 'vera', '--expires', '30d');
     const [second] = await json(remote, 'token', 'rotate', first.id);
-    expect(second).toEqual({ id: expect.any(String), name: 'vera', role: 'viewer', token: expect.any(String) });
+    expect(second).toEqual({
+      id: expect.any(String),
+      name: 'vera',
+      role: 'viewer',
+      token: expect.any(String),
+      expires: first.expires,
+    });
     const statusWith = async ({ token }) => (await server.request(token, '/v1/status')).status;
     expect([await statusWith(first), await statusWith(second)]).toEqual([401, 200]);
     await json(remote, 'token', 'revoke', second.id);

@@ -118,16 +118,17 @@ onBothStores('tokens', (fresh) => {
     await expect(gate.call(admitAction, { action: id }, token)).rejects.toMatchObject({ code: 'forbidden' });
   });
 
-  it("rotates a grant's token, keeping the grant, what it holds and its revocation", async () => {
+  it("rotates a grant's token, keeping the grant and its revocation, and ending what it proposed", async () => {
     const { gate, clerk, id } = await withHeld(await fresh());
-    const rotated = gate.agent({ ...clerk, token: (await gate.call(rotateToken, { token: clerk.grant })).token });
     await gate.approve(id);
+    const rotated = gate.agent({ ...clerk, token: (await gate.call(rotateToken, { token: clerk.grant })).token });
     await expect(clerk.claim(id)).rejects.toMatchObject(unauthenticated);
     await expect(gate.call(rotateToken, { token: clerk.grant })).rejects.toMatchObject(conflict);
-    await rotated.claim(id);
+    expect(await rotated.claim(id)).toMatchObject(denied('revoked'));
+    const read = await rotated.use('read');
     await gate.call(revoke, { grant: clerk.grant });
     expect(await rotated.use('read')).toMatchObject(denied('revoked'));
-    expect(gate.ran).toEqual([id]);
+    expect(gate.ran).toEqual([read.id]);
   });
 
   it("voids a token that is revoked, expired, or a disabled person's, for good", async () => {

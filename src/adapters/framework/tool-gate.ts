@@ -79,7 +79,7 @@ export class ToolGate {
       const answer = await gated.ask();
       if (answer.status === 'admitted') admitted.set(gated.id, gated);
       if (!needsPerson(answer)) return undefined;
-      this.#options.onPending?.({ id: answer.id, message: answer.message }, scope);
+      this.#noteHeld(scope, answer);
       return answer;
     } catch {
       return undefined;
@@ -137,13 +137,19 @@ export class ToolGate {
     let answer = await orRefuse(() => gated.ask(signal));
     if (needsPerson(answer) && pause && gated.isResumed) answer = await wait(answer, COMMITTER_GRACE_MS);
     if (needsPerson(answer)) {
-      this.#options.onPending?.({ id: answer.id, message: answer.message }, scope);
+      this.#noteHeld(scope, answer);
       pause?.(answer);
     }
     if (answer.status === 'pending') answer = await wait(answer, waitMs);
     if (answer.status === 'pending') throw stillHeld(answer.id);
+    scope.unfinished.paused.delete(gated.id);
     if (answer.status === 'denied') throw denial(answer);
     return answer;
+  }
+
+  #noteHeld(scope: Scope, { id, message }: PendingAnswer): void {
+    scope.unfinished.paused.add(id);
+    this.#options.onPending?.({ id, message }, scope);
   }
 }
 

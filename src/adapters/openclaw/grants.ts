@@ -48,6 +48,8 @@ export class Grants {
     const grant = await this.resume(route);
     const request = { id: route.run, agent: route.agent, trigger, trace };
     unlessDenied(await this.#session.transport.call(openRun, request, grant.scope.token));
+    // Sub-agents, messages and a try at another model all come after the turn has ended.
+    grant.scope.unfinished.handedOn.add(route.run);
     return grant;
   }
 

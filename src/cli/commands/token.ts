@@ -18,14 +18,18 @@ export function define(program: Command): void {
     .description("issue a token for the server; an agent's comes from `custody grant`")
     .addOption(new Option('--role <role>', 'what it may do').choices(ROLES))
     .option('--for <person>', "whose it is; an approver's must have one")
-    .option('--expires <duration>', 'such as 30d (default: never)', duration);
+    .option('--expires <duration>', 'such as 30d (default: 90d)', duration);
   command.action(async () => {
     const options = optionsOf<{ role?: (typeof ROLES)[number]; for?: string; expires?: number }>(command);
     const { role, for: person, expires: expiresInMs } = options;
     if (!role) throw new CustodyError('invalid-input', `Give --role, as one of ${ROLES.join(', ')}.`);
-    const { id, token } = await ask(options, 'create', issueToken, { role, person, expiresInMs });
-    const issued = { id, name: person ?? role, role, token };
-    answerWithSecret(options, issued, `Token ${id} has the role ${role}. It is shown this once.`);
+    const { id, token, expires } = await ask(options, 'create', issueToken, { role, person, expiresInMs });
+    const issued = { id, name: person ?? role, role, token, expires };
+    answerWithSecret(
+      options,
+      issued,
+      `Token ${id} has the role ${role}, until ${showTime(expires)}. It is shown this once.`,
+    );
   });
   for (const defineOne of [defineRotate, defineRevoke, defineList]) defineOne(command);
 }
@@ -33,7 +37,7 @@ export function define(program: Command): void {
 function defineRotate(parent: Command): void {
   const command = parent
     .command('rotate')
-    .description('revoke a token, and print another with the same powers and expiry')
+    .description('revoke a token with all that it made, and print another with the same powers and expiry')
     .argument('<id>', "the token's id; a grant's first token has the id of the grant");
   command.action((typed: string) => {
     const options = optionsOf(command);
@@ -49,7 +53,7 @@ function defineRotate(parent: Command): void {
 function defineRevoke(parent: Command): void {
   const command = parent
     .command('revoke')
-    .description('revoke a token')
+    .description('revoke a token, and all that it made or proposed')
     .argument('<id>', "the token's id")
     .addOption(reasonOption())
     .addOption(asOption());
@@ -58,7 +62,7 @@ function defineRevoke(parent: Command): void {
     const { reason, as } = options;
     refuseTerms(parent);
     const given = await ask(options, 'write', revoke, { token, reason, as });
-    await printOrder(options, given, `Revoked the token ${given.subject.id}.`);
+    await printOrder(options, given, `Revoked the token ${given.subject.id}, and all that it made or proposed.`);
   });
 }
 

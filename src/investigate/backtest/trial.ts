@@ -49,6 +49,7 @@ const STANDING: readonly (Reason | undefined)[] = [
   'suspended',
   'person-disabled',
   'grant-expired',
+  'run-ended',
 ];
 
 const REMEMBERED_ANCESTORS = 50_000;

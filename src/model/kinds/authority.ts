@@ -10,6 +10,9 @@ const subject = z.strictObject({
   id: name.optional(),
 });
 
+/** The `token` entry with which this was made, and whose revocation ends it. */
+const madeWith = id.optional();
+
 /** Who may do what. All of it can be rebuilt from the bodies alone. */
 export const authorityKinds = {
   /** Takes effect. Its id is the contract's version. `proposal`, `key` and `signature` come from a second signer. */
@@ -37,6 +40,7 @@ export const authorityKinds = {
     account: id.optional(),
     /** The SHA-256 of its first token. */
     token: digest,
+    madeWith,
   }),
   /** Any token but a grant's first. */
   token: z.strictObject({
@@ -45,8 +49,10 @@ export const authorityKinds = {
     grant: id.optional(),
     expires: time.optional(),
     token: digest,
+    madeWith,
   }),
-  revocation: z.strictObject({ subject }),
+  /** Of an agent's later token, `grant` is the grant that it was for. */
+  revocation: z.strictObject({ subject, grant: id.optional() }),
   /** Its `causes` name the action that brought it on, if one did. */
   suspension: z.strictObject({ subject }),
   resumption: z.strictObject({ subject }),

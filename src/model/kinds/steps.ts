@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CLEARANCES, DENIALS, HOLDS } from '../reasons.js';
-import { count, id, name, time } from './fields.js';
+import { count, digest, id, name, time } from './fields.js';
 
 /** On an imported entry, the person whom the source named there. Everything beneath the entry inherits it. */
 const person = id.optional();
@@ -18,9 +18,17 @@ export const stepKinds = {
       .string()
       .regex(/^[0-9a-f]{32}$/)
       .optional(),
+    /** Under a standing grant: the SHA-256 of the token that is bound to this run. */
+    token: digest.optional(),
+    /** The `token` entry with which it was opened, if it was one. */
+    madeWith: id.optional(),
   }),
-  /** The work that opened the run has returned or thrown. What it set going may continue. */
-  'run-end': z.strictObject({ status: z.enum(['ok', 'error']) }),
+  /** The work that opened the run has returned or thrown. Its authority ends, but for what `continues`. */
+  'run-end': z.strictObject({
+    status: z.enum(['ok', 'error']),
+    /** The trigger, delegations or handoffs whose agents, and all beneath them, may act for this much longer. */
+    continues: z.strictObject({ steps: z.array(id), forMs: count }).optional(),
+  }),
   /** The actor gave `agent` a task, and `grant` to do it with. */
   delegation: z.strictObject({ person, agent: name.optional(), tools: z.array(name).optional(), grant: id.optional() }),
   /** The actor passed its output to `agent`, which may carry on under `grant`. */

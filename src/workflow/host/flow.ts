@@ -32,12 +32,14 @@ export async function flowOf(view: View, run: Id): Promise<Flow> {
 export async function driven(view: View, caller: Caller, run: Id): Promise<Driven> {
   const flow = await flowOf(view, run);
   const grant = (await view.get(flow.trigger.grant as Id)) as Entry<'grant'>;
-  if (mayDrive(caller, flow.trigger)) return { ...flow, root: { role: 'agent', credential: caller.credential, grant } };
+  if (mayDrive(caller, flow.trigger))
+    return { ...flow, root: { role: 'agent', credential: caller.credential, grant, issuer: caller.issuer } };
   throw new CustodyError('forbidden', `This token did not open the run ${run}.`);
 }
 
-export function mayDrive({ role, grant }: Caller, trigger: Entry<'trigger'>): boolean {
-  return role === 'local' || role === 'admin' || (grant !== undefined && grant.id === trigger.grant);
+export function mayDrive({ role, grant, run }: Caller, trigger: Entry<'trigger'>): boolean {
+  if (role === 'local' || role === 'admin') return true;
+  return grant !== undefined && grant.id === trigger.grant && (run ?? trigger.id) === trigger.id;
 }
 
 /** The move as the state machine gives it now. Undefined means that another driver came first. */
