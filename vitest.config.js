@@ -50,7 +50,7 @@ export default defineConfig(({ mode }) => {
         project(suite, { name: 'alone', include: [ALONE] }),
       ],
       provide: { suite },
-      globalSetup: ['test/support/postgres-setup.ts'],
+      globalSetup: ['test/support/isolation.js', 'test/support/postgres-setup.ts'],
       reporters: ['default', new FileTimes(at(`test-times/${suite}.tsv`))],
       maxWorkers: 2,
     },

@@ -2,15 +2,14 @@
 export { type BlameOptions, blame, dispute, replay } from './client/blaming.js';
 export type { Handler } from './client/committer.js';
 export {
-  type ConnectOptions,
   type Custody,
-  type CustodyOptions,
   connect,
   type JoinOptions,
   openCustody,
   type RunOptions,
 } from './client/custody.js';
 export { DeniedError } from './client/denied-error.js';
+export type { ConnectOptions, CustodyOptions } from './client/opening.js';
 export type { CallOptions, Decision, Delegation, Handoff, Proposed, Run } from './client/run.js';
 export {
   type ResumeOptions,

@@ -2,9 +2,13 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
+import isolate from '../../test/support/isolation.js';
 import { startPostgres } from '../../test/support/postgres-server.js';
 
 const QUICK_DIVISOR = 25;
+
+// A benchmark's entries must never reach the developer's own ledger.
+isolate();
 
 /** What the rows of one run share. */
 export class Bench {

@@ -5,6 +5,7 @@ import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { keysInData, personKeyPath } from '../authority/key-ring.js';
+import { ignoreInGit } from '../ledger/ignore-in-git.js';
 import { ofKind } from '../ledger/indexing.js';
 import { keyFilePath } from '../ledger/keys.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -41,6 +42,7 @@ export function putKeyFiles(data: string, files: KeyFiles): void {
     if (!KEY_PATH.test(path)) throw new CustodyError('invalid-input', "The backup's keys hold a file that is no key.");
     if (!existsSync(join(data, path))) writeSecretFile(join(data, path), text);
   }
+  ignoreInGit(data);
 }
 
 export function requireStrong(passphrase: string): void {

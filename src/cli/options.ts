@@ -2,7 +2,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../contract/duration.js';
 import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
 import { CustodyError, messageOf } from '../model/errors.js';
-import { DEFAULT_DATA, DEFAULT_TENANT, openLedger } from '../operations/open-ledger.js';
+import { DEFAULT_TENANT, openLedger } from '../operations/open-ledger.js';
+import { DEFAULT_DATA, findContract, findData, variable } from '../operations/project.js';
 
 export interface GlobalOptions {
   readonly data: string;
@@ -21,12 +22,34 @@ export function withGlobalOptions(program: Command): Command {
     return made.env(`CUSTODY_${made.name().toUpperCase()}`);
   };
   return program
-    .addOption(option('--data <dir>', 'the folder for keys and the SQLite store').default(DEFAULT_DATA))
+    .addOption(
+      option('--data <dir>', 'the folder for keys and the SQLite store').default(DEFAULT_DATA, 'the nearest .custody'),
+    )
     .addOption(option('--database <url>', 'PostgreSQL, in place of SQLite'))
     .addOption(option('--tenant <name>', 'whose ledger').default(DEFAULT_TENANT))
     .addOption(option('--server <url>', 'a running Custody, reached with the token in CUSTODY_TOKEN'))
-    .addOption(option('--contract <file>', 'the contract (default: "custody.yaml")'))
+    .addOption(option('--contract <file>', 'the contract (default: the nearest custody.yaml)'))
     .addOption(option('--json', 'print one JSON object per line'));
+}
+
+/** Gives the global options the values that the library would take. */
+export function locateLedger(program: Command, command: Command): void {
+  for (const name of ['DATA', 'DATABASE', 'TENANT', 'CONTRACT', 'SERVER'] as const) {
+    const option = program.options.find(({ envVar }) => envVar === `CUSTODY_${name}`) as Option;
+    if (program.getOptionValueSource(option.name()) !== 'env') continue;
+    const value = variable(name);
+    program.setOptionValueWithSource(option.name(), value ?? option.defaultValue, value ? 'env' : 'default');
+  }
+  const isOfBundle = command.name() === 'verify' && command.args.length > 0;
+  const needsNone = isOfBundle || ['init', 'demo', 'drill'].includes(command.name());
+  if (!needsNone && program.getOptionValueSource('data') === 'default') {
+    program.setOptionValueWithSource('data', findData(), 'default');
+  }
+}
+
+/** It is looked for only by the commands that read it. */
+export function contractOf({ contract, data }: GlobalOptions): string | undefined {
+  return contract ?? findContract(data);
 }
 
 /** A command's own options, with those that every command takes. */

@@ -4,7 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { CustodyError, type ErrorCode } from '../model/errors.js';
 import { recordView } from './access/disclosing.js';
 import { overview } from './help.js';
-import { withGlobalOptions } from './options.js';
+import { locateLedger, withGlobalOptions } from './options.js';
 import { complain } from './output.js';
 
 /** These mean that the evidence, or the ledger's rules, said no. Any other error is one of usage or input. */
@@ -30,6 +30,7 @@ async function parseAndRun(args: readonly string[]): Promise<void> {
   const program = withGlobalOptions(new Command('custody'))
     .version(version)
     .configureHelp({ showGlobalOptions: true })
+    .hook('preAction', locateLedger)
     .hook('preAction', (_, command) => recordView(command))
     .exitOverride();
   program.helpInformation = () => overview(program);

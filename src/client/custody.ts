@@ -1,3 +1,4 @@
+import { type OptionNames, refuseUnknownOptions } from '../contract/known-options.js';
 import { recordable } from '../ledger/content.js';
 import { extractConstraints } from '../memory/model/extraction.js';
 import { CustodyError } from '../model/errors.js';
@@ -10,9 +11,10 @@ import { openRun, whoAmI } from '../operations/runs.js';
 import type { Finding, FindingFilter } from '../watch/listing.js';
 import type { Polling } from './belief-poll.js';
 import { DeniedError, unlessDenied } from './denied-error.js';
-import { type Embedding, embedWithContract, warnByDefault } from './embedded.js';
+import { embedWithContract, warnByDefault } from './embedded.js';
 import { type IncomingHeaders, readHeaders, traceIn } from './headers.js';
-import { type Connection, overHttp } from './http.js';
+import { overHttp } from './http.js';
+import { type ConnectOptions, type CustodyOptions, connectionFrom, embeddingFrom } from './opening.js';
 import { findingsThrough, type Mark, type Oversight, type Revised } from './oversight.js';
 import type { Proposed, Run, Tool, ToolCode } from './run.js';
 import { type ClientSession, Scope, sessionOver } from './scope.js';
@@ -62,21 +64,21 @@ export interface JoinOptions {
   readonly token?: string;
 }
 
-export interface CustodyOptions extends Embedding, Polling {
-  /** A standing grant's token, under which runs are opened. Without one, each run names its person and agent. */
-  readonly token?: string;
-}
+const RUN_OPTIONS: OptionNames<RunOptions> = {
+  ...{ person: true, agent: true, token: true },
+  ...{ trigger: true, constraints: true, traceparent: true },
+};
 
-/** Opens the ledger in this process, creating it if need be. */
+/** Opens the ledger in this process. Unless a token says that it exists, it is created if need be. */
 export async function openCustody(options: CustodyOptions = {}): Promise<Custody> {
-  return new Client(await embedWithContract(options), options);
+  const embedding = embeddingFrom(options);
+  return new Client(await embedWithContract(embedding), embedding);
 }
-
-export interface ConnectOptions extends Connection, Polling, Pick<Embedding, 'onWarning'> {}
 
 /** Reaches a running `custody serve`, which an agent that holds only its token cannot get round. */
-export async function connect(options: ConnectOptions): Promise<Custody> {
-  return new Client(overHttp(options), options);
+export async function connect(options: ConnectOptions = {}): Promise<Custody> {
+  const connection = connectionFrom(options);
+  return new Client(overHttp(connection), connection);
 }
 
 /** The library's `Custody`. What it has beyond that interface is for the adapters, and is not public. */
@@ -90,6 +92,7 @@ export class Client implements Custody {
   }
 
   async run<T>(options: RunOptions, work: (run: Run) => T | Promise<T>): Promise<T> {
+    refuseUnknownOptions('run()', options, RUN_OPTIONS);
     const scope = await this.open(options);
     let result: T;
     try {

@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
-import { LOCAL } from '../authority/tokens.js';
+import { authenticate, LOCAL } from '../authority/tokens.js';
 import { readContractFile } from '../contract/read-file.js';
 import type { Auditor } from '../gate/auditor.js';
 import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
 import { WaitingActions } from '../gate/waiting-actions.js';
 import type { LedgerOptions } from '../ledger/ledger.js';
-import { messageOf } from '../model/errors.js';
+import { CustodyError, messageOf } from '../model/errors.js';
 import { applyContract } from '../operations/contract.js';
 import { type Erasing, type Location, openLedger } from '../operations/open-ledger.js';
 import { type Host, type Operation, perform, type Transport } from '../operations/operation.js';
@@ -13,12 +12,10 @@ import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
 import { localAuthor } from './local-author.js';
 import { ClosedError } from './waiting.js';
 
-export const DEFAULT_CONTRACT = 'custody.yaml';
-
 const CHECKPOINT_MS = 5000;
 
 export interface Embedding extends Location, Watching {
-  /** The contract file. It is put in force if the ledger has none. The default is `custody.yaml`, if that exists. */
+  /** The contract file. It is put in force if the ledger has none. The default is `CUSTODY_CONTRACT`, or the project's `custody.yaml`. */
   readonly contract?: string;
   /** The checks that confirm a call, and a function that scores its risk. */
   readonly auditor?: Auditor;
@@ -73,12 +70,20 @@ export async function embed(
 }
 
 /** Like `embed`, and first use puts the contract file in force. After that only `custody apply` does. */
-export async function embedWithContract(options: Embedding, clock?: () => number): Promise<EmbeddedTransport> {
-  const { contract: path = existsSync(DEFAULT_CONTRACT) ? DEFAULT_CONTRACT : undefined, onWarning = warnByDefault } =
-    options;
+export async function embedWithContract(
+  options: Embedding & { readonly token?: string },
+  clock?: () => number,
+): Promise<EmbeddedTransport> {
+  const { contract: path, token, onWarning = warnByDefault } = options;
   const source = path === undefined ? undefined : await readContractFile(path);
-  const transport = await embed(options, 'create', clock);
+  // A token's ledger exists already. A program that starts in the wrong folder must not make a second, with no gate.
+  const transport = await embed(options, token === undefined ? 'create' : 'write', clock).catch((error: unknown) => {
+    if (token === undefined || !(error instanceof CustodyError) || error.code !== 'not-found') throw error;
+    const message = `A token was given, but its ledger is not in ${options.database ? 'that database' : options.data}. Check CUSTODY_DATA, CUSTODY_DATABASE and CUSTODY_TENANT, or unset CUSTODY_TOKEN.`;
+    throw new CustodyError('unauthenticated', message, { cause: error });
+  });
   try {
+    if (token !== undefined) await authenticate(transport.host.ledger, token);
     const applied =
       source && (await transport.call(applyContract, { ...source, author: localAuthor(), firstUse: true }));
     if (applied?.status === 'differs') {

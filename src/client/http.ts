@@ -7,8 +7,9 @@ import type { RequestShape, Transport } from '../operations/operation.js';
 
 export interface Connection {
   /** Where `custody serve` listens. */
+  /** The default is `CUSTODY_SERVER`. */
   readonly url: string;
-  /** An agent's is its grant's token. */
+  /** An agent's is its grant's token. The default is `CUSTODY_TOKEN`. */
   readonly token?: string;
   /** How long to wait for each answer. Without one, the answer is no. The default is 15 seconds. */
   readonly timeoutMs?: number;

@@ -1,6 +1,6 @@
 import { CustodyError } from '../model/errors.js';
 import { getWorkflow, listWorkflows, startWorkflow } from '../operations/workflows.js';
-import { describeWorkers, type Workflow, type WorkflowResult } from '../workflow/workflow.js';
+import { describeWorkers, refuseUnknownParts, type Workflow, type WorkflowResult } from '../workflow/workflow.js';
 import type { Client, Custody, RunOptions } from './custody.js';
 import type { DriverOptions } from './driver/attempt.js';
 import { drive } from './driver/drive.js';
@@ -60,6 +60,7 @@ export async function unfinishedRuns(
 
 export async function openWorkflow(custody: Custody, workflow: Workflow, options: WorkflowOptions): Promise<string> {
   const client = custody as Client;
+  refuseUnknownParts(workflow);
   const { name, planner, tools = {}, halting, approvers, tries, amendments, concurrency } = workflow;
   const settings = {
     ...{ name, workers: describeWorkers(workflow), tools: Object.keys(tools), halting, approvers, concurrency },

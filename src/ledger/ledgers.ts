@@ -1,6 +1,7 @@
 import type { Anchors } from '../proof/verifier/anchors.js';
 import type { Verification } from '../proof/verifier/report.js';
 import { Store, type StoreLocation } from '../store/store.js';
+import { ignoreInGit } from './ignore-in-git.js';
 import type { Index } from './indexing.js';
 import { Ledger, type LedgerOptions, requireTenant } from './ledger.js';
 import { LedgerReader } from './reader.js';
@@ -30,8 +31,10 @@ export class Ledgers {
     return this.store.tenantNames();
   }
 
-  ledger(tenant: string, access: LedgerOptions['access'], clock?: () => number): Promise<Ledger> {
-    return Ledger.open(this.store, { tenant, data: this.data, indexes: this.indexes, access, clock });
+  async ledger(tenant: string, access: LedgerOptions['access'], clock?: () => number): Promise<Ledger> {
+    const ledger = await Ledger.open(this.store, { tenant, data: this.data, indexes: this.indexes, access, clock });
+    if (access !== 'read') ignoreInGit(this.data);
+    return ledger;
   }
 
   /** Unlike `ledger`, it opens one that is damaged. */

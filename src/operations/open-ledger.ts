@@ -9,21 +9,21 @@ import { Ledgers, type StoreLocation } from '../ledger/ledgers.js';
 import { memoryIndex } from '../memory/index-memory.js';
 import { retentionIndex } from '../retention/index-retention.js';
 import { stepIndex } from '../steps/index-steps.js';
+import { DEFAULT_DATA } from './project.js';
 
 /** Where a ledger lives. */
 export interface Location {
-  /** The folder for keys and the SQLite store. The default is `.custody`. */
+  /** The folder for keys and the SQLite store. The default is `CUSTODY_DATA`, or the project's `.custody`. */
   readonly data?: string;
-  /** A PostgreSQL URL, in place of SQLite. */
+  /** A PostgreSQL URL, in place of SQLite. The default is `CUSTODY_DATABASE`. */
   readonly database?: string;
-  /** The default is `default`. */
+  /** The default is `CUSTODY_TENANT`, or `default`. */
   readonly tenant?: string;
 }
 
 /** For the server and the commands that erase. */
 export type Erasing = Pick<StoreLocation, 'erasureDatabase'>;
 
-export const DEFAULT_DATA = '.custody';
 export const DEFAULT_TENANT = 'default';
 
 /** Every layer's index. All who write or verify a ledger must use this one list. */

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
+import { ignoreInGit } from '../ledger/ignore-in-git.js';
 import { newSigningKey, type SigningKey, signingKeyIn } from '../ledger/signing-key.js';
 import { CustodyError } from '../model/errors.js';
 import { newId } from '../model/ids.js';
@@ -79,6 +80,7 @@ export class WitnessMemory {
       mkdirSync(data, { recursive: true, mode: 0o700 });
       closeSync(openSync(file, 'a', 0o600));
     }
+    ignoreInGit(data);
     let database: Sqlite.Database | undefined;
     try {
       database = new Sqlite(file, { timeout: limits.lockWaitMs });

@@ -1,3 +1,4 @@
+import { type OptionNames, refuseUnknownOptions } from '../contract/known-options.js';
 import { CustodyError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Plan, PlanRequest, WorkerDescription } from './plan.js';
@@ -58,6 +59,25 @@ export type WorkflowResult = { readonly run: string; readonly violations: readon
 /** Gives an editor the types. */
 export function defineWorkflow(workflow: Workflow): Workflow {
   return workflow;
+}
+
+const WORKFLOW_PARTS: OptionNames<Workflow> = {
+  ...{ name: true, planner: true, workers: true, tools: true, invariants: true },
+  ...{ halting: true, approvers: true, tries: true, amendments: true, concurrency: true },
+};
+
+const WORKER_PARTS: OptionNames<Worker> = {
+  ...{ agent: true, version: true, description: true, input: true, output: true },
+  ...{ tools: true, run: true, check: true, claims: true },
+};
+
+/** With `approver` for `approvers`, or `checks` for `check`, a run would go ahead unsigned or unchecked. */
+export function refuseUnknownParts(workflow: Workflow): void {
+  refuseUnknownOptions('A workflow', workflow, WORKFLOW_PARTS);
+  for (const [name, worker] of Object.entries(workflow.workers)) {
+    // An instance of a class may keep fields of its own.
+    if (worker.constructor === Object) refuseUnknownOptions(`The worker "${name}"`, worker, WORKER_PARTS);
+  }
 }
 
 export function describeWorkers({ workers }: Workflow): WorkerDescription[] {

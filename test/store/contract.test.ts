@@ -193,7 +193,7 @@ onBothStores('A store', (fresh) => {
     const location = await fresh();
     await append(await open(location));
     const names = ['.', ...readdirSync(location.data, { recursive: true })];
-    expect(names).toHaveLength(location.database ? 3 : 6);
+    expect(names).toHaveLength(location.database ? 4 : 7);
     expect(names.filter((name) => statSync(join(location.data, name)).mode & 0o077)).toEqual([]);
   });
 });

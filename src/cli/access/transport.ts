@@ -9,7 +9,7 @@ import { CustodyError } from '../../model/errors.js';
 import type { Operation, Transport } from '../../operations/operation.js';
 import { getPerson } from '../../operations/people.js';
 import type { Watching } from '../../watch/watch.js';
-import { closingAfter, type GlobalOptions } from '../options.js';
+import { closingAfter, contractOf, type GlobalOptions } from '../options.js';
 import { complain } from '../output.js';
 
 /** For a question that makes the server read much of the ledger. */
@@ -33,19 +33,20 @@ export async function openTransport(
   options: GlobalOptions,
   { access, auditor, watching, timeoutMs }: TransportOptions,
 ): Promise<Transport> {
-  const { server, data, database, erasureDatabase, tenant, contract } = options;
+  const { server, data, database, erasureDatabase, tenant } = options;
   if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs });
   const embedding = {
     data,
     database,
     erasureDatabase,
     tenant,
-    contract,
     auditor,
     ...watching,
     onWarning: (message: string) => complain('warning', message),
   };
-  return access === 'govern' ? embedWithContract(embedding) : embed(embedding, access);
+  return access === 'govern'
+    ? embedWithContract({ ...embedding, contract: contractOf(options) })
+    : embed(embedding, access);
 }
 
 /** A server checks `--as` against the token. Without one, holding the person's key stands for that. */

@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { localAuthor } from '../../client/local-author.js';
 import { readContractFile } from '../../contract/read-file.js';
+import { DEFAULT_FILES } from '../../contract/source.js';
 import { applyContract } from '../../operations/contract.js';
 import { shown } from '../../steps/shown.js';
 import { type Acting, asOption, withTransport } from '../access/transport.js';
 import { drawDiff } from '../draw/proposal.js';
 import { showName } from '../draw/step.js';
-import { optionsOf } from '../options.js';
+import { contractOf, optionsOf } from '../options.js';
 import { answer, brief, counted, print, safe } from '../output.js';
 import { asksFirst, type Careful, confirm, withCare } from '../shared/erasing.js';
 
@@ -20,7 +20,8 @@ export function define(program: Command): void {
     .option('--check', 'only look for mistakes in the file; no ledger is needed');
   withCare(command).action(async () => {
     const options = optionsOf<Acting & Careful & { check?: boolean }>(command);
-    const { contract: path = DEFAULT_CONTRACT, as } = options;
+    const { as } = options;
+    const path = contractOf(options) ?? DEFAULT_FILES.yaml;
     const source = await readContractFile(path);
     if (options.check) return answer(options, { status: 'valid' }, safe(`${path} has no mistakes.`));
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { compileContract } from '../../contract/compile.js';
 import type { ContractSource } from '../../contract/contract.js';
 import { readContractFile } from '../../contract/read-file.js';
+import { DEFAULT_FILES } from '../../contract/source.js';
 import type { Auditor } from '../../gate/auditor.js';
 import { Backtest } from '../../investigate/backtest/backtest.js';
 import type { Change, Summary } from '../../investigate/backtest/report.js';
@@ -10,7 +10,7 @@ import { CustodyError } from '../../model/errors.js';
 import { backtestContract } from '../../operations/forensics.js';
 import { ask, LONG_READ } from '../access/transport.js';
 import { drawSummary, printChanges } from '../draw/backtest.js';
-import { exitDespiteModule, type GlobalOptions, optionsOf, withLedger } from '../options.js';
+import { contractOf, exitDespiteModule, type GlobalOptions, optionsOf, withLedger } from '../options.js';
 import { answer, complain, printJson } from '../output.js';
 import { isoMoment, parseMoment } from '../time.js';
 import { loadModule } from '../user-module.js';
@@ -27,7 +27,7 @@ export function define(program: Command): void {
     .option('--module <file>', 'JavaScript with `export const auditor`, whose checks are run on each action');
   command.action(async () => {
     const options = optionsOf<Options>(command);
-    const source = await readContractFile(options.contract ?? DEFAULT_CONTRACT);
+    const source = await readContractFile(contractOf(options) ?? DEFAULT_FILES.yaml);
     const summary = await (options.server ? onServer : here)(options, source).finally(exitDespiteModule);
     answer(options, { kind: 'summary', ...summary }, drawSummary(summary).join('\n'));
   });

@@ -1,5 +1,7 @@
+import { resolve } from 'node:path';
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { optionsOf } from '../options.js';
+import { leaveProject } from '../shared/leave-project.js';
 import { loadExample } from '../user-module.js';
 
 const DEMOS = ['ledger', 'gate', 'breach', 'drift', 'close'];
@@ -19,8 +21,9 @@ export function define(program: Command): void {
     // A CUSTODY_* variable names the user's real ledger, which must never receive a demo's entries.
     const isTyped = (option: string): boolean => command.getOptionValueSourceWithGlobals(option) === 'cli';
     const kept = isTyped('data')
-      ? { data, ...(isTyped('database') && { database }), ...(isTyped('tenant') && { tenant }) }
+      ? { data: resolve(data), ...(isTyped('database') && { database }), ...(isTyped('tenant') && { tenant }) }
       : undefined;
+    leaveProject();
     const { commandLine } = await import('../demo-host.js');
     const { runDemos } = await loadExample<{ runDemos(cli: object, options: object): Promise<void> }>('demos/main');
     await runDemos(commandLine, { ...command.opts(), name, kept, json, onTerminal: process.stdout.isTTY });

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Command } from 'commander';
 import { optionsOf, positiveInteger, untilInterrupted } from '../options.js';
+import { leaveProject } from '../shared/leave-project.js';
 import { loadExample } from '../user-module.js';
 
 export function define(program: Command): void {
@@ -11,6 +12,7 @@ export function define(program: Command): void {
   command.action(async () => {
     const { json, seed = randomInt(1, 1_000_000) } = optionsOf<{ seed?: number }>(command);
     const signal = untilInterrupted();
+    leaveProject();
     const { commandLine } = await import('../demo-host.js');
     const { runDrill } = await loadExample<{ runDrill(cli: object, options: object): Promise<boolean> }>('drills/main');
     if (!(await runDrill(commandLine, { seed, json, input: process.stdin, signal }))) process.exitCode = 1;

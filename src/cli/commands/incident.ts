@@ -1,11 +1,9 @@
-import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { DEFAULT_CONTRACT } from '../../client/embedded.js';
 import { readContractFile } from '../../contract/read-file.js';
 import { backtestIncident, getIncident } from '../../operations/forensics.js';
 import { ask, LONG_READ } from '../access/transport.js';
 import { drawIncident } from '../draw/incident.js';
-import { optionsOf } from '../options.js';
+import { contractOf, optionsOf } from '../options.js';
 import { answer } from '../output.js';
 
 export function define(program: Command): void {
@@ -16,7 +14,7 @@ export function define(program: Command): void {
   command.action(async (id: string) => {
     const options = optionsOf(command);
     // A viewer may not send a server a contract, so there one must be asked for.
-    const path = options.contract ?? (!options.server && existsSync(DEFAULT_CONTRACT) ? DEFAULT_CONTRACT : undefined);
+    const path = options.server ? options.contract : contractOf(options);
     const incident =
       path === undefined
         ? await ask(options, LONG_READ, getIncident, { id })

@@ -38,7 +38,8 @@ export function define(program: Command): void {
     const options = optionsOf<Options>(command);
     const contract = options.contract ?? DEFAULT_FILES.yaml;
     const policies = join(dirname(contract), DEFAULT_FILES.policies);
-    for (const path of [contract, policies]) refuseExisting(path);
+    const others = options.contract === undefined ? ['custody.yml'] : [];
+    for (const path of [contract, ...others, policies]) refuseExisting(path);
     const isDraft = words.length > 0 || options.upstream !== undefined || options.agent !== undefined;
     const written = isDraft ? await draft(words, options, program.version() ?? '') : starter();
 

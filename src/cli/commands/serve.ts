@@ -5,7 +5,15 @@ import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
 import { addressesOf } from '../../witness/address.js';
 import { type ArchiveOptions, archiveOption } from '../access/whole-store.js';
-import { duration, erasureDatabaseOption, type GlobalOptions, names, optionsOf, untilInterrupted } from '../options.js';
+import {
+  contractOf,
+  duration,
+  erasureDatabaseOption,
+  type GlobalOptions,
+  names,
+  optionsOf,
+  untilInterrupted,
+} from '../options.js';
 import { answer } from '../output.js';
 import { bindingIn, type ListeningOptions, LOG_FORMATS, listeningOptions, logAs } from '../shared/listening.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../shared/watching.js';
@@ -66,6 +74,7 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
   const log = logAs(options.log);
   const server = await serve({
     ...options,
+    contract: contractOf(options),
     ...bindingIn(options, DEFAULT_PORT, log.onWarning),
     webhook: webhook ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '') : undefined,
     publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
