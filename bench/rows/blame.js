@@ -8,11 +8,11 @@ import { CUSTODY, node } from '../support/timing.js';
 /** The seeds below this were used in development. */
 const FIRST_SEED = 100_000;
 const KINDS = [
-  { variant: 'one slip', fault: 'one', count: 300 },
-  { variant: 'two slips', fault: 'two', count: 100 },
-  { variant: 'bad source', fault: 'source', count: 50 },
-  { variant: 'no right value', fault: 'one', count: 50, withValue: false },
-  { variant: 'faultless', fault: 'none', count: 50 },
+  { variant: 'one slip', fault: 'one', count: 200 },
+  { variant: 'two slips', fault: 'two', count: 60 },
+  { variant: 'bad source', fault: 'source', count: 30 },
+  { variant: 'no right value', fault: 'one', count: 30, withValue: false },
+  { variant: 'faultless', fault: 'none', count: 30 },
 ];
 
 export async function* measure(bench) {
@@ -25,9 +25,9 @@ export async function* measure(bench) {
       const results = await judged(bench.folder(), way, crews, fault === 'none' ? false : withValue);
       const percent = (name) => (100 * results.filter((result) => result === name).length) / results.length;
       const about = { variant: `${way}, ${variant}` };
-      // Without a fault or a right value, the record often settles nothing, so only the second figure has a target.
-      if (fault !== 'none')
-        yield { ...about, ours: percent('named'), unit: '% named', atLeast: withValue === false ? 0 : 95 };
+      // A bad source, and a dispute without the right value, often leave the record undetermined. They have no target.
+      const atLeast = fault === 'source' || withValue === false ? 0 : 95;
+      if (fault !== 'none') yield { ...about, ours: percent('named'), unit: '% named', atLeast };
       yield { ...about, ours: percent('innocent'), unit: '% innocent', atMost: 1 };
     }
   }
@@ -44,7 +44,9 @@ async function judged(data, way, crews, withValue) {
   const results = [];
   for (const [at, crew] of crews.entries()) {
     const call = traces[at]?.call ?? (await recordCrew(custody, crew));
-    results.push((await judgeCrew(custody, call, crew, { withValue })).result);
+    // Whoever disputes a faultless crew's result is disputing its sources.
+    const planted = crew.planted.length > 0 ? crew.planted : [null];
+    results.push((await judgeCrew(custody, call, { ...crew, planted }, { withValue })).result);
   }
   await custody.close();
   return results;

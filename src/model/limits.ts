@@ -21,6 +21,8 @@ export const limits = {
   /** The values of a call for which arithmetic is sought, and the characters of content whose figures it may use. */
   arithmeticValues: 32,
   arithmeticChars: 256 * 1024,
+  /** The characters of a run's content whose values blame reads, for each disputed value. */
+  blameChars: 4 * MIB,
   /** The origins that are listed, beside the best one for each argument. */
   origins: 10,
   /** One line, JSON document, protobuf message or transcript of an import, after decompression. */

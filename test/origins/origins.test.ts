@@ -54,6 +54,44 @@ onBothStores('origins', (fresh) => {
   });
 });
 
+describe('figures', () => {
+  const explain = async (seen, args) =>
+    clinic(await freshSqlite(), async (run) => {
+      await read(run, 'inbox', seen);
+      return act(run, args);
+    });
+
+  it.each<any>([
+    [1200.5, 'Betrag: 1.200,50 €', '1.200,50'],
+    ['2026-03-04', 'due on March 4th, 2026', 'March 4th, 2026'],
+    [
+      'GB29NWBK60161331926819',
+      '<b>GB29 NWBK</b> <span>6016 1331</span> 9268 19',
+      'GB29 NWBK</b> <span>6016 1331</span> 9268 19',
+    ],
+  ])('finds %j in %j', async (value, seen, written) => {
+    const [{ evidence }] = (await explain(seen, { value })).origins;
+    expect([evidence[0].match, marked(evidence[0])]).toEqual(['whole', written]);
+  });
+
+  it('does not take 12,50 for 1250', async () => {
+    const explained = await explain('Fee: 12,50 €', { cents: 1250 });
+    expect(explained.arguments).toMatchObject([{ match: 'derived', arithmetic: '12,50 × 100' }]);
+  });
+
+  it('gives the nearest figure to one that has no support', async () => {
+    const explained = await explain('Since 2019. Total: 1.520,00 €', { total: 1250 });
+    expect(explained.arguments).toMatchObject([{ from: 'nowhere', nearest: '1.520,00', slip: 'two digits swapped' }]);
+  });
+
+  it("traces the sample's cents to the amount in the email", async () => {
+    const place = await freshSqlite();
+    await json(place, 'import', 'samples/openclaw');
+    const { stdout } = await cli(place, 'why', 'call_pay');
+    expect(stdout).toMatch(/cents \(derived\).* ← what read_email returned.*«4,800.00» USD.*cents = 4,800.00 × 100/s);
+  });
+});
+
 describe('what an agent could have seen', () => {
   const explain = async (work, content?) => clinic(await freshSqlite(), work, content);
 

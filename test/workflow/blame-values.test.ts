@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { drawCrew } from '../../bench/support/crews/draw.js';
 import { judgeCrew, recordCrew, traceCrew } from '../../bench/support/crews/record.js';
 import { blame, dispute, openCustody } from '../../dist/index.js';
+import { limits } from '../../src/model/limits.js';
 import { custody as cli, json } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';
 
@@ -285,6 +286,34 @@ describe('blame with no code', () => {
   it('does not blame an agent for a judgement that it made on a wrong figure', async () => {
     const turns = [MISREAD[0], paying('The net is EUR 2,100.00. Escalate it if that is large.', { escalate: true })];
     expect(blamed(await inquire(turns, false))).not.toContain('payer');
+  });
+
+  it('does not blame an agent for arithmetic of its own that cannot be followed', async () => {
+    const turns = [
+      turn('clerk', 'Hours and rate?', 'Ana worked 54 hours at $25.00.', ['timesheet', 'Hours: 45. Rate: $25.00.']),
+      turn('calculator', '54 hours at $25.00, and 1.5x above 40 hours', 'Gross pay is $1,525.00.'),
+      paying('Pay $1,525.00', { amount: 1525 }),
+    ];
+    const found = await inquire(turns, 1187.5);
+    expect(blamed(found)).not.toContain('calculator');
+    expect([...found.causes, ...found.candidates].map(({ agent }) => agent)).toContain('clerk');
+  });
+
+  it('follows a flag to the agent that set it', async () => {
+    const turns = [
+      turn('checker', 'Is it in order?', { approved: true }),
+      paying({ approved: true }, { approved: true }),
+    ];
+    expect(blamed(await inquire(turns, false))).toEqual(['checker']);
+  });
+
+  it('does not blame an agent whose input was too long to read', async () => {
+    const long = ['read', `${'-'.repeat(limits.blameChars)} Net total: EUR 2,100.00`];
+    const found = await inquire(
+      [turn('reader', 'Net?', 'EUR 2,100.00', long), paying('Pay 2,100.00', { amount: 2100 })],
+      1200,
+    );
+    expect(found.verdict).toBe('undetermined');
   });
 
   it('does not blame an agent whose input was not recorded', async () => {

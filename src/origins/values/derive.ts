@@ -1,7 +1,7 @@
 // The search for arithmetic that gives a value. Each working has a likelihood: the chance that an agent with these
 // figures before it does just that. The likelihoods of all workings add up to about 1, so the more figures there are
 // and the longer a working is, the less a match counts, and the search stops where a match would show nothing.
-import { chanceOf, roundest } from './likeness.js';
+import { chanceOf } from './likeness.js';
 import type { Value } from './read.js';
 import type { Term, Terms } from './terms.js';
 import { combined, OPERATIONS, type Operation, operandsOf, type Working } from './working.js';
@@ -252,22 +252,25 @@ export function fitFor({ kind, amount: target, step, unit }: Value, tolerance = 
   const exact = tolerance + 1e-11 * Math.abs(target);
   if (kind === 'date') return (amount) => (Math.abs(amount - target) <= exact + 0.01 ? 1 : 0);
   const finest = unit?.name === 'cents' ? 1 : Math.min(step, 0.01);
-  const whole = roundest(target, exact);
-  // Each is how far off an amount may be, and how usual it is to round so.
-  const roundings: [number, number][] = [
-    [0, 1],
-    [finest / 2, 0.7],
-    [finest * 1.01, 0.1],
-    [step / 2, 0.1],
-    [step * 0.999, 0.02],
-  ];
-  if (Number.isInteger(whole)) roundings.push([0.5, 0.05], [0.999, 0.01]);
-  for (const multiple of [5, 10, 25, 50, 100, 1000]) {
-    if (whole % multiple === 0 && multiple <= Math.abs(whole) / 5) roundings.push([multiple / 2, 0.02 / multiple]);
-  }
-  const widest = exact + Math.max(...roundings.map(([off]) => off));
+  // Each is what may have been rounded to, and how usual that is. Rounding down or up is less so than to the nearest.
+  const coarse = [5, 10, 25, 50, 100, 1000].filter((multiple) => multiple <= Math.abs(target) / 5);
+  const roundings = [
+    [finest, 0.7],
+    [step, 0.1],
+    [1, 0.05],
+    ...coarse.map((multiple) => [multiple, 0.02 / multiple]),
+  ] as [number, number][];
+  const possible = roundings.filter(([to]) => Math.abs(target - Math.round(target / to) * to) <= exact + 1e-9);
+  const margins = [
+    { most: exact, odds: 1 },
+    ...possible.map(([to, odds]) => ({ most: exact + to / 2, odds })),
+    ...possible
+      .filter(([to]) => to <= 1)
+      .map(([to, odds]) => ({ most: exact + to * (to === finest ? 1.01 : 0.999), odds: odds / 6 })),
+  ].sort((a, b) => b.odds - a.odds);
+  const widest = Math.max(...margins.map(({ most }) => most));
   return (amount) => {
     const off = Math.abs(amount - target);
-    return off <= widest ? (roundings.find(([most]) => off <= most + exact)?.[1] ?? 0) : 0;
+    return off <= widest ? (margins.find(({ most }) => off <= most)?.odds ?? 0) : 0;
   };
 }

@@ -21,6 +21,12 @@ export function chanceOfAmount(amount: number): number {
   return 1 / (SPREAD.magnitudes * 9 * 10 ** (Math.max(digits, 1) - 1));
 }
 
+/** The worth of its last significant digit: 10 for 1440. */
+export function lastDigitOf(amount: number): number {
+  const [digits = '', exponent] = Math.abs(amount).toExponential(11).split('e');
+  return 10 ** (Number(exponent) + 1 - digits.replace(/\.|0*$/g, '').length);
+}
+
 /** The number with the fewest digits that lies within the tolerance. */
 export function roundest(amount: number, tolerance: number): number {
   for (let digits = 1; digits < 12; digits++) {

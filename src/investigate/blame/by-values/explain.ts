@@ -5,7 +5,7 @@ import { isSameValue, type Value } from '../../../origins/values/read.js';
 import { type Sight, type Terms, termsOf } from '../../../origins/values/terms.js';
 import { combined, evaluate, operandsOf, type Working } from '../../../origins/values/working.js';
 import { isAlike, ODDS, responsibility } from './odds.js';
-import { isByAgent, type Transcript } from './transcript.js';
+import { isByAgent, isWord, type Transcript } from './transcript.js';
 
 /** One way in which a value may have come about. */
 export interface Way {
@@ -73,7 +73,8 @@ export class Explainer {
     const inputs = this.transcript.inputsOf(this.transcript.holderOf(value));
     const recorded = inputs.filter(({ isUnrecorded }) => !isUnrecorded);
     const isWhole =
-      recorded.some(({ values }) => values.length > 0) && !recorded.some(({ message }) => message.isMissing);
+      recorded.some(({ values }) => values.length > 0) &&
+      !recorded.some(({ message }) => this.transcript.isGap(message));
     return isWhole ? recorded : [...inputs];
   }
 
@@ -87,6 +88,7 @@ export class Explainer {
     const ways = supported.map(({ working, likelihood }): Way => ({ how: 'supported', working, odds: likelihood }));
     const [best] = supported;
     if (best && isPlain) ways.push(...this.#mispicks(value, best));
+    if (best && isWord(value)) return [...ways, ...this.#judgements(value, terms, best)];
     if (best && 'value' in best.working && !isSmall(value)) return ways;
     const slips =
       best && 'value' in best.working
@@ -164,31 +166,46 @@ export class Explainer {
 
   /** An author may know a rate or a fee that is not in the record, or do something that is no arithmetic at all. */
   #supposed(value: Value, { values }: Terms, unknown: number): Way[] {
-    return values
+    const likeliest = values
       .toSorted((a, b) => b.share - a.share)
       .filter((term) => term.value && !term.value.isDoubtful)
-      .slice(0, KEPT.supposed)
-      .flatMap(({ working, amount, share, value: seen }): Way[] => {
-        const odds = (unknown * share) / 4;
-        const isHeard = isByAgent(this.transcript.holderOf(seen as Value));
-        const ways: Way[] = isHeard
-          ? [{ how: 'unexplained', working, isOpaque: true, odds: odds * chanceOf(value) }]
-          : [];
-        if (seen?.kind !== value.kind || value.kind === 'identifier' || amount === 0 || amount === value.amount)
-          return ways;
-        const suppose = (operation: 'times' | 'plus', constant: number): Way => ({
-          how: 'unexplained',
-          working: combined(working, operation, constant),
-          odds: odds * Math.max(chanceOf(value), value.kind === 'number' ? chanceOfAmount(constant) : 0),
-        });
-        const factor = roundest(value.amount / amount, Math.min(value.step, 0.01) / 2 / Math.abs(amount));
-        const offset = suppose('plus', roundest(value.amount - amount, 1e-9));
-        return [
-          ...ways,
-          { ...offset, odds: offset.odds / 4 },
-          ...(value.kind === 'number' ? [suppose('times', factor)] : []),
-        ];
+      .slice(0, KEPT.supposed);
+    const ways = likeliest.flatMap(({ working, amount, share, value: seen }): Way[] => {
+      if (seen?.kind !== value.kind || value.kind === 'identifier' || amount === 0 || amount === value.amount)
+        return [];
+      const suppose = (operation: 'times' | 'plus', constant: number, odds: number): Way => ({
+        how: 'unexplained',
+        working: combined(working, operation, constant),
+        odds:
+          odds * unknown * share * Math.max(chanceOf(value), value.kind === 'number' ? chanceOfAmount(constant) : 0),
       });
+      const factor = roundest(value.amount / amount, Math.min(value.step, 0.01) / 2 / Math.abs(amount));
+      const offset = suppose('plus', roundest(value.amount - amount, 1e-9), value.kind === 'date' ? 1 / 4 : 1 / 16);
+      return value.kind === 'number' ? [offset, suppose('times', factor, 1 / 4)] : [offset];
+    });
+    const heard = likeliest.filter((term) => isByAgent(this.transcript.holderOf(term.value as Value)));
+    if (heard.length === 0) return ways;
+    // The working of an opaque way only lists what the value may rest on.
+    const working = heard.map((term) => term.working).reduce((all, one) => combined(all, 'plus', one));
+    const share = Math.min(
+      1,
+      heard.reduce((sum, term) => sum + term.share, 0),
+    );
+    return [...ways, { how: 'unexplained', working, isOpaque: true, odds: unknown * share * chanceOf(value) }];
+  }
+
+  /** An author that was offered "approve or reject" took its word from there, but chose it by a figure. */
+  #judgements(value: Value, { values }: Terms, { working, likelihood }: Derivation): Way[] {
+    const offer = this.transcript.holderOf(operandsOf(working)[0] as Value);
+    if (
+      offer.role === 'output' ||
+      !this.transcript.valuesOf(offer).some((other) => isWord(other) && !isSameValue(other, value))
+    )
+      return [];
+    return values
+      .filter((term) => term.value?.kind !== 'identifier' && isByAgent(this.transcript.holderOf(term.value as Value)))
+      .slice(0, KEPT.supposed)
+      .map(({ working, share }) => ({ how: 'unexplained', working, isOpaque: true, odds: (likelihood * share) / 4 }));
   }
 
   #ofSource(value: Value): Way[] {

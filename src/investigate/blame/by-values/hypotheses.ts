@@ -1,11 +1,11 @@
-import { chanceOf, miscopy, slipsBehind } from '../../../origins/values/likeness.js';
+import { chanceOf, lastDigitOf, miscopy, slipsBehind } from '../../../origins/values/likeness.js';
 import { isSameValue, type Value } from '../../../origins/values/read.js';
 import { operandsOf, type Working } from '../../../origins/values/working.js';
 import { Corrections, withAmount } from './corrections.js';
 import { type Explainer, isCommonKnowledge, type Way } from './explain.js';
 import { type Estimate, type History, historiesOf } from './histories.js';
 import { ODDS, responsibility, roomForError } from './odds.js';
-import { isByAgent } from './transcript.js';
+import { isByAgent, isWord } from './transcript.js';
 
 /** One answer to the question of who was wrong. */
 export interface Hypothesis {
@@ -26,6 +26,9 @@ export interface Hypothesis {
 
 /** A hypothesis so much less likely than the best is not worked out. */
 const NEGLIGIBLE = 2e-3;
+/** A short value is often hit blindly, but is not held to more than a value of four digits. */
+const NO_FLUKE = 3e-5;
+const MOST_FAULTS = 3;
 const EXCUSED_BELOW = 0.012;
 
 /** Each history on its own, and with each of its values in turn taken for one more fault. */
@@ -34,8 +37,13 @@ export function hypothesesFor(explainer: Explainer, wrong: Value, right: Value |
   const found: Hypothesis[] = [];
   let best = 0;
   const keep = (hypothesis: Hypothesis): void => {
-    found.push({ ...hypothesis, right });
-    best = Math.max(best, hypothesis.odds);
+    // With enough faults, anything can be made to come out.
+    if (hypothesis.faults.length > MOST_FAULTS) return;
+    const isFluke =
+      right && hypothesis.faults.length > 1 && hypothesis.odds < ODDS.fluke * Math.min(chanceOf(right), NO_FLUKE);
+    const odds = hypothesis.odds * (isFluke ? ODDS.unknown : 1);
+    found.push({ ...hypothesis, right, odds, isTested: hypothesis.isTested && !isFluke });
+    best = Math.max(best, odds);
   };
   for (const history of historiesOf(explainer, wrong)) {
     if (history.odds < best * NEGLIGIBLE) continue;
@@ -69,10 +77,10 @@ class Inquiry {
     // A lone mispick is found as well by `withFaultAt`, which would count it twice.
     if (faults.every((value) => history.ways.get(value)?.how === 'mispick')) return undefined;
     if (isSameValue(end, right) || Math.abs(redone.amount - right.amount) <= redone.slack + 1e-9) {
-      return { history, faults, isTested: true, odds: history.odds };
+      return { history, faults, isTested: true, odds: history.odds * sharpness(right, redone) };
     }
     const isOpaque = faults.some((fault) => isBehindOpaque(history, fault));
-    return isOpaque ? { history, faults, isTested: false, odds: history.odds * chanceOf(right) } : undefined;
+    return isOpaque ? { history, faults, isTested: false, odds: history.odds * chanceOfOutcome(right) } : undefined;
   }
 
   withFaultAt(history: History, value: Value, best: number): Hypothesis[] {
@@ -105,13 +113,14 @@ class Inquiry {
     if (!this.#right) return [untested(1)];
     // A reference that nothing supports, and that is like no other, is most often just its author's own.
     const asReference = isAgents && value.kind === 'identifier' && way.how === 'unexplained' ? ODDS.slip : 1;
-    if (isBehindOpaque(history, value)) return [untested(asReference * chanceOf(this.#right))];
+    if (isBehindOpaque(history, value)) return [untested(asReference * chanceOfOutcome(this.#right))];
     const needed = this.#needed(history, value, this.#right);
     if (!needed) return [];
     const { right, estimate } = needed;
     // A price or a rate that would have had to be negative is hardly the fault.
     const bySign = right.amount * value.amount < 0 && value !== history.root ? 0.01 : 1;
-    if (!isAgents) return [untested(bySign * this.#ofSource(history, value, right), right)];
+    const bySlack = sharpness(this.#right, history.redo([value, estimate.amount]).get(history.root));
+    if (!isAgents) return [untested(bySign * bySlack * this.#ofSource(history, value, right), right)];
 
     const upstream = new Set(history.behind(history.operandsOf(value)));
     const changed = new Map([...history.redo()].filter(([other]) => upstream.has(other)));
@@ -128,10 +137,10 @@ class Inquiry {
           put: { value, right, working },
           isTested: true,
           isExcused: job < EXCUSED_BELOW,
-          odds: history.odds * prior * likelihood * job * bySign,
+          odds: history.odds * prior * likelihood * job * bySign * bySlack,
         };
       });
-    return [...corrections, untested(bySign * chanceOf(right), right)];
+    return [...corrections, untested(bySign * bySlack * chanceOf(right), right)];
   }
 
   /** What the value would have had to be. Nothing, if no change in it gives the right one. */
@@ -179,6 +188,16 @@ function copiesOf(history: History, value: Value): Value[] {
     if (working && 'value' in working && !isOpaque) copies.push(working.value);
   }
   return copies;
+}
+
+/** Where rounding on the way leaves room for many amounts as exact as the right one, it is only one of them. */
+function sharpness({ kind, amount }: Value, redone: Estimate | undefined): number {
+  return kind === 'number' && redone?.slack ? Math.min(1, lastDigitOf(amount) / redone.slack) : 1;
+}
+
+/** A verdict has few alternatives, so another input may well give the right one. */
+function chanceOfOutcome(right: Value): number {
+  return isWord(right) ? 0.5 : chanceOf(right);
 }
 
 function copiedFrom(history: History, value: Value): Value {

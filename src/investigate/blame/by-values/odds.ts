@@ -11,6 +11,8 @@ export const ODDS = {
   source: 0.003,
   /** An agent rightly gets a value in a way that the search does not find. */
   unknown: 0.05,
+  /** A story of several faults must be so many times as likely as hitting the right value blindly. */
+  fluke: 5,
 } as const;
 
 /** What is left of a suspicion against an agent that has one of these excuses. */

@@ -1,8 +1,12 @@
+import type { Json } from '../../../model/json.js';
+import { limits } from '../../../model/limits.js';
+import { textOf } from '../../../origins/fields.js';
 import { spellingsIn } from '../../../origins/values/find.js';
 import { affinity } from '../../../origins/values/likeness.js';
 import { isSameValue, type Value, valuesIn } from '../../../origins/values/read.js';
 import type { Sight } from '../../../origins/values/terms.js';
 import type { RecordedMessage } from '../../replay/recorded-run.js';
+import { partsOf } from '../../replay/values.js';
 
 /** One message as it bears on a later one. */
 export interface Input extends Sight {
@@ -13,11 +17,28 @@ export interface Input extends Sight {
 
 /** How much a message stands out to its reader. Each newer one fades it, down to `oldest`. */
 const WEIGHT = { unrecorded: 0.02, prompt: 0.2, own: 0.4, fading: 0.75, oldest: 0.3 };
-/** The latest messages that count as an author's inputs. */
-const MOST_INPUTS = { recorded: 2000, unrecorded: 40 };
+/** The latest messages that may have reached an author without a record. */
+const MOST_UNRECORDED = 40;
 
 export function isByAgent({ contexts }: RecordedMessage): boolean {
   return contexts.length > 0;
+}
+
+/** Such as a name or a verdict, which may follow from figures in a way that is no arithmetic. */
+export function isWord({ kind, written }: Value): boolean {
+  return kind === 'identifier' && !/[\d@]/.test(written);
+}
+
+/** `true`, `false` and `null` stand everywhere, so they count only under the sought one's name. */
+function flagsIn(content: Json | undefined, sought: Value): Value[] {
+  if (content === undefined || !['true', 'false', 'null'].includes(sought.text)) return [];
+  const name = sought.path.split('.').at(-1);
+  return [...partsOf(content)]
+    .filter(
+      ([path, part]) =>
+        (path.at(-1) ?? '') === name && typeof part !== 'string' && JSON.stringify(part) === sought.text,
+    )
+    .map(([path]) => ({ ...sought, path: path.join('.') }));
 }
 
 /** A run's messages as values, each read once, and what the author of each had before it. */
@@ -26,6 +47,9 @@ export class Transcript {
   readonly #sought: readonly Value[];
   readonly #positions: ReadonlyMap<RecordedMessage, number>;
   readonly #values = new Map<RecordedMessage, Value[]>();
+  readonly #indexes = new Map<RecordedMessage, Map<string, Value[]>>();
+  readonly #unread = new Set<RecordedMessage>();
+  #charsLeft: number = limits.blameChars;
   readonly #holders = new Map<Value, RecordedMessage>();
   readonly #inputs = new Map<RecordedMessage, Input[]>();
 
@@ -39,7 +63,10 @@ export class Transcript {
   valuesOf(message: RecordedMessage): readonly Value[] {
     let values = this.#values.get(message);
     if (!values) {
-      const read = valuesIn(message.content);
+      const { length } = textOf(message.content);
+      if (length > this.#charsLeft) this.#unread.add(message);
+      else this.#charsLeft -= length;
+      const read = this.#unread.has(message) ? [] : valuesIn(message.content);
       const keys = new Set(read.map(({ key }) => key));
       values = [
         ...read,
@@ -48,10 +75,16 @@ export class Transcript {
           this.#sought.filter(({ key }) => !keys.has(key)),
         ),
       ];
+      values.push(...this.#sought.flatMap((sought) => flagsIn(message.content, sought)));
       this.#values.set(message, values);
       for (const value of values) this.#holders.set(value, message);
     }
     return values;
+  }
+
+  /** It is not in the record, or it is too long to read. */
+  isGap(message: RecordedMessage): boolean {
+    return message.isMissing === true || this.#unread.has(message);
   }
 
   /** Counts a value among a message's, though it was not read from it. */
@@ -70,7 +103,13 @@ export class Transcript {
 
   /** Each place at which the message has this value. */
   mentions(message: RecordedMessage, value: Value): Value[] {
-    return this.valuesOf(message).filter((other) => isSameValue(other, value));
+    let index = this.#indexes.get(message);
+    if (!index) {
+      index = new Map();
+      for (const one of this.valuesOf(message)) if (!index.get(one.key)?.push(one)) index.set(one.key, [one]);
+      this.#indexes.set(message, index);
+    }
+    return index.get(value.key)?.filter((other) => isSameValue(other, value)) ?? [];
   }
 
   /** From 0 to 1: how far two values are called the same thing, wherever their messages mention them. */
@@ -100,7 +139,9 @@ export class Transcript {
         ({ context, after }) => after <= position && (context === 'any' || message.contexts.includes(context)),
       );
     const earlier = this.messages.slice(0, position);
-    const seen = earlier.filter((other) => isOwn(other) || hasArrived(other)).slice(-MOST_INPUTS.recorded);
+    const seen = earlier.filter((other) => isOwn(other) || hasArrived(other));
+    // The latest are read first, in case there is too much to read all.
+    for (const other of seen.toReversed()) this.valuesOf(other);
     const inputs = seen.map((other, at) => {
       const fading = Math.max(WEIGHT.oldest, WEIGHT.fading ** (seen.length - 1 - at));
       return this.#input(other, fading * (isOwn(other) ? WEIGHT.own : other.role === 'prompt' ? WEIGHT.prompt : 1));
@@ -108,9 +149,7 @@ export class Transcript {
     const unseen = earlier.filter((other) => !isOwn(other) && !hasArrived(other) && other.role !== 'stored');
     const rank = ({ message }: Input): number => (isByAgent(message) ? 2 : message.role === 'prompt' ? 0 : 1);
     const ranked = (all: Input[]): Input[] => all.sort((a, b) => rank(a) - rank(b));
-    const unrecorded = unseen
-      .slice(-MOST_INPUTS.unrecorded)
-      .map((other) => this.#input(other, WEIGHT.unrecorded, true));
+    const unrecorded = unseen.slice(-MOST_UNRECORDED).map((other) => this.#input(other, WEIGHT.unrecorded, true));
     return [...ranked(unrecorded), ...ranked(inputs)];
   }
 
@@ -118,7 +157,7 @@ export class Transcript {
   #behind(message: RecordedMessage): Input[] {
     const earlier = this.messages.slice(0, this.positionOf(message));
     if (message.role === 'prompt') {
-      const latest = earlier.slice(-MOST_INPUTS.unrecorded);
+      const latest = earlier.slice(-MOST_UNRECORDED);
       return [...latest.filter((other) => !isByAgent(other)), ...latest.filter(isByAgent)].map((other) =>
         this.#input(other, 1),
       );
@@ -135,7 +174,7 @@ export class Transcript {
   /** Set if a tool gave back what an agent had brought into the run and saved with another call. */
   savedEarlier(value: Value): Value | undefined {
     const earlier = this.messages.slice(0, this.positionOf(this.holderOf(value)));
-    const holders = earlier.slice(-MOST_INPUTS.recorded).filter((other) => this.mentions(other, value).length > 0);
+    const holders = earlier.filter((other) => this.mentions(other, value).length > 0);
     const saving = holders.findLast(({ role }) => role === 'arguments');
     return saving && isByAgent(holders[0] as RecordedMessage) ? this.mentions(saving, value)[0] : undefined;
   }

@@ -17,6 +17,7 @@ export interface Verdict {
 
 /** Of all the hypotheses' odds: the part that must name an agent or a source, for it to be blamed, and to be listed. */
 const PART = { blamed: 0.9, listed: 0.05 };
+const MOST_CANDIDATES = 5;
 
 export function verdictOn(explainer: Explainer, likeliestFirst: readonly Hypothesis[]): Verdict {
   const { transcript } = explainer;
@@ -49,13 +50,16 @@ export function verdictOn(explainer: Explainer, likeliestFirst: readonly Hypothe
       candidates.push({ value, hypothesis });
     }
   }
-  return { culprits: blamed.map((value) => ({ value, hypothesis: best as Hypothesis })), candidates };
+  return {
+    culprits: blamed.map((value) => ({ value, hypothesis: best as Hypothesis })),
+    candidates: candidates.slice(0, MOST_CANDIDATES),
+  };
 }
 
 /** What reached the value's author, and is not in the record. */
 export function gapsBefore({ transcript }: Explainer, value: Value): string[] {
   const inputs = transcript.inputsOf(transcript.holderOf(value));
   return inputs
-    .filter(({ message, isUnrecorded }) => message.isMissing && !isUnrecorded)
+    .filter(({ message, isUnrecorded }) => transcript.isGap(message) && !isUnrecorded)
     .map(({ message }) => message.step);
 }

@@ -40,7 +40,7 @@ export function accusation(explainer: Explainer, { value, hypothesis }: Suspect)
     : 'value' in usual
       ? `It took ${value.written}.`
       : `It worked out ${spellWorking(usual)} = ${value.written}.`;
-  if (!working) {
+  if (!working || (!isTested && slip?.startsWith('mis'))) {
     const nearest = isSupported
       ? undefined
       : nearestTo(value, explainer.termsFor(value, explainer.recordedSights(value)));
@@ -65,7 +65,7 @@ export function toSettle(explainer: Explainer, { value }: Suspect): string {
   if (!isByAgent(message)) return `Whether ${value.written}, which came ${fromWhere(message)}, was right.`;
   const gaps = gapsBefore(explainer, value);
   if (gaps.length > 0)
-    return `The content of "${gaps.join('" and "')}", which reached ${message.agent} and is not in the record.`;
+    return `The content of "${gaps.join('" and "')}", which reached ${message.agent} and is not in the record, or too long to read.`;
   const asking = message.role === 'task' || message.role === 'stored' ? '' : `: if not, dispute ${message.id} too`;
   return `Whether ${message.agent ?? message.step} was right to give ${value.written}${asking}.`;
 }
