@@ -1,11 +1,12 @@
 import { ofKind } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { everyEntry, type Fold, type View } from '../ledger/view.js';
-import type { Actor, Entry } from '../model/entry.js';
+import { type Actor, type Entry, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { type Human, humanOf, meetPerson } from './people.js';
-import { orderAgainst, type Restriction, restrictionOn, resume } from './restrictions.js';
+import { ERASED } from '../model/names.js';
+import { barOn, type Human, humanOf, meetPerson, nameOf } from './people.js';
+import { orderAgainst, type Restriction, restrict, restrictionOn, resume } from './restrictions.js';
 
 /** A human, with all that has been enrolled under any of their names. */
 export interface Member extends Human {
@@ -120,6 +121,15 @@ export async function disabling(view: View, { ids }: Human, since: number): Prom
     if (order) return order;
   }
   return undefined;
+}
+
+/** Before a name is erased. If a person disabled its human, a keyed digest of the name keeps them barred. */
+export async function barIfDisabled(transaction: Transaction, person: Id, erasure: Id): Promise<void> {
+  const order = await disabling(transaction, await humanOf(transaction, person), NOW);
+  const name = await nameOf(transaction, person);
+  // An erasure disables its person too, and names its request as the cause. That alone is no bar.
+  if (!order || order.causes || name === ERASED) return;
+  await restrict(transaction, 'revocation', { subject: barOn(transaction, name), actor: SYSTEM, causes: [erasure] });
 }
 
 export interface Enrolling {

@@ -56,6 +56,13 @@ export async function contractAt(view: View, entry: Entry<'contract' | 'contract
   return contract;
 }
 
+/** An earlier version of the contract, unless its text was lost with the database. */
+export async function pastContract(view: View, version: Id | undefined): Promise<Contract | undefined> {
+  const entry = version === undefined ? undefined : await view.get(version);
+  if (!isKind(entry, 'contract')) return undefined;
+  return compiled.has(entry.body.digest) || !(await isLost(view, entry)) ? contractAt(view, entry) : undefined;
+}
+
 export async function requireContract(view: View): Promise<InForce> {
   const inForce = await contractInForce(view);
   if (inForce) return inForce;

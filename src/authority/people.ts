@@ -1,11 +1,12 @@
 import type { Index } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { everyEntry, latestEntry, type View } from '../ledger/view.js';
-import type { Actor, Basis, Entry } from '../model/entry.js';
+import { type Actor, type Basis, type Entry, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { ERASED } from '../model/names.js';
+import { restrict, restrictionOn, resume, type Subject } from './restrictions.js';
 import { foldName, unfoldedPeople } from './spellings.js';
 
 /** One human, who may have been recorded under several names. */
@@ -63,7 +64,19 @@ export async function meetPerson(transaction: Transaction, name: string, basis: 
   }
   const known = await findPerson(transaction, name);
   if (known) return known;
-  return transaction.append({ kind: 'person', basis, body: { folded: true }, payloads: { name: tidy(name) } }).id;
+  const { id } = transaction.append({ kind: 'person', basis, body: { folded: true }, payloads: { name: tidy(name) } });
+  const bar = barOn(transaction, name);
+  if ((await restrictionOn(transaction, bar)).block) {
+    // The bar passes to the new person, from whom an admin can lift it in the usual way.
+    await restrict(transaction, 'revocation', { subject: { type: 'person', id }, actor: SYSTEM });
+    await resume(transaction, { subject: bar, actor: SYSTEM });
+  }
+  return id;
+}
+
+/** What stays disabled when a disabled person's name is erased. */
+export function barOn(view: View, name: string): Subject {
+  return { type: 'person', id: view.digest('barred', foldName(name)) };
 }
 
 /**

@@ -61,9 +61,8 @@ export async function openRun(transaction: Transaction, caller: Caller, request:
   const terms = await settleTerms(transaction, { person, chain: [] }, { agent }, { ...refusing, inForce });
   if ('status' in terms) return terms;
   const grant = transaction.newId();
-  const account = transaction.digest('account', (await humanOf(transaction, person)).id, terms.agent);
   const opened = begin(transaction, request, { person, agent: terms.agent, grant, inForce });
-  const granted = appendGrant(transaction, caller, { id: grant, run: id, parent: id }, { ...terms, person, account });
+  const granted = appendGrant(transaction, caller, { id: grant, run: id, parent: id }, { ...terms, person });
   return { ...opened, grant: granted, token: granted.token };
 }
 

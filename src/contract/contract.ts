@@ -18,6 +18,9 @@ export type Tool = Readonly<
   }
 >;
 
+/** One value of a business key. Tools whose keys have parts of the same names share them. */
+export type KeyPart = { readonly name: string; readonly path: string };
+
 export type Budget = {
   readonly name: string;
   readonly tools: readonly string[];
@@ -28,6 +31,8 @@ export type Budget = {
   readonly perMs: number;
   /** The path of an argument, each of whose values has an allowance of its own. */
   readonly by?: string;
+  /** Who shares one allowance. */
+  readonly scope: BudgetSettings['scope'];
 };
 
 export type Approvals = Readonly<

@@ -118,8 +118,12 @@ function listedAt(data: unknown, key: string): string[] {
 function mentionsIn({ section, name, settings }: Item, key: string): { text: string; path: KeyPath }[] {
   const value = settings[key];
   if (typeof value === 'string') return [{ text: value, path: [section, name, key] }];
-  if (!Array.isArray(value)) return [];
-  return value.flatMap((text, at) => (typeof text === 'string' ? [{ text, path: [section, name, key, at] }] : []));
+  const listed = Array.isArray(value)
+    ? [...value.entries()]
+    : key === 'businessKey' && isObject(value)
+      ? Object.entries(value)
+      : [];
+  return listed.flatMap(([at, text]) => (typeof text === 'string' ? [{ text, path: [section, name, key, at] }] : []));
 }
 
 function textsOf(item: Item, key: string): string[] {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { RESPONSES } from '../model/findings.js';
+import { isObject } from '../model/json.js';
 import * as field from './fields.js';
 
 // The keys of `custody.yaml`. A key that names something declared elsewhere in the file also has a line in
@@ -10,6 +11,16 @@ const names = field.list(field.name);
 /** One path, or a list of them. */
 const argumentPaths = (least: 0 | 1): z.ZodType<readonly string[]> =>
   z.preprocess((paths) => (typeof paths === 'string' ? [paths] : paths), field.list(field.argumentPath, least));
+
+/** Argument paths, each of which names its own part, or a mapping from a part's name to its path. Order means nothing. */
+const businessKey = z.unknown().transform((given, context) => {
+  const read = (
+    isObject(given) && Object.keys(given).length > 0 ? field.named(field.argumentPath) : argumentPaths(1)
+  ).safeParse(given);
+  for (const { path, message } of read.error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+  const parts = read.data instanceof Map ? [...read.data] : (read.data ?? []).map((path) => [path, path] as const);
+  return parts.map(([name, path]) => ({ name, path })).sort((a, b) => (a.name < b.name ? -1 : 1));
+});
 
 const agent = field.section({
   tools: names,
@@ -33,8 +44,8 @@ const tool = field.section({
   idempotent: field.flag.default(false),
   timeout: field.duration.prefault('5m'),
   dataClasses: names.default([]),
-  /** Argument paths. Absent: duplicates are not looked for. */
-  businessKey: argumentPaths(1).optional(),
+  /** Absent: duplicates are not looked for. */
+  businessKey: businessKey.optional(),
   /** Its results may hold what an outsider wrote. */
   untrusted: field.flag.default(false),
   /** The paths of the arguments that say where its effect goes. */
@@ -55,6 +66,7 @@ const budget = field
     max: field.amount.optional(),
     per: field.duration,
     by: field.argumentPath.optional(),
+    scope: field.oneOf('tenant', 'person', 'agent', 'run').default('tenant'),
   })
   .refine(
     ({ calls, sum, max }) => [sum, max].every((key) => (key === undefined) !== (calls === undefined)),

@@ -43,7 +43,7 @@ approvals:
   # escalateAfter: 1h
   # escalateTo: [cfo]
 
-# A grant and all its delegates share one budget, so splitting a payment gains nothing.
+# A budget counts across all people, agents and runs, unless its scope is person, agent or run.
 budgets:
   emails: { tools: [send_email], calls: 20, per: 1h }
   per-payee: { tools: [pay], sum: cents, max: 1000000, per: 1d, by: payee }

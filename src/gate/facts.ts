@@ -4,21 +4,23 @@ import type { InForce } from '../authority/in-force.js';
 import type { Terms } from '../authority/narrowing.js';
 import { checkStanding, type GrantChain, type Standing, standingOf } from '../authority/standing.js';
 import { argumentAt } from '../contract/argument-path.js';
+import { type BusinessKey, businessKeyOf } from '../contract/business-key.js';
 import type { Contract, Tool } from '../contract/contract.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
-import { everyEntry, type View } from '../ledger/view.js';
-import { type Action, outcomeOf } from '../model/action.js';
+import type { View } from '../ledger/view.js';
+import type { Action } from '../model/action.js';
 import { type Body, type Entry, FORMAT_VERSION } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
-import { actionOf } from './actions.js';
+import { knowsEarlierKeys, recordEarlierKeys } from '../retention/earlier-keys.js';
 import { possibleSigners, type Signers } from './approvals.js';
 import type { Audit } from './auditor.js';
-import { type Balance, balancesOf, type Cost, readArguments } from './budgets.js';
-import { sameBusinessKey } from './index-gate.js';
+import { type Balance, type Cost, costsOf } from './budgets.js';
+import { hasBeenUsed } from './duplicates.js';
 import type { SlowFacts } from './slow-facts.js';
+import { balancesOf } from './spending.js';
 
 export interface ToolCall {
   readonly tool: string;
@@ -48,8 +50,7 @@ export interface Facts extends Omit<ToolCall, 'action'> {
   /** False where no policy asks. */
   readonly untrustedDestination: boolean;
 
-  /** A keyed digest of the tool and its business key. */
-  readonly businessKey?: Id;
+  readonly businessKey?: BusinessKey;
   readonly isDuplicate: boolean;
   /** Absent where a backtest supposes that enough people could sign. */
   readonly signers?: Signers;
@@ -62,7 +63,8 @@ interface Sources {
   readonly person: Id;
   readonly chain: GrantChain;
   readonly standing: Standing;
-  isDuplicate(businessKey: Id): boolean | Promise<boolean>;
+  balancesOf(costs: readonly Cost[]): Promise<Balance[]>;
+  isDuplicate(businessKey: BusinessKey): boolean | Promise<boolean>;
   hasUntrustedDestination(): boolean | Promise<boolean>;
 }
 
@@ -70,18 +72,19 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
   const { person, chain, standing } = sources;
   const { action, audit, confidence } = call;
   const tool = contract.tools.get(call.tool);
-  const read = readArguments(tool, call.arguments);
-  const costs = action?.admission ? [] : read.costs;
-  const businessKey = read.businessKey && view.digest('business', call.tool, ...read.businessKey);
+  const priced = costsOf(tool, call.arguments, view.digest);
+  const costs = action?.admission || 'reason' in priced ? [] : priced;
+  const key = tool?.businessKey && businessKeyOf(tool.businessKey, call.arguments, view.digest);
+  const businessKey = key && 'group' in key ? key : undefined;
   // The search is costly, so an agent whose authority has ended cannot set one off.
   const isSearched = readsDestinations(contract, call.tool) && !checkStanding(standing);
   return {
     ...{ tool: call.tool, arguments: call.arguments, audit, confidence, standing },
     chain: chain.map(({ body }) => body),
     roles: (await memberOf(view, person)).roles,
-    missingArgument: read.missing,
+    missingArgument: 'reason' in priced ? priced : key && 'reason' in key ? key : undefined,
     costs,
-    balances: await balancesOf(view, chain, costs),
+    balances: await sources.balancesOf(costs),
     untrustedDestination: isSearched && (await sources.hasUntrustedDestination()),
     businessKey,
     isDuplicate: !action && businessKey !== undefined && (await sources.isDuplicate(businessKey)),
@@ -110,17 +113,14 @@ export async function currentFacts(
     person: context.person,
     chain: context.chain,
     standing: await standingOf(transaction, context, { needsGrant: true }),
-    isDuplicate: (businessKey) => hasBeenUsed(transaction, businessKey),
+    balancesOf: (costs) =>
+      balancesOf(transaction, { entry, contract }, { run: context.run.id, chain: context.chain }, costs),
+    async isDuplicate(businessKey) {
+      if (!(await knowsEarlierKeys(transaction, entry.id))) slow.get(`keys before ${entry.id}`, recordEarlierKeys);
+      return hasBeenUsed(transaction, businessKey);
+    },
     hasUntrustedDestination: () => slow.get(`destinations of ${call.id} under ${entry.id}`, search),
   });
-}
-
-/** An earlier call that failed counts too, since it may have had its effect. */
-async function hasBeenUsed(view: View, businessKey: Id): Promise<boolean> {
-  for (const earlier of await view.fold(sameBusinessKey(businessKey), everyEntry)) {
-    if (outcomeOf(await actionOf(view, earlier as Entry<'action'>), view.now) !== 'denied') return true;
-  }
-  return false;
 }
 
 export function readsDestinations({ tools, policies }: Contract, tool: string): boolean {

@@ -5,32 +5,33 @@ import type { Id } from '../model/ids.js';
 export type Keys = {
   /** Of a held action's grant, tool and arguments, by which an identical retry finds it. */
   readonly call?: Id;
-  readonly business?: Id;
-  /** Of an admission's `by` argument, for each of its charges in turn. */
-  readonly charges?: readonly (Id | null)[];
+  /** Of the forms of an admission's `by` argument, for each of its charges in turn. */
+  readonly by?: readonly (readonly Id[] | null)[];
 };
+
+/** Nothing looks these up, but a ledger of the first release holds their terms, and must still verify. */
+type FirstReleaseKeys = { readonly business?: Id; readonly charges?: readonly (Id | null)[] };
 
 export const WAITING = 'waiting';
 export const sameCall = (digest: Id): string => `call:${digest}`;
-export const sameBusinessKey = (digest: Id): string => `business:${digest}`;
-export const charged = (budget: string, account: Id, by?: Id | null): string =>
-  `charge:${account}:${by ?? ''}:${budget}`;
+export const sameBusinessKey = (group: Id): string => `business:${group}`;
 
 export const gateIndex: Index = {
   reads: ['keys'],
   terms(entry, payloads) {
-    const { call, business, charges = [] } = (payloads.keys ?? {}) as Keys;
+    const { call, business, charges = [] } = (payloads.keys ?? {}) as Keys & FirstReleaseKeys;
     if (entry.kind === 'admission') {
-      // Once a charge's key is erased, it falls under the term that every key's allowance includes.
-      return (entry.body.charges ?? []).flatMap(({ budget, accounts }, at) =>
-        accounts.map((account) => charged(budget, account, charges[at])),
+      return (entry.body.charges ?? []).flatMap(({ budget, accounts = [] }, at) =>
+        accounts.map((account) => `charge:${account}:${charges[at] ?? ''}:${budget}`),
       );
     }
+    if (entry.kind === 'business-keys') return entry.body.calls.map(({ key }) => sameBusinessKey(key.group));
     if (entry.kind !== 'action') return [];
+    const group = entry.body.businessKey?.group ?? business;
     const terms = [
       entry.body.expires !== undefined && WAITING,
       call && sameCall(call),
-      business && sameBusinessKey(business),
+      group && sameBusinessKey(group),
     ];
     return terms.filter((term) => typeof term === 'string');
   },

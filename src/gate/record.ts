@@ -10,7 +10,6 @@ import type { Id } from '../model/ids.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
 import { about, type Progress, progressOf } from './actions.js';
-import { chargesFor } from './budgets.js';
 import type { Decision } from './decide.js';
 import type { Facts, ToolCall } from './facts.js';
 import type { Keys } from './index-gate.js';
@@ -58,10 +57,10 @@ export async function recordProposal(
 
   const isHeld = binds && verdict.verdict === 'held';
   const expires = isHeld || executor ? transaction.now + contract.approvals.expireAfterMs : undefined;
-  const business = step === 'risk' ? facts.businessKey : undefined;
+  const businessKey = step === 'risk' ? facts.businessKey : undefined;
   const call = isHeld ? callKey(transaction, context, proposal) : undefined;
-  const keys = business || call ? { business, call } : undefined;
-  const fields = { basis: basisUnder(context.inForce), verdict, executor, expires, keys } as const;
+  const keys = call === undefined ? undefined : { call };
+  const fields = { basis: basisUnder(context.inForce), verdict, executor, expires, businessKey, keys } as const;
   const entry = appendAction(transaction, context, proposal, fields);
   if (verdict.verdict !== 'denied' && audit?.passed.length) {
     const checks = audit.passed.map((check) => transaction.name(check, 'reported'));
@@ -86,7 +85,7 @@ export function recordUnjudged(
 /** Lets the action run once, and charges its budgets. `causes` are the approvals that it uses up. */
 export function recordAdmission(
   transaction: Transaction,
-  { chain, inForce }: RunContext,
+  { inForce }: RunContext,
   proposal: Entry<'action'>,
   { costs }: Facts,
   { step }: Decision,
@@ -94,11 +93,14 @@ export function recordAdmission(
 ): Progress {
   const timeoutMs = inForce?.contract.tools.get(proposal.body.tool)?.timeoutMs ?? UNDECLARED_TIMEOUT_MS;
   // An observing gate runs a call that an earlier step would have stopped, and does not charge for it.
-  const { charges, keys } = chargesFor(transaction, chain, step === 'risk' ? costs : []);
+  const charged = step === 'risk' ? costs : [];
+  const charges =
+    charged.length > 0 ? charged.map(({ budget, amount }) => ({ budget: budget.name, amount })) : undefined;
+  const keys = charged.some(({ by }) => by) ? { by: charged.map(({ by }) => (by ? [...by] : null)) } : undefined;
   transaction.append({
     ...{ ...about(proposal, actor), kind: 'admission', id, attempt, causes },
     body: { deadline: transaction.now + timeoutMs, charges },
-    payloads: { keys: keys && { charges: keys } },
+    payloads: { keys },
   });
   return { status: 'admitted', id: proposal.id };
 }
@@ -120,14 +122,14 @@ export function storedArguments(call: Pick<Proposal, 'arguments' | 'redacted'>, 
   return expires === undefined ? call.redacted : call.arguments;
 }
 
-type ActionFields = Pick<Body<'action'>, 'executor' | 'expires'> &
+type ActionFields = Pick<Body<'action'>, 'businessKey' | 'executor' | 'expires'> &
   Pick<Draft, 'basis'> & { readonly verdict?: Verdict; readonly keys?: Keys };
 
 function appendAction(
   transaction: Transaction,
   { links, inForce }: RunContext,
   proposal: Proposal,
-  { basis, verdict, executor, expires, keys }: ActionFields,
+  { basis, verdict, executor, expires, businessKey, keys }: ActionFields,
 ): Entry<'action'> {
   const { id, causes, attempt } = proposal;
   const tool = nameAmong(transaction, inForce?.contract.tools, proposal.tool);
@@ -147,6 +149,7 @@ function appendAction(
       needs,
       executor,
       expires,
+      businessKey,
     },
     payloads: { ...proposal.payloads, arguments: storedArguments(proposal, expires), message, keys },
   });

@@ -36,7 +36,7 @@ export function weighRisk({ thresholds }: Contract, tool: Tool, permit: Permit, 
   const held = { verdict: 'held', ...rated, needs: demands.length > 0 ? needsOf(tool, demands) : undefined } as const;
   const why = (level: number): string => explain(tool, permit, facts, level);
   if (facts.isDuplicate) {
-    const message = `An earlier call of "${tool.name}" has the same ${tool.businessKey?.join(' and ')}.`;
+    const message = `An earlier call has the same ${tool.businessKey?.map(({ name }) => name).join(' and ')}.`;
     return { ...held, reason: 'duplicate', message: [message, ...(permit.explanations ?? [])].join(' ') };
   }
   if (demands.length > 0) return { ...held, reason: 'policy-approval', message: why(thresholds.approve) };

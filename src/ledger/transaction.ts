@@ -17,6 +17,8 @@ import { type Fold, foldStored, type Question, type View } from './view.js';
 export interface Transaction extends View {
   /** A kind in the ledger that this version does not know. While there is one, nothing may be admitted. */
   readonly unknownKind: string | undefined;
+  /** For reading in bulk. It does not see the entries of this batch. */
+  readonly committed: LedgerReader;
   /** Looks many ids up at once, so that each `get` of them is free. */
   prefetch(ids: readonly Id[]): Promise<void>;
   /** An id for an entry that must know its own. */
@@ -35,6 +37,7 @@ interface Pending extends Sealed {
 export class Batch implements Transaction {
   readonly now: number;
   readonly digest: Digest;
+  readonly committed: LedgerReader;
   readonly #tables: LockedTables;
   readonly #head: Head;
   readonly #indexer: Indexer;
@@ -49,6 +52,7 @@ export class Batch implements Transaction {
   constructor(tables: LockedTables, head: Head, indexer: Indexer, digest: Digest, now: number) {
     this.now = now;
     this.digest = digest;
+    this.committed = new LedgerReader(tables);
     this.#tables = tables;
     this.#head = head;
     this.#indexer = indexer;
@@ -97,7 +101,7 @@ export class Batch implements Transaction {
   }
 
   once<Answer>(question: Question<Answer>): Promise<Answer> {
-    return this.#head.answers.to(question, new LedgerReader(this.#tables));
+    return this.#head.answers.to(question, this.committed);
   }
 
   newId(): Id {

@@ -38,6 +38,7 @@ const known: Record<Kind, true> = {
   rejection: true,
   escalation: true,
   admission: true,
+  'business-keys': true,
 
   key: true,
   'access-refusal': true,

@@ -3,6 +3,7 @@ import { eraseEntries, type Guard, isErasable } from '../ledger/erase.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
 import type { Entry } from '../model/entry.js';
+import { recordEarlierKeys } from './earlier-keys.js';
 import { NEVER, RetentionPolicy } from './keeper.js';
 import { retentionOfLabels, usesOf } from './labels.js';
 import { isLabel } from './reading.js';
@@ -29,6 +30,7 @@ export async function expire(
   const labels: Entry[] | undefined = calendar.size === 0 ? [] : undefined;
   let erased = 0;
   const erase = async (seqs: readonly number[], check: Guard): Promise<void> => {
+    if (seqs.length > 0) await recordEarlierKeys(ledger);
     const erasures = await eraseEntries(ledger, seqs, { guard: check });
     for (const { body } of erasures) erased += body.entries.length;
   };

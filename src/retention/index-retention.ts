@@ -10,6 +10,8 @@ export const REQUESTS = 'retention:requests';
 export const eventsOf = (run: Id): string => `event:${run}`;
 /** A request's erasures, deferrals and end. */
 export const progressOf = (request: Id): string => `erasing:${request}`;
+/** The entries which say that earlier calls have been keyed by one tool's rule. */
+export const keyedBy = (rule: Id): string => `keyed:${rule}`;
 
 export const retentionIndex: Index = {
   terms(entry) {
@@ -27,6 +29,8 @@ export const retentionIndex: Index = {
       case 'erasure':
       case 'erasure-deferral':
         return entry.parent === undefined ? [] : [progressOf(entry.parent)];
+      case 'business-keys':
+        return entry.body.complete?.rules.map(keyedBy) ?? [];
       default:
         return [];
     }

@@ -1,5 +1,6 @@
 // A request is recorded with all that it found before anything is erased. What follows needs only the ledger, so any
 // process may carry it on, after a crash or years later, and each step is checked again under the lock.
+import { barIfDisabled } from '../authority/enrolment.js';
 import { restrict } from '../authority/restrictions.js';
 import { eraseEntries, type Guard, scrub } from '../ledger/erase.js';
 import { childOf } from '../ledger/indexing.js';
@@ -9,6 +10,7 @@ import { everyEntry, type Fold, type View } from '../ledger/view.js';
 import { type Actor, type Body, type Entry, isKind, SYSTEM } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { canonicalJson, type Json } from '../model/json.js';
+import { recordEarlierKeys } from './earlier-keys.js';
 import { progressOf, REQUESTS } from './index-retention.js';
 import { type ErasureBar, longest, NEVER, RetentionPolicy, reasonOf } from './keeper.js';
 import { retentionOfLabels } from './labels.js';
@@ -104,6 +106,7 @@ export async function carryOut(
   waitMs?: number,
 ): Promise<{ erased: number; next: number }> {
   const seqs = await listedBy(ledger, request);
+  await recordEarlierKeys(ledger);
   let erased = 0;
   const verdict = await retryIfRulesChange(ledger, async (guard) => {
     const judged = await judge(ledger, seqs);
@@ -127,7 +130,9 @@ export async function carryOut(
 
 /** Authority must not outlive the name by which it could be traced or revoked. */
 async function disable(transaction: Transaction, labels: readonly Entry[], request: Id): Promise<void> {
-  for (const { id } of labels.filter(({ kind }) => kind === 'person')) {
+  const people = labels.filter(({ kind }) => kind === 'person');
+  for (const { id } of people) await barIfDisabled(transaction, id, request);
+  for (const { id } of people) {
     await restrict(transaction, 'revocation', { subject: { type: 'person', id }, actor: SYSTEM, causes: [request] });
   }
 }

@@ -58,8 +58,8 @@ test('a tool lists each of its budgets once', () => {
   often: { tools: [t, t], calls: 20, per: 1h }
   much: { tools: [t], sum: total.cents, max: 500, per: 1d, by: payee }`;
   expect(toolWith('effect: write', budgets).budgets).toEqual([
-    { name: 'often', tools: ['t'], max: 20, perMs: 3_600_000 },
-    { name: 'much', tools: ['t'], sum: 'total.cents', max: 500, perMs: 86_400_000, by: 'payee' },
+    { name: 'often', tools: ['t'], max: 20, perMs: 3_600_000, scope: 'tenant' },
+    { name: 'much', tools: ['t'], sum: 'total.cents', max: 500, perMs: 86_400_000, scope: 'tenant', by: 'payee' },
   ]);
 });
 

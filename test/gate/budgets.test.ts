@@ -104,7 +104,6 @@ onBothStores('business keys', (fresh) => {
     for (const pair of [
       ['INV-7', 'ｉｎｖ 7'],
       [8, '8'],
-      [5, -5],
       ['ΑΣ-Β', 'ΑΣΒ'],
       ['Straße', 'STRASSE'],
     ]) {

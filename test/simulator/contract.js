@@ -23,7 +23,9 @@ export const ROLES = { alice: [], bob: ['controller'], carol: ['controller'], da
 const policies = `permit (principal, action, resource);
 @id("cap") forbid (principal, action == Action::"refund", resource) when { context.arguments.cents > ${REFUND_CAP} };`;
 
-function contract({ allowOwn = false, signatures = 1, onViolation = 'suspend-grant', without = [] }) {
+const spending = { tools: ['refund', 'pay', 'wire'], sum: 'cents', per: '700ms' };
+
+function contract({ allowOwn = false, signatures = 1, onViolation = 'suspend-grant', without = [], scope }) {
   const yaml = JSON.stringify({
     agents: {
       lead: { tools: TOOLS },
@@ -31,7 +33,9 @@ function contract({ allowOwn = false, signatures = 1, onViolation = 'suspend-gra
       helper: { tools: ['read', 'note', 'refund', 'pay', 'sync'] },
     },
     tools: { ...tools, pay: { ...tools.pay, signatures } },
-    budgets: { spend: { tools: ['refund', 'pay', 'wire'], sum: 'cents', max: 150, per: '700ms' } },
+    // The second budget has another name and scope in each contract.
+    budgets: { spend: { ...spending, max: 200 }, [`each-${scope}`]: { ...spending, max: 150, scope } },
+    runs: { stayOpen: '150ms' },
     approvals: {
       approvers: ['controller'],
       escalateAfter: '400ms',
@@ -45,9 +49,9 @@ function contract({ allowOwn = false, signatures = 1, onViolation = 'suspend-gra
 }
 
 export const CONTRACTS = [
-  contract({}),
-  contract({ allowOwn: true, signatures: 2 }),
-  contract({ onViolation: 'suspend-agent', without: ['note', 'mail'] }),
+  contract({ scope: 'person' }),
+  contract({ allowOwn: true, signatures: 2, scope: 'agent' }),
+  contract({ onViolation: 'suspend-agent', without: ['note', 'mail'], scope: 'run' }),
 ];
 
 /** The call's own arguments say what the auditor's check will do, so that the model knows too. */

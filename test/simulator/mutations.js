@@ -55,9 +55,20 @@ const TABLE = {
       put: '($NOW + $LIFE)',
     },
     'a grant never expires': { find: '$NOW >= $GRANT.expires', near: ['grant-expired'], put: 'false' },
-    'each delegate has a budget of its own': { find: '$CHAIN.slice(0, 1)', near: ['account'], put: '$CHAIN.slice(-1)' },
+    "a grant's allowance leaves out what its delegates spend": {
+      find: '$SPENDER.chain.filter($$$TEST)',
+      near: ['budgets', 'millionths'],
+      put: '$SPENDER.chain.slice(-1).filter($$$TEST)',
+    },
+  },
+  budgets: {
+    'each run has a budget of its own': { find: "[{ tenant: '', $$$REST }[$SCOPE]]", put: '[{ $$$REST }.run]' },
+    'a new contract or process starts the count again': { find: 'this.#readWindows($$$)', put: '[]' },
   },
   revocable: {
+    'a run that has ended still admits': { find: 'closedFor($$$)', put: 'undefined' },
+    'a run that was left open never closes': { find: '$NOW < $END.time + $FOR', near: ['continues'], put: 'true' },
+    'what a revoked token made lives on': { find: '$REVOCATION.seq > $MADE', near: ['madeWith'], put: 'false' },
     "only a call's own grant is looked at": {
       find: 'for (const $GRANT of $CHAIN) $BODY',
       near: ["type: 'grant'", "type: 'agent'"],

@@ -3,6 +3,7 @@ import { memberOf } from '../../authority/enrolment.js';
 import { type GrantRequest, narrow } from '../../authority/narrowing.js';
 import { chainOf, type GrantChain } from '../../authority/standing.js';
 import type { Contract } from '../../contract/contract.js';
+import { successorsOf } from '../../gate/budgets.js';
 import type { View } from '../../ledger/view.js';
 import type { Entry } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
@@ -74,12 +75,15 @@ export class Links {
     const agent = await this.#history.spell(grant.body.agent);
     const then = await this.#history.contractAt(grant);
     const widest = then && narrow(then, { chain: recorded.map(({ body }) => body), roles: [] }, { agent }, 0).terms;
-    const allowances = budgets.filter(({ budget }) => this.#contract.budgets.has(budget));
+    // Where two fall on one budget, the lower comes last, and so stands.
+    const allowances = budgets
+      .flatMap(({ budget, max }) => successorsOf(budget, then, this.#contract).map(({ name }) => [name, max] as const))
+      .sort(([, a], [, b]) => b - a);
     const link = await this.#grant(grant, above, person, agent, {
       agent,
       tools: widest?.tools.every((tool) => tools.includes(tool)) ? undefined : tools,
       dataClasses,
-      budgets: Object.fromEntries(allowances.map(({ budget, max }) => [budget, max])),
+      budgets: Object.fromEntries(allowances),
     });
     // A new contract narrows a standing grant, where it would refuse a delegation that asks for too much.
     const isOnlyNarrowed = grant.run === undefined && link.denial?.reason === 'not-narrowing';
@@ -113,12 +117,10 @@ export class Links {
   async #grant(entry: Entry, above: Link | undefined, person: Id, agent: string, request: GrantRequest): Promise<Link> {
     const link = { entry, above, agent, judgedAs: request.agent, person };
     if (above?.denial) return { ...link, chain: above.chain, denial: above.denial };
-    const { id: human, roles } = await memberOf(this.#view, person);
+    const { roles } = await memberOf(this.#view, person);
     const chain = above?.chain ?? [];
     const { terms, denial } = narrow(this.#contract, { chain: chain.map(({ body }) => body), roles }, request, 0);
-    const isStanding = entry.kind === 'grant' && entry.run === undefined;
-    const account = isStanding ? undefined : this.#view.digest('account', human, terms.agent);
-    const grant = { ...entry, kind: 'grant', body: { ...terms, person, account, token: '' } } as Entry<'grant'>;
+    const grant = { ...entry, kind: 'grant', body: { ...terms, person, token: '' } } as Entry<'grant'>;
     return { ...link, chain: [...chain, grant], denial };
   }
 }

@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import type { GrantChain } from '../../authority/standing.js';
-import { balancesOf, type Cost, chargesFor, overBudget, Spending } from '../../gate/budgets.js';
-import { charged } from '../../gate/index-gate.js';
+import { humanOf } from '../../authority/people.js';
+import { type BusinessKey, isSameKey } from '../../contract/business-key.js';
+import type { Budget } from '../../contract/contract.js';
+import { type Balance, type Cost, overBudget, type Spender, Tally } from '../../gate/budgets.js';
 import type { Digest } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Fold, Question, View } from '../../ledger/view.js';
@@ -10,12 +11,11 @@ import type { Id } from '../../model/ids.js';
 import { byEventTime } from '../../steps/order.js';
 
 const REMEMBERED_FOLDS = 10_000;
-const FIRST_SWEEP = 1000;
 
 interface Admission {
   /** Where in the record it happens. */
   readonly at: Entry;
-  readonly chain: GrantChain;
+  readonly spender: Spender;
   readonly costs: readonly Cost[];
 }
 
@@ -30,12 +30,11 @@ export class Simulation implements View {
   readonly digest: Digest;
   readonly #ledger: Ledger;
   readonly #folds = new LRUCache<string, { fold: unknown; state: unknown }>({ max: REMEMBERED_FOLDS });
-  readonly #spending = new Map<string, Spending>();
-  /** Until when each key makes a later call a duplicate. */
-  readonly #businessKeys = new Map<Id, number>();
+  readonly #tallies = new Map<Budget, Tally>();
+  /** By group: each key, and until when it makes a later call a duplicate. */
+  readonly #businessKeys = new Map<Id, { key: BusinessKey; until: number }[]>();
   /** Soonest first. */
   readonly #admissions: Admission[] = [];
-  #sweepAt = FIRST_SWEEP;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -55,8 +54,6 @@ export class Simulation implements View {
   }
 
   async fold<State>(term: string, fold: Fold<State>): Promise<State> {
-    const initial = fold.initial();
-    if (initial instanceof Spending) return (this.#spending.get(term) ?? initial) as State;
     const known = this.#folds.get(term);
     if (known?.fold === fold) return known.state as State;
     const state = await this.#ledger.fold(term, fold);
@@ -78,30 +75,34 @@ export class Simulation implements View {
     this.#admissions.splice(before + 1, 0, admission);
   }
 
-  isDuplicate(key: Id): boolean {
-    return (this.#businessKeys.get(key) ?? this.now) > this.now;
+  isDuplicate(key: BusinessKey): boolean {
+    return (
+      this.#businessKeys.get(key.group)?.some((used) => used.until > this.now && isSameKey(used.key, key)) ?? false
+    );
   }
 
-  claimKey(key: Id, until: number): void {
-    this.#businessKeys.set(key, Math.max(until, this.#businessKeys.get(key) ?? until));
+  claimKey(key: BusinessKey, until: number): void {
+    const claims = this.#businessKeys.get(key.group) ?? [];
+    claims.push({ key, until });
+    this.#businessKeys.set(key.group, claims);
   }
 
-  async #charge({ at, chain, costs }: Admission): Promise<void> {
+  async balancesOf(spender: Spender, costs: readonly Cost[]): Promise<Balance[]> {
+    if (costs.length === 0) return [];
+    const { ids } = await humanOf(this, spender.chain[0]?.body.person ?? '');
+    return costs.flatMap((cost) => this.#tallyOf(cost.budget).balances(this.now, spender, ids, cost));
+  }
+
+  async #charge({ at, spender, costs }: Admission): Promise<void> {
     this.now = Math.max(this.now, eventTime(at));
     // Others may have spent the budget while it waited.
-    if (overBudget(await balancesOf(this, chain, costs))) return;
-    const { charges = [], keys } = chargesFor(this, chain, costs);
-    for (const [index, { budget, amount }] of costs.entries()) {
-      for (const account of charges[index]?.accounts ?? []) {
-        const term = charged(budget.name, account, keys?.[index]);
-        this.#spending.set(term, (this.#spending.get(term) ?? new Spending(budget.perMs)).add(this.now, amount));
-      }
-    }
-    if (this.#spending.size >= this.#sweepAt) this.#forgetIdleAccounts();
+    if (overBudget(await this.balancesOf(spender, costs))) return;
+    for (const cost of costs) this.#tallyOf(cost.budget).add(this.now, spender, cost);
   }
 
-  #forgetIdleAccounts(): void {
-    for (const [term, spending] of this.#spending) if (spending.totalAt(this.now) === 0n) this.#spending.delete(term);
-    this.#sweepAt = Math.max(FIRST_SWEEP, 2 * this.#spending.size);
+  #tallyOf(budget: Budget): Tally {
+    const tally = this.#tallies.get(budget) ?? new Tally(budget);
+    this.#tallies.set(budget, tally);
+    return tally;
   }
 }

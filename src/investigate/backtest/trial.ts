@@ -4,6 +4,7 @@ import { chainOf } from '../../authority/standing.js';
 import type { Contract, Tool } from '../../contract/contract.js';
 import { type Audit, type Auditor, audit, hasSayIn, SCORE } from '../../gate/auditor.js';
 import { refuseMalformedAuditor } from '../../gate/auditor-mistakes.js';
+import type { Spender } from '../../gate/budgets.js';
 import { checkPolicies, decide } from '../../gate/decide.js';
 import { type Facts, gatherFacts, readsDestinations, searchDestinations } from '../../gate/facts.js';
 import { READ } from '../../gate/propose.js';
@@ -36,6 +37,7 @@ export type Retrial = { readonly proposal: Entry<'action'> } & (
 interface Case {
   readonly action: Action;
   readonly link: Link;
+  readonly spender: Spender;
   readonly tool: string;
   readonly arguments: Json;
 }
@@ -118,7 +120,9 @@ export class Trial {
     if (link.judgedAs !== link.agent)
       assumptions.push(`An agent that the contract cannot name was judged by the entry for "${link.judgedAs}".`);
     if (args === undefined) assumptions.push('The source recorded no arguments, so the call was judged with none.');
-    const verdict = await this.#verdictOn({ action, link, tool, arguments: args ?? null }, assumptions);
+    const run = proposal.run ?? (await this.#lineages.of([proposal]))[0]?.run ?? proposal.id;
+    const spender = { run, chain: link.chain };
+    const verdict = await this.#verdictOn({ action, link, spender, tool, arguments: args ?? null }, assumptions);
     const lacksArguments = args === undefined && ['invalid-arguments', 'policy-error'].includes(verdict.reason);
     if (lacksArguments) return { proposal, untestable: 'the contract reads arguments that its source did not record' };
     return { proposal, verdict, link, assumptions };
@@ -134,6 +138,7 @@ export class Trial {
       chain: link.chain,
       // An action that the first step denied at the time never gets here, and any other passes it again.
       standing: { now: simulation.now, chain: [] },
+      balancesOf: (costs) => simulation.balancesOf(tried.spender, costs),
       isDuplicate: (key) => simulation.isDuplicate(key),
       hasUntrustedDestination: () => this.#search(tried, contract),
     });
@@ -155,12 +160,12 @@ export class Trial {
   }
 
   /** Where the verdict is the same, a wait ends as it did. One that is newly held is taken to be approved at once. */
-  #carryOn({ action, link }: Case, { verdict }: Verdict, { costs, businessKey }: Facts): void {
+  #carryOn({ action, spender }: Case, { verdict }: Verdict, { costs, businessKey }: Facts): void {
     const { proposal, admission, ending } = action;
     const { expires } = proposal.body;
     const hasWaited = verdict === proposal.body.verdict && expires !== undefined;
     const at = hasWaited ? admission : proposal;
-    if (at) this.#simulation.admit({ at, chain: link.chain, costs });
+    if (at) this.#simulation.admit({ at, spender, costs });
     const wasDenied = hasWaited && outcomeOf(action, this.#ledger.now) === 'denied';
     const until = wasDenied ? Math.min(ending?.time ?? expires, expires) : Number.POSITIVE_INFINITY;
     if (businessKey !== undefined) this.#simulation.claimKey(businessKey, until);

@@ -36,7 +36,7 @@ export const authorityKinds = {
     dataClasses: z.array(name).optional(),
     /** Allowances below the contract's own, by budget. */
     budgets: z.array(z.strictObject({ budget: name, max: z.number().nonnegative() })).optional(),
-    /** On a root grant made for one run: where its spending is counted, so that a new run brings no new budget. */
+    /** Only the first release wrote it: where the spending of a grant for one run was counted. */
     account: id.optional(),
     /** The SHA-256 of its first token. */
     token: digest,

@@ -17,6 +17,9 @@ export const digest = z.string().regex(/^[\w-]{43}$/);
 /** An Ed25519 signature in base64url. */
 export const signature = z.string().regex(/^[\w-]{86}$/);
 
+/** `group` finds it in the index. Each of its `parts` has a digest for each form of that value. */
+export const businessKey = z.strictObject({ group: id, parts: z.array(z.array(id)) });
+
 export const count = z.int().nonnegative();
 
 /** Milliseconds since 1970, on the ledger's clock. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { digest, id, name, signature, time } from './fields.js';
+import { businessKey, digest, id, name, signature, time } from './fields.js';
 
 const signed = z.strictObject({ key: digest, signature });
 
@@ -15,8 +15,15 @@ export const gateKinds = {
   admission: z.strictObject({
     /** Past this, a missing outcome reads `unknown`. */
     deadline: time,
+    /** Only the first release wrote `accounts`. */
     charges: z
-      .array(z.strictObject({ budget: name, amount: z.number().nonnegative(), accounts: z.array(id) }))
+      .array(z.strictObject({ budget: name, amount: z.number().nonnegative(), accounts: z.array(id).optional() }))
       .optional(),
+  }),
+  /** The business keys of calls that were recorded without them. It has no parent. */
+  'business-keys': z.strictObject({
+    calls: z.array(z.strictObject({ action: id, key: businessKey })),
+    /** Every call before this contract has now been keyed by these, its rules. */
+    complete: z.strictObject({ contract: id, rules: z.array(id) }).optional(),
   }),
 };

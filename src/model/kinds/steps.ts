@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CLEARANCES, DENIALS, HOLDS } from '../reasons.js';
-import { count, digest, id, name, time } from './fields.js';
+import { businessKey, count, digest, id, name, time } from './fields.js';
 
 /** On an imported entry, the person whom the source named there. Everything beneath the entry inherits it. */
 const person = id.optional();
@@ -63,6 +63,7 @@ export const stepKinds = {
     executor: z.literal('committer').optional(),
     /** Set if it must wait, for a person or for the committer. Unless it is admitted before this, it is denied. */
     expires: time.optional(),
+    businessKey: businessKey.optional(),
   }),
   /** How the action that is its parent ended. */
   outcome: z.strictObject({

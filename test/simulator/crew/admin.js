@@ -22,6 +22,7 @@ export async function runAdmin(world, firm) {
   };
   const changes = [
     () => ask('revoke', subject()),
+    () => ask(dice.pick(['revoke', 'rotateToken']), { token: dice.pick(firm.grants).id }),
     () => forAWhile('revoke', subject()),
     () => forAWhile('suspend', subject()),
     () => forAWhile('suspend', { all: true }),

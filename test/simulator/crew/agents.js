@@ -1,4 +1,4 @@
-// Agents that call tools and delegate at random. Some overreach.
+// Agents that call tools and delegate at random. Some overreach, and some go on after their run has ended.
 import { AGENTS, TOOLS } from '../contract.js';
 import { sleep } from '../time.js';
 import { argumentsFor, codeOf, secretOf } from './tools.js';
@@ -9,17 +9,21 @@ export async function runAgents(world, firm, name) {
   const { dice } = world;
   const { person, token, tools } = dice.pick(firm.standing);
   await sleep(dice.between(0, 500));
-  await world.spawn(token, (custody, process) =>
-    custody.run({ trigger: { content: secretOf(person) } }, (run) => {
+  await world.spawn(token, async (custody, process) => {
+    const place = { world, firm, process, person, stragglers: [] };
+    await custody.run({ trigger: { content: secretOf(person) } }, (run) => {
       firm.runs.push(run.id);
-      return act({ world, firm, process, person }, run, { name, tools, depth: 0 });
-    }),
-  );
+      return act(place, run, { name, tools, depth: 0 });
+    });
+    await Promise.all(place.stragglers.map((go) => sleep(dice.between(0, 300)).then(go)));
+  });
 }
 
 async function act(place, run, { name, tools, depth }) {
   const { dice, expect } = place.world;
   place.firm.grants.push({ id: run.grant, token: run.token });
+  if (dice.chance(0.2)) run.headers();
+  if (dice.chance(0.3)) place.stragglers.push(() => call(place, run, { name: `${name}.late`, tools }));
   const begun = [];
   for (let turn = dice.between(2, 4); turn > 0; turn--) {
     const self = { name: `${name}.${turn}`, tools, depth };

@@ -7,6 +7,7 @@ import { revocable } from './5-revocable.js';
 import { twoKeys } from './6-two-keys.js';
 import { noBlindRetry } from './7-no-blind-retry.js';
 import { erasable } from './8-erasable.js';
+import { budgets } from './budgets.js';
 import { Past } from './past.js';
 
 const CHECKS = {
@@ -14,6 +15,7 @@ const CHECKS = {
   'recorded first': recordedFirst,
   'tamper-evident': tamperEvident,
   narrowing,
+  budgets,
   revocable,
   'two keys': twoKeys,
   'no blind retry': noBlindRetry,
