@@ -8,9 +8,9 @@ import type { Denial } from '../model/reasons.js';
 import { disabling } from './enrolment.js';
 import { humanOf, nameOf } from './people.js';
 import { NO_CONTEXT } from './refusals.js';
-import { orderAgainst, type Restriction, restrictionOn, type Subject, TENANT } from './restrictions.js';
+import { orderAgainst, type Restriction, type Subject, TENANT } from './restrictions.js';
 import { type Closed, closedFor } from './run-end.js';
-import { revocationBehind } from './tokens.js';
+import { lastRevokedToken, revocationBehind } from './tokens.js';
 
 const NOW = Number.POSITIVE_INFINITY;
 
@@ -141,7 +141,7 @@ async function revokedToken(
     // A grant's tokens replace one another, so whatever was made under it before a revocation was a revoked token's.
     const opened = boundTo === undefined && run?.grant === id ? run.seq : undefined;
     const made = opened ?? chain[at + 1]?.seq ?? proposed;
-    const { revocation } = await restrictionOn(view, { type: 'token', id });
+    const revocation = await lastRevokedToken(view, id);
     const found = revocation && revocation.seq > made ? revocation : await revocationBehind(view, body.madeWith);
     if (found) return found;
   }

@@ -1,7 +1,8 @@
 // A token is `cst_`, the id of the entry that issued it, `_`, and a secret. The ledger holds only its SHA-256.
 import { hash, timingSafeEqual } from 'node:crypto';
+import { ofKind } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
-import type { View } from '../ledger/view.js';
+import type { Question, View } from '../ledger/view.js';
 import { type Actor, type Body, type Entry, isKind, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { type Id, randomBytes } from '../model/ids.js';
@@ -87,6 +88,27 @@ export async function revocationBehind(view: View, token: Id | undefined): Promi
   }
   return undefined;
 }
+
+/** The latest revocation of any of a grant's tokens. Its first is the first to go, and has the grant's id. */
+export async function lastRevokedToken(view: View, grant: Id): Promise<Entry<'revocation'> | undefined> {
+  const { revocation } = await restrictionOn(view, { type: 'token', id: grant });
+  const unfiled = revocation && (await view.once(unfiledRevocations)).get(grant);
+  return unfiled && unfiled.seq > revocation.seq ? unfiled : revocation;
+}
+
+/** By grant. The first release did not say whose token it revoked, so the index cannot find these. */
+const unfiledRevocations: Question<Map<Id, Entry<'revocation'>>> = async (committed) => {
+  const found = new Map<Id, Entry<'revocation'>>();
+  for await (const page of committed.scan(ofKind('revocation'))) {
+    const orders = (page as Entry<'revocation'>[]).filter(({ body }) => body.subject.type === 'token' && !body.grant);
+    const tokens = await committed.getAll(orders.map(({ body }) => body.subject.id as Id));
+    for (const order of orders) {
+      const token = tokens.find(({ id }) => id === order.body.subject.id);
+      if (isKind(token, 'token') && token.body.grant) found.set(token.body.grant, order);
+    }
+  }
+  return found;
+};
 
 export async function refuseVoid(view: View, issuer: Entry<'grant' | 'token'>): Promise<void> {
   if ((await restrictionOn(view, { type: 'token', id: issuer.id })).revocation) {

@@ -93,7 +93,7 @@ async function answerChange(
   if (!(await openProposals(transaction, inForce)).some((open) => open.id === id)) {
     throw new CustodyError(
       'conflict',
-      'That change is closed: it was answered, its author was disabled, or the contract has changed since.',
+      'That change is closed: it was answered, its author was disabled, its token was revoked, or the contract has changed since.',
     );
   }
   await checkSigner(transaction, proposal, quorumOfChange(inForce, proposal), answering);

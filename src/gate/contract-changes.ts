@@ -2,6 +2,7 @@ import { disabling } from '../authority/enrolment.js';
 import { contractAt, contractInForce, digestOf, type InForce, saysTheSame, sourceOf } from '../authority/in-force.js';
 import { humanOf } from '../authority/people.js';
 import type { Signed } from '../authority/signatures.js';
+import { revocationBehind } from '../authority/tokens.js';
 import type { Contract, ContractSource } from '../contract/contract.js';
 import { diffContracts } from '../contract/diff.js';
 import { childOf, ofKind } from '../ledger/indexing.js';
@@ -22,6 +23,8 @@ export interface Change {
   readonly actor: Actor;
   /** Who made the change, where no enrolled person did: the account that ran the command. */
   readonly author?: string;
+  /** The `token` entry with which it was asked for. A proposal ends with that token. */
+  readonly madeWith?: Id;
   /** Record it only if the ledger has no contract yet. */
   readonly firstUse?: boolean;
   /** Record nothing, and answer `differs` if there is a change. */
@@ -40,7 +43,7 @@ export interface Applied {
 
 export async function applyContract(
   transaction: Transaction,
-  { source, contract, actor, author, firstUse, dryRun }: Change,
+  { source, contract, actor, author, madeWith, firstUse, dryRun }: Change,
 ): Promise<Applied> {
   const digest = digestOf(source);
   const before = (await replacesLost(transaction, digest, firstUse)) ? undefined : await contractInForce(transaction);
@@ -65,7 +68,8 @@ export async function applyContract(
     (open) => open.body.digest === digest && open.actor?.id === actor.id,
   );
   const { id } =
-    same ?? transaction.append({ ...fields, kind: 'contract-proposal', body: { digest, base: before.entry.id } });
+    same ??
+    transaction.append({ ...fields, kind: 'contract-proposal', body: { digest, base: before.entry.id, madeWith } });
   return { status: 'proposed', id, diff, denies };
 }
 
@@ -81,12 +85,12 @@ async function replacesLost(view: View, digest: string, firstUse: boolean | unde
   return !!latest && (!firstUse || latest.body.digest === digest) && isLost(view, latest);
 }
 
-/** The proposed changes to this contract that nobody has rejected, and whose author has not been disabled since. */
+/** The proposed changes to this contract that nobody has rejected, and whose author and token still stand. */
 export async function openProposals(view: View, { entry }: InForce): Promise<Entry<'contract-proposal'>[]> {
   const proposals = (await view.fold(ofKind('contract-proposal'), everyEntry)) as Entry<'contract-proposal'>[];
   const open: Entry<'contract-proposal'>[] = [];
   for (const proposal of proposals.filter(({ body }) => body.base === entry.id)) {
-    if (await isLost(view, proposal)) continue;
+    if ((await isLost(view, proposal)) || (await revocationBehind(view, proposal.body.madeWith))) continue;
     const isAnswered = (await view.fold(childOf(proposal.id), everyEntry)).length > 0;
     const author = await humanOf(view, proposal.actor?.id as Id);
     if (!isAnswered && !(await disabling(view, author, proposal.seq))) open.push(proposal);

@@ -1,5 +1,6 @@
-import { contextDenial, contextOf, earlierCopy, type RunContext } from '../authority/context.js';
+import { contextAround, contextDenial, contextOf, earlierCopy, type RunContext } from '../authority/context.js';
 import type { InForce } from '../authority/in-force.js';
+import { hasEnded } from '../authority/standing.js';
 import type { Caller } from '../authority/tokens.js';
 import { undeclared } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -108,6 +109,7 @@ async function rejoined(view: View, context: RunContext, proposal: Proposal): Pr
   const held = proposal.rejoin ? await view.fold(sameCall(callKey(view, context, proposal)), latestEntry) : undefined;
   if (!isKind(held, 'action') || (await contextDenial(view, context))) return undefined;
   const action = await actionOf(view, held);
+  if (isWaiting(action) && (await hasEnded(view, await contextAround(view, held)))) return undefined;
   const isOpen = ['pending', 'unknown'].includes(outcomeOf(action, view.now));
   return isOpen && (isWaiting(action) || held.body.executor === 'committer') ? progressOf(view, action) : undefined;
 }

@@ -36,7 +36,15 @@ export const applyContract = operation({
     const contract = compileContract(source);
     const applied = await call.transact(async (transaction, caller) => {
       const actor = actorOf(await actingPerson(transaction, caller, as));
-      return changes.applyContract(transaction, { source, contract, actor, author, firstUse, dryRun });
+      return changes.applyContract(transaction, {
+        source,
+        contract,
+        actor,
+        author,
+        madeWith: caller.issuer,
+        firstUse,
+        dryRun,
+      });
     });
     return { ...applied, denies: await describeEntries(call.ledger, applied.denies) };
   },

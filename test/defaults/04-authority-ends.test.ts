@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { Client } from '../../src/client/custody.js';
 import { admitAction, proposeAction } from '../../src/operations/actions.js';
+import { applyContract } from '../../src/operations/contract.js';
 import { listGrants } from '../../src/operations/grants.js';
 import { revoke } from '../../src/operations/orders.js';
 import { delegate, endRun, grant, openRun } from '../../src/operations/runs.js';
@@ -160,6 +161,24 @@ eitherWay('revoking a token', (open) => {
     await verifies(gate);
   });
 
+  it('leaves its successor to ask afresh for a call that it had held', async () => {
+    const gate = await open();
+    const leaked = await using(gate).standing();
+    const held = await once(gate, leaked, 'pay', {});
+    const { token } = await gate.call(openRun, { trigger }, (await gate.call(rotateToken, { token: leaked.id })).token);
+    const again = await gate.call(proposeAction, { tool: 'pay', arguments: {}, rejoin: true }, token);
+    expect([again.status, again.id === held.id]).toEqual(['pending', false]);
+  });
+
+  it('closes a change to the contract that it proposed', async () => {
+    const contract = `${CONTRACT}changes: { approvers: [controller] }\n`;
+    const gate = await open({ contract });
+    const leaked = await gate.call(issueToken, { role: 'admin', person: 'alice' });
+    const { id } = await gate.call(applyContract, { yaml: `${contract}mode: observe\n` }, leaked.token);
+    await gate.call(revoke, { token: leaked.id });
+    await expect(gate.approve(id)).rejects.toThrow('That change is closed');
+  });
+
   it("of a delegate ends what it proposed, and leaves its successor's calls", async () => {
     const gate = await open();
     const { commit } = using(gate);
@@ -203,6 +222,7 @@ eitherWay('in a ledger of the first release', (open) => {
     const { gate, issued } = await released(open);
     const reads = async (who) => word(await once(gate, who, 'read', {}));
     expect([await reads(issued.alice), await reads(issued.copy)]).toEqual(['admitted', 'admitted']);
+    expect([await reads(issued.third), await reads(issued.copyOfRevoked)]).toEqual(['admitted', 'revoked']);
     await gate.call(listTokens, {}, issued.viewer.token);
     const late = await gate.call(proposeAction, { run: issued.endedRun, tool: 'read' }, issued.alice.token);
     expect(word(late)).toBe('run-ended');

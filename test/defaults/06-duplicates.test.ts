@@ -141,13 +141,20 @@ eitherWay('a person who is erased', (open) => {
 eitherWay('in a ledger of the first release', (open) => {
   it.each([
     ['as it is', async () => {}],
-    ['after an erasure', (gate) => gate.call(requestErasure, { person: 'alice' })],
+    [
+      'after an erasure',
+      async (gate, yaml) => {
+        await gate.call(requestErasure, { person: 'alice' });
+        // Her erased payments would now use up every vendor's allowance.
+        await gate.call(applyContract, { yaml: yaml.replace('max: 30000', 'max: 50000') });
+      },
+    ],
     ['after the tool is renamed', (gate, yaml) => gate.call(applyContract, { yaml: yaml.replaceAll('pay', 'wire') })],
   ])('its business keys count by the new rules, %s', async (how, change) => {
     const { gate, yaml } = await released(open);
     await change(gate, yaml);
     const options = { tool: how.includes('renamed') ? 'wire' : 'pay' };
-    const again = (vendor, invoice) => pay(gate, { vendor, invoice, cents: 0 }, options);
+    const again = (vendor, invoice) => pay(gate, { vendor, invoice, cents: 1 }, options);
     expect([await again('acme', 'INV-7'), await again('Brill', '05')]).toEqual([HELD, HELD]);
     expect(await again('Brill', -5)).toBe('admitted');
     await verifies(gate);

@@ -39,6 +39,9 @@ const issued = {
   bob: grant('--for', 'bob', '--budget', 'total=20000'),
   viewer: custody('token', '--role', 'viewer'),
 };
+const second = custody('token', 'rotate', grant('--for', 'alice').id);
+issued.copyOfRevoked = grant('--from', second.token);
+issued.third = custody('token', 'rotate', second.id);
 
 const { openCustody } = await import(join(dist, 'index.js'));
 const library = await openCustody({ data: 'data' });

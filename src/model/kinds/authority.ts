@@ -24,7 +24,7 @@ export const authorityKinds = {
     signature: signature.optional(),
   }),
   /** A change to the contract `base` that waits for a second signer. */
-  'contract-proposal': z.strictObject({ digest, base: id }),
+  'contract-proposal': z.strictObject({ digest, base: id, madeWith }),
   /** The person's roles and Ed25519 public keys, in place of any earlier ones. */
   enrolment: z.strictObject({ person: id, roles: z.array(name), keys: z.array(digest) }),
   /** It is bound to its entry's run, if it has one. The entry's `grant` is the grant above it. */
