@@ -19,8 +19,9 @@ export function statementOf(origin: string, { kind, id, run = '', body, payloads
     const { version, contract, expires } = body;
     return { origin, plan: id, run, version, content: payloads?.plan ?? '', contract, expires };
   }
+  const withheld = payloads?.withheld ? { withheld: payloads.withheld } : {};
   const { tool, contract = '', expires = 0 } = body;
-  return { origin, action: id, tool, arguments: payloads?.arguments ?? '', contract, expires };
+  return { origin, action: id, tool, arguments: payloads?.arguments ?? '', ...withheld, contract, expires };
 }
 
 /** The first line keeps a rejection from passing as an approval, and either from passing as anything else. */

@@ -13,6 +13,7 @@ import { limits } from '../model/limits.js';
 import type { Denial } from '../model/reasons.js';
 import { needsApproval, type Progress, progressOf, requireAction } from './actions.js';
 import { approvalsFor } from './approvals.js';
+import { exactArguments } from './credentials.js';
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';
 import { CONTRACT_CHANGED, recordLapse } from './lapses.js';
@@ -20,7 +21,10 @@ import { isPause } from './pauses.js';
 import { deny, recordAdmission } from './record.js';
 import type { SlowFacts } from './slow-facts.js';
 
-const ARGUMENTS_ERASED: Denial = { reason: 'invalid-arguments', message: 'Its arguments have been erased.' };
+const ARGUMENTS_ERASED: Denial = {
+  reason: 'invalid-arguments',
+  message: 'Its arguments have been erased, or its credentials were left out of a restore.',
+};
 
 /**
  * Asks to run an action that waited. It is judged again, in the transaction that uses its approvals up. If the committer
@@ -64,7 +68,7 @@ export async function admit(
     const denial = await contextDenial(transaction, context);
     return denial ? refuse(denial) : progressOf(transaction, action);
   }
-  const { arguments: args } = await transaction.payloadsOf(proposal, ['arguments']);
+  const args = await exactArguments(transaction, proposal);
   if (args === undefined) return refuse((await contextDenial(transaction, context)) ?? ARGUMENTS_ERASED);
 
   const call = { id: proposal.id, tool: proposal.body.tool, arguments: args, action };

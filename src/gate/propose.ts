@@ -11,14 +11,15 @@ import { isWaiting, outcomeOf } from '../model/action.js';
 import { type Entry, isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { canonicalJson, exactJson, type Json } from '../model/json.js';
+import { exactJson, type Json } from '../model/json.js';
 import { actionOf, type Progress, progressOf } from './actions.js';
 import { admittedAgain } from './admit.js';
 import { type Auditor, auditProposal, hasSayIn } from './auditor.js';
+import { hasArguments } from './credentials.js';
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';
 import { sameCall } from './index-gate.js';
-import { callKey, type Proposal, recordProposal, recordUnjudged, storedArguments } from './record.js';
+import { callKey, type Proposal, recordProposal, recordUnjudged } from './record.js';
 import { type SlowFacts, withSlowFacts } from './slow-facts.js';
 
 /** A read is recorded as an action of this name, so that whatever looks at tools' results sees what was read too. */
@@ -81,14 +82,14 @@ export async function proposeReading(transaction: Transaction, caller: Caller, r
 }
 
 /** Whether a recorded action, with its stored arguments, is this very call. */
-export function isSameCall(
+export async function isSameCall(
   view: View,
-  { body }: Entry<'action'>,
+  proposal: Entry<'action'>,
   stored: Json,
   call: Pick<Proposal, 'tool' | 'arguments' | 'redacted'>,
-): boolean {
-  const isSameTool = [call.tool, undeclared(call.tool, view.digest)].includes(body.tool);
-  return isSameTool && canonicalJson(stored) === canonicalJson(storedArguments(call, body.expires));
+): Promise<boolean> {
+  const isSameTool = [call.tool, undeclared(call.tool, view.digest)].includes(proposal.body.tool);
+  return isSameTool && hasArguments(view, proposal, stored, call);
 }
 
 /** A lost reply is given again, but an admission only while it is unused and its authority stands. */
@@ -96,7 +97,7 @@ async function repeated(view: View, context: RunContext, proposal: Proposal): Pr
   const copy = await earlierCopy(view, proposal.id, ['action'], context.links);
   if (!copy) return undefined;
   const { arguments: stored = null } = await view.payloadsOf(copy, ['arguments']);
-  if (!isSameCall(view, copy, stored, proposal)) {
+  if (!(await isSameCall(view, copy, stored, proposal))) {
     throw new CustodyError('conflict', `The id ${copy.id} was used for another call. Give each call its own.`);
   }
   const action = await actionOf(view, copy);

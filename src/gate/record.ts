@@ -10,6 +10,7 @@ import type { Id } from '../model/ids.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
 import { about, type Progress, progressOf } from './actions.js';
+import { withheldDigest } from './credentials.js';
 import type { Decision } from './decide.js';
 import type { Facts, ToolCall } from './facts.js';
 import type { Keys } from './index-gate.js';
@@ -20,7 +21,7 @@ const UNDECLARED_TIMEOUT_MS = 300_000;
 
 export interface Proposal extends Whereabouts, Omit<ToolCall, 'action'> {
   readonly id: Id;
-  /** The arguments without their credentials. They are what is stored, unless the exact ones will be needed again. */
+  /** The arguments without their credentials. They are what the record holds. */
   readonly redacted: Json;
   readonly causes?: readonly Id[];
   readonly attempt?: number;
@@ -117,11 +118,6 @@ export function callKey(view: View, { links }: RunContext, call: ToolCall): Id {
   return view.digest('call', links.grant ?? '', call.tool, canonicalJson(call.arguments));
 }
 
-/** What a person approves, and what the committer runs, must be the call itself. Any other call loses its credentials. */
-export function storedArguments(call: Pick<Proposal, 'arguments' | 'redacted'>, expires: number | undefined): Json {
-  return expires === undefined ? call.redacted : call.arguments;
-}
-
 type ActionFields = Pick<Body<'action'>, 'businessKey' | 'executor' | 'expires'> &
   Pick<Draft, 'basis'> & { readonly verdict?: Verdict; readonly keys?: Keys };
 
@@ -137,7 +133,9 @@ function appendAction(
   const message = verdict && 'message' in verdict ? verdict.message : undefined;
   const needs =
     verdict?.verdict === 'held' ? verdict.needs?.map(({ roles, count }) => ({ roles: [...roles], count })) : undefined;
-  return transaction.append({
+  const isWithheld = expires !== undefined && proposal.redacted !== proposal.arguments;
+  const withheld = isWithheld ? withheldDigest(transaction, id, proposal.arguments) : undefined;
+  const entry = transaction.append({
     ...{ ...links, kind: 'action', id, basis, causes, attempt },
     body: {
       tool,
@@ -151,6 +149,8 @@ function appendAction(
       expires,
       businessKey,
     },
-    payloads: { ...proposal.payloads, arguments: storedArguments(proposal, expires), message, keys },
+    payloads: { ...proposal.payloads, arguments: proposal.redacted, withheld, message, keys },
   });
+  if (isWithheld) transaction.withhold(entry, proposal.arguments);
+  return entry;
 }

@@ -27,6 +27,8 @@ export class WaitingActions {
   readonly #approved = new Map<Id, number>();
   /** The position of the latest entry that could have voided an approval. */
   #signersChanged = 0;
+  /** Unknown actions that will not be tried again, and whose credentials the next sweep drops. */
+  readonly #spent = new Set<Entry<'action'>>();
   readonly #inTurn = oneAtATime();
   #follower: DurableFollower | undefined;
 
@@ -59,6 +61,12 @@ export class WaitingActions {
     };
     const due = [...this.#open.values()].filter(isDue).slice(0, LAPSES_PER_SWEEP);
     await Promise.all(due.map(({ proposal }) => this.#recordLapse(proposal.id)));
+    const spent = [...this.#spent];
+    if (spent.length > 0)
+      await ledger.transact((transaction) => {
+        for (const proposal of spent) transaction.dropWithheld(proposal);
+      });
+    for (const proposal of spent) this.#spent.delete(proposal);
     // The next process must start no later than the oldest action that is still open.
     const [oldest] = this.#open.values();
     await this.#follower?.saveIfFarBehind(oldest?.proposal.seq ?? this.#follower.position);
@@ -77,8 +85,11 @@ export class WaitingActions {
     for await (const page of this.#follower.pages()) for (const entry of page) this.#take(entry);
     // Read last, so that it is no older than the actions that it is to judge.
     const contract = (await contractInForce(this.#ledger))?.contract;
-    for (const [id, action] of this.#open)
-      if (action.ending && !mayRetry(action, contract, this.#ledger.now)) this.#close(id);
+    for (const [id, action] of this.#open) {
+      if (!action.ending || mayRetry(action, contract, this.#ledger.now)) continue;
+      if (action.proposal.payloads?.withheld) this.#spent.add(action.proposal);
+      this.#close(id);
+    }
     return contract;
   }
 

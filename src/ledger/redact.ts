@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../model/json.js';
-import { isCredentialName, isSecretValue } from './redact/own-rules.js';
+import { isCredentialName, isLabel, isSecretValue, secretStart } from './redact/own-rules.js';
 import { marker } from './redact/scanner.js';
 import { loadSecretlint } from './redact/secretlint.js';
 import { mayHoldCredential, redactText } from './redact/text.js';
@@ -24,9 +24,14 @@ export async function redact(value: Json): Promise<Json> {
 /** Nearly every payload ends here, without a copy and without the library being loaded. */
 function isSuspect(value: Json | undefined): boolean {
   if (typeof value === 'string') return mayHoldCredential(value);
-  if (Array.isArray(value)) return value.some(isSuspect);
+  if (Array.isArray(value)) return value.some((item) => isSuspect(item) || (typeof item === 'string' && isLabel(item)));
   if (!isObject(value)) return false;
-  return Object.keys(value).some((name) => isSuspectName(name) || isSuspect(value[name]));
+  return namesCredential(value) || Object.keys(value).some((name) => isSuspectName(name) || isSuspect(value[name]));
+}
+
+/** As in `{ name: 'Authorization', value: '…' }`, which is how many tools list headers and variables. */
+function namesCredential({ value, name, key }: JsonObject): boolean {
+  return typeof value === 'string' && [name, key].some((label) => typeof label === 'string' && isCredentialName(label));
 }
 
 function isSuspectName(name: string): boolean {
@@ -43,7 +48,14 @@ function redactValue(value: Json, inText: RedactText, namedAsCredential = false)
     return namedAsCredential && isSecretValue(text) ? marker('credential') : text;
   }
   if (Array.isArray(value)) {
-    const items = value.map((item) => redactValue(item, inText, namedAsCredential));
+    const items = value.map((item, at) => {
+      const redacted = redactValue(item, inText, namedAsCredential);
+      const start = secretStart(value, at, redacted);
+      const text = redacted as string;
+      return start !== undefined && isSecretValue(text.slice(start))
+        ? text.slice(0, start) + marker('credential')
+        : redacted;
+    });
     return items.every((item, index) => Object.is(item, value[index])) ? value : items;
   }
   return isObject(value) ? redactMembers(value, inText) : value;
@@ -54,7 +66,10 @@ function redactMembers(object: JsonObject, inText: RedactText): JsonObject {
   let changed = renamed.size > 0;
   const members = Object.entries(object).map(([original, item]) => {
     const name = renamed.get(original) ?? original;
-    const redacted = item === undefined ? item : redactValue(item, inText, isCredentialName(name));
+    const redacted =
+      item === undefined
+        ? item
+        : redactValue(item, inText, isCredentialName(name) || (name === 'value' && namesCredential(object)));
     changed ||= !Object.is(redacted, item);
     return [name, redacted];
   });

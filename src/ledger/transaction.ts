@@ -1,6 +1,7 @@
 import type { Basis, Draft, Entry, Kind, Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
+import type { Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
 import { idOfName, type Name, opaqueName } from '../model/names.js';
 import type { LockedTables, Posting } from '../store/tables.js';
@@ -12,6 +13,7 @@ import { LedgerReader } from './reader.js';
 import { type Sealed, seal } from './seal.js';
 import { growTree } from './tree.js';
 import { type Fold, foldStored, type Question, type View } from './view.js';
+import { decryptFor, encryptFor } from './withheld.js';
 
 /** The ledger as one request sees it under the write lock, with every entry before it, committed or not. */
 export interface Transaction extends View {
@@ -27,10 +29,16 @@ export interface Transaction extends View {
   name(text: string, basis: Basis): Name;
   /** A draft that brings an id must have had it from `newId`, or have found it free with `get`. */
   append<K extends Kind>(draft: Draft<K>): Entry<K>;
+  /** Keeps a value for an action that this request appended, outside the record, until the action has an outcome. */
+  withhold(action: Entry<'action'>, value: Json): void;
+  withheld(action: Entry<'action'>): Promise<Json | undefined>;
+  /** For an action of the committer's that stays `unknown`. That outcome alone drops nothing, since a retry may follow. */
+  dropWithheld(action: Entry<'action'>): void;
 }
 
 interface Pending extends Sealed {
   readonly postings: readonly Posting[];
+  ciphertext?: string;
 }
 
 /** The requests that share one commit. Their entries wait in memory until `flush`, so one can be undone alone. */
@@ -46,6 +54,7 @@ export class Batch implements Transaction {
   readonly #byId = new Map<Id, Entry | undefined>();
   readonly #pendingUnder = new Map<string, Entry[]>();
   readonly #newNames = new Map<string, { readonly id: Id; readonly basis: Basis }>();
+  readonly #dropped = new Set<number>();
   #bytes = 0;
   #isFlushed = false;
 
@@ -143,6 +152,22 @@ export class Batch implements Transaction {
     return entry as Entry<K>;
   }
 
+  withhold(action: Entry<'action'>, value: Json): void {
+    const pending = this.#pending[action.seq - this.#head.frontier.size] as Pending;
+    pending.ciphertext = encryptFor(action, value, this.digest);
+    this.#bytes += pending.ciphertext.length;
+  }
+
+  async withheld(action: Entry<'action'>): Promise<Json | undefined> {
+    const pending = this.#pending[action.seq - this.#head.frontier.size];
+    const ciphertext = pending ? pending.ciphertext : await this.#tables.withheldAt(action.seq);
+    return ciphertext === undefined ? undefined : decryptFor(action, ciphertext, this.digest);
+  }
+
+  dropWithheld({ seq }: Entry<'action'>): void {
+    this.#dropped.add(seq);
+  }
+
   /** Runs one request. If it throws, the batch is left as if the request had never come. */
   async attempt<T>(work: (transaction: Transaction) => T | Promise<T>): Promise<T> {
     const entries = this.#pending.length;
@@ -168,6 +193,7 @@ export class Batch implements Transaction {
   async flush(): Promise<void> {
     await this.#appendNames();
     this.#isFlushed = true;
+    await this.#storeWithheld();
     if (this.#pending.length === 0) return;
     const entries = this.#pending.map(({ row }) => row);
     this.#head.last = entries.at(-1);
@@ -177,6 +203,18 @@ export class Batch implements Transaction {
       postings: this.#pending.flatMap(({ postings }) => postings),
       nodes: growTree(this.#head.frontier, entries),
     });
+  }
+
+  /** Here, so that no way of ending an action can leave its credentials behind. */
+  async #storeWithheld(): Promise<void> {
+    for (const { entry, ciphertext } of this.#pending) {
+      if (ciphertext !== undefined) await this.#tables.keepWithheld(entry.seq, ciphertext);
+      if (entry.kind !== 'outcome' || entry.basis === 'imported' || entry.parent === undefined) continue;
+      const action = await this.get(entry.parent);
+      if (action?.kind !== 'action' || !action.payloads?.withheld) continue;
+      if (entry.body.status !== 'unknown' || action.body.executor !== 'committer') this.dropWithheld(action);
+    }
+    if (this.#dropped.size > 0) await this.#tables.removeWithheld([...this.#dropped]);
   }
 
   async #appendNames(): Promise<void> {

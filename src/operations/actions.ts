@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { admit, ownCommit } from '../gate/admit.js';
+import { exactArguments } from '../gate/credentials.js';
 import { recordOutcome } from '../gate/outcomes.js';
 import { putToGate } from '../gate/propose.js';
 import { withSlowFacts } from '../gate/slow-facts.js';
@@ -80,7 +81,8 @@ export const admitAction = operation({
           if (answer.status !== 'admitted' || caller.role === 'agent') return answer;
           const proposal = (await transaction.get(request.action)) as Entry<'action'>;
           const admission = (await transaction.get(request.id)) as Entry<'admission'>;
-          const { arguments: args } = await transaction.payloadsOf(proposal, ['arguments']);
+          const args = await exactArguments(transaction, proposal);
+          if (args === undefined) throw new CustodyError('conflict', "That action's arguments are no longer kept.");
           const timeoutMs = admission.body.deadline - transaction.now;
           return { ...answer, call: { tool: proposal.body.tool, arguments: args, timeoutMs } };
         },

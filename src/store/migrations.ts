@@ -84,6 +84,22 @@ const migrations: readonly Migration[] = [
         note text NOT NULL,
         PRIMARY KEY (tenant, witness));`,
   },
+  {
+    sqlite: `
+      CREATE TABLE withheld (
+        tenant INTEGER NOT NULL, seq INTEGER NOT NULL, ciphertext TEXT NOT NULL,
+        PRIMARY KEY (tenant, seq));`,
+    postgres: `
+      CREATE TABLE withheld (
+        tenant integer NOT NULL, seq bigint NOT NULL, ciphertext text NOT NULL,
+        PRIMARY KEY (tenant, seq));
+      -- Whoever may end an action must be able to drop its row, whether or not the roles are provisioned again.
+      DO 'DECLARE writer regrole; BEGIN
+        FOR writer IN SELECT grantee FROM pg_class, aclexplode(relacl)
+          WHERE oid = ''entries''::regclass AND privilege_type = ''INSERT'' AND grantee <> 0
+        LOOP EXECUTE format(''GRANT SELECT, INSERT, DELETE ON withheld TO %s'', writer); END LOOP;
+      END';`,
+  },
 ];
 
 export const STORE_VERSION = migrations.length;

@@ -31,6 +31,7 @@ export const RIGHTS: Readonly<Record<string, { readonly service: string; readonl
   postings: { service: APPEND, erasure: 'DELETE' },
   nodes: { service: APPEND, erasure: 'DELETE' },
   cosignatures: { service: `${APPEND}, UPDATE` },
+  withheld: { service: `${APPEND}, DELETE` },
 };
 
 /** PostgreSQL would cut a longer one short. */

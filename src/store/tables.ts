@@ -143,6 +143,11 @@ export class Tables<R extends Reader = Reader> {
     return (await this.checkpointsBelow(Number.MAX_SAFE_INTEGER, 1))[0];
   }
 
+  async withheldAt(seq: number): Promise<string | undefined> {
+    const sql = 'SELECT ciphertext FROM withheld WHERE tenant = ? AND seq = ?';
+    return (await this.select<{ ciphertext: string }>(sql, seq))[0]?.ciphertext;
+  }
+
   cosignatures(): Promise<Cosigned[]> {
     return this.select('SELECT witness, size, time, note FROM cosignatures WHERE tenant = ? ORDER BY witness');
   }
@@ -161,9 +166,18 @@ export class LockedTables extends Tables<Session> {
     });
   }
 
-  /** Removes every payload of the entries, with its salt. */
+  /** Removes every payload of the entries, with its salt, and what was withheld from them. */
   async removePayloads(seqs: readonly number[]): Promise<void> {
     await this.select('DELETE FROM payloads WHERE tenant = ? AND seq IN LIST(?)', seqs);
+    await this.removeWithheld(seqs);
+  }
+
+  async keepWithheld(seq: number, ciphertext: string): Promise<void> {
+    await this.select('INSERT INTO withheld (tenant, seq, ciphertext) VALUES (?, ?, ?)', seq, ciphertext);
+  }
+
+  async removeWithheld(seqs: readonly number[]): Promise<void> {
+    await this.select('DELETE FROM withheld WHERE tenant = ? AND seq IN LIST(?)', seqs);
   }
 
   async removePostings(postings: readonly Posting[]): Promise<void> {

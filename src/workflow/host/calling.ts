@@ -104,7 +104,8 @@ export async function heldCalls(view: View, { journal }: Flow): Promise<Id[]> {
 /** Answers a retry's write with the one that a failed attempt made in its place. */
 async function carryOver(view: View, calling: Calling, action: Action): Promise<CallAnswer> {
   const { proposal } = action;
-  if (!isSameCall(view, proposal, await needed(view, proposal.id, 'arguments'), calling)) return diverged(proposal.id);
+  if (!(await isSameCall(view, proposal, await needed(view, proposal.id, 'arguments'), calling)))
+    return diverged(proposal.id);
   const answer = await answerOf(view, action);
   if (['ok', 'error', 'denied'].includes(answer.status)) return { ...answer, isCarried: true };
   return { status: 'diverged', message: `Nobody knows how the earlier attempt's call ${proposal.id} ended.` };
@@ -132,7 +133,7 @@ async function recall(
   const { proposal, admission, ending } = action;
   const { tools } = (await requireContract(transaction)).contract;
   const tool = tools.get(proposal.body.tool);
-  if (!isSameCall(transaction, proposal, await needed(transaction, proposal.id, 'arguments'), recalling)) {
+  if (!(await isSameCall(transaction, proposal, await needed(transaction, proposal.id, 'arguments'), recalling))) {
     if (tool?.effect === 'read' && !recalling.terms.writes && !isWaiting(action)) return undefined;
     return diverged(proposal.id);
   }
