@@ -11,8 +11,20 @@ import { parseYamlFile } from './yaml-file.js';
 /** What messages call the two texts. */
 type FileNames = { readonly yaml: string; readonly policies?: string };
 
+const DEFAULT_NAMES: FileNames = { yaml: DEFAULT_FILES.yaml };
+
+/** For a contract that is to be put in force. One that a ledger already holds must compile as it always did. */
+export function compileNewContract(source: ContractSource, files: FileNames = DEFAULT_NAMES): Contract {
+  const contract = compileContract(source, files);
+  const { tools, policies } = contract;
+  if (tools.size === 0 || [...tools.keys()].some(policies.canPermit)) return contract;
+  const message =
+    'has no permit, so every call would be denied. To allow what no forbid matches, add: permit (principal, action, resource);';
+  throw invalidContract(listMistakes(files.policies ?? DEFAULT_FILES.policies, [{ line: 1, message }]));
+}
+
 /** Throws one `invalid-input` error, with a `file:line: message` line for every mistake. */
-export function compileContract(source: ContractSource, files: FileNames = { yaml: DEFAULT_FILES.yaml }): Contract {
+export function compileContract(source: ContractSource, files: FileNames = DEFAULT_NAMES): Contract {
   const { data, mistakes, locate } = parseYamlFile(cleanText(source.yaml));
   if (data === undefined) throw invalidContract(listMistakes(files.yaml, mistakes));
 

@@ -55,6 +55,7 @@ function toolLines({ name, description, inputSchema, annotations }: ListedTool):
   const hints = isObject(annotations) ? annotations : {};
   const properties = isObject(inputSchema) && isObject(inputSchema.properties) ? inputSchema.properties : {};
   const names = Object.keys(properties).filter((key) => argumentPath.safeParse(key).success);
+  const files = names.filter((key) => /^(\w*paths?|source|destination)$/i.test(key));
   const readOnly = hints.readOnlyHint === true;
   const reach = hints.openWorldHint === false ? 'internal' : 'external';
   const isHarmless = readOnly || hints.destructiveHint === false;
@@ -64,6 +65,9 @@ function toolLines({ name, description, inputSchema, annotations }: ListedTool):
     `    effect: write${readOnly ? ' # the server hints: read' : ''}`,
     `    blastRadius: irreversible${isHarmless ? ` # the server hints: ${reach}` : ''}`,
     ...(hints.idempotentHint === true ? ['    idempotent: false # the server hints: true'] : []),
+    ...(files.length > 0
+      ? [`    # paths: [${files.join(', ')}] # if these name local files, for policies about folders`]
+      : []),
     ...(names.length > 0 ? [`    arguments: [${names.map(scalar).join(', ')}]`] : []),
   ];
 }

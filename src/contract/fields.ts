@@ -4,6 +4,7 @@ import { isObject } from '../model/json.js';
 import { DECLARED_NAME_PATTERN } from '../model/names.js';
 import { parseDuration } from './duration.js';
 import { choice, type KeyMistake, quoted } from './mistakes.js';
+import { ABSOLUTE_FOLDER } from './policy/paths.js';
 
 export const NAME_RULE = 'up to 128 letters, digits and _ . : / @ -, starting with a letter, a digit or _';
 
@@ -29,6 +30,8 @@ export const argumentPath = z
   .regex(/^[^.]+(\.[^.]+)*$/);
 
 export const fileName = z.string(expecting('the path of a file, relative to the contract')).min(1);
+
+export const folder = z.string(expecting('an absolute path, such as /srv/files')).regex(ABSOLUTE_FOLDER);
 
 export const flag = z.boolean(expecting('true or false'));
 

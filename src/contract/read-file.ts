@@ -2,7 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { inMebibytes, limits } from '../model/limits.js';
-import { compileContract } from './compile.js';
+import { compileNewContract } from './compile.js';
 import type { ContractSource } from './contract.js';
 import { cleanText, policiesFileOf } from './source.js';
 import { parseYamlFile } from './yaml-file.js';
@@ -17,7 +17,7 @@ export async function readContractFile(path: string): Promise<ContractSource> {
   const policiesPath = named === undefined || isAbsolute(named) ? named : join(dirname(path), named);
   const policies = policiesPath === undefined ? undefined : await readText(policiesPath);
   const source = policies === undefined ? { yaml } : { yaml, policies };
-  compileContract(source, { yaml: path, policies: policiesPath });
+  compileNewContract(source, { yaml: path, policies: policiesPath });
   return source;
 }
 

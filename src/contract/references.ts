@@ -36,6 +36,7 @@ const NAME_REFERENCES: readonly [section: string, key: string, kind: NameKind][]
 const ARGUMENT_REFERENCES: readonly [section: string, key: string, toolsOf: (item: Item) => string[]][] = [
   ['tools', 'businessKey', (tool) => [tool.name]],
   ['tools', 'destinations', (tool) => [tool.name]],
+  ['tools', 'paths', (tool) => [tool.name]],
   ['budgets', 'sum', (budget) => textsOf(budget, 'tools')],
   ['budgets', 'by', (budget) => textsOf(budget, 'tools')],
 ];

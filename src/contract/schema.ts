@@ -50,6 +50,10 @@ const tool = field.section({
   untrusted: field.flag.default(false),
   /** The paths of the arguments that say where its effect goes. */
   destinations: argumentPaths(0).default([]),
+  /** The arguments that name files or folders, which policies see normalised. */
+  paths: argumentPaths(0).default([]),
+  /** Where the tool looks for a relative path. Absent: one is denied. */
+  relativeTo: field.folder.optional(),
   arguments: field.list(field.argumentPath).optional(),
   /** More use than this is a finding. Unlike a budget, it denies nothing. */
   rate: field

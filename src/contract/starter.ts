@@ -15,6 +15,8 @@ agents:
 tools:
   read_file:
     effect: read # risk 0
+    # paths: [path] # for policies about files, which then see one spelling of each
+    # relativeTo: /srv/files # where the tool looks for a relative path
   write_file:
     effect: write # risk 0.5, unless you say otherwise
     risk: 0.1

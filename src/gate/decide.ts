@@ -69,10 +69,16 @@ function checkReach(contract: Contract, facts: Facts): Tool | Violation {
 
 type PolicyFacts = Pick<Facts, 'tool' | 'arguments' | 'chain' | 'roles' | 'untrustedDestination'>;
 
-export function checkPolicies({ policies }: Contract, facts: PolicyFacts): Permit | Violation {
+export function checkPolicies({ policies, tools }: Contract, facts: PolicyFacts): Permit | Violation {
   const { tool, chain, roles, untrustedDestination } = facts;
   const context = { depth: chain.length - 1, roles, untrustedDestination };
-  const result = policies.evaluate({ agent: chain.at(-1)?.agent ?? '', tool, arguments: facts.arguments, context });
+  const result = policies.evaluate({
+    agent: chain.at(-1)?.agent ?? '',
+    tool,
+    arguments: facts.arguments,
+    files: tools.get(tool),
+    context,
+  });
   if (result.allowed) return result;
   const { cause, rule, message, suspend } = result;
   return { reason: cause === 'error' ? 'policy-error' : 'policy', rule, message, suspends: suspend };

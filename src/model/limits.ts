@@ -8,6 +8,8 @@ export const limits = {
   entryBytes: MIB,
   /** Arrays and objects inside one another, in any recorded value. */
   nestingDepth: 128,
+  /** Policies judge each path in a list apart, and each pairing where a call has two lists. */
+  pathsPerCall: 1000,
   /** The name of a person, agent, tool or model. */
   nameChars: 1024,
   /** Entries between a step and its trigger. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { contractInForce, sourceOf } from '../authority/in-force.js';
-import { compileContract } from '../contract/compile.js';
+import { compileNewContract } from '../contract/compile.js';
 import * as changes from '../gate/contract-changes.js';
 import { CustodyError } from '../model/errors.js';
 import { describeEntries } from '../steps/describe.js';
@@ -33,7 +33,7 @@ export const applyContract = operation({
   async handle({ yaml, policies, as, author, firstUse, dryRun }, call) {
     await call.caller();
     const source = { yaml, policies };
-    const contract = compileContract(source);
+    const contract = compileNewContract(source);
     const applied = await call.transact(async (transaction, caller) => {
       const actor = actorOf(await actingPerson(transaction, caller, as));
       return changes.applyContract(transaction, {

@@ -22,6 +22,7 @@ describe('defaults', () => {
     expect(contract.tools.get('pay')).toEqual({
       name: 'pay',
       checks: [],
+      paths: [],
       effect: 'write',
       blastRadius: 'internal',
       risk: 0.9,

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { localAuthor } from '../../client/local-author.js';
+import { compileContract } from '../../contract/compile.js';
+import type { Contract } from '../../contract/contract.js';
 import { readContractFile } from '../../contract/read-file.js';
 import { DEFAULT_FILES } from '../../contract/source.js';
 import { applyContract } from '../../operations/contract.js';
@@ -9,7 +11,7 @@ import { type Acting, asOption, withTransport } from '../access/transport.js';
 import { drawDiff } from '../draw/proposal.js';
 import { showName } from '../draw/step.js';
 import { contractOf, optionsOf } from '../options.js';
-import { answer, brief, counted, print, safe } from '../output.js';
+import { answer, brief, complain, counted, print, safe } from '../output.js';
 import { asksFirst, type Careful, confirm, withCare } from '../shared/erasing.js';
 
 export function define(program: Command): void {
@@ -23,7 +25,10 @@ export function define(program: Command): void {
     const { as } = options;
     const path = contractOf(options) ?? DEFAULT_FILES.yaml;
     const source = await readContractFile(path);
-    if (options.check) return answer(options, { status: 'valid' }, safe(`${path} has no mistakes.`));
+    const barred = unpermittedTools(compileContract(source));
+    for (const tool of barred) complain('warning', `No permit can match "${tool}", so its every call is denied.`);
+    const verdict = `${path} has no ${barred.length > 0 ? 'other ' : ''}mistakes.`;
+    if (options.check) return answer(options, { status: 'valid' }, safe(verdict));
 
     const author = as === undefined ? localAuthor() : undefined;
     const applied = await withTransport(options, options.dryRun ? 'write' : 'create', async (transport) => {
@@ -39,6 +44,11 @@ export function define(program: Command): void {
     });
     answer(options, applied, safe(whatFollows(path, applied)));
   });
+}
+
+/** Tools that an agent holds in vain. That may be meant, for a time, so it does not stop the change. */
+function unpermittedTools({ agents, policies }: Contract): string[] {
+  return [...new Set([...agents.values()].flatMap(({ tools }) => tools))].filter((tool) => !policies.canPermit(tool));
 }
 
 type Applied = z.output<typeof applyContract.output>;

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type Committing, commit } from '../../client/committer.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
+import { variable } from '../../operations/project.js';
 import { withTransport } from '../access/transport.js';
 import { showName, showOutcome } from '../draw/step.js';
 import { exitDespiteModule, type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
@@ -32,7 +33,8 @@ async function run(options: GlobalOptions & { readonly module: string; readonly 
       if (options.once) process.exitCode = 2;
     },
   };
-  await withTransport(options, 'govern', (transport) => {
+  // A token's ledger exists already. A committer that made another would wait there for ever.
+  await withTransport(options, variable('TOKEN') ? 'write' : 'govern', (transport) => {
     if (!options.once)
       process.stderr.write(`${safe(`Committing ${Object.keys(handlers).join(', ')} until interrupted.`)}\n`);
     return commit(transport, committing);

@@ -56,11 +56,23 @@ function asRead(value: unknown, usage: Usage, depth: number): CedarValueJson {
   if (Array.isArray(value)) return [];
   if (!isObject(value)) return asWhole(value, depth);
   checkDepth(depth);
+  if (depth > 0) refuseLookalikes(value, usage);
   const members: [string, CedarValueJson][] = [];
   for (const [key, inner] of usage.members) {
     if (Object.hasOwn(value, key) && isPresent(value[key])) members.push([key, asRead(value[key], inner, depth + 1)]);
   }
   return asRecord(members);
+}
+
+/** Some parsers, Go's among them, ignore case. The tool would then act on `PATH` where a policy had judged `path`. */
+function refuseLookalikes(value: JsonObject, { members }: Usage): void {
+  if (members.size === 0) return;
+  const fold = (key: string): string => key.toUpperCase().toLowerCase();
+  const read = new Map(Array.from(members.keys(), (key) => [fold(key), key]));
+  for (const key of Object.keys(value)) {
+    const like = members.has(key) ? undefined : read.get(fold(key));
+    if (like !== undefined) throw new Error(`an argument differs from "${like}" only in case. Spell it as they do`);
+  }
 }
 
 function asWhole(value: unknown, depth: number): CedarValueJson {

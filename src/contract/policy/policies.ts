@@ -4,12 +4,15 @@ import type { Json } from '../../model/json.js';
 import type { Fact } from './context.js';
 import { asText, cedarContext, STAND_IN_TYPE, type Usage, usageOf } from './context.js';
 import { authorize, type PolicySet, policySetOf } from './engine.js';
+import { type PathSettings, withNormalPaths } from './paths.js';
 import { indexByTool, type Rule, wordsOf } from './rule.js';
 
 export type PolicyRequest = {
   readonly agent: string;
   readonly tool: string;
   readonly arguments: Json;
+  /** Which of the arguments are paths. */
+  readonly files?: PathSettings;
   /** Must hold every fact that `reads` asks for. */
   readonly context: { readonly [Name in Fact]?: Json };
 };
@@ -43,6 +46,8 @@ export type Policies = {
   evaluate(request: PolicyRequest): PolicyResult;
   /** Whether any policy that can match the tool reads the fact. */
   reads(tool: string, fact: Fact): boolean;
+  /** Whether any `permit` can match the tool. With none, its every call is denied. */
+  canPermit(tool: string): boolean;
   /** Of every policy that can match the tool. */
   demandsOn(tool: string): readonly Demand[];
   /** Each policy's words, without comments or layout. Absent where the contract has no policy file. */
@@ -52,6 +57,7 @@ export type Policies = {
 export const allowEverything: Policies = {
   evaluate: () => ({ allowed: true }),
   reads: () => false,
+  canPermit: () => true,
   demandsOn: () => [],
 };
 
@@ -89,6 +95,7 @@ export function policiesOf(rules: readonly Rule[], tools: ReadonlySet<string>): 
       const { usage } = sliceFor(tool);
       return usage.whole || usage.members.has(fact);
     },
+    canPermit: (tool) => sliceFor(tool).rules.some(({ effect }) => effect === 'permit'),
     demandsOn: (tool) => sliceFor(tool).demands,
     wording: rules.map(wordsOf),
   };
@@ -104,13 +111,24 @@ function sliceOf(rules: readonly Rule[]): Slice {
 }
 
 function evaluate({ rules, set, usage }: Slice, request: PolicyRequest): PolicyResult {
-  const response = authorize(set, {
-    principal: { type: 'Agent', id: asText(request.agent) },
-    action: { type: 'Action', id: asText(request.tool) },
-    resource: { type: 'Tool', id: request.tool },
-    context: cedarContext({ ...request.context, arguments: request.arguments }, usage),
-  });
-  return resultOf(response, rules);
+  const { arguments: given, files } = request;
+  const responses = (files ? withNormalPaths(given, files) : [given]).map((args) =>
+    authorize(set, {
+      principal: { type: 'Agent', id: asText(request.agent) },
+      action: { type: 'Action', id: asText(request.tool) },
+      resource: { type: 'Tool', id: request.tool },
+      context: cedarContext({ ...request.context, arguments: args }, usage),
+    }),
+  );
+  return resultOf(strictest(responses), rules);
+}
+
+/** One answer for all the paths of a call: any denial or error stands, and every policy that decided has its say. */
+function strictest(responses: readonly Response[]): Response {
+  const denials = responses.filter(({ decision }) => decision === 'deny');
+  const reason = (denials.length > 0 ? denials : responses).flatMap(({ diagnostics }) => diagnostics.reason);
+  const errors = responses.flatMap(({ diagnostics }) => diagnostics.errors);
+  return { decision: denials.length > 0 ? 'deny' : 'allow', diagnostics: { reason: [...new Set(reason)], errors } };
 }
 
 function resultOf({ decision, diagnostics }: Response, rules: readonly Rule[]): PolicyResult {
