@@ -5,6 +5,7 @@ import { CustodyError, messageOf } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
 import { exactJson, nearestJson } from '../model/json.js';
 import { proposeAction } from '../operations/actions.js';
+import { proposeHostedAction } from '../operations/hosted.js';
 import type { Operation, Transport } from '../operations/operation.js';
 import * as runs from '../operations/runs.js';
 import { BeliefPoll, type Polling } from './belief-poll.js';
@@ -166,13 +167,18 @@ export class Scope implements Run {
   prepare<Arguments>(
     tool: string,
     given: Arguments,
-    options: CallOptions & { id?: Id; mayExist?: boolean; committerOnly?: boolean },
+    options: CallOptions & { id?: Id; mayExist?: boolean; committerOnly?: boolean; callId?: string },
   ): { call: GatedCall; args: Arguments } {
-    const { id = newId(), mayExist, causes, confidence, attempt, rejoin, committerOnly } = options;
+    const { id = newId(), mayExist, causes, confidence, attempt, rejoin, committerOnly, callId } = options;
     const isJudged = this.token !== undefined;
     const copy = isJudged ? exactJson(given ?? null, 'arguments') : nearestJson(given ?? null, 'arguments');
     const proposal = { id, tool, arguments: copy, causes, confidence, attempt, rejoin, committerOnly };
-    const call = this.gatedCall(id, () => this.send(proposeAction, proposal), isJudged && mayExist);
+    // By the model's id for the call, an import of the host's trace knows it again.
+    const propose = () =>
+      callId
+        ? this.send(proposeHostedAction, { ...proposal, source: { format: 'model', id: callId } })
+        : this.send(proposeAction, proposal);
+    const call = this.gatedCall(id, propose, isJudged && mayExist);
     return { call, args: isJudged && given !== undefined ? (copy as Arguments) : given };
   }
 

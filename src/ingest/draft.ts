@@ -2,7 +2,7 @@ import type { Digest } from '../ledger/indexing.js';
 import type { Draft, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
-import type { ImportRecord, SourceKey } from './record.js';
+import type { ImportRecord, InputLocation, SourceKey } from './record.js';
 
 /** A record with the work done that needs no lock. */
 export interface PreparedRecord {
@@ -10,6 +10,13 @@ export interface PreparedRecord {
   readonly id: Id;
   readonly links: Pick<Draft, 'run' | 'parent' | 'causes' | 'at'>;
   readonly payloads: Payloads;
+  readonly place: InputLocation;
+  /** The first version of the step, if this is a later one. */
+  readonly replaces?: Id;
+  /** The gate's entry for the call that this span stands for. */
+  readonly sameAs?: Id;
+  /** It is to be kept beside this entry, from which it differs. */
+  readonly conflictsWith?: Id;
   /** Where an adapter was at work: the ids that it may have given this record, its parent, and each of its causes. */
   readonly firstHandIds?: {
     readonly own: readonly Id[];
@@ -25,10 +32,11 @@ export function importedId(key: SourceKey, digest: Digest): Id {
   return digest('import', ...key);
 }
 
-export function draftOf({ record, id, links, payloads }: PreparedRecord, name: Naming, person: Id | undefined): Draft {
+export function draftOf(prepared: PreparedRecord, name: Naming, person: Id | undefined): Draft {
+  const { record, id, links, payloads, replaces, sameAs } = prepared;
   const actor = record.actor === undefined ? undefined : { type: 'agent', id: name(record.actor) };
   const run = record.kind === 'trigger' ? id : links.run;
-  const body = bodyOf(record, name, person);
+  const body = Object.assign(bodyOf(record, name, person), replaces && { replaces }, sameAs && { sameAs });
   const { parent, causes, at } = links;
   return { kind: record.kind, id, basis: 'imported', run, parent, causes, at, actor, body, payloads } as Draft;
 }

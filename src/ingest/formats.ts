@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
+import { spansIn } from './containers/containers.js';
+import { readTraceFile } from './containers/file.js';
 import { splitFile } from './files/split-file.js';
-import { readOtlpFile } from './otlp/file.js';
 import type { ReadResult } from './record.js';
 
 /** A kind of file that has a reader of its own. Traces need no row: they are whatever no row claims. */
@@ -18,7 +19,7 @@ const OPENING_LINES = 20;
 
 /** Reads a file, whose format is told from its content. */
 export async function* readFile(file: string, seen?: Map<string, string>): AsyncIterable<ReadResult> {
-  yield* ((await formatOf(file, seen))?.read ?? readOtlpFile)(file, seen);
+  yield* ((await formatOf(file, seen))?.read ?? readTraceFile)(file, seen);
 }
 
 async function formatOf(file: string, seen?: Map<string, string>): Promise<Format | undefined> {
@@ -37,6 +38,7 @@ async function claimant(file: string): Promise<number> {
   let left = OPENING_LINES;
   for await (const piece of splitFile(file, { offset: 0, line: 1 }, () => undefined)) {
     if ('resumeAt' in piece) continue;
+    if ('document' in piece && spansIn(piece.document)) return -1;
     const index = 'document' in piece ? FORMATS.findIndex(({ claims }) => claims(piece.document)) : -1;
     if (index >= 0 || --left === 0) return index;
   }

@@ -3,15 +3,20 @@ import { recordable } from '../ledger/content.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import type { Json } from '../model/json.js';
 import { importedId, type PreparedRecord } from './draft.js';
 import { type Merged, merge } from './merge.js';
+import type { Plan } from './plan.js';
+import { ReadAhead } from './read-ahead.js';
 import type { FirstHandIdsOf, ImportRecord, InputLocation, ReadResult, SourceKey } from './record.js';
+import { planTranscripts } from './seen-twice.js';
 import { Tally, type Understood } from './tally.js';
+import { planTraces } from './trace/plan.js';
 
 export interface ImportSummary {
   /** Records that were new. */
   added: number;
+  /** Steps that the ledger had, and that are now understood better. */
+  corrected: number;
   /** Records that the ledger already had. */
   skipped: number;
   /** Records that the ledger had with other content. Both versions are kept. */
@@ -22,9 +27,6 @@ export interface ImportSummary {
   readonly understood: Understood;
 }
 
-/** How much is read ahead of the commit. Imported ids are random, so large commits are much cheaper. */
-const AHEAD_RESULTS = 512;
-const AHEAD_CHARS = 16 * 1024 * 1024;
 const LISTED_WARNINGS = 1000;
 /** Times that a date can hold, and whose microseconds a number can. */
 const LATEST_MS = Number.MAX_SAFE_INTEGER / 1000;
@@ -34,6 +36,7 @@ export class Importer {
   readonly #tally = new Tally();
   readonly summary: ImportSummary = {
     added: 0,
+    corrected: 0,
     skipped: 0,
     conflicts: 0,
     leftOut: 0,
@@ -51,26 +54,36 @@ export class Importer {
     this.#onWarning = onWarning;
   }
 
-  /** Resolves when all that was read is durable. */
-  async take(results: AsyncIterable<ReadResult> | Iterable<ReadResult>): Promise<void> {
-    const ahead: { place: InputLocation; records: PreparedRecord[] }[] = [];
-    let aheadChars = 0;
-    const commit = async (): Promise<void> => {
-      aheadChars = 0;
-      await Promise.all(ahead.splice(0).map(({ place, records }) => this.#store(place, records)));
-    };
+  /** Resolves when all that was read is durable. With `isLive`, more of the same traces may follow later. */
+  async take(results: AsyncIterable<ReadResult> | Iterable<ReadResult>, { isLive = false } = {}): Promise<void> {
+    let ahead = new ReadAhead();
     for await (const result of results) {
       const place = { file: result.file, line: result.line, part: result.part };
-      if ('problem' in result) this.#leaveOut(place, result.problem);
-      else {
-        const records = await this.#prepare(place, result.records, result.firstHandIdsOf);
-        ahead.push({ place, records });
-        if (result.unrecognised !== undefined) this.#tally.unrecognised(result.unrecognised);
-        for (const { payloads } of records) aheadChars += roughSize(payloads);
+      if ('problem' in result) {
+        this.#leaveOut(place, result.problem);
+        continue;
       }
-      if (ahead.length >= AHEAD_RESULTS || aheadChars >= AHEAD_CHARS) await commit();
+      if (result.unrecognised !== undefined) this.#tally.unrecognised(result.unrecognised);
+      const records = await this.#prepare(place, result.records, result.firstHandIdsOf);
+      if (ahead.isFullBefore(records, result.isSpan)) {
+        await this.#commit(ahead, isLive);
+        ahead = new ReadAhead();
+      }
+      ahead.add(records, result.isSpan);
     }
-    await commit();
+    await this.#commit(ahead, isLive);
+  }
+
+  async #commit({ pieces, traces }: ReadAhead, isLive: boolean): Promise<void> {
+    const arrived = [...traces.values()];
+    const ofPieces = await planTranscripts(this.#ledger, pieces);
+    const ofTraces = arrived.length > 0 ? await planTraces(this.#ledger, arrived, isLive) : [];
+    const storeTrace = async (first: Plan, at: number): Promise<void> => {
+      for (let plan = first; !(await this.#store(plan)); ) {
+        [plan] = (await planTraces(this.#ledger, arrived.slice(at, at + 1), isLive)) as [Plan];
+      }
+    };
+    await Promise.all([...ofPieces.map((plan) => this.#store(plan)), ...ofTraces.map(storeTrace)]);
   }
 
   async #prepare(
@@ -80,7 +93,12 @@ export class Importer {
   ): Promise<PreparedRecord[]> {
     const prepared: PreparedRecord[] = [];
     for (const record of records) {
-      const { key, run, parent, causes, at, source } = record;
+      const { key, run, parent, causes, at } = record;
+      const callId = record.kind === 'action' ? record.callId : undefined;
+      const source =
+        callId && record.source
+          ? { ...record.source, aliases: [callId, ...(record.source.aliases ?? [])] }
+          : record.source;
       const links = {
         run: run && this.#idOf(run),
         parent: parent && this.#idOf(parent),
@@ -94,7 +112,7 @@ export class Importer {
       };
       try {
         const payloads = await recordable({ source, ...record.payloads });
-        prepared.push({ record, id: this.#idOf(key), links, payloads, firstHandIds });
+        prepared.push({ record, id: this.#idOf(key), links, payloads, place, firstHandIds });
       } catch (error) {
         this.#leaveOut(place, faultOfInput(error));
       }
@@ -111,29 +129,41 @@ export class Importer {
     return id;
   }
 
-  async #store(place: InputLocation, records: readonly PreparedRecord[]): Promise<void> {
+  /** False if the plan no longer holds, and nothing was written. */
+  async #store({ writes, steps, skipped, holds }: Plan): Promise<boolean> {
+    const refused = await this.#write(writes, holds);
+    if (!refused) return false;
+    this.summary.skipped += skipped;
+    for (const step of steps) if (!refused.includes(step.id)) this.#tally.record(step);
+    return true;
+  }
+
+  /** Gives the ids of the records that were refused. */
+  async #write(records: readonly PreparedRecord[], holds?: Plan['holds']): Promise<Id[] | undefined> {
     try {
       const merged = await this.#ledger.transact(
         async (transaction) => {
+          if (holds && !(await holds(transaction))) return undefined;
           const results: Merged[] = [];
           for (const record of records) results.push(await merge(transaction, record));
           return results;
         },
         records.flatMap(({ id, firstHandIds }) => [id, ...(firstHandIds?.own ?? [])]),
       );
-      for (const [at, result] of merged.entries()) this.#count(result, records[at] as PreparedRecord, place);
+      for (const [at, result] of merged?.entries() ?? []) this.#count(result, records[at] as PreparedRecord);
+      return merged && [];
     } catch (error) {
       const reason = faultOfInput(error);
-      if (records.length === 1) return this.#leaveOut(place, reason);
       // Otherwise a tool could keep its call out of the ledger by returning too much.
-      for (const record of records) await this.#store(place, [record]);
+      if (records.length > 1)
+        return (await Promise.all(records.map((record) => this.#write([record])))).flatMap((ids) => ids ?? []);
+      for (const { place } of records) this.#leaveOut(place, reason);
+      return records.map(({ id }) => id);
     }
   }
 
-  #count(result: Merged, prepared: PreparedRecord, place: InputLocation): void {
-    const { record } = prepared;
-    this.#tally.record(prepared);
-    if (result === 'added') this.summary.added++;
+  #count(result: Merged, { record, place, replaces }: PreparedRecord): void {
+    if (result === 'added') this.summary[replaces ? 'corrected' : 'added']++;
     else if (result === 'conflict') {
       this.summary.conflicts++;
       this.#warn(
@@ -162,10 +192,4 @@ export class Importer {
 function faultOfInput(error: unknown): string {
   if (error instanceof CustodyError && ['invalid-input', 'limit-exceeded'].includes(error.code)) return error.message;
   throw error;
-}
-
-function roughSize(value: Json | undefined): number {
-  if (typeof value === 'string') return value.length;
-  if (typeof value !== 'object' || value === null) return 8;
-  return Object.values(value).reduce((sum: number, item) => sum + roughSize(item), 8);
 }

@@ -12,6 +12,7 @@ export type Merged = 'added' | 'skipped' | 'conflict';
 
 /** Adds a record to the ledger unless it is there. What is there is never changed. */
 export async function merge(transaction: Transaction, given: PreparedRecord): Promise<Merged> {
+  if (given.conflictsWith) return keepBeside(transaction, given, given.conflictsWith);
   const linked = await link(transaction, given);
   const { prepared } = linked;
   if (linked.as === 'original') return compareCall(transaction, prepared, linked.original);
@@ -24,6 +25,12 @@ export async function merge(transaction: Transaction, given: PreparedRecord): Pr
   const personId = person?.trim() ? await meetPerson(transaction, person, 'imported') : undefined;
   transaction.append(draftOf(prepared, (text) => transaction.name(text, 'imported'), personId));
   return 'added';
+}
+
+async function keepBeside(transaction: Transaction, prepared: PreparedRecord, id: Id): Promise<Merged> {
+  const known = await transaction.get(id);
+  if (!known || isErased(known, await transaction.payloadsOf(known))) return 'skipped';
+  return recordConflict(transaction, prepared, known);
 }
 
 /** The gate's record of a call stands. If the host's log names another tool or other arguments, that is kept beside it. */
@@ -74,7 +81,7 @@ async function namesErasedPerson(transaction: Transaction, { body }: Entry): Pro
   return person !== undefined && isErased(person, await transaction.payloadsOf(person));
 }
 
-function isErased(entry: Entry, surviving: Payloads): boolean {
+export function isErased(entry: Entry, surviving: Payloads): boolean {
   return Object.keys(entry.payloads ?? {}).some((name) => surviving[name] === undefined);
 }
 
@@ -135,13 +142,14 @@ async function endOf(view: View, proposal: Entry<'action'>): Promise<Entry | und
   return ending ?? (!admission && proposal.body.verdict === 'denied' ? proposal : undefined);
 }
 
-function note({ record, id, links, payloads }: PreparedRecord, about: Entry): Linked {
+function note({ record, id, links, payloads, place }: PreparedRecord, about: Entry): Linked {
   const { key, actor, person, kind } = record;
   const { source, ...facts } = payloads;
   const tools = kind === 'delegation' ? record.tools : undefined;
   const prepared: PreparedRecord = {
     record: { kind: 'span', key, actor, person },
     id,
+    place,
     links: { parent: about.id, at: links.at },
     payloads: { source, name: kind, content: facts.content ?? { ...facts, tools } },
   };

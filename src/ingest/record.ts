@@ -55,18 +55,21 @@ export type ImportRecord = RecordLinks &
     | { readonly kind: 'handoff'; readonly agent?: string; readonly payloads?: Parsed<'content'> }
     | ({ readonly kind: 'decision'; readonly payloads?: Parsed<'prompt' | 'chosen' | 'reasoning'> } & Omit<
         Body<'decision'>,
-        'person'
+        'person' | 'replaces'
       >)
     | {
         readonly kind: 'action';
         readonly tool: string;
         /** The host's id for the call. If an adapter gated a call with this id, the two are one action. */
         readonly callId?: string;
-        readonly payloads?: Parsed<'arguments'>;
+        readonly payloads?: Parsed<'arguments' | 'call'>;
       }
     | { readonly kind: 'outcome'; readonly status: Body<'outcome'>['status']; readonly payloads?: Parsed<'result'> }
     | { readonly kind: 'reply'; readonly payloads?: Parsed<'content'> }
-    | { readonly kind: 'span'; readonly payloads?: Parsed<'name' | 'content' | 'output'> }
+    | {
+        readonly kind: 'span';
+        readonly payloads?: Parsed<'name' | 'content' | 'output' | 'error' | 'call' | 'messages'>;
+      }
   );
 
 /** Where in the input something stands. `line` is a line of a text file; `part` is a table row, span or the like. */
@@ -85,6 +88,8 @@ export type ReadResult = InputLocation &
     | {
         readonly records: readonly ImportRecord[];
         readonly firstHandIdsOf?: FirstHandIdsOf;
+        /** They are one span's, after its trace's trigger, and are read together with the rest of the trace. */
+        readonly isSpan?: true;
         /** The source's name for this piece, if the reader does not know what it means. The summary counts these. */
         readonly unrecognised?: string;
       }

@@ -8,6 +8,8 @@ export interface Understood {
   readonly agents: string[];
   calls: number;
   callsWithoutArguments: number;
+  /** Calls that the gate had recorded, and that stay one action each. */
+  gatedCalls: number;
   /** How often each thing was met whose meaning the reader does not know, by the source's name for it. */
   readonly unrecognised: Record<string, number>;
 }
@@ -18,7 +20,7 @@ const LISTED_NAMES = 100;
 const NAME_CHARS = 100;
 const OTHER_NAMES = '(others)';
 
-type Counted = 'run' | 'call' | 'call without arguments';
+type Counted = 'run' | 'call' | 'call without arguments' | 'gated call';
 
 /** Counts each run and call once, as it was last read. */
 export class Tally {
@@ -27,18 +29,26 @@ export class Tally {
     agents: [],
     calls: 0,
     callsWithoutArguments: 0,
+    gatedCalls: 0,
     unrecognised: Object.create(null),
   };
   readonly #counted = new LRUCache<Id, Counted>({ maxSize: REMEMBERED_IDS, sizeCalculation: () => 1 });
   readonly #agents = new Set<string>();
 
-  record({ id, record, payloads }: PreparedRecord): void {
+  record({ id, record, payloads, sameAs }: PreparedRecord): void {
     const call = payloads.arguments === undefined ? 'call without arguments' : 'call';
-    const counted = record.kind === 'trigger' ? 'run' : record.kind === 'action' ? call : undefined;
+    const counted = sameAs
+      ? 'gated call'
+      : record.kind === 'trigger'
+        ? 'run'
+        : record.kind === 'action'
+          ? call
+          : undefined;
     this.#add(this.#counted.get(id), -1);
     this.#add(counted, 1);
     this.#counted.set(id, counted);
-    for (const agent of [record.actor, 'agent' in record ? record.agent : undefined]) {
+    const isOfAnotherStep = record.kind === 'span' && payloads.call !== undefined && !sameAs;
+    for (const agent of [isOfAnotherStep ? undefined : record.actor, 'agent' in record ? record.agent : undefined]) {
       if (agent === undefined || this.#agents.has(agent)) continue;
       this.#agents.add(agent);
       this.understood.agents.push(agent);
@@ -56,5 +66,6 @@ export class Tally {
     if (counted === 'run') this.understood.runs += change;
     else if (counted) this.understood.calls += change;
     if (counted === 'call without arguments') this.understood.callsWithoutArguments += change;
+    if (counted === 'gated call') this.understood.gatedCalls += change;
   }
 }

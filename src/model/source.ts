@@ -7,4 +7,8 @@ export type ImportSource = {
   readonly aliases?: readonly string[];
   /** The trace id or conversation key. */
   readonly conversation?: string;
+  /** Which of Custody's readings of spans gave the step. The first set no number. */
+  readonly reading?: number;
+  /** On a call that the gate saw: an import that holds a call with this id may be of the same one. */
+  readonly isHosted?: true;
 };

@@ -22,15 +22,17 @@ export const proposeHostedAction = operation({
   method: 'POST',
   path: '/v1/hosted-actions',
   summary: 'Propose a tool call that has an id of its own in the host that will run it',
-  roles: ['agent'],
+  roles: proposeAction.roles,
   input: proposeAction.input.extend({
     source: z
       .strictObject({ format: name, id: sourceId, conversation: sourceId.optional() })
-      .describe("The host's name for the call, by which `why` finds it. It confers nothing."),
+      .describe(
+        "The host's name for the call, by which `why` finds it, and an import knows it again. It confers nothing.",
+      ),
   }),
   output: proposeAction.output,
   async handle({ source, ...proposal }, call) {
-    return putToGate(call, { ...proposal, payloads: await recordable({ source }) });
+    return putToGate(call, { ...proposal, payloads: await recordable({ source: { ...source, isHosted: true } }) });
   },
 });
 

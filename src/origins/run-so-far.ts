@@ -5,6 +5,7 @@ import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { isStep, runlessChildOf } from '../steps/index-steps.js';
 import type { Lineage, Lineages } from '../steps/lineage.js';
+import { withoutReplaced } from '../steps/versions.js';
 
 export interface RunSoFar {
   /** Oldest first. It always holds the step's ancestors, and never the step. */
@@ -29,7 +30,7 @@ export async function runSoFar(ledger: Ledger, lineages: Lineages, target: Linea
   }
   if (isImported) await addRunless(ledger, found, target.gap?.id);
 
-  const all = await lineages.of([...found.values()]);
+  const all = await lineages.of(await withoutReplaced(ledger, [...found.values()]));
   const before = all.filter((other) => !ancestors.has(other.entry.id) && inOrder(other, target) < 0);
   const above = all.filter(({ entry }) => ancestors.has(entry.id));
   return { earlier: [...above, ...before].sort(inOrder), isComplete: found.size <= limits.originEntries };

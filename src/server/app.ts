@@ -19,7 +19,7 @@ import { type Answered, note, requestLog } from './request-log.js';
 import { type Failure, failureOf, respond } from './responses.js';
 import type { HttpContext, Route } from './route.js';
 import type { Tenants } from './tenants.js';
-import { tracesRoute } from './traces.js';
+import { receiverRoutes } from './traces.js';
 
 export interface Serving {
   readonly tenants: Tenants;
@@ -68,7 +68,7 @@ export function routesOf(serving: Serving): Route[] {
   const routes = [
     ...operationRoutes(),
     ...documentRoutes(),
-    tracesRoute,
+    ...receiverRoutes,
     metricsRoute,
     eventsRoute(serving),
     bundleRoute(serving.limits),

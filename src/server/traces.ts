@@ -1,6 +1,7 @@
 import protobuf from 'protobufjs/light.js';
 import { authenticate } from '../authority/tokens.js';
 import { Importer } from '../ingest/import.js';
+import type { Signal } from '../ingest/otlp/protobuf.js';
 import { encodeOtlpResponse, readOtlpRequest } from '../ingest/otlp/request.js';
 import { CustodyError } from '../model/errors.js';
 import { respond } from './responses.js';
@@ -12,16 +13,16 @@ const LISTED_WARNINGS = 10;
 /** The tag of `google.rpc.Status.message`: field 2, of a given length. */
 const STATUS_MESSAGE = (2 << 3) | 2;
 
-/** The OTLP/HTTP receiver. It answers once the spans are durable. */
-export const tracesRoute: Route = {
-  name: 'receiveTraces',
+/** The OTLP/HTTP receiver for one signal. It answers once what was sent is durable. */
+const receiver = (signal: Signal, name: string, service: string, summary: string): Route => ({
+  name,
   method: 'POST',
-  path: '/v1/traces',
-  summary: 'Import spans from an OpenTelemetry exporter',
+  path: `/v1/${signal}`,
+  summary,
   roles: ['ingest'],
   describe: () => ({
-    requestBody: { required: true, description: 'An OTLP ExportTraceServiceRequest.', content: CONTENT },
-    responses: { 200: { description: "An ExportTraceServiceResponse, in the request's type.", content: CONTENT } },
+    requestBody: { required: true, description: `An OTLP ${service}Request.`, content: CONTENT },
+    responses: { 200: { description: `An ${service}Response, in the request's type.`, content: CONTENT } },
   }),
 
   async answer({ http, host: { ledger }, token, body }) {
@@ -30,10 +31,10 @@ export const tracesRoute: Route = {
     const request = await body();
     await authenticate(ledger, token);
     const importer = new Importer(ledger);
-    await importer.take(readOtlpRequest(request, encoding));
+    await importer.take(readOtlpRequest(request, encoding, signal), { isLive: true });
     const { leftOut, warnings } = importer.summary;
     const message = warnings.slice(0, LISTED_WARNINGS).join('\n');
-    return respond(200, encodeOtlpResponse(encoding, leftOut, message), TYPES[encoding]);
+    return respond(200, encodeOtlpResponse(encoding, leftOut, message, signal), TYPES[encoding]);
   },
 
   refuse({ status, error }, http) {
@@ -43,7 +44,17 @@ export const tracesRoute: Route = {
     if (encodingOf(http) !== 'protobuf') return respond(retryable, JSON.stringify({ message, error }));
     return respond(retryable, protobuf.Writer.create().uint32(STATUS_MESSAGE).string(message).finish(), TYPES.protobuf);
   },
-};
+});
+
+export const receiverRoutes = [
+  receiver('traces', 'receiveTraces', 'ExportTraceService', 'Import spans from an OpenTelemetry exporter'),
+  receiver(
+    'logs',
+    'receiveLogs',
+    'ExportLogsService',
+    'Import the content that an OpenTelemetry exporter sends as log events',
+  ),
+];
 
 function encodingOf(http: HttpContext): keyof typeof TYPES | undefined {
   const type = http.req.header('content-type')?.split(';')[0]?.trim().toLowerCase();

@@ -4,6 +4,7 @@ import { type Entry, eventTime } from '../model/entry.js';
 import { describeEntries } from './describe.js';
 import { Lineages } from './lineage.js';
 import type { Step } from './step.js';
+import { withoutReplaced } from './versions.js';
 
 /** How often one agent called one tool, by the gate's verdict. */
 export interface ToolUse {
@@ -30,7 +31,7 @@ const LISTED_DENIALS = 5;
 /** The latest actions, counted. It costs the same in a ledger of any size, so it can be asked for often. */
 export async function latestActivity(ledger: Ledger): Promise<Activity> {
   const page = await ledger.scan(ofKind('action'), { order: 'newest', pageSize: COUNTED_ACTIONS }).next();
-  const actions = (page.value ?? []) as Entry<'action'>[];
+  const actions = await withoutReplaced(ledger, (page.value ?? []) as Entry<'action'>[]);
   const agents = (await new Lineages(ledger).of(actions)).map(({ agent }) => agent ?? '');
   const names = await ledger.spell([...agents.filter(Boolean), ...actions.map(({ body }) => body.tool)]);
   const uses = new Map<string, ToolUse>();

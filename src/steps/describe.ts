@@ -88,9 +88,12 @@ export class Describer {
   }
 
   async #opened(step: Step, trigger: Entry<'trigger'>, knownRoot: Entry | undefined): Promise<Step> {
-    const { root, request } = await openingOf(this.#ledger, trigger, knownRoot);
+    const { root, request, firstDelegation } = await openingOf(this.#ledger, trigger, knownRoot);
     if (!root) return { ...step, gaps: gapsOf("the trace's root span is not in the ledger", step.person) };
-    const [top, asked] = (await this.#lineages.of([root, request?.in ?? root])) as [Lineage, Lineage];
+    const [top, asked] = (await this.#lineages.of([root, firstDelegation ?? request?.in ?? root])) as [
+      Lineage,
+      Lineage,
+    ];
     const agent = top.agent ?? asked.agent;
     const person = await this.#personOf(top);
     return {
@@ -137,7 +140,7 @@ function particulars({ entry, above }: Lineage, material: Material): Partial<Ste
       return { verdict: 'denied', request, reason, contract, message, asked, content, task, chosen, reasoning };
     }
     case 'decision': {
-      const { person: _, type, model, promptVersion, ...numbers } = entry.body;
+      const { person: _, replaces: __, type, model, promptVersion, ...numbers } = entry.body;
       const { prompt, chosen, alternatives, reasoning } = payloads;
       const irreproducible = model !== undefined && numbers.temperature !== 0 && numbers.seed === undefined;
       const names = { type: spell(type), model: spell(model), promptVersion: spell(promptVersion) };

@@ -6,6 +6,7 @@ import { isStep, type StepEntry, withSourceId } from './index-steps.js';
 import { Lineages } from './lineage.js';
 import { byEventTime } from './order.js';
 import { dated } from './run-start.js';
+import { asNowKnown } from './versions.js';
 
 const SHORTEST_PREFIX = 4;
 const SEARCHED_BY_PREFIX = 500;
@@ -13,7 +14,10 @@ const LISTED_CANDIDATES = 10;
 
 /** The step that a user means: by Custody's id, by the source's own id, or by a unique prefix of Custody's id. */
 export async function findStep(ledger: Ledger, text: string): Promise<StepEntry> {
-  return dated(ledger, theOne(text, 'step', (await candidates(ledger, text)).filter(isStep)));
+  const steps = (await candidates(ledger, text)).filter(isStep);
+  // Spans that only tell of a call may bear its id too.
+  const others = steps.filter(({ kind, payloads }) => kind !== 'span' || !payloads?.call);
+  return dated(ledger, theOne(text, 'step', others.length > 0 ? others : steps));
 }
 
 /** The run that a user means, by any id of any of its steps. */
@@ -36,6 +40,10 @@ export async function findEntry<K extends Entry['kind']>(
 }
 
 async function candidates(ledger: Ledger, typed: string): Promise<Entry[]> {
+  return asNowKnown(ledger, await matching(ledger, typed));
+}
+
+async function matching(ledger: Ledger, typed: string): Promise<Entry[]> {
   const text = typed.trim();
   const prefix = text.toLowerCase();
   const isPrefix = prefix.length >= SHORTEST_PREFIX && /^[0-9a-z]+$/.test(prefix);

@@ -11,6 +11,11 @@ export const callingTool = (tool: Name): string => `t:${tool}`;
 export const runlessChildOf = (parent: Id): string => `loose:${parent}`;
 export const withSourceId = (id: string, digest: Digest): string => `s:${digest('source', id)}`;
 
+/** The calls that the gate saw, by their id in their host. */
+export const gatedAs = (callId: string, digest: Digest): string => `hosted:${digest('source', callId)}`;
+/** The later versions of an imported step. */
+export const replacing = (first: Id): string => `re:${first}`;
+
 export const STEP_KINDS = [
   'trigger',
   'delegation',
@@ -33,6 +38,11 @@ export function personNamedBy(entry: Entry): Id | undefined {
   return isStep(entry) && entry.kind !== 'refusal' ? entry.body.person : undefined;
 }
 
+/** The id by which a step's children know it, whichever version of it this is. */
+export function firstIdOf({ id, body, basis }: Entry): Id {
+  return (basis === 'imported' && 'replaces' in body && typeof body.replaces === 'string' && body.replaces) || id;
+}
+
 export function sourceIn(payloads: Payloads | undefined): ImportSource | undefined {
   return payloads?.source as ImportSource | undefined;
 }
@@ -46,6 +56,8 @@ export const stepIndex: Index = {
     const source = sourceIn(payloads);
     const terms = source ? [source.id, ...(source.aliases ?? [])].map((id) => withSourceId(id, digest)) : [];
     if (entry.kind === 'action') terms.push(callingTool(entry.body.tool));
+    if (source?.isHosted) terms.push(gatedAs(source.id, digest));
+    if (firstIdOf(entry) !== entry.id) terms.push(replacing(firstIdOf(entry)));
     if (person) terms.push(namingPerson(person));
     if (person && run && entry.kind !== 'trigger') terms.push(namingPersonInRun(run));
     if (parent && !run) terms.push(runlessChildOf(parent));

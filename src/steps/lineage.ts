@@ -4,7 +4,8 @@ import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import type { Name } from '../model/names.js';
-import { isStep, namingPersonInRun, personNamedBy } from './index-steps.js';
+import { firstIdOf, isStep, namingPersonInRun, personNamedBy } from './index-steps.js';
+import { latestVersions } from './versions.js';
 
 /** Where a chain of parents stops short of a trigger. */
 export interface Gap {
@@ -64,7 +65,10 @@ export class Lineages {
     for (let generation = entries, depth = 0; generation.length > 0 && depth <= limits.chainDepth; depth++) {
       for (const entry of generation) this.#entries.set(entry.id, entry);
       const wanted = new Set(generation.flatMap(({ parent }) => (parent && !this.#entries.has(parent) ? parent : [])));
-      generation = await this.#ledger.getAll([...wanted]);
+      const parents = await this.#ledger.getAll([...wanted]);
+      const latest = await latestVersions(this.#ledger, parents);
+      generation = parents.map((parent) => latest.get(firstIdOf(parent)) ?? parent);
+      for (const [at, { id }] of parents.entries()) this.#entries.set(id, generation[at] as Entry);
     }
   }
 
@@ -88,7 +92,7 @@ export class Lineages {
     const { id, kind, parent } = entry;
     if (kind === 'trigger') return inherit(entry, undefined, undefined);
     if (parent === undefined) return inherit(entry, undefined, { cause: 'no-parent', id });
-    const above = this.#resolved.get(parent);
+    const above = this.#resolved.get(this.#entries.get(parent)?.id ?? parent);
     if (!above) return inherit(entry, undefined, { cause: 'missing-parent', id: parent });
     return inherit(entry, above, above.depth >= limits.chainDepth ? { cause: 'too-deep', id } : above.gap);
   }

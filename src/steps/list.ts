@@ -10,9 +10,10 @@ import { findRun } from './find.js';
 import { callingTool, isStep, namingPerson } from './index-steps.js';
 import { type Lineage, Lineages } from './lineage.js';
 import { byEventTime, inPages, scanAll } from './order.js';
-import { entriesOfRun } from './run-entries.js';
+import { currentEntriesOfRun, entriesOfRun } from './run-entries.js';
 import { dated, triggersByStart } from './run-start.js';
 import type { Step } from './step.js';
+import { withoutReplaced } from './versions.js';
 
 /** A step must match every field that is given. A run matches an agent, tool or outcome if any of its steps does. */
 export interface StepFilter {
@@ -65,7 +66,7 @@ async function* list(
   for await (const page of inPages(ledger, candidates(ledger, wanted), wanted)) {
     if (lineages.size > REMEMBERED_ANCESTORS) lineages = new Lineages(ledger);
     const matching: Lineage[] = [];
-    for (const lineage of await lineages.of(page))
+    for (const lineage of await lineages.of(await withoutReplaced(ledger, page)))
       if (await matches(ledger, lineages, lineage, wanted)) matching.push(lineage);
     for (const step of await new Describer(ledger, lineages).describe(matching, 'summary')) {
       if (kind === 'action' && wanted.outcome && step.outcome !== wanted.outcome) continue;
@@ -142,7 +143,7 @@ async function matches(ledger: Ledger, lineages: Lineages, lineage: Lineage, wan
   // A trace's person may be named only on its spans.
   const isImplied = entry.kind === 'trigger' && entry.body.implied;
   const looksWithin = entry.kind === 'trigger' && (agents || tools || outcome || (people && isImplied));
-  const entries = looksWithin ? await entriesOfRun(ledger, entry.id) : [];
+  const entries = looksWithin ? await currentEntriesOfRun(ledger, entry.id) : [];
   const steps = looksWithin ? await lineages.of(entries.filter(isStep)) : [lineage];
   const actions = steps.flatMap(({ entry }) => (entry.kind === 'action' ? entry : []));
 

@@ -7,7 +7,7 @@ import { describeEntries } from './describe.js';
 import { isStep } from './index-steps.js';
 import { type Lineage, Lineages } from './lineage.js';
 import { byEventTime } from './order.js';
-import { entriesOfRun } from './run-entries.js';
+import { currentEntriesOfRun } from './run-entries.js';
 import type { Step } from './step.js';
 
 /** A step without its content. Times are in milliseconds since 1970. */
@@ -33,7 +33,7 @@ export interface Outline {
 }
 
 export async function outline(ledger: Ledger, run: Id): Promise<Outline> {
-  const entries = await entriesOfRun(ledger, run);
+  const entries = await currentEntriesOfRun(ledger, run);
   const lineages = await new Lineages(ledger).of(entries.filter(isStep).sort(byEventTime()));
   const shown = lineages.filter(({ entry }) => entry.kind !== 'span');
   const children = await childrenOfActions(ledger, entries);

@@ -165,6 +165,7 @@ function prepare(scope: Scope, call: ToolCall): { gated: GatedCall; args: unknow
     id,
     causes: causesOf(scope, call),
     mayExist: !asked?.isNew,
+    callId: call.callId,
   });
   if (asked) asked.isNew = false;
   return { gated: admitted.get(id) ?? prepared.call, args: prepared.args };

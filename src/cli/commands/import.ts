@@ -13,8 +13,8 @@ const LISTED_NAMES = 5;
 export function define(program: Command): void {
   const command = program
     .command('import')
-    .description('add OpenClaw folders and OpenTelemetry traces to the ledger')
-    .argument('<path...>', 'an OpenClaw folder, an OTLP file, or a folder of them')
+    .description("add traces, coding agents' transcripts and OpenClaw folders to the ledger")
+    .argument('<path...>', 'files or folders, whose format is told from their content')
     .option('--follow', 'keep importing what is added, until interrupted');
   command.action(async (paths: string[]) => {
     const options = optionsOf<{ follow?: boolean }>(command);
@@ -45,16 +45,17 @@ async function follow(ledger: Ledger, paths: readonly string[], { json }: Global
   for (let isLast = false; !isLast; await sleep(POLL_MS, undefined, { signal }).catch(() => {})) {
     isLast = signal.aborted;
     const before = summary.added;
-    await importer.take(readPaths(paths, seen));
+    await importer.take(readPaths(paths, seen), { isLive: true });
     await ledger.settle();
     if (!json && summary.added > before) print(`Added ${counted(summary.added - before, 'record')}.`);
   }
   return summary;
 }
 
-function inWords({ added, skipped, conflicts, leftOut, understood }: ImportSummary): string {
+function inWords({ added, corrected, skipped, conflicts, leftOut, understood }: ImportSummary): string {
   const sentences = [
     `Imported ${counted(added, 'new record')}.`,
+    corrected > 0 && `Corrected ${counted(corrected, 'earlier record')}.`,
     skipped > 0 && `Skipped ${counted(skipped, 'record')} that the ledger already had.`,
     conflicts > 0 && `Recorded ${counted(conflicts, 'conflict')}.`,
     leftOut > 0 && `Left out ${counted(leftOut, 'piece')} of the input; the warnings say why.`,
@@ -62,11 +63,19 @@ function inWords({ added, skipped, conflicts, leftOut, understood }: ImportSumma
   return [sentences.filter(Boolean).join(' '), ...understoodInWords(understood)].join('\n');
 }
 
-function understoodInWords({ runs, agents, calls, callsWithoutArguments, unrecognised }: Understood): string[] {
+function understoodInWords({
+  runs,
+  agents,
+  calls,
+  callsWithoutArguments,
+  gatedCalls,
+  unrecognised,
+}: Understood): string[] {
   const named = agents.length > 0 ? ` (${firstFew(agents)})` : '';
   const unknown = Object.entries(unrecognised).sort(([, a], [, b]) => b - a);
   return [
     `Understood ${counted(runs, 'run')}, ${counted(agents.length, 'agent')}${named} and ${counted(calls, 'tool call')}.`,
+    gatedCalls > 0 && `The gate had already recorded ${gatedCalls} of those calls.`,
     callsWithoutArguments > 0 &&
       `The source holds no arguments for ${counted(callsWithoutArguments, 'call')}. Most instrumentations record them only when told to.`,
     unknown.length > 0 && `Not recognised: ${firstFew(unknown.map(([name, count]) => `${name} (${count})`))}.`,

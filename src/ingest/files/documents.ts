@@ -20,6 +20,10 @@ interface PieceLocation {
   readonly unfinished?: boolean;
 }
 
+export const WHAT_IS_READ =
+  "Custody reads OTLP traces and logs, Jaeger's JSON, the JSON of OpenTelemetry's Python SDK, Langfuse's JSON exports, " +
+  "Claude Code's and Codex's transcripts, and OpenClaw's folders.";
+
 export const TOO_LARGE = `One line or request is larger than the limit of ${inMebibytes(limits.documentBytes)}. Export smaller batches.`;
 
 /** Where the bytes are `unfinished`, half a character at their end is no fault of their encoding. */
@@ -27,6 +31,6 @@ export function decodeText(bytes: Uint8Array, unfinished = false): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: unfinished });
   } catch (cause) {
-    throw new CustodyError('invalid-input', 'This is not UTF-8 text. Give OTLP as UTF-8 JSON or protobuf.', { cause });
+    throw new CustodyError('invalid-input', 'This is not UTF-8 text. Save it as UTF-8.', { cause });
   }
 }

@@ -2,10 +2,10 @@ import { messageOf } from '../../model/errors.js';
 import { closingQuote, DOCUMENT_DEPTH, parseJson, TOO_DEEP } from '../../model/json-text.js';
 import { limits } from '../../model/limits.js';
 import { Lines, TooLong } from '../../model/lines.js';
-import { decodeText, type FilePosition, type Piece, TOO_LARGE } from './documents.js';
+import { decodeText, type FilePosition, type Piece, TOO_LARGE, WHAT_IS_READ } from './documents.js';
 
 const CUT_OFF = 'The JSON that starts here is cut off. If the file is still being written, import it again later.';
-const NOT_JSON = 'This is not OTLP: it is not UTF-8 JSON, and not protobuf.';
+const NOT_JSON = `This is not UTF-8 JSON, and not protobuf. ${WHAT_IS_READ}`;
 /** How a pretty-printed document, or an array with an item on each line, begins. */
 const ONLY_BRACKETS = /^[\s[{]+$/;
 
@@ -137,6 +137,11 @@ class ObjectSplitter {
   /** `line` is where the problem showed, unless that was the end of the file. */
   *#fail(problem: string, line?: SourceLine): Iterable<Piece> {
     const start = this.#open?.lines[0].number ?? line?.number ?? this.#arrayLine;
+    // A program's own output stands between the spans that it prints, and harms none of them.
+    if (problem === NOT_JSON && !this.#open && (this.#arrayLine ?? start) === start) {
+      this.#arrayLine = undefined;
+      return yield { line: start, problem };
+    }
     if (this.#layout === 'document') {
       this.hasStopped = true;
       const rest = line ? ` Reading stopped at line ${line.number}, and the rest of the file was left out.` : '';

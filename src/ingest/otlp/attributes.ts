@@ -8,11 +8,11 @@ export type Attributes = ReadonlyMap<string, Json>;
 export function listOf(value: unknown, field: string): readonly Json[] {
   if (Array.isArray(value)) return value;
   if (value === undefined || value === null) return [];
-  throw new CustodyError('invalid-input', `"${field}" is not a list, as OTLP requires.`);
+  throw new CustodyError('invalid-input', `"${field}" is not a list.`);
 }
 
 /** A list of OTLP `KeyValue`s. */
-export function decodeAttributes(pairs: unknown, depth = 0): Attributes {
+export function decodeAttributes(pairs: unknown, depth = 0): Map<string, Json> {
   const attributes = new Map<string, Json>();
   for (const pair of listOf(pairs, 'attributes')) {
     if (!isObject(pair)) throw new CustodyError('invalid-input', 'An attribute is not a key and a value.');
@@ -21,7 +21,7 @@ export function decodeAttributes(pairs: unknown, depth = 0): Attributes {
   return attributes;
 }
 
-function decodeValue(value: Json | undefined, depth: number): Json {
+export function decodeValue(value: Json | undefined, depth: number): Json {
   if (!isObject(value)) return value ?? null;
   const { stringValue, boolValue, intValue, doubleValue, bytesValue, arrayValue, kvlistValue } = value;
   if (isObject(arrayValue) || isObject(kvlistValue)) {
@@ -44,15 +44,6 @@ export function firstValue(attributes: Attributes, keys: readonly string[]): Jso
   for (const key of keys) {
     const value = attributes.get(key);
     if (value !== undefined && value !== null) return value;
-  }
-  return undefined;
-}
-
-/** The first of these keys that holds a name or an id. */
-export function firstName(attributes: Attributes, keys: readonly string[]): string | undefined {
-  for (const key of keys) {
-    const value = attributes.get(key);
-    if (isNumeric(value) && String(value).trim() !== '') return String(value);
   }
   return undefined;
 }

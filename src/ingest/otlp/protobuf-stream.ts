@@ -1,7 +1,7 @@
 import { messageOf } from '../../model/errors.js';
 import { limits } from '../../model/limits.js';
 import { type Piece, TOO_LARGE } from '../files/documents.js';
-import { decodeRequest } from './protobuf.js';
+import { decodeRequest, signalOf } from './protobuf.js';
 
 /** The tags of a message's first two fields, where both are length-delimited. */
 const FIELD_1 = 0x0a;
@@ -77,7 +77,7 @@ async function* splitProtobuf(chunks: AsyncIterable<Buffer>, framing: Framing): 
 
 function decode(bytes: Buffer, part: string): Piece {
   try {
-    return { part, document: decodeRequest(bytes) };
+    return { part, document: decodeRequest(bytes, signalOf(bytes)) };
   } catch (error) {
     return { part, problem: messageOf(error) };
   }

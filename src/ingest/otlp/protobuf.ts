@@ -27,7 +27,8 @@ const schema = protobuf.Root.fromJSON({
       },
     },
     Resource: { fields: { attributes: many(1, 'KeyValue') } },
-    ScopeSpans: { fields: { spans: many(2, 'Span') } },
+    ScopeSpans: { fields: { scope: one(1, 'Scope'), spans: many(2, 'Span') } },
+    Scope: { fields: { name: one(1, 'string') } },
     Span: {
       fields: {
         traceId: one(1, 'bytes'),
@@ -43,6 +44,20 @@ const schema = protobuf.Root.fromJSON({
     },
     Event: { fields: { name: one(2, 'string'), attributes: many(3, 'KeyValue') } },
     Status: { fields: { message: one(2, 'string'), code: one(3, 'int32') } },
+    LogsRequest: { fields: { resourceLogs: many(1, 'ResourceLogs') } },
+    ResourceLogs: { fields: { resource: one(1, 'Resource'), scopeLogs: many(2, 'ScopeLogs') } },
+    ScopeLogs: { fields: { logRecords: many(2, 'LogRecord') } },
+    LogRecord: {
+      fields: {
+        timeUnixNano: one(1, 'fixed64'),
+        body: one(5, 'AnyValue'),
+        attributes: many(6, 'KeyValue'),
+        traceId: one(9, 'bytes'),
+        spanId: one(10, 'bytes'),
+        observedTimeUnixNano: one(11, 'fixed64'),
+        eventName: one(12, 'string'),
+      },
+    },
     KeyValue: { fields: { key: one(1, 'string'), value: one(2, 'AnyValue') } },
     AnyValue: { fields: valueFields, oneofs: { value: { oneof: Object.keys(valueFields) } } },
     ArrayValue: { fields: { values: many(1, 'AnyValue') } },
@@ -52,14 +67,37 @@ const schema = protobuf.Root.fromJSON({
   },
 });
 
-/** An `ExportTraceServiceRequest`, in the shape of its JSON encoding with ids in base64. */
-export function decodeRequest(bytes: Uint8Array): unknown {
-  const type = schema.lookupType('Request');
+export type Signal = 'traces' | 'logs';
+
+/** A span opens with its trace id. A log record's first field is a time or a number, and never has a length. */
+const HAS_LENGTH = 2;
+const outline = protobuf.Root.fromJSON({
+  nested: {
+    Request: { fields: { resources: many(1, 'Resource') } },
+    Resource: { fields: { scopes: many(2, 'Scope') } },
+    Scope: { fields: { items: many(2, 'bytes') } },
+  },
+}).lookupType('Request');
+
+/** Nothing in a file names its signal, and the two requests differ only in their innermost items. */
+export function signalOf(bytes: Uint8Array): Signal {
+  try {
+    const { resources } = outline.decode(bytes) as unknown as { resources: { scopes: { items: Uint8Array[] }[] }[] };
+    const [first] = resources.flatMap(({ scopes }) => scopes.flatMap(({ items }) => items));
+    return first && (first[0] ?? 0) % 8 !== HAS_LENGTH ? 'logs' : 'traces';
+  } catch {
+    return 'traces';
+  }
+}
+
+/** An export request, in the shape of its JSON encoding with ids in base64. */
+export function decodeRequest(bytes: Uint8Array, signal: Signal): unknown {
+  const type = schema.lookupType(signal === 'logs' ? 'LogsRequest' : 'Request');
   try {
     return withDepthOfJson(() => type.toObject(type.decode(bytes), { longs: String, bytes: String, arrays: true }));
   } catch (cause) {
     if (/depth/.test(messageOf(cause))) throw new CustodyError('limit-exceeded', TOO_DEEP, { cause });
-    throw new CustodyError('invalid-input', `This is not an OTLP trace in protobuf: ${messageOf(cause)}.`, { cause });
+    throw new CustodyError('invalid-input', `This is not OTLP ${signal} in protobuf: ${messageOf(cause)}.`, { cause });
   }
 }
 

@@ -2,7 +2,7 @@ import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { type Attributes, decodeAttributes, listOf } from './attributes.js';
 
-/** A span, the same whichever encoding it came in. Ids are lower-case hex, and times are milliseconds. */
+/** A span, the same whichever file it came in. OpenTelemetry's ids are lower-case hex, and times are milliseconds. */
 export interface Span {
   readonly traceId: string;
   readonly id: string;
@@ -11,15 +11,17 @@ export interface Span {
   readonly start?: number;
   readonly end?: number;
   readonly failed: boolean;
-  readonly statusMessage?: string;
+  /** The status's message and the scope's name are among them, under OpenTelemetry's keys for other formats. */
   readonly attributes: Attributes;
   readonly resource: Attributes;
   readonly events: readonly { readonly name: string; readonly attributes: Attributes }[];
+  /** A log event is read as a span of no length beneath its own span. */
+  readonly isLogEvent?: boolean;
 }
 
 const ERROR_CODES: readonly unknown[] = [2, '2', 'STATUS_CODE_ERROR'];
 
-export function decodeSpan(span: JsonObject, resource: Attributes): Span {
+export function decodeSpan(span: JsonObject, resource: Attributes, scope: Json | undefined): Span {
   const status = isObject(span.status) ? span.status : {};
   return {
     traceId: decodeId(span, 'traceId', 16) ?? missing('traceId'),
@@ -29,8 +31,7 @@ export function decodeSpan(span: JsonObject, resource: Attributes): Span {
     start: decodeTime(span, 'startTimeUnixNano'),
     end: decodeTime(span, 'endTimeUnixNano'),
     failed: ERROR_CODES.includes(status.code),
-    statusMessage: textOf(status.message) || undefined,
-    attributes: decodeAttributes(span.attributes),
+    attributes: withStatus(decodeAttributes(span.attributes), status.message, scope),
     resource,
     events: listOf(span.events, 'events')
       .filter(isObject)
@@ -38,8 +39,14 @@ export function decodeSpan(span: JsonObject, resource: Attributes): Span {
   };
 }
 
+export function withStatus(attributes: Map<string, Json>, message: Json | undefined, scope?: Json): Attributes {
+  if (textOf(message)) attributes.set('otel.status_description', textOf(message));
+  if (isObject(scope) && textOf(scope.name)) attributes.set('otel.scope.name', textOf(scope.name));
+  return attributes;
+}
+
 /** OTLP spells ids in hex, and general protobuf-to-JSON converters in base64. An id of zeros means none. */
-function decodeId(span: JsonObject, field: string, bytes: number): string | undefined {
+export function decodeId(span: JsonObject, field: string, bytes: number): string | undefined {
   const id = span[field] ?? '';
   if (id === '') return undefined;
   const hex = typeof id === 'string' ? toHex(id, bytes) : undefined;
@@ -56,16 +63,16 @@ function toHex(id: string, bytes: number): string | undefined {
 }
 
 /** A time that cannot be read is left unknown, which is no reason to lose the span. */
-function decodeTime(span: JsonObject, field: string): number | undefined {
+export function decodeTime(span: JsonObject, field: string): number | undefined {
   const time = span[field];
   const nanoseconds = Number.isInteger(time) ? BigInt(time as number).toString() : textOf(time);
   return /^\d{4,20}$/.test(nanoseconds) ? Number(nanoseconds.slice(0, -3)) / 1000 || undefined : undefined;
 }
 
-function textOf(value: Json | undefined): string {
+export function textOf(value: Json | undefined): string {
   return typeof value === 'string' ? value : '';
 }
 
-function missing(field: string): never {
+export function missing(field: string): never {
   throw new CustodyError('invalid-input', `The span has no ${field}, so it cannot be placed in a trace.`);
 }

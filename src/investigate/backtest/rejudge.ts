@@ -7,6 +7,7 @@ import { type Entry, eventTime } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { callingTool } from '../../steps/index-steps.js';
 import { inPages, scanAll } from '../../steps/order.js';
+import { withoutReplaced } from '../../steps/versions.js';
 import { type Retrial, Trial } from './trial.js';
 
 export interface Selection {
@@ -46,7 +47,8 @@ export async function* rejudge(
   }
 
   const trial = new Trial(ledger, contract, auditor);
-  for await (const instant of inPages(ledger, relevant(), { pageSize: PAGE })) {
+  for await (const page of inPages(ledger, relevant(), { pageSize: PAGE })) {
+    const instant = await withoutReplaced(ledger, page);
     for (let at = 0; at < instant.length; at += PAGE) {
       const retrials = await trial.judge(instant.slice(at, at + PAGE) as Entry<'action'>[]);
       yield retrials.filter(({ proposal }) => isSelected(proposal));

@@ -6,7 +6,7 @@ import { type AgentContext, AgentContexts } from '../../origins/agent-contexts.j
 import { inOrder } from '../../origins/run-so-far.js';
 import { routeOf } from '../../origins/seen.js';
 import type { Lineage, Lineages } from '../../steps/lineage.js';
-import { entriesOfRun } from '../../steps/run-entries.js';
+import { currentEntriesOfRun } from '../../steps/run-entries.js';
 
 /** The kinds of entry by which an agent acts, or reads memory. */
 const WORK: ReadonlySet<Kind> = new Set([
@@ -86,7 +86,7 @@ function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void 
 
 /** A run's entries, including imported outcomes, which name their call but not their run. */
 export async function wholeRun(ledger: Ledger, lineages: Lineages, run: Id): Promise<Lineage[]> {
-  const entries = await entriesOfRun(ledger, run);
+  const entries = await currentEntriesOfRun(ledger, run);
   const calls = entries.filter(({ kind, basis }) => kind === 'action' && basis === 'imported');
   const beneath = await ledger.under(calls.map(({ id }) => childOf(id)));
   return lineages.of([...new Map([...entries, ...beneath].map((entry) => [entry.id, entry])).values()]);

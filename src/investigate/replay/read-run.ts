@@ -4,7 +4,7 @@ import type { Contract } from '../../contract/contract.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
-import { entriesOfRun } from '../../steps/run-entries.js';
+import { currentEntriesOfRun } from '../../steps/run-entries.js';
 import { doubledAmong } from '../../watch/detectors/duplicate-effect.js';
 import { spellOut } from '../../watch/spelling.js';
 import { readWorkflow } from '../../workflow/record.js';
@@ -15,7 +15,7 @@ import type { RecordedCall, RecordedDispute, RecordedRewrite, RecordedRun } from
 import { type TimelineStep, timelineOf } from './timeline.js';
 
 export async function readRun(ledger: Ledger, id: Id): Promise<RecordedRun> {
-  const entries = await entriesOfRun(ledger, id);
+  const entries = await currentEntriesOfRun(ledger, id);
   const timeline = await timelineOf(ledger, id, entries);
   const workflow = await readWorkflow(ledger, id);
   const { steps, asides } = workflow ? planSteps(workflow, timeline) : librarySteps(id, timeline);

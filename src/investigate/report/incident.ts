@@ -7,7 +7,7 @@ import { describeEntries } from '../../steps/describe.js';
 import { findRun } from '../../steps/find.js';
 import { isStep } from '../../steps/index-steps.js';
 import { byEventTime } from '../../steps/order.js';
-import { entriesOfRun } from '../../steps/run-entries.js';
+import { currentEntriesOfRun, entriesOfRun } from '../../steps/run-entries.js';
 import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
 import { type Finding, listFindings } from '../../watch/listing.js';
@@ -22,7 +22,7 @@ import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
 export async function* incidentReport(ledger: Ledger, id: string): AsyncGenerator<Markup | string> {
   const explanation = await why(ledger, id);
   const run = await findRun(ledger, explanation.id);
-  const entries = (await entriesOfRun(ledger, run)).filter((entry) => isStep(entry) && entry.kind !== 'span');
+  const entries = (await currentEntriesOfRun(ledger, run)).filter((entry) => isStep(entry) && entry.kind !== 'span');
   const steps = await describeEntries(ledger, entries.sort(byEventTime()), 'full');
   const trigger = steps.find((step) => step.id === run) as Step;
   const plans = (await readWorkflow(ledger, run))?.plans ?? [];

@@ -4,6 +4,8 @@ import { businessKey, count, digest, id, name, time } from './fields.js';
 
 /** On an imported entry, the person whom the source named there. Everything beneath the entry inherits it. */
 const person = id.optional();
+/** On an imported entry that is a better reading of an earlier one: the id of the step's first entry. */
+const replaces = id.optional();
 
 /** What happens in a run. `docs/format.md` lists each kind's payloads. */
 export const stepKinds = {
@@ -30,11 +32,18 @@ export const stepKinds = {
     continues: z.strictObject({ steps: z.array(id), forMs: count }).optional(),
   }),
   /** The actor gave `agent` a task, and `grant` to do it with. */
-  delegation: z.strictObject({ person, agent: name.optional(), tools: z.array(name).optional(), grant: id.optional() }),
+  delegation: z.strictObject({
+    person,
+    replaces,
+    agent: name.optional(),
+    tools: z.array(name).optional(),
+    grant: id.optional(),
+  }),
   /** The actor passed its output to `agent`, which may carry on under `grant`. */
-  handoff: z.strictObject({ person, agent: name.optional(), grant: id.optional() }),
+  handoff: z.strictObject({ person, replaces, agent: name.optional(), grant: id.optional() }),
   decision: z.strictObject({
     person,
+    replaces,
     type: name.optional(),
     model: name.optional(),
     promptVersion: name.optional(),
@@ -52,6 +61,7 @@ export const stepKinds = {
   /** A tool call. One that the gate saw is a proposal, with the verdict on it. */
   action: z.strictObject({
     person,
+    replaces,
     tool: name,
     contract: id.optional(),
     verdict: z.enum(['allowed', 'held', 'denied']).optional(),
@@ -74,7 +84,12 @@ export const stepKinds = {
     rule: name.optional(),
   }),
   /** What an agent answered. */
-  reply: z.strictObject({ person }),
+  reply: z.strictObject({ person, replaces }),
   /** Any other work that a trace holds. It is kept because it links its children to their ancestors. */
-  span: z.strictObject({ person }),
+  span: z.strictObject({
+    person,
+    replaces,
+    /** It is the host's word of this action, which the gate recorded. */
+    sameAs: id.optional(),
+  }),
 };

@@ -9,8 +9,9 @@ import { onBothStores } from '../../support/stores.js';
 import { read, saved } from './fixtures.js';
 
 const samples = [
-  { name: 'ai-sdk.json', spans: 11, runs: 1, actions: 1 },
-  { name: 'ai-sdk.pb', spans: 11, runs: 1, actions: 1 },
+  // The second call was denied, so it has no span, and only the model's output holds it.
+  { name: 'ai-sdk.json', spans: 11, runs: 1, actions: 2 },
+  { name: 'ai-sdk.pb', spans: 11, runs: 1, actions: 2 },
   { name: 'crewai.jsonl.gz', spans: 186, runs: 12, actions: 41 },
   { name: 'langchain-openinference.json', spans: 29, runs: 1, actions: 2 },
   { name: 'tempo-export.json', spans: 86, runs: 1, actions: 1 },

@@ -99,9 +99,9 @@ describe('a damaged file', () => {
   });
 
   it.each([
-    ['CSV', 'a,b\n'.repeat(1000), 'not OTLP'],
-    ['other JSON Lines', '{"type":"message"}\n'.repeat(1000), 'no "resourceSpans".*up to line 1000'],
-    ['OTLP logs', '{"resourceLogs":[]}', 'only traces'],
+    ['CSV', 'a,b\n'.repeat(1000), 'not UTF-8 JSON.*Jaeger.*Langfuse.*Codex'],
+    ['other JSON Lines', '{"type":"message"}\n'.repeat(1000), 'no format that is known.*Claude Code.*up to line 1000'],
+    ['OTLP metrics', '{"resourceMetrics":[]}', 'holds metrics'],
     ['UTF-16', Buffer.from(`\uFEFF${pretty(2)}`, 'utf16le'), 'not UTF-8'],
     ['Latin-1', Buffer.from(`${line(2)}\n`, 'latin1'), 'not UTF-8'],
   ])('gets one problem if it is %s', async (_, content, cause) => {

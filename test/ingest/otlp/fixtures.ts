@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import protobuf from 'protobufjs';
-import { readOtlpFile } from '../../../src/ingest/otlp/file.js';
+import { readTraceFile } from '../../../src/ingest/containers/file.js';
 import { readOtlpRequest } from '../../../src/ingest/otlp/request.js';
 import { scratch } from '../../support/scratch.js';
 
@@ -104,7 +104,7 @@ export function saved(content: string | Uint8Array, folder = scratch()) {
 
 export async function read(file: string, seen?: Map<string, string>) {
   const readings = [];
-  for await (const reading of readOtlpFile(file, seen)) readings.push(reading);
+  for await (const reading of readTraceFile(file, seen)) readings.push(reading);
   const good = readings.filter((reading) => reading.records);
   return {
     records: good.flatMap((reading) => reading.records),

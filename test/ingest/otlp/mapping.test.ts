@@ -85,7 +85,11 @@ describe('a tool span', () => {
     ],
     ['1.10', '1.10'],
     ['007', '007'],
-    ["{'python': True}", "{'python': True}"],
+    [
+      "{'id': 12345678901234567891, 'to': ('Zo\\xeb', \"it's (True)\"), 'due': None}",
+      { id: '12345678901234567891', to: ['Zoë', "it's (True)"], due: null },
+    ],
+    ["{'when': datetime(2026, 1, 1)}", "{'when': datetime(2026, 1, 1)}"],
   ])('loses no digit of %s', (given, expected) => {
     expect(argumentsOf(given)).toEqual(expected);
   });

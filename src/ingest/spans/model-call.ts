@@ -1,36 +1,35 @@
+import type { Payloads } from '../../model/entry.js';
 import { isObject, type Json } from '../../model/json.js';
+import { parseIfJson } from '../otlp/attributes.js';
 import type { ImportRecord } from '../record.js';
-import { firstName, firstValue, parseIfJson } from './attributes.js';
-import { contentAt, inputMessagesOf, nonEmpty, outputMessagesOf } from './content.js';
-import { toMessages } from './messages.js';
-import type { Span } from './span.js';
-import { keys } from './vocabulary.js';
+import { inputMessagesOf, nonEmpty, outputMessagesOf } from './content.js';
+import { type ChatMessage, toMessages } from './messages.js';
+import type { SpanFacts } from './vocabulary.js';
 
 type DecisionRecord = Omit<Extract<ImportRecord, { kind: 'decision' }>, 'key'>;
 
 /** A figure that an entry cannot hold, such as a negative count, is left out rather than costing the span. */
-export function decisionOf(span: Span): DecisionRecord {
-  const { attributes } = span;
-  const invocation = parseIfJson(attributes.get('llm.invocation_parameters'));
+export function decisionOf(facts: SpanFacts): DecisionRecord {
+  const invocation = parseIfJson(facts.value('parameters'));
   const parameters = isObject(invocation) ? invocation : {};
-  const cost = toNumber(firstValue(attributes, keys.cost));
+  const cost = toNumber(facts.value('cost'));
   return {
     kind: 'decision',
-    model:
-      firstName(attributes, keys.model) ?? ((typeof parameters.model === 'string' && parameters.model) || undefined),
-    promptVersion: firstName(attributes, keys.promptVersion),
-    temperature: toNumber(firstValue(attributes, keys.temperature) ?? parameters.temperature),
-    seed: toSeed(firstValue(attributes, keys.seed) ?? parameters.seed),
-    inputTokens: toCount(firstValue(attributes, keys.inputTokens)),
-    outputTokens: toCount(firstValue(attributes, keys.outputTokens)),
+    model: facts.name('model') ?? ((typeof parameters.model === 'string' && parameters.model) || undefined),
+    promptVersion: facts.name('promptVersion'),
+    temperature: toNumber(facts.value('temperature') ?? parameters.temperature),
+    seed: toSeed(facts.value('seed') ?? parameters.seed),
+    inputTokens: toCount(facts.value('inputTokens')),
+    outputTokens: toCount(facts.value('outputTokens')),
     cost: cost !== undefined && cost >= 0 ? cost : undefined,
-    payloads: exchangeOf(span),
+    payloads: exchangeOf(
+      nonEmpty(inputMessagesOf(facts)) ?? toMessages(facts.value('input'), 'user'),
+      nonEmpty(outputMessagesOf(facts)) ?? toMessages(facts.value('output'), 'assistant'),
+    ),
   };
 }
 
-function exchangeOf(span: Span): DecisionRecord['payloads'] {
-  const prompt = nonEmpty(inputMessagesOf(span)) ?? toMessages(contentAt(span, keys.input), 'user');
-  const output = nonEmpty(outputMessagesOf(span)) ?? toMessages(contentAt(span, keys.output), 'assistant');
+export function exchangeOf(prompt: readonly ChatMessage[], output: readonly ChatMessage[]): Payloads {
   return {
     prompt: nonEmpty(prompt),
     chosen: nonEmpty(output.map(({ reasoning: _, ...message }) => message)),

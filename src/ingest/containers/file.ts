@@ -3,15 +3,15 @@ import { messageOf } from '../../model/errors.js';
 import { bookmarkAt, resumePosition } from '../files/bookmark.js';
 import type { Piece } from '../files/documents.js';
 import { splitFile } from '../files/split-file.js';
+import { splitIfProtobuf } from '../otlp/protobuf-stream.js';
 import type { InputLocation, ReadResult } from '../record.js';
-import { splitIfProtobuf } from './protobuf-stream.js';
-import { readSpans, resourcesOf } from './request.js';
+import { readDocument } from './containers.js';
 
 /**
- * One result per span of a file, whose encoding is told from its content.
+ * One result per span of a file, whose format is told from its content.
  * With `seen`, which the caller keeps between passes, only what is new is read, and an unfinished end waits.
  */
-export function readOtlpFile(file: string, seen?: Map<string, string>): AsyncIterable<ReadResult> {
+export function readTraceFile(file: string, seen?: Map<string, string>): AsyncIterable<ReadResult> {
   return foldRepeats(read(file, seen));
 }
 
@@ -36,7 +36,7 @@ function resultsOf(file: string, piece: Exclude<Piece, { resumeAt: unknown }>): 
   const place = { file, line: piece.line, part: piece.part };
   if ('problem' in piece) return [{ ...place, problem: piece.problem }];
   try {
-    return readSpans(resourcesOf(piece.document), place);
+    return readDocument(piece.document, place);
   } catch (error) {
     return [{ ...place, problem: messageOf(error) }];
   }
