@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import type * as Cedar from '@cedar-policy/cedar-wasm/nodejs';
 
 /** Cedar cannot forget a preparsed set, only replace it, so sets take turns in this many slots. */
@@ -61,6 +62,8 @@ function failure(errors: readonly Cedar.DetailedError[]): Error {
 
 /** An instance that nothing else in the process shares or keeps alive. */
 function loadCedar(): typeof Cedar {
+  // Node 20 aborts if it must deoptimise a function while a call that it inlined is inside Cedar.
+  if (Number.parseInt(process.versions.v8, 10) < 13) setFlagsFromString('--no-turbo-inline-js-wasm-calls');
   // Each `require` holds on to the modules that it loaded, so this one must not outlive the call.
   const require = createRequire(import.meta.url);
   const path = require.resolve('@cedar-policy/cedar-wasm/nodejs');
