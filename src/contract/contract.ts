@@ -56,6 +56,12 @@ const DEFAULT_RISK = {
   irreversible: { read: 0.9, write: 0.9 },
 };
 
+/** A tool that names its own signers would never ask them below `confirm`, so its default is no lower. */
+function defaultRisk(tool: Omit<ToolSettings, 'timeout'>, { confirm }: Settings['thresholds']): number {
+  const namesSigners = (tool.approvers?.length ?? 0) > 0 || tool.signatures > 1;
+  return Math.max(DEFAULT_RISK[tool.blastRadius][tool.effect], namesSigners ? confirm : 0);
+}
+
 export function contractOf(settings: Settings, policies: Policies): Contract {
   const { escalateAfter, expireAfter, ...approvals } = settings.approvals;
   const budgets = mapValues(settings.budgets, budgetOf);
@@ -66,7 +72,7 @@ export function contractOf(settings: Settings, policies: Policies): Contract {
     tools: mapValues(settings.tools, ({ timeout, ...tool }, name) => ({
       name,
       ...tool,
-      risk: tool.risk ?? DEFAULT_RISK[tool.blastRadius][tool.effect],
+      risk: tool.risk ?? defaultRisk(tool, settings.thresholds),
       approvers: tool.approvers ?? approvals.approvers,
       timeoutMs: timeout,
       budgets: allBudgets.filter((budget) => budget.tools.includes(name)),

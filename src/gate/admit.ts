@@ -13,7 +13,11 @@ import { limits } from '../model/limits.js';
 import type { Denial } from '../model/reasons.js';
 import { needsApproval, type Progress, progressOf, requireAction } from './actions.js';
 import { approvalsFor } from './approvals.js';
+<<<<<<< HEAD
 import { exactArguments } from './credentials.js';
+=======
+import { type Auditor, recheck } from './auditor.js';
+>>>>>>> cfde404 (Run the named checks again when a waiting call is admitted)
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';
 import { CONTRACT_CHANGED, recordLapse } from './lapses.js';
@@ -32,7 +36,7 @@ const ARGUMENTS_ERASED: Denial = {
  */
 export async function admit(
   transaction: Transaction,
-  slow: SlowFacts,
+  { slow, auditor }: { readonly slow: SlowFacts; readonly auditor: Auditor },
   caller: Caller,
   request: { readonly id: Id; readonly action: Id },
 ): Promise<Progress> {
@@ -75,6 +79,8 @@ export async function admit(
   const facts = await currentFacts(transaction, slow, context, inForce, call);
   const decision = decide(inForce.contract, facts);
   if (decision.binds && decision.verdict.verdict === 'denied') return refuse(decision.verdict);
+  const failure = decision.binds && (await recheck(slow, auditor, context, call));
+  if (failure) return refuse(failure);
   if (await transaction.get(request.id)) {
     throw new CustodyError('conflict', `The id ${request.id} belongs to another request. Give each request its own.`);
   }

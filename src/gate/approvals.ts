@@ -26,12 +26,12 @@ export function needsOfHeld({ tools }: Contract, { body }: Entry<'action'>): rea
 
 /** Who may now sign an action that is held under this contract. */
 export async function quorumOfHeld(view: View, contract: Contract, proposal: Entry<'action'>): Promise<Quorum> {
-  const { allowOwn, escalateAfterMs, escalateTo } = contract.approvals;
+  const { approvals } = contract;
   const trigger = (await view.get(proposal.run as Id)) as Entry<'trigger'>;
-  const joining = view.now - proposal.time >= escalateAfterMs ? escalateTo : [];
+  const joining = view.now - proposal.time >= approvals.escalateAfterMs ? approvals.escalateTo : [];
   return {
     needs: needsOfHeld(contract, proposal).map((need) => withEscalation(need, joining)),
-    excluded: allowOwn ? undefined : trigger.body.person,
+    excluded: approvals.allowOwn ? undefined : trigger.body.person,
     proposedAt: proposal.seq,
   };
 }

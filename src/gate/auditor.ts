@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { contextOf, type Whereabouts } from '../authority/context.js';
+import { contextOf, type RunContext, type Whereabouts } from '../authority/context.js';
 import { shownName } from '../authority/people.js';
 import type { Caller } from '../authority/tokens.js';
+import type { Tool } from '../contract/contract.js';
 import type { View } from '../ledger/view.js';
 import { messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
 import type { Denial } from '../model/reasons.js';
+import type { SlowFacts } from './slow-facts.js';
 
 /** A proposed call, as the user's own code sees it. The agent and person come from the token. */
 export interface ProposedCall {
@@ -60,6 +62,38 @@ export async function auditProposal(
   if (!links.grant) return undefined;
   const proposer = { run: links.run, person: await shownName(view, person), agent: links.actor.id };
   return audit(auditor, { id: call.id, ...proposer, tool: call.tool, arguments: call.arguments });
+}
+
+/** Checks are code, so only the contract can tell a gate that it was started without one. */
+export function missingCheck(
+  { name, checks }: Pick<Tool, 'name' | 'checks'>,
+  audit: Audit | undefined,
+): Denial | undefined {
+  const hasRun = (check: string): boolean =>
+    audit?.passed.includes(check) || (check === SCORE && audit?.score !== undefined);
+  const missing = checks.find((check) => !hasRun(check));
+  if (missing === undefined) return undefined;
+  const message =
+    `The contract relies on the check "${missing}" for "${name}", and this gate does not have it. ` +
+    'Start the gate with that check in its auditor.';
+  return { reason: 'check-failed', message };
+}
+
+/** A call may have waited for a day, so the checks that the contract names must pass again before it is admitted. */
+export async function recheck(
+  slow: SlowFacts,
+  auditor: Auditor,
+  { links, person, inForce }: RunContext,
+  { id, tool, arguments: args }: Pick<ProposedCall, 'id' | 'tool' | 'arguments'>,
+): Promise<Denial | undefined> {
+  const checks = inForce?.contract.tools.get(tool)?.checks.filter((check) => check !== SCORE) ?? [];
+  if (checks.length === 0) return undefined;
+  const named = Object.fromEntries(checksFor(auditor, tool).filter(([name]) => checks.includes(name)));
+  const audited = slow.get(`checks of ${id} under ${inForce?.entry.id}`, async (ledger) => {
+    const proposer = { run: links.run, person: await shownName(ledger, person), agent: links.actor.id };
+    return audit({ checks: { [tool]: named } }, { id, ...proposer, tool, arguments: args });
+  });
+  return audited.failure ?? missingCheck({ name: tool, checks }, audited);
 }
 
 /** Code that throws, hangs or answers nonsense has not passed the call. */

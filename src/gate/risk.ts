@@ -3,7 +3,7 @@ import type { Contract, Tool } from '../contract/contract.js';
 import type { Permit } from '../contract/policy/policies.js';
 import type { Body } from '../model/entry.js';
 import type { CLEARANCES, Denial, HOLDS } from '../model/reasons.js';
-import { type Audit, SCORE } from './auditor.js';
+import { missingCheck } from './auditor.js';
 import type { Facts } from './facts.js';
 import { covers, type Need, needOf, needsOf, withEscalation } from './needs.js';
 
@@ -51,18 +51,6 @@ export function weighRisk({ thresholds }: Contract, tool: Tool, permit: Permit, 
 /** Rounded, since 1 - 0.8 falls just short of 0.2. */
 function doubtOf({ confidence = 1 }: Facts): number {
   return Number((1 - confidence).toFixed(12));
-}
-
-/** Checks are code, so only the contract can tell a gate that it was started without one. */
-function missingCheck({ name, checks }: Tool, audit: Audit | undefined): Denial | undefined {
-  const hasRun = (check: string): boolean =>
-    audit?.passed.includes(check) || (check === SCORE && audit?.score !== undefined);
-  const missing = checks.find((check) => !hasRun(check));
-  if (missing === undefined) return undefined;
-  const message =
-    `The contract relies on the check "${missing}" for "${name}", and this gate does not have it. ` +
-    'Start the gate with that check in its auditor.';
-  return { reason: 'check-failed', message };
 }
 
 /** What the approver reads: each thing that rates the call at `level` or above, in a policy's own words if it has any. */

@@ -77,7 +77,7 @@ export const admitAction = operation({
     withSlowFacts(call.ledger, (slow) =>
       call.transact(
         async (transaction, caller) => {
-          const answer = await admit(transaction, slow, caller, request);
+          const answer = await admit(transaction, { slow, auditor: call.auditor }, caller, request);
           if (answer.status !== 'admitted' || caller.role === 'agent') return answer;
           const proposal = (await transaction.get(request.action)) as Entry<'action'>;
           const admission = (await transaction.get(request.id)) as Entry<'admission'>;

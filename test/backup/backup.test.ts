@@ -1,15 +1,18 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { createPersonKey, keysInData } from '../../src/authority/key-ring.js';
 import { backUp as backUpStore } from '../../src/backup/back-up.js';
+import { signAndAnswer } from '../../src/client/signing.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
 import { openLedgers } from '../../src/operations/open-ledger.js';
+import { enrolPerson } from '../../src/operations/people.js';
 import { startAppender } from '../ledger/fixtures.js';
 import { ACTION, appendReplies, checkBundle, checkStore, history, open, SIZE } from '../proof/fixtures.js';
 import { custody, json, lines } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
-import { freshPostgres, freshSqlite, onBothStores, sql, withPostgres } from '../support/stores.js';
+import { freshPostgres, freshSqlite, keysOf, onBothStores, sql, withPostgres } from '../support/stores.js';
 import { allRows, allText, backUp, restore, sealing, tenantsIn } from './fixtures.js';
 
 onBothStores('a backup', (fresh) => {
@@ -73,7 +76,8 @@ withPostgres('a backup of PostgreSQL', () => {
 describe("a backup's keys", () => {
   it('are encrypted, and let the same people approve after a restore', async () => {
     const [location, target] = [await freshSqlite(), await freshSqlite()];
-    await governed(location);
+    const { call } = await governed(location);
+    await call(enrolPerson, { name: 'erin', keys: [createPersonKey([keysInData(location.data)])] });
     const backup = await backUp(location);
     const keyFile = readdirSync(join(location.data, 'keys')).find((name) => name.endsWith('.json'));
     const { digestKey } = JSON.parse(readFileSync(join(location.data, 'keys', keyFile), 'utf8'));
@@ -84,10 +88,11 @@ describe("a backup's keys", () => {
     expect((await restore(target, [backup], { CUSTODY_BACKUP_PASSPHRASE: retyped })).status).toBe(0);
 
     expect(statSync(join(target.data, 'keys', keyFile)).mode & 0o777).toBe(0o600);
+    expect(readdirSync(join(target.data, 'keys', 'people'))).toHaveLength(1);
     const gate = await governed(target, { contract: null });
     await gate.run(async (run) => {
       const { id, ended } = await hold(run.tool('pay', counting('paid')), { cents: 1 });
-      await gate.approve(id);
+      await signAndAnswer(gate.transport, keysOf(location), { proposal: id, answer: 'approval', as: 'carol' });
       expect(await ended).toEqual({ result: 'paid' });
     });
   });

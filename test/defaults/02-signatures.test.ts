@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { createPersonKey, keysInData } from '../../src/authority/key-ring.js';
@@ -19,11 +19,13 @@ import { eitherWay } from './either-way.js';
 
 const CONTRACT = `
 agents:
-  clerk: { tools: [pay, post, book, rate] }
+  clerk: { tools: [pay, post, book, rate, wire, salaries] }
 tools:
   pay: { effect: write, approvers: [controller], signatures: 2 }
   post: { effect: write, approvers: [controller] }
   book: { effect: write, risk: 0.1, checks: [balanced] }
+  wire: { effect: write, risk: 0.9, approvers: [controller], checks: [vendor], executor: committer }
+  salaries: { effect: read, approvers: [controller] }
   rate: { effect: read, checks: [score] }
 `;
 
@@ -77,6 +79,13 @@ eitherWay('a step of a workflow', (open) => {
   });
 });
 
+eitherWay('a tool that names its approvers and no risk', (open) => {
+  it('waits for them, though it only reads', async () => {
+    const clerk = await (await open({ contract: CONTRACT })).clerkOf();
+    expect(await clerk.propose('salaries')).toMatchObject(pending);
+  });
+});
+
 eitherWay('a check that the contract names', (open) => {
   it.each([
     ['book', {}],
@@ -86,6 +95,31 @@ eitherWay('a check that the contract names', (open) => {
     const clerk = await (await open({ contract: CONTRACT, auditor })).clerkOf();
     const message = expect.stringContaining('this gate does not have it');
     expect(await clerk.propose(tool)).toMatchObject({ status: 'denied', reason: 'check-failed', message });
+  });
+
+  it.each([
+    [true, 'admitted'],
+    ['no longer a vendor', 'denied'],
+  ])('runs again when a signed call is admitted: %s', async (later, status) => {
+    const answers = [true, later];
+    const gate = await open({ contract: CONTRACT, auditor: { checks: { wire: { vendor: () => answers.shift() } } } });
+    const { id } = await (await gate.clerkOf()).propose('wire');
+    await gate.approve(id);
+    expect(await gate.claim(id, await gate.server?.token('committer'))).toMatchObject({ status });
+    expect(answers).toEqual([]);
+  });
+
+  it.each([
+    ['export const auditor = { checks: { wire: { vendor: () => true } } };', { outcome: 'ok' }],
+    ['', { outcome: 'denied' }],
+  ])('is needed by a committer that holds the ledger: %s', async (auditor, ending) => {
+    const gate = await open({ contract: CONTRACT, auditor: { checks: { wire: { vendor: () => true } } } });
+    const { id } = await (await gate.clerkOf()).propose('wire');
+    await gate.approve(id);
+    const module = join(scratch(), 'handlers.mjs');
+    writeFileSync(module, `export const handlers = { wire: () => 'sent' }; ${auditor}`);
+    await custody(gate.location, 'commit', '--once', '--module', module);
+    expect(await gate.local.step(id)).toMatchObject(ending);
   });
 
   it('admits on a gate that has it', async () => {

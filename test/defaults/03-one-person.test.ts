@@ -8,6 +8,7 @@ import { foldName } from '../../src/authority/spellings.js';
 import { revoke } from '../../src/operations/orders.js';
 import { getPerson, linkPeople, listPeople } from '../../src/operations/people.js';
 import { json } from '../support/cli.js';
+import { CONTRACT } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
 import { eitherWay } from './either-way.js';
 
@@ -48,6 +49,15 @@ eitherWay('one human is one person', (open) => {
     const gate = await open();
     await gate.call(revoke, { person: 'alice' });
     expect(await gate.clerkOf('ALICE')).toMatchObject({ status: 'denied', reason: 'person-disabled' });
+  });
+
+  it('gives another spelling no fresh budget', async () => {
+    const gate = await open({
+      contract: `${CONTRACT}budgets: { own: { tools: [read], calls: 1, per: 1d, scope: person } }`,
+    });
+    expect(await (await gate.clerkOf('dave')).propose('read')).toMatchObject({ status: 'admitted' });
+    expect(await (await gate.clerkOf('Dave')).propose('read')).toMatchObject({ reason: 'over-budget' });
+    expect(await (await gate.clerkOf('carol')).propose('read')).toMatchObject({ status: 'admitted' });
   });
 
   it('shows the first spelling, and needs no link for another', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { CustodyError, faultOf } from '../../src/model/errors.js';
 import { lines } from '../support/cli.js';
-import { governed } from '../support/governed.js';
+import { CONTRACT, governed } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/server.js';
 import { freshSqlite } from '../support/stores.js';
@@ -15,7 +15,8 @@ const QUOTING = `
 
 it('logs each request and warning as JSON, with no payload, name or token', async () => {
   const location = await freshSqlite();
-  const { id: issuer, token } = await (await governed(location)).grant();
+  const contract = CONTRACT.replace('risk: 0.1', 'risk: 0.1, checks: [parses]');
+  const { id: issuer, token } = await (await governed(location, { contract })).grant();
   const module = join(scratch(), 'quoting.mjs');
   writeFileSync(module, QUOTING);
   const server = await startServer(location, { args: ['--log', 'json', '--module', module] });

@@ -142,7 +142,7 @@ async function recall(
     return undefined;
   }
   if (isWaiting(action)) {
-    const { status } = await admit(transaction, recalling.slow, caller, { id: recalling.id, action: proposal.id });
+    const { status } = await admit(transaction, recalling, caller, { id: recalling.id, action: proposal.id });
     if (status === 'admitted') return { status, id: proposal.id, ...recalling.terms };
     return answerOf(transaction, await requireAction(transaction, proposal.id));
   }
