@@ -13,11 +13,8 @@ import { limits } from '../model/limits.js';
 import type { Denial } from '../model/reasons.js';
 import { needsApproval, type Progress, progressOf, requireAction } from './actions.js';
 import { approvalsFor } from './approvals.js';
-<<<<<<< HEAD
-import { exactArguments } from './credentials.js';
-=======
 import { type Auditor, recheck } from './auditor.js';
->>>>>>> cfde404 (Run the named checks again when a waiting call is admitted)
+import { exactArguments } from './credentials.js';
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';
 import { CONTRACT_CHANGED, recordLapse } from './lapses.js';

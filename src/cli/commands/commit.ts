@@ -34,14 +34,10 @@ async function run(options: GlobalOptions & { readonly module: string; readonly 
       if (options.once) process.exitCode = 2;
     },
   };
-<<<<<<< HEAD
-  // A token's ledger exists already. A committer that made another would wait there for ever.
-  await withTransport(options, variable('TOKEN') ? 'write' : 'govern', (transport) => {
-=======
   // On a server the checks run there. Without one, this process is the gate that admits.
   const { auditor } = await loadModule<{ auditor: Auditor }>(options.module);
-  await withTransport(options, { access: 'govern', auditor }, (transport) => {
->>>>>>> cfde404 (Run the named checks again when a waiting call is admitted)
+  // A token's ledger exists already. A committer that made another would wait there for ever.
+  await withTransport(options, { access: variable('TOKEN') ? 'write' : 'govern', auditor }, (transport) => {
     if (!options.once)
       process.stderr.write(`${safe(`Committing ${Object.keys(handlers).join(', ')} until interrupted.`)}\n`);
     return commit(transport, committing);
