@@ -9,6 +9,7 @@ import { start } from '../support/cli.js';
 import { CONTRACT, counting } from '../support/governed.js';
 import { serveHere, startServer } from '../support/server.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';
+import { eitherWay, HOUR, once, passTime, verifies, word } from './support.js';
 
 const YEAR = 365 * DAY;
 const contract = `${CONTRACT}budgets:\n  writes: { tools: [write], calls: 1, per: 1h }\n`;
@@ -69,6 +70,24 @@ onBothStores('after a write on a clock that was a year out', (fresh) => {
     await advance(8 * DAY);
     await enforce();
     expect(await kept('before-it', 'after-it')).toEqual([]);
+  });
+});
+
+eitherWay('once a clock that was a year fast is put right', (open) => {
+  it('a one-second grant expires, a budget refills, and the jump is a finding', async () => {
+    const gate = await open({ contract });
+    passTime(YEAR);
+    await gate.local.run(calling('read'));
+    passTime(-YEAR);
+    const [brief, lasting] = [await gate.local.grant('clerk', { expiresInMs: 1000 }), await gate.local.grant()];
+    const ask = async (who, tool) => word(await once(gate, who, tool, {}));
+    expect([await ask(lasting, 'write'), await ask(lasting, 'write')]).toEqual(['admitted', 'over-budget']);
+    passTime(1000);
+    expect(await ask(brief, 'read')).toBe('grant-expired');
+    passTime(HOUR);
+    expect(await ask(lasting, 'write')).toBe('admitted');
+    expect(await jumps(gate.local)).not.toEqual([]);
+    await verifies(gate);
   });
 });
 

@@ -1,16 +1,11 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { gunzipSync } from 'node:zlib';
+import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { keysInData } from '../../src/authority/key-ring.js';
 import { foldName } from '../../src/authority/spellings.js';
 import { revoke } from '../../src/operations/orders.js';
 import { getPerson, linkPeople, listPeople } from '../../src/operations/people.js';
 import { json } from '../support/cli.js';
 import { CONTRACT } from '../support/governed.js';
-import { freshSqlite } from '../support/stores.js';
-import { eitherWay } from './either-way.js';
+import { eitherWay, golden, openReleased } from './support.js';
 
 it.each([
   ['carol@example.com', 'Carol@Example.COM'],
@@ -69,15 +64,11 @@ eitherWay('one human is one person', (open) => {
   });
 });
 
-const golden = (name) => fileURLToPath(new URL(`../golden/format-1-people/${name}`, import.meta.url));
-const waiting = JSON.parse(readFileSync(golden('waiting.json'), 'utf8'));
+const waiting = JSON.parse(readFileSync(golden('format-1-people/waiting.json'), 'utf8'));
 
 eitherWay('a ledger of the first release', (open) => {
   async function released() {
-    const location = await freshSqlite();
-    cpSync(golden('data'), location.data, { recursive: true });
-    writeFileSync(join(location.data, 'custody.sqlite'), gunzipSync(readFileSync(golden('custody.sqlite.gz'))));
-    const gate = await open({ location, contract: null, keys: [keysInData(location.data)] });
+    const gate = await openReleased(open, 'format-1-people');
     return { ...gate, claim: ({ action, token }) => gate.claim(action, token) };
   }
 

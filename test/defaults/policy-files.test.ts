@@ -10,7 +10,7 @@ import { mistakesIn } from '../contract/support.js';
 import { custody } from '../support/cli.js';
 import { counting } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
-import { withLibrary } from './library.js';
+import { eitherWay } from './support.js';
 
 const contract = `
 agents:
@@ -26,7 +26,7 @@ const FORBID = `@id("secret") forbid (principal, action, resource)
 when { context.arguments.path like "/srv/files/secret/*" || context.arguments.path like "c:/files/secret/*" };`;
 const policies = PERMIT + FORBID;
 
-withLibrary('a path argument', (open) => {
+eitherWay('a path argument', (open) => {
   it('meets the rule for its folder however it is spelled, and reaches the tool as it was sent', async () => {
     const gate = await open({ contract, policies });
     const code = counting('ran');
@@ -121,7 +121,7 @@ describe('a path argument', () => {
   });
 });
 
-withLibrary('a policy file with no permit', (open) => {
+eitherWay('a policy file with no permit', (open) => {
   it.each([FORBID, '// To be written.'])('is not put in force (case %#)', async (text) => {
     const admin = await (await open({ contract })).as('admin');
     await expect(admin.call(applyContract, { yaml: contract, policies: text })).rejects.toThrow(
@@ -132,12 +132,12 @@ withLibrary('a policy file with no permit', (open) => {
   it('still governs a ledger that holds it, until it is replaced', async () => {
     const gate = await open({ contract });
     const payloads = { yaml: contract, policies: FORBID };
-    await gate.ledger.transact((transaction) =>
+    await gate.local.ledger.transact((transaction) =>
       transaction.append({ kind: 'contract', basis: 'enforced', body: { digest: digestOf(payloads) }, payloads }),
     );
     const read = () => gate.run((run) => run.tool('read', () => 'ran')({ path: 'a.txt' }));
     await expect(read()).rejects.toMatchObject({ reason: 'policy' });
-    await gate.apply(contract, { policies });
+    await gate.local.apply(contract, { policies });
     expect(await read()).toBe('ran');
   });
 });

@@ -12,7 +12,7 @@ import { custody, json } from '../support/cli.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { freshPostgres, sql, withPostgres } from '../support/stores.js';
-import { withLibrary } from './library.js';
+import { eitherWay } from './support.js';
 
 const SECRET = 'Zq7Xw2Kp9Lm4';
 const MASK = '[redacted: credential]';
@@ -32,7 +32,7 @@ const commitOnce = (transport, wire) =>
     onWarning: expect.unreachable,
   });
 
-withLibrary("a waiting call's credentials", (open) => {
+eitherWay("a waiting call's credentials", (open) => {
   it('are masked for approvers and viewers, bound by the signature, and given to the committer', async () => {
     const policies = `permit (principal, action, resource) when { context.arguments.password like "Zq7*" };`;
     const gate = await open({ contract: CONTRACT, policies });
@@ -42,12 +42,12 @@ withLibrary("a waiting call's credentials", (open) => {
       const shown = await (await gate.as('viewer')).call(listApprovals, {});
       expect([JSON.stringify(shown).includes(MASK), JSON.stringify(shown).includes(SECRET)]).toEqual([true, false]);
       const { statement } = await gate.call(getApproval, { proposal: id });
-      expect(statement.withheld).toBe((await gate.ledger.get(id)).payloads.withheld);
+      expect(statement.withheld).toBe((await gate.local.ledger.get(id)).payloads.withheld);
       expect([await kept(gate), isOnDisk(gate)]).toEqual([1, false]);
       await gate.approve(id);
       await commitOnce(await gate.as('committer'), wire);
       expect(await ended).toEqual({ result: 'done' });
-      expect(await gate.step(id)).toMatchObject({ arguments: { user: 'ana', password: MASK } });
+      expect(await gate.local.step(id)).toMatchObject({ arguments: { user: 'ana', password: MASK } });
     });
     expect([wire.calls, await kept(gate), isOnDisk(gate)]).toEqual([[ARGS], 0, false]);
     expect((await custody(gate.location, 'verify')).status).toBe(0);
@@ -58,10 +58,10 @@ withLibrary("a waiting call's credentials", (open) => {
     ['is rejected', (gate, id) => gate.reject(id), []],
     [
       'is erased',
-      async (gate, id) => eraseEntries(gate.ledger, [(await gate.ledger.get(id)).seq]).then(() => gate.reject(id)),
+      async (gate, id) => eraseEntries(gate.local.ledger, [(await gate.local.ledger.get(id)).seq]).then(() => gate.reject(id)),
       [],
     ],
-    ['expires', (gate) => gate.advance(25 * 3_600_000) ?? gate.call(listCommits, { tools: [] }), []],
+    ['expires', (gate) => gate.local.advance(25 * 3_600_000) ?? gate.local.call(listCommits, { tools: [] }), []],
   ])('are dropped when it %s', async (_, end, calls) => {
     const gate = await open({ contract: CONTRACT });
     const pay = counting();
@@ -170,12 +170,12 @@ const filled = (form, text) => JSON.parse(JSON.stringify(form).replace('§', tex
 const given = FORMS.map(([form, secret = SECRET]) => filled(form, secret));
 const masked = FORMS.map(([form, , kind = 'credential']) => filled(form, `[redacted: ${kind}]`));
 
-withLibrary("an ordinary call's credentials", (open) => {
+eitherWay("an ordinary call's credentials", (open) => {
   it('reach the tool, and not the record', async () => {
     const gate = await open({ contract: CONTRACT });
     const write = counting(given);
     await gate.run((run) => run.tool('write', write)(given));
-    const { arguments: args, result } = await gate.step((await gate.entries('action'))[0].id);
+    const { arguments: args, result } = await gate.local.step((await gate.entries('action'))[0].id);
     expect([write.calls, args, result, isOnDisk(gate)]).toEqual([[given], masked, masked, false]);
   });
 });

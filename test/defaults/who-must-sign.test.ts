@@ -3,7 +3,7 @@ import { compileContract } from '../../src/contract/compile.js';
 import { proposeAction } from '../../src/operations/actions.js';
 import { getApproval } from '../../src/operations/approvals.js';
 import { enrolPerson } from '../../src/operations/people.js';
-import { eitherWay } from './either-way.js';
+import { eitherWay } from './support.js';
 
 const contract = `
 agents:

@@ -8,7 +8,7 @@ import { resume, revoke, suspend } from '../../src/operations/orders.js';
 import { custody, json } from '../support/cli.js';
 import { CONTRACT, counting } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
-import { eitherWay } from './either-way.js';
+import { eitherWay } from './support.js';
 
 const POLICIES =
   'permit (principal, action, resource);\nforbid (principal, action, resource) when { context.depth > 3 };';
@@ -40,7 +40,7 @@ eitherWay('a pause', (open) => {
   it("keeps a signed payment in the committer's queue", async () => {
     const { gate, id } = await held('wire');
     const wire = counting();
-    const transport = gate.server?.transport(await gate.server.token('committer')) ?? gate.transport;
+    const transport = await gate.as('committer');
     const hooks = { onEnded() {}, onWarning: expect.unreachable, signal: new AbortController().signal };
     const commitOnce = () => commit(transport, { handlers: { wire }, once: true, ...hooks });
     await gate.approve(id);

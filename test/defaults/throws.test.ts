@@ -6,7 +6,7 @@ import { CustodyError } from '../../src/index.js';
 import { settleAction } from '../../src/operations/approvals.js';
 import { counting } from '../support/governed.js';
 import { chain, worker } from '../workflow/crew.js';
-import { withLibrary } from './library.js';
+import { eitherWay } from './support.js';
 
 const contract = `
 agents:
@@ -40,7 +40,7 @@ const retried = (run, tools, retries = 1) =>
 
 const failOnce = (attempt) => attempt > 1 || broken();
 
-withLibrary('a throw', (open) => {
+eitherWay('a throw', (open) => {
   it.each([
     ['pay', broken, 'unknown'],
     ['shred', broken, 'unknown'],
@@ -51,7 +51,7 @@ withLibrary('a throw', (open) => {
     const gate = await open({ contract });
     await expect(gate.run((run) => run.tool(tool, code)({}))).rejects.toThrow(/broke|declined/);
     const [{ id }] = await gate.entries('action');
-    expect(await gate.step(id)).toMatchObject({
+    expect(await gate.local.step(id)).toMatchObject({
       outcome,
       result: { message: expect.stringMatching(/broke|declined/) },
     });
@@ -59,7 +59,7 @@ withLibrary('a throw', (open) => {
 
   it('is judged by the contract that admitted the call', async () => {
     const gate = await open({ contract });
-    const pay = () => gate.apply(contract.replaceAll('external', 'internal')).then(broken);
+    const pay = () => gate.local.apply(contract.replaceAll('external', 'internal')).then(broken);
     await gate.run((run) => run.tool('pay', pay)({})).catch(() => {});
     expect(await gate.entries('outcome')).toMatchObject([{ body: { status: 'unknown' } }]);
   });
@@ -84,7 +84,7 @@ withLibrary('a throw', (open) => {
     const workflow = retried((_, { call }) => call('pay', { cents: 5 }), { pay });
     const { run, status, waitingFor } = await gate.start(workflow);
     expect([status, waitingFor[0].type, taken]).toEqual(['waiting', 'settlement', ['/pay']]);
-    await gate.call(settleAction, { action: waitingFor[0].id, status: 'ok', as: 'carol' });
+    await gate.local.call(settleAction, { action: waitingFor[0].id, status: 'ok', as: 'carol' });
     expect([(await gate.resume(workflow, run)).status, taken]).toEqual(['succeeded', ['/pay']]);
   });
 
@@ -118,7 +118,7 @@ withLibrary('a throw', (open) => {
   });
 });
 
-withLibrary('the retry of a worker that failed', (open) => {
+eitherWay('the retry of a worker that failed', (open) => {
   it('reads again, and is given its earlier writes wherever they fall among the reads', async () => {
     const gate = await open({ contract });
     const [pay, search] = [counting('paid'), counting()];

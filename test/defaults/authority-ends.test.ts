@@ -1,5 +1,4 @@
 import { expect, it } from 'vitest';
-import { Client } from '../../src/client/custody.js';
 import { admitAction, proposeAction } from '../../src/operations/actions.js';
 import { applyContract } from '../../src/operations/contract.js';
 import { listGrants } from '../../src/operations/grants.js';
@@ -7,14 +6,12 @@ import { revoke } from '../../src/operations/orders.js';
 import { delegate, endRun, grant, openRun } from '../../src/operations/runs.js';
 import { issueToken, listTokens, rotateToken } from '../../src/operations/tokens.js';
 import { CONTRACT, counting } from '../support/governed.js';
-import { eitherWay } from './either-way.js';
-import { HOUR, once, passTime, released, verifies, word } from './limits.js';
+import { eitherWay, HOUR, once, passTime, released, verifies, word } from './support.js';
 
 const trigger = { content: 'go' };
 
 function using(gate) {
-  const { call } = gate;
-  const custody = new Client(gate.transport, {});
+  const { call, custody } = gate;
   return {
     custody,
     standing: () => call(grant, { agent: 'clerk', person: 'alice' }),

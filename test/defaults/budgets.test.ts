@@ -6,8 +6,7 @@ import { linkPeople } from '../../src/operations/people.js';
 import { delegate, grant } from '../../src/operations/runs.js';
 import { Tables } from '../../src/store/tables.js';
 import { CONTRACT } from '../support/governed.js';
-import { eitherWay } from './either-way.js';
-import { HOUR, once, passTime, released, verifies, word } from './limits.js';
+import { eitherWay, HOUR, once, passTime, released, verifies, word } from './support.js';
 
 const budget = (more = '', name = 'daily') =>
   `${CONTRACT}budgets:\n  ${name}: { tools: [write, pay], sum: cents, max: 50000, per: 1d${more} }\n`;

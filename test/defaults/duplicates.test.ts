@@ -4,8 +4,7 @@ import { applyContract } from '../../src/operations/contract.js';
 import { requestErasure } from '../../src/operations/erasure.js';
 import { revoke } from '../../src/operations/orders.js';
 import { enrolPerson } from '../../src/operations/people.js';
-import { eitherWay } from './either-way.js';
-import { once, released, verifies, word } from './limits.js';
+import { eitherWay, once, released, verifies, word } from './support.js';
 
 const keyed = (keys: Record<string, string>) => `
 agents:

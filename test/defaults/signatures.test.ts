@@ -2,7 +2,6 @@ import { existsSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { createPersonKey, keysInData } from '../../src/authority/key-ring.js';
-import { Client } from '../../src/client/custody.js';
 import { sendSigned } from '../../src/client/signing.js';
 import { openCustody, resumeWorkflow, runWorkflow } from '../../src/index.js';
 import { listApprovals } from '../../src/operations/approvals.js';
@@ -15,7 +14,7 @@ import { scratch } from '../support/scratch.js';
 import { serveHere } from '../support/server.js';
 import { freshSqlite, keysOf } from '../support/stores.js';
 import { chain, worker } from '../workflow/crew.js';
-import { eitherWay } from './either-way.js';
+import { eitherWay } from './support.js';
 
 const CONTRACT = `
 agents:
@@ -36,7 +35,7 @@ eitherWay('a step of a workflow', (open) => {
   async function stepCalling(tool, { contract = CONTRACT, signer }: any = {}) {
     const gate = await open({ contract });
     await gate.local.enrol('max', 'manager');
-    const [client, code] = [new Client(gate.transport, {}), counting()];
+    const [client, code] = [gate.custody, counting()];
     const step = worker((_, context) => context.call(tool), { tools: [tool] });
     const workflow = chain({ step }, {}, { tools: { [tool]: code }, approvers: signer && ['controller', 'manager'] });
     let result = await runWorkflow(client, workflow, { person: 'alice', agent: 'clerk', trigger: { content: null } });
