@@ -58,7 +58,8 @@ eitherWay("a waiting call's credentials", (open) => {
     ['is rejected', (gate, id) => gate.reject(id), []],
     [
       'is erased',
-      async (gate, id) => eraseEntries(gate.local.ledger, [(await gate.local.ledger.get(id)).seq]).then(() => gate.reject(id)),
+      async (gate, id) =>
+        eraseEntries(gate.local.ledger, [(await gate.local.ledger.get(id)).seq]).then(() => gate.reject(id)),
       [],
     ],
     ['expires', (gate) => gate.local.advance(25 * 3_600_000) ?? gate.local.call(listCommits, { tools: [] }), []],
