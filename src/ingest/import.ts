@@ -170,7 +170,7 @@ export class Importer {
         place,
         `this ${record.kind} differs from the one recorded earlier. Both are kept; answers use the earlier.`,
       );
-    } else if (!(record.kind === 'trigger' && record.implied)) this.summary.skipped++;
+    } else if (!(record.kind === 'trigger' && record.implied) && !('needsParent' in record)) this.summary.skipped++;
   }
 
   #leaveOut(place: InputLocation, reason: string): void {

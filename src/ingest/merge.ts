@@ -13,6 +13,8 @@ export type Merged = 'added' | 'skipped' | 'conflict';
 /** Adds a record to the ledger unless it is there. What is there is never changed. */
 export async function merge(transaction: Transaction, given: PreparedRecord): Promise<Merged> {
   if (given.conflictsWith) return keepBeside(transaction, given, given.conflictsWith);
+  const { parent } = given.links;
+  if ('needsParent' in given.record && !(parent && (await transaction.get(parent)))) return 'skipped';
   const linked = await link(transaction, given);
   const { prepared } = linked;
   if (linked.as === 'original') return compareCall(transaction, prepared, linked.original);

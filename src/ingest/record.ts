@@ -64,7 +64,13 @@ export type ImportRecord = RecordLinks &
         readonly callId?: string;
         readonly payloads?: Parsed<'arguments' | 'call'>;
       }
-    | { readonly kind: 'outcome'; readonly status: Body<'outcome'>['status']; readonly payloads?: Parsed<'result'> }
+    | {
+        readonly kind: 'outcome';
+        readonly status: Body<'outcome'>['status'];
+        /** It only closes an action that an earlier release imported, and is dropped if the ledger has no such action. */
+        readonly needsParent?: true;
+        readonly payloads?: Parsed<'result'>;
+      }
     | { readonly kind: 'reply'; readonly payloads?: Parsed<'content'> }
     | {
         readonly kind: 'span';

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../model/json.js';
+import { blocksIn, numberIn, objectIn, proseIn, textIn } from '../fields.js';
 import type { ImportRecord } from '../record.js';
 import type { TranscriptCalls } from './calls.js';
-import { blocksIn, numberIn, objectIn, proseIn, textIn } from './fields.js';
 import { eventKey, type MessagePosition, sourceOf } from './keys.js';
 import type { TranscriptContext } from './turns.js';
 
@@ -10,7 +10,7 @@ const NOT_MODELS = new Set<unknown>(['delivery-mirror', 'gateway-injected']);
 
 /** An assistant message is a decision, with the tool calls or the reply that it chose. */
 export function answerRecords(
-  { conversation, turns, mail }: TranscriptContext,
+  { conversation, turns, mail, discarded }: TranscriptContext,
   calls: TranscriptCalls,
   message: JsonObject,
   position: MessagePosition,
@@ -24,7 +24,10 @@ export function answerRecords(
   const decisionKey = eventKey(position, 'decision');
   const records: ImportRecord[] = [
     { ...common, ...use, kind: 'decision', key: decisionKey, causes: turn.causes, payloads },
-    ...blocks.map((block, index) => calls.begin(block, textIn(block.id) ?? `${index}`, position, turn)),
+    ...blocks.map((block, index) => {
+      const id = textIn(block.id) ?? `${index}`;
+      return discarded.has(message) ? calls.discard(id, position) : calls.begin(block, id, position, turn);
+    }),
   ];
   if (text === undefined) return records;
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../model/json.js';
+import { objectIn, textIn, timeIn } from '../fields.js';
 import type { ImportRecord, SourceKey } from '../record.js';
-import { objectIn, textIn, timeIn } from './fields.js';
 import { agentOf, delegationKey, eventKey, handoffKey, type MessagePosition, sourceOf } from './keys.js';
 import { handoffOf, type SentMessage } from './mail.js';
 import { detailsOf, shownOf, statusOf } from './results.js';
@@ -8,6 +8,8 @@ import type { TranscriptContext, TranscriptTurn } from './turns.js';
 
 interface TranscriptCall {
   readonly id: string;
+  /** How many calls before it in the same message have its id. */
+  readonly twins?: number;
   readonly tool: string;
   readonly input: unknown;
   readonly position: MessagePosition;
@@ -16,13 +18,15 @@ interface TranscriptCall {
   readonly isWrapped?: boolean;
   sent?: SentMessage;
   hasEnded?: boolean;
+  /** Its `toolResult` has been read. A wrapped call ends before that. */
+  hasResult?: boolean;
 }
 
 /** The tool calls of one transcript, and the delegations and handoffs that they made. */
 export class TranscriptCalls {
   readonly #context: TranscriptContext;
-  /** Some models use a call id again, and a result then belongs to the latest call. */
-  readonly #byId = new Map<string, TranscriptCall>();
+  /** Some models use a call id again. A result belongs to the latest message with that id, and to its calls in order. */
+  readonly #byId = new Map<string, TranscriptCall[]>();
 
   constructor(context: TranscriptContext) {
     this.#context = context;
@@ -30,22 +34,31 @@ export class TranscriptCalls {
 
   /** A `toolCall` block of an assistant message. */
   begin(block: JsonObject, id: string, position: MessagePosition, turn: TranscriptTurn): ImportRecord {
-    const call = { id, position, turn, ...unwrap(textIn(block.name) ?? 'unknown', block.arguments) };
+    const twins = this.#byId.get(id)?.filter((call) => call.position === position).length;
+    const call = { id, twins, position, turn, ...unwrap(textIn(block.name) ?? 'unknown', block.arguments) };
     return this.#action(call, [eventKey(position, 'decision'), ...(turn.causes ?? [])]);
+  }
+
+  /** A `toolCall` block of a response that failed, which OpenClaw never ran. A ledger may hold it as an open action. */
+  discard(id: string, position: MessagePosition): ImportRecord {
+    const links = { key: callKey({ id, position }, 'outcome'), parent: actionKey({ id, position }), at: position.at };
+    const payloads = { result: "The model's response failed, so this call never ran." };
+    return { ...links, kind: 'outcome', status: 'error', needsParent: true, payloads };
   }
 
   /** A `toolResult` message. */
   end(message: JsonObject, position: MessagePosition): ImportRecord[] {
     const id = textIn(message.toolCallId) ?? '';
-    const call = this.#byId.get(id);
+    const call = this.#next(id, 'hasResult');
     if (!call) return [this.#outcome(message, { id, position }, position.at)];
+    call.hasResult = true;
     const inner = call.isWrapped ? objectIn(objectIn(message.details).result) : {};
     return this.#finish(call, { ...message, ...inner }, position.at);
   }
 
   /** An `openclaw.nested-tool.v1` message: the real call behind a wrapper, or one of many that a script made. */
   nested(details: JsonObject, position: MessagePosition): ImportRecord[] {
-    const outer = this.#byId.get(textIn(details.parentToolCallId) ?? '');
+    const outer = this.#next(textIn(details.parentToolCallId) ?? '', 'hasEnded');
     const result = { ...objectIn(details.result), isError: details.isError };
     if (outer?.isWrapped) return this.#finish(outer, result, position.at);
     const call = {
@@ -58,10 +71,16 @@ export class TranscriptCalls {
     return [this.#action(call, outer && [actionKey(outer)]), ...this.#finish(call, result, position.at)];
   }
 
+  #next(id: string, isDone: 'hasResult' | 'hasEnded'): TranscriptCall | undefined {
+    const calls = this.#byId.get(id);
+    return calls?.find((call) => !call[isDone]) ?? calls?.at(-1);
+  }
+
   #action(call: TranscriptCall, causes: SourceKey[] | undefined): ImportRecord {
     const { conversation, mail } = this.#context;
     const [key, at, text] = [actionKey(call), call.position.at, textIn(objectIn(call.input).message)];
-    this.#byId.set(call.id, call);
+    if (call.twins) this.#byId.get(call.id)?.push(call);
+    else this.#byId.set(call.id, [call]);
     if (call.tool === 'sessions_send' && conversation.key && text) {
       call.sent = { from: conversation.key, text, at, parent: key };
       mail.sent.push(call.sent);
@@ -78,10 +97,10 @@ export class TranscriptCalls {
     return call.sent ? [outcome, ...this.#handoff(call, call.sent, result)] : [outcome];
   }
 
-  #outcome(result: JsonObject, call: Pick<TranscriptCall, 'id' | 'position'>, at: number | undefined): ImportRecord {
+  #outcome(result: JsonObject, call: CallPosition, at: number | undefined): ImportRecord {
     return {
       kind: 'outcome',
-      key: eventKey(call.position, 'outcome', call.id),
+      key: callKey(call, 'outcome'),
       parent: actionKey(call),
       at,
       actor: this.#context.conversation.actor,
@@ -119,8 +138,14 @@ export class TranscriptCalls {
   }
 }
 
-function actionKey({ position, id }: Pick<TranscriptCall, 'id' | 'position'>): SourceKey {
-  return eventKey(position, 'action', id);
+type CallPosition = Pick<TranscriptCall, 'id' | 'twins' | 'position'>;
+
+function callKey({ position, id, twins }: CallPosition, kind: 'action' | 'outcome'): SourceKey {
+  return twins ? [...eventKey(position, kind, id), `${twins}`] : eventKey(position, kind, id);
+}
+
+function actionKey(call: CallPosition): SourceKey {
+  return callKey(call, 'action');
 }
 
 /** The wrapper is all that a pending call has, so the action is made from it. Its id may be `source:owner:name`. */

@@ -2,8 +2,8 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
+import { listIn, objectIn, parseOrNothing, textIn, timeIn } from '../fields.js';
 import { parseLines, readDocument, type Transcript } from './events.js';
-import { listIn, objectIn, parseOrNothing, textIn, timeIn } from './fields.js';
 import { ifAbsent, signatureOf } from './snapshot.js';
 
 const TRANSCRIPT_NAME = /^([^.].*?)\.jsonl(\.(deleted|reset)\..+|\.zst)?$/;

@@ -1,8 +1,8 @@
 import type { Id } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
+import { blocksIn, numberIn, objectIn, textIn, timeIn } from '../fields.js';
 import type { FirstHandIdsOf, ImportRecord, SourceKey } from '../record.js';
 import type { TranscriptLine } from './events.js';
-import { blocksIn, numberIn, objectIn, textIn, timeIn } from './fields.js';
 import type { FirstHandIds } from './first-hand.js';
 import { delegationKey, eventKey, handoffKey, type MessagePosition } from './keys.js';
 import { runIdOf } from './prompts.js';

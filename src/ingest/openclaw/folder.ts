@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
+import { listIn, objectIn, parseOrNothing, textIn } from '../fields.js';
 import type { InputLocation, ReadResult } from '../record.js';
 import {
   archivedTranscripts,
@@ -13,7 +14,6 @@ import {
   sessionKeysIn,
 } from './database.js';
 import type { Transcript } from './events.js';
-import { listIn, objectIn, parseOrNothing, textIn } from './fields.js';
 import { fileTranscripts, namesIn, readSessionIndex, sessionsOf } from './files.js';
 import { FirstHandIds, PLUGIN_FOLDER, SECRET_FILE } from './first-hand.js';
 import { FirstHandIndex } from './first-hand-index.js';

@@ -1,12 +1,12 @@
 import type { JsonObject } from '../../model/json.js';
+import { objectIn, proseIn, textIn, timeIn } from '../fields.js';
 import type { ImportRecord, InputLocation, SourceKey } from '../record.js';
-import { objectIn, proseIn, textIn, timeIn } from './fields.js';
 import { agentOf, delegationKey, eventKey, handoffKey, isSubagent, type MessagePosition, sourceOf } from './keys.js';
 import { senderOf } from './sender.js';
 import type { TranscriptContext } from './turns.js';
 
 const ROUTING_NOTICE = /^(\[[^\]\n]+\] )?\[Inter-session message\].*\n(This content was routed by OpenClaw.*\n)?/;
-const TASK_NOTICE = /^(\[[^\]\n]+\] )?\[Subagent TranscriptContext\]/;
+const TASK_NOTICE = /^(\[[^\]\n]+\] )?\[Subagent Context\]/;
 
 /** A user message starts a turn. Only one that comes from outside the agents is a trigger. */
 export function promptRecords(

@@ -1,6 +1,6 @@
 import type { Body } from '../../model/entry.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { blocksIn, listIn, objectIn, parseOrNothing, proseIn } from './fields.js';
+import { blocksIn, listIn, objectIn, parseOrNothing, proseIn } from '../fields.js';
 
 /** What the model was shown: text, unless the tool returned more than that. */
 export function shownOf({ content }: JsonObject): Json | undefined {

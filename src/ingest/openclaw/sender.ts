@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../model/json.js';
-import { listIn, objectIn, proseIn, textIn } from './fields.js';
+import { listIn, objectIn, proseIn, textIn } from '../fields.js';
 
 export interface Sender {
   readonly person?: string;

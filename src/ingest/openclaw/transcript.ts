@@ -1,9 +1,9 @@
 import type { JsonObject } from '../../model/json.js';
+import { blocksIn, numberIn, objectIn, proseIn, textIn, timeIn } from '../fields.js';
 import type { ImportRecord, InputLocation, ReadResult, SourceKey } from '../record.js';
 import { answerRecords } from './answers.js';
 import { TranscriptCalls } from './calls.js';
 import type { Transcript, TranscriptLine } from './events.js';
-import { blocksIn, numberIn, objectIn, proseIn, textIn, timeIn } from './fields.js';
 import { runAt, type Trajectory } from './files.js';
 import type { FirstHandIndex } from './first-hand-index.js';
 import { agentOf, type Conversation, delegationKey, eventKey, isSubagent, type MessagePosition } from './keys.js';
@@ -11,6 +11,7 @@ import { type Mail, type Spawned, spawnedKey } from './mail.js';
 import { isTask, promptRecords, runIdOf } from './prompts.js';
 import { type SubagentFacts, type TranscriptContext, Turns } from './turns.js';
 
+const NESTED_CALL = 'openclaw.nested-tool.v1';
 const STEP_ROLES = ['user', 'assistant', 'toolResult', 'custom'];
 const OTHER_ROLES = ['system', 'hookMessage', 'bashExecution', 'branchSummary', 'compactionSummary'];
 const ROLES = new Set<unknown>([...STEP_ROLES, ...OTHER_ROLES]);
@@ -45,9 +46,9 @@ export function readTranscript(
   children: SubagentFacts,
   firstHand: FirstHandIndex | undefined,
 ): { results: ReadResult[]; mail: Mail } {
-  const context = { conversation, children, turns: new Turns(), mail: noMail() };
-  const calls = new TranscriptCalls(context);
   const events = eventsOf(lines);
+  const context = { conversation, children, turns: new Turns(), mail: noMail(), discarded: failedResponses(events) };
+  const calls = new TranscriptCalls(context);
   const header = events.find(({ type }) => type === 'session') ?? {};
   const session = textIn(header.id) ?? transcript.session;
   const copies = rewrittenEvents(events);
@@ -109,7 +110,7 @@ function messageRecords(
   if (message.role === 'user') return promptRecords(context, message, position, place);
   if (message.role === 'assistant') return answerRecords(context, calls, message, position, runId);
   if (message.role === 'toolResult') return calls.end(message, position);
-  return message.customType === 'openclaw.nested-tool.v1' ? calls.nested(objectIn(message.details), position) : [];
+  return message.customType === NESTED_CALL ? calls.nested(objectIn(message.details), position) : [];
 }
 
 function isPromptOfTask(message: JsonObject): boolean {
@@ -118,6 +119,15 @@ function isPromptOfTask(message: JsonObject): boolean {
 
 function eventsOf(lines: readonly TranscriptLine[]): JsonObject[] {
   return lines.flatMap((line) => ('event' in line ? [line.event] : []));
+}
+
+/** The responses that broke off or were aborted, unless a result follows to show that their calls ran even so. */
+function failedResponses(events: readonly JsonObject[]): Set<JsonObject> {
+  const messages = events.filter(({ type }) => type === 'message').map(({ message }) => objectIn(message));
+  const hasFailed = ({ stopReason }: JsonObject): boolean => stopReason === 'error' || stopReason === 'aborted';
+  const isResult = ({ role, customType }: JsonObject = {}): boolean =>
+    role === 'toolResult' || customType === NESTED_CALL;
+  return new Set(messages.filter((message, index) => hasFailed(message) && !isResult(messages[index + 1])));
 }
 
 /** A forked session starts with a copy of its parent's messages. This gives the session that holds the original. */

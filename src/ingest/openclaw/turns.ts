@@ -109,4 +109,6 @@ export interface TranscriptContext {
   readonly children: SubagentFacts;
   readonly turns: Turns;
   readonly mail: Mail;
+  /** The assistant messages whose calls OpenClaw never ran. */
+  readonly discarded: ReadonlySet<unknown>;
 }

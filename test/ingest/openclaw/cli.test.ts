@@ -35,6 +35,31 @@ onSqlite('importing OpenClaw', (fresh) => {
     ]);
   });
 
+  it('keeps both calls of one message that share an id', async () => {
+    const place = await fresh();
+    const [first, second] = ['df', 'rm -r cache'].map((command) => call('x', 'exec', { command }));
+    const both = { ...first, content: [...first.content, ...second.content] };
+    const messages = [user('go'), both, result('x', 'full'), { ...result('x', 'not permitted'), isError: true }];
+    await json(place, 'import', writeFiles(scratch(), { [MAIN]: events('p', messages) }));
+    const outcomes = (await json(place, 'actions')).map((action) => `${action.arguments.command}: ${action.outcome}`);
+    expect(outcomes.sort()).toEqual(['df: ok', 'rm -r cache: error']);
+  });
+
+  it.each([
+    ['makes no action of', false, ['ok']],
+    ['closes an action that was made of', true, ['error', 'ok']],
+  ])('%s the call in a failed response', async (_, wasImported, outcomes) => {
+    const place = await fresh();
+    const folderWith = (stopReason) => {
+      const messages = [user('go'), { ...call('x', 'exec'), stopReason }, call('x', 'exec'), result('x', 'done')];
+      return writeFiles(scratch(), { [MAIN]: events('p', messages) });
+    };
+    // The first release took no notice of why a response stopped.
+    if (wasImported) await json(place, 'import', folderWith(undefined));
+    expect(await json(place, 'import', folderWith('error'))).toMatchObject([{ conflicts: 0 }]);
+    expect((await json(place, 'actions')).map(({ outcome }) => outcome)).toEqual(outcomes);
+  });
+
   it('closes a gap and completes a pending call on a later import', async () => {
     const place = await fresh();
     const child = events('c', [task('settle'), call('pay', 'transfer'), result('pay', 'sent')], 3);

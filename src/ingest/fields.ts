@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from '../../model/json.js';
+import { isObject, type JsonObject } from '../model/json.js';
 
-// OpenClaw's shapes change from release to release, so a field of another type counts as absent.
+// An agent's log changes shape from release to release, so a field of another type counts as absent.
 
 export function objectIn(value: unknown): JsonObject {
   return isObject(value) ? value : {};
