@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { claudeCodeTranscripts, codexTranscripts } from './coding-agents/index.js';
 import { spansIn } from './containers/containers.js';
 import { readTraceFile } from './containers/file.js';
 import { splitFile } from './files/split-file.js';
@@ -12,7 +13,7 @@ interface Format {
   read(file: string, seen?: Map<string, string>): AsyncIterable<ReadResult>;
 }
 
-const FORMATS: readonly Format[] = [];
+const FORMATS: readonly Format[] = [claudeCodeTranscripts, codexTranscripts];
 
 /** A transcript may open with some lines of bookkeeping that tell nothing. */
 const OPENING_LINES = 20;

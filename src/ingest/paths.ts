@@ -1,6 +1,8 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { messageOf } from '../model/errors.js';
+import { subagentFolderOf } from './coding-agents/claude-code/subagents.js';
+import { withoutHostFiles } from './coding-agents/folders.js';
 import { readFile } from './formats.js';
 import { isOpenClawFolder, readOpenClaw } from './openclaw/index.js';
 import type { ReadResult } from './record.js';
@@ -23,8 +25,11 @@ export async function* readPaths(paths: readonly string[], seen?: Map<string, st
     }
     if (visited.has(found.real)) return;
     visited.add(found.real);
-    if (!found.children) yield* readFile(path, seen);
-    else if (isOpenClawFolder(path)) yield* readOpenClaw(path, seen);
+    if (!found.children) {
+      yield* readFile(path, seen);
+      const subagents = subagentFolderOf(path);
+      if (subagents) yield* read(subagents);
+    } else if (isOpenClawFolder(path)) yield* readOpenClaw(path, seen);
     else if (found.children.length > 0) for (const child of found.children) yield* read(child);
     else if (!seen && paths.includes(path)) yield { file: path, problem: 'the folder is empty.' };
   }
@@ -45,6 +50,9 @@ interface PathContents {
 
 function look(path: string): PathContents {
   if (!statSync(path).isDirectory()) return { real: path };
-  const names = readdirSync(path).filter((name) => !name.startsWith('.'));
-  return { real: realpathSync(path), children: names.sort().map((name) => join(path, name)) };
+  const names = withoutHostFiles(
+    resolve(path),
+    readdirSync(path).filter((name) => !name.startsWith('.')),
+  );
+  return { real: realpathSync(path), children: names.toSorted().map((name) => join(path, name)) };
 }

@@ -2,7 +2,7 @@ import { unlessDenied } from '../../client/denied-error.js';
 import type { GatedCall } from '../../client/gated-call.js';
 import type { ClientSession } from '../../client/scope.js';
 import type { FinalAnswer } from '../../client/waiting.js';
-import { objectIn } from '../../ingest/openclaw/fields.js';
+import { objectIn } from '../../ingest/fields.js';
 import { sourceOf } from '../../ingest/openclaw/keys.js';
 import { detailsOf, shownOf, statusOf } from '../../ingest/openclaw/results.js';
 import { CustodyError } from '../../model/errors.js';

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { overHttp } from '../../client/http.js';
 import { type ClientSession, sessionOver } from '../../client/scope.js';
-import { objectIn } from '../../ingest/openclaw/fields.js';
+import { objectIn } from '../../ingest/fields.js';
 import { CustodyError } from '../../model/errors.js';
 import { authorityOf, type GatewayState } from './authority.js';
 import { TurnCalls } from './calls.js';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { objectIn, textIn } from '../../ingest/openclaw/fields.js';
+import { objectIn, textIn } from '../../ingest/fields.js';
 import type { Id } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import type { HeldGrant } from './grants.js';

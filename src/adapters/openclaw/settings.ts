@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { numberIn, objectIn } from '../../ingest/openclaw/fields.js';
+import { numberIn, objectIn } from '../../ingest/fields.js';
 import { CustodyError } from '../../model/errors.js';
 
 export const PLUGIN_ID = 'custody';

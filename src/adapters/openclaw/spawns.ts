@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { objectIn, parseOrNothing, textIn } from '../../ingest/openclaw/fields.js';
+import { objectIn, parseOrNothing, textIn } from '../../ingest/fields.js';
 import { FirstHandIds, PLUGIN_FOLDER, SECRET_FILE } from '../../ingest/openclaw/first-hand.js';
 import { writeSecretFile } from '../../ledger/secret-file.js';
 import type { Id } from '../../model/ids.js';

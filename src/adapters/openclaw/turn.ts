@@ -1,6 +1,6 @@
 import type { ClientSession } from '../../client/scope.js';
+import { numberIn } from '../../ingest/fields.js';
 import { answerIn } from '../../ingest/openclaw/answers.js';
-import { numberIn } from '../../ingest/openclaw/fields.js';
 import type { FirstHandIds } from '../../ingest/openclaw/first-hand.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
