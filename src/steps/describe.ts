@@ -4,6 +4,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
+import { ERASED } from '../model/names.js';
 import { describeAction } from './describe-action.js';
 import { type StepEntry, sourceIn } from './index-steps.js';
 import { actorOf, type Gap, type Lineage, Lineages } from './lineage.js';
@@ -77,6 +78,7 @@ export class Describer {
       causes: entry.causes,
       grant: entry.grant,
       conflicts: material.childrenOf(entry).filter(({ kind }) => kind === 'conflict').length || undefined,
+      disputes: disputesOf(entry, material),
       erased: some([...erasedOf(entry), ...(outcomes.flatMap(erasedOf).includes('result') ? ['result'] : [])]),
     };
   }
@@ -161,6 +163,16 @@ function passing(entry: Entry, above: Lineage | undefined, material: Material): 
       tool: material.spell(call.body.tool) as string,
     },
   };
+}
+
+function disputesOf(entry: Entry, material: Material): Step['disputes'] {
+  const all = material.childrenOf(entry).flatMap((child) => {
+    if (child.kind !== 'dispute') return [];
+    const { field = ERASED, value, reason } = material.payloadsOf(child);
+    const [person, time] = [material.signerOf(child) || null, new Date(child.time).toISOString()];
+    return { id: child.id, field: field as string, value, reason: reason as string | undefined, person, time };
+  });
+  return some([...new Map(all.map((dispute) => [dispute.field, dispute])).values()]);
 }
 
 function gapsOf(chainGap: string | undefined, person: string | null): string[] | undefined {

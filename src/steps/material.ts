@@ -58,6 +58,8 @@ export async function gather(ledger: Ledger, lineages: readonly Lineage[], detai
   for (const { actor } of beneath)
     if (actor?.type === 'person' && !signers.has(actor.id)) signers.set(actor.id, await shownName(ledger, actor.id));
   const payloads = await ledger.payloads([...entries, ...calls, ...outcomes, ...answers], PAYLOADS_SHOWN[detail]);
+  const disputes = beneath.filter(({ kind }) => kind === 'dispute');
+  if (disputes.length > 0) for (const [seq, said] of await ledger.payloads(disputes)) payloads.set(seq, said);
   const agents = lineages.flatMap(({ agent, above }) => [agent, above?.agent]);
   const names = await ledger.spell(
     [...agents, ...[...entries, ...calls, ...beneath].flatMap(namesIn)].filter((name) => name !== undefined),

@@ -8,3 +8,10 @@ type Content = 'content' | 'task' | 'arguments' | 'result' | 'asked' | 'chosen' 
 export function shown(step: Pick<Step, Content | 'erased'>, part: Content): Json | undefined {
   return step.erased?.includes(part) ? ERASED : step[part];
 }
+
+/** Such as `amount should be 1440 (says carol: The invoice is for 1,200.)`. */
+export function spellDispute({ field, value, person, reason }: NonNullable<Step['disputes']>[number]): string {
+  const claim = `${field === '.' ? 'it' : field} ${value === undefined ? 'is wrong' : `should be ${JSON.stringify(value)}`}`;
+  const grounds = [person && `says ${person}`, reason].filter(Boolean).join(': ');
+  return grounds ? `${claim} (${grounds})` : claim;
+}

@@ -8,6 +8,17 @@ const text = z.string();
 
 const signing = z.object({ person: text, time }).meta({ id: 'Signing' });
 
+const dispute = z
+  .object({
+    id,
+    field: text,
+    value: json.optional().describe('The right value, if it was given.'),
+    reason: text.optional(),
+    person: text.nullable(),
+    time,
+  })
+  .meta({ id: 'StandingDispute' });
+
 export const verdict = z.enum(['allowed', 'held', 'denied']).meta({ id: 'Verdict' });
 export const reason = z.enum(REASONS).meta({ id: 'Reason' });
 
@@ -31,6 +42,7 @@ const whereRecorded = z.object({
   causes: texts.describe('The steps whose data this one used.'),
   grant: text,
   conflicts: z.int().describe('How many other versions of this step its source has given.'),
+  disputes: list(dispute).describe('Its fields that a person has marked as wrong, each with its latest dispute.'),
   erased: texts.describe('The payloads that were recorded and are gone.'),
 
   content: json.describe('Of a trigger, handoff, reply or span.'),

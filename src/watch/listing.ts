@@ -50,6 +50,12 @@ export async function* listFindings(
   }
 }
 
+export async function findingsOfRun(ledger: Ledger, run: Id): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for await (const finding of listFindings(ledger, { run })) findings.push(finding);
+  return findings;
+}
+
 export async function describeFindings(ledger: Ledger, entries: readonly Entry<'finding'>[]): Promise<Finding[]> {
   const payloads = await ledger.payloads(entries);
   const acknowledgements = await acknowledgementsOf(ledger, entries);

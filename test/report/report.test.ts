@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
 import { describe, expect, it } from 'vitest';
+import { dispute } from '../../src/index.js';
 import { blankPage, violationsIn, withChromium } from '../console/browser.js';
 import { HOSTILE, hostileLedger } from '../console/hostile.js';
 import { custody, json } from '../support/cli.js';
-import { counting, governed, hold } from '../support/governed.js';
+import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { serveHere } from '../support/server.js';
 import { freshSqlite, onSqlite } from '../support/stores.js';
@@ -60,6 +61,26 @@ onSqlite('a report', (fresh) => {
       { ok: true, trust: 'key' },
     ]);
     expect(readFileSync(join(folder, 'entries.jsonl'), 'utf8')).toContain(paid);
+  });
+
+  it('marks a disputed call and one that a finding cites, on a run, on a period and in CSV', async () => {
+    const location = await fresh();
+    const gate = await governed(location, {
+      contract: CONTRACT.replace('effect: read }', 'effect: read, rate: { calls: 1, per: 1h } }'),
+    });
+    const [first] = await gate.run(async (clerk) => {
+      const read = clerk.tool('read', (_, { id }) => id);
+      return [await read({ invoice: 7 }), await read({ invoice: 8 })];
+    });
+    await dispute(gate.custody, first, { field: 'invoice', value: 5 });
+    await dispute(gate.custody, first, { field: 'invoice', value: 9, reason: '<b>Paid</b>' });
+    await gate.custody.findings();
+    for (const args of [[first], ['--tool', 'read']]) {
+      const { html } = await report(location, ...args);
+      expect(html).toMatch(/in doubt.*Disputed: invoice should be 9 \(&lt;b&gt;Paid.*Cited in a finding \(rate\)/s);
+      expect(html).not.toMatch(/>Done|should be 5/);
+    }
+    expect((await custody(location, 'actions', '--csv')).stdout).toContain('Disputed: invoice should be 9');
   });
 
   it("on a period lists each of a tool's calls with requester, approver and exceptions", async () => {

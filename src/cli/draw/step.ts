@@ -1,5 +1,6 @@
 import type { Outcome } from '../../model/action.js';
 import type { Json } from '../../model/json.js';
+import { spellDispute } from '../../steps/shown.js';
 import type { Signing, Step } from '../../steps/step.js';
 import { brief, counted, paint } from '../output.js';
 import { showTime } from '../time.js';
@@ -71,6 +72,7 @@ function details(step: Step): string[] {
     ['instead of', step.alternatives],
     ['reasoning', step.reasoning],
     ['model', modelOf(step)],
+    ['disputed', step.disputes?.map(spellDispute).join('; ')],
     ['erased', erased?.join(', ')],
     ['conflicts', conflicts && `the source later gave ${counted(conflicts, 'other version')} of this step`],
   ];

@@ -4,7 +4,7 @@ import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
 import type { Finding } from '../../watch/listing.js';
 import type { PlanRecord } from '../../workflow/report.js';
-import { clearanceOf, exceptionsOf } from './action-words.js';
+import { clearanceOf, doubtsAbout, exceptionsOf } from './action-words.js';
 import { facts, lines, type Markup, moment, reference, row, table, value, words } from './markup.js';
 
 const QUOTED_ORIGINS = 3;
@@ -44,10 +44,14 @@ function quotation(origin: Origin, { argument, strength, quote }: Evidence): Mar
   );
 }
 
-export function did(steps: readonly Step[]): Markup {
+export function did(steps: readonly Step[], findings: readonly Finding[]): Markup {
   const rows = steps.flatMap((step) => {
     const deed = deedOf(step);
-    return deed ? row(when(step), words(step.from ?? step.agent), ...deed) : [];
+    if (!deed) return [];
+    const [what, content] = deed;
+    const notes = step.kind === 'action' ? exceptionsOf(step, findings) : doubtsAbout(step, findings);
+    const marks = notes.map((note) => html`<small><strong>${words(note)}</strong></small>`);
+    return row(when(step), words(step.from ?? step.agent), [what, marks], content);
   });
   return html`<h2>What it did</h2>${table(['When', 'Agent', 'Step', 'Content'], rows, 'The record holds no step.')}`;
 }
@@ -63,11 +67,11 @@ function deedOf(step: Step): [what: Markup | string, content: Markup | undefined
       return [`Handed off to ${words(step.agent)}`, value(shown(step, 'content'), 'compact')];
     case 'reply':
       return ['Replied', value(shown(step, 'content'), 'compact')];
-    case 'action': {
+    case 'decision':
+      return step.disputes && ['Decided', value(shown(step, 'chosen'), 'compact')];
+    case 'action':
       if (step.outcome === 'denied') return undefined;
-      const exceptions = exceptionsOf(step).map((exception) => html`<small>${words(exception)}</small>`);
-      return [html`Called ${words(step.tool)}${exceptions}`, value(shown(step, 'arguments'), 'compact')];
-    }
+      return [`Called ${words(step.tool)}`, value(shown(step, 'arguments'), 'compact')];
     default:
       return undefined;
   }

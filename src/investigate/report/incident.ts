@@ -10,10 +10,10 @@ import { byEventTime } from '../../steps/order.js';
 import { currentEntriesOfRun, entriesOfRun } from '../../steps/run-entries.js';
 import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
-import { type Finding, listFindings } from '../../watch/listing.js';
+import { type Finding, findingsOfRun } from '../../watch/listing.js';
 import { readWorkflow } from '../../workflow/record.js';
 import { why } from '../why.js';
-import { exceptionsOf } from './action-words.js';
+import { exceptionsOf, outcomeWords } from './action-words.js';
 import { approved, considered, did, found, saw } from './incident-sections.js';
 import { facts, type Markup, moment, value, words } from './markup.js';
 import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
@@ -26,15 +26,14 @@ export async function* incidentReport(ledger: Ledger, id: string): AsyncGenerato
   const steps = await describeEntries(ledger, entries.sort(byEventTime()), 'full');
   const trigger = steps.find((step) => step.id === run) as Step;
   const plans = (await readWorkflow(ledger, run))?.plans ?? [];
-  const findings: Finding[] = [];
-  for await (const finding of listFindings(ledger, { run })) findings.push(finding);
+  const findings = await findingsOfRun(ledger, run);
   const evidence = await proof(ledger, run);
 
   yield opening('Report on a run', titleOf(explanation, trigger));
-  yield summary(explanation, trigger, steps);
+  yield summary(explanation, trigger, steps, findings);
   yield* [
     saw(explanation, trigger, steps),
-    did(steps),
+    did(steps, findings),
     considered(steps, plans),
     approved(steps, plans),
     found(findings),
@@ -51,7 +50,7 @@ function titleOf({ chain }: Explanation, trigger: Step): string {
     : `The ${step.kind} by ${words(step.from ?? step.agent)}`;
 }
 
-function summary({ chain }: Explanation, trigger: Step, steps: readonly Step[]): Markup {
+function summary({ chain }: Explanation, trigger: Step, steps: readonly Step[], findings: readonly Finding[]): Markup {
   const step = chain.at(-1) as Step;
   const actions = steps.filter(({ kind }) => kind === 'action');
   const passers = chain.slice(0, -1).map((link) => (link.kind === 'gap' ? '(a gap in the record)' : words(link.agent)));
@@ -63,9 +62,11 @@ function summary({ chain }: Explanation, trigger: Step, steps: readonly Step[]):
     ),
     Arguments: isAction ? value(shown(step, 'arguments')) : undefined,
     Outcome: isAction
-      ? [step.outcome === 'ok' ? 'Done' : [], exceptionsOf(step).map(words)].flat().join('. ')
+      ? [outcomeWords(step, findings) ?? [], exceptionsOf(step, findings).map(words)].flat().join('. ')
       : undefined,
     'Calls in the run': `${actions.length}, of which ${actions.filter(({ outcome }) => outcome === 'denied').length} denied`,
+    'Disputed steps': steps.filter(({ disputes }) => disputes).length || undefined,
+    Findings: [...new Set(findings.map(({ kind }) => words(kind)))].join(', '),
     'How it is known': BASES[step.basis],
     Gaps: step.gaps?.join('; '),
     Run: html`<code>${trigger.id}</code>`,

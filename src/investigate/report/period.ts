@@ -1,9 +1,11 @@
 import { html } from 'hono/html';
+import { LRUCache } from 'lru-cache';
 import type { Ledger } from '../../ledger/ledger.js';
 import { listActions, type StepFilter } from '../../steps/list.js';
 import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
-import { clearanceOf, exceptionsOf } from './action-words.js';
+import { type Finding, findingsOfRun } from '../../watch/listing.js';
+import { clearanceOf, exceptionsOf, outcomeWords } from './action-words.js';
 import { facts, headings, type Markup, moment, reference, row, value, words } from './markup.js';
 import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
 
@@ -25,14 +27,16 @@ export async function* periodReport(ledger: Ledger, period: PeriodFilter): Async
     'Only those with': narrowing.map(([name, wanted]) => `${name} ${words(wanted)}`).join(', '),
   });
 
+  const ofRuns = new LRUCache<string, Finding[]>({ max: 1000, fetchMethod: (id) => findingsOfRun(ledger, id) });
   const totals = { calls: 0, approved: 0, exceptions: 0 };
   yield html`<h2>Calls</h2><table>${headings('When', 'Requester', 'Arguments', 'Approved by', 'Outcome and exceptions')}<tbody>`;
   for (; !next.done; next = await actions.next()) {
     const action = next.value;
+    const findings = action.run === null ? [] : await ofRuns.forceFetch(action.run);
     totals.calls++;
     if (action.approvals?.length) totals.approved++;
-    if (exceptionsOf(action).length > 0) totals.exceptions++;
-    yield rowOf(action);
+    if (exceptionsOf(action, findings).length > 0) totals.exceptions++;
+    yield rowOf(action, findings);
   }
   yield html`</tbody></table>${totals.calls === 0 && html`<p class="none">${await absence(ledger, tool)}</p>`}
 <h2>Totals</h2>${facts({ Calls: totals.calls, 'Approved by a person': totals.approved, 'With an exception': totals.exceptions })}
@@ -48,13 +52,15 @@ async function absence(ledger: Ledger, tool: string): Promise<string> {
   return 'The ledger has no call of a tool by this name, in any period. Check its spelling.';
 }
 
-function rowOf(action: Step): Markup {
-  const exceptions = exceptionsOf(action).map((exception) => html`<div><strong>${words(exception)}</strong></div>`);
+function rowOf(action: Step, findings: readonly Finding[]): Markup {
+  const exceptions = exceptionsOf(action, findings).map(
+    (exception) => html`<div><strong>${words(exception)}</strong></div>`,
+  );
   return row(
     html`${moment(action.time)}${reference(action.id)}`,
     html`${words(action.person)}<small>through ${words(action.agent)}</small>`,
     value(shown(action, 'arguments'), 'compact'),
     words(clearanceOf(action)),
-    html`${action.outcome === 'ok' && 'Done'}${exceptions}`,
+    html`${outcomeWords(action, findings)}${exceptions}`,
   );
 }
