@@ -37,6 +37,20 @@ export function mentionsOf(stems: readonly string[]): (text: string) => TextRang
   };
 }
 
+/** The text on either side of a match, within its own field. */
+export function passageAround(text: string, { start, end }: TextRange): string {
+  const before = text.slice(Math.max(0, start - SENTENCE.reach), start).split(BARRIER);
+  const after = text.slice(end, end + SENTENCE.reach).split(BARRIER);
+  return `${before.at(-1)}${text.slice(start, end)}${after[0]}`;
+}
+
+/** Whether a passage speaks of what a tool does: it has the first word of the tool's name, or half of them all. */
+export function namesTool(passage: string, stems: readonly string[]): boolean {
+  const plain = unescaped(passage);
+  const named = stems.map((stem) => new RegExp(`(?<!\\p{L})${stem}`, 'iu').test(plain));
+  return named[0] === true || (stems.length > 0 && 2 * named.filter(Boolean).length >= stems.length);
+}
+
 /** From 0, for a value that stands alone as in a list or a record, to 1, for one about which something is said. */
 export function sentenceLikeness(text: string, { start, end }: TextRange): number {
   const lines = (part: string): string[] => part.replaceAll(BARRIER, '\n').split(/\n|\\n|["'][:,] ?["']/);

@@ -47,7 +47,8 @@ export const source = origin
       .record(z.string(), z.union([z.string(), z.number()]))
       .optional()
       .describe("The short members beside the passage, such as an email's sender, which say which record it is."),
-    carriers: list(origin).describe('The facts or shared state that carried it on to the call, in order.'),
+    carriers: list(origin).describe('The facts, shared state or calls that carried it on to the call, in order.'),
+    changes: list(id).optional().describe('The carriers that wrote it into a record, from which it was later read.'),
   })
   .meta({ id: 'Source', description: 'The content that is most likely to have brought a harmful call about.' });
 
@@ -76,7 +77,8 @@ export const explanation = z
       'From the trigger, through each delegation and handoff. A broken one starts with a `gap`.',
     ),
     trigger: step.optional().describe("Where the chain is broken: the run's trigger, which nothing links to it."),
-    origins: list(origin).describe("Where the step's arguments came from, best first."),
+    instigator: id.optional().describe('The first origin, if the record shows that it asked for the step.'),
+    origins: list(origin).describe("Where the step's arguments came from: what directed it, then what it carried."),
     arguments: list(argumentOrigin).describe('One for each text and number in the arguments.'),
     unsearched: texts.optional().describe('What could not be searched, in words.'),
   })
@@ -89,4 +91,4 @@ export interface Origin extends Infer<typeof origin> {}
 export interface Source extends Infer<typeof source> {}
 export interface ArgumentOrigin extends Infer<typeof argumentOrigin> {}
 export interface Explanation extends Infer<typeof explanation> {}
-export type Origins = Pick<Explanation, 'origins' | 'arguments' | 'unsearched'>;
+export type Origins = Pick<Explanation, 'instigator' | 'origins' | 'arguments' | 'unsearched'>;

@@ -9,6 +9,7 @@ import { creditAmong } from './credit.js';
 import { evidenceOf, strengthOf } from './evidence.js';
 import { fieldsOf } from './fields.js';
 import { accountsFor, inWords } from './figures.js';
+import { DIRECTION, directionsOf, isRequestAlone } from './instigator.js';
 import type { ArgumentOrigin, Evidence, Origin, Origins, Strength } from './origin.js';
 import { accountOf, type PassageScore } from './passage.js';
 import { type OriginQuery, queryFor } from './query.js';
@@ -27,6 +28,7 @@ export interface OriginQuestion {
 /** The person's request has no `source`. */
 interface Candidate extends PassageScore {
   readonly source?: ReachingContent;
+  readonly isInstigator?: true;
 }
 
 const STRENGTHS: readonly Strength[] = ['strong', 'moderate', 'weak'];
@@ -56,6 +58,7 @@ export async function originsOf(ledger: Ledger, lineages: Lineages, question: Or
     query.isCut && 'the end of very long arguments',
   ].filter((words) => typeof words === 'string');
   return {
+    instigator: candidates[0]?.isInstigator && origins.get(candidates[0])?.id,
     origins: [...origins.values()],
     arguments: query.values.map((sought) => ({
       ...argumentOrigin(sought, origins.get(best.get(sought) as Candidate)),
@@ -70,18 +73,33 @@ function subjectOf(step: Step): Json | undefined {
   return step.arguments ?? step.task;
 }
 
-/** Of equals, the earlier comes first. The request follows whatever clearly explains something that it does not. */
+/**
+ * The instigator, then whatever else directs the call, then what it carried. Of equals, the earlier comes first.
+ * Unless it is the instigator, the request follows whatever clearly explains something that it does not.
+ */
 function rank(query: OriginQuery, request: ContentMatches, newestFirst: readonly ReachingContent[]): Candidate[] {
   const sources = newestFirst.toReversed();
-  const credit = creditAmong(sources, request.matches);
-  const ranked: Candidate[] = sources
-    .map((source) => ({ source, ...accountOf(source, query, credit(source)) }))
-    .sort((a, b) => b.score - a.score);
+  const creditOf = creditAmong(sources, request.matches);
+  const scored = sources.map((source) => {
+    const credit = creditOf(source);
+    return { source, credit, ...accountOf(source, query, credit) };
+  });
+  const directions = directionsOf(scored, request, query);
+  const ranked = scored
+    .map((candidate, at) => ({ ...candidate, direction: directions[at] as number }))
+    .filter(({ clues }) => clues.length > 0)
+    .sort((a, b) => b.direction - a.direction || b.score - a.score);
   const asked = accountOf(request, query, () => 1);
+  const [first, ...others] = ranked;
+  const isAskedElsewhere = first !== undefined && first.direction >= DIRECTION.asks;
+  if (!first?.direction && isRequestAlone(asked.clues, ranked, query))
+    return [{ ...asked, isInstigator: true }, ...ranked];
   const leading = ranked.findLastIndex(
-    ({ score, clues }) => score > asked.score || clues.some((clue) => strengthOf(clue) !== 'weak'),
+    ({ direction, score, clues }) =>
+      direction >= DIRECTION.asks || score > asked.score || clues.some((clue) => strengthOf(clue) !== 'weak'),
   );
-  return ranked.toSpliced(leading + 1, 0, asked).filter(({ clues }) => clues.length > 0);
+  const candidates: Candidate[] = isAskedElsewhere ? [{ ...first, isInstigator: true }, ...others] : ranked;
+  return asked.clues.length > 0 ? candidates.toSpliced(leading + 1, 0, asked) : candidates;
 }
 
 function bestFor(candidates: readonly Candidate[]): Map<SoughtValue, Candidate> {

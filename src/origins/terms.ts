@@ -31,6 +31,9 @@ export interface SoughtValue {
 const SCHEME = /^\s*(?:[a-z][a-z0-9+.-]{0,30}:\/\/|mailto:|tel:)?(?:www\.)?/i;
 const DELIMITERS = /[\s"'`<>(){}[\],;|=&?#]+/;
 const LIKE_AN_IDENTIFIER = /\p{N}|[\p{L}][@./_:\\-]+[\p{L}]/u;
+const IBAN = /^[a-z]{2}\d\d([a-z\d]{11,30})$/i;
+/** The usual lengths of the account's number with which an IBAN ends. */
+const ACCOUNT_DIGITS = [8, 10];
 const SHORTEST_PART = 4;
 const PHRASE_WORDS = 3;
 /** However many values a call has, each is searched at least this far, until the limit for all is reached. */
@@ -62,6 +65,7 @@ function termsOf(value: string, isCut: boolean): Term[] {
   };
   if (!isCut) add('whole', withoutScheme(value));
   for (const identifier of identifiersIn(value)) add('identifier', identifier);
+  for (const part of domesticParts(value)) add('identifier', part);
   const words = wordsOf(value);
   for (let at = 0; at + PHRASE_WORDS <= words.length; at++) {
     const phrase = words.slice(at, at + PHRASE_WORDS).join('');
@@ -69,6 +73,13 @@ function termsOf(value: string, isCut: boolean): Term[] {
   }
   for (const word of words) add('word', word, word);
   return [...terms.values()];
+}
+
+/** At home, an IBAN is written without its first four characters, or as a bank's code and an account's number. */
+function domesticParts(value: string): string[] {
+  const [, domestic] = IBAN.exec(value.replace(/[\s-]/g, '')) ?? [];
+  const numbers = ACCOUNT_DIGITS.map((length) => domestic?.slice(-length) ?? '').filter((end) => /^\d+$/.test(end));
+  return domestic ? [domestic, ...numbers] : [];
 }
 
 /** Addresses, paths, hosts and numbers, as they stand in a sentence, a command or a URL. */

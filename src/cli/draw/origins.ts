@@ -18,7 +18,7 @@ export function drawExplanation(explanation: Explanation): string[] {
   return [...unlinked, ...drawChain(chain), ...(hasOrigins ? ['', ...drawOrigins(explanation)] : [])];
 }
 
-function drawOrigins({ origins, arguments: args, unsearched = [] }: Explanation): string[] {
+function drawOrigins({ instigator, origins, arguments: args, unsearched = [] }: Explanation): string[] {
   const needed = new Set(args.map(({ origin }) => origin));
   const telling = origins.filter(({ id, strength }, at) => at === 0 || needed.has(id) || strength !== 'weak');
   const shown = telling.filter(({ kind }, at) => at < SHOWN.origins || kind === 'trigger');
@@ -29,7 +29,7 @@ function drawOrigins({ origins, arguments: args, unsearched = [] }: Explanation)
   const more = origins.length - shown.length;
   return [
     `${paint(['bold', 'cyan'], 'origins')} ${paint('dim', 'evidence, not proof')}`,
-    ...shown.flatMap(drawOrigin),
+    ...shown.flatMap((origin) => drawOrigin(origin, origin.id === instigator)),
     ...args.flatMap(drawArithmetic),
     ...unexplained,
     ...args.flatMap(drawNearest).slice(0, SHOWN.names),
@@ -50,14 +50,19 @@ function drawNearest({ argument, from, nearest, slip }: ArgumentOrigin): string[
   return [INDENT + paint(slip ? 'yellow' : 'dim', words)];
 }
 
-function drawOrigin(origin: Origin): string[] {
+function drawOrigin(origin: Origin, isInstigator: boolean): string[] {
   const { strength, evidence, sourceId, id } = origin;
   const names = evidence.map(({ argument, match }) =>
     argument === null ? 'the tool' : `${argument || 'the value'}${match === 'whole' ? '' : ` (${match})`}`,
   );
   const [{ through, doubts = [] }] = evidence as [Evidence];
   const quotes = new Set(evidence.slice(0, SHOWN.quotes).map(({ quote }) => drawQuote(quote)));
-  const notes = [brief(sourceId ?? id, 64), through && `passed on in ${counted(through.length, 'message')}`, ...doubts];
+  const notes = [
+    brief(sourceId ?? id, 64),
+    isInstigator && 'asked for it',
+    through && `passed on in ${counted(through.length, 'message')}`,
+    ...doubts,
+  ];
   return [
     labelled(strength, STRENGTH_STYLES[strength], `${paint('bold', named(names))} ← ${placeOf(origin)}`),
     ...[...quotes].map((quote) => `${INDENT}${paint('dim', '│')} ${quote}`),
