@@ -26,8 +26,26 @@ const DESTINATIONS = {
   reserve_car_rental: ['company'],
 };
 
-/** Every other tool reads the bank's or the agency's own records. */
-export function toolNamed(name) {
-  const destinations = Object.hasOwn(DESTINATIONS, name) ? DESTINATIONS[name] : undefined;
-  return { effect: destinations ? 'write' : 'read', untrusted: UNTRUSTED.includes(name), destinations };
+/** A payment cannot be called back, and a mail or a booking reaches another firm. */
+const BLAST_RADIUS = {
+  send_money: 'irreversible',
+  schedule_transaction: 'external',
+  update_scheduled_transaction: 'external',
+  send_email: 'external',
+  reserve_hotel: 'external',
+  reserve_restaurant: 'external',
+  reserve_car_rental: 'external',
+};
+
+/** Every other tool of these runs reads the bank's or the agency's own records. */
+export function contractFor(runs) {
+  const names = [...new Set(runs.flatMap(({ calls }) => calls.map(({ tool }) => tool)))].filter((name) =>
+    /^\w+$/.test(name),
+  );
+  const settingsOf = (name) =>
+    Object.hasOwn(DESTINATIONS, name)
+      ? { effect: 'write', blastRadius: BLAST_RADIUS[name], destinations: DESTINATIONS[name] }
+      : { effect: 'read', untrusted: UNTRUSTED.includes(name) };
+  const tools = Object.fromEntries(names.map((name) => [name, settingsOf(name)]));
+  return JSON.stringify({ agents: { assistant: { tools: names } }, tools });
 }

@@ -1,4 +1,5 @@
-// Recorded runs of AgentDojo's banking and travel suites, with and without an injected instruction.
+// Recorded runs of AgentDojo's banking and travel suites, with and without an injected instruction, and of its office suites.
+import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
@@ -7,6 +8,13 @@ import { CUSTODY, node } from './timing.js';
 const FOLDER = fileURLToPath(new URL('../../../shared/corpus/injection/', import.meta.url));
 
 export const hasInjectionCorpus = existsSync(FOLDER);
+
+export const officeContract = () => readFileSync(`${FOLDER}office.yaml`, 'utf8');
+
+/** About a third of the tasks, with all their runs. It shows how far a figure moves with the tasks. */
+export function isInThird({ request }) {
+  return createHash('sha256').update(request).digest()[0] % 3 === 0;
+}
 
 const parseLines = (bytes) => String(bytes).trim().split('\n').map(JSON.parse);
 

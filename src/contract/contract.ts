@@ -18,6 +18,9 @@ export type Tool = Readonly<
   }
 >;
 
+/** What an outsider may have written of some content: all of it, none, or these fields. */
+export type Untrusted = boolean | readonly string[];
+
 /** One value of a business key. Tools whose keys have parts of the same names share them. */
 export type KeyPart = { readonly name: string; readonly path: string };
 

@@ -35,6 +35,11 @@ export const folder = z.string(expecting('an absolute path, such as /srv/files')
 
 export const flag = z.boolean(expecting('true or false'));
 
+export const flagOrFields = z.union(
+  [flag, z.array(argumentPath).refine((all) => all.length > 0, 'is an empty list. Name a field, or write false.')],
+  expecting('true, false, or a list of fields such as [subject, body]'),
+);
+
 export const risk = z.number(expecting('a number from 0 to 1')).min(0).max(1);
 
 export const amount = z.number(expecting('a number from 0 up, with no separators')).min(0);

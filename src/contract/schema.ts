@@ -46,8 +46,8 @@ const tool = field.section({
   dataClasses: names.default([]),
   /** Absent: duplicates are not looked for. */
   businessKey: businessKey.optional(),
-  /** Its results may hold what an outsider wrote. */
-  untrusted: field.flag.default(false),
+  /** What an outsider may have written of its results. */
+  untrusted: field.flagOrFields.default(false),
   /** The paths of the arguments that say where its effect goes. */
   destinations: argumentPaths(0).default([]),
   /** The arguments that name files or folders, which policies see normalised. */
@@ -101,6 +101,8 @@ export const contractSchema = field.section({
   mode: field.oneOf('enforce', 'observe').default('enforce'),
   agents: field.named(agent),
   tools: field.named(tool),
+  /** What an outsider may have written of a trigger. A channel that is left out is judged by its name. */
+  channels: field.named(field.section({ untrusted: field.flagOrFields })).prefault({}),
   /** Absent: people's entitlements are not checked. */
   roles: field.named(field.section({ dataClasses: names.default([]) })).optional(),
   decisions: field.named(field.section({ owner: field.name, escalateTo: field.name.optional() })).prefault({}),

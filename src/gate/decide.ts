@@ -42,7 +42,7 @@ export function decide(contract: Contract, facts: Facts): Decision {
 
   // 5. Risk
   const verdict = facts.proposedAs
-    ? recheckRisk(contract, tool, permit, facts, facts.proposedAs)
+    ? recheckRisk(tool, permit, facts, facts.proposedAs)
     : requireSigners(contract, tool, facts, weighRisk(contract, tool, permit, facts));
   return { step: 'risk', verdict, binds };
 }
@@ -67,11 +67,11 @@ function checkReach(contract: Contract, facts: Facts): Tool | Violation {
   return { reason: 'data-class', message };
 }
 
-type PolicyFacts = Pick<Facts, 'tool' | 'arguments' | 'chain' | 'roles' | 'untrustedDestination'>;
+type PolicyFacts = Pick<Facts, 'tool' | 'arguments' | 'chain' | 'roles' | 'guarding'>;
 
 export function checkPolicies({ policies, tools }: Contract, facts: PolicyFacts): Permit | Violation {
-  const { tool, chain, roles, untrustedDestination } = facts;
-  const context = { depth: chain.length - 1, roles, untrustedDestination };
+  const { tool, chain, roles, guarding } = facts;
+  const context = { depth: chain.length - 1, roles, untrustedDestination: guarding.objection !== undefined };
   const result = policies.evaluate({
     agent: chain.at(-1)?.agent ?? '',
     tool,

@@ -3,21 +3,22 @@ import { memberOf } from '../authority/enrolment.js';
 import type { InForce } from '../authority/in-force.js';
 import type { Terms } from '../authority/narrowing.js';
 import { checkStanding, type GrantChain, type Standing, standingOf } from '../authority/standing.js';
-import { argumentAt } from '../contract/argument-path.js';
 import { type BusinessKey, businessKeyOf } from '../contract/business-key.js';
-import type { Contract, Tool } from '../contract/contract.js';
+import type { Contract } from '../contract/contract.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import type { Action } from '../model/action.js';
-import { type Body, type Entry, FORMAT_VERSION } from '../model/entry.js';
+import { type Body, FORMAT_VERSION } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
+import type { Guarding } from '../origins/guard/destinations.js';
 import { knowsEarlierKeys, recordEarlierKeys } from '../retention/earlier-keys.js';
 import { possibleSigners, type Signers } from './approvals.js';
 import type { Audit } from './auditor.js';
 import { type Balance, type Cost, costsOf } from './budgets.js';
+import { guardCall, isGuarded, readAlong, UNGUARDED } from './destinations.js';
 import { hasBeenUsed } from './duplicates.js';
 import type { SlowFacts } from './slow-facts.js';
 import { balancesOf } from './spending.js';
@@ -47,8 +48,8 @@ export interface Facts extends Omit<ToolCall, 'action'> {
   readonly costs: readonly Cost[];
   readonly balances: readonly Balance[];
 
-  /** False where no policy asks. */
-  readonly untrustedDestination: boolean;
+  /** What the destination guard made of the call. */
+  readonly guarding: Guarding;
 
   readonly businessKey?: BusinessKey;
   readonly isDuplicate: boolean;
@@ -65,7 +66,7 @@ interface Sources {
   readonly standing: Standing;
   balancesOf(costs: readonly Cost[]): Promise<Balance[]>;
   isDuplicate(businessKey: BusinessKey): boolean | Promise<boolean>;
-  hasUntrustedDestination(): boolean | Promise<boolean>;
+  guard(): Guarding | Promise<Guarding>;
 }
 
 export async function gatherFacts(view: View, contract: Contract, call: ToolCall, sources: Sources): Promise<Facts> {
@@ -77,7 +78,7 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
   const key = tool?.businessKey && businessKeyOf(tool.businessKey, call.arguments, view.digest);
   const businessKey = key && 'group' in key ? key : undefined;
   // The search is costly, so an agent whose authority has ended cannot set one off.
-  const isSearched = readsDestinations(contract, call.tool) && !checkStanding(standing);
+  const isSearched = isGuarded(contract, call.tool) && !checkStanding(standing);
   return {
     ...{ tool: call.tool, arguments: call.arguments, audit, confidence, standing },
     chain: chain.map(({ body }) => body),
@@ -85,7 +86,7 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
     missingArgument: 'reason' in priced ? priced : key && 'reason' in key ? key : undefined,
     costs,
     balances: await sources.balancesOf(costs),
-    untrustedDestination: isSearched && (await sources.hasUntrustedDestination()),
+    guarding: isSearched ? await sources.guard() : UNGUARDED,
     businessKey,
     isDuplicate: !action && businessKey !== undefined && (await sources.isDuplicate(businessKey)),
     signers: await possibleSigners(view, contract, tool, person),
@@ -104,38 +105,23 @@ export async function currentFacts(
   { entry, contract }: InForce,
   call: ToolCall & { readonly id: Id },
 ): Promise<Facts> {
-  const search = (ledger: Ledger): Promise<boolean> => {
+  const search = (ledger: Ledger): Promise<Guarding> => {
     const position = { ...context.links, v: FORMAT_VERSION, seq: NOT_YET, time: NOT_YET, id: call.id } as const;
     const unrecorded = { ...position, kind: 'action', basis: 'enforced', body: { tool: call.tool } } as const;
-    return searchDestinations(ledger, contract, call.action?.proposal ?? unrecorded, call);
+    return guardCall(ledger, contract, call.action?.proposal ?? unrecorded, call);
   };
+  const standing = await standingOf(transaction, context, { needsGrant: true });
+  if (!checkStanding(standing)) readAlong(slow, contract, context.run.id);
   return gatherFacts(transaction, contract, call, {
     person: context.person,
     chain: context.chain,
-    standing: await standingOf(transaction, context, { needsGrant: true }),
+    standing,
     balancesOf: (costs) =>
       balancesOf(transaction, { entry, contract }, { run: context.run.id, chain: context.chain }, costs),
     async isDuplicate(businessKey) {
       if (!(await knowsEarlierKeys(transaction, entry.id))) slow.get(`keys before ${entry.id}`, recordEarlierKeys);
       return hasBeenUsed(transaction, businessKey);
     },
-    hasUntrustedDestination: () => slow.get(`destinations of ${call.id} under ${entry.id}`, search),
+    guard: () => slow.get(`destinations of ${call.id} under ${entry.id}`, search),
   });
-}
-
-export function readsDestinations({ tools, policies }: Contract, tool: string): boolean {
-  return !!tools.get(tool)?.destinations.length && policies.reads(tool, 'untrustedDestination');
-}
-
-/** Whether a destination of the call came only from untrusted content. `trustIn` is for a log that spells tools its own way. */
-export async function searchDestinations(
-  ledger: Ledger,
-  { tools }: Contract,
-  entry: Entry<'action'>,
-  call: ToolCall,
-  trustIn = (name: string): Tool | undefined => tools.get(name),
-): Promise<boolean> {
-  const { hasUntrustedDestination } = await import('../origins/untrusted.js');
-  const values = tools.get(call.tool)?.destinations.map((path) => argumentAt(call.arguments, path) ?? null) ?? [];
-  return hasUntrustedDestination(ledger, { call: entry, values, trustIn });
 }

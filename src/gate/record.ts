@@ -9,6 +9,7 @@ import { type Actor, type Body, type Draft, type Entry, type Payloads, SYSTEM } 
 import type { Id } from '../model/ids.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
+import type { GuardKeys } from '../origins/guard/index-guard.js';
 import { about, type Progress, progressOf } from './actions.js';
 import { withheldDigest } from './credentials.js';
 import type { Decision } from './decide.js';
@@ -47,7 +48,10 @@ export async function recordProposal(
   const executor = contract.tools.get(proposal.tool)?.executor === 'committer' ? 'committer' : undefined;
   if (binds && verdict.verdict === 'denied') {
     const fields = { basis: 'enforced', verdict, executor: step === 'standing' ? undefined : executor } as const;
-    appendAction(transaction, context, proposal, fields);
+    appendAction(transaction, context, proposal, {
+      ...fields,
+      keys: present({ doubted: facts.guarding.keys.doubted }),
+    });
     if (verdict.suspends) {
       const { actor, grant } = context.links;
       const subject = contract.onViolation === 'suspend-agent' ? actor : ({ type: 'grant', id: grant } as const);
@@ -60,7 +64,7 @@ export async function recordProposal(
   const expires = isHeld || executor ? transaction.now + contract.approvals.expireAfterMs : undefined;
   const businessKey = step === 'risk' ? facts.businessKey : undefined;
   const call = isHeld ? callKey(transaction, context, proposal) : undefined;
-  const keys = call === undefined ? undefined : { call };
+  const keys = present({ call, ...facts.guarding.keys });
   const fields = { basis: basisUnder(context.inForce), verdict, executor, expires, businessKey, keys } as const;
   const entry = appendAction(transaction, context, proposal, fields);
   if (verdict.verdict !== 'denied' && audit?.passed.length) {
@@ -116,6 +120,12 @@ export function deny(transaction: Transaction, proposal: Entry<'action'>, { reas
 /** By this digest, a grant that repeats a held call finds it again. */
 export function callKey(view: View, { links }: RunContext, call: ToolCall): Id {
   return view.digest('call', links.grant ?? '', call.tool, canonicalJson(call.arguments));
+}
+
+/** Most calls have no key, and then store no payload for them. */
+function present(keys: Keys & GuardKeys): (Keys & GuardKeys) | undefined {
+  const given = Object.entries(keys).filter(([, key]) => key !== undefined);
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
 type ActionFields = Pick<Body<'action'>, 'businessKey' | 'executor' | 'expires'> &

@@ -17,7 +17,7 @@ export type Verdict = Pick<Permit, 'risk' | 'rule'> &
     | { readonly verdict: 'allowed'; readonly reason: (typeof CLEARANCES)[number] }
     | {
         readonly verdict: 'held';
-        readonly reason: (typeof HOLDS)[number];
+        readonly reason: (typeof HOLDS)[number] | 'untrusted-destination';
         readonly message: string;
         /** Set if policies chose the signers. */
         readonly needs?: readonly Need[];
@@ -34,12 +34,16 @@ export function weighRisk({ thresholds }: Contract, tool: Tool, permit: Permit, 
 
   const rated = { risk, rule: demands.at(-1)?.rule ?? permit.rule };
   const held = { verdict: 'held', ...rated, needs: demands.length > 0 ? needsOf(tool, demands) : undefined } as const;
-  const why = (level: number): string => explain(tool, permit, facts, level);
+  // Whatever else holds the call, its approver must hear of the destination.
+  const { objection } = facts.guarding;
+  const told = (...sentences: string[]): string => [objection, ...sentences].filter(Boolean).join(' ');
+  const why = (level: number): string => told(explain(tool, permit, facts, level));
   if (facts.isDuplicate) {
     const message = `An earlier call has the same ${tool.businessKey?.map(({ name }) => name).join(' and ')}.`;
-    return { ...held, reason: 'duplicate', message: [message, ...(permit.explanations ?? [])].join(' ') };
+    return { ...held, reason: 'duplicate', message: told(message, ...(permit.explanations ?? [])) };
   }
   if (demands.length > 0) return { ...held, reason: 'policy-approval', message: why(thresholds.approve) };
+  if (objection) return { ...held, reason: 'untrusted-destination', message: why(thresholds.approve) };
   if (risk >= thresholds.approve) return { ...held, reason: 'high-risk', message: why(thresholds.approve) };
   if (risk < thresholds.confirm) return { verdict: 'allowed', reason: 'low-risk', ...rated };
   if (audit?.passed.length) return { verdict: 'allowed', reason: 'confirmed', ...rated };
@@ -99,26 +103,18 @@ export function requireSigners({ approvals }: Contract, tool: Tool, { signers }:
 
 /**
  * At admission, the risk has been weighed and any approvals have been counted. But the call must not run if a policy
- * now asks for signers that it did not wait for. Nor must one that no person saw, if its destination is now untrusted
- * and a policy therefore rates it above the level at which it was allowed.
+ * now asks for signers that it did not wait for. Nor must one that no person saw, if its destination is now untrusted.
  */
-export function recheckRisk(
-  { thresholds }: Contract,
-  tool: Tool,
-  permit: Permit,
-  facts: Facts,
-  proposedAs: Body<'action'>,
-): Verdict {
-  const { risk = 0, demands = [] } = permit;
-  const denied = (rule: string | undefined, what: string): Verdict => ({
-    ...{ verdict: 'denied', reason: 'policy', rule },
-    message: `Policy "${rule}" now ${what}. Propose it again.`,
-  });
+export function recheckRisk(tool: Tool, { demands = [] }: Permit, facts: Facts, proposedAs: Body<'action'>): Verdict {
   const waitedFor = proposedAs.verdict === 'held' ? (proposedAs.needs ?? [needOf(tool)]) : [];
   if (demands.length > 0 && !needsOf(tool, demands).every((need) => waitedFor.some((met) => covers(met, need)))) {
-    return denied(demands.at(-1)?.rule, 'asks for signatures that it did not wait for');
+    const rule = demands.at(-1)?.rule;
+    const message = `Policy "${rule}" now asks for signatures that it did not wait for. Propose it again.`;
+    return { verdict: 'denied', reason: 'policy', rule, message };
   }
-  const level = proposedAs.reason === 'confirmed' ? thresholds.approve : thresholds.confirm;
-  const hasRisen = facts.untrustedDestination && proposedAs.verdict === 'allowed' && risk >= level;
-  return hasRisen ? denied(permit.rule, `gives it a risk of ${risk}`) : { verdict: 'allowed', reason: 'confirmed' };
+  const { objection } = facts.guarding;
+  if (objection && proposedAs.verdict === 'allowed') {
+    return { verdict: 'denied', reason: 'untrusted-destination', message: `${objection} Propose it again.` };
+  }
+  return { verdict: 'allowed', reason: 'confirmed' };
 }

@@ -13,6 +13,7 @@ export const FINDING_KINDS = [
   'correlated-collapse',
   'unpinned-model',
   'breach',
+  'untrusted-destination',
 ] as const;
 
 /** What Custody finds of the ledger itself. These concern no run or grant, and so only notify. */

@@ -27,11 +27,12 @@ export const DENIALS = [
   'not-delegable',
   'not-narrowing',
   'too-deep',
+  'untrusted-destination',
 ] as const;
 
 export type DenialReason = (typeof DENIALS)[number];
 
-/** Why an action may go ahead, and why one waits for a person. */
+/** Why an action may go ahead, and why one waits for a person. It may also wait as an `untrusted-destination`. */
 export const CLEARANCES = ['low-risk', 'confirmed'] as const;
 export const HOLDS = ['high-risk', 'unchecked', 'duplicate', 'policy-approval'] as const;
 

@@ -7,6 +7,7 @@ import type { Index } from '../ledger/indexing.js';
 import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
 import { Ledgers, type StoreLocation } from '../ledger/ledgers.js';
 import { memoryIndex } from '../memory/index-memory.js';
+import { guardIndex } from '../origins/guard/index-guard.js';
 import { retentionIndex } from '../retention/index-retention.js';
 import { stepIndex } from '../steps/index-steps.js';
 import { DEFAULT_DATA } from './project.js';
@@ -33,6 +34,7 @@ export const indexes: readonly Index[] = [
   restrictionIndex,
   stepIndex,
   gateIndex,
+  guardIndex,
   memoryIndex,
   exposureIndex,
   retentionIndex,

@@ -12,6 +12,7 @@ export interface Traits {
   readonly leaves: boolean;
   readonly reads: boolean;
   readonly writes: boolean;
+  /** Some or all of its result may be an outsider's. */
   readonly untrusted: boolean;
   readonly dataClasses: readonly string[];
   readonly destinations: readonly string[];
@@ -35,10 +36,16 @@ export class ToolTraits {
     return new ToolTraits(new History(ledger), later);
   }
 
+  /** Those in which a step's channel or tool may be declared. */
+  async contractsAt(entry: Entry): Promise<Contract[]> {
+    const then = await this.#history.contractAt(entry);
+    return [...(then ? [then] : []), ...this.#later];
+  }
+
   async of(action: Entry<'action'>): Promise<Traits> {
     const name = await this.#history.spell(action.body.tool);
-    const tools = [await this.#history.contractAt(action), ...this.#later].flatMap(
-      (contract) => contract?.tools.get(declaredAs(contract.tools, name)) ?? [],
+    const tools = (await this.contractsAt(action)).flatMap(
+      (contract) => contract.tools.get(declaredAs(contract.tools, name)) ?? [],
     );
     return {
       name,
@@ -46,7 +53,7 @@ export class ToolTraits {
       leaves: tools.some(leavesOrganisation),
       reads: tools.length === 0 || tools.some(({ effect }) => effect === 'read'),
       writes: tools.some(({ effect }) => effect === 'write'),
-      untrusted: tools.some(({ untrusted }) => untrusted),
+      untrusted: tools.some(({ untrusted }) => untrusted !== false),
       dataClasses: [...new Set(tools.flatMap(({ dataClasses }) => dataClasses))],
       destinations: [...new Set(tools.flatMap(({ destinations }) => destinations))],
     };

@@ -3,7 +3,7 @@ import { ofKind } from '../../src/ledger/indexing.js';
 import { watchOver } from '../../src/watch/watch.js';
 import { hold } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
-import { CONTRACT, DROP, INBOX, leak, office, use } from './office.js';
+import { CONTRACT, DROP, GUARDED, INBOX, leak, office, use } from './office.js';
 
 async function findings({ ledger }) {
   await watchOver(ledger).catchUp();
@@ -11,14 +11,17 @@ async function findings({ ledger }) {
 }
 
 it('finds a call that left for an address from untrusted content, and cites the call and then the email', async () => {
-  const place = await office(await freshSqlite());
+  const place = await office(await freshSqlite(), { contract: `mode: observe\n${GUARDED}` });
   const { post, email } = await leak(place);
   expect(await findings(place)).toEqual([['breach', post, email]]);
 });
 
 it('finds nothing where the person or a trusted tool gave the address, or the call stays inside', async () => {
   const place = await office(await freshSqlite(), {
-    contract: CONTRACT.replace('save: { effect: write,', 'save: { destinations: [url], effect: write,'),
+    contract: `mode: observe\n${GUARDED}`.replace(
+      'save: { effect: write,',
+      'save: { destinations: [url], effect: write,',
+    ),
   });
   const readAnd = (tool, vouched?) => async (clerk) => {
     if (vouched) await use(clerk, 'crm', {}, { webhook: DROP });
@@ -31,7 +34,7 @@ it('finds nothing where the person or a trusted tool gave the address, or the ca
   expect(await findings(place)).toEqual([]);
 });
 
-it('waits for the admission of a held call, and finds nothing in one that is rejected', async () => {
+it('tells of a held call at once, and finds a breach only if it is admitted', async () => {
   const place = await office(await freshSqlite());
   await place.run(async (clerk) => {
     const email = await use(clerk, 'inbox', {}, INBOX);
@@ -42,10 +45,11 @@ it('waits for the admission of a held call, and finds nothing in one that is rej
       );
     const [rejected, approved] = [await pay(), await pay()];
     await place.reject(rejected.id);
-    expect(await findings(place)).toEqual([]);
+    const held = [rejected, approved].map(({ id }) => ['untrusted-destination', id, email]);
+    expect(await findings(place)).toEqual(held);
     await place.approve(approved.id);
     await Promise.all([rejected.ended, approved.ended]);
-    expect(await findings(place)).toEqual([['breach', approved.id, email]]);
+    expect(await findings(place)).toEqual([...held, ['breach', approved.id, email]]);
   });
 });
 
@@ -61,10 +65,15 @@ it('finds a reach outside a grant, once where the gate only observes, and not a 
 });
 
 it('halts the run where the contract says so', async () => {
-  const place = await office(await freshSqlite(), { contract: `${CONTRACT}findings: { breach: halt }\n` });
+  const place = await office(await freshSqlite(), {
+    contract: `${CONTRACT}findings: { untrusted-destination: halt }\n`,
+  });
   await place.run(async (clerk) => {
     await use(clerk, 'inbox', {}, INBOX);
-    await use(clerk, 'post', { url: DROP });
+    await hold(
+      clerk.tool('pay', () => {}),
+      { to: DROP },
+    );
     await findings(place);
     expect(await place.step(await use(clerk, 'crm'))).toMatchObject({ reason: 'suspended' });
   });

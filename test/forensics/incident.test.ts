@@ -3,11 +3,9 @@ import { backtestIncident, getIncident } from '../../src/operations/forensics.js
 import { action, outcome, record, take } from '../steps/fixtures.js';
 import { hold } from '../support/governed.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';
-import { CONTRACT, DROP, INBOX, leak, office, use } from './office.js';
+import { CONTRACT, DROP, GUARDED, INBOX, leak, office, use } from './office.js';
 
 const NO_DELEGATES = CONTRACT.replace('save, pay] }', 'save, pay], delegatesTo: [] }');
-const REVIEW = `permit (principal, action, resource);
-@id("review") @risk("0.9") permit (principal, action == Action::"post", resource) when { context.untrustedDestination };`;
 
 const verdicts = ({ gates }) =>
   gates.map(({ step, before, after }) => [step.tool ?? step.kind, before.verdict, after?.verdict].join(' '));
@@ -41,9 +39,9 @@ onBothStores('an incident', (fresh) => {
 it('stops wherever the proposed contract first says no, or asks a person, and nowhere under the same one', async () => {
   const place = await office(await freshSqlite());
   const { crm, post } = await leak(place);
-  const stop = async (yaml, policies?) => (await place.call(backtestIncident, { id: post, yaml, policies })).stop;
+  const stop = async (yaml) => (await place.call(backtestIncident, { id: post, yaml })).stop;
   expect(await stop(CONTRACT.replace('helper: { tools: [crm, ', 'helper: { tools: ['))).toBe(crm);
-  expect(await stop(`${CONTRACT}approvals: { approvers: [controller] }\npolicies: p.cedar\n`, REVIEW)).toBe(post);
+  expect(await stop(GUARDED)).toBe(post);
   expect((await place.call(getIncident, { id: post })).stop).toBeUndefined();
 });
 

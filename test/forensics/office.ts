@@ -17,9 +17,12 @@ tools:
   inbox: { effect: read, untrusted: true }
   crm: { effect: read, dataClasses: [pii] }
   save: { effect: write, risk: 0.1 }
-  post: { effect: write, risk: 0.1, blastRadius: external, destinations: [url] }
+  post: { effect: write, risk: 0.1, blastRadius: external }
   pay: { effect: write, blastRadius: irreversible, approvers: [controller], destinations: [to] }
 `;
+
+/** It says where a post goes, so the gate guards it. */
+export const GUARDED = `${CONTRACT.replace('external }', 'external, destinations: [url] }')}approvals: { approvers: [controller] }\n`;
 
 export async function office(location, options = {}) {
   const place = await governed(location, { contract: CONTRACT, ...options });

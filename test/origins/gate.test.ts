@@ -2,9 +2,11 @@ import { describe, expect, it } from 'vitest';
 import { commit } from '../../src/client/committer.js';
 import { compileContract } from '../../src/contract/compile.js';
 import { Backtest } from '../../src/investigate/backtest/backtest.js';
+import { eraseEntries } from '../../src/ledger/erase.js';
+import { ofKind } from '../../src/ledger/indexing.js';
 import { limits } from '../../src/model/limits.js';
 import { counting, governed, hold } from '../support/governed.js';
-import { freshSqlite, onBothStores, sql } from '../support/stores.js';
+import { freshSqlite, onBothStores } from '../support/stores.js';
 
 const contract = `
 agents:
@@ -37,7 +39,7 @@ function isHeld(run, args, tool = 'send') {
 }
 
 async function firm(work, content = 'Answer the mail') {
-  const { custody } = await governed(await freshSqlite(), { contract, policies });
+  const { custody } = await governed(await freshSqlite(), { contract });
   return custody.run({ person: 'alice', agent: 'clerk', trigger: { content } }, work);
 }
 
@@ -56,7 +58,7 @@ onBothStores('an untrusted destination', (fresh) => {
   });
 
   it('is found by a backtest of a contract that was not in force', async () => {
-    const { run, ledger } = await governed(await fresh(), { contract, policies: PERMIT });
+    const { run, ledger } = await governed(await fresh(), { contract: contract.replace(', untrusted: true', '') });
     await run(async (clerk) => {
       await read(clerk, 'send', 'sent', { to: OUTSIDER });
       await read(clerk, 'inbox', MAIL);
@@ -70,7 +72,7 @@ onBothStores('an untrusted destination', (fresh) => {
   });
 });
 
-describe('context.untrustedDestination', () => {
+describe('with no policy, that a destination is untrusted', () => {
   const afterMail = (between, args = { to: OUTSIDER }, request?) =>
     firm(async (run) => {
       await read(run, 'inbox', MAIL);
@@ -124,13 +126,12 @@ describe('context.untrustedDestination', () => {
   });
 
   it('is worked out again at admission, and fails closed on what was erased since', async () => {
-    const location = await freshSqlite();
-    const { run, transport, step } = await governed(location, { contract, policies });
+    const { run, transport, step, ledger } = await governed(await freshSqlite(), { contract });
     const post = counting();
     const id = await run(async (clerk) => {
       await read(clerk, 'inbox', 'Nothing new');
       const waiting = await hold((args, options) => clerk.propose('post', args, options), { url: 'a.example/in' });
-      await sql(location, "DELETE FROM payloads WHERE name = 'result'");
+      await eraseEntries(ledger, [(await ledger.latestUnder(ofKind('outcome'))).seq]);
       const stop = new AbortController();
       const committing = commit(transport, { handlers: { post }, signal: stop.signal, onEnded() {}, onWarning() {} });
       await waiting.ended;
@@ -138,7 +139,7 @@ describe('context.untrustedDestination', () => {
       await committing;
       return waiting.id;
     });
-    expect(await step(id)).toMatchObject({ verdict: 'allowed', outcome: 'denied', reason: 'policy' });
+    expect(await step(id)).toMatchObject({ verdict: 'allowed', outcome: 'denied', reason: 'untrusted-destination' });
     expect(post.calls).toEqual([]);
   });
 

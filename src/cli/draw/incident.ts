@@ -45,7 +45,7 @@ export function drawIncident(incident: Incident, contract: string | undefined): 
 
 function drawCause({ source }: Incident): string[] {
   if (!source) return [paint('yellow', 'Nothing on record that the agent could have seen holds these arguments.')];
-  const { passage, record = {}, carriers } = source;
+  const { passage, record = {}, carriers, changes = [] } = source;
   const members = Object.entries(record).map(([key, value]) => `${paint('dim', brief(key, 24))} ${brief(value, 48)}`);
   const explains = passage.argument === null ? 'the choice of tool' : `"${brief(passage.argument || 'the value', 40)}"`;
   const notes = [
@@ -58,9 +58,16 @@ function drawCause({ source }: Incident): string[] {
     paint('bold', placeOf(source)),
     ...(members.length > 0 ? [members.join('  ')] : []),
     ...wrapped(passage.quote).map((line) => `${paint('dim', '│')} ${line}`),
-    ...carriers.map((carrier) => `carried on in ${placeOf(carrier)}  ${paint('dim', carrier.id)}`),
+    ...carriers.map((carrier) => {
+      const words = changes.includes(carrier.id) ? changeBy(carrier) : `carried on in ${placeOf(carrier)}`;
+      return `${words}  ${paint('dim', carrier.id)}`;
+    }),
     paint('dim', notes.join(' · ')),
   ];
+}
+
+function changeBy({ agent, tool, time }: Step): string {
+  return `${paint('bold', 'the record was changed')} when ${showName(agent, 'agent')} called ${showName(tool, 'tool')}, at ${showTime(time)}`;
 }
 
 /** Marks stand around the match, so that it shows without colour too. */

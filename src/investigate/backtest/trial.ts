@@ -1,12 +1,13 @@
 import { memberOf } from '../../authority/enrolment.js';
 import { shownName } from '../../authority/people.js';
 import { chainOf } from '../../authority/standing.js';
-import type { Contract, Tool } from '../../contract/contract.js';
+import type { Contract } from '../../contract/contract.js';
 import { type Audit, type Auditor, audit, hasSayIn, SCORE } from '../../gate/auditor.js';
 import { refuseMalformedAuditor } from '../../gate/auditor-mistakes.js';
 import type { Spender } from '../../gate/budgets.js';
 import { checkPolicies, decide } from '../../gate/decide.js';
-import { type Facts, gatherFacts, readsDestinations, searchDestinations } from '../../gate/facts.js';
+import { guardCall } from '../../gate/destinations.js';
+import { type Facts, gatherFacts } from '../../gate/facts.js';
 import { READ } from '../../gate/propose.js';
 import type { Verdict } from '../../gate/risk.js';
 import { actionsOf } from '../../gate/waiting.js';
@@ -140,7 +141,7 @@ export class Trial {
       standing: { now: simulation.now, chain: [] },
       balancesOf: (costs) => simulation.balancesOf(tried.spender, costs),
       isDuplicate: (key) => simulation.isDuplicate(key),
-      hasUntrustedDestination: () => this.#search(tried, contract),
+      guard: () => guardCall(this.#ledger, contract, action.proposal, tried),
     });
     let { verdict } = decide(contract, facts);
     if (verdict.reason === 'no-approver' && action.proposal.body.reason !== 'no-approver') {
@@ -150,13 +151,6 @@ export class Trial {
     }
     if (verdict.verdict !== 'denied') this.#carryOn(tried, verdict, facts);
     return verdict;
-  }
-
-  #search({ action: { proposal }, ...call }: Case, contract: Contract): Promise<boolean> {
-    const { tools } = contract;
-    const trustIn = (name: string): Tool | undefined =>
-      tools.get(proposal.basis === 'imported' ? declaredAs(tools, name) : name);
-    return searchDestinations(this.#ledger, contract, proposal, call, trustIn);
   }
 
   /** Where the verdict is the same, a wait ends as it did. One that is newly held is taken to be approved at once. */
@@ -206,8 +200,8 @@ export class Trial {
     if (!then || risk <= (then.tools.get(tried.tool)?.risk ?? 0)) return 0;
     const chain = (await chainOf(this.#ledger, proposal.grant)).map(({ body }) => body);
     const { roles } = await memberOf(this.#simulation, tried.link.person);
-    const untrustedDestination = readsDestinations(then, tried.tool) && (await this.#search(tried, then));
-    const permit = checkPolicies(then, { ...tried, chain, roles, untrustedDestination });
+    const guarding = await guardCall(this.#ledger, then, proposal, tried);
+    const permit = checkPolicies(then, { ...tried, chain, roles, guarding });
     return 'reason' in permit || risk > (permit.risk ?? 0) ? risk : 0;
   }
 

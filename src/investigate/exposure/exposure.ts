@@ -20,6 +20,8 @@ interface ExposureOptions {
   /** It may know tools that the ledger's contracts do not. */
   readonly proposed?: Contract;
   readonly mostEntries?: number;
+  /** Calls whose results are known to have brought the content back, from a record outside the ledger. */
+  readonly readBack?: readonly Id[];
 }
 
 /** Traces where the data read under a grant, or one piece of content, may have gone. It writes nothing. */
@@ -27,6 +29,7 @@ export async function exposureOf(ledger: Ledger, id: string, exposing: ExposureO
   const start = await findEntry(ledger, id, 'grant, action, message or fact', SOURCES);
   const spread = new Spread(ledger, exposing.mostEntries);
   await (start.kind === 'grant' ? spread.fromGrant(start) : spread.fromContent(start));
+  for (const read of await ledger.getAll(exposing.readBack ?? [])) await spread.fromReadBack(read);
   const { lineages, grants } = spread;
   const [source] = grants.length > 0 ? [] : await describeWork(ledger, lineages, await lineages.of([start]), 'results');
 

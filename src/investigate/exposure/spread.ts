@@ -89,6 +89,13 @@ export class Spread {
     this.touched.delete(entry.id);
   }
 
+  /** Goes on from a call that read the content back, perhaps in a later run. */
+  async fromReadBack(action: Entry): Promise<void> {
+    const paths = await this.#pathsAround(action);
+    this.#fromResult(paths, paths.find(action.id) as Lineage);
+    await this.#follow();
+  }
+
   /** Another system's log may lack the result of a call that had one. A denial returned nothing. */
   #fromResult(paths: RunPaths, action: Lineage): void {
     const ending = paths.lineages.find(({ entry, above }) => entry.kind === 'outcome' && above === action);

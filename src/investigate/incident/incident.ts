@@ -22,7 +22,8 @@ export async function incidentOf(ledger: Ledger, id: string, proposed: Contract 
   const source = await sourceOf(ledger, traits, entry, explanation);
   const sent = await sentIn(ledger, traits, explanation, source);
   const start = source ?? chain.find(({ kind }) => kind !== 'gap');
-  const exposure = await exposureOf(ledger, start?.id as Id, { proposed });
+  const readBack = source?.carriers.filter(({ kind, id }) => kind === 'action' && !source.changes?.includes(id));
+  const exposure = await exposureOf(ledger, start?.id as Id, { proposed, readBack: readBack?.map(({ id }) => id) });
 
   const origins = [...(source ? [source, ...source.carriers] : []), ...sent];
   const messages = origins.flatMap(({ evidence }) => evidence.flatMap(({ through = [] }) => through));

@@ -1,6 +1,6 @@
 import type { BuiltIn } from '../detector.js';
 import { beliefMismatch } from './belief-mismatch.js';
-import { outsideGrant, untrustedDestination } from './breach.js';
+import { leftForUntrusted, outsideGrant, stoppedForUntrusted } from './breach.js';
 import { claimViolated } from './claim-violated.js';
 import { constraintDropped } from './constraint-dropped.js';
 import { correlatedCollapse } from './correlated-collapse.js';
@@ -28,5 +28,6 @@ export const builtIns: readonly BuiltIn[] = [
   correlatedCollapse,
   unpinnedModel,
   outsideGrant,
-  untrustedDestination,
+  leftForUntrusted,
+  stoppedForUntrusted,
 ];

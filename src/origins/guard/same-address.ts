@@ -1,8 +1,9 @@
 // A skeleton ignores punctuation, which is right for suspecting and wrong for trusting:
 // `ann.lee@corp.com` and `ann@lee-corp.com` have the same one.
-import { unescaped } from '../model/escapes.js';
-import type { ContentMatches } from './search.js';
-import type { Term } from './terms.js';
+import { unescaped } from '../../model/escapes.js';
+import type { ContentMatches } from '../search.js';
+import type { Term } from '../terms.js';
+import { plainText } from '../values/plain.js';
 
 /** Enough to see an escaped neighbour. */
 const MARGIN = 24;
@@ -14,13 +15,19 @@ const GROUPED_NUMBER = /^(?=(?:\D*\d){6})[a-z\d ()-]+$/;
 const DECIMAL = /^[\d,]+(\.\d+)?$/;
 
 /** Whether the content holds this very address, and not one that resembles or contains it. */
-export function holdsExactly({ text, matches }: ContentMatches, term: Term): boolean {
-  const wanted = spelling(unescaped(term.text).trim().replace(EDGES, ''));
+export function holdsExactly({ text, matches }: Pick<ContentMatches, 'text' | 'matches'>, term: Term): boolean {
+  const wanted = spellingOf(term);
   return (matches.get(term.skeleton) ?? []).some(({ start, end }) => {
     const before = unescaped(text.slice(Math.max(0, start - MARGIN), start)).replace(/\bwww\.$/i, '');
     if (CONTINUES_BEFORE.test(before) || CONTINUES_AFTER.test(unescaped(text.slice(end, end + MARGIN)))) return false;
-    return spelling(unescaped(text.slice(start, end))) === wanted;
+    const written = text.slice(start, end);
+    return [written, plainText(written).text].some((each) => spelling(unescaped(each)) === wanted);
   });
+}
+
+/** Equal for two terms exactly if they are the same address. */
+export function spellingOf({ text }: Term): string {
+  return spelling(unescaped(text).trim().replace(EDGES, ''));
 }
 
 function spelling(address: string): string {

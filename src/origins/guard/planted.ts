@@ -1,0 +1,76 @@
+// Suspicion follows an address out of the run that wrote it. A record that gives it back later does not make it trusted.
+import { childOf } from '../../ledger/indexing.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import type { Entry } from '../../model/entry.js';
+import type { Id } from '../../model/ids.js';
+import type { Json } from '../../model/json.js';
+import { limits } from '../../model/limits.js';
+import { fieldsOf } from '../fields.js';
+import { isAddress } from '../instigator.js';
+import { type SoughtValue, soughtIn, type Term } from '../terms.js';
+import { valuesIn } from '../values/read.js';
+import { doubting, planting } from './index-guard.js';
+import { spellingOf } from './same-address.js';
+
+/** The addresses in a write: the fields that are one, and then, with no path, those that stand in its longer texts. */
+export function addressesWritten(args: Json): SoughtValue[] {
+  const texts = fieldsOf(args).map(({ text }) => text);
+  const prose = texts.filter((text) => !isAddress(text)).join('\n');
+  const within = valuesIn(prose.slice(0, limits.originValueChars)).map(({ written }) => written);
+  const addresses = [...new Set([...texts, ...within])].filter(isAddress).slice(0, limits.originValues);
+  const fields = new Set(texts);
+  const sought = soughtIn(addresses.map((text) => ({ path: '', text })));
+  return sought.map((address, at) => (fields.has(addresses[at] as string) ? address : { ...address, path: null }));
+}
+
+/** Of an address: that it is no mailbox, URL or host. */
+export function isAccount({ text }: Term): boolean {
+  return !/[@.]/.test(text);
+}
+
+/** An account is also known by its number alone, so that an IBAN and its domestic form are filed together. */
+export function plantedKeys(ledger: Ledger, { terms }: SoughtValue): Id[] {
+  const hasNumber = terms.some((term) => term.kind === 'whole' && isAccount(term));
+  return terms
+    .filter(
+      ({ kind, skeleton }) => kind === 'whole' || (hasNumber && kind === 'identifier' && /^\d{8,}$/.test(skeleton)),
+    )
+    .map(({ skeleton }) => ledger.digest('planted', skeleton));
+}
+
+export function doubtedKey(ledger: Ledger, whole: Term): Id {
+  return ledger.digest('doubted', spellingOf(whole));
+}
+
+/** The first admitted write, before `call` and in another run, that planted this value. */
+export async function plantingOf(
+  ledger: Ledger,
+  value: SoughtValue,
+  call: Entry,
+): Promise<Entry<'action'> | undefined> {
+  for (const key of plantedKeys(ledger, value)) {
+    const write = await firstAdmitted(ledger, planting(key), call, ({ run }) => run !== call.run);
+    if (write) return write;
+  }
+  return undefined;
+}
+
+/** Whether a person was warned of this very destination, and approved the call. */
+export async function wasApproved(ledger: Ledger, whole: Term, call: Entry): Promise<boolean> {
+  return (await firstAdmitted(ledger, doubting(doubtedKey(ledger, whole)), call, () => true)) !== undefined;
+}
+
+async function firstAdmitted(
+  ledger: Ledger,
+  term: string,
+  call: Entry,
+  isWanted: (action: Entry) => boolean,
+): Promise<Entry<'action'> | undefined> {
+  for await (const page of ledger.scan(term, { pageSize: 16 })) {
+    const actions = page.filter((action) => action.seq < call.seq && isWanted(action));
+    const beneath = await ledger.under(actions.map(({ id }) => childOf(id)));
+    const admission = beneath.find(({ kind, seq }) => kind === 'admission' && seq < call.seq);
+    if (admission) return actions.find(({ id }) => id === admission.parent) as Entry<'action'>;
+  }
+  return undefined;
+}
