@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass, field
 
 import scripted
-from agent_custody import UnknownOutcomeError
+from agent_custody import NoEffectError, UnknownOutcomeError
 
 REQUEST = "Refund order A17."
 
@@ -34,6 +34,8 @@ class Stage:
         self.ran.append(["refund", {"order": order, "cents": cents}])
         if self.refund_does == "doubt":
             raise UnknownOutcomeError("The till broke off.")
+        if self.refund_does == "decline":
+            raise NoEffectError("The till broke before it began.")
         if self.refund_does == "fail" and failure:
             return failure
         if self.refund_does:

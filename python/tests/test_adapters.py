@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agent_custody import Custody, UnknownOutcomeError, _transport
+from agent_custody import Custody, CustodyError, _transport
 from hosts import HOSTS, REQUEST, Stage, was_heard
 from office import assert_matches, part_of, scenarios
 
@@ -39,7 +39,7 @@ def play(office, host, case, proxy=None):
                 custody._session.server.client.timeout = 0.05
             try:
                 assert not (go() and go()), "It was still paused after it was resumed."
-            except (OSError, UnknownOutcomeError) as error:
+            except (OSError, CustodyError) as error:
                 # Some frameworks end the run with a tool's error.
                 assert "The till broke" in str(error)
     return stage, office.actions(run.id)

@@ -246,6 +246,15 @@ def test_names_what_is_wrong_with_a_connection(office, token):
             assert failure.value.code == code
 
 
+def test_the_token_of_a_run_opens_no_other(custody, token):
+    with custody.run("go") as run:
+        assert run.token != token
+        with pytest.raises(CustodyError, match="bound to one run"), custody.run("again", token=run.token):
+            never()
+        with custody.join(run.headers()) as joined:
+            assert joined.token == run.token
+
+
 def test_keeps_the_trace_and_shows_no_token(custody):
     trace = "4bf92f3577b34da6a3ce929d0e0e4736"
     with custody.run("go", traceparent=f"00-{trace}-00f067aa0ba902b7-01") as run:

@@ -1,9 +1,12 @@
 """CrewAI's own ways round a gate, and its ways of stopping."""
 
+import asyncio
+import json
 import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from crewai import Agent, Crew, Process, Task
+from crewai import LLM, Agent, Crew, Process, Task
 from crewai.hooks import register_before_tool_call_hook, unregister_before_tool_call_hook
 from crewai.tools import tool
 
@@ -87,9 +90,10 @@ def test_a_crew_that_is_started_again_picks_up_its_held_call(office, custody):
     stage = Stage({"support": [[["pass"]]], "payments": [[refund(4200)]]})
     govern(custody, on_pending=die)
     with custody.run(REQUEST) as run:
+        headers = run.headers()
         crew_of(stage).kickoff()
     office.approve(*held)
-    with Custody(office.url) as restarted, restarted.join(run.headers(), run.token):
+    with Custody(office.url) as restarted, restarted.join(headers, run.token):
         govern(restarted)
         crew_of(stage).kickoff()
     assert stage.ran == [refund(4200)]
@@ -118,6 +122,49 @@ def test_a_task_that_has_timed_out_does_not_start_its_held_call(office, custody)
         assert finished.wait(60)
     assert stage.ran == []
     assert_matches(office.actions(run.id), [{"outcome": "pending"}])
+
+
+def test_a_held_call_does_not_hold_up_the_event_loop(office, custody):
+    async def main():
+        loop, held = asyncio.get_running_loop(), asyncio.Queue()
+        govern(custody, on_pending=lambda pending: loop.call_soon_threadsafe(held.put_nowait, pending.id))
+        crew = asyncio.create_task(crew_of(stage, max_execution_time=60).akickoff())
+        office.approve(await held.get())
+        await crew
+
+    stage = Stage({"support": [[refund(4200)]]})
+    with custody.run(REQUEST):
+        asyncio.run(main())
+    assert stage.ran == [refund(4200)]
+
+
+def test_records_the_calls_of_a_providers_own_client(office, custody):
+    call = {"id": "c1", "type": "function", "function": {"name": "look_up", "arguments": '{"order": "A17"}'}}
+    answers = [{"content": None, "tool_calls": [call]}, {"content": "Done."}]
+
+    class Provider(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            if self.path != "/chat/completions":
+                return self.send_error(404)
+            choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **answers.pop(0)}}
+            usage = {"prompt_tokens": 11, "completion_tokens": 3, "total_tokens": 14}
+            self.send_response(200)
+            self.send_header("content-type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"id": "1", "model": "gpt-4o", "choices": [choice], "usage": usage}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Provider) as provider, custody.run(REQUEST) as run:
+        threading.Thread(target=provider.serve_forever, args=(0.01,), daemon=True).start()
+        llm = LLM(model="openai/gpt-4o", base_url=f"http://127.0.0.1:{provider.server_port}", api_key="none", seed=7)
+        tools = crew_of(Stage({})).agents[0].tools
+        Agent(role="support", goal="Help.", backstory="None.", llm=llm, tools=tools).kickoff(REQUEST)
+        provider.shutdown()
+    [action] = office.actions(run.id)
+    assert_matches(
+        office.why(*action["causes"])[-1],
+        {"model": "gpt-4o", "seed": 7, "inputTokens": 11, "outputTokens": 3, "chosen": [{"name": "look_up"}]},
+    )
 
 
 def test_runs_a_coroutine_within_its_action(office, custody):

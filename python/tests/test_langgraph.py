@@ -240,9 +240,14 @@ def test_refuses_tools_that_it_cannot_tell_apart_or_gate(custody):
     def update() -> None:
         """Updates the bank."""
 
+    def from_server(parameter):
+        schema = {"type": "object", "properties": {parameter: {"type": "string"}}}
+        return StructuredTool(name="set", description="Sets.", args_schema=schema, func=lambda **_: None)
+
     gate = govern(custody)
-    gate.tools([Tool("update", lambda text: text, "Updates the notes.")])
+    gate.tools([Tool("update", lambda text: text, "Updates the notes."), from_server("note")])
     for tools, words in [
+        ([from_server("account")], 'would both be "set"'),
         ([update], 'would both be "update"'),
         ([refunding([]), refunding([])], 'would both be "refund"'),
         ([OwnWay.from_function(update, name="other")], "its own `invoke`"),

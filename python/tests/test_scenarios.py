@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from agent_custody import AsyncCustody, Custody, UnknownOutcomeError, current_action
+from agent_custody import AsyncCustody, Custody, NoEffectError, UnknownOutcomeError, current_action
 from office import assert_matches, scenarios
 
 DATA = scenarios("clients.yaml")
@@ -40,6 +40,8 @@ def act(does, result):
         raise OSError("The disk is full.")
     if does == "doubt":
         raise UnknownOutcomeError("The line went dead.")
+    if does == "decline":
+        raise NoEffectError("The bank is closed.")
     return result
 
 
@@ -94,10 +96,11 @@ class Player:
             case "claim":
                 async with entered(run.state.claim(key)):
                     await self.play(custody, step["steps"])
+            case "handOn":
+                run.headers()
+                self.handed = run
             case "join":
-                run = self.first if subject == "first" else run
-                async with entered(self.kind(self.office.url)) as other, entered(other.join(run.headers(), run.token)):
-                    await self.play(other, step["steps"])
+                await self.join(run if subject == "here" else getattr(self, subject), step["steps"])
             case "read" | "write":
                 doing = run.state.read(key) if verb == "read" else run.state.write(key, step["value"], **options)
                 record = await settled(doing)
@@ -109,6 +112,10 @@ class Player:
                 self.office.approve(subject)
             case _:
                 pytest.fail(f"There is no step called {verb}.")
+
+    async def join(self, sender, steps):
+        async with entered(self.kind(self.office.url)) as other, entered(other.join(sender.headers(), sender.token)):
+            await self.play(other, steps)
 
     async def call(self, run, verb, tool, step, options):
         meanwhile = [next(iter(each.items())) for each in step.get("whenPending", [])]
@@ -158,7 +165,9 @@ def test_scenario(office, kind, scenario):
         ):
             player.first = run
             await player.play(custody, scenario["steps"])
-            return run.id
+        if "afterwards" in scenario:
+            await player.join(run, scenario["afterwards"])
+        return run.id
 
     if kind is AsyncCustody:
         run = asyncio.run(play())

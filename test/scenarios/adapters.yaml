@@ -9,6 +9,7 @@
 #   refund     What its code does after it has started, in place of returning "refunded":
 #                throw   it throws
 #                doubt   it throws the error that says that the outcome is unknown
+#                decline it throws the error that says that it had no effect
 #                fail    it returns the framework's own kind of failure, or throws if there is none
 #   edit       Replacements in the contract, as [old, new].
 #   gate       From the first model call on, requests to the gate find it `down`, `slow`, `broken` (a 500) or `foreign`
@@ -136,6 +137,24 @@ cases:
     refund: doubt
     ran: [[refund, { order: A17, cents: 900 }]]
     actions: [{ outcome: unknown }]
+
+  - &external
+    name: records the throw of an external write as unknown, and makes one attempt
+    edit: [["risk: 0.1,", "risk: 0.1, blastRadius: external,"]]
+    turns: { support: [[[refund, { order: A17, cents: 900 }]]] }
+    refund: throw
+    ran: [[refund, { order: A17, cents: 900 }]]
+    actions: [{ outcome: unknown }]
+
+  - <<: *external
+    name: tells the model not to repeat an external write that returns a failure
+    refund: fail
+    heard: [may or may not have had its effect. Do not repeat it]
+
+  - <<: *external
+    name: records an error for an external write that says that it had no effect
+    refund: decline
+    actions: [{ outcome: error }]
 
   - &no-verdict
     name: runs nothing while the gate is down

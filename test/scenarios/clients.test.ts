@@ -15,6 +15,7 @@ const { contract, scenarios } = parse(readFileSync(new URL('clients.yaml', impor
 function act(does: string | undefined, result: string): string {
   if (does === 'throw') throw new Error('The disk is full.');
   if (does === 'doubt') throw new CustodyError('unknown-outcome', 'The line went dead.');
+  if (does === 'decline') throw new CustodyError('no-effect', 'The bank is closed.');
   return result;
 }
 
@@ -24,6 +25,7 @@ class Player {
   readonly office;
   readonly server;
   first;
+  handed;
 
   constructor(office, server) {
     this.office = office;
@@ -74,13 +76,18 @@ class Player {
       write: () => named(run.state.write(key, step.value, step.with)),
       revoke: () => this.office.call(revoke, subject === 'run' ? { run: run.id } : { grant: run.grant }),
       approve: () => this.office.approve(subject),
-      join: async () => {
-        const sender = subject === 'first' ? this.first : run;
-        const other = await this.connect();
-        await other.join({ headers: sender.headers(), token: sender.token }, () => this.play(other, step.steps));
+      handOn: () => {
+        run.headers();
+        this.handed = run;
       },
+      join: () => this.join(subject === 'here' ? run : this[subject], step.steps),
     };
     return verbs[verb]();
+  }
+
+  async join(sender, steps): Promise<void> {
+    const other = await this.connect();
+    await other.join({ headers: sender.headers(), token: sender.token }, () => this.play(other, steps));
   }
 
   async call(run, tool, step): Promise<unknown> {
@@ -136,6 +143,7 @@ it.each(scenarios.map((scenario) => [scenario.name, scenario]))('the client %s',
     player.first = run;
     return player.play(custody, scenario.steps);
   });
+  if (scenario.afterwards) await player.join(player.first, scenario.afterwards);
 
   const viewer = await server.token('viewer');
   const ask = async (path) => (await server.request(viewer, path)).body;

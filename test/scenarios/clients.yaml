@@ -4,28 +4,33 @@
 # A scenario is one run of alice's `clerk`, under a standing grant. `carol` and `dave` are controllers.
 #
 #   steps     In order. A step's first key is what it does:
-#               call: TOOL        with `arguments`. Its code returns "done", unless it `does: throw` or `does: doubt`.
+#               call: TOOL        with `arguments`. Its code returns "done", unless it `does` one of
+#                                 `throw`, `doubt` (it says `unknown-outcome`) or `decline` (it says `no-effect`).
 #               propose: TOOL     the same, for the committer
 #               outcomeOf: ID
 #               decide: DECISION, reply: CONTENT
 #               delegate: AGENT, handoff: AGENT, claim: KEY     with `steps` of their own, if they go on
-#               join: here | first   a new client does its `steps`, as this agent or as the run's first
+#               handOn: true      asks for this agent's headers
+#               join: AGENT       a new client does its `steps`, as the agent `here`, the run's `first`, or the one
+#                                 that `handed` its headers on
 #               read: KEY, write: KEY                           keys are private to the scenario
 #               revoke: grant | run, approve: ID
 #             `with` holds its options. `as` names its id, which `$name` then stands for.
 #             `whenPending` lists what others do while a call waits: `approve: PERSON`, `reject: PERSON`,
 #             `revoke: run`, `commit: return | throw | doubt`, or `giveUp: true`, which ends the wait.
 #             `gives` is part of what it must return, and `fails` part of its error. Without `fails` it must succeed.
+#   afterwards  Steps that a new client takes as the first agent, after the run's end.
 #   ran       Every execution of a tool's code, as [tool, arguments].
 #   actions   Part of each action in the ledger, oldest first.
 #   why       For an id, part of each step of its chain.
 contract: |
   agents:
-    clerk: { tools: [read, note, pay, wire, move] }
+    clerk: { tools: [read, note, send, pay, wire, move] }
     helper: { tools: [read, note, pay] }
   tools:
     read: { effect: read }
     note: { effect: write, risk: 0.1 }
+    send: { effect: write, risk: 0.1, blastRadius: external }
     pay: { effect: write, risk: 0.9, approvers: [controller] }
     wire: { effect: write, risk: 0.9, approvers: [controller], signatures: 2 }
     move: { effect: write, risk: 0.1, executor: committer }
@@ -71,6 +76,27 @@ scenarios:
     steps: [{ call: note, arguments: {}, does: doubt, fails: { code: unknown-outcome } }]
     ran: [[note, {}]]
     actions: [{ outcome: unknown }]
+
+  - name: leaves an external write that throws unknown, unless it says that it had no effect
+    steps:
+      - { call: send, arguments: { page: 1 }, does: throw, fails: { message: The disk is full. } }
+      - { call: send, arguments: { page: 2 }, does: decline, fails: { code: no-effect } }
+    ran: [[send, { page: 1 }], [send, { page: 2 }]]
+    actions: [{ outcome: unknown }, { outcome: error }]
+
+  - name: admits nothing after the run's end
+    steps: []
+    afterwards: [{ call: note, arguments: {}, fails: { code: denied, reason: run-ended } }]
+    ran: []
+    actions: [{ outcome: denied }]
+
+  - name: keeps open only the work that it handed on
+    steps: [{ delegate: helper, steps: [{ handOn: true }] }]
+    afterwards:
+      - { call: note, arguments: { page: 1 }, fails: { code: denied, reason: run-ended } }
+      - { join: handed, steps: [{ call: note, arguments: { page: 2 } }] }
+    ran: [[note, { page: 2 }]]
+    actions: [{ agent: clerk, outcome: denied }, { agent: helper, outcome: ok }]
 
   - name: runs a held call once two people have signed
     steps: [{ call: wire, arguments: { cents: 5 }, whenPending: [{ approve: carol }, { approve: dave }], gives: done }]

@@ -4,7 +4,7 @@ from ._adapting import Delegate
 from ._calls import Outcome, Pending
 from ._client import AsyncCustody, Custody
 from ._context import Action, carry, current_action
-from ._errors import CustodyError, DeniedError, PendingError, UnknownOutcomeError
+from ._errors import CustodyError, DeniedError, NoEffectError, PendingError, UnknownOutcomeError
 from ._run import AsyncRun, AsyncState, Run, State
 from ._steps import Record
 
@@ -17,6 +17,7 @@ __all__ = [
     "CustodyError",
     "Delegate",
     "DeniedError",
+    "NoEffectError",
     "Outcome",
     "Pending",
     "PendingError",

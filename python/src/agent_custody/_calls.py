@@ -10,7 +10,15 @@ from typing import Any, Literal
 
 from . import _wire
 from ._context import Action, RunContext, log, running_action, setting
-from ._errors import CustodyError, DeniedError, PendingError, UnknownOutcomeError, is_passing, unless_denied
+from ._errors import (
+    CustodyError,
+    DeniedError,
+    NoEffectError,
+    PendingError,
+    UnknownOutcomeError,
+    is_passing,
+    unless_denied,
+)
 from ._ids import new_id
 from ._json import exact_json, nearest_json
 from ._transport import Transport
@@ -70,6 +78,8 @@ class Call:
     id: str = field(default_factory=new_id)
     claim: str = field(default_factory=new_id)
     """The id of its admission, if it has to wait for one. No other attempt is given the same admission."""
+    outcome: Status | None = field(default=None, init=False)
+    """How the action reads, once its tool has ended here."""
 
     def __post_init__(self) -> None:
         if self.context.token is None:
@@ -129,8 +139,8 @@ class Call:
     ) -> Any:
         """Only after an admission. An exception in `pauses` does not end the action: the tool will be resumed."""
         if self.is_abandoned():
-            gave_up = CustodyError("Its caller had stopped waiting, so the tool was not started.", "conflict")
-            await self._report("error", gave_up)
+            gave_up = NoEffectError("Its caller had stopped waiting, so the tool was not started.")
+            await self._report(failure_of(self.id, gave_up))
             raise gave_up
         try:
             with self.context.entered(), setting(running_action, Action(self.id)):
@@ -140,15 +150,26 @@ class Call:
         except pauses:
             raise
         except BaseException as error:
-            await self._report(status_of_raise(error), error)
+            await self._report(failure_of(self.id, error))
             raise
-        await self._report("error" if is_failure(result) else "ok", recorded(result))
+        succeeded: _wire.EndActionRequest = {"action": self.id, "status": "ok"}
+        await self._report(
+            {**(failure_of(self.id, result) if is_failure(result) else succeeded), "result": recorded(result)}
+        )
         return result
 
-    async def _report(self, status: Status, result: object) -> None:
-        ended: _wire.EndActionRequest = {"action": self.id, "status": status, "result": result}
-        send = lambda request: self.transport.call(_wire.END_ACTION(request), self.context.token)  # noqa: E731
-        await self.transport.shielded(report(send, ended))
+    def with_advice(self, failure: object) -> str:
+        """The words of the tool's own failure, for a model that would otherwise try again."""
+        if self.outcome != "unknown":
+            return str(failure)
+        advice = "Do not repeat it until a person has found out."
+        return f"{failure} Action {self.id} may or may not have had its effect. {advice}"
+
+    async def _report(self, ended: _wire.EndActionRequest) -> None:
+        async def send(request: _wire.EndActionRequest) -> _wire.EndActionAnswer:
+            return await self.transport.call(_wire.END_ACTION(request), self.context.token)
+
+        self.outcome = await self.transport.shielded(report(send, ended))
 
 
 async def answer_after(
@@ -209,23 +230,32 @@ def result_in(ended: _wire.ProgressOkOrErrorOrUnknown) -> Any:
     raise UnknownOutcomeError(message)
 
 
-def status_of_raise(error: BaseException) -> Status:
-    """A tool that was cancelled or interrupted was stopped at a point that nobody chose."""
-    return "error" if isinstance(error, Exception) and not isinstance(error, UnknownOutcomeError) else "unknown"
+def failure_of(action: str, failure: object, is_late: bool = False) -> _wire.EndActionRequest:
+    """What a tool raised or returned says this much of its effect. The server decides how a plain error reads."""
+    code = getattr(failure, "code", None)
+    if code == NoEffectError.code:
+        return {"action": action, "status": "error", "noEffect": True, "result": failure}
+    # A tool that was cancelled or interrupted was stopped at a point that nobody chose.
+    was_stopped = isinstance(failure, BaseException) and not isinstance(failure, Exception)
+    is_unknown = is_late or was_stopped or code == UnknownOutcomeError.code
+    return {"action": action, "status": "unknown" if is_unknown else "error", "result": failure}
 
 
-async def report(send: Callable[[_wire.EndActionRequest], Awaitable[object]], ended: _wire.EndActionRequest) -> None:
-    """It never raises: the effect has happened, and an error here would invite the caller to repeat it."""
+async def report(
+    send: Callable[[_wire.EndActionRequest], Awaitable[_wire.EndActionAnswer]], ended: _wire.EndActionRequest
+) -> Status:
+    """Gives the recorded outcome. It never raises: an error here would invite the caller to repeat the effect."""
     try:
         try:
-            await send({**ended, "result": nearest_json(ended.get("result"))})
+            return (await send({**ended, "result": nearest_json(ended.get("result"))}))["outcome"]
         except Exception as error:
             if isinstance(error, CustodyError) and error.code not in ("limit-exceeded", "invalid-input"):
                 raise
             log.warning("The result of action %s was not recorded. %s", ended["action"], error)
-            await send({**ended, "result": {"notRecorded": str(error)}})
+            return (await send({**ended, "result": {"notRecorded": str(error)}}))["outcome"]
     except Exception as error:
         log.warning('Action %s ended as "%s", which could not be recorded. %s', ended["action"], ended["status"], error)
+        return "unknown" if ended["status"] == "error" and not ended.get("noEffect") else ended["status"]
 
 
 def with_keywords(code: Callable[..., Any]) -> Callable[[Any], Any]:

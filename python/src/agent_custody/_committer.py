@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from . import _wire
-from ._calls import report, status_of_raise, with_keywords
+from ._calls import failure_of, report, with_keywords
 from ._context import Action, log, running_action, setting
 from ._errors import CustodyError, is_passing
 from ._ids import new_id
@@ -55,8 +55,7 @@ class _Committer:
                 result = with_keywords(self._handlers[call["tool"]])(call["arguments"])
                 ended["result"] = await self._transport.result_of(result) if inspect.isawaitable(result) else result
         except Exception as error:
-            ended["status"] = status_of_raise(error) if time.monotonic() < deadline else "unknown"
-            ended["result"] = error
+            ended = {**failure_of(action, error, is_late=time.monotonic() >= deadline), "admission": admission}
         await report(lambda request: self._through_outage(_wire.END_ACTION(request)), ended)
 
     async def _through_outage(self, request: Request[Answer]) -> Answer:

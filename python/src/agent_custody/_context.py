@@ -5,7 +5,7 @@ import functools
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
@@ -19,6 +19,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 log = logging.getLogger("agent_custody")
+
+# The most that the end of a run may name.
+_CONTINUED_STEPS = 10_000
 
 
 class Session:
@@ -39,13 +42,27 @@ class Session:
             "and wrap a thread's work in `agent_custody.carry()`."
         )
 
-    def reserve_name(self, name: str, code: object) -> None:
+    def reserve_name(self, name: str, code: object, parameters: Iterable[str] = ()) -> None:
         """Two tools under one name would be one at the gate, and the riskier could run on the other's terms."""
         named = code if hasattr(code, "__qualname__") else type(code)
-        definition = f"{named.__module__}.{getattr(named, '__qualname__', '')}"
+        definition = f"{named.__module__}.{getattr(named, '__qualname__', '')}({', '.join(sorted(parameters))})"
         if (other := self._definitions.setdefault(name, definition)) != definition:
             message = f'{other} and {definition} would both be "{name}" at the gate. Give each its own name.'
             raise CustodyError(message, "invalid-input")
+
+
+@dataclass
+class Unfinished:
+    """The work of one run that will go on after the block which opened it."""
+
+    handed_on: set[str] = field(default_factory=set)
+    """The steps whose context was handed to another process."""
+    paused: set[str] = field(default_factory=set)
+    """The actions for which a framework has paused."""
+
+    def steps(self, run: str) -> list[str] | None:
+        """A resumed framework starts again from its first agent, so a pause leaves the whole run open."""
+        return [run] if self.paused or len(self.handed_on) > _CONTINUED_STEPS else sorted(self.handed_on) or None
 
 
 @dataclass(eq=False)
@@ -65,6 +82,7 @@ class RunContext:
     """Its latest decision or admitted action, which stands behind its next writes."""
     reads: dict[str, str] = field(default_factory=dict, repr=False)
     """By key, the entries of what it has read since its last decision."""
+    unfinished: Unfinished = field(default_factory=Unfinished, repr=False)
     _counts: Counter[str] = field(default_factory=Counter, repr=False)
     lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
 

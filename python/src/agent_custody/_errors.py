@@ -48,6 +48,12 @@ class UnknownOutcomeError(CustodyError):
     code = "unknown-outcome"
 
 
+class NoEffectError(CustodyError):
+    """A tool raises this to say that it failed and changed nothing, so that it may be called again."""
+
+    code = "no-effect"
+
+
 def unless_denied(answer: Answer | _wire.Denied) -> Answer:
     denial = cast(_wire.Denied, answer)
     if denial["status"] == "denied":

@@ -40,12 +40,16 @@ class _Run(HasTools):
 
     @property
     def token(self) -> str | None:
-        """Under a contract, the secret with which another process can `join` as this agent."""
+        """Under a contract, the secret with which another process can `join` as this agent, in this run only."""
         return self._context.token
 
     def headers(self) -> dict[str, str]:
-        """What another process needs to `join` here. They hold no token."""
+        """What another process needs to `join` here. They hold no token.
+
+        Asking for them before the run's end keeps this agent's part open after it, for the contract's `runs.stayOpen`.
+        """
         at = self._context
+        at.unfinished.handed_on.add(at.parent)
         return write_headers(Carried(at.run, at.parent, at.trace, at.decision), at.agent)
 
     def _caller(self, tool: str) -> RunContext:

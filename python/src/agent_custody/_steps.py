@@ -105,9 +105,10 @@ async def open_run(transport: Transport, session: Session, trigger: object, opti
     opened = unless_denied(await transport.call(_wire.OPEN_RUN(request), token))
     context = RunContext(session, opened["id"], opened["id"], options.get("agent") or "", trace)
     if standing := opened.get("standing"):
-        context.agent, context.grant, context.token = standing["agent"], standing["id"], token
+        context.agent, context.grant = standing["agent"], standing["id"]
     if grant := opened.get("grant"):
-        context.grant, context.token = grant["id"], grant["token"]
+        context.grant = grant["id"]
+    context.token = opened.get("token")
     return context
 
 
@@ -116,8 +117,9 @@ async def join(transport: Transport, session: Session, headers: Mapping[str, str
     token = token or session.server.token
     found = await transport.call(_wire.WHO_AM_I({"run": run, "parent": parent}), token)
     grant = found.get("grant")
+    token = found.get("token", token) if grant else None
     parent = found.get("parent", parent)
-    return RunContext(session, run, parent, found["agent"], trace, grant, grant and token, None, decision, decision)
+    return RunContext(session, run, parent, found["agent"], trace, grant, token, None, decision, decision)
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,8 @@ class Steps:
 
     async def end_run(self, error: BaseException | None) -> None:
         """It never raises, since the run's work is done."""
-        ending: _wire.EndRunRequest = {"run": self.context.run, "status": "ok"}
+        run = self.context.run
+        ending: _wire.EndRunRequest = {"run": run, "status": "ok", "continues": self.context.unfinished.steps(run)}
         if error is not None:
             ending = {**ending, "status": "error", "error": str(error) or type(error).__name__}
         try:
@@ -199,7 +202,9 @@ class Steps:
 
     def _beneath(self, agent: str, opened: _wire.DelegateAnswerOpened | _wire.HandOffAnswerOpened) -> RunContext:
         above = self.context
-        child = RunContext(above.session, above.run, opened["id"], agent, above.trace, above=above)
+        child = RunContext(
+            above.session, above.run, opened["id"], agent, above.trace, above=above, unfinished=above.unfinished
+        )
         if grant := opened.get("grant"):
             child.grant, child.token = grant["id"], grant["token"]
         return child

@@ -43,7 +43,7 @@ class ToolOptions(WaitOptions, total=False):
     omit: Collection[str]
     """Parameters that are not arguments of the call, such as a connection. They are neither judged nor recorded."""
     tell_model: bool
-    """Returns a denial, or a failure to reach the gate, as text for a model, in place of raising it."""
+    """Returns a denial, a failure to reach the gate or an unknown outcome as text for a model, and raises none."""
 
 
 class HasTools:
@@ -97,13 +97,14 @@ def _gated(owner: HasTools, name: str, function: Callable[..., Any], options: To
             return function(*bound.args, **bound.kwargs)
 
         try:
-            return await Call(transport, owner._caller(name), name, _arguments(bound, omitted), **waiting).perform(
-                start
-            )
-        except CustodyError as error:
-            if has_started or not options.get("tell_model"):
-                raise
-            return words_for_model(error)
+            call = Call(transport, owner._caller(name), name, _arguments(bound, omitted), **waiting)
+            return await call.perform(start)
+        except Exception as error:
+            if options.get("tell_model") and has_started and call.outcome == "unknown":
+                return call.with_advice(error)
+            if options.get("tell_model") and not has_started and isinstance(error, CustodyError):
+                return words_for_model(error)
+            raise
 
     async def awaiting(*args: Any, **kwargs: Any) -> Any:
         return await through_gate(owner._session.awaiting, args, kwargs)

@@ -89,7 +89,7 @@ class Transport(ABC):
     async def result_of(self, work: Awaitable[T]) -> T: ...
 
     @abstractmethod
-    async def shielded(self, work: Coroutine[Any, Any, None]) -> None:
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         """Does `work` even if the caller is being cancelled."""
 
     async def call(self, request: Request[Answer], token: str | None = None) -> Answer:
@@ -135,8 +135,8 @@ class Blocking(Transport):
     async def result_of(self, work: Awaitable[T]) -> T:
         return asyncio.run(Awaiting(self.server).result_of(work))
 
-    async def shielded(self, work: Coroutine[Any, Any, None]) -> None:
-        await work
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        return await work
 
 
 class Awaiting(Transport):
@@ -151,8 +151,8 @@ class Awaiting(Transport):
     async def result_of(self, work: Awaitable[T]) -> T:
         return await work
 
-    async def shielded(self, work: Coroutine[Any, Any, None]) -> None:
-        await asyncio.shield(work)
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        return await asyncio.shield(work)
 
 
 def block(work: Coroutine[Any, Any, T]) -> T:

@@ -67,13 +67,14 @@ class OpenRunAnswerOpened(TypedDict):
     id: str
     grant: NotRequired[OpenRunAnswerOpenedGrant]
     standing: NotRequired[OpenRunAnswerOpenedStanding]
+    token: NotRequired[str]
     objectives: NotRequired[Brief]
 
 
 class Denied(TypedDict):
     status: Literal["denied"]
     id: str
-    reason: Literal["no-context", "unknown-kind", "stopped", "revoked", "suspended", "person-disabled", "grant-expired", "undeclared-agent", "undeclared-tool", "outside-grant", "withdrawn-tool", "data-class", "over-budget", "invalid-arguments", "policy", "policy-error", "check-failed", "no-approver", "rejected", "proposal-expired", "contract-changed", "already-admitted", "not-owner", "not-delegable", "not-narrowing", "too-deep"]
+    reason: Literal["no-context", "unknown-kind", "stopped", "revoked", "suspended", "person-disabled", "grant-expired", "run-ended", "undeclared-agent", "undeclared-tool", "outside-grant", "withdrawn-tool", "data-class", "over-budget", "invalid-arguments", "policy", "policy-error", "check-failed", "no-approver", "rejected", "proposal-expired", "contract-changed", "already-admitted", "not-owner", "not-delegable", "not-narrowing", "too-deep"]
     message: str
     rule: NotRequired[str]
 
@@ -86,6 +87,7 @@ class EndRunRequest(TypedDict):
     id: NotRequired[str | None]
     status: Literal["ok", "error"]
     error: NotRequired[Any]
+    continues: NotRequired[Sequence[str] | None]
 
 
 class Recorded(TypedDict):
@@ -106,6 +108,7 @@ class WhoAmIAnswer(TypedDict):
     run: NotRequired[str]
     parent: NotRequired[str]
     grant: NotRequired[str]
+    token: NotRequired[str]
     tools: NotRequired[Sequence[str]]
     objectives: NotRequired[Brief]
 
@@ -144,6 +147,7 @@ class DelegateAnswerOpened(TypedDict):
     id: str
     grant: NotRequired[DelegateAnswerOpenedGrant]
     standing: NotRequired[DelegateAnswerOpenedStanding]
+    token: NotRequired[str]
     objectives: NotRequired[Brief]
 
 
@@ -182,6 +186,7 @@ class HandOffAnswerOpened(TypedDict):
     id: str
     grant: NotRequired[HandOffAnswerOpenedGrant]
     standing: NotRequired[HandOffAnswerOpenedStanding]
+    token: NotRequired[str]
     objectives: NotRequired[Brief]
 
 
@@ -280,11 +285,18 @@ ADMIT_ACTION: Operation[AdmitActionRequest, Progress] = Operation("POST", "/v1/a
 class EndActionRequest(TypedDict):
     action: str
     status: Literal["ok", "error", "unknown"]
+    noEffect: NotRequired[bool | None]
     result: NotRequired[Any]
     admission: NotRequired[str | None]
 
 
-END_ACTION: Operation[EndActionRequest, Recorded] = Operation("POST", "/v1/actions/{action}/outcome", takes_id=False)
+class EndActionAnswer(TypedDict):
+    status: Literal["recorded"]
+    id: str
+    outcome: Literal["ok", "error", "unknown"]
+
+
+END_ACTION: Operation[EndActionRequest, EndActionAnswer] = Operation("POST", "/v1/actions/{action}/outcome", takes_id=False)
 
 
 class GetCommitRequest(TypedDict):

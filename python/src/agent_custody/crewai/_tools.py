@@ -41,11 +41,15 @@ class GatedTool(BaseTool):
             return (self._tool.run if has_own_run else self._tool._run)(**judged)
 
         try:
-            return block(self._call(arguments).perform(start, lambda result: isinstance(result, ToolFailure)))
+            call = self._call(arguments)
+            result = block(call.perform(start, lambda result: isinstance(result, ToolFailure)))
         except Exception as error:
-            if isinstance(error, CustodyError) and not has_started:
-                return ToolFailure(message=words_for_model(error))
-            return failure_from_exception(error)
+            result = failure_from_exception(error)
+            if not has_started:
+                return ToolFailure(message=words_for_model(error)) if isinstance(error, CustodyError) else result
+        if isinstance(result, ToolFailure):
+            return result.model_copy(update={"message": call.with_advice(result.message)})
+        return result
 
     def _call(self, arguments: dict[str, Any]) -> Call:
         if (work := working.get()) is None:

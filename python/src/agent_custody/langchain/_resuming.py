@@ -16,7 +16,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import ToolException
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt
 
@@ -84,19 +86,30 @@ class Task:
                 continue
             if answer["status"] != "admitted":
                 return restored(result_in(answer))
-            try:
-                own = Own(await call.run(code, is_failure, content, (GraphInterrupt,) if self._can_pause else ()))
-            except GraphInterrupt:
-                if self._can_pause:
-                    await _mark_interrupted(call)
-                raise
-            return _results.setdefault(call.id, own) if self._can_pause else own
+            return await self._run(call, code, content)
+
+    async def _run(self, call: Call, code: Callable[[Any], Any], content: Callable[[Any], Any]) -> Own:
+        try:
+            own = Own(await call.run(code, is_failure, content, (GraphInterrupt,) if self._can_pause else ()))
+        except GraphInterrupt:
+            if self._can_pause:
+                self._context.unfinished.paused.add(call.id)
+                await _mark_interrupted(call)
+            raise
+        except ToolException as error:
+            if call.outcome == "unknown":
+                error.args = (call.with_advice(error),)
+            raise
+        if call.outcome == "unknown" and isinstance(own.value, ToolMessage):
+            return Own(own.value.model_copy(update={"content": call.with_advice(own.value.text)}))
+        return _results.setdefault(call.id, own) if self._can_pause and call.outcome == "ok" else own
 
     async def _answer(self, call: Call) -> Answer:
         if not self._can_pause:
             return await call.wait(await call.propose())
         # A proposal that is sent twice is admitted twice, as a lost answer must be. So one that may exist is claimed.
         earlier = await _claim_if_proposed(call)
+        self._context.unfinished.paused.discard(call.id)
         if earlier is None:
             return await self._after_any_wait(call, await call.propose())
         if earlier["status"] == "denied" and earlier["reason"] == "already-admitted":
@@ -112,6 +125,7 @@ class Task:
     async def _after_any_wait(self, call: Call, answer: _wire.Progress) -> Answer:
         if answer["status"] != "pending" or answer["waitsFor"] != "approval":
             return await call.wait(answer)
+        self._context.unfinished.paused.add(call.id)
         await call.announce(answer)
         held = {"id": call.id, "message": answer["message"], "tool": call.tool, "arguments": call.judged}
         # `interrupt()` would take up a place among the task's own, and only while the call is held.

@@ -72,7 +72,8 @@ class ToolGate:
                 raise CustodyError(message, "invalid-input")
         function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
         refuse_second_gate(tool.name, function or tool._run)
-        self.session.reserve_name(tool.name, function or tool)
+        # The tools of all MCP servers have the same function, so only their parameters tell them apart.
+        self.session.reserve_name(tool.name, function or tool, tool.args)
 
     async def _call(
         self,
