@@ -18,254 +18,219 @@ class OpenRunRequestTrigger(TypedDict):
     content: NotRequired[Any]
 
 
-class OpenRunRequestExtraction(TypedDict):
-    temperature: NotRequired[float | None]
-    seed: NotRequired[int | str | None]
-    inputTokens: NotRequired[int | None]
-    outputTokens: NotRequired[int | None]
-    cost: NotRequired[float | None]
-    model: NotRequired[str | None]
-    prompt: NotRequired[Any]
-    chosen: NotRequired[Any]
-
-
 class OpenRunRequest(TypedDict):
+    agent: NotRequired[str | None]
+    constraints: NotRequired[Sequence[str] | Mapping[str, str] | None]
     id: NotRequired[str | None]
     person: NotRequired[str | None]
-    agent: NotRequired[str | None]
-    trigger: OpenRunRequestTrigger
     trace: NotRequired[str | None]
-    constraints: NotRequired[Sequence[str] | Mapping[str, str] | None]
-    extraction: NotRequired[OpenRunRequestExtraction | None]
+    trigger: OpenRunRequestTrigger
 
 
 class OpenRunAnswerOpenedGrant(TypedDict):
     id: str
     token: str
-    tools: Sequence[str]
-    expires: str
 
 
 class OpenRunAnswerOpenedStanding(TypedDict):
-    id: str
     agent: str
-
-
-class BriefConstraintsItem(TypedDict):
     id: str
-    text: str
-
-
-class Brief(TypedDict):
-    id: str
-    version: int
-    constraints: Sequence[BriefConstraintsItem]
 
 
 class OpenRunAnswerOpened(TypedDict):
-    status: Literal["opened"]
-    id: str
     grant: NotRequired[OpenRunAnswerOpenedGrant]
+    id: str
     standing: NotRequired[OpenRunAnswerOpenedStanding]
+    status: Literal["opened"]
     token: NotRequired[str]
-    objectives: NotRequired[Brief]
 
 
 class Denied(TypedDict):
-    status: Literal["denied"]
     id: str
-    reason: Literal["no-context", "unknown-kind", "stopped", "revoked", "suspended", "person-disabled", "grant-expired", "run-ended", "undeclared-agent", "undeclared-tool", "outside-grant", "withdrawn-tool", "data-class", "over-budget", "invalid-arguments", "policy", "policy-error", "check-failed", "no-approver", "rejected", "proposal-expired", "contract-changed", "already-admitted", "not-owner", "not-delegable", "not-narrowing", "too-deep"]
     message: str
+    reason: str
     rule: NotRequired[str]
+    status: Literal["denied"]
 
 
 OPEN_RUN: Operation[OpenRunRequest, OpenRunAnswerOpened | Denied] = Operation("POST", "/v1/runs", takes_id=True)
 
 
 class EndRunRequest(TypedDict):
-    run: str
-    id: NotRequired[str | None]
-    status: Literal["ok", "error"]
-    error: NotRequired[Any]
     continues: NotRequired[Sequence[str] | None]
+    error: NotRequired[Any]
+    id: NotRequired[str | None]
+    run: str
+    status: Literal["ok", "error"]
 
 
 class Recorded(TypedDict):
-    status: Literal["recorded"]
     id: str
+    status: Literal["recorded"]
 
 
 END_RUN: Operation[EndRunRequest, Recorded] = Operation("POST", "/v1/runs/{run}/end", takes_id=True)
 
 
 class WhoAmIRequest(TypedDict):
-    run: NotRequired[str | None]
     parent: NotRequired[str | None]
+    run: NotRequired[str | None]
 
 
 class WhoAmIAnswer(TypedDict):
     agent: str
-    run: NotRequired[str]
-    parent: NotRequired[str]
     grant: NotRequired[str]
+    parent: NotRequired[str]
     token: NotRequired[str]
-    tools: NotRequired[Sequence[str]]
-    objectives: NotRequired[Brief]
 
 
 WHO_AM_I: Operation[WhoAmIRequest, WhoAmIAnswer] = Operation("GET", "/v1/context", takes_id=False)
 
 
 class DelegateRequest(TypedDict):
-    id: NotRequired[str | None]
-    run: NotRequired[str | None]
-    parent: NotRequired[str | None]
     agent: str
-    tools: NotRequired[Sequence[str] | None]
-    expiresInMs: NotRequired[int | None]
-    dataClasses: NotRequired[Sequence[str] | None]
     budgets: NotRequired[Mapping[str, float] | None]
-    task: NotRequired[Any]
-    causes: NotRequired[Sequence[str] | None]
     carries: NotRequired[Sequence[str] | None]
+    causes: NotRequired[Sequence[str] | None]
+    dataClasses: NotRequired[Sequence[str] | None]
+    expiresInMs: NotRequired[int | None]
+    id: NotRequired[str | None]
+    parent: NotRequired[str | None]
+    run: NotRequired[str | None]
+    task: NotRequired[Any]
+    tools: NotRequired[Sequence[str] | None]
 
 
 class DelegateAnswerOpenedGrant(TypedDict):
     id: str
     token: str
-    tools: Sequence[str]
-    expires: str
 
 
 class DelegateAnswerOpenedStanding(TypedDict):
-    id: str
     agent: str
+    id: str
 
 
 class DelegateAnswerOpened(TypedDict):
-    status: Literal["opened"]
-    id: str
     grant: NotRequired[DelegateAnswerOpenedGrant]
+    id: str
     standing: NotRequired[DelegateAnswerOpenedStanding]
+    status: Literal["opened"]
     token: NotRequired[str]
-    objectives: NotRequired[Brief]
 
 
 DELEGATE: Operation[DelegateRequest, DelegateAnswerOpened | Denied] = Operation("POST", "/v1/delegations", takes_id=True)
 
 
 class HandOffRequest(TypedDict):
-    id: NotRequired[str | None]
-    run: NotRequired[str | None]
-    parent: NotRequired[str | None]
     agent: str
-    tools: NotRequired[Sequence[str] | None]
-    expiresInMs: NotRequired[int | None]
-    dataClasses: NotRequired[Sequence[str] | None]
     budgets: NotRequired[Mapping[str, float] | None]
-    content: NotRequired[Any]
-    causes: NotRequired[Sequence[str] | None]
     carries: NotRequired[Sequence[str] | None]
+    causes: NotRequired[Sequence[str] | None]
+    content: NotRequired[Any]
     continues: NotRequired[bool | None]
+    dataClasses: NotRequired[Sequence[str] | None]
+    expiresInMs: NotRequired[int | None]
+    id: NotRequired[str | None]
+    parent: NotRequired[str | None]
+    run: NotRequired[str | None]
+    tools: NotRequired[Sequence[str] | None]
 
 
 class HandOffAnswerOpenedGrant(TypedDict):
     id: str
     token: str
-    tools: Sequence[str]
-    expires: str
 
 
 class HandOffAnswerOpenedStanding(TypedDict):
-    id: str
     agent: str
+    id: str
 
 
 class HandOffAnswerOpened(TypedDict):
-    status: Literal["opened"]
-    id: str
     grant: NotRequired[HandOffAnswerOpenedGrant]
+    id: str
     standing: NotRequired[HandOffAnswerOpenedStanding]
+    status: Literal["opened"]
     token: NotRequired[str]
-    objectives: NotRequired[Brief]
 
 
 HAND_OFF: Operation[HandOffRequest, HandOffAnswerOpened | Denied] = Operation("POST", "/v1/handoffs", takes_id=True)
 
 
 class DecideRequest(TypedDict):
-    type: NotRequired[str | None]
-    model: NotRequired[str | None]
-    promptVersion: NotRequired[str | None]
-    temperature: NotRequired[float | None]
-    seed: NotRequired[int | str | None]
+    alternatives: NotRequired[Any]
+    causes: NotRequired[Sequence[str] | None]
+    chosen: NotRequired[Any]
     confidence: NotRequired[float | None]
-    inputTokens: NotRequired[int | None]
-    outputTokens: NotRequired[int | None]
     cost: NotRequired[float | None]
     id: NotRequired[str | None]
-    run: NotRequired[str | None]
+    inputTokens: NotRequired[int | None]
+    model: NotRequired[str | None]
+    outputTokens: NotRequired[int | None]
     parent: NotRequired[str | None]
-    causes: NotRequired[Sequence[str] | None]
-    question: NotRequired[Any]
     prompt: NotRequired[Any]
-    chosen: NotRequired[Any]
-    alternatives: NotRequired[Any]
+    promptVersion: NotRequired[str | None]
+    question: NotRequired[Any]
     reasoning: NotRequired[Any]
+    run: NotRequired[str | None]
+    seed: NotRequired[int | str | None]
+    temperature: NotRequired[float | None]
+    type: NotRequired[str | None]
 
 
 DECIDE: Operation[DecideRequest, Recorded | Denied] = Operation("POST", "/v1/decisions", takes_id=True)
 
 
 class ReplyRequest(TypedDict):
-    id: NotRequired[str | None]
-    run: NotRequired[str | None]
-    parent: NotRequired[str | None]
     causes: NotRequired[Sequence[str] | None]
     content: NotRequired[Any]
+    id: NotRequired[str | None]
+    parent: NotRequired[str | None]
+    run: NotRequired[str | None]
 
 
 REPLY: Operation[ReplyRequest, Recorded] = Operation("POST", "/v1/replies", takes_id=True)
 
 
 class ProposeActionRequest(TypedDict):
-    id: NotRequired[str | None]
-    run: NotRequired[str | None]
-    parent: NotRequired[str | None]
-    tool: str
     arguments: NotRequired[Any]
-    confidence: NotRequired[float | None]
-    causes: NotRequired[Sequence[str] | None]
     attempt: NotRequired[int | None]
-    rejoin: NotRequired[bool | None]
+    causes: NotRequired[Sequence[str] | None]
     committerOnly: NotRequired[bool | None]
+    confidence: NotRequired[float | None]
+    id: NotRequired[str | None]
+    parent: NotRequired[str | None]
+    rejoin: NotRequired[bool | None]
+    run: NotRequired[str | None]
+    tool: str
 
 
 class ProgressAdmittedCall(TypedDict):
-    tool: str
     arguments: Any
     timeoutMs: float
+    tool: str
 
 
 class ProgressAdmitted(TypedDict):
-    status: Literal["admitted"]
-    id: str
     call: NotRequired[ProgressAdmittedCall]
+    id: str
+    status: Literal["admitted"]
 
 
 class ProgressPending(TypedDict):
-    status: Literal["pending"]
-    id: str
-    waitsFor: Literal["approval", "committer"]
-    message: str
     deadline: str
     executor: NotRequired[Literal["committer"]]
+    id: str
+    message: str
+    status: Literal["pending"]
+    waitsFor: Literal["approval", "committer"]
 
 
 class ProgressOkOrErrorOrUnknown(TypedDict):
-    status: Literal["ok", "error", "unknown"]
     id: str
     result: NotRequired[Any]
+    status: Literal["ok", "error", "unknown"]
 
 
 Progress = ProgressAdmitted | ProgressPending | ProgressOkOrErrorOrUnknown | Denied
@@ -284,16 +249,16 @@ ADMIT_ACTION: Operation[AdmitActionRequest, Progress] = Operation("POST", "/v1/a
 
 class EndActionRequest(TypedDict):
     action: str
-    status: Literal["ok", "error", "unknown"]
+    admission: NotRequired[str | None]
     noEffect: NotRequired[bool | None]
     result: NotRequired[Any]
-    admission: NotRequired[str | None]
+    status: Literal["ok", "error", "unknown"]
 
 
 class EndActionAnswer(TypedDict):
-    status: Literal["recorded"]
     id: str
     outcome: Literal["ok", "error", "unknown"]
+    status: Literal["recorded"]
 
 
 END_ACTION: Operation[EndActionRequest, EndActionAnswer] = Operation("POST", "/v1/actions/{action}/outcome", takes_id=False)
@@ -317,77 +282,59 @@ class ListCommitsAnswer(TypedDict):
 LIST_COMMITS: Operation[ListCommitsRequest, ListCommitsAnswer] = Operation("POST", "/v1/commits/ready", takes_id=False)
 
 
-class ReadStateRequestSighting(TypedDict):
-    fingerprint: str
-    stamp: NotRequired[int | None]
-
-
 class ReadStateRequest(TypedDict):
     id: NotRequired[str | None]
-    run: NotRequired[str | None]
-    parent: NotRequired[str | None]
     key: str
-    store: NotRequired[str | None]
-    sighting: NotRequired[ReadStateRequestSighting | None]
+    parent: NotRequired[str | None]
+    run: NotRequired[str | None]
 
 
 class ReadStateAnswerRead(TypedDict):
-    status: Literal["read"]
     id: str
-    version: int
+    status: Literal["read"]
     value: NotRequired[Any]
+    version: int
 
 
 class ReadStateAnswerUnsettled(TypedDict):
     status: Literal["unsettled"]
-    stamp: NotRequired[int]
 
 
 READ_STATE: Operation[ReadStateRequest, ReadStateAnswerRead | ReadStateAnswerUnsettled | Denied] = Operation("POST", "/v1/state/reads", takes_id=True)
 
 
-class WriteStateRequestSighting(TypedDict):
-    fingerprint: str
-    stamp: NotRequired[int | None]
-
-
 class WriteStateRequest(TypedDict):
-    id: NotRequired[str | None]
-    run: NotRequired[str | None]
-    parent: NotRequired[str | None]
-    key: str
-    store: NotRequired[str | None]
-    sighting: NotRequired[WriteStateRequestSighting | None]
-    value: NotRequired[Any]
-    fingerprint: NotRequired[str | None]
-    basedOn: int
-    overwrite: NotRequired[bool | None]
-    dataClass: NotRequired[str | None]
-    causes: NotRequired[Sequence[str] | None]
     attempt: NotRequired[int | None]
+    basedOn: int
+    causes: NotRequired[Sequence[str] | None]
+    dataClass: NotRequired[str | None]
+    id: NotRequired[str | None]
+    key: str
+    overwrite: NotRequired[bool | None]
+    parent: NotRequired[str | None]
+    run: NotRequired[str | None]
+    value: NotRequired[Any]
 
 
 class WriteStateAnswerWrittenOrStale(TypedDict):
-    status: Literal["written", "stale"]
     id: str
+    status: Literal["written", "stale"]
     version: int
 
 
 class WriteStateAnswerUnsettled(TypedDict):
     status: Literal["unsettled"]
-    stamp: NotRequired[int]
 
 
 WRITE_STATE: Operation[WriteStateRequest, WriteStateAnswerWrittenOrStale | WriteStateAnswerUnsettled | Denied] = Operation("POST", "/v1/state/writes", takes_id=True)
 
 
 class ClaimStateRequest(TypedDict):
-    id: NotRequired[str | None]
-    run: NotRequired[str | None]
-    parent: NotRequired[str | None]
-    key: str
-    store: NotRequired[str | None]
     expiresInMs: NotRequired[int | None]
+    id: NotRequired[str | None]
+    key: str
+    parent: NotRequired[str | None]
+    run: NotRequired[str | None]
 
 
 CLAIM_STATE: Operation[ClaimStateRequest, Recorded | Denied] = Operation("POST", "/v1/state/claims", takes_id=True)
@@ -396,8 +343,8 @@ CLAIM_STATE: Operation[ClaimStateRequest, Recorded | Denied] = Operation("POST",
 class ReleaseStateRequest(TypedDict):
     claim: str
     id: NotRequired[str | None]
-    run: NotRequired[str | None]
     parent: NotRequired[str | None]
+    run: NotRequired[str | None]
 
 
 RELEASE_STATE: Operation[ReleaseStateRequest, Recorded] = Operation("POST", "/v1/state/claims/{claim}/release", takes_id=True)
