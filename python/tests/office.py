@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -15,6 +16,12 @@ from local_server import ROOT
 
 def scenarios(name):
     return yaml.safe_load((ROOT / "test/scenarios" / name).read_text())
+
+
+def shown(language, words):
+    """The manual's first block of code that has these words."""
+    blocks = re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs/python.md").read_text(), re.MULTILINE | re.DOTALL)
+    return next(block for block in blocks if words in block)
 
 
 def base64url(data):
@@ -98,6 +105,7 @@ class Proxy(ThreadingHTTPServer):
 
     fault = None
     only = "/"
+    before_answer = None
 
     def __init__(self, upstream):
         super().__init__(("127.0.0.1", 0), _Forwarding)
@@ -125,6 +133,8 @@ class _Forwarding(BaseHTTPRequestHandler):
             return self._answer(*{"broken": (500, b"<h1>Oops</h1>"), "foreign": (200, b'{"ok": true}')}[fault])
         headers = {name: self.headers[name] for name in ("authorization", "content-type")}
         response = proxy.upstream.request(self.command, self.path, content=body, headers=headers)
+        if proxy.before_answer:
+            proxy.before_answer(self.path)
         if fault == "loses one reply":
             proxy.fault = None
         else:

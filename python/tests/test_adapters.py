@@ -5,8 +5,8 @@ import json
 import pytest
 
 from agent_custody import Custody, CustodyError, _transport
-from hosts import HOSTS, REQUEST, Stage, was_heard
-from office import assert_matches, part_of, scenarios
+from hosts import HOSTS, REQUEST, Stage, crew_of, langchain_parts, was_heard
+from office import assert_matches, part_of, scenarios, shown
 
 DATA = scenarios("adapters.yaml")
 
@@ -58,6 +58,7 @@ def test_case(office, host, case, request, monkeypatch):
         actions.remove(matching[0])
     assert actions == []
     assert [pattern for pattern in case.get("heard", []) if not was_heard(stage, pattern)] == []
+    assert was_heard(stage, "may or may not have had its effect. Do not repeat it") == case.get("warned", False)
 
 
 @pytest.mark.parametrize("host", ["crewai", "crewai-async", "langchain", "langchain-async", "langgraph"])
@@ -75,3 +76,21 @@ def test_links_each_step_to_the_model_call_that_asked_for_it(office, host):
         assert_matches(decision, {"kind": "decision", "agent": agent, **settings})
         assert REQUEST in json.dumps(decision["prompt"])
         assert asked in json.dumps(decision["chosen"])
+
+
+@pytest.mark.parametrize("adapter", ["crewai", "langchain"])
+def test_the_manuals_five_lines_govern_a_crew(office, adapter):
+    program = shown("python", f"from agent_custody.{adapter} import govern")
+    assert len([line for line in program.splitlines() if line]) <= 5
+    office.apply(DATA["contract"], DATA["policies"])
+    stage = Stage({"support": [[["refund", {"order": "A17", "cents": cents}]] for cents in (9000, 1)]})
+    look_up, refund, model = langchain_parts(stage)
+
+    def ask_payments(task: str):
+        """Passes work on."""
+
+    with Custody(office.url, office.grant("support")) as custody:
+        names = {"custody": custody, "crew": crew_of(stage), "model": model("support"), "saver": None, "config": None}
+        exec(program, names | {"look_up": look_up, "refund": refund, "ask_payments": ask_payments})
+    assert stage.ran == [["refund", {"order": "A17", "cents": 1}]]
+    assert was_heard(stage, "rule cap")

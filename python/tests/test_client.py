@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import enum
+import multiprocessing
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -195,6 +196,58 @@ def test_a_cancelled_tool_is_unknown_and_a_cancelled_wait_runs_nothing(office, t
         return run.id
 
     assert_matches(office.actions(asyncio.run(main())), [{"outcome": "unknown"}, {"outcome": "pending"}])
+
+
+def test_a_call_that_is_cancelled_while_it_is_admitted_ends_as_never_run(office, token, proxy):
+    async def main():
+        async with AsyncCustody(proxy.url, token) as custody, custody.run("go") as run:
+            loop, call = asyncio.get_running_loop(), asyncio.create_task(run.call("send", never))
+            proxy.before_answer = lambda path: path == "/v1/actions" and loop.call_soon_threadsafe(call.cancel)
+            with pytest.raises(asyncio.CancelledError):
+                await call
+        return run.id
+
+    assert_matches(office.actions(asyncio.run(main())), [{"verdict": "allowed", "outcome": "error"}])
+
+
+def test_forked_workers_each_get_their_own_verdict(office, custody):
+    def work(tool, is_allowed):
+        for _ in range(10):
+            try:
+                assert run.call(tool, lambda: is_allowed)
+            except DeniedError:
+                assert not is_allowed
+
+    with custody.run("go") as run:
+        calls = [("read", True), ("shred", False)] * 2
+        workers = [multiprocessing.get_context("fork").Process(target=work, args=call) for call in calls]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+    assert [worker.exitcode for worker in workers] == [0] * 4
+    assert sorted(action["outcome"] for action in office.actions(run.id)) == ["denied"] * 20 + ["ok"] * 20
+
+
+def test_sends_nothing_to_the_proxy_of_the_environment(office, token, proxy, monkeypatch):
+    async def main():
+        async with AsyncCustody(office.url, token) as custody, custody.run("go") as run:
+            return await run.call("read", lambda: "read")
+
+    proxy.fault = "down"
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", proxy.url)
+    with Custody(office.url, token) as custody, custody.run("go") as run:
+        assert run.call("read", lambda: "read") == asyncio.run(main()) == "read"
+
+
+def test_an_empty_token_is_not_replaced_by_another(office, custody, token, monkeypatch):
+    monkeypatch.setenv("CUSTODY_TOKEN", token)
+    with custody.run("go") as run:
+        for opening in Custody(office.url, "").run("go"), custody.run("go", token=""), custody.join(run.headers(), ""):
+            with pytest.raises(CustodyError, match="needs a token"), opening:
+                never()
 
 
 def test_a_lost_reply_has_no_second_effect(office, token, proxy):

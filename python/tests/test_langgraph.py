@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 import pytest
-from langchain.agents.middleware import wrap_tool_call
+from langchain.agents.middleware import ToolRetryMiddleware, wrap_tool_call
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import StructuredTool, Tool, tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -195,6 +195,28 @@ def test_judges_the_tool_and_arguments_that_middleware_swaps_in(office, custody)
         message = agent.invoke({"messages": "go"})["messages"][2]
     assert (ran, message.status) == ([], "error")
     assert_matches(office.actions(run.id), [{"tool": "refund", "arguments": {"cents": 9000}, "outcome": "denied"}])
+
+
+def test_retrying_middleware_does_not_repeat_a_write_whose_outcome_is_unknown(office, custody):
+    office.apply(DATA["contract"].replace("risk: 0.1,", "risk: 0.1, blastRadius: external,"), DATA["policies"])
+    ran = []
+
+    @tool
+    def refund(cents: int) -> str:
+        """Refunds."""
+        ran.append(cents)
+        raise ConnectionResetError("The line dropped.")
+
+    gate, model = govern(custody), scripted.for_langchain([[("refund", {"cents": 1})]])
+    agent = gate.agent(model, [refund], middleware=[ToolRetryMiddleware(initial_delay=0)])
+    with custody.run("go") as run:
+        message = agent.invoke({"messages": "go"})["messages"][2]
+        # Code that calls the tool itself gets the tool's own error.
+        with pytest.raises(ConnectionResetError):
+            gate.tools([refund])[0].invoke({"cents": 2})
+    assert (ran, message.status) == ([1, 2], "error")
+    assert "Do not repeat it" in message.text
+    assert_matches(office.actions(run.id), [{"outcome": "unknown"}] * 2)
 
 
 def test_judges_an_argument_with_a_name_that_langchain_also_uses(office, custody):

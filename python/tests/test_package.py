@@ -1,7 +1,6 @@
 """The package as a user installs it: in a new environment, with nothing but its own dependencies."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -10,14 +9,9 @@ from pathlib import Path
 import pytest
 
 from local_server import ROOT
-from office import assert_matches
+from office import assert_matches, shown
 
 UV = Path(sys.executable).with_name("uv")
-
-
-def shown(language, words):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / "docs/python.md").read_text(), re.MULTILINE | re.DOTALL)
-    return next(block for block in blocks if words in block)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -1,5 +1,5 @@
 # What every adapter must do, in any language: nothing that was denied runs, nothing runs unrecorded, and each outcome
-# is true. python/tests/test_adapters.py runs these on the real frameworks, with a scripted model.
+# is true. adapters.test.ts runs these on the TypeScript adapters, and python/tests/test_adapters.py on the Python ones.
 #
 # A case is one run of alice's `support`, which has the tools look_up(order) and refund(order, cents) and can pass work
 # to `payments`, which has only `refund`. `carol` is a controller.
@@ -19,6 +19,10 @@
 #   ran        Every execution of a tool's code, as [tool, arguments], in any order.
 #   actions    Part of each action in the ledger, in any order. There must be no others.
 #   heard      Patterns, each of which matches a tool result that a model was shown.
+#   warned     Whether a model was told that the outcome is unknown, and not to repeat the call. By default it is not.
+#
+# Two things are beyond some hosts, which say so in `lacks`. Without `codes`, the adapter sees a tool's error only as
+# text, so the cases with `doubt` or `decline` are left out. Without `warning`, it cannot add to what a model reads.
 contract: |
   agents:
     support: { tools: [look_up, refund] }
@@ -58,14 +62,14 @@ cases:
       - { tool: refund, outcome: denied, arguments: { cents: 9000 } }
       - { tool: refund, outcome: ok, arguments: { cents: 1 } }
       - { tool: look_up, outcome: ok }
-    heard: ["denied this, and nothing was run.*rule cap"]
+    heard: [Policy "cap" forbids this call]
 
   - name: does not run a tool that the contract lacks
     edit: [["[look_up, refund]", "[refund]"], ["  look_up: { effect: read }\n", ""]]
     turns: { support: [[[look_up, { order: A17 }]]] }
     ran: []
     actions: [{ outcome: denied }]
-    heard: [undeclared-tool]
+    heard: [does not declare the tool "look_up"]
 
   - name: runs a delegate's call as the delegate
     turns: { support: [[[pass]]], payments: [[[refund, { order: A17, cents: 900 }]]] }
@@ -77,7 +81,7 @@ cases:
     turns: { support: [[[pass]]], payments: [[[refund, { order: A17, cents: 900 }]]] }
     ran: []
     actions: [{ agent: payments, outcome: denied }]
-    heard: [outside-grant]
+    heard: [does not hold the tool "refund"]
 
   - name: runs a held call once, after its approval
     turns: { support: [[[refund, { order: A17, cents: 4200 }]]] }
@@ -137,6 +141,7 @@ cases:
     refund: doubt
     ran: [[refund, { order: A17, cents: 900 }]]
     actions: [{ outcome: unknown }]
+    warned: true
 
   - &external
     name: records the throw of an external write as unknown, and makes one attempt
@@ -145,16 +150,17 @@ cases:
     refund: throw
     ran: [[refund, { order: A17, cents: 900 }]]
     actions: [{ outcome: unknown }]
+    warned: true
 
   - <<: *external
-    name: tells the model not to repeat an external write that returns a failure
+    name: records the returned failure of an external write as unknown
     refund: fail
-    heard: [may or may not have had its effect. Do not repeat it]
 
   - <<: *external
     name: records an error for an external write that says that it had no effect
     refund: decline
     actions: [{ outcome: error }]
+    warned: false
 
   - &no-verdict
     name: runs nothing while the gate is down
@@ -162,7 +168,7 @@ cases:
     gate: down
     ran: []
     actions: []
-    heard: [gave no verdict]
+    heard: [gave no verdict|Blocked by Custody]
 
   - { <<: *no-verdict, name: runs nothing while the gate is slow, gate: slow }
   - { <<: *no-verdict, name: runs nothing while the gate is broken, gate: broken }

@@ -21,6 +21,7 @@ from ._errors import (
 )
 from ._ids import new_id
 from ._json import exact_json, nearest_json
+from ._operation import Request
 from ._transport import Transport
 
 Status = Literal["ok", "error", "unknown"]
@@ -28,6 +29,7 @@ Answer = _wire.ProgressAdmitted | _wire.ProgressOkOrErrorOrUnknown | _wire.Denie
 
 _FIRST_POLL = 0.02
 _LONGEST_POLL = 0.5
+_NOT_STARTED = "Its caller had stopped waiting, so the tool was not started."
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class Call:
     id: str = field(default_factory=new_id)
     claim: str = field(default_factory=new_id)
     """The id of its admission, if it has to wait for one. No other attempt is given the same admission."""
+    was_started: bool = field(default=False, init=False)
+    """Whether its tool began under this admission before, and was interrupted."""
     outcome: Status | None = field(default=None, init=False)
     """How the action reads, once its tool has ended here."""
 
@@ -108,13 +112,21 @@ class Call:
             "rejoin": self.rejoin,
             "committerOnly": committer_only,
         }
-        answer = await self.transport.call(_wire.PROPOSE_ACTION(request), self.context.token)
+        answer = await self._ask(_wire.PROPOSE_ACTION(request))
         # A call that rejoined an earlier action goes on under that one's id.
         self.id = answer["id"]
         return answer
 
     async def ask_again(self) -> _wire.Progress:
-        return await self.transport.call(_wire.ADMIT_ACTION({"id": self.claim, "action": self.id}), self.context.token)
+        return await self._ask(_wire.ADMIT_ACTION({"id": self.claim, "action": self.id}))
+
+    async def _ask(self, request: Request[_wire.Progress]) -> _wire.Progress:
+        return await self.transport.unless_cancelled(self.transport.call(request, self.context.token), self._abandon)
+
+    async def _abandon(self, answer: _wire.Progress) -> None:
+        """An admission that nobody used would come to read `unknown`, and a person would have to settle it."""
+        if answer["status"] == "admitted" and not self.was_started:
+            await self._report(failure_of(answer["id"], NoEffectError(_NOT_STARTED)))
 
     async def announce(self, pending: _wire.ProgressPending) -> None:
         if self.on_pending:
@@ -139,7 +151,7 @@ class Call:
     ) -> Any:
         """Only after an admission. An exception in `pauses` does not end the action: the tool will be resumed."""
         if self.is_abandoned():
-            gave_up = NoEffectError("Its caller had stopped waiting, so the tool was not started.")
+            gave_up = NoEffectError(_NOT_STARTED)
             await self._report(failure_of(self.id, gave_up))
             raise gave_up
         try:

@@ -92,7 +92,7 @@ def _on_wire(options: Mapping[str, object], known: type) -> Any:
 
 async def open_run(transport: Transport, session: Session, trigger: object, options: RunOptions) -> RunContext:
     _on_wire(options, RunOptions)
-    token = options.get("token") or session.server.token
+    token = options.get("token")
     trace = trace_in(options.get("traceparent"))
     content = {"channel": options.get("channel"), "content": nearest_json(trigger)}
     request: _wire.OpenRunRequest = {
@@ -114,7 +114,7 @@ async def open_run(transport: Transport, session: Session, trigger: object, opti
 
 async def join(transport: Transport, session: Session, headers: Mapping[str, str], token: str | None) -> RunContext:
     run, parent, trace, decision = read_headers(headers)
-    token = token or session.server.token
+    token = session.server.token_or_own(token)
     found = await transport.call(_wire.WHO_AM_I({"run": run, "parent": parent}), token)
     grant = found.get("grant")
     token = found.get("token", token) if grant else None

@@ -11,7 +11,8 @@ import random
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
@@ -34,26 +35,42 @@ class Server:
     """Where the server is, and the connections to it."""
 
     def __init__(self, url: str | None, token: str | None, timeout: float, verify: Any) -> None:
-        self.url = (url or os.environ.get("CUSTODY_SERVER") or "").strip().rstrip("/")
-        self.token = token or os.environ.get("CUSTODY_TOKEN")
+        self.url = (os.environ.get("CUSTODY_SERVER", "") if url is None else url).strip().rstrip("/")
+        self.token = os.environ.get("CUSTODY_TOKEN", "") if token is None else token
         self.timeout = timeout
-        self._verify = httpx.create_ssl_context(verify)
-        self.client = httpx.Client(timeout=timeout, verify=self._verify)
-        self.async_client: httpx.AsyncClient | None = None
+        self._verify = httpx.create_ssl_context(verify=verify)
+        self._connect()
+
+    def _connect(self) -> None:
+        self._process = os.getpid()
+        # A proxy that the environment names for other traffic must not be sent tokens and arguments.
+        self._client = httpx.Client(timeout=self.timeout, verify=self._verify, trust_env=False)
+        self._async_client: httpx.AsyncClient | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
+
+    @property
+    def client(self) -> httpx.Client:
+        # A forked worker that shared its parent's connection could read the verdict on another's call.
+        if self._process != os.getpid() and not self._client.is_closed:
+            self._connect()
+        return self._client
+
+    def token_or_own(self, token: str | None) -> str:
+        """An empty token is a mistake, and must not turn into the authority of whoever holds the client's own."""
+        return self.token if token is None else token
 
     def adopt_running_loop(self) -> None:
         """Connections belong to the loop that opened them. Requests from any other go by way of a thread."""
         if self._loop is None or self._loop.is_closed():
             self._loop = asyncio.get_running_loop()
-            self.async_client = httpx.AsyncClient(timeout=self.timeout, verify=self._verify)
+            self._async_client = httpx.AsyncClient(timeout=self.timeout, verify=self._verify, trust_env=False)
 
     def client_of_running_loop(self) -> httpx.AsyncClient | None:
-        return self.async_client if self._loop is asyncio.get_running_loop() else None
+        return self._async_client if self._loop is asyncio.get_running_loop() else None
 
     def request_for(self, request: Request[Any], token: str | None) -> httpx.Request:
         operation = request.operation
-        token = (token or self.token or "").strip()
+        token = self.token_or_own(token).strip()
         if not re.fullmatch(r"https?://[^@?#\s]+", self.url, re.IGNORECASE):
             message = "Give `url`, or set CUSTODY_SERVER, to the server's URL, such as http://127.0.0.1:4318."
             raise CustodyError(message, "invalid-input")
@@ -91,6 +108,10 @@ class Transport(ABC):
     @abstractmethod
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         """Does `work` even if the caller is being cancelled."""
+
+    @abstractmethod
+    async def unless_cancelled(self, work: Coroutine[Any, Any, T], undo: Callable[[T], Awaitable[None]]) -> T:
+        """Gives the result of `work`. If the caller is cancelled first, `work` goes on, and `undo` gets its result."""
 
     async def call(self, request: Request[Answer], token: str | None = None) -> Answer:
         """Each operation that this client uses is harmless to send twice, by its idempotency key or by its nature."""
@@ -138,6 +159,9 @@ class Blocking(Transport):
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         return await work
 
+    async def unless_cancelled(self, work: Coroutine[Any, Any, T], undo: Callable[[T], Awaitable[None]]) -> T:
+        return await work
+
 
 class Awaiting(Transport):
     async def send(self, request: httpx.Request) -> httpx.Response:
@@ -153,6 +177,15 @@ class Awaiting(Transport):
 
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         return await asyncio.shield(work)
+
+    async def unless_cancelled(self, work: Coroutine[Any, Any, T], undo: Callable[[T], Awaitable[None]]) -> T:
+        task = asyncio.create_task(work)
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            with suppress(CustodyError):
+                await undo(await task)
+            raise
 
 
 def block(work: Coroutine[Any, Any, T]) -> T:

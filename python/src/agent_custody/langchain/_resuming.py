@@ -18,8 +18,7 @@ from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import ToolException
-from langgraph.errors import GraphInterrupt
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import Interrupt
 
 from .. import _wire
@@ -46,6 +45,14 @@ class Own:
 
 
 _results: Recent[Own] = Recent(1000)
+
+
+class InDoubt(Exception):
+    """The tool raised, and may have had its effect. LangChain would retry it, or ask the model to."""
+
+    def __init__(self, error: Exception, advice: str) -> None:
+        self.error = error
+        self.advice = advice
 
 
 class _Anew(Exception):
@@ -96,9 +103,9 @@ class Task:
                 self._context.unfinished.paused.add(call.id)
                 await _mark_interrupted(call)
             raise
-        except ToolException as error:
-            if call.outcome == "unknown":
-                error.args = (call.with_advice(error),)
+        except Exception as error:
+            if call.outcome == "unknown" and not isinstance(error, GraphBubbleUp):
+                raise InDoubt(error, call.with_advice(error)) from None
             raise
         if call.outcome == "unknown" and isinstance(own.value, ToolMessage):
             return Own(own.value.model_copy(update={"content": call.with_advice(own.value.text)}))
@@ -186,7 +193,7 @@ async def _after_earlier_start(call: Call) -> _wire.Progress:
         # The tool's timeout has passed since its interrupt, and its admission with it.
         raise _Anew
     # The gate repeats an admission to the request that was given it, for as long as its authority stands.
-    call.claim = marker.value["claim"]
+    call.claim, call.was_started = marker.value["claim"], True
     answer = await call.ask_again()
     if answer["status"] == "denied" and answer["reason"] == "already-admitted":
         answer = await call.propose()

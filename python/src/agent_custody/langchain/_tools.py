@@ -18,7 +18,7 @@ from .._steps import Steps
 from .._transport import Transport, block
 from ._models import ModelRecorder, decision_behind
 from ._nodes import work_as
-from ._resuming import Own, Task
+from ._resuming import InDoubt, Own, Task
 
 _ORIGINAL = "_custody_original"
 _PARSED = "_custody_parsed"
@@ -113,12 +113,16 @@ class ToolGate:
 
             result = await task.run_once(call, start, has_artifact)
             return result.value if isinstance(result, Own) else with_artifact(result)
+        except InDoubt as doubt:
+            failure, words = doubt.error, doubt.advice
         except CustodyError as error:
-            # With no call id it was not a model that asked, and code would take words for a result.
-            if has_started or parsed.call_id is None:
+            if has_started:
                 raise
-            words = words_for_model(error)
-            return with_artifact(ToolMessage(words, name=tool.name, tool_call_id=parsed.call_id, status="error"))
+            failure, words = error, words_for_model(error)
+        # With no call id it was not a model that asked, and code would take words for a result.
+        if parsed.call_id is None:
+            raise failure
+        return with_artifact(ToolMessage(words, name=tool.name, tool_call_id=parsed.call_id, status="error"))
 
     def _context_of(self, tool: str, agent: str | None) -> RunContext:
         """An agent that has a name may not act in another's, whose grant could be wider than its own."""
