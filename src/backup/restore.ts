@@ -8,11 +8,13 @@ import { failingAs, installLedger, type NewLedger, type SizeAndRoot } from '../l
 import type { Ledgers } from '../ledger/ledgers.js';
 import type { Body, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
+import type { Id } from '../model/ids.js';
 import { Positions } from '../proof/verifier/positions.js';
 import type { Problem } from '../proof/verifier/report.js';
 import { KEYS, LEDGERS, readManifest, type SavedLedger } from './manifest.js';
 import { SavedRows } from './saved-rows.js';
 import { type KeyFiles, putKeyFiles, unsealKeys } from './sealed-keys.js';
+import { suspendWorkUnderWay } from './work-under-way.js';
 
 export interface Sources {
   /** The folder of a backup. */
@@ -44,6 +46,8 @@ export interface Restored extends SizeAndRoot {
   readonly isContractLost: boolean;
   /** When the last entry that came back was written, in RFC 3339. */
   readonly until: string;
+  /** The runs that were suspended, since they may have gone on after that. */
+  readonly suspended: readonly Id[];
   /** What is wrong with the archive. */
   readonly problems: readonly Problem[];
 }
@@ -106,7 +110,7 @@ async function restore(ledgers: Ledgers, remains: Restorable): Promise<Restored>
   const intake = new RestoredEntries(fromBackup);
   let problems: readonly Problem[] = [];
   putKeyFiles(ledgers.data, keyFiles);
-  const installed = await installLedger(ledgers, tenant, async (target) => {
+  const fill = async (target: NewLedger): Promise<Body<'loss'> | undefined> => {
     for await (const entries of rows?.entries() ?? []) await intake.addEntries(target, entries);
     for await (const checkpoints of rows?.checkpoints(fromBackup) ?? []) await target.add({ checkpoints });
     await target.add({ cosignatures: saved?.cosignatures });
@@ -115,6 +119,12 @@ async function restore(ledgers: Ledgers, remains: Restorable): Promise<Restored>
       await target.add({ payloads: payloads.filter(({ seq }) => intake.keeps(seq)) });
     }
     return intake.loss;
+  };
+  let suspended: readonly Id[] = [];
+  const installed = await installLedger(ledgers, tenant, fill, {
+    async beforeUse(ledger) {
+      suspended = await suspendWorkUnderWay(ledger);
+    },
   });
   const { isContractLost } = intake;
   const [fromArchive, until] = [intake.size - fromBackup, new Date(intake.time).toISOString()];
@@ -126,6 +136,7 @@ async function restore(ledgers: Ledgers, remains: Restorable): Promise<Restored>
     erasedAgain: intake.keptOut.size,
     isContractLost,
     until,
+    suspended,
     problems,
   };
 }

@@ -48,15 +48,19 @@ export class NewLedger extends LedgerReader {
 /** Adds a ledger's entries, payloads and checkpoints. Gives the entries whose payloads it could not bring, if any. */
 type Fill = (target: NewLedger) => Promise<Body<'loss'> | undefined>;
 
-/**
- * Adds a tenant with a ledger from elsewhere. It is one transaction, which commits only if the ledger verifies. After
- * `onCommitting`, an error leaves it unknown whether it did.
- */
+interface InstallHooks {
+  /** May append to the ledger, before any other process can see it. */
+  readonly beforeUse?: (ledger: Ledger) => Promise<void>;
+  /** After this, an error leaves it unknown whether the ledger was installed. */
+  readonly onCommitting?: () => void;
+}
+
+/** Adds a tenant with a ledger from elsewhere. It is one transaction, which commits only if the ledger verifies. */
 export async function installLedger(
   ledgers: Ledgers,
   tenant: string,
   fill: Fill,
-  onCommitting?: () => void,
+  { beforeUse, onCommitting }: InstallHooks = {},
 ): Promise<Installed> {
   const options = { tenant, data: ledgers.data, indexes: ledgers.indexes };
   const installed = await storeOf(ledgers).fillTenant(tenant, async (part) => {
@@ -65,6 +69,7 @@ export async function installLedger(
     const ledger = await Ledger.over(part, { ...options, access: 'write' });
     if (loss)
       await ledger.transact((log) => log.append({ kind: 'loss', basis: 'enforced', actor: SYSTEM, body: loss }));
+    await beforeUse?.(ledger);
     await ledger.settle();
     const { problems, size, lost } = await verifyStore(part.tables, options);
     if (problems[0]) throw new CustodyError('tampered', `The ledger does not verify. ${problems[0].message}`);

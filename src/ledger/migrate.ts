@@ -42,7 +42,7 @@ async function closeAndCopy(moves: Moves, tables: Tables, to: Ledgers, tenant: s
     isInDoubt = true;
   };
   try {
-    await installLedger(to, tenant, (target) => copyRows(tables, target), onCommitting);
+    await installLedger(to, tenant, (target) => copyRows(tables, target), { onCommitting });
   } catch (error) {
     const isTaken = error instanceof CustodyError && error.code === 'conflict';
     if (!isInDoubt && !isTaken) await moves.mark(tenant, undefined);

@@ -22,13 +22,25 @@ export async function listRuns(
   const summaries: RunSummary[] = [];
   for await (const page of ledger.scan(ofKind('workflow'), { order: 'newest' })) {
     const named = (page as Entry<'workflow'>[]).filter(({ body }) => names?.includes(body.name) ?? true);
-    const ends = unfinished ? await ledger.getAll(named.map(({ run }) => endId(ledger, run as Id))) : [];
-    const ended = new Set(ends.map(({ run }) => run));
-    for (const workflow of named.filter(({ run }) => !ended.has(run))) {
+    for (const workflow of unfinished ? await unfinishedAmong(ledger, named) : named) {
       const opening = { workflow, trigger: await ledger.get(workflow.run as Id) } as Opening;
       if (allows(opening.trigger)) summaries.push(await summarise(ledger, opening, await readJournal(ledger, opening)));
       if (summaries.length === limit) return summaries;
     }
   }
   return summaries;
+}
+
+export async function unfinishedRunIds(ledger: Ledger): Promise<Id[]> {
+  const runs: Id[] = [];
+  for await (const page of ledger.scan(ofKind('workflow'))) {
+    runs.push(...(await unfinishedAmong(ledger, page)).map(({ run }) => run as Id));
+  }
+  return runs;
+}
+
+async function unfinishedAmong(ledger: Ledger, workflows: readonly Entry[]): Promise<Entry[]> {
+  const ends = await ledger.getAll(workflows.map(({ run }) => endId(ledger, run as Id)));
+  const ended = new Set(ends.map(({ run }) => run));
+  return workflows.filter(({ run }) => !ended.has(run));
 }

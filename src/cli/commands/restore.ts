@@ -60,12 +60,16 @@ function inWords({ tenant, fromBackup, fromArchive, erasedAgain, lost, until }: 
     .join('\n');
 }
 
-function cautions({ archive }: Restorable, { tenant, until, problems, isContractLost }: Restored): string[] {
+function cautions({ archive }: Restorable, { tenant, until, suspended, problems, isContractLost }: Restored): string[] {
   const unknown = `Whatever "${tenant}" recorded after ${until} is unknown here. Repeat any erasure or revocation since then.`;
   const advice = archive ? '' : ' If it has an archive, leave this copy unused, and restore elsewhere with --archive.';
   return [
     ...problems.map(({ message }) => message),
     unknown + advice,
+    ...suspended.map(
+      (run) =>
+        `Run ${run} was under way, and is suspended. Check what it has done since, and then run \`custody resume ${run}\` or \`custody revoke --run ${run}\`.`,
+    ),
     ...(isContractLost
       ? ['The text of the contract in force is lost. The gate admits nothing until `custody apply` is run.']
       : []),
