@@ -37,6 +37,7 @@ eitherWay('a path argument', (open) => {
       ['read', '../../../srv/files/secret/pay.txt', 'policy'],
       ['read', ['a.txt', './secret/pay.txt'], 'policy'],
       ['open', 'secret/pay.txt', 'policy-error'],
+      ['read', 'SECRET/pay.txt', 'policy-error'],
       ['read', 'secret/../a.txt', 'ran'],
       ['open', ['/a.txt', '/b.txt'], 'ran'],
     ];
@@ -107,6 +108,19 @@ describe('a path argument', () => {
     const path = [...Array(limits.pathsPerCall - 1).fill('a'), '.env'];
     expect(judge('read', { path }, text)).toMatchObject({ allowed: true, risk: 0.9 });
     expect(judge('read', { path: [...path, 'a'] }, text).reason).toBe('policy-error');
+  });
+
+  it.each([
+    ['forbid', 'like "*/keys/*.pem"', 'read', 'a/Keys/b.PEM', 'policy-error'],
+    ['forbid', 'like "*/keys/*.pem"', 'read', 'a/Keys/b.txt', undefined],
+    ['forbid', '== "/etc/passwd"', 'read', '/etc/paſswd', 'policy-error'],
+    ['forbid', 'like "C:/Files/Pay/*"', 'move', 'Pay\\a.txt', 'policy-error'],
+    ['@approvers("cfo") permit', 'like "*.env"', 'read', '.ENV', 'policy-error'],
+    ['@risk("0.1") permit', 'like "*.pdf" || context.arguments.path like "*.PDF"', 'read', 'a.PDF', undefined],
+    ['permit', 'like "*.pdf"', 'read', 'a.PDF', undefined],
+  ])('escapes no restriction by its letter case: %s %s, for %s %s', (effect, test, tool, path, reason) => {
+    const text = `${PERMIT}${effect} (principal, action, resource) when { context.arguments.path ${test} };`;
+    expect(judge(tool, { path }, text).reason).toBe(reason);
   });
 
   it('cannot be doubled in another letter case', () => {

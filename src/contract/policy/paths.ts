@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { isObject, type Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
 import { argumentAt } from '../argument-path.js';
+import type { Rule } from './rule.js';
 
 /** A tool's keys in the contract. */
 export interface PathSettings {
@@ -37,6 +38,53 @@ export function withNormalPaths(args: Json, { paths, relativeTo }: PathSettings)
     versions = versions.flatMap((version) => normal.map((path) => replaced(version, name.split('.'), path)));
   }
   return versions;
+}
+
+/**
+ * Many disks take `SECRET` for `secret`, and the gate cannot tell which. So it throws if a path in these normalised
+ * arguments escapes a rule that restricts it by its letter case alone.
+ */
+export function refuseOtherCase(args: Json, { paths }: PathSettings, rules: readonly Rule[]): void {
+  for (const name of paths) {
+    const path = argumentAt(args, name);
+    if (typeof path !== 'string') continue;
+    for (const rule of rules.filter(restricts)) {
+      const patterns = rule.patterns.filter((each) => each.path.join('.') === `arguments.${name}`);
+      const exact = new Set(
+        patterns.filter(({ pieces }) => fits(path, pieces)).map(({ pieces }) => folded(pieces.join('*'))),
+      );
+      const near = patterns.find(
+        ({ pieces }) => !exact.has(folded(pieces.join('*'))) && fits(folded(path), pieces.map(folded)),
+      );
+      if (near) {
+        throw new Error(
+          `"${name}" differs only in letter case from "${near.pieces.join('*')}" in policy "${rule.name}", and some disks take them for one file`,
+        );
+      }
+    }
+  }
+}
+
+function restricts({ effect, annotations }: Rule): boolean {
+  return effect === 'forbid' || ['risk', 'approvers', 'signatures'].some((key) => annotations.has(key));
+}
+
+/** Through capitals, since a letter such as the long s has no lower case of its own. */
+function folded(text: string): string {
+  return text.toUpperCase().toLowerCase().replaceAll('ς', 'σ').normalize('NFC');
+}
+
+/** As Cedar's `like`. */
+function fits(text: string, [first = '', ...rest]: readonly string[]): boolean {
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  let at = first.length;
+  for (const piece of rest) {
+    const found = text.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return text.startsWith(first) && text.slice(at).endsWith(last);
 }
 
 function normalised(name: string, given: Json, relativeTo = ''): string {

@@ -4,7 +4,7 @@ import type { Json } from '../../model/json.js';
 import type { Fact } from './context.js';
 import { asText, cedarContext, STAND_IN_TYPE, type Usage, usageOf } from './context.js';
 import { authorize, type PolicySet, policySetOf } from './engine.js';
-import { type PathSettings, withNormalPaths } from './paths.js';
+import { type PathSettings, refuseOtherCase, withNormalPaths } from './paths.js';
 import { indexByTool, type Rule, wordsOf } from './rule.js';
 
 export type PolicyRequest = {
@@ -112,7 +112,8 @@ function sliceOf(rules: readonly Rule[]): Slice {
 
 function evaluate({ rules, set, usage }: Slice, request: PolicyRequest): PolicyResult {
   const { arguments: given, files } = request;
-  const responses = (files ? withNormalPaths(given, files) : [given]).map((args) =>
+  const versions = files ? withNormalPaths(given, files) : [given];
+  const responses = versions.map((args) =>
     authorize(set, {
       principal: { type: 'Agent', id: asText(request.agent) },
       action: { type: 'Action', id: asText(request.tool) },
@@ -120,7 +121,9 @@ function evaluate({ rules, set, usage }: Slice, request: PolicyRequest): PolicyR
       context: cedarContext({ ...request.context, arguments: args }, usage),
     }),
   );
-  return resultOf(strictest(responses), rules);
+  const result = resultOf(strictest(responses), rules);
+  if (files && result.allowed) for (const args of versions) refuseOtherCase(args, files, rules);
+  return result;
 }
 
 /** One answer for all the paths of a call: any denial or error stands, and every policy that decided has its say. */

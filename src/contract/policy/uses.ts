@@ -17,10 +17,14 @@ export type Use = { readonly path: readonly string[] } & (
   | { readonly as: 'whole' }
 );
 
+/** A text with which a policy compares part of `context`. A `like` pattern has a wildcard between each two pieces. */
+export type Pattern = { readonly path: readonly string[]; readonly pieces: readonly string[] };
+
 export type Entity = { readonly type: string; readonly id?: string };
 
 export type Survey = {
   readonly uses: Use[];
+  readonly patterns: Pattern[];
   readonly entities: Entity[];
   /** Tests such as `action == Tool::"pay"`. */
   readonly misplaced: { readonly variable: string; readonly type: string; readonly expected: string }[];
@@ -42,7 +46,7 @@ const DECIMAL_METHODS = new Set(['lessThan', 'lessThanOrEqual', 'greaterThan', '
 type Expr = Record<string, any>;
 
 export function surveyPolicy(policy: PolicyJson): Survey {
-  const survey: Survey = { uses: [], entities: [], misplaced: [], faults: [] };
+  const survey: Survey = { uses: [], patterns: [], entities: [], misplaced: [], faults: [] };
   for (const variable of ['principal', 'action', 'resource'] as const) {
     const entities = entitiesIn(policy[variable]);
     survey.entities.push(...entities);
@@ -82,6 +86,7 @@ function walk(expr: Expr, survey: Survey, depth = 0): void {
     const message = `reads an attribute of ${operands.left.Var}, which has no attributes. Compare it with == or "in".`;
     if (operands.left.Var !== 'context') survey.faults.push({ near: [operands.attr].flat()[0], message });
   }
+  if (operator === 'like') notePattern(operands, survey);
   if (operator === 'Record') noteRecord(operands, survey);
   if (operator === 'decimal') {
     const message = 'uses decimal() where it cannot be compared exactly. Compare it directly with one argument.';
@@ -107,6 +112,7 @@ function noteUses(operator: string, operands: Expr, survey: Survey): Expr[] | un
     uses.push({ path, as: 'surface' });
     for (const { Value: literal } of literals) {
       if (typeof literal === 'number') uses.push({ path, as: 'integer', comparison: { operator: compare, literal } });
+      if (typeof literal === 'string') survey.patterns.push({ path, pieces: [literal] });
     }
     return literals;
   };
@@ -144,6 +150,14 @@ function noteLiteral(literal: Expr | number, survey: Survey): void {
     const message = `has a number that JSON cannot hold exactly. Keep within ±${Number.MAX_SAFE_INTEGER}.`;
     survey.faults.push({ near: String(Math.abs(literal)).slice(0, 12), message });
   }
+}
+
+function notePattern({ left, pattern }: Expr, survey: Survey): void {
+  const path = pathOf(left);
+  if (path === undefined) return;
+  const pieces = [''];
+  for (const part of pattern) pieces.push(part === 'Wildcard' ? '' : pieces.pop() + part.Literal);
+  survey.patterns.push({ path, pieces });
 }
 
 function noteRecord(record: Expr, survey: Survey): void {
