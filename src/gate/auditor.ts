@@ -79,7 +79,7 @@ export function missingCheck(
   return { reason: 'check-failed', message };
 }
 
-/** A call may have waited for a day, so the checks that the contract names must pass again before it is admitted. */
+/** A call may have waited for a day, so its tool's checks must pass again before it is admitted. */
 export async function recheck(
   slow: SlowFacts,
   auditor: Auditor,
@@ -87,11 +87,10 @@ export async function recheck(
   { id, tool, arguments: args }: Pick<ProposedCall, 'id' | 'tool' | 'arguments'>,
 ): Promise<Denial | undefined> {
   const checks = inForce?.contract.tools.get(tool)?.checks.filter((check) => check !== SCORE) ?? [];
-  if (checks.length === 0) return undefined;
-  const named = Object.fromEntries(checksFor(auditor, tool).filter(([name]) => checks.includes(name)));
+  if (checks.length === 0 && checksFor(auditor, tool).length === 0) return undefined;
   const audited = slow.get(`checks of ${id} under ${inForce?.entry.id}`, async (ledger) => {
     const proposer = { run: links.run, person: await shownName(ledger, person), agent: links.actor.id };
-    return audit({ checks: { [tool]: named } }, { id, ...proposer, tool, arguments: args });
+    return audit({ checks: auditor.checks }, { id, ...proposer, tool, arguments: args });
   });
   return audited.failure ?? missingCheck({ name: tool, checks }, audited);
 }

@@ -2,6 +2,7 @@ import { contextAround, contextDenial, contextOf, earlierCopy, type RunContext }
 import type { InForce } from '../authority/in-force.js';
 import { hasEnded } from '../authority/standing.js';
 import type { Caller } from '../authority/tokens.js';
+import type { Contract } from '../contract/contract.js';
 import { undeclared } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { redact } from '../ledger/redact.js';
@@ -62,7 +63,9 @@ export async function propose(
   caller: Caller,
   proposal: Proposal,
 ): Promise<Progress> {
-  const context = await contextOf(transaction, caller, proposal);
+  const found = await contextOf(transaction, caller, proposal);
+  const isExempt = proposal.isResourceRead && found.inForce && !judgesReads(found.inForce.contract);
+  const context = isExempt ? { ...found, inForce: undefined } : found;
   const { inForce } = context;
   const earlier = (await repeated(transaction, context, proposal)) ?? (await rejoined(transaction, context, proposal));
   if (earlier) return earlier;
@@ -74,11 +77,14 @@ export async function propose(
   return recordProposal(transaction, context, proposal, facts, decision);
 }
 
-/** The contract has no say in reading a resource, but the reader's authority must still stand. */
-export async function proposeReading(transaction: Transaction, caller: Caller, read: Proposal): Promise<Progress> {
-  const context = { ...(await contextOf(transaction, caller, read)), inForce: undefined };
-  const earlier = await repeated(transaction, context, read);
-  return earlier ?? recordUnjudged(transaction, context, read, await contextDenial(transaction, context));
+/** A resource may be the very file or record that the contract keeps a tool from, so such a contract judges reads too. */
+function judgesReads({ tools }: Contract): boolean {
+  return (
+    tools.has(READ) ||
+    [...tools.values()].some(
+      ({ paths, dataClasses, effect }) => effect === 'read' && paths.length + dataClasses.length > 0,
+    )
+  );
 }
 
 /** Whether a recorded action, with its stored arguments, is this very call. */

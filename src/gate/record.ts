@@ -32,6 +32,8 @@ export interface Proposal extends Whereabouts, Omit<ToolCall, 'action'> {
   readonly rejoin?: boolean;
   /** The caller has no way to run the tool itself. */
   readonly committerOnly?: boolean;
+  /** It reads an MCP resource, in which not every contract has a say. */
+  readonly isResourceRead?: boolean;
 }
 
 /** Appends the action with its verdict, and then whichever follows: a suspension, a confirmation, an admission. */

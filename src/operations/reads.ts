@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { copyArguments, proposeReading, READ } from '../gate/propose.js';
+import { putToGate, READ } from '../gate/propose.js';
 import { proposeAction } from './actions.js';
 import { requestId, whereabouts } from './fields.js';
 import { operation } from './operation.js';
@@ -11,8 +11,6 @@ export const proposeRead = operation({
   roles: ['agent'],
   input: z.strictObject({ id: requestId, ...whereabouts, uri: z.string() }),
   output: proposeAction.output,
-  async handle({ uri, ...place }, call) {
-    const read = { ...place, tool: READ, ...(await copyArguments({ uri })) };
-    return call.transact((transaction, caller) => proposeReading(transaction, caller, read), [place.id, place.run]);
-  },
+  handle: ({ uri, ...place }, call) =>
+    putToGate(call, { ...place, tool: READ, arguments: { uri }, isResourceRead: true }),
 });

@@ -55,7 +55,7 @@ describe('the search upwards', () => {
     await json({ cwd: below }, 'person', 'add', 'alice');
     expect([await program(below, 'wipe'), await program(root, 'pay')]).toEqual(['outside-grant', 'ran']);
     await json({ cwd: join(root, 'src') }, 'stop');
-    expect([await program(below, 'pay'), readdirSync(below)]).toEqual(['stopped', []]);
+    expect([await program(below, 'pay'), existsSync(join(below, '.custody'))]).toEqual(['stopped', false]);
   });
 
   it('gives a server that starts in a subfolder the same contract', async () => {

@@ -128,6 +128,17 @@ eitherWay('a check that the contract names', (open) => {
   });
 });
 
+eitherWay('a check that the contract does not name', (open) => {
+  it('runs again when a signed call is admitted', async () => {
+    const answers = [true, 'no longer a vendor'];
+    const gate = await open({ auditor: { checks: { pay: { vendor: () => answers.shift() } } } });
+    const clerk = await gate.clerkOf();
+    const { id } = await clerk.propose('pay', {});
+    await gate.approve(id);
+    expect(await clerk.claim(id)).toMatchObject({ status: 'denied', reason: 'check-failed' });
+  });
+});
+
 describe('an auditor that would not run as written', () => {
   const check = () => true;
   it.each([
