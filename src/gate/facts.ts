@@ -20,6 +20,7 @@ import type { Audit } from './auditor.js';
 import { type Balance, type Cost, costsOf } from './budgets.js';
 import { guardCall, isGuarded, readAlong, UNGUARDED } from './destinations.js';
 import { hasBeenUsed } from './duplicates.js';
+import { effectOf, isBlindRepeat } from './repeats.js';
 import type { SlowFacts } from './slow-facts.js';
 import { balancesOf } from './spending.js';
 
@@ -53,6 +54,9 @@ export interface Facts extends Omit<ToolCall, 'action'> {
 
   readonly businessKey?: BusinessKey;
   readonly isDuplicate: boolean;
+  /** For a tool with no business key: the digest of identical calls, and whether one of them is in doubt. */
+  readonly effect?: Id;
+  readonly isRepeat: boolean;
   /** Absent where a backtest supposes that enough people could sign. */
   readonly signers?: Signers;
   /** At admission, the verdict that it was given when it was proposed. */
@@ -66,6 +70,7 @@ interface Sources {
   readonly standing: Standing;
   balancesOf(costs: readonly Cost[]): Promise<Balance[]>;
   isDuplicate(businessKey: BusinessKey): boolean | Promise<boolean>;
+  isRepeat(effect: Id): Promise<boolean>;
   guard(): Guarding | Promise<Guarding>;
 }
 
@@ -77,6 +82,7 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
   const costs = action?.admission || 'reason' in priced ? [] : priced;
   const key = tool?.businessKey && businessKeyOf(tool.businessKey, call.arguments, view.digest);
   const businessKey = key && 'group' in key ? key : undefined;
+  const effect = action ? undefined : effectOf(view, tool, call.arguments);
   // The search is costly, so an agent whose authority has ended cannot set one off.
   const isSearched = isGuarded(contract, call.tool) && !checkStanding(standing);
   return {
@@ -89,6 +95,8 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
     guarding: isSearched ? await sources.guard() : UNGUARDED,
     businessKey,
     isDuplicate: !action && businessKey !== undefined && (await sources.isDuplicate(businessKey)),
+    effect,
+    isRepeat: effect !== undefined && (await sources.isRepeat(effect)),
     signers: await possibleSigners(view, contract, tool, person),
     proposedAs: action?.proposal.body,
   };
@@ -116,6 +124,7 @@ export async function currentFacts(
     person: context.person,
     chain: context.chain,
     standing,
+    isRepeat: (effect) => isBlindRepeat(transaction, contract, effect, context.run.id),
     balancesOf: (costs) =>
       balancesOf(transaction, { entry, contract }, { run: context.run.id, chain: context.chain }, costs),
     async isDuplicate(businessKey) {

@@ -5,6 +5,8 @@ import type { Id } from '../model/ids.js';
 export type Keys = {
   /** Of a held action's grant, tool and arguments, by which an identical retry finds it. */
   readonly call?: Id;
+  /** Of the tool and arguments of a write that must not be repeated blindly. */
+  readonly effect?: Id;
   /** Of the forms of an admission's `by` argument, for each of its charges in turn. */
   readonly by?: readonly (readonly Id[] | null)[];
 };
@@ -14,12 +16,13 @@ type FirstReleaseKeys = { readonly business?: Id; readonly charges?: readonly (I
 
 export const WAITING = 'waiting';
 export const sameCall = (digest: Id): string => `call:${digest}`;
+export const sameEffect = (digest: Id): string => `effect:${digest}`;
 export const sameBusinessKey = (group: Id): string => `business:${group}`;
 
 export const gateIndex: Index = {
   reads: ['keys'],
   terms(entry, payloads) {
-    const { call, business, charges = [] } = (payloads.keys ?? {}) as Keys & FirstReleaseKeys;
+    const { call, effect, business, charges = [] } = (payloads.keys ?? {}) as Keys & FirstReleaseKeys;
     if (entry.kind === 'admission') {
       return (entry.body.charges ?? []).flatMap(({ budget, accounts = [] }, at) =>
         accounts.map((account) => `charge:${account}:${charges[at] ?? ''}:${budget}`),
@@ -31,6 +34,7 @@ export const gateIndex: Index = {
     const terms = [
       entry.body.expires !== undefined && WAITING,
       call && sameCall(call),
+      effect && sameEffect(effect),
       group && sameBusinessKey(group),
     ];
     return terms.filter((term) => typeof term === 'string');

@@ -66,7 +66,7 @@ export async function recordProposal(
   const expires = isHeld || executor ? transaction.now + contract.approvals.expireAfterMs : undefined;
   const businessKey = step === 'risk' ? facts.businessKey : undefined;
   const call = isHeld ? callKey(transaction, context, proposal) : undefined;
-  const keys = present({ call, ...facts.guarding.keys });
+  const keys = present({ call, effect: facts.effect, ...facts.guarding.keys });
   const fields = { basis: basisUnder(context.inForce), verdict, executor, expires, businessKey, keys } as const;
   const entry = appendAction(transaction, context, proposal, fields);
   if (verdict.verdict !== 'denied' && audit?.passed.length) {

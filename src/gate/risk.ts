@@ -6,6 +6,7 @@ import type { CLEARANCES, Denial, HOLDS } from '../model/reasons.js';
 import { missingCheck } from './auditor.js';
 import type { Facts } from './facts.js';
 import { covers, type Need, needOf, needsOf, withEscalation } from './needs.js';
+import { REPEAT } from './repeats.js';
 
 /** A denial that may also suspend the agent's authority, until a person resumes it. */
 export interface Violation extends Denial {
@@ -38,8 +39,9 @@ export function weighRisk({ thresholds }: Contract, tool: Tool, permit: Permit, 
   const { objection } = facts.guarding;
   const told = (...sentences: string[]): string => [objection, ...sentences].filter(Boolean).join(' ');
   const why = (level: number): string => told(explain(tool, permit, facts, level));
-  if (facts.isDuplicate) {
-    const message = `An earlier call has the same ${tool.businessKey?.map(({ name }) => name).join(' and ')}.`;
+  if (facts.isDuplicate || facts.isRepeat) {
+    const key = tool.businessKey?.map(({ name }) => name).join(' and ');
+    const message = facts.isRepeat ? REPEAT : `An earlier call has the same ${key}.`;
     return { ...held, reason: 'duplicate', message: told(message, ...(permit.explanations ?? [])) };
   }
   if (demands.length > 0) return { ...held, reason: 'policy-approval', message: why(thresholds.approve) };

@@ -4,7 +4,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { commit } from '../../src/client/committer.js';
 import { CustodyError } from '../../src/index.js';
 import { settleAction } from '../../src/operations/approvals.js';
-import { counting } from '../support/governed.js';
+import { counting, hold } from '../support/governed.js';
 import { chain, worker } from '../workflow/crew.js';
 import { eitherWay } from './support.js';
 
@@ -101,16 +101,14 @@ eitherWay('a throw', (open) => {
     expect([result.status, count]).toEqual(['failed', times]);
   });
 
-  it("that the caller's own retry follows is a finding", async () => {
-    const gate = await open({ contract });
+  it("holds the caller's own retry for a person, and is a finding if they let it run", async () => {
+    const gate = await open({ contract: `${contract}approvals: { approvers: [controller] }` });
     await gate.run(async (run) => {
-      await run
-        .tool(
-          'pay',
-          broken,
-        )({ cents: 5 })
-        .catch(() => {});
-      await run.tool('pay', counting())({ cents: 5 }, { attempt: 2 });
+      const [first, again] = [run.tool('pay', broken), run.tool('pay', counting())];
+      await first({ cents: 5 }).catch(() => {});
+      const { id, ended } = await hold(again, { cents: 5 }, { attempt: 2 });
+      await gate.approve(id);
+      expect(await ended).toEqual({ result: 'done' });
     });
     await expect
       .poll(() => gate.entries('finding'), { timeout: 20_000 })

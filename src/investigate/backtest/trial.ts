@@ -9,6 +9,7 @@ import { checkPolicies, decide } from '../../gate/decide.js';
 import { guardCall } from '../../gate/destinations.js';
 import { type Facts, gatherFacts } from '../../gate/facts.js';
 import { READ } from '../../gate/propose.js';
+import { REPEAT } from '../../gate/repeats.js';
 import type { Verdict } from '../../gate/risk.js';
 import { actionsOf } from '../../gate/waiting.js';
 import { undeclared } from '../../ledger/indexing.js';
@@ -141,6 +142,7 @@ export class Trial {
       standing: { now: simulation.now, chain: [] },
       balancesOf: (costs) => simulation.balancesOf(tried.spender, costs),
       isDuplicate: (key) => simulation.isDuplicate(key),
+      isRepeat: () => this.#wasRepeat(action.proposal),
       guard: () => guardCall(this.#ledger, contract, action.proposal, tried),
     });
     let { verdict } = decide(contract, facts);
@@ -203,6 +205,12 @@ export class Trial {
     const guarding = await guardCall(this.#ledger, then, proposal, tried);
     const permit = checkPolicies(then, { ...tried, chain, roles, guarding });
     return 'reason' in permit || risk > (permit.risk ?? 0) ? risk : 0;
+  }
+
+  /** What was in doubt at the time may have been settled since, so the gate's own word stands. */
+  async #wasRepeat(proposal: Entry<'action'>): Promise<boolean> {
+    const { reason } = proposal.body;
+    return (reason === 'duplicate' || reason === 'no-approver') && (await this.#messageOf(proposal)).includes(REPEAT);
   }
 
   async #messageOf(proposal: Entry): Promise<string> {
