@@ -1,7 +1,4 @@
 permit (principal, action, resource);
 
-@id("account-from-an-outsider") @risk("0.9")
-permit (principal, action == Action::"pay", resource) when { context.untrustedDestination };
-
 @id("over-5000-euros") @risk("0.9")
 permit (principal, action == Action::"pay", resource) when { context.arguments.cents > 500000 };
