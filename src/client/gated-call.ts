@@ -27,6 +27,9 @@ export interface RunningOptions<Result> {
   readonly outcomeOf?: (result: Result) => ToolOutcome | undefined;
 }
 
+const ANSWERS: readonly GateAnswer['status'][] = ['admitted', 'pending', 'denied', 'ok', 'error', 'unknown'];
+const NOT_THE_GATE = "The answer is not one that Custody gives. Check the server's URL, and any proxy before it.";
+
 /** One executor's attempt at one action. No other attempt at that action is given the same admission. */
 export class GatedCall {
   /** The action's id. A proposal that rejoins a held action takes that one's. */
@@ -62,6 +65,7 @@ export class GatedCall {
   async ask(signal?: AbortSignal): Promise<GateAnswer> {
     signal?.throwIfAborted();
     const answer = await this.#claimOrPropose();
+    if (!ANSWERS.includes(answer?.status)) throw new CustodyError('unavailable', NOT_THE_GATE);
     this.id = answer.id ?? this.id;
     if (answer.status === 'pending') this.#propose = undefined;
     if (answer.status !== 'admitted') return answer;
@@ -111,6 +115,7 @@ export class GatedCall {
         warn(`The result of action ${this.id} was not recorded. ${messageOf(error)}`);
         return transport.call(endAction, { ...ending, result: { notRecorded: messageOf(error) } }, token);
       });
+      if (!outcome) throw new CustodyError('unavailable', NOT_THE_GATE);
       return outcome;
     } catch (error) {
       warn(`Action ${this.id} ended as "${status}", which could not be recorded. ${messageOf(error)}`);
