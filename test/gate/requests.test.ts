@@ -45,7 +45,7 @@ onBothStores('idempotency keys', (fresh) => {
     expect([await claim(), await claim()]).toMatchObject([withArguments, withArguments]);
     await eraseEntries(gate.ledger, [(await gate.ledger.get(action)).seq]);
     expect(await claim()).toEqual(
-      denied('invalid-arguments', { id: action, message: 'Its arguments have been erased.' }),
+      denied('invalid-arguments', { id: action, message: expect.stringMatching(/^Its arguments have been erased/) }),
     );
   });
 

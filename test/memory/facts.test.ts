@@ -82,6 +82,6 @@ it('shares run memory within its run, and discards it at the end', async () => {
     expect(await run((other) => other.memory.get('draft'))).toBeUndefined();
     return clerk;
   });
-  expect(await ended.memory.get('draft')).toBeUndefined();
-  await expect(ended.memory.set('draft', 1)).rejects.toMatchObject({ code: 'conflict' });
+  await expect(ended.memory.get('draft')).rejects.toMatchObject({ reason: 'run-ended' });
+  await expect(ended.memory.set('draft', 1)).rejects.toMatchObject({ reason: 'run-ended' });
 });

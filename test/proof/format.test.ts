@@ -37,8 +37,8 @@ it('docs/format.md has a row for every kind, with every field of its body', () =
   const rows = read('docs/format.md').split('\n');
   const missing = Object.entries(bodySchemas).flatMap(([kind, { shape }]: any) => {
     const row = rows.findLast((line) => line.startsWith(`| \`${kind}\` `));
-    // Any step may have a person, which the page says once.
-    const fields = Object.keys(shape).filter((field) => field !== 'person');
+    // Any step may have a person or replace another, which the page says once.
+    const fields = Object.keys(shape).filter((field) => field !== 'person' && field !== 'replaces');
     return row
       ? fields.filter((field) => !new RegExp(`\`${field}\\??\``).test(row)).map((field) => `${kind}.${field}`)
       : kind;

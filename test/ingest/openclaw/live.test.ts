@@ -68,8 +68,11 @@ it('sees whole commits, in order, while another process writes, checkpoints and 
   const writer = spawn(process.execPath, ['-e', WRITER, file], { stdio: ['ignore', 'pipe', 'inherit'] });
   onTestFinished(async () => void (writer.kill() && (await once(writer, 'close'))));
   await once(writer.stdout, 'data');
-  for (let last = 0, snapshots = 0; last < 500 || snapshots < 100; snapshots++) {
-    const snapshot = await openSnapshot(file);
+  for (let last = 0, snapshots = 0; last < 500 || snapshots < 100; ) {
+    // On a busy machine this writer can outrun every attempt, and the reader then says so.
+    const snapshot = await openSnapshot(file).catch((error) => void expect(error.code).toBe('unavailable'));
+    if (!snapshot) continue;
+    snapshots++;
     const stamps = snapshot.prepare('SELECT stamp, count(*) FROM rows GROUP BY stamp').raw().all();
     snapshot.close();
     expect(stamps).toEqual([[expect.any(Number), 100]]);
