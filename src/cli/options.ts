@@ -41,7 +41,8 @@ export function locateLedger(program: Command, command: Command): void {
     program.setOptionValueWithSource(option.name(), value ?? option.defaultValue, value ? 'env' : 'default');
   }
   const isOfBundle = command.name() === 'verify' && command.args.length > 0;
-  const needsNone = isOfBundle || ['init', 'demo', 'drill'].includes(command.name());
+  const startsProject = command.name() === 'init' && !command.opts().fromHistory;
+  const needsNone = isOfBundle || startsProject || ['demo', 'drill'].includes(command.name());
   if (!needsNone && program.getOptionValueSource('data') === 'default') {
     program.setOptionValueWithSource('data', findData(), 'default');
   }

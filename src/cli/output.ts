@@ -2,6 +2,8 @@ import { styleText } from 'node:util';
 import type { Json } from '../model/json.js';
 import { visible, whollyVisible } from '../model/visible.js';
 
+export { counted } from '../model/counted.js';
+
 type Style = Parameters<typeof styleText>[0];
 
 /** Recorded text, made safe for one line of a terminal. All of it must pass through here or through `brief`. */
@@ -53,10 +55,6 @@ export function complain(level: 'error' | 'warning', message: string): void {
   process.stderr.write(`${label} ${message.split('\n').map(safe).join('\n  ')}\n`);
 }
 
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`;
-}
-
 export function percent(share: number | null): string {
   return share === null ? '–' : `${(share * 100).toFixed(1)}%`;
 }
@@ -73,4 +71,8 @@ export async function withProgress<T>(status: () => string, work: Promise<T>): P
     clearInterval(timer);
     process.stderr.write('\r\x1b[K');
   }
+}
+
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -23,8 +23,12 @@ export function idOfName(opaque: Name): Id {
   return opaque.slice(1);
 }
 
-/** Other systems' names hold spaces, as in CrewAI's "Crew Manager". A contract can only spell those with `_`. */
+/** Other systems' names hold spaces and marks, as in CrewAI's "R&D Manager". A contract can only spell those with `_`. */
+export function contractSpelling(name: string): string {
+  return (name.match(/[\p{L}\p{M}\p{N}_.:/@-]+/gu) ?? []).join('_');
+}
+
 export function declaredAs(declared: ReadonlyMap<string, unknown>, name: string): string {
-  const spelled = name.trim().replace(/\s+/g, '_');
+  const spelled = contractSpelling(name);
   return declared.has(spelled) ? spelled : name;
 }

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { contractInForce } from '../authority/in-force.js';
 import { compileContract } from '../contract/compile.js';
+import * as field from '../contract/fields.js';
 import { Backtest } from '../investigate/backtest/backtest.js';
 import { type Change, change, summary } from '../investigate/backtest/report.js';
+import { draftFromHistory, historyDraft } from '../investigate/draft/draft.js';
 import { exposureOf } from '../investigate/exposure/exposure.js';
 import { previewOf } from '../investigate/exposure/preview.js';
 import { exposure, orderPreview } from '../investigate/exposure/report.js';
@@ -89,4 +91,16 @@ export const backtestContract = operation({
     }
     return { changes, summary: backtest.summary };
   },
+});
+
+export const draftContractFromHistory = operation({
+  method: 'GET',
+  path: '/v1/contract-draft',
+  summary: 'The least authority that the recorded and imported runs needed, as a contract, with its backtest',
+  roles: ['admin'],
+  input: z.strictObject({
+    agent: field.name.default('assistant').describe('Holds the tools of the calls whose agent is not known.'),
+  }),
+  output: historyDraft,
+  handle: ({ agent }, { ledger }) => draftFromHistory(ledger, agent),
 });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { draftContract } from '../../src/contract/draft.js';
 import { FILESYSTEM, SDK_SERVER, scripted } from '../adapters/mcp/support.js';
 import { custody } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';
@@ -52,4 +53,18 @@ test('a server that exits leaves no files', async () => {
   const ran = await custody({ cwd }, 'init', '--', process.execPath, '-e', 'process.exit(7)');
   expect(ran).toMatchObject({ status: 2, stderr: expect.stringContaining('status 7') });
   expect(readdirSync(cwd)).toEqual([]);
+});
+
+test("--trust-hints accepts a server's hints, and leaves a tool without any an irreversible write", async () => {
+  const cwd = scratch();
+  await custody({ cwd }, 'init', '--trust-hints', '--', ...FILESYSTEM, '.');
+  const text = readFileSync(join(cwd, 'custody.yaml'), 'utf8');
+  expect(parse(text).tools).toMatchObject({
+    read_text_file: { effect: 'read', blastRadius: 'internal' },
+    create_directory: { effect: 'write', blastRadius: 'internal', idempotent: true },
+    write_file: { effect: 'write', blastRadius: 'irreversible' },
+  });
+  expect(text).not.toContain('the server hints:');
+  const { yaml } = draftContract('clerk', [{ name: 'plain' }], true);
+  expect(parse(yaml).tools.plain).toEqual({ effect: 'write', blastRadius: 'irreversible' });
 });

@@ -1,7 +1,4 @@
-import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { listTools } from '../../adapters/mcp/list-tools.js';
 import { linkTo } from '../../adapters/mcp/target.js';
 import type { ContractSource } from '../../contract/contract.js';
@@ -10,9 +7,12 @@ import { DEFAULT_FILES } from '../../contract/source.js';
 import { starterContract } from '../../contract/starter.js';
 import { CustodyError } from '../../model/errors.js';
 import { type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
-import { answer, complain, counted, safe } from '../output.js';
+import { answer, complain, counted, safe, shellWord } from '../output.js';
+import { newContractFiles, writeContractFiles } from '../shared/contract-files.js';
 
 interface Options extends GlobalOptions {
+  readonly fromHistory?: boolean;
+  readonly trustHints?: boolean;
   readonly agent?: string;
   readonly upstream?: string;
 }
@@ -29,32 +29,32 @@ interface Written {
 export function define(program: Command): void {
   const command = program
     .command('init')
-    .description("write a starter contract, or draft one from an MCP server's tools")
+    .description("write a starter contract, or draft one from past runs or an MCP server's tools")
     .usage('[options] [-- COMMAND...]')
     .argument('[command...]', 'an MCP server to start and ask for its tools')
+    .addOption(
+      new Option('--from-history', 'draft the least authority that the recorded and imported runs needed').conflicts([
+        'upstream',
+        'trustHints',
+        'hook',
+      ]),
+    )
+    .option('--trust-hints', "accept the server's own word on which of its tools only read, or can be undone")
     .option('--upstream <url>', 'ask a streamable HTTP server, in place of a command')
     .option('--agent <name>', 'the agent that is to hold those tools (default: "assistant")');
   command.action(async (words: string[]) => {
     const options = optionsOf<Options>(command);
-    const contract = options.contract ?? DEFAULT_FILES.yaml;
-    const policies = join(dirname(contract), DEFAULT_FILES.policies);
-    const others = options.contract === undefined ? ['custody.yml'] : [];
-    for (const path of [contract, ...others, policies]) refuseExisting(path);
-    const isDraft = words.length > 0 || options.upstream !== undefined || options.agent !== undefined;
+    if (options.fromHistory) {
+      if (words.length > 0) throw new CustodyError('invalid-input', 'Give --from-history or an MCP server, not both.');
+      return (await import('../shared/from-history.js')).initFromHistory(options);
+    }
+    const { contract, policies } = newContractFiles(options.contract);
+    const isDraft = words.length > 0 || options.trustHints || (options.upstream ?? options.agent) !== undefined;
     const written = isDraft ? await draft(words, options, program.version() ?? '') : starter();
-
-    await mkdir(dirname(contract), { recursive: true });
-    await writeFile(contract, written.source.yaml, { flag: 'wx' });
-    await writeFile(policies, written.source.policies ?? '', { flag: 'wx' });
+    await writeContractFiles({ contract, policies }, written.source);
     const { agent, tools } = written;
     answer(options, { contract, policies, agent, tools }, nextSteps(contract, policies, written, words, options));
   });
-}
-
-function refuseExisting(path: string): void {
-  if (!existsSync(path)) return;
-  const message = `${path} exists already, so nothing was written. Move it, or name another folder with --contract.`;
-  throw new CustodyError('invalid-input', message);
 }
 
 function starter(): Written {
@@ -65,7 +65,7 @@ async function draft(words: readonly string[], options: Options, version: string
   const { agent = 'assistant', upstream } = options;
   const warn = (message: string): void => complain('warning', message);
   const tools = await listTools(linkTo(words, upstream), { version, warn, stop: untilInterrupted() });
-  return { source: draftContract(agent, tools), agent, role: 'approver', tools: tools.length };
+  return { source: draftContract(agent, tools, options.trustHints), agent, role: 'approver', tools: tools.length };
 }
 
 function nextSteps(
@@ -73,14 +73,16 @@ function nextSteps(
   policies: string,
   { agent, role, tools }: Written,
   words: readonly string[],
-  { upstream }: Options,
+  { upstream, trustHints }: Options,
 ): string {
   const server = upstream === undefined ? ['--', ...words] : ['--upstream', upstream];
   const lines = [
     `Wrote ${contract} and ${policies}${tools === undefined ? '' : `, with the server's ${counted(tools, 'tool')}`}.`,
     tools === undefined
       ? 'Edit them to name your own agents and tools. Then:'
-      : 'Every tool needs a person to approve it, until you edit the contract to say otherwise. Then:',
+      : trustHints
+        ? 'Every tool needs a person to approve it, unless the server hints that it only reads, and stays internal. Then:'
+        : "Every tool needs a person to approve it, until you edit the contract, or accept the server's hints with --trust-hints. Then:",
     '',
     `  custody apply${contract === DEFAULT_FILES.yaml ? '' : ` --contract ${shellWord(contract)}`}`,
     '  custody person add alice',
@@ -89,8 +91,4 @@ function nextSteps(
     `  CUSTODY_TOKEN=TOKEN custody mcp ${tools === undefined ? '-- COMMAND...' : server.map(shellWord).join(' ')}`,
   ];
   return lines.map(safe).join('\n');
-}
-
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -24,12 +24,19 @@ export interface Link {
   /** Empty where the record names nobody. */
   readonly person: Id;
   readonly chain: GrantChain;
+  /** The tools that were asked for by name. Without any one of them, it would have been refused. */
+  readonly asked?: readonly string[];
   /** Why it would have been refused, or the first one above it that would. */
   readonly denial?: Denial;
 }
 
 /** OpenClaw names a sub-agent by a session key that is new for each spawn. */
 const SUBAGENT = /^agent:([^:]+):(?:subagent|acp):/;
+
+/** The agent in a sub-agent's session key. Undefined for any other name. */
+export function agentOfSession(name: string): string | undefined {
+  return SUBAGENT.exec(name)?.[1];
+}
 
 /** Makes each grant again under another contract. It keeps no state that depends on the order of the questions. */
 export class Links {
@@ -79,15 +86,17 @@ export class Links {
     const allowances = budgets
       .flatMap(({ budget, max }) => successorsOf(budget, then, this.#contract).map(({ name }) => [name, max] as const))
       .sort(([, a], [, b]) => b - a);
+    const classes = [...this.#contract.tools.values()].flatMap((tool) => tool.dataClasses);
     const link = await this.#grant(grant, above, person, agent, {
       agent,
       tools: widest?.tools.every((tool) => tools.includes(tool)) ? undefined : tools,
-      dataClasses,
+      // A class that no tool has any longer keeps the grant from nothing.
+      dataClasses: dataClasses?.filter((name) => classes.includes(name)),
       budgets: Object.fromEntries(allowances),
     });
     // A new contract narrows a standing grant, where it would refuse a delegation that asks for too much.
-    const isOnlyNarrowed = grant.run === undefined && link.denial?.reason === 'not-narrowing';
-    return isOnlyNarrowed ? { ...link, denial: undefined } : link;
+    if (grant.run !== undefined) return link;
+    return { ...link, asked: undefined, denial: link.denial?.reason === 'not-narrowing' ? undefined : link.denial };
   }
 
   async #follow({ entry, agent: name }: Lineage, above: Link | undefined, person: Id): Promise<Link | undefined> {
@@ -109,13 +118,13 @@ export class Links {
   /** A sub-agent runs as the agent in its session key, which is the one that spawned it unless another was chosen. */
   #standIn(agent: string, above: Link | undefined): string {
     const { agents } = this.#contract;
-    const [, runsAs] = SUBAGENT.exec(agent) ?? [];
+    const runsAs = agentOfSession(agent);
     if (runsAs === undefined || agents.has(agent)) return declaredAs(agents, agent);
     return agents.has(runsAs) ? runsAs : (above?.judgedAs ?? runsAs);
   }
 
   async #grant(entry: Entry, above: Link | undefined, person: Id, agent: string, request: GrantRequest): Promise<Link> {
-    const link = { entry, above, agent, judgedAs: request.agent, person };
+    const link = { entry, above, agent, judgedAs: request.agent, person, asked: request.tools };
     if (above?.denial) return { ...link, chain: above.chain, denial: above.denial };
     const { roles } = await memberOf(this.#view, person);
     const chain = above?.chain ?? [];

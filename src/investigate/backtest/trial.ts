@@ -1,13 +1,14 @@
 import { memberOf } from '../../authority/enrolment.js';
 import { shownName } from '../../authority/people.js';
 import { chainOf } from '../../authority/standing.js';
-import type { Contract } from '../../contract/contract.js';
+import type { Contract, Tool } from '../../contract/contract.js';
 import { type Audit, type Auditor, audit, hasSayIn, SCORE } from '../../gate/auditor.js';
 import { refuseMalformedAuditor } from '../../gate/auditor-mistakes.js';
 import type { Spender } from '../../gate/budgets.js';
 import { checkPolicies, decide } from '../../gate/decide.js';
 import { guardCall } from '../../gate/destinations.js';
 import { type Facts, gatherFacts } from '../../gate/facts.js';
+import { type Need, needOf } from '../../gate/needs.js';
 import { READ } from '../../gate/propose.js';
 import { REPEAT } from '../../gate/repeats.js';
 import type { Verdict } from '../../gate/risk.js';
@@ -17,7 +18,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { type Action, outcomeOf } from '../../model/action.js';
 import type { Entry } from '../../model/entry.js';
 import type { Json } from '../../model/json.js';
-import { declaredAs, ERASED } from '../../model/names.js';
+import { contractSpelling, declaredAs, ERASED } from '../../model/names.js';
 import type { DenialReason, Reason } from '../../model/reasons.js';
 import { History } from '../../steps/contract-history.js';
 import { Lineages } from '../../steps/lineage.js';
@@ -119,7 +120,7 @@ export class Trial {
     }
 
     const assumptions: string[] = [];
-    if (link.judgedAs !== link.agent)
+    if (![link.agent, contractSpelling(link.agent)].includes(link.judgedAs))
       assumptions.push(`An agent that the contract cannot name was judged by the entry for "${link.judgedAs}".`);
     if (args === undefined) assumptions.push('The source recorded no arguments, so the call was judged with none.');
     const run = proposal.run ?? (await this.#lineages.of([proposal]))[0]?.run ?? proposal.id;
@@ -149,7 +150,7 @@ export class Trial {
     if (verdict.reason === 'no-approver' && action.proposal.body.reason !== 'no-approver') {
       ({ verdict } = decide(contract, { ...facts, signers: undefined }));
       if (verdict.verdict === 'held')
-        assumptions.push(`Too few people are enrolled to approve "${tried.tool}". Until then it is denied.`);
+        assumptions.push(tooFewApprovers(verdict.needs ?? [needOf(contract.tools.get(tried.tool) as Tool)]));
     }
     if (verdict.verdict !== 'denied') this.#carryOn(tried, verdict, facts);
     return verdict;
@@ -216,4 +217,9 @@ export class Trial {
   async #messageOf(proposal: Entry): Promise<string> {
     return String((await this.#ledger.payloadsOf(proposal, ['message'])).message ?? ERASED);
   }
+}
+
+function tooFewApprovers(needs: readonly Need[]): string {
+  const roles = needs.map((need) => need.roles.join(' or ')).join(', and ');
+  return `Too few people are enrolled with the role ${roles}. Until then, a call that they must approve is denied.`;
 }
