@@ -9,4 +9,15 @@ for (const project of ['.', 'examples']) {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', project], { stdio: 'inherit' });
 }
 await build({ configFile: 'console/vite.config.js' });
+// A coding agent starts the hook at every tool call, and one module loads sooner than fifteen.
+await build({
+  configFile: false,
+  logLevel: 'warn',
+  build: {
+    ssr: 'dist/cli/hooking.js',
+    outDir: 'dist/cli',
+    emptyOutDir: false,
+    rolldownOptions: { treeshake: { moduleSideEffects: false }, output: { codeSplitting: false } },
+  },
+});
 chmodSync('dist/cli/main.js', 0o755);

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 /** What a newcomer needs, in the order of use. */
 const FIRST: Readonly<Record<string, string>> = {
   demo: 'see Custody at work, in a throwaway folder',
-  import: 'add OpenClaw folders and OpenTelemetry traces to the ledger',
+  import: 'add traces, and the logs of Claude Code, Codex and OpenClaw',
   runs: 'list runs, and who set each off',
   why: 'trace a step back to its trigger, and its values to their origins',
   init: 'write a starter contract of agents, tools and limits',
@@ -19,7 +19,7 @@ const FIRST: Readonly<Record<string, string>> = {
 const BY_TOPIC: Readonly<Record<string, string>> = {
   Investigate: 'actions, incident, exposure, blame, replay, dispute, report',
   Watch: 'status, findings, acknowledge, drift, mark, plans, drill',
-  Govern: 'apply, backtest, approvals, reject, settle, correct, source',
+  Govern: 'apply, hook, backtest, approvals, reject, settle, correct, source',
   Authority: 'grants, token, suspend, resume, revoke',
   Prove: 'checkpoint, key, witness, archive',
   Retain: 'retention, hold, erase, erasures, extract, disclosures',

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-import { runProgram } from './program.js';
+const args = process.argv.slice(2);
+if (args[0] === 'hook') await (await import('./hooking.js')).hookIfQuick(args.slice(1));
 
 // The reader has seen enough, as `head` does.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -7,4 +8,4 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-await runProgram(process.argv.slice(2));
+await (await import('./program.js')).runProgram(args);

@@ -4,6 +4,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { importedId, type PreparedRecord } from './draft.js';
+import { withHookedOriginals } from './hooked.js';
 import { type Merged, merge } from './merge.js';
 import type { Plan } from './plan.js';
 import { ReadAhead } from './read-ahead.js';
@@ -76,7 +77,7 @@ export class Importer {
 
   async #commit({ pieces, traces }: ReadAhead, isLive: boolean): Promise<void> {
     const arrived = [...traces.values()];
-    const ofPieces = await planTranscripts(this.#ledger, pieces);
+    const ofPieces = await planTranscripts(this.#ledger, await withHookedOriginals(this.#ledger, pieces));
     const ofTraces = arrived.length > 0 ? await planTraces(this.#ledger, arrived, isLive) : [];
     const storeTrace = async (first: Plan, at: number): Promise<void> => {
       for (let plan = first; !(await this.#store(plan)); ) {

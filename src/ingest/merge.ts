@@ -52,6 +52,8 @@ async function reconcile(transaction: Transaction, prepared: PreparedRecord, kno
   const { record } = prepared;
   // What an adapter recorded at first hand outranks the host's log of it.
   if (known.basis !== 'imported' || (record.kind === 'trigger' && record.implied)) return 'skipped';
+  // It was joined to a hook's entry, and has come again as a fork's copy, or after that entry's erasure.
+  if (record.hookedAs && known.kind === 'span') return 'skipped';
   const stored = await transaction.payloadsOf(known);
   // Recording a conflict would bring erased content back.
   if (isErased(known, stored)) return 'skipped';
@@ -123,6 +125,7 @@ async function link(view: View, given: PreparedRecord): Promise<Linked> {
   // The gate opened no run for a message that it refused.
   if (record.kind === 'trigger')
     return isKind(original, 'trigger') ? note(prepared, original) : { as: 'new', prepared };
+  if (record.hookedAs && isKind(original, 'delegation')) return note(prepared, original);
   // The adapter records a delegation when the delegate starts, which may be after the call that asked for it is read.
   if ((record.kind === 'delegation' || record.kind === 'handoff') && isKind(parent, 'action')) {
     return note(prepared, parent);
@@ -146,7 +149,9 @@ async function endOf(view: View, proposal: Entry<'action'>): Promise<Entry | und
 
 function note({ record, id, links, payloads, place }: PreparedRecord, about: Entry): Linked {
   const { key, actor, person, kind } = record;
-  const { source, ...facts } = payloads;
+  const { source: logged, ...facts } = payloads;
+  // An id that a hook was given must go on naming the hook's entry alone.
+  const source = record.hookedAs && record.hookedAs === record.source?.id ? undefined : logged;
   const tools = kind === 'delegation' ? record.tools : undefined;
   const prepared: PreparedRecord = {
     record: { kind: 'span', key, actor, person },

@@ -22,6 +22,8 @@ interface RecordLinks {
   readonly person?: string;
   /** Lets a user ask for the step by the source's id. */
   readonly source?: ImportSource;
+  /** Of a request, a delegation or a reply: the id that the host gives its hooks for that turn or sub-agent. */
+  readonly hookedAs?: string;
 }
 
 /** Parsed values, not JSON text. The importer redacts them and holds them to the limits. */

@@ -7,6 +7,7 @@ import type { Id } from '../model/ids.js';
 import { gatedAs, sourceIn } from '../steps/index-steps.js';
 import type { PreparedRecord } from './draft.js';
 import type { Plan } from './plan.js';
+import { withPathsAsJudged } from './relative-paths.js';
 import { isPartOf, isSameTool, isUnique, type Sighting } from './sighting.js';
 import { writesFor } from './trace/changes.js';
 import { asAction, asSpan, sightingOf, type TraceStep } from './trace/step.js';
@@ -38,13 +39,13 @@ export async function gatedTwins(ledger: Ledger, steps: readonly TraceStep[]): P
   const twins = new Map<Id, Twin>();
   for (const { step, seen, callId } of calls) {
     const distance = ({ entry }: GatedCall): number => Math.abs(entry.time - (step.links.at ?? 0));
-    const conversation = sourceIn(step.payloads)?.conversation;
+    const { conversation, folder } = sourceIn(step.payloads) ?? {};
     const isNamed = ({ payloads }: GatedCall): boolean =>
       isUnique(callId) || (conversation !== undefined && conversation === sourceIn(payloads)?.conversation);
     const candidates = (gated.get(callId) ?? [])
       .filter((call) => isNamed(call) || distance(call) <= NEAR_MS)
       .sort((a, b) => distance(a) - distance(b));
-    const same = candidates.find((call) => isSameCall(call, seen));
+    const same = candidates.find((call) => isSameCall(call, seen, folder));
     const twin = same ?? candidates.find(isNamed);
     if (twin) twins.set(step.id, { id: twin.entry.id, differs: !same || ranThoughDenied(twin, seen) });
   }
@@ -69,8 +70,11 @@ async function gatedCalls(ledger: Ledger, callIds: ReadonlySet<string>): Promise
 }
 
 /** A host fills in defaults before it asks the gate, and a trace may hold only some arguments. */
-function isSameCall({ tool, payloads }: GatedCall, seen: Sighting): boolean {
-  return isSameTool(tool, seen.tool) && isPartOf(seen.arguments, payloads.arguments ?? {});
+function isSameCall({ tool, payloads }: GatedCall, seen: Sighting, folder?: string): boolean {
+  const judged = payloads.arguments ?? {};
+  const logged = withPathsAsJudged(seen.arguments, judged, folder);
+  const isWithin = sourceIn(payloads)?.isPartial === true && isPartOf(judged, logged);
+  return isSameTool(tool, seen.tool) && (isWithin || isPartOf(logged, judged));
 }
 
 /** Adapters give the model their refusal as the call's result, and a trace takes that for a success. */

@@ -9,6 +9,7 @@ import * as findings from './findings.js';
 import * as forensics from './forensics.js';
 import * as grants from './grants.js';
 import * as holds from './holds.js';
+import * as hooks from './hooks.js';
 import * as hosted from './hosted.js';
 import * as memory from './memory.js';
 import * as objectives from './objectives.js';
@@ -30,6 +31,7 @@ export const operations = {
   ...actions,
   ...reads,
   ...hosted,
+  ...hooks,
   ...approvals,
   ...orders,
   ...people,

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { HOSTS, type HostName } from '../../adapters/hooks/hook.js';
 import { listTools } from '../../adapters/mcp/list-tools.js';
 import { linkTo } from '../../adapters/mcp/target.js';
 import type { ContractSource } from '../../contract/contract.js';
@@ -9,12 +10,14 @@ import { CustodyError } from '../../model/errors.js';
 import { type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
 import { answer, complain, counted, safe, shellWord } from '../output.js';
 import { newContractFiles, writeContractFiles } from '../shared/contract-files.js';
+import { setUpHook } from '../shared/hook-setup.js';
 
 interface Options extends GlobalOptions {
   readonly fromHistory?: boolean;
   readonly trustHints?: boolean;
   readonly agent?: string;
   readonly upstream?: string;
+  readonly hook?: HostName;
 }
 
 interface Written {
@@ -41,9 +44,15 @@ export function define(program: Command): void {
     )
     .option('--trust-hints', "accept the server's own word on which of its tools only read, or can be undone")
     .option('--upstream <url>', 'ask a streamable HTTP server, in place of a command')
-    .option('--agent <name>', 'the agent that is to hold those tools (default: "assistant")');
+    .option('--agent <name>', 'the agent that is to hold those tools (default: "assistant")')
+    .addOption(
+      new Option('--hook <host>', "print a coding agent's settings, and write a contract for it if there is none")
+        .choices(HOSTS)
+        .conflicts(['upstream', 'agent', 'trustHints']),
+    );
   command.action(async (words: string[]) => {
     const options = optionsOf<Options>(command);
+    if (options.hook) return setUpHook(options.hook, options);
     if (options.fromHistory) {
       if (words.length > 0) throw new CustodyError('invalid-input', 'Give --from-history or an MCP server, not both.');
       return (await import('../shared/from-history.js')).initFromHistory(options);

@@ -1,5 +1,5 @@
 import type { Body } from '../../model/entry.js';
-import type { ImportSource } from '../../model/source.js';
+import { type ImportSource, replyIdOf } from '../../model/source.js';
 import type { ImportRecord, SourceKey } from '../record.js';
 
 /** Where an agent's next steps belong. */
@@ -8,6 +8,8 @@ export interface Turn {
   readonly parent: SourceKey;
   /** Absent for a sub-agent, which its delegation names. */
   readonly actor?: string;
+  /** The id that the host gives its hooks for the turn, or for the sub-agent. */
+  readonly hookedAs?: string;
 }
 
 /** One answer of a model. Both hosts write it over several lines, so it is recorded when the last has been read. */
@@ -44,8 +46,9 @@ export class ModelAnswer {
     const payloads = { chosen, reasoning };
     const decision: ImportRecord = { ...common, ...this.use, kind: 'decision', key: decisionKey, payloads };
     if (!isReply) return [decision];
+    const hookedAs = this.turn.hookedAs && replyIdOf(this.turn.hookedAs);
     const reply = { key: [...this.#key, 'reply'], causes: [decisionKey], source: this.#source } as const;
-    return [decision, { ...common, ...reply, kind: 'reply', payloads: { content: texts.join('\n') } }];
+    return [decision, { ...common, ...reply, kind: 'reply', hookedAs, payloads: { content: texts.join('\n') } }];
   }
 }
 

@@ -1,40 +1,11 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { json, lines } from '../../support/cli.js';
-import { needing } from '../../support/needs.js';
+import { playIsolated, withPeerIsolated } from '../../support/isolated.js';
 import { scratch } from '../../support/scratch.js';
 
-const peer = fileURLToPath(new URL('../../peers/openclaw', import.meta.url));
-const env = { PATH: `${process.env.PATH}:/usr/sbin:/sbin` };
-
-/** The arguments of `unshare` for a network with only loopback, and for processes that all end when it does. */
-function isolated(...command) {
-  const user = process.getuid?.() === 0 ? [] : ['--map-root-user'];
-  const namespaces = [...user, '--net', '--pid', '--fork', '--kill-child', '--mount-proc'];
-  return [...namespaces, 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh', ...command];
-}
-
-const isInstalled = existsSync(join(peer, 'node_modules/.installed'));
-const withOpenClaw = isInstalled
-  ? needing(spawnSync('unshare', isolated('true'), { env }).status === 0, 'leave to make namespaces with `unshare`')
-  : needing(false, 'OpenClaw, which test/peers/openclaw/install installs');
-
-async function play(cwd) {
-  const child = spawn('unshare', isolated(process.execPath, join(peer, 'scenario.js')), { cwd, env });
-  const closed = once(child, 'close');
-  onTestFinished(async () => {
-    child.kill('SIGKILL');
-    await closed;
-  });
-  const [printed, log, [status]] = await Promise.all([text(child.stdout), text(child.stderr), closed]);
-  if (status !== 0) throw new Error(`The scenario exited with ${status}:\n${log.slice(-20_000)}`);
-  return JSON.parse(printed);
-}
+const withOpenClaw = withPeerIsolated('openclaw', 'OpenClaw');
 
 const subject = ({ tool, arguments: args }) => `${tool} ${args.path ?? args.task ?? args.message}`;
 
@@ -43,7 +14,7 @@ withOpenClaw('the plugin in a real OpenClaw gateway', () => {
     timeout: 1_800_000,
   }, async () => {
     const cwd = scratch();
-    const seen = await play(cwd);
+    const seen = await playIsolated('openclaw', cwd);
     const custody = (...args) => json({ cwd }, ...args);
 
     expect(readdirSync(join(cwd, 'workspace')).filter((name) => name.endsWith('.txt'))).toEqual([

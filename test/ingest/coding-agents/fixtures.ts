@@ -84,7 +84,9 @@ export class Read {
     for await (const result of readPaths([path], seen)) {
       if ('problem' in result) this.problems.push(result);
       for (const record of 'records' in result ? result.records : []) {
-        const [now, before] = [record, this.byKey.get(String(record.key)) ?? record].map((one) => JSON.stringify(one));
+        // `hookedAs` is not stored, and a fork changes it.
+        const stored = (one) => JSON.stringify({ ...one, hookedAs: undefined });
+        const [now, before] = [record, this.byKey.get(String(record.key)) ?? record].map(stored);
         if (now !== before) throw new Error(`Conflict:\n${before}\n${now}`);
         this.byKey.set(String(record.key), record);
         this.yielded++;

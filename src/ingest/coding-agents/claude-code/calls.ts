@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../../../model/json.js';
 import { objectIn, textIn, timeIn } from '../../fields.js';
 import type { ImportRecord, SourceKey } from '../../record.js';
+import { relativePathsIn } from '../../relative-paths.js';
 import type { ModelAnswer } from '../answer.js';
 import { callKey, delegationKey, resumeKey, sourceOf } from './keys.js';
 import { shownOf, statusOf } from './results.js';
@@ -57,7 +58,9 @@ export class ClaudeCodeCalls {
     const [at, { parent, actor }] = [timeIn(line.timestamp), answer.turn];
     this.#open.set(id, [...waiting, { id, key, at, actor, ...errandOf(tool, input) }]);
     answer.tools.push(tool);
-    const links = { key, parent, causes: [answer.decisionKey], at, actor, source: id ? sourceOf(id) : undefined };
+    const folder = relativePathsIn(input).length > 0 ? textIn(line.cwd) : undefined;
+    const source = id ? { ...sourceOf(id), folder } : undefined;
+    const links = { key, parent, causes: [answer.decisionKey], at, actor, source };
     return { ...links, kind: 'action', tool, callId: textIn(id), payloads: { arguments: block.input } };
   }
 
@@ -115,7 +118,7 @@ export class ClaudeCodeCalls {
     if (!spawn || !agentId || this.#agents.has(agentId)) return [];
     call.spawn = undefined;
     this.#agents.set(agentId, spawn.agent);
-    const links = { key: delegationKey(agentId), parent, at, actor, source: sourceOf(agentId) };
+    const links = { key: delegationKey(agentId), parent, at, actor, source: sourceOf(agentId), hookedAs: agentId };
     return [{ ...links, kind: 'delegation', agent: spawn.agent, payloads: { task: spawn.task } }];
   }
 

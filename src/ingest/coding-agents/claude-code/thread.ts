@@ -26,7 +26,7 @@ export class Thread {
     this.calls = calls;
     this.#agentId = agentId;
     this.#actor = agentId ? undefined : CLAUDE_CODE;
-    this.#turn = agentId ? { parent: delegationKey(agentId) } : undefined;
+    this.#turn = agentId ? { parent: delegationKey(agentId), hookedAs: agentId } : undefined;
   }
 
   get hasBegun(): boolean {
@@ -74,7 +74,7 @@ export class Thread {
       case 'summary': {
         // A fork may start at the summary, so what follows hangs from it in the original too.
         const records = [...this.#endAnswer(), ...this.#note(line, 'summary', text)];
-        this.#turn = { parent: lineKey(String(line.uuid)), actor: this.#actor };
+        this.#turn = { ...this.#turn, parent: lineKey(String(line.uuid)), actor: this.#actor };
         return records;
       }
       case 'command':
@@ -161,13 +161,18 @@ export class Thread {
     const uuid = String(line.uuid);
     const origin = textIn(objectIn(line.origin).kind);
     this.#begin(line, lineKey(uuid));
-    const links = { key: lineKey(uuid), at: timeIn(line.timestamp), source: sourceOf(uuid) };
+    const links = {
+      key: lineKey(uuid),
+      at: timeIn(line.timestamp),
+      source: sourceOf(uuid),
+      hookedAs: this.#turn?.hookedAs,
+    };
     const channel = origin === 'human' ? undefined : origin;
     return { ...links, kind: 'trigger', agent: CLAUDE_CODE, channel, payloads: { content } };
   }
 
   #begin({ promptId, turnPromptId }: JsonObject, parent: SourceKey): void {
-    this.#turn = { parent, actor: this.#actor };
+    this.#turn = { parent, actor: this.#actor, hookedAs: this.#agentId ?? textIn(turnPromptId) ?? textIn(promptId) };
     this.#prompt = { promptId, turnPromptId };
     this.#state = 'prompted';
   }
@@ -175,7 +180,8 @@ export class Thread {
   /** Text that the model was shown in the course of a turn. */
   #note(line: JsonObject, name: string, content: string): ImportRecord[] {
     if (!this.#turn) return [];
-    const links = { ...this.#turn, key: lineKey(String(line.uuid)), at: timeIn(line.timestamp) };
+    const { parent, actor } = this.#turn;
+    const links = { parent, actor, key: lineKey(String(line.uuid)), at: timeIn(line.timestamp) };
     return [{ ...links, kind: 'span', payloads: { name, content } }];
   }
 

@@ -86,7 +86,13 @@ export class CodexCalls {
     if (!SCRIPTED_CALL_ID.test(id)) return [];
     const { tool, input, result } = scriptedCallIn(event);
     const key: SourceKey = [...lineKey({ ...position, stamp: 'script' }), id];
-    const links = { ...turn, key, causes: this.#script && [this.#script], at: position.at };
+    const links = {
+      parent: turn.parent,
+      actor: turn.actor,
+      key,
+      causes: this.#script && [this.#script],
+      at: position.at,
+    };
     return [
       { ...links, kind: 'action', tool, callId: id, source: sourceOf(position, id), payloads: { arguments: input } },
       outcome(key, position, status ?? 'ok', result),
@@ -104,7 +110,9 @@ export class CodexCalls {
     const agent = textIn(input.agent_type) ?? DEFAULT_SUBAGENT;
     this.#agents.set(thread, agent);
     const links = { key: delegationKey(thread), parent, at: position.at, actor, source: sourceOf(position, thread) };
-    return [{ ...links, kind: 'delegation', agent, payloads: { task: input.message ?? input.items } }];
+    return [
+      { ...links, kind: 'delegation', hookedAs: thread, agent, payloads: { task: input.message ?? input.items } },
+    ];
   }
 
   #send({ key: parent, tool, input, position, actor }: OpenCall, answer: unknown): ImportRecord[] {

@@ -71,7 +71,7 @@ export class CodexTurns {
       return [this.note('task', content, position)];
     }
     this.#turn = this.#under(key);
-    if (!root) return [{ ...common, kind: 'trigger', agent, payloads: { content } }];
+    if (!root) return [{ ...common, kind: 'trigger', hookedAs: announced?.id, agent, payloads: { content } }];
     const parent = turnKey(root);
     if (isFirst) return [{ ...common, kind: 'delegation', parent, agent, payloads: { task: content } }];
     return [{ ...common, kind: 'handoff', parent, agent, payloads: { content } }];
@@ -80,10 +80,11 @@ export class CodexTurns {
   /** Text that the model was shown in the course of a turn. */
   note(name: string, content: string, position: LinePosition): ImportRecord {
     const key = lineKey(position, 'span', content.slice(0, 256));
-    return { ...this.current(position), kind: 'span', key, at: position.at, payloads: { name, content } };
+    const { parent, actor } = this.current(position);
+    return { parent, actor, kind: 'span', key, at: position.at, payloads: { name, content } };
   }
 
   #under(parent: SourceKey): Turn {
-    return { parent, actor: this.#actor };
+    return { parent, actor: this.#actor, hookedAs: this.#header.isSpawned ? this.#header.id : this.#announced?.id };
   }
 }

@@ -1,0 +1,127 @@
+// Both hosts let a call run unless its hook exits with 2 in time, and Codex also wants a reason on standard error.
+// So every way out of here but an admission is that one. An admission prints nothing: the host's own permissions
+// then decide as they would have.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { objectIn } from '../../ingest/fields.js';
+import { CustodyError, messageOf } from '../../model/errors.js';
+import type { JsonObject } from '../../model/json.js';
+import { parseJson } from '../../model/json-text.js';
+import { inMebibytes, limits } from '../../model/limits.js';
+import type { HookAnswer, HookRequest } from '../../operations/hooks.js';
+
+export const HOSTS = ['claude-code', 'codex'] as const;
+export type HostName = (typeof HOSTS)[number];
+
+/** With the time for an answer, it is within the 60 seconds that older hosts give a hook. */
+export const DEFAULT_WAIT_MS = 30_000;
+/** Claude Code gives the hook of a prompt 30 seconds. */
+const ANSWER_MS = 10_000;
+const POLL_MS = 250;
+
+/** After these, an exit with 2 would make the agent go on working. */
+const STOPS = new Set<unknown>(['Stop', 'SubagentStop']);
+const RESULTS = new Set<unknown>(['PostToolUse', 'PostToolUseFailure']);
+
+export type SendEvent = (request: HookRequest) => Promise<HookAnswer>;
+
+export interface Hooking {
+  readonly input: AsyncIterable<Uint8Array>;
+  readonly send: SendEvent;
+  /** How long a held call waits for a person. */
+  readonly waitMs: number;
+  /** Aborts when the host gives up on the hook. */
+  readonly stop: AbortSignal;
+}
+
+export interface HookExit {
+  readonly status: 0 | 1 | 2;
+  readonly reason?: string;
+}
+
+/** Acts on one event of the host. It never throws. */
+export async function hook(name: HostName, hooking: Hooking): Promise<HookExit> {
+  let event: JsonObject = {};
+  try {
+    event = await inTime(readEvent(hooking.input), 'The host sent no whole event');
+    const { host } = await (name === 'codex' ? import('./codex.js') : import('./claude-code.js'));
+    const request = host.requestFor(event);
+    const reason = request && refusalIn(request, await answerTo(request, hooking));
+    return reason ? { status: 2, reason } : { status: 0 };
+  } catch (error) {
+    const kind = event.hook_event_name;
+    const cause = messageOf(error);
+    if (STOPS.has(kind)) return { status: 1, reason: `Custody did not record the reply. ${cause}` };
+    if (RESULTS.has(kind))
+      return {
+        status: 2,
+        reason: `The tool ran, so do not repeat it, but Custody did not record its result. ${cause}`,
+      };
+    const stops = kind === undefined || kind === 'PreToolUse' || kind === 'UserPromptSubmit';
+    return {
+      status: 2,
+      reason: `${stops ? 'Custody gave no verdict, so nothing was run' : 'Custody did not record this'}. ${cause}`,
+    };
+  }
+}
+
+async function readEvent(input: AsyncIterable<Uint8Array>): Promise<JsonObject> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of input) {
+    bytes += chunk.length;
+    if (bytes > limits.payloadBytes) {
+      throw new CustodyError('limit-exceeded', `The event is larger than ${inMebibytes(limits.payloadBytes)}.`);
+    }
+    chunks.push(chunk);
+  }
+  return objectIn(parseJson(new TextDecoder().decode(Buffer.concat(chunks))));
+}
+
+async function answerTo(request: HookRequest, { send, waitMs, stop }: Hooking): Promise<HookAnswer> {
+  const ask = (event: HookRequest['event'], args?: unknown): Promise<HookAnswer> =>
+    inTime(send({ ...request, event, arguments: args }), 'No answer came');
+  const end = performance.now() + waitMs;
+  let answer = await ask(request.event, request.arguments);
+  if (answer.status !== 'pending' || request.event.type !== 'call') return answer;
+  const waiting = { type: 'wait', call: request.event.call, action: answer.id } as const;
+  while (answer.status === 'pending' && performance.now() < end && !stop.aborted) {
+    await sleep(POLL_MS);
+    answer = await ask(waiting).catch((error) => {
+      if (error.code !== 'unavailable' && error.code !== 'overloaded') throw error;
+      return answer;
+    });
+  }
+  // The host never comes back for this call, so nobody should be asked to approve it.
+  return answer.status === 'pending' ? ask({ ...waiting, givesUp: true }) : answer;
+}
+
+function refusalIn({ event }: HookRequest, answer: HookAnswer): string | undefined {
+  if (event.type !== 'call' && (event.type !== 'prompt' || answer.status === 'recorded')) return undefined;
+  switch (answer.status) {
+    case 'admitted':
+      return undefined;
+    case 'denied': {
+      const grounds = [answer.reason, answer.rule && `rule ${answer.rule}`, `id ${answer.id}`].filter(Boolean);
+      return `Custody denied this, and nothing was run. ${answer.message} (${grounds.join(', ')})`;
+    }
+    case 'ok':
+    case 'error':
+    case 'unknown': {
+      const result = JSON.stringify(answer.result ?? null);
+      return `The committer ran this instead, so do not repeat it. It ended as "${answer.status}": ${result}`;
+    }
+    case 'pending':
+      return `The committer is running this as action ${answer.id}. Do not repeat it.`;
+    default:
+      return 'Custody gave no verdict, so nothing was run.';
+  }
+}
+
+async function inTime<T>(work: Promise<T>, otherwise: string): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    const error = new CustodyError('unavailable', `${otherwise} in ${ANSWER_MS / 1000} seconds.`);
+    timer = setTimeout(reject, ANSWER_MS, error);
+  });
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
+}
