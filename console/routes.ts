@@ -58,4 +58,4 @@ type Outputs = { [N in keyof typeof operations]: z.output<(typeof operations)[N]
 export type Input<N extends Name> = Inputs[N];
 
 /** A file or a stream has none. */
-export type Output<N extends Name> = N extends keyof Outputs ? Outputs[N] : never;
+export type Output<N extends Name> = { [K in Name]: K extends keyof Outputs ? Outputs[K] : never }[N];
