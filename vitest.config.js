@@ -3,15 +3,19 @@ import { defineConfig } from 'vitest/config';
 import { FileTimes } from './test/support/file-times.js';
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
+const framework = (path) => at(`test/peers/frameworks/node_modules/${path}`);
 
 const resolve = {
-  // The frameworks' examples import the adapters as a user does, and two adapters import a peer.
+  // The frameworks' examples import the adapters as a user does, and some adapters import a peer.
   alias: [
     { find: /^agent-custody\/(langchain|ai-sdk|openai-agents)$/, replacement: at('src/adapters/$1/index.ts') },
     {
       find: '@openai/agents-core/utils/internal',
-      replacement: at('test/peers/frameworks/node_modules/@openai/agents-core/dist/utils/internal.mjs'),
+      replacement: framework('@openai/agents-core/dist/utils/internal.mjs'),
     },
+    { find: '@openai/agents-core/utils', replacement: framework('@openai/agents-core/dist/utils/index.mjs') },
+    { find: /^@langchain\/langgraph$/, replacement: framework('@langchain/langgraph/dist/index.js') },
+    { find: /^@langchain\/core\/messages$/, replacement: framework('@langchain/core/dist/messages/index.js') },
     { find: '@temporalio/activity', replacement: at('test/peers/temporal/node_modules/@temporalio/activity') },
   ],
 };

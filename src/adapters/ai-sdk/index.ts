@@ -1,8 +1,9 @@
 import type { Custody } from '../../client/custody.js';
 import { clientOf, scopeOf } from '../framework/scopes.js';
 import { type GovernOptions, ToolGate } from '../framework/tool-gate.js';
+import { type Approval, approving } from './approval.js';
 import { recording } from './model.js';
-import { type Approval, approving, gating, type Tools } from './tools.js';
+import { gating, type Tools } from './tools.js';
 
 interface GenerationSettings {
   readonly model: object;

@@ -35,6 +35,13 @@ export function inDoubt(action: Id, cause: unknown): Refusal {
   return new Refusal(`The tool failed: ${messageOf(cause)}\n${unknownOutcomeAdvice(action)}`, { cause });
 }
 
+/** What an MCP tool's result says, if it says that the tool failed. */
+export function mcpFailureIn(result: unknown): string | undefined {
+  const { isError, content } = Object(result);
+  if (isError !== true || !Array.isArray(content)) return undefined;
+  return content.map((block) => block?.text ?? '').join('\n');
+}
+
 export function unknownOutcomeAdvice(action: Id): string {
   return `Action ${action} may or may not have had its effect. Do not repeat it until a person has found out.`;
 }

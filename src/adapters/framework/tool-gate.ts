@@ -6,6 +6,7 @@ import type { Scope } from '../../client/scope.js';
 import type { GateAnswer, PendingAnswer } from '../../client/waiting.js';
 import { messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
+import { afterEarlierStart, type EarlierEnd, markPaused } from './earlier-start.js';
 import { askedFor, type ReportedModelCall, recordModelCall } from './model-calls.js';
 import { committerFailed, denial, inDoubt, orRefuse, stillHeld } from './refusal.js';
 import { answerAs, type Delegate, delegateTo, stableId } from './scopes.js';
@@ -30,10 +31,25 @@ export interface ToolCall {
   readonly waitMs?: number;
   /** Throws the host's own interrupt. Without it, a held call waits where it is. */
   readonly pause?: (held: PendingAnswer) => void;
-  /** For a host that gives a tool's failure as a result. */
-  readonly isFailure?: (result: unknown) => boolean;
+  /** For a host that gives a tool's failure as a result: the failure's words. */
+  readonly failureIn?: (result: unknown) => string | undefined;
+  /** What the ledger is to hold of a result, if not its JSON. */
+  readonly recorded?: (result: unknown) => unknown;
+  /** Gives the committer's result the form that the tool's own has. */
+  readonly fromCommitter?: (result: unknown) => unknown;
+  readonly rerun?: Rerun;
   /** For a host that steers its own flow by throwing through a tool. */
   readonly isInterrupt?: (thrown: unknown) => boolean;
+}
+
+/** For a host that runs a paused step again from its start, with every call in it. */
+export interface Rerun {
+  /** Whether a tool that threw this has only paused, and will be run again. */
+  isPause(thrown: unknown): boolean;
+  /** Told when the step was resumed for a call that the gate had held. */
+  onResumed(): void;
+  /** What to give for a call that has already ended. */
+  restore(end: EarlierEnd): unknown;
 }
 
 /** A resumed call may have its approval, and yet be pending until the committer next looks for work. */
@@ -115,26 +131,54 @@ export class ToolGate {
         await gated.abandon('Its admission no longer stood when it was due to start.');
         throw error;
       });
-      if (answer.status === 'ok') return answer.result;
+      if (answer.status === 'ended') return await call.rerun?.restore(answer);
+      if (answer.status === 'ok') return call.fromCommitter ? call.fromCommitter(answer.result) : answer.result;
       if (answer.status !== 'admitted') throw committerFailed(id, answer.status, answer.result);
-      const { threw, status, result } = await scope.execute(gated, () => code(args), {
-        signal: call.signal,
-        outcomeOf: (result) => ({ status: call.isFailure?.(result) ? 'error' : 'ok', result }),
-      });
-      // A host tells its model to try a failed tool again, which here could repeat the effect.
-      if (status === 'unknown' && !call.signal?.aborted && !call.isInterrupt?.(result)) throw inDoubt(id, result);
-      if (threw) throw result;
-      return result;
+      return await this.#execute(scope, gated, call, () => code(args));
     } finally {
       underWay.delete(id);
     }
   }
 
-  async #verdict(scope: Scope, gated: GatedCall, { pause, signal, waitMs }: ToolCall) {
+  async #execute(scope: Scope, gated: GatedCall, call: ToolCall, code: () => unknown): Promise<unknown> {
+    const { failureIn, recorded = (result) => result, signal } = call;
+    let paused: { readonly thrown: unknown } | undefined;
+    const untilPause = async (): Promise<unknown> => {
+      try {
+        return await code();
+      } catch (thrown) {
+        // Without a grant, the call cannot be known again.
+        if (scope.token === undefined || !call.rerun?.isPause(thrown)) throw thrown;
+        paused = { thrown };
+        return undefined;
+      }
+    };
+    const { threw, status, result } = await scope.execute(gated, untilPause, {
+      signal,
+      outcomeOf: (result) =>
+        paused ? undefined : { status: failureIn?.(result) === undefined ? 'ok' : 'error', result: recorded(result) },
+    });
+    if (paused) {
+      scope.unfinished.paused.add(gated.id);
+      await markPaused(scope, gated.id).catch((error) =>
+        this.#client.session.warn(`Action ${gated.id} has paused, and cannot be resumed. ${messageOf(error)}`),
+      );
+      throw paused.thrown;
+    }
+    // A host tells its model to try a failed tool again, which here could repeat the effect.
+    if (status === 'unknown' && !signal?.aborted && !call.isInterrupt?.(result)) {
+      throw inDoubt(gated.id, threw ? result : failureIn?.(result));
+    }
+    if (threw) throw result;
+    return result;
+  }
+
+  async #verdict(scope: Scope, gated: GatedCall, { pause, rerun, signal, waitMs }: ToolCall) {
     const wait = (pending: PendingAnswer, ms?: number) =>
       gated.wait(pending, signal, ms).catch((cause) => Promise.reject(stillHeld(pending.id, cause)));
 
     let answer = await orRefuse(() => gated.ask(signal));
+    if (gated.isResumed && (answer.status === 'admitted' || answer.status === 'pending')) rerun?.onResumed();
     if (needsPerson(answer) && pause && gated.isResumed) answer = await wait(answer, COMMITTER_GRACE_MS);
     if (needsPerson(answer)) {
       this.#noteHeld(scope, answer);
@@ -143,8 +187,9 @@ export class ToolGate {
     if (answer.status === 'pending') answer = await wait(answer, waitMs);
     if (answer.status === 'pending') throw stillHeld(answer.id);
     scope.unfinished.paused.delete(gated.id);
-    if (answer.status === 'denied') throw denial(answer);
-    return answer;
+    if (answer.status !== 'denied') return answer;
+    if (!rerun || answer.reason !== 'already-admitted') throw denial(answer);
+    return afterEarlierStart(this.#client.session.transport, scope, gated.id);
   }
 
   #noteHeld(scope: Scope, { id, message }: PendingAnswer): void {

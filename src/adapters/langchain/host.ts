@@ -3,7 +3,6 @@
 export interface Config {
   readonly toolCall?: { readonly id?: string };
   readonly signal?: AbortSignal;
-  readonly interrupt?: (value: unknown) => unknown;
   readonly configurable?: {
     readonly thread_id?: unknown;
     /** Names the task that is running, beneath the tasks of any graphs around it. A resumed task keeps its name. */
@@ -11,9 +10,14 @@ export interface Config {
     /** By the name of each of those graphs: the checkpoint from which its step started. */
     readonly checkpoint_map?: Readonly<Record<string, string>>;
     readonly __pregel_checkpointer?: unknown;
-    /** A new object each time that a task is started or resumed. */
-    readonly __pregel_scratchpad?: object;
+    readonly __pregel_scratchpad?: Scratchpad;
   };
+}
+
+/** A new object each time that a task is started or resumed. */
+export interface Scratchpad {
+  /** Takes away the value that the graph was resumed with, which the next `interrupt()` would return. */
+  consumeNullResume(): unknown;
 }
 
 export interface ToolRun {

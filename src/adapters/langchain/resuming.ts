@@ -1,70 +1,73 @@
+// A task that was interrupted runs again from its start. Each of its calls has an id that is derived from the task, and
+// so finds its earlier action, in any process:
+//
+// - One that was held is admitted on its approval.
+// - One that returned gives its result, and does not run again.
+// - One whose own tool called `interrupt()` goes on, as the same action.
+// - One that threw is made anew, as the next occasion of the same call, unless its effect is unknown.
+import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { PendingAnswer } from '../../client/waiting.js';
 import { newId } from '../../model/ids.js';
 import { orRefuse } from '../framework/refusal.js';
 import { stableId } from '../framework/scopes.js';
-import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
-import type { Config } from './host.js';
-
-interface NodeCall {
-  readonly call: ToolCall;
-  readonly config: Config;
-  /** Gives the committer's result the form that the tool's own has. */
-  readonly asResult: (content: unknown) => unknown;
-}
+import type { Rerun, ToolCall, ToolGate } from '../framework/tool-gate.js';
+import type { Config, Scratchpad } from './host.js';
+import { restored, wasReturned } from './results.js';
 
 /** By start of a task: how often it has made each call. */
-const counts = new WeakMap<object, Map<string, number>>();
+const counts = new WeakMap<Scratchpad, Map<string, number>>();
 
-/** The tools that started in this process, for a task that is resumed in it. */
-const started = new LRUCache<string, Promise<unknown>>({ max: 1000 });
+/** The calls that were made in this process. They give the tool's own value, where the ledger has only its JSON. */
+const made = new LRUCache<string, Promise<unknown>>({ max: 1000 });
 
-/**
- * A node that was interrupted runs again from its start. Each of its calls then finds its earlier action: one that was
- * held is admitted on its approval, and one that ran gives its result again. Only one that threw is made anew.
- */
+const THREW_BEFORE = Symbol('threw before');
+
 export async function runOnce(
   gate: ToolGate,
-  { call, config, asResult }: NodeCall,
+  call: ToolCall,
+  { configurable = {} }: Config,
   code: (args: unknown) => Promise<unknown>,
 ): Promise<unknown> {
-  const run = async (more: Partial<ToolCall>, onStart?: (result: Promise<unknown>) => void): Promise<unknown> => {
-    let isOwn = false;
-    const result = await gate.run({ ...call, ...more }, (args) => {
-      isOwn = true;
-      const running = code(args);
-      onStart?.(running);
-      return running;
-    });
-    return isOwn ? result : asResult(result);
-  };
-  const { interrupt, configurable = {} } = config;
   const { checkpoint_ns: task, __pregel_checkpointer: checkpointer, __pregel_scratchpad: start } = configurable;
-  if (!interrupt || !checkpointer || !start) return run({ occasion: newId() });
+  if (!checkpointer || !start) return gate.run({ ...call, occasion: newId() }, code);
 
+  const rerun: Rerun = {
+    isPause,
+    // A value that came with this resumption is no answer to a later `interrupt()`.
+    onResumed: () => start.consumeNullResume(),
+    restore: ({ hasFailed, result }) => (hasFailed && !wasReturned(result) ? THREW_BEFORE : restored(result)),
+  };
   const same = await orRefuse(async () => stableId(await gate.scope(), task, call.tool, call.arguments, call.callId));
   for (;;) {
     const occasion = `${same} ${count(start, same)}`;
-    const earlier = started.get(occasion);
-    if (!earlier)
-      return run({ occasion, pause: (held) => pause(interrupt, call, held) }, (result) =>
-        started.set(occasion, result),
-      );
-    const [ended] = await Promise.allSettled([earlier]);
-    if (ended.status === 'fulfilled') return ended.value;
-    // A delegate that threw may only have been interrupted, and must keep its grant.
-    if (gate.delegateFor(call.tool)) return run({ occasion }, (result) => started.set(occasion, result));
+    const run = () => gate.run({ ...call, occasion, rerun, pause: (held) => pause(call, held) }, code);
+    // Only the ledger knows what a throw has left behind.
+    const running = made.get(occasion)?.catch(run) ?? run();
+    made.set(occasion, running);
+    const result = await running;
+    if (result !== THREW_BEFORE) return result;
   }
 }
 
-function count(start: object, call: string): number {
-  const made = counts.get(start) ?? new Map<string, number>();
-  const before = made.get(call) ?? 0;
-  counts.set(start, made.set(call, before + 1));
+function count(start: Scratchpad, call: string): number {
+  const ofStart = counts.get(start) ?? new Map<string, number>();
+  const before = ofStart.get(call) ?? 0;
+  counts.set(start, ofStart.set(call, before + 1));
   return before;
 }
 
-/** `interrupt` returns once for each value that the graph was resumed with. None of them is an approval. */
-function pause(interrupt: (value: unknown) => unknown, call: ToolCall, { id, message }: PendingAnswer): never {
-  for (;;) interrupt({ custody: { id, message, tool: call.tool, arguments: call.arguments } });
+/** LangGraph knows its errors by name, so that they pass between copies of the package. */
+function isPause(thrown: unknown): boolean {
+  return thrown instanceof Error && ['GraphInterrupt', 'NodeInterrupt'].includes(thrown.name);
+}
+
+/** `interrupt()` would take up a place among the task's own, and only for as long as the call is held. */
+function pause(call: ToolCall, { id, message }: PendingAnswer): never {
+  const value = { custody: { id, message, tool: call.tool, arguments: call.arguments } };
+  throw Object.assign(new Error(`Custody holds this call as action ${id}.`), {
+    name: 'GraphInterrupt',
+    is_bubble_up: true,
+    interrupts: [{ id: hash('sha256', id).slice(0, 32), value }],
+  });
 }

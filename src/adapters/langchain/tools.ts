@@ -2,6 +2,7 @@ import { CustodyError } from '../../model/errors.js';
 import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Config, Tool, ToolRun } from './host.js';
+import { failureIn, recorded } from './results.js';
 import { runOnce } from './resuming.js';
 
 /** What each gated tool stands for, so that gating one again does not judge its calls twice. */
@@ -27,8 +28,11 @@ export function gated(gate: ToolGate, given: object): object {
       callId: config.toolCall?.id,
       signal: config.signal,
       isInterrupt,
+      failureIn,
+      recorded,
+      fromCommitter: asResult,
     };
-    return runOnce(gate, { call, config, asResult }, async (args) => drain(await tool._call(args, run, config), run));
+    return runOnce(gate, call, config, async (args) => drain(await tool._call(args, run, config), run));
   }
 
   async function call(input: unknown, ...rest: unknown[]): Promise<unknown> {

@@ -4,9 +4,15 @@ export interface Agent {
   readonly name: string;
   model: string | Model;
   readonly handoffs: readonly (Agent | Pick<Handoff, 'agent'>)[];
+  readonly mcpServers: readonly McpServer[];
   getAllTools(...args: unknown[]): Promise<readonly Tool[]>;
   getEnabledHandoffs(context: unknown): Promise<readonly Handoff[]>;
   clone(config: object): Agent;
+}
+
+export interface McpServer {
+  callTool(...args: unknown[]): Promise<unknown>;
+  callToolResult?(...args: unknown[]): Promise<unknown>;
 }
 
 export interface Handoff {

@@ -3,6 +3,7 @@ import { clientOf } from '../framework/scopes.js';
 import { type GovernOptions, ToolGate } from '../framework/tool-gate.js';
 import { Crew, receiversOf } from './crew.js';
 import type { Agent, Handoff, ModelProvider } from './host.js';
+import { watchFailures } from './mcp-failures.js';
 import { recording } from './model.js';
 import { gating } from './tools.js';
 
@@ -25,7 +26,10 @@ export function govern<Given extends Agent>(custody: Custody, agent: Given, opti
     const gated = gating(gate);
     member.model = recording(gate, member, options.modelProvider);
     // These are asked on every turn, so they cover an MCP server's tools and whatever is added later.
-    member.getAllTools = async (...args) => (await getAllTools.apply(member, args)).map(gated);
+    member.getAllTools = async (...args) => {
+      member.mcpServers.forEach(watchFailures);
+      return gated(await getAllTools.apply(member, args));
+    };
     member.getEnabledHandoffs = async (context) =>
       (await getEnabledHandoffs.call(member, context)).map((handoff) => passing(member, handoff));
     member.clone = (config) => enlist(clone.call(member, config));

@@ -1,9 +1,11 @@
+import { getFunctionToolDisplayName } from '@openai/agents-core/utils';
 import { prepareFunctionToolInput, setFunctionToolPreparedInput } from '@openai/agents-core/utils/internal';
 import { LRUCache } from 'lru-cache';
 import { CustodyError } from '../../model/errors.js';
 import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Details, FunctionTool, Guardrail, PreparedInput, Tool } from './host.js';
+import { type McpCall, mcpCall } from './mcp-failures.js';
 
 /** A wait ends at this share of the tool's timeout, so that the model hears from Custody and not from the timer. */
 const SHARE_OF_TIMEOUT = 0.8;
@@ -14,9 +16,9 @@ const FAILURE = 'An error occurred while running the tool.';
 const RETRY = 'Please try again.';
 
 /** Gives one gated copy of each tool, for one agent. */
-export function gating(gate: ToolGate): (tool: Tool) => Tool {
+export function gating(gate: ToolGate): (tools: readonly Tool[]) => Tool[] {
   const copies = new WeakMap<Tool, Tool>();
-  return (tool) => {
+  const copyOf = (tool: Tool): Tool => {
     if (tool.type === 'hosted_tool' && tool.providerData?.execution !== 'client') return tool;
     if (tool.type !== 'function') {
       throw new CustodyError(
@@ -28,6 +30,27 @@ export function gating(gate: ToolGate): (tool: Tool) => Tool {
     copies.set(tool, copy);
     return copy;
   };
+  return (tools) => {
+    refuseSharedNames(tools);
+    return tools.map(copyOf);
+  };
+}
+
+/** With its namespace, as in `bank.update`. */
+function nameOf(tool: Tool): string {
+  return getFunctionToolDisplayName(tool) ?? tool.name;
+}
+
+/** The contract's terms for one of them would let the other run. */
+function refuseSharedNames(tools: readonly Tool[]): void {
+  const names = new Set<string>();
+  for (const tool of new Set(tools.filter(({ type }) => type === 'function'))) {
+    const name = nameOf(tool);
+    if (names.has(name)) {
+      throw new CustodyError('invalid-input', `Two tools would both be "${name}" at the gate. Give each its own name.`);
+    }
+    names.add(name);
+  }
 }
 
 function gated(gate: ToolGate, tool: FunctionTool): FunctionTool {
@@ -40,7 +63,7 @@ function gated(gate: ToolGate, tool: FunctionTool): FunctionTool {
     return prepared;
   };
   const callOf = (callId: string | undefined, args: unknown): ToolCall => ({
-    tool: tool.name,
+    tool: nameOf(tool),
     arguments: args,
     callId,
   });
@@ -67,13 +90,17 @@ function gated(gate: ToolGate, tool: FunctionTool): FunctionTool {
           `Custody cannot see how "${tool.name}" parses its input, so nothing was run. It must be made by tool(), imported as an ES module.`,
         );
       if (!prepared.result.success) return await invokeWith(prepared);
+      const ofServer: McpCall = {};
       const call = {
         ...callOf(callId, prepared.result.value),
         signal: details.signal,
         waitMs: tool.timeoutMs && tool.timeoutMs * SHARE_OF_TIMEOUT,
-        isFailure: (result: unknown) => typeof result === 'string' && result.startsWith(FAILURE),
+        failureIn: (result: unknown) =>
+          typeof result === 'string' && result.startsWith(FAILURE) ? result : ofServer.failure,
       };
-      return await gate.run(call, (value) => invokeWith({ ...prepared, result: { success: true, value } }));
+      return await gate.run(call, (value) =>
+        mcpCall.run(ofServer, () => invokeWith({ ...prepared, result: { success: true, value } })),
+      );
     } catch (error) {
       if (error instanceof Refusal && !tool.outputSchema) return error.message.replace(`${FAILURE} ${RETRY}`, FAILURE);
       // Words would not fit the schema, which is how the SDK treats its own refusals too.

@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import { revoke } from '../../../src/operations/orders.js';
 import { script } from '../../peers/frameworks/hosts/script.js';
-import { FREE, load, lookUp, office, refund, withFrameworks } from './support.js';
+import { counting } from '../../support/governed.js';
+import { CAP, FREE, load, lookUp, office, refund, withFrameworks } from './support.js';
 
 const { ai, govern, model, z } = await load('ai-sdk');
 
@@ -90,11 +91,99 @@ withFrameworks('the AI SDK', () => {
     expect(t.shop.lookUp.calls).toEqual([]);
   });
 
+  it("records an MCP tool's `isError` as a failure", async () => {
+    const t = await office();
+    const look_up = toolOf(() => ({ content: [{ type: 'text', text: 'No such order.' }], isError: true }));
+    await t.run(() => ai.generateText(settings(t, [[lookUp()]], { tools: { look_up } })));
+
+    expect(await t.actions()).toMatchObject([{ outcome: 'error' }]);
+  });
+
   it('refuses a model that is only named', async () => {
     const t = await office();
 
     expect(() => govern(t.custody, { agent: 'support' }, { model: 'some/model' })).toThrow(
       "Give the provider's object",
     );
+  });
+});
+
+withFrameworks('an AI SDK tool whose code is replaced', () => {
+  const withTool = (name, terms = '{ effect: read }') =>
+    `${FREE.replace('[look_up, refund]', `[look_up, refund, ${name}]`)}  ${name}: ${terms}\n`;
+  const find: any = ['find', { query: 'refund' }];
+  const generate = (how, given) => (how === 'generateText' ? ai.generateText(given) : ai.streamText(given).steps);
+  const searching = (t, search?) => ({
+    tools: { find: ai.toolSearch({ search }), refund: toolOf(t.shop.refund, { deferLoading: true }) },
+  });
+
+  it.each(['generateText', 'streamText'])('does not search when that is denied, in %s', async (how) => {
+    const t = await office({ contract: FREE });
+    const search = counting(['refund']);
+    await t.run(() => generate(how, settings(t, [[find], [refund()]], searching(t, search))));
+
+    expect([search.calls, t.shop.refund.calls]).toEqual([[], []]);
+    expect(await t.actions()).toMatchObject([{ tool: 'find', outcome: 'denied' }]);
+  });
+
+  it.each(['generateText', 'streamText'])('records what an allowed search found, in %s', async (how) => {
+    const t = await office({ contract: withTool('find') });
+    await t.run(() => generate(how, settings(t, [[find], [refund()]], searching(t))));
+
+    expect(await t.actions({ tool: 'find' })).toMatchObject([
+      { outcome: 'ok', result: { tools: [{ name: 'refund' }] } },
+    ]);
+    expect(t.shop.refund.calls).toHaveLength(1);
+  });
+
+  it('waits for the approval of a search, which the SDK could not resume', async () => {
+    const t = await office({ contract: withTool('find', '{ effect: read, risk: 0.9, approvers: [controller] }') });
+    const search = counting(['refund']);
+    const running = t.run(() => ai.generateText(settings(t, [[find]], searching(t, search))));
+    const { id } = await t.held();
+    expect(search.calls).toEqual([]);
+    await t.approve(id);
+    await running;
+
+    expect(search.calls).toHaveLength(1);
+  });
+
+  it("does not search when the application has put its own approval in Custody's place", async () => {
+    const t = await office({ contract: FREE });
+    const search = counting(['refund']);
+    await t.run(() => ai.generateText({ ...settings(t, [[find]], searching(t, search)), toolApproval: undefined }));
+
+    expect(search.calls).toEqual([]);
+  });
+
+  it('keeps code mode working, and judges both the code and each call that it makes', async () => {
+    const t = await office({ contract: withTool('code'), policies: CAP });
+    const bind = (tools) =>
+      toolOf(async (_, options) => {
+        const call = (name, input, at) => tools[name].execute(input, { ...options, toolCallId: `inner-${at}` });
+        const calls = [call('refund', { cents: 1 }, 1), call('refund', { cents: 9000 }, 2), call('find', find[1], 3)];
+        return (await Promise.allSettled(calls)).map(({ status }) => status);
+      });
+    const prepareModelMessage = () => 'You may call refund.';
+    const code = ai.experimental_toolCaller(toolOf(counting('unbound')), { type: 'local', bind, prepareModelMessage });
+    const tools = { code, refund: toolOf(t.shop.refund), find: ai.toolSearch() };
+    const experimental_toolCallers = { refund: ['code'], find: ['code'] };
+    await t.run(() => ai.generateText(settings(t, [[['code', {}]]], { tools, experimental_toolCallers })));
+
+    expect(t.shop.refund.calls).toEqual([{ cents: 1 }]);
+    expect(await t.actions({ tool: 'code' })).toMatchObject([{ result: ['fulfilled', 'rejected', 'rejected'] }]);
+    expect(await t.actions()).toHaveLength(4);
+  });
+
+  it.each([
+    ['other code', (t) => t.shop.refund],
+    ['a wrapper', (_, inner) => (input, options) => inner.execute({ ...input }, options)],
+  ])('judges %s that is put under its name after govern, once', async (_, replace) => {
+    const t = await office({ contract: FREE, policies: CAP });
+    const given = settings(t, [[refund(1), refund(9000)]], { tools: { refund: toolOf(t.shop.refund) } });
+    await t.run(() => ai.generateText({ ...given, tools: { refund: toolOf(replace(t, given.tools.refund)) } }));
+
+    expect(t.shop.refund.calls).toMatchObject([{ cents: 1 }]);
+    expect((await t.actions()).map(({ outcome }) => outcome).sort()).toEqual(['denied', 'ok']);
   });
 });

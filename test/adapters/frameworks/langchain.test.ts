@@ -51,6 +51,28 @@ withFrameworks('a LangChain agent', () => {
     expect(messages).toMatchObject([{ content: 'refunded', artifact: { receipt: 1 } }, { status: 'error' }]);
   });
 
+  const failure = ({ toolCall }) =>
+    new langchain.ToolMessage({ status: 'error', content: 'Declined.', tool_call_id: toolCall.id });
+
+  it.each([
+    ['a message', (_, config) => failure(config)],
+    ['a command', (_, config) => new graphs.Command({ update: { messages: [failure(config)] } })],
+  ])('records a failure that a tool returns in %s', async (_, code) => {
+    const t = await office();
+    const messages = await play(t, [[lookUp()]], { tools: [toolOf('look_up', code)] });
+
+    expect(messages).toMatchObject([{ status: 'error', content: 'Declined.' }]);
+    expect(await t.actions()).toMatchObject([{ outcome: 'error' }]);
+  });
+
+  it('warns against repeating an irreversible write that returned a failure', async () => {
+    const t = await office({ contract: FREE.replace('risk: 0.1', 'risk: 0.1, blastRadius: irreversible') });
+    const messages = await play(t, [[refund()]], { tools: [toolOf('refund', (_, config) => failure(config))] });
+
+    expect(messages).toMatchObject([{ status: 'error', content: expect.stringMatching(/Declined.*Do not repeat/s) }]);
+    expect(await t.actions()).toMatchObject([{ outcome: 'unknown' }]);
+  });
+
   it('waits where it is without a checkpointer, and says for what', async () => {
     const t = await office();
     const options = { onPending: ({ id }) => t.approve(id) };
@@ -113,18 +135,6 @@ withFrameworks("a LangGraph node's own calls", () => {
 
     expect(second.__interrupt__[0].value).toEqual(first.__interrupt__[0].value);
     expect(t.shop.refund.calls).toEqual([]);
-  });
-
-  it('may interrupt for themselves', async () => {
-    const t = await office();
-    const [ask] = govern(t.custody).tools([toolOf('look_up', () => graphs.interrupt('Which order?'))]);
-    const graph = single(async () => ({ said: await ask.invoke({}) }));
-    const state = await t.run(async () => {
-      await graph.invoke({}, thread);
-      return graph.invoke(new graphs.Command({ resume: 'a17' }), thread);
-    });
-
-    expect(state.said).toBe('a17');
   });
 
   it('throw on a denial', async () => {

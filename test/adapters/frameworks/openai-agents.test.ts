@@ -1,5 +1,7 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { script } from '../../peers/frameworks/hosts/script.js';
+import { scratch } from '../../support/scratch.js';
+import { FILESYSTEM } from '../mcp/support.js';
 import { FREE, HELD, load, lookUp, office, refund, withFrameworks } from './support.js';
 
 const { agents, driving, govern, model, z } = await load('openai-agents');
@@ -122,6 +124,51 @@ withFrameworks('OpenAI Agents', () => {
     expect(called).toEqual(['refund']);
     expect(models.heard()).toContainEqual(expect.stringContaining('undeclared-tool'));
     expect(await t.entries(run.id, 'decision')).toHaveLength(2);
+  });
+
+  it('knows tools of one name by their namespaces', async () => {
+    const contract = `
+agents: { support: { tools: [notes.update, bank.update] } }
+tools:
+  notes.update: { effect: write, risk: 0.1 }
+  bank.update: { effect: write, risk: 0.9, approvers: [controller] }`;
+    const t = await office({ contract });
+    const within = (name, execute) =>
+      agents.toolNamespace({ name, description: name, tools: [toolOf('update', execute)] });
+    const tools = [...within('notes', t.shop.lookUp), ...within('bank', t.shop.refund)];
+    const models = script({ support: [['notes.update', 'bank.update'].map((name): any => [name, { order: 'a17' }])] });
+    const crew = driving(govern(t.custody, agentOf(models, 'support', { tools })));
+    await t.run(async () => {
+      const paused = await crew.start();
+      expect([t.shop.lookUp.calls.length, t.shop.refund.calls.length]).toEqual([1, 0]);
+      await t.approve((await t.held()).id);
+      await crew.resume(paused);
+    });
+
+    expect(await t.actions({ tool: 'bank.update' })).toMatchObject([{ outcome: 'ok', approvals: [{}] }]);
+    expect([t.shop.lookUp.calls.length, t.shop.refund.calls.length]).toEqual([1, 1]);
+  });
+
+  it('refuses two tools that the gate could not tell apart', async () => {
+    const t = await office();
+    const tools = [toolOf('look_up', t.shop.lookUp), toolOf('look_up', t.shop.refund)];
+    const support = govern(t.custody, agentOf(script({ support: [[lookUp()]] }), 'support', { tools }));
+
+    await expect(t.run(() => driving(support).start())).rejects.toThrow('Two tools would both be "look_up"');
+  });
+
+  it("records a real MCP server's `isError` as a failure", async () => {
+    const t = await office({ contract: FREE.replaceAll('look_up', 'read_text_file') });
+    const [command, ...args] = [...FILESYSTEM, scratch()];
+    const server = new agents.MCPServerStdio({ command, args, clientSessionTimeoutSeconds: 60 });
+    onTestFinished(() => server.close());
+    await server.connect();
+    const models = script({ support: [[['read_text_file', { path: 'absent' }]]] });
+    await t.run(() => driving(govern(t.custody, agentOf(models, 'support', { mcpServers: [server] }))).start());
+
+    expect(await t.actions()).toMatchObject([
+      { outcome: 'error', result: { text: expect.stringContaining('ENOENT') } },
+    ]);
   });
 
   it('refuses a local tool that it cannot gate, and a model that it cannot reach', async () => {
