@@ -15,6 +15,12 @@ export interface TurnEvent {
   readonly systemPrompt?: string;
 }
 
+export interface PromptEvent {
+  readonly prompt: string;
+  /** The request alone, where `prompt` may also hold history. */
+  readonly currentUserMessage?: string;
+}
+
 export interface TurnContext {
   /** OpenClaw's run is one turn of one agent. Custody's run holds many. */
   readonly runId?: string;

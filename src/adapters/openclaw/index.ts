@@ -1,6 +1,6 @@
 import { messageOf } from '../../model/errors.js';
 import { Governor } from './governor.js';
-import type { CallContext, CallEvent, PluginApi, TurnContext, TurnEnd, TurnEvent } from './host.js';
+import type { CallContext, CallEvent, PluginApi, PromptEvent, TurnContext, TurnEnd, TurnEvent } from './host.js';
 import { hookTimeoutMs, PLUGIN_ID, settingsIn } from './settings.js';
 
 /** A turn waits for the server and for a spawn's key, never for a person. */
@@ -62,6 +62,12 @@ function governorOrFault(api: PluginApi): Governor | Error {
 }
 
 function observe(api: PluginApi, governor: Governor): void {
+  api.on('before_prompt_build', (event: PromptEvent, context: TurnContext) => governor.expectTurn(event, context));
+  api.on('llm_input', ({ systemPrompt }: TurnEvent, { runId }: TurnContext) =>
+    governor
+      .beginExpected(runId, systemPrompt)
+      .catch((error) => api.logger.warn(`Custody will block every call of this turn. ${messageOf(error)}`)),
+  );
   api.on('before_message_write', ({ message }: { message: unknown }, { sessionKey }: TurnContext) =>
     governor.hear(message, sessionKey),
   );

@@ -41,8 +41,8 @@ export class LiveTurn {
   }
 
   /** OpenClaw starts a turn again when it tries another model. */
-  start({ prompt, systemPrompt }: TurnEvent): void {
-    this.#started = Date.now();
+  start({ prompt, systemPrompt }: TurnEvent, at: number): void {
+    this.#started = at;
     this.#prompt = { system: systemPrompt, user: prompt };
   }
 

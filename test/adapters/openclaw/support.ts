@@ -98,7 +98,7 @@ async function startTurn(
   { fire, store },
   sessionKey,
   prompt,
-  { runId = randomUUID() as string, onStored, ...more }: any,
+  { runId = randomUUID() as string, onStored, asks = true, ...more }: any,
 ) {
   const context = { runId, agentId: sessionKey.split(':')[1], sessionKey, trigger: 'user', channel: 'slack', ...more };
   if (!runId.startsWith('announce:')) {
@@ -113,7 +113,11 @@ async function startTurn(
     });
   }
   await onStored?.();
-  const verdict = await fire('before_agent_run', { prompt, systemPrompt: 'Be careful.' }, context);
+  const event = { prompt, systemPrompt: 'Be careful.' };
+  await fire('before_prompt_build', { prompt: `Earlier words.\n${prompt}`, currentUserMessage: prompt }, context);
+  // The Codex and Copilot runtimes do not ask, and no runtime waits for `llm_input`.
+  const verdict = asks ? await fire('before_agent_run', event, context) : { outcome: 'pass' };
+  if (verdict.outcome === 'pass') fire('llm_input', event, { runId, sessionKey });
   const answer = (block) => {
     const message = {
       role: 'assistant',
