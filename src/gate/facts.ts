@@ -31,6 +31,8 @@ export interface ToolCall {
   readonly audit?: Audit;
   /** The agent's own, from 0 to 1. */
   readonly confidence?: number;
+  /** The grant's running action whose place this call takes. Their business key is one use, not two. */
+  readonly continues?: Id;
   /** At admission, the action as the ledger has it. */
   readonly action?: Action;
 }
@@ -129,7 +131,7 @@ export async function currentFacts(
       balancesOf(transaction, { entry, contract }, { run: context.run.id, chain: context.chain }, costs),
     async isDuplicate(businessKey) {
       if (!(await knowsEarlierKeys(transaction, entry.id))) slow.get(`keys before ${entry.id}`, recordEarlierKeys);
-      return hasBeenUsed(transaction, businessKey);
+      return hasBeenUsed(transaction, businessKey, { grant: context.links.grant, continues: call.continues });
     },
     guard: () => slow.get(`destinations of ${call.id} under ${entry.id}`, search),
   });

@@ -14,7 +14,7 @@ import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { proposeAction } from './actions.js';
 import { id, name, recorded } from './fields.js';
-import { operation } from './operation.js';
+import { internalOperation, operation } from './operation.js';
 
 const sourceId = z.string().min(1).max(4096);
 
@@ -34,6 +34,15 @@ export const proposeHostedAction = operation({
   async handle({ source, ...proposal }, call) {
     return putToGate(call, { ...proposal, payloads: await recordable({ source: { ...source, isHosted: true } }) });
   },
+});
+
+export const proposeContinuation = internalOperation({
+  method: 'POST',
+  path: '/v1/continued-actions',
+  summary: 'Propose that a running call go on with more arguments, as a new action that ends the first',
+  roles: ['agent'],
+  input: proposeAction.input.extend({ continues: id }),
+  handle: (proposal, call) => putToGate(call, proposal),
 });
 
 export const withdrawAction = operation({

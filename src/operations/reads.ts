@@ -9,8 +9,13 @@ export const proposeRead = operation({
   path: '/v1/reads',
   summary: "Ask to read a resource, then report what was read as the action's outcome",
   roles: ['agent'],
-  input: z.strictObject({ id: requestId, ...whereabouts, uri: z.string() }),
+  input: z.strictObject({
+    id: requestId,
+    ...whereabouts,
+    uri: z.string(),
+    inputResponses: z.unknown().optional().describe("The reader's answers to an MCP server's questions."),
+  }),
   output: proposeAction.output,
-  handle: ({ uri, ...place }, call) =>
-    putToGate(call, { ...place, tool: READ, arguments: { uri }, isResourceRead: true }),
+  handle: ({ uri, inputResponses, ...place }, call) =>
+    putToGate(call, { ...place, tool: READ, arguments: { uri, inputResponses }, isResourceRead: true }),
 });

@@ -4,7 +4,18 @@ import { CustodyError, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import { denial } from '../framework/refusal.js';
 import { type GatedRequester, Gatekeeper, passOn } from './gatekeeper.js';
-import { CANCELLED, CODES, failure, faultIn, fieldsOf, type Message, paramsOf, type SendMessage } from './messages.js';
+import type { ListedTools, ShownTools } from './listed-tools.js';
+import {
+  CANCELLED,
+  CODES,
+  failure,
+  faultIn,
+  fieldsOf,
+  isSessionless,
+  type Message,
+  paramsOf,
+  type SendMessage,
+} from './messages.js';
 import { enterRun, type ProxiedAgent } from './proxied-agent.js';
 import { refusal } from './results.js';
 import type { OpenLink } from './wrapped-server.js';
@@ -14,6 +25,7 @@ import { WrappedServer } from './wrapped-server.js';
 export interface Proxying {
   readonly custody: Client;
   readonly openLink: OpenLink;
+  readonly shown: ShownTools;
 }
 
 interface InFlight {
@@ -27,6 +39,7 @@ export class McpConnection {
   /** Resolves if the connection cannot go on. Its owner must then close it. */
   readonly broken: Promise<CustodyError>;
   readonly #custody: Client;
+  readonly #tools: ListedTools;
   readonly #agent: ProxiedAgent;
   readonly #inFlight = new Map<InFlight, Promise<unknown>>();
   #server!: WrappedServer;
@@ -35,7 +48,8 @@ export class McpConnection {
   #fault: CustodyError | undefined;
   #isLeaving = false;
 
-  private constructor(custody: Client, agent: ProxiedAgent) {
+  private constructor({ custody, shown }: Proxying, agent: ProxiedAgent) {
+    this.#tools = shown.to(agent);
     this.#custody = custody;
     this.#agent = agent;
     this.broken = new Promise((resolve) => {
@@ -47,12 +61,9 @@ export class McpConnection {
   }
 
   /** `onMessage` takes what the server says outside any request. */
-  static async open(
-    { custody, openLink }: Proxying,
-    agent: ProxiedAgent,
-    onMessage: SendMessage,
-  ): Promise<McpConnection> {
-    const connection = new McpConnection(custody, agent);
+  static async open(proxying: Proxying, agent: ProxiedAgent, onMessage: SendMessage): Promise<McpConnection> {
+    const { custody, openLink } = proxying;
+    const connection = new McpConnection(proxying, agent);
     connection.#server = await WrappedServer.open(openLink, {
       onMessage,
       onGone: (reason) => connection.#break(new CustodyError('unavailable', `The MCP server has gone. ${reason}`)),
@@ -97,11 +108,12 @@ export class McpConnection {
       for (const { id, controller } of this.#inFlight.keys()) if (id === requestId) controller.abort(message);
     } else {
       // It must not overtake the request that is waiting for the run to open.
-      await this.#gatekeeper?.then(
-        () => {},
-        () => {},
+      const gatekeeper = await this.#gatekeeper?.then(
+        (opened) => opened,
+        () => undefined,
       );
-      this.#server.tell(message);
+      if (gatekeeper && message.method === undefined) void gatekeeper.relayAnswer(message);
+      else this.#server.tell(message);
     }
     return undefined;
   }
@@ -110,18 +122,22 @@ export class McpConnection {
     if (this.#isLeaving) return refusal(request, 'This connection has ended, and nothing was run.');
     const controller = new AbortController();
     const flight: InFlight = { id: request.id, controller, isHeld: false };
-    const giveUp = (): void => controller.abort();
-    const onHeld = (): void => {
-      flight.isHeld = true;
-      if (this.#isLeaving) giveUp();
+    // Before protocol 2026-07-28, a dropped connection cancels nothing. But no call is started that nobody waits for.
+    const onChange = (): void => {
+      const isUnheard = this.#isLeaving || gone?.aborted;
+      if ((flight.isHeld && isUnheard) || (gone?.aborted && isSessionless(request))) controller.abort();
+    };
+    const onHeld = (isHeld: boolean): void => {
+      flight.isHeld = isHeld;
+      onChange();
     };
     if (gone?.aborted) return undefined;
-    gone?.addEventListener('abort', giveUp);
+    gone?.addEventListener('abort', onChange);
     const answering = this.#answer(request, { send, signal: controller.signal, onHeld });
     this.#inFlight.set(flight, answering);
     const answer = await answering;
     this.#inFlight.delete(flight);
-    gone?.removeEventListener('abort', giveUp);
+    gone?.removeEventListener('abort', onChange);
     return controller.signal.aborted && !this.#fault ? undefined : answer;
   }
 
@@ -142,7 +158,7 @@ export class McpConnection {
 
   #enter(first: Message): Promise<Gatekeeper> {
     this.#gatekeeper ??= enterRun(this.#custody, this.#agent, first).then(
-      (scope) => new Gatekeeper(this.#custody.session, scope, this.#server),
+      (scope) => new Gatekeeper(this.#custody.session, scope, this.#server, this.#tools),
       (error) => {
         this.#gatekeeper = undefined;
         throw error;

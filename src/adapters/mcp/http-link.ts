@@ -1,135 +1,174 @@
-// It uses `node:http`, since `fetch` gives up on a call or a stream that is silent for five minutes.
-import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
-import https from 'node:https';
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createParser } from 'eventsource-parser';
-import { CustodyError } from '../../model/errors.js';
-import { isObject, type Json } from '../../model/json.js';
+import { messageOf } from '../../model/errors.js';
+import { isObject } from '../../model/json.js';
 import { bodyOf } from './body.js';
-import { CANCELLED, CODES, failure, fieldsOf, type Message } from './messages.js';
+import { isEventStream, readEvents, type StreamPosition } from './event-stream.js';
+import { type ListedTools, noteListed } from './listed-tools.js';
+import { CANCELLED, CODES, failure, fieldsOf, type Message, notification, paramsOf } from './messages.js';
+import { withNoEffect } from './results.js';
 import { routingHeaders } from './routing-headers.js';
-import { MESSAGE_BYTES, parseWire, TOO_LARGE, toWire } from './wire.js';
+import { type Credential, NotTaken, Upstream } from './upstream.js';
+import { parseWire, toWire } from './wire.js';
 import type { LinkEvents, OpenLink, ServerLink } from './wrapped-server.js';
 
 const RECONNECT_MS = 1000;
 const GOODBYE_MS = 1000;
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
+const NEW_SESSION_MS = 30_000;
+const INITIALIZED = 'notifications/initialized';
 
-/** Where an event stream had got to, so that it can be taken up again. */
-interface StreamPosition {
-  lastEventId?: string;
-  retryMs: number;
-}
+/** The headers that `initialize` settles. */
+type Session = { 'mcp-session-id'?: string; 'mcp-protocol-version'?: string };
 
-/** `authorization` is the proxy's own credential for that server. No header of a client's is ever sent. */
-export function httpLink(url: string, authorization: string | undefined): OpenLink {
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new CustodyError('invalid-input', '--upstream must be a URL such as http://127.0.0.1:3000/mcp.');
-  }
-  return async (events) => new HttpLink(new URL(url), authorization ? { authorization } : {}, events);
+export function httpLink(url: URL, credential: Credential): OpenLink {
+  return async (events) => new HttpLink(new Upstream(url, credential), events);
 }
 
 class HttpLink implements ServerLink {
-  readonly #url: URL;
+  readonly #upstream: Upstream;
   readonly #events: LinkEvents;
-  /** It keeps no socket: one that the server had just closed would make a call's outcome unknown. */
-  readonly #agent: http.Agent;
-  /** Sent with every request. The session and the protocol version join them after `initialize`. */
-  readonly #headers: OutgoingHttpHeaders;
-  readonly #inputSchemas = new Map<unknown, Json>();
+  readonly #tools: ListedTools = new Map();
   readonly #closed = new AbortController();
+  #session: Session = {};
+  /** What a new session must be told again: the client's `initialize`, and what it has set or subscribed to since. */
+  #initialize: Message = {};
+  readonly #settings = new Map<string, Message>();
+  #renewal: Promise<void> | undefined;
   /** What follows the handshake must not overtake it. */
   #handshake: Promise<unknown> = Promise.resolve();
 
-  constructor(url: URL, headers: OutgoingHttpHeaders, events: LinkEvents) {
-    this.#url = url;
-    this.#agent = url.protocol === 'https:' ? new https.Agent() : new http.Agent();
-    this.#headers = headers;
+  constructor(upstream: Upstream, events: LinkEvents) {
+    this.#upstream = upstream;
     this.#events = events;
   }
 
   send(message: Message, signal = this.#closed.signal): Promise<void> {
-    const sent = this.#handshake.then(() => this.#post(message, signal));
-    if (message.method === 'initialize' || message.method === 'notifications/initialized') {
-      this.#handshake = sent.catch(() => {});
-    }
+    const isRequest = message.method !== undefined && message.id !== undefined;
+    const sent = this.#handshake.then(() => (isRequest ? this.#ask(message, signal) : this.#tell(message, signal)));
+    if (message.method === 'initialize' || message.method === INITIALIZED) this.#handshake = sent.catch(() => {});
     return sent;
   }
 
   async close(): Promise<void> {
     this.#closed.abort();
-    this.#agent.destroy();
-    if (this.#headers['mcp-session-id'] === undefined) return;
+    this.#upstream.dropConnections();
+    if (this.#session['mcp-session-id'] === undefined) return;
     // A server that does not hear this lets the session lapse.
-    await this.#request('DELETE', {}, AbortSignal.timeout(GOODBYE_MS)).then(
+    await this.#upstream.request('DELETE', this.#session, AbortSignal.timeout(GOODBYE_MS)).then(
       (response) => response.destroy(),
       () => {},
     );
   }
 
-  async #post(message: Message, signal: AbortSignal): Promise<void> {
+  async #tell(message: Message, signal: AbortSignal, session = this.#session): Promise<void> {
     // Without a handshake, closing a request's stream is what cancels it.
-    if (message.method === CANCELLED && this.#headers['mcp-protocol-version'] === undefined) return;
-    const headers = { 'content-type': 'application/json', ...routingHeaders(message, this.#inputSchemas) };
-    const isRequest = message.method !== undefined && message.id !== undefined;
-    let response: IncomingMessage;
-    try {
-      response = await this.#request('POST', headers, signal, toWire(message));
-    } catch (error) {
-      const { code = '' } = error as NodeJS.ErrnoException;
-      if (!isRequest || !NEVER_CONNECTED.includes(code)) throw error;
-      const words = `The MCP server at ${this.#url.origin} could not be reached (${code}), so nothing was run.`;
-      return this.#events.onText(toWire(failure(message.id, CODES.internalError, words)));
-    }
-    const session = response.headers['mcp-session-id'];
-    if (message.method === 'initialize' && session) this.#headers['mcp-session-id'] = session;
-
-    if (isRequest) return this.#receiveAnswer(message, response, signal);
-    response.resume();
-    if (message.method === 'notifications/initialized') void this.#listen();
+    if (message.method === CANCELLED && session['mcp-protocol-version'] === undefined) return;
+    (await this.#post(message, session, signal)).resume();
+    if (message.method === INITIALIZED) void this.#listen(session);
   }
 
-  async #receiveAnswer(request: Message, first: IncomingMessage, signal: AbortSignal): Promise<void> {
-    const { statusCode: status = 0 } = first;
-    if (status >= 300) return this.#receiveRefusal(request, status, await bodyOf(first));
+  async #ask(request: Message, signal: AbortSignal): Promise<void> {
+    const pass = (text: string): void => this.#events.onText(text, request.id);
+    for (let isRenewed = false; ; isRenewed = true) {
+      const session = this.#session;
+      try {
+        const response = await this.#post(request, session, signal);
+        const { statusCode: status = 0 } = response;
+        // Once the server has taken the request, no failure shows that it did nothing.
+        if (status < 300) return await this.#readAnswer(request, session, response, signal, pass).catch(asUnknown);
+        const words = `${this.#upstream.url.origin} answered with HTTP status ${status}.`;
+        const { error } = answerIn(await bodyOf(response)) ?? {};
+        // A gateway's failure says nothing of what the server behind it did.
+        if (status >= 500) throw new Error(words);
+        const { code } = fieldsOf(error);
+        if (status === 404 && session['mcp-session-id'] !== undefined && code !== CODES.methodNotFound) {
+          if (isRenewed) throw new NotTaken(`${words} It did not know the session that it had just begun.`);
+          await this.#renew(session);
+          continue;
+        }
+        const answer = isObject(error)
+          ? { jsonrpc: '2.0', id: request.id, error }
+          : failure(request.id, CODES.internalError, words);
+        return pass(toWire(answer));
+      } catch (error) {
+        if (!(error instanceof NotTaken)) throw error;
+        return pass(toWire(withNoEffect(failure(request.id, CODES.internalError, error.message))));
+      }
+    }
+  }
+
+  async #readAnswer(
+    request: Message,
+    session: Session,
+    first: IncomingMessage,
+    signal: AbortSignal,
+    pass: (text: string) => void,
+  ): Promise<void> {
+    const id = first.headers['mcp-session-id'];
+    if (request.method === 'initialize' && typeof id === 'string') session['mcp-session-id'] = id;
     let isAnswered = false;
     const take = (text: string): boolean => {
       const answer = answerIn(text);
-      if (answer) this.#learn(request, answer);
+      if (answer?.result) this.#learn(request, answer, session);
       isAnswered ||= answer !== undefined;
-      this.#events.onText(text, request.id);
+      pass(text);
       return isAnswered;
     };
     if (!isEventStream(first)) take(await bodyOf(first));
     const cursor: StreamPosition = { retryMs: RECONNECT_MS };
-    for (let response = first; isEventStream(response); response = await this.#reconnect(cursor, signal)) {
+    for (let response = first; isEventStream(response); response = await this.#reconnect(session, cursor, signal)) {
       await readEvents(response, cursor, take);
       if (isAnswered || cursor.lastEventId === undefined) break;
     }
     if (!isAnswered) throw new Error('Its response ended without an answer.');
   }
 
-  #receiveRefusal({ id }: Message, status: number, body: string): void {
-    const words = `${this.#url.origin} answered with HTTP status ${status}.`;
-    const { error } = answerIn(body) ?? {};
-    // A gateway's failure says nothing of what the server behind it did.
-    if (status >= 500) throw new Error(words);
-    const answer = isObject(error) ? { jsonrpc: '2.0', id, error } : failure(id, CODES.internalError, words);
-    this.#events.onText(toWire(answer));
-    if (status === 404 && this.#headers['mcp-session-id'] !== undefined) this.#events.onGone('It ended the session.');
+  #learn(request: Message, answer: Message, session: Session): void {
+    const { method } = request;
+    const { protocolVersion, tools } = fieldsOf(answer.result);
+    const subject = `resource ${paramsOf(request).uri}`;
+    if (method === 'initialize' && typeof protocolVersion === 'string') {
+      this.#initialize = request;
+      session['mcp-protocol-version'] = protocolVersion;
+    }
+    if (method === 'tools/list') noteListed(this.#tools, tools);
+    if (method === 'logging/setLevel') this.#settings.set(method, request);
+    if (method === 'resources/subscribe') this.#settings.set(subject, request);
+    if (method === 'resources/unsubscribe') this.#settings.delete(subject);
   }
 
-  #learn({ method }: Message, answer: Message): void {
-    const { protocolVersion, tools } = fieldsOf(answer.result);
-    if (method === 'initialize' && typeof protocolVersion === 'string') {
-      this.#headers['mcp-protocol-version'] = protocolVersion;
+  /** All the requests that find a session gone share one new one. If that fails, the next request tries again. */
+  async #renew(gone: Session): Promise<void> {
+    if (this.#session !== gone) return;
+    this.#renewal ??= this.#beginSession().finally(() => {
+      this.#renewal = undefined;
+    });
+    await this.#renewal.catch((cause) => {
+      throw new NotTaken(
+        `The MCP server ended its session and began no other, so nothing was run. ${messageOf(cause)}`,
+      );
+    });
+  }
+
+  async #beginSession(): Promise<void> {
+    const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(NEW_SESSION_MS)]);
+    const session: Session = {};
+    const repeat = async (earlier: Message): Promise<void> => {
+      const request = { ...earlier, id: randomUUID() };
+      await this.#readAnswer(request, session, await this.#post(request, session, signal), signal, () => {});
+    };
+    await repeat(this.#initialize);
+    if (session['mcp-protocol-version'] !== this.#session['mcp-protocol-version']) {
+      throw new Error('It did not agree to the protocol version that the client speaks.');
     }
-    if (method !== 'tools/list' || !Array.isArray(tools)) return;
-    for (const { name, inputSchema = null } of tools.map(fieldsOf)) this.#inputSchemas.set(name, inputSchema);
+    await this.#tell(notification(INITIALIZED), signal, session);
+    await Promise.allSettled([...this.#settings.values()].map(repeat));
+    this.#session = session;
   }
 
   /** Follows the stream on which a server speaks unasked, for as long as it offers one. */
-  async #listen(): Promise<void> {
+  async #listen(session: Session): Promise<void> {
     const { signal } = this.#closed;
     const cursor: StreamPosition = { retryMs: RECONNECT_MS };
     const take = (text: string): boolean => {
@@ -137,8 +176,8 @@ class HttpLink implements ServerLink {
       return false;
     };
     try {
-      let response = await this.#request('GET', {}, signal);
-      for (; isEventStream(response); response = await this.#reconnect(cursor, signal)) {
+      let response = await this.#upstream.request('GET', session, signal);
+      for (; isEventStream(response); response = await this.#reconnect(session, cursor, signal)) {
         await readEvents(response, cursor, take);
       }
       response.resume();
@@ -147,22 +186,26 @@ class HttpLink implements ServerLink {
     }
   }
 
-  async #reconnect({ lastEventId, retryMs }: StreamPosition, signal: AbortSignal): Promise<IncomingMessage> {
+  async #reconnect(
+    session: Session,
+    { lastEventId, retryMs }: StreamPosition,
+    signal: AbortSignal,
+  ): Promise<IncomingMessage> {
     await sleep(retryMs, undefined, { signal });
-    return this.#request('GET', lastEventId === undefined ? {} : { 'last-event-id': lastEventId }, signal);
+    const position = lastEventId === undefined ? {} : { 'last-event-id': lastEventId };
+    return this.#upstream.request('GET', { ...session, ...position }, signal);
   }
 
-  #request(method: string, own: OutgoingHttpHeaders, signal: AbortSignal, body?: string): Promise<IncomingMessage> {
-    const headers = { accept: 'application/json, text/event-stream', ...this.#headers, ...own };
-    const { request } = this.#url.protocol === 'https:' ? https : http;
-    return new Promise((resolve, reject) => {
-      request(this.#url, { method, headers, signal, agent: this.#agent }, resolve).on('error', reject).end(body);
-    });
+  #post(message: Message, session: Session, signal: AbortSignal): Promise<IncomingMessage> {
+    const headers = { ...session, 'content-type': 'application/json', ...routingHeaders(message, this.#tools) };
+    return this.#upstream.request('POST', headers, signal, toWire(message));
   }
 }
 
-function isEventStream({ statusCode, headers }: IncomingMessage): boolean {
-  return statusCode === 200 && /^text\/event-stream\b/i.test(headers['content-type'] ?? '');
+function asUnknown(cause: unknown): never {
+  throw cause instanceof NotTaken
+    ? new Error('Its response broke off, and could not be taken up again.', { cause })
+    : cause;
 }
 
 function answerIn(text: string): Message | undefined {
@@ -172,36 +215,4 @@ function answerIn(text: string): Message | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Until the stream ends or breaks, or `take` says that it has had enough. */
-async function readEvents(
-  response: IncomingMessage,
-  cursor: StreamPosition,
-  take: (text: string) => boolean,
-): Promise<void> {
-  let isDone = false;
-  let isTooLarge = false;
-  const parser = createParser({
-    maxBufferSize: MESSAGE_BYTES,
-    onError: ({ type }) => {
-      isTooLarge ||= type === 'max-buffer-size-exceeded';
-    },
-    onRetry: (retryMs) => {
-      cursor.retryMs = retryMs;
-    },
-    onEvent: ({ id, event = 'message', data }) => {
-      cursor.lastEventId = id ?? cursor.lastEventId;
-      if (event === 'message' && data !== '') isDone = take(data);
-    },
-  });
-  try {
-    for await (const text of response.setEncoding('utf8')) {
-      parser.feed(text);
-      if (isDone || isTooLarge) break;
-    }
-  } catch {
-    // A stream that broke is taken up again like one that ended.
-  }
-  if (isTooLarge) throw new Error(TOO_LARGE);
 }

@@ -1,12 +1,12 @@
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../model/json.js';
-import { fieldsOf } from './messages.js';
+import { CODES, fieldsOf } from './messages.js';
 import { toWire } from './wire.js';
 
 const KEEP_ALIVE_MS = 15_000;
 
-/** Protocol 2026-07-28 sends these errors with status 400: mismatched headers, a missing capability, a wrong version. */
-const BAD_REQUESTS: readonly unknown[] = [-32020, -32021, -32022];
+/** Protocol 2026-07-28 sends these errors with status 400. */
+const BAD_REQUESTS: readonly unknown[] = [CODES.headerMismatch, CODES.missingCapability, CODES.unsupportedVersion];
 
 /** The response to one HTTP request: plain JSON, unless something must be said before the answer. */
 export class HttpReply {
@@ -53,7 +53,11 @@ export class HttpReply {
     const response = this.#response;
     if (!this.canStream || response.writableEnded) return;
     if (!response.headersSent) {
-      response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' });
+      response.writeHead(200, {
+        'content-type': 'text/event-stream',
+        'cache-control': 'no-store',
+        'x-accel-buffering': 'no',
+      });
     }
     response.write(text);
   }

@@ -39,7 +39,9 @@ export class HttpSession {
       .some(({ id, method }) => id !== undefined && method !== undefined);
     if (isAsking) this.#keep(this.#requests, reply);
     else this.#idle.refresh();
-    return connection.receive(parsed, (message) => reply.send(message), reply.closed);
+    // The server's questions about a call must still reach a client whose stream for that call has dropped.
+    const send = (message: Message): void => (reply.closed.aborted ? this.#push(message) : reply.send(message));
+    return connection.receive(parsed, send, reply.closed);
   }
 
   listen(reply: HttpReply): void {

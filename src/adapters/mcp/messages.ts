@@ -11,6 +11,9 @@ export const CODES = {
   methodNotFound: -32601,
   invalidParams: -32602,
   internalError: -32603,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
 } as const;
 
 /** In `_meta`. From protocol 2026-07-28 on, every request says what `initialize` used to. */
@@ -19,6 +22,7 @@ export const META = {
   client: 'io.modelcontextprotocol/clientInfo',
   capabilities: 'io.modelcontextprotocol/clientCapabilities',
   subscription: 'io.modelcontextprotocol/subscriptionId',
+  task: 'io.modelcontextprotocol/related-task',
 } as const;
 
 export const CANCELLED = 'notifications/cancelled';
@@ -34,6 +38,11 @@ export function paramsOf(message: Message): JsonObject {
 
 export function metaOf(message: Message): JsonObject {
   return fieldsOf(paramsOf(message)._meta);
+}
+
+/** Whether it is of protocol 2026-07-28 or later, which has no `initialize`. */
+export function isSessionless(message: Message): boolean {
+  return metaOf(message)[META.version] !== undefined;
 }
 
 export function withParams(message: Message, params: JsonObject): Message {
@@ -66,7 +75,7 @@ export function lookalikeKey(fields: JsonObject, names: readonly string[]): stri
 /** Why a client's message cannot be passed on, if it cannot. */
 export function faultIn(message: Json): string | undefined {
   if (!isObject(message)) return 'A message must be a JSON object.';
-  const lookalike = lookalikeKey(message, ['id', 'method', 'params']);
+  const lookalike = lookalikeKey(message, ['id', 'method', 'params', 'result']);
   if (lookalike) return `Write the key "${lookalike}" in lower case.`;
   const { id, method, result, error } = message;
   if (method === undefined && (result !== undefined || error !== undefined)) return undefined;

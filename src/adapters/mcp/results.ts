@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../model/json.js';
 import { CODES, failure, fieldsOf, type Message, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
 
-/** In a failed result's `_meta`, a server's word that the call changed nothing. */
+/** In a failed result's `_meta` or an error's `data`, a server's word that the call changed nothing. */
 const NO_EFFECT = 'agent-custody/no-effect';
 
 /** The proxy's own refusal. A tool call gets it as a result, which is what a model is shown. */
@@ -15,23 +15,23 @@ export function refusal(request: Message, text: string): Message {
     : failure(request.id, CODES.internalError, text);
 }
 
-/** A committer's handler may return a whole tool result, or any other value. */
-export function committed(request: Message, isError: boolean, result: unknown): Message {
-  const text = typeof result === 'string' ? result : JSON.stringify(result ?? null);
-  if (isError) return refusal(request, `The committer ran this, and it failed: ${text}`);
-  if (!isObject(result)) return toolResult(request, { content: [{ type: 'text', text }] });
-  const isWhole = Array.isArray(result.content) && result.content.every((block) => fieldsOf(block).type);
-  return toolResult(request, isWhole ? result : { content: [{ type: 'text', text }], structuredContent: result });
+/** Marks the proxy's own error about a request that the server never took. */
+export function withNoEffect(answer: Message): Message {
+  return { ...answer, error: { ...fieldsOf(answer.error), data: { [NO_EFFECT]: true } } };
 }
 
 /** Protocol 2026-07-28 requires `resultType`, and earlier ones ignore it. */
-function toolResult({ id }: Message, result: JsonObject): Message {
+export function toolResult({ id }: Message, result: JsonObject): Message {
   return { jsonrpc: '2.0', id, result: { ...result, resultType: 'complete' } };
 }
 
 /** A call that came back with a question has not done its work, so it is never recorded as `ok`. */
 export function outcomeOfAnswer({ result, error }: Message): ToolOutcome {
-  if (error !== undefined && error !== null) return { status: 'error', result: unmarked(error) };
+  if (error !== undefined && error !== null) {
+    const { code, data } = fieldsOf(error);
+    const noEffect = fieldsOf(data)[NO_EFFECT] === true || code === CODES.headerMismatch;
+    return { status: 'error', noEffect, result: unmarked(error) };
+  }
   if (!isObject(result)) return { status: 'unknown', result: unmarked(result ?? null) };
   const isQuestion = result.resultType === 'input_required';
   if (result.isError !== true && !isQuestion) return { status: 'ok', result: unmarked(result) };
@@ -39,10 +39,10 @@ export function outcomeOfAnswer({ result, error }: Message): ToolOutcome {
   return { status: 'error', noEffect, result: unmarked(result) };
 }
 
-/** Adds a warning to a failed call's answer, where the model will read it. */
+/** Adds a warning to a call's answer, where the model will read it. */
 export function withAdvice(answer: Message, text: string): Message {
   const { result, error } = answer;
   if (isObject(error)) return { ...answer, error: { ...error, message: `${error.message} ${text}` } };
-  if (!isObject(result) || result.isError !== true || !Array.isArray(result.content)) return answer;
+  if (!isObject(result) || !Array.isArray(result.content)) return answer;
   return { ...answer, result: { ...result, content: [...result.content, { type: 'text', text }] } };
 }

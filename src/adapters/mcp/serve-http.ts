@@ -7,8 +7,9 @@ import { bodyOf } from './body.js';
 import type { Proxying } from './connection.js';
 import { HttpReply } from './http-reply.js';
 import { HttpSession } from './http-session.js';
-import { CODES, failure, fieldsOf } from './messages.js';
+import { CODES, failure, fieldsOf, isSessionless } from './messages.js';
 import { agentOfToken, type ProxiedAgent } from './proxied-agent.js';
+import { headerMismatch } from './routing-headers.js';
 import { parseWire } from './wire.js';
 
 const PATH = '/mcp';
@@ -82,7 +83,10 @@ class McpEndpoint {
     }
     const session = this.#sessions.get(keyOf(token, String(id)));
     if (!session) throw new CustodyError('not-found', 'This token has no such session. Send `initialize` again.');
-    if (request.method === 'POST') return reply.end(await session.post(await messageIn(request), reply));
+    if (request.method === 'POST') {
+      const parsed = await messageIn(request);
+      return reply.end(this.#mismatchIn(request, parsed, session.agent) ?? (await session.post(parsed, reply)));
+    }
     if (request.method === 'GET' && reply.canStream) return session.listen(reply);
     if (request.method !== 'DELETE') return reply.end(undefined, 405);
     await session.end();
@@ -94,13 +98,25 @@ class McpEndpoint {
     const shared = this.#sessions.get(keyOf(token, ''));
     const agent = shared?.agent ?? (await agentOfToken(this.#proxying.custody, token));
     const parsed = await messageIn(request);
-    if (reply.closed.aborted) return;
+    const mismatch = this.#mismatchIn(request, parsed, agent);
+    if (mismatch || reply.closed.aborted) return reply.end(mismatch);
     const id = fieldsOf(parsed).method === 'initialize' ? randomUUID() : '';
     const session = this.#sessions.get(keyOf(token, id)) ?? this.#begin(agent, id);
     if (id) reply.setSession(id);
     const answer = await session.post(parsed, reply);
     if (id && fieldsOf(answer).result === undefined) void session.end();
-    reply.end(answer);
+    // To a client of an earlier protocol, 404 would mean that its session has ended.
+    const isUnknown = isSessionless(fieldsOf(parsed)) && fieldsOf(fieldsOf(answer).error).code === CODES.methodNotFound;
+    reply.end(answer, isUnknown ? 404 : undefined);
+  }
+
+  /** A gateway in front may have gone by the headers, while the gate goes by the body. */
+  #mismatchIn({ headers }: IncomingMessage, parsed: Json, agent: ProxiedAgent): Json | undefined {
+    for (const message of [parsed].flat().map(fieldsOf)) {
+      const mismatch = headerMismatch(headers, message, this.#proxying.shown.to(agent));
+      if (mismatch) return failure(message.id, CODES.headerMismatch, mismatch);
+    }
+    return undefined;
   }
 
   #begin(agent: ProxiedAgent, id: string): HttpSession {

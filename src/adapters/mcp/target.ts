@@ -1,6 +1,8 @@
 import { CustodyError } from '../../model/errors.js';
 import { httpLink } from './http-link.js';
+import { credentialFor } from './oauth/credential.js';
 import { processLink } from './process-link.js';
+import { upstreamUrl } from './upstream.js';
 import type { OpenLink } from './wrapped-server.js';
 
 /** The server that the user named: by its command, or by its URL. */
@@ -8,5 +10,7 @@ export function linkTo(command: readonly string[], upstream: string | undefined)
   if (command.length > 0 === (upstream !== undefined)) {
     throw new CustodyError('invalid-input', 'Name one MCP server: its command after --, or its URL with --upstream.');
   }
-  return upstream === undefined ? processLink(command) : httpLink(upstream, process.env.CUSTODY_UPSTREAM_AUTHORIZATION);
+  if (upstream === undefined) return processLink(command);
+  const url = upstreamUrl(upstream);
+  return httpLink(url, credentialFor(url));
 }

@@ -1,15 +1,16 @@
-import type { GatedCall, ToolOutcome } from '../../client/gated-call.js';
+import type { ToolOutcome } from '../../client/gated-call.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { fieldsOf, type Message, paramsOf } from './messages.js';
 import { outcomeOfAnswer } from './results.js';
+import type { RunningCall } from './running-call.js';
 import { unmarked } from './wire.js';
 
 /** The calls that returned a task. Each stays pending until the client is told how its task ended. */
 export class Tasks {
-  readonly #calls = new Map<unknown, GatedCall>();
+  readonly #calls = new Map<unknown, RunningCall>();
 
   /** Whether the answer to a call is a task, in which case it is followed from now on. */
-  adopt(call: GatedCall, request: Message, answer: Message): boolean {
+  adopt(call: RunningCall, request: Message, answer: Message): boolean {
     const result = fieldsOf(answer.result);
     const asked = paramsOf(request).task === undefined ? {} : fieldsOf(result.task);
     const { taskId } = result.resultType === 'task' ? result : asked;
@@ -18,10 +19,15 @@ export class Tasks {
     return true;
   }
 
+  callOf(taskId: unknown): RunningCall | undefined {
+    return this.#calls.get(taskId);
+  }
+
   /** Reports the outcome of the task that this exchange shows to have ended, if there is one. */
   async observe(request: Message, answer: Message): Promise<void> {
     const { taskId } = paramsOf(request);
     const call = this.#calls.get(taskId);
+    if (call) call.asked = { ...call.asked, ...fieldsOf(fieldsOf(answer.result).inputRequests) };
     const outcome = call && outcomeIn(request, answer);
     if (!outcome) return;
     this.#calls.delete(taskId);

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { messageOf } from '../../model/errors.js';
 import { isObject, type Json } from '../../model/json.js';
 import {
@@ -46,6 +47,12 @@ export interface ServerEvents {
   readonly warn: (message: string) => void;
 }
 
+/** A request of the server's, with the client's requests that it may be about. Over stdio that is all that were open. */
+export interface ServerQuestion {
+  readonly question: Message;
+  readonly about: readonly Message[];
+}
+
 interface OpenRequest {
   readonly request: Message;
   readonly send: SendMessage;
@@ -64,6 +71,7 @@ export class WrappedServer {
   readonly #byProgressToken = new Map<string, OpenRequest>();
   /** Ids that were given up on. Their answers may yet come. */
   readonly #abandoned = new Set<string>();
+  readonly #questions = new LRUCache<string, ServerQuestion>({ max: 10_000 });
   #link!: ServerLink;
   #gone: string | undefined;
 
@@ -102,6 +110,13 @@ export class WrappedServer {
       this.#byId.delete(String(id));
       if (token !== undefined) this.#byProgressToken.delete(String(token));
     }
+  }
+
+  /** What this message of the client's answers. A request is answered once. */
+  takeQuestion({ id }: Message): ServerQuestion | undefined {
+    const question = isId(id) ? this.#questions.get(String(id)) : undefined;
+    if (question) this.#questions.delete(String(id));
+    return question;
   }
 
   /** Sends a notification, or the answer to a request of the server's. */
@@ -147,6 +162,11 @@ export class WrappedServer {
   }
 
   #route(message: Message, about: Json | undefined): void {
+    if (isId(message.id)) {
+      const own = lookUp(this.#byId, about);
+      const open = own ? [own] : [...this.#byId.values()];
+      this.#questions.set(String(message.id), { question: message, about: open.map(({ request }) => request) });
+    }
     const watcher = message.method === PROGRESS && lookUp(this.#byProgressToken, paramsOf(message).progressToken);
     const subscriber = lookUp(this.#byId, metaOf(message)[META.subscription]);
     if (watcher) watcher.send(withParams(message, { progressToken: metaOf(watcher.request).progressToken }));

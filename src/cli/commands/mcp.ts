@@ -2,10 +2,13 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Proxying } from '../../adapters/mcp/connection.js';
+import { ShownTools } from '../../adapters/mcp/listed-tools.js';
+import { signInPath } from '../../adapters/mcp/oauth/stored.js';
 import { agentOfToken, type ProxiedAgent } from '../../adapters/mcp/proxied-agent.js';
 import { serveHttp } from '../../adapters/mcp/serve-http.js';
 import { serveStdio } from '../../adapters/mcp/serve-stdio.js';
 import { linkTo } from '../../adapters/mcp/target.js';
+import { upstreamUrl } from '../../adapters/mcp/upstream.js';
 import { Client } from '../../client/custody.js';
 import type { Auditor } from '../../gate/auditor.js';
 import { CustodyError } from '../../model/errors.js';
@@ -19,6 +22,7 @@ interface Options extends GlobalOptions, ListeningOptions {
   readonly upstream?: string;
   readonly allowHost?: string[];
   readonly module?: string;
+  readonly login?: boolean;
 }
 
 export function define(program: Command): void {
@@ -28,6 +32,7 @@ export function define(program: Command): void {
     .usage('[options] -- COMMAND...')
     .argument('[command...]', 'the server to start and wrap')
     .option('--upstream <url>', 'wrap a streamable HTTP server, in place of a command')
+    .option('--login', 'sign in to the --upstream server with OAuth, and exit')
     .option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more', names)
     .option('--module <file>', 'your code, which exports the `auditor`');
   const aboutPort = "serve streamable HTTP, where each client presents its own grant's token";
@@ -36,7 +41,8 @@ export function define(program: Command): void {
 }
 
 async function proxy(words: readonly string[], options: Options): Promise<void> {
-  const openLink = linkTo(words, options.upstream);
+  if (options.login) return login(words, options);
+  const server = { openLink: linkTo(words, options.upstream), shown: new ShownTools() };
   const isHttp = (options.port ?? options.host ?? options.tlsCert ?? options.tlsKey) !== undefined;
   const token = isHttp ? undefined : requireToken();
   const stop = untilInterrupted();
@@ -46,10 +52,23 @@ async function proxy(words: readonly string[], options: Options): Promise<void> 
   const access = options.database || existsSync(options.data) ? 'govern' : 'write';
   await withTransport(options, { access, auditor }, async (transport) => {
     const custody = new Client(transport, { onWarning: (message) => complain('warning', message) });
-    if (token === undefined) return listen({ custody, openLink }, options, stop);
+    if (token === undefined) return listen({ custody, ...server }, options, stop);
     const stdio = { input: process.stdin, output: process.stdout, stop };
-    return serveStdio({ custody, openLink }, await holderIn(custody, token), stdio);
+    return serveStdio({ custody, ...server }, await holderIn(custody, token), stdio);
   });
+}
+
+async function login(words: readonly string[], options: Options): Promise<void> {
+  if (options.upstream === undefined || words.length > 0) {
+    throw new CustodyError('invalid-input', "--login needs the server's URL with --upstream, and no command.");
+  }
+  const server = upstreamUrl(options.upstream);
+  const { signIn } = await import('../../adapters/mcp/oauth/sign-in.js');
+  const onPage = (url: string): void =>
+    answer(options, { url }, `Open this page in a browser on this machine:\n${url}`);
+  await signIn(server, { port: options.port ?? 0, onPage, stop: untilInterrupted() });
+  const file = signInPath(server);
+  answer(options, { file }, `Signed in. The tokens are in ${file}. Delete that file to sign out.`);
 }
 
 async function listen(proxying: Proxying, options: Options, stop: AbortSignal): Promise<void> {

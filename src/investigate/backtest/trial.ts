@@ -164,7 +164,8 @@ export class Trial {
     const at = hasWaited ? admission : proposal;
     if (at) this.#simulation.admit({ at, spender, costs });
     const wasDenied = hasWaited && outcomeOf(action, this.#ledger.now) === 'denied';
-    const until = wasDenied ? Math.min(ending?.time ?? expires, expires) : Number.POSITIVE_INFINITY;
+    const heldUntil = ending?.body.noEffect ? ending.time : Number.POSITIVE_INFINITY;
+    const until = wasDenied ? Math.min(ending?.time ?? expires, expires) : heldUntil;
     if (businessKey !== undefined) this.#simulation.claimKey(businessKey, until);
   }
 

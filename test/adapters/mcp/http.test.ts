@@ -1,65 +1,36 @@
-import { once } from 'node:events';
 import { readdirSync, realpathSync } from 'node:fs';
-import { request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { serve } from '@hono/node-server';
 import * as modern from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { createMcpHandler, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server';
-import { expect, onTestFinished, test } from 'vitest';
-import { custody, json, start } from '../../support/cli.js';
+import { expect, test } from 'vitest';
+import { custody, json, lines } from '../../support/cli.js';
+import { CONTRACT } from '../../support/governed.js';
 import { scratch } from '../../support/scratch.js';
-import { build } from './sdk-server.js';
-import { connected, eventually, FILESYSTEM, launch, SDK_SERVER, scripted, setUp, toolCall } from './support.js';
+import { as, bearer, listening, newClient, post, upstream } from './http-support.js';
+import {
+  connected,
+  eventually,
+  FILESYSTEM,
+  launch,
+  officialClient,
+  SDK_SERVER,
+  scripted,
+  setUp,
+  toolCall,
+} from './support.js';
 
-async function listening({ place }, args, env = {}) {
-  const proxy = start({ ...place, env }, 'mcp', '--json', '--port', '0', ...args);
-  const stop = () => {
-    proxy.child.kill();
-    return proxy.ended;
-  };
-  onTestFinished(async () => void (await stop()));
-  await eventually(() => proxy.seen.stdout.endsWith('\n'));
-  return { url: new URL(JSON.parse(proxy.seen.stdout).url), stop };
-}
-
-/** The SDK's server over HTTP, which keeps the headers that it is sent. */
-async function upstream(withSession = false) {
-  const [effects, headers] = [[], []];
-  const session = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => 'upstream-session' });
-  await build(effects).connect(session);
-  const stateless = createMcpHandler(() => build(effects));
-  const fetch = (request) => {
-    headers.push({ ...Object.fromEntries(request.headers), method: request.method });
-    return withSession ? session.handleRequest(request) : stateless.fetch(request);
-  };
-  const server: any = serve({ fetch, hostname: '127.0.0.1', port: 0, overrideGlobalObjects: false });
-  await once(server, 'listening');
-  const stop = () => void server.close().closeAllConnections();
-  onTestFinished(stop);
-  return { flags: ['--upstream', `http://127.0.0.1:${server.address().port}/mcp`], effects, headers, stop };
-}
-
-const bearer = (token) => ({ authorization: `Bearer ${token}` });
-const as = (token) => ({ requestInit: { headers: bearer(token) } });
-
-function post(url, headers, body, signal?): Promise<any> {
-  return new Promise((resolve, reject) => {
-    request(url, { method: 'POST', headers, signal }, resolve).on('error', reject).end(JSON.stringify(body));
-  });
-}
-
-function newClient(mode) {
-  const options = { versionNegotiation: { mode }, capabilities: { elicitation: { form: {} } } };
-  const client = new modern.Client({ name: 'test', version: '2' }, options);
-  client.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: {} }));
-  return client;
-}
+const EXTERNAL = CONTRACT.replace('risk: 0.9', 'risk: 0, blastRadius: external');
+const _meta = {
+  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+  'io.modelcontextprotocol/clientInfo': { name: 'test', version: '1' },
+  'io.modelcontextprotocol/clientCapabilities': {},
+};
+const routed = (method, more = {}) => ({ 'mcp-protocol-version': '2026-07-28', 'mcp-method': method, ...more });
 
 const ways = ['stdio', 'http'];
 
@@ -139,7 +110,7 @@ test('a held call whose stream closes does not run until it is retried', async (
 });
 
 test("an upstream gets the proxy's credential and never the client's, and a call that cannot reach it is an error", async () => {
-  const world = await setUp();
+  const world = await setUp({ contract: EXTERNAL });
   const server = await upstream(true);
   const { url } = await listening(world, server.flags, { CUSTODY_UPSTREAM_AUTHORIZATION: 'Bearer own' });
   const client = await connected(
@@ -151,11 +122,79 @@ test("an upstream gets the proxy's credential and never the client's, and a call
   expect(new Set(server.headers.map(({ authorization }) => authorization))).toEqual(new Set(['Bearer own']));
   expect(JSON.stringify(server.headers)).not.toContain(world.token);
   server.stop();
-  await expect(client.callTool({ name: 'read' })).rejects.toThrow('could not be reached');
+  await expect(client.callTool({ name: 'pay' })).rejects.toThrow('could not be reached');
   expect(await world.outcomes()).toEqual(['error', 'ok']);
 });
 
 test.each(['', '127.0.0.1:3000'])('--host "%s" is refused', async (address) => {
   const ran = await custody({ cwd: scratch() }, 'mcp', '--host', address, '--', ...SDK_SERVER);
   expect(ran).toMatchObject({ status: 2, stderr: expect.stringContaining('the port with --port') });
+});
+
+test('when the upstream has forgotten its session, calls go on in one new one, and each runs once', async () => {
+  const world = await setUp({ contract: EXTERNAL });
+  const server = await upstream(true);
+  const client = await officialClient(world, ...server.flags);
+  await client.callTool({ name: 'pay', arguments: { region: 'a' } });
+  server.sessions.clear();
+  const results = await Promise.all(
+    ['b', 'c'].map((region) => client.callTool({ name: 'pay', arguments: { region } })),
+  );
+
+  expect(results).toMatchObject(Array(2).fill({ content: [{ text: 'pay done' }] }));
+  expect(server.effects.map(({ region }) => region).sort()).toEqual(['a', 'b', 'c']);
+  expect(server.sessions.size).toBe(1);
+  expect(await world.outcomes()).toEqual(['ok', 'ok', 'ok']);
+  expect(await json(world.place, 'runs')).toHaveLength(1);
+});
+
+test.each([
+  ['is no cancellation before protocol 2026-07-28', {}, {}, 'ok'],
+  ['cancels from then on', routed('tools/call', { 'mcp-name': 'write' }), { _meta }, 'unknown'],
+])('a connection that drops during a call %s', async (_, headers, more, outcome) => {
+  const world = await setUp();
+  const server = scripted();
+  const { url } = await listening(world, ['--', ...server.command]);
+  const drop = new AbortController();
+  const call = toolCall(1, 'write', { do: 'untilPing' }, more);
+  const dropped = post(url, { ...bearer(world.token), ...headers }, call, drop.signal).catch(() => {});
+  await eventually(() => server.calls().length === 1);
+  drop.abort();
+  await dropped;
+  if (outcome === 'unknown') await eventually(() => server.received().includes('cancelled'));
+  else await sleep(300);
+  await post(url, bearer(world.token), { jsonrpc: '2.0', id: 2, method: 'ping' });
+  await eventually(async () => (await world.outcomes())[0] !== 'pending');
+
+  expect(await world.outcomes()).toEqual([outcome]);
+  expect(lines(server.received())).toHaveLength(outcome === 'ok' ? 2 : 3);
+});
+
+test('headers that do not go with the body are a 400, and an unknown method is a 404', async () => {
+  const world = await setUp();
+  const server = await upstream();
+  const { url } = await listening(world, server.flags);
+  const ask = async (headers, body) => {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { ...bearer(world.token), ...headers },
+      body: JSON.stringify(body),
+    });
+    return [response.status, (await response.json()).error?.code];
+  };
+  const request = (method, params?) => ({ jsonrpc: '2.0', id: 1, method, params });
+  const call = toolCall(1, 'read', { region: 'Zürich' }, { _meta });
+  const right = routed('tools/call', { 'mcp-name': 'read', 'mcp-param-region': '=?base64?WsO8cmljaA==?=' });
+  expect(await ask(routed('tools/list'), request('tools/list', { _meta }))).toEqual([200, undefined]);
+
+  for (const name of Object.keys(right)) {
+    const { [name]: _, ...others }: any = right;
+    expect(await ask(others, call), `no ${name}`).toEqual([400, -32020]);
+    expect(await ask({ ...right, [name]: 'other' }, call), `another ${name}`).toEqual([400, -32020]);
+  }
+  expect(await ask({ 'mcp-name': 'read' }, toolCall(1, 'write'))).toEqual([400, -32020]);
+  expect(await ask({ 'mcp-protocol-version': '1900-01-01' }, toolCall(1, 'read'))).toEqual([400, -32020]);
+  expect(server.effects).toEqual([]);
+  expect(await ask({ ...right, 'mcp-name': '=?base64?cmVhZA==?=' }, call)).toEqual([200, undefined]);
+  expect(await ask(routed('no/such'), request('no/such', { _meta }))).toEqual([404, -32601]);
 });

@@ -6,7 +6,14 @@ const say = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message
 const text = (value) => ({ content: [{ type: 'text', text: value }] });
 const tools = (...names) => names.map((name) => ({ name, inputSchema: { type: 'object' } }));
 
+const FORM = { method: 'elicitation/create', params: { requestedSchema: { properties: { account: {} } } } };
+const untilPing = [];
+
 const behaviours = {
+  untilPing: ({ id }) => untilPing.push(id),
+  question: ({ id }) =>
+    say({ id, result: { resultType: 'input_required', inputRequests: { payee: FORM }, requestState: 'asked' } }),
+  form: ({ id }) => say({ id: `form-${id}`, ...FORM }),
   fail: ({ id }) => say({ id, result: { ...text('no'), isError: true } }),
   decline: ({ id }) =>
     say({ id, result: { ...text('no'), isError: true, _meta: { 'agent-custody/no-effect': true } } }),
@@ -25,6 +32,8 @@ createInterface({ input: process.stdin }).on('line', (line) => {
   appendFileSync(process.argv[2], `${line}\n`);
   const { id, method, params } = JSON.parse(line);
   if (id === undefined || method === undefined) return;
+  if (method === 'ping') for (const id of untilPing.splice(0)) say({ id, result: text('done') });
+  if (method === 'tasks/get' && params.asking) return say({ id, result: { inputRequests: { payee: FORM } } });
   if (method === 'tools/call' && params.arguments.do) return behaviours[params.arguments.do]({ id });
   const result = {
     'tools/call': text('done'),

@@ -23,6 +23,14 @@ export function build(effects = []) {
     const sure = inputRequired.elicit({ message: 'Sure?', requestedSchema: { type: 'object', properties: {} } });
     return inputRequired({ inputRequests: { sure } });
   });
+  server.registerTool('settle', { inputSchema }, (args, { mcpReq }) => {
+    const answer = mcpReq.inputResponses?.payee;
+    if (answer?.action === 'accept') effects.push({ ...args, ...answer.content });
+    if (answer) return text(answer.action === 'accept' ? `paid ${answer.content.account}` : 'not paid');
+    const requestedSchema = { type: 'object', properties: { account: { type: 'string' } } };
+    const payee = inputRequired.elicit({ message: 'Which account?', requestedSchema });
+    return inputRequired({ inputRequests: { payee }, requestState: 'asked' });
+  });
   return server;
 }
 
