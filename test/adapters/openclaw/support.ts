@@ -30,7 +30,7 @@ tools:
   sessions_send: { effect: write, risk: 0.1 }
 `;
 
-/** A real server, and a stand-in for the gateway that fires the hooks and writes transcripts in OpenClaw's order. */
+/** A real server, and the plugin in a stand-in for the gateway. */
 export async function gateway({ hooks, config } = {} as any) {
   const location = await freshSqlite();
   const gate = await governed(location, { contract: CONTRACT });
@@ -41,12 +41,34 @@ export async function gateway({ hooks, config } = {} as any) {
     loner: await gate.grant('loner'),
   };
   const tokens = Object.fromEntries(Object.entries(grants).map(([agent, { token }]) => [agent, token]));
+  const host = standIn({ url: server.url, tokens }, { hooks, config });
+  const all = async (steps) => {
+    const found: any[] = [];
+    for await (const step of steps) found.push(step);
+    return found;
+  };
+  return {
+    ...{ ...host, gate, server, grants },
+    actions: () => all(listActions(gate.ledger, {})),
+    runs: () => all(listRuns(gate.ledger, {})),
+    entries: (kind): Promise<any[]> => gate.ledger.under([ofKind(kind)]),
+    chain: async (id): Promise<any> => (await why(gate.ledger, id)).chain,
+    async importFolder(seen?) {
+      const importer = new Importer(gate.ledger);
+      await importer.take(readPaths([host.folder], seen));
+      return importer.summary;
+    },
+  };
+}
+
+/** It fires the hooks and writes transcripts in OpenClaw's order. */
+export function standIn(settings, { hooks, config } = {} as any) {
   const [folder, log, handlers, timeouts] = [scratch(), [] as string[], new Map(), {}];
   const fire = (hook, event?, context = {}) => handlers.get(hook)?.(event, context);
   const restart = (more = config) =>
     plugin.register({
       config: { plugins: { entries: { custody: { hooks } } } },
-      pluginConfig: { url: server.url, tokens, ...more },
+      pluginConfig: { ...settings, ...more },
       logger: { warn: (line) => log.push(line), error: (line) => log.push(line) },
       runtime: { state: { resolveStateDir: () => folder } },
       on(hook, handler, options) {
@@ -56,24 +78,8 @@ export async function gateway({ hooks, config } = {} as any) {
     });
   restart();
   const store = transcripts(folder);
-  const all = async (steps) => {
-    const found: any[] = [];
-    for await (const step of steps) found.push(step);
-    return found;
-  };
-  return {
-    ...{ gate, server, grants, folder, log, timeouts, fire, restart, store },
-    turn: (sessionKey, prompt, context = {}) => startTurn({ fire, store }, sessionKey, prompt, context),
-    actions: () => all(listActions(gate.ledger, {})),
-    runs: () => all(listRuns(gate.ledger, {})),
-    entries: (kind): Promise<any[]> => gate.ledger.under([ofKind(kind)]),
-    chain: async (id): Promise<any> => (await why(gate.ledger, id)).chain,
-    async importFolder(seen?) {
-      const importer = new Importer(gate.ledger);
-      await importer.take(readPaths([folder], seen));
-      return importer.summary;
-    },
-  };
+  const turn = (sessionKey, prompt, context = {}) => startTurn({ fire, store }, sessionKey, prompt, context);
+  return { folder, log, timeouts, fire, restart, store, turn };
 }
 
 function transcripts(folder) {
@@ -140,9 +146,9 @@ async function startTurn(
     await onStored?.();
     let blocked;
     for (const event of events) blocked ??= (await fire('before_tool_call', event, { abortSignal }))?.blockReason;
-    async function end({ details = {}, ran = params, error }: any = {}) {
+    async function end({ details = {}, ran = params, text = 'done', error }: any = {}) {
       const result = {
-        content: [{ type: 'text', text: blocked ?? error ?? 'done' }],
+        content: [{ type: 'text', text: blocked ?? error ?? text }],
         details: blocked ? { status: 'blocked' } : details,
       };
       for (const event of events.toReversed()) {
