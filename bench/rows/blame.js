@@ -12,7 +12,7 @@ const KINDS = [
   { variant: 'two slips', fault: 'two', count: 60 },
   { variant: 'bad source', fault: 'source', count: 30 },
   { variant: 'no right value', fault: 'one', count: 30, withValue: false },
-  { variant: 'faultless', fault: 'none', count: 30 },
+  { variant: 'faultless', fault: 'none', count: 200 },
 ];
 
 export async function* measure(bench) {
@@ -22,13 +22,17 @@ export async function* measure(bench) {
       const crews = Array.from({ length: bench.scaled(count) }, (_, seed) =>
         drawCrew(FIRST_SEED * (at + 1) + seed, fault),
       );
-      const results = await judged(bench.folder(), way, crews, fault === 'none' ? false : withValue);
+      const { results, flagged } = await judged(bench.folder(), way, crews, fault === 'none' ? false : withValue);
       const percent = (name) => (100 * results.filter((result) => result === name).length) / results.length;
       const about = { variant: `${way}, ${variant}` };
       // A bad source, and a dispute without the right value, often leave the record undetermined. They have no target.
       const atLeast = fault === 'source' || withValue === false ? 0 : 95;
       if (fault !== 'none') yield { ...about, ours: percent('named'), unit: '% named', atLeast };
       yield { ...about, ours: percent('innocent'), unit: '% innocent', atMost: 1 };
+      // Before any dispute. A crew whose source is wrong has made no slip, so it counts as faultless here.
+      const aim = fault === 'none' || fault === 'source' ? { atMost: 2 } : { atLeast: 0 };
+      if (withValue !== false)
+        yield { ...about, ours: (100 * flagged) / crews.length, unit: '% with a finding', ...aim };
     }
   }
 }
@@ -48,6 +52,7 @@ async function judged(data, way, crews, withValue) {
     const planted = crew.planted.length > 0 ? crew.planted : [null];
     results.push((await judgeCrew(custody, call, { ...crew, planted }, { withValue })).result);
   }
+  const flagged = (await custody.findings({ kind: 'value-conflict' })).length;
   await custody.close();
-  return results;
+  return { results, flagged };
 }

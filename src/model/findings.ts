@@ -14,6 +14,7 @@ export const FINDING_KINDS = [
   'unpinned-model',
   'breach',
   'untrusted-destination',
+  'value-conflict',
 ] as const;
 
 /** What Custody finds of the ledger itself. These concern no run or grant, and so only notify. */

@@ -23,6 +23,13 @@ export const limits = {
   /** The values of a call for which arithmetic is sought, and the characters of content whose figures it may use. */
   arithmeticValues: 32,
   arithmeticChars: 256 * 1024,
+  /** The values of a call that are checked for conflicts, and the run's latest entries and characters that are searched. */
+  conflictValues: 12,
+  conflictEntries: 200,
+  conflictChars: 256 * 1024,
+  /** Of those characters, how many are read for the figures that a value may be at odds with, and how many figures. */
+  conflictFigureChars: 64 * 1024,
+  conflictFigures: 1500,
   /** The characters of a run's content whose values blame reads, for each disputed value. */
   blameChars: 4 * MIB,
   /** The origins that are listed, beside the best one for each argument. */

@@ -40,6 +40,8 @@ export interface BuiltIn<Memory = any> extends Omit<Detector<Memory>, 'detect'> 
   wakesOn?(entry: Entry, setting: Setting): boolean;
   /** Its memory is not of a run, but of the entries under an index term. Where this gives nothing, it is not asked. */
   across?(entry: Entry, setting: Setting): { readonly term: string; readonly windowMs: number } | undefined;
+  /** It is given an imported run as a whole, in the order of events, and not entry by entry as they arrive. */
+  readonly judgesImportedRuns?: boolean;
   detect(entry: Entry, seen: Seen<Memory>): readonly Suspicion[];
   /** Checks a suspicion against the ledger, and completes or drops it. It may read only earlier entries. */
   confirm?(suspicion: Suspicion, ledger: Ledger, setting: Setting): Promise<Suspicion | undefined>;
@@ -55,6 +57,8 @@ export interface Setting {
 export interface Seen<Memory> extends Setting {
   readonly memory: Memory;
   readonly payloads: Payloads;
+  /** Of an action: what its tool does. */
+  readonly effect?: 'read' | 'write';
 }
 
 export function agentOf({ actor }: Entry): string {

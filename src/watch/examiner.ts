@@ -3,10 +3,12 @@ import { inRun } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime, type Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { effectOf } from '../steps/effect.js';
 import { Lineages } from '../steps/lineage.js';
 import { entriesOfRun } from '../steps/run-entries.js';
 import type { BuiltIn, Setting, Suspicion } from './detector.js';
 import type { NewFinding } from './findings.js';
+import { type ImportedStretch, importedRunsIn } from './imported-runs.js';
 import { settingAt } from './setting.js';
 
 const RUNS_REMEMBERED = 10_000;
@@ -28,6 +30,8 @@ export class Examiner {
   readonly #ledger: Ledger;
   readonly #byKind = new Map<string, BuiltIn[]>();
   readonly #ofRuns: readonly BuiltIn[];
+  readonly #ofImportedRuns: readonly BuiltIn[];
+  readonly #effects = new LRUCache<string, 'read' | 'write'>({ max: TERMS_REMEMBERED });
   readonly #takesImports: (setting: Setting) => boolean;
   readonly #runs = new LRUCache<Id, Memories>({ max: RUNS_REMEMBERED });
   readonly #terms = new LRUCache<string, { memory: unknown }>({ max: TERMS_REMEMBERED });
@@ -40,6 +44,7 @@ export class Examiner {
     this.#ledger = ledger;
     this.#takesImports = takesImports;
     this.#ofRuns = detectors.filter(({ start, across }) => start && !across);
+    this.#ofImportedRuns = detectors.filter(({ judgesImportedRuns }) => judgesImportedRuns);
     for (const detector of detectors) {
       for (const kind of new Set(detector.on)) this.#byKind.set(kind, [...(this.#byKind.get(kind) ?? []), detector]);
     }
@@ -68,7 +73,21 @@ export class Examiner {
       }
       if (kind === 'run-end') this.#runs.delete(stored.run as Id);
     }
+    for await (const stretch of this.#ofImportedRuns.length > 0 ? importedRunsIn(this.#ledger, page) : []) {
+      await this.#examineImported(stretch, found);
+    }
     return found;
+  }
+
+  async #examineImported({ entries, fresh }: ImportedStretch, found: NewFinding[]): Promise<void> {
+    const read = this.#payloadReader(entries);
+    for (const detector of this.#ofImportedRuns) {
+      if (detector.wakesOn && !entries.some((entry) => detector.wakesOn?.(entry, this.#setting))) continue;
+      const memory = detector.start?.();
+      for (const entry of entries.filter(({ kind, id }) => detector.on.includes(kind) && (memory || fresh.has(id)))) {
+        await this.#judge(detector, entry, memory, read, found);
+      }
+    }
   }
 
   async #startAfresh(position: number): Promise<void> {
@@ -76,37 +95,59 @@ export class Examiner {
     this.#skipsImports = !this.#takesImports(this.#setting);
     this.#runs.clear();
     this.#terms.clear();
+    this.#effects.clear();
   }
 
   async #consult(detectors: readonly BuiltIn[], entry: Entry, read: PayloadReader, found: NewFinding[]): Promise<void> {
     const ofRun = await this.#memoriesOfRun(entry);
     for (const detector of detectors) {
+      if (detector.judgesImportedRuns && entry.basis === 'imported') continue;
       let memory = ofRun?.get(detector);
       if (detector.across) {
         const reach = detector.across(entry, this.#setting);
         if (!reach) continue;
         memory = await this.#memoryAcross(detector, entry, reach);
       } else if (detector.start && !ofRun?.has(detector)) continue;
-      const payloads = detector.payloads ? await read(entry, detector.payloads) : {};
-      for (const raised of this.#ask(detector, entry, memory, payloads)) {
-        const suspicion = detector.confirm ? await detector.confirm(raised, this.#ledger, this.#setting) : raised;
-        if (!suspicion) continue;
-        const scope = detector.across ? '' : (entry.run ?? '');
-        const id = this.#ledger.digest('finding', detector.kind, scope, ...suspicion.about);
-        found.push({ id, kind: detector.kind, run: entry.run, suspicion, contract: this.#setting.contract });
-      }
+      await this.#judge(detector, entry, memory, read, found);
     }
   }
 
-  #ask(detector: BuiltIn, entry: Entry, memory: unknown, payloads: Payloads): readonly Suspicion[] {
+  async #judge(
+    detector: BuiltIn,
+    entry: Entry,
+    memory: unknown,
+    read: PayloadReader,
+    found: NewFinding[],
+  ): Promise<void> {
+    for (const raised of await this.#ask(detector, entry, memory, read)) {
+      const suspicion = detector.confirm ? await detector.confirm(raised, this.#ledger, this.#setting) : raised;
+      if (!suspicion) continue;
+      const scope = detector.across ? '' : (entry.run ?? '');
+      const id = this.#ledger.digest('finding', detector.kind, scope, ...suspicion.about);
+      found.push({ id, kind: detector.kind, run: entry.run, suspicion, contract: this.#setting.contract });
+    }
+  }
+
+  async #ask(detector: BuiltIn, entry: Entry, memory: unknown, read: PayloadReader): Promise<readonly Suspicion[]> {
     const { contract, declared } = this.#setting;
-    return detector.detect(entry, { contract, declared, memory, payloads });
+    const payloads = detector.payloads ? await read(entry, detector.payloads) : {};
+    const effect = entry.kind === 'action' ? await this.#effectOf(entry.body.tool) : undefined;
+    return detector.detect(entry, { contract, declared, memory, payloads, effect });
+  }
+
+  async #effectOf(tool: string): Promise<'read' | 'write'> {
+    const known = this.#effects.get(tool);
+    if (known) return known;
+    const effect = effectOf((await this.#ledger.spell([tool])).get(tool) as string, this.#setting.contract);
+    this.#effects.set(tool, effect);
+    return effect;
   }
 
   async #memoriesOfRun(entry: Entry): Promise<Memories | undefined> {
     if (entry.run === undefined || this.#ofRuns.length === 0) return undefined;
     const known = this.#runs.get(entry.run);
-    const wakes = (detector: BuiltIn, on: Entry): boolean => detector.wakesOn?.(on, this.#setting) ?? true;
+    const wakes = (detector: BuiltIn, on: Entry): boolean =>
+      !(detector.judgesImportedRuns && on.basis === 'imported') && (detector.wakesOn?.(on, this.#setting) ?? true);
     const isWaking = this.#ofRuns.some((detector) => !known?.has(detector) && wakes(detector, entry));
     if (!isWaking && (known || entry.basis === 'imported')) return known;
 
@@ -156,7 +197,7 @@ export class Examiner {
     for (let start = 0; start < given.length; start += REPLAY_PAGE) {
       const page = given.slice(start, start + REPLAY_PAGE);
       const read = this.#payloadReader(page);
-      for (const entry of page) this.#ask(detector, entry, memory, await read(entry, detector.payloads ?? []));
+      for (const entry of page) await this.#ask(detector, entry, memory, read);
     }
     return memory;
   }

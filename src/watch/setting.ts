@@ -17,7 +17,7 @@ export async function settingAt(ledger: Ledger, position: number): Promise<Setti
   return { contract, declared: (name) => byOpaque.get(name) ?? name };
 }
 
-/** Custody's own detectors check imported entries only for rates and pinned models, so they skip them otherwise. */
+/** One by one, imported entries are checked only for rates and pinned models, so they are skipped otherwise. */
 export function judgesImports({ contract }: Setting): boolean {
   return !!contract && (pinnedModels(contract).length > 0 || [...contract.tools.values()].some(({ rate }) => rate));
 }

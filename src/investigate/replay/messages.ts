@@ -8,6 +8,7 @@ import { inOrder } from '../../origins/run-so-far.js';
 import { withoutOwnWords } from '../../origins/search.js';
 import { routeOf } from '../../origins/seen.js';
 import { type Lineage, Lineages } from '../../steps/lineage.js';
+import { outputsByLastEntry } from '../../steps/outputs.js';
 import { spellOut } from '../../watch/spelling.js';
 import { TRIGGER } from '../../workflow/wiring.js';
 import type { RecordedMessage, RecordedStep } from './recorded-run.js';
@@ -182,22 +183,6 @@ class MessageLog {
     if (!this.#numbers.has(context)) this.#numbers.set(context, this.#numbers.size);
     return this.#numbers.get(context) as number;
   }
-}
-
-/** An imported delegation can hold its own output, which came after all that happened beneath it. Innermost first. */
-function outputsByLastEntry(lineages: readonly Lineage[]): Map<Lineage, Lineage[]> {
-  const replied = new Set(lineages.map(({ entry }) => entry.kind === 'reply' && entry.parent));
-  const met = new Set<Lineage>();
-  const ending = new Map<Lineage, Lineage[]>();
-  for (const last of lineages.toReversed().filter(({ entry }) => entry.kind !== 'dispute')) {
-    for (let at: Lineage | undefined = last; at && !met.has(at); at = at.above) {
-      met.add(at);
-      const { kind, payloads, id } = at.entry;
-      if (kind === 'delegation' && payloads?.output && !replied.has(id))
-        ending.set(last, [...(ending.get(last) ?? []), at]);
-    }
-  }
-  return ending;
 }
 
 function storesReadBy(entry: Entry): readonly Id[] {

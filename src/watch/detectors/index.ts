@@ -7,14 +7,18 @@ import { correlatedCollapse } from './correlated-collapse.js';
 import { coverageGap } from './coverage-gap.js';
 import { duplicateEffect } from './duplicate-effect.js';
 import { agentRate, treeRate } from './rate.js';
+import { splitAnswers } from './split-answers.js';
 import { splitBrain } from './split-brain.js';
 import { staleContext } from './stale-context.js';
 import { staleWrite } from './stale-write.js';
 import { unpinnedModel } from './unpinned-model.js';
 import { unrecordedMutation } from './unrecorded-mutation.js';
+import { valueConflict } from './value-conflict.js';
 
 export const builtIns: readonly BuiltIn[] = [
   splitBrain,
+  splitAnswers,
+  valueConflict,
   staleWrite,
   constraintDropped,
   coverageGap,

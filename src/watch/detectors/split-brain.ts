@@ -1,6 +1,10 @@
+import type { Ledger } from '../../ledger/ledger.js';
 import type { Entry } from '../../model/entry.js';
+import { isObject, type Json } from '../../model/json.js';
 import { agentOf, type BuiltIn, type Suspicion, WORK } from '../detector.js';
+import { differenceBetween } from '../difference.js';
 import { Recent } from '../recent.js';
+import { spellOut } from '../spelling.js';
 
 const PLACES_KEPT = 1000;
 
@@ -49,7 +53,37 @@ export const splitBrain: BuiltIn<Memory> = {
     memory.unused.delete(place);
     return read.flatMap(([key, version]) => use(entry, key, version, memory.copies.get(key)));
   },
+  async confirm(suspicion, ledger) {
+    const [older, newer] = await Promise.all(suspicion.evidence.slice(0, 2).map((id) => valueAt(ledger, id)));
+    const difference = differenceBetween(older?.value, newer?.value);
+    if (!older || !newer || !difference) return suspicion;
+    const { field, values } = difference;
+    return {
+      ...suspicion,
+      evidence: [...suspicion.evidence, ...older.copiedFrom, ...newer.copiedFrom],
+      message: `${suspicion.message} ${field ? `Its ${field}` : 'It'} went from ${values[0]} to ${values[1]}.`,
+      detail: { ...suspicion.detail, field, values },
+    };
+  },
 };
+
+/**
+ * The value that was read or written. A wrapped store keeps its own, but the decision behind a write may hold it under
+ * the record's name, as LangGraph's do. The finding then cites that decision, so that it is erased with it.
+ */
+async function valueAt(ledger: Ledger, id: string): Promise<{ value: Json; copiedFrom: string[] } | undefined> {
+  const entry = await ledger.get(id);
+  const write = entry?.kind === 'state-read' ? (await ledger.getAll(entry.causes ?? []))[0] : entry;
+  if (write?.kind !== 'state-write') return undefined;
+  const { value } = await ledger.payloadsOf(write, ['value']);
+  if (value !== undefined) return { value, copiedFrom: [] };
+  const decision = write.body.behind === undefined ? undefined : await ledger.get(write.body.behind);
+  const chosen = decision && (await ledger.payloadsOf(decision, ['chosen'])).chosen;
+  const key = await spellOut(ledger, `#${write.body.key}`);
+  return decision && isObject(chosen) && Object.hasOwn(chosen, key)
+    ? { value: chosen[key] as Json, copiedFrom: [decision.id] }
+    : undefined;
+}
 
 /** Of an agent's earlier copies, only a read that it has yet to work from can still matter. */
 function forgetSpent(copies: Map<string, Copy>, agent: string): void {

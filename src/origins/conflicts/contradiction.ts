@@ -1,0 +1,100 @@
+// Whether a value that nothing supports is at odds with one that was read. An agent may rightly bring a value of its
+// own, so being new is never enough: there must be a particular value that it was meant to be.
+import { coincidence, slipsFor } from '../values/account.js';
+import { affinity } from '../values/likeness.js';
+import type { Value } from '../values/read.js';
+import type { Terms } from '../values/terms.js';
+import { operandsOf, type Working } from '../values/working.js';
+
+export interface Contradiction {
+  /** The value that was read, or the arithmetic on such values. */
+  readonly expected: Working;
+  readonly amount: number;
+  readonly how: string;
+  /** As for a derivation, so that the two can be weighed against each other. */
+  readonly likelihood: number;
+}
+
+/** How often an unrelated value may look this much like a slip: of a value that was read, and of arithmetic. */
+const MOST_CHANCE = { copy: 0.05, working: 0.002 };
+/** Two values that are called the same are this much likelier to be meant as one. */
+const SAME_NAME = 10;
+/** A whole number this near to another is more often the next one, or a count that has moved. */
+const NEIGHBOUR = 5;
+const LONG_IDENTIFIER = 14;
+const ACCOUNT = /^[a-z]{2}\d\d[a-z\d]{11,30}$/;
+
+export function isAccount({ kind, key, written }: Value): boolean {
+  return kind === 'identifier' && ACCOUNT.test(key) && /^[A-Z]{2}/.test(written) && /\d{6}/.test(key);
+}
+
+/** `isWhole` says that the terms hold all that was read, so that a value cannot have come from elsewhere in the run. */
+export function slipBehind(value: Value, terms: Terms, isWhole: boolean): Contradiction | undefined {
+  const slips = slipsFor(value, terms, 2);
+  const copies = slips.filter(({ working }) => 'value' in working);
+  // Among many values that are alike, such as the numbers of a list, one more is no surprise.
+  if (copies.length > 2 || (copies[1] && copies[1].likelihood > (copies[0]?.likelihood ?? 0) / 4)) return undefined;
+  const slip = copies[0] ?? slips[0];
+  if (!slip) return undefined;
+  const { working, amount, how, likelihood } = slip;
+  const found = { expected: working, amount, how, likelihood };
+  if (!('value' in working)) {
+    const isUnlikely = value.kind === 'number' && coincidence(value, slip) <= MOST_CHANCE.working;
+    return isUnlikely && isWhole && !operandsOf(working).some(({ isDoubtful }) => isDoubtful) ? found : undefined;
+  }
+  const seen = working.value;
+  const chance = coincidence(value, slip) / (affinity(value, seen) >= 0.5 ? SAME_NAME : 1);
+  return chance <= MOST_CHANCE.copy && !seen.isDoubtful && !hasInnocentReading(value, seen, how, isWhole)
+    ? found
+    : undefined;
+}
+
+function hasInnocentReading(value: Value, seen: Value, how: string, isWhole: boolean): boolean {
+  const isSwap = how.endsWith('swapped');
+  if (value.kind === 'date') return !isWhole;
+  if (value.kind === 'identifier') {
+    if (isAccount(value) || value.written.includes('@')) return !isAccount(value) && !(isWhole && isOneSlip(how));
+    const [letters, otherLetters] = [value, seen].map(({ key }) => key.replace(/\d/g, ''));
+    const [number = 0, otherNumber = 0] = [value, seen].map(({ key }) => Number(key.replace(/\D/g, '')));
+    const isLong = value.key.length >= LONG_IDENTIFIER;
+    if (letters !== otherLetters || Math.abs(number - otherNumber) <= NEIGHBOUR) return true;
+    return !(isOneSlip(how) && (isWhole || isSwap || isLong));
+  }
+  const [measure, otherMeasure] = [value.unit?.measure, seen.unit?.measure];
+  if (measure && otherMeasure && measure !== otherMeasure) return true;
+  const isCount = !measure && !otherMeasure && value.step >= 1 && seen.step >= 1;
+  if (isCount && (Math.abs(value.amount - seen.amount) <= NEIGHBOUR || !(isWhole || isSwap))) return true;
+  // A hundredfold or a thousandfold is a change of unit, unless both say that they have the same.
+  const powers = Math.abs(Math.log10(value.amount / seen.amount));
+  return how === 'the decimal point moved' && powers > 1.5 && (!value.unit || value.unit !== seen.unit);
+}
+
+function isOneSlip(how: string): boolean {
+  return how.startsWith('one') || how.endsWith('swapped');
+}
+
+/** No agent can work out an account, so one that stands nowhere is at odds with the only one that was read. */
+export function otherAccount(value: Value, read: readonly Value[]): Contradiction | undefined {
+  return isAccount(value) ? theOnly(read.filter(isAccount), 'another account') : undefined;
+}
+
+/** An agent gives a figure the very name, of two words or more, that one figure has in what it read. */
+export function otherOfThatName(value: Value, read: readonly Value[]): Contradiction | undefined {
+  if (value.kind !== 'number') return undefined;
+  const namesakes = read.filter(
+    ({ kind, label, unit, isDoubtful }) =>
+      kind === 'number' &&
+      !isDoubtful &&
+      (!unit || unit === value.unit) &&
+      label.length >= 2 &&
+      label.every((word) => value.label.includes(word)) &&
+      value.label.length <= label.length + 1,
+  );
+  return theOnly(namesakes, 'another figure of that name');
+}
+
+function theOnly(values: readonly Value[], how: string): Contradiction | undefined {
+  const [value] = values;
+  if (!value || values.some(({ key }) => key !== value.key)) return undefined;
+  return { expected: { value }, amount: value.amount, how, likelihood: 0 };
+}
