@@ -44,8 +44,8 @@ async function explainPayment(stage: Stage): Promise<void> {
     ...(await stage.command('why', PAYMENT)),
   });
   stage.say(
-    '   The person named no account. The wrong one enters the chain in the task that',
-    '   the main agent handed down, and its delegate did as it was told.',
+    '   The person named no account. The wrong one came from an email, as did the amount.',
+    '   The main agent handed both down, and its delegate did as it was told.',
   );
 }
 

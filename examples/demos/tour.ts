@@ -26,6 +26,7 @@ export async function tour(stage: Stage, demos: Readonly<Record<string, Demo>>, 
     if (interrupted.aborted) return;
     print(`${paint('green', '✓')} ${paint('dim', `custody demo ${name.padEnd(7)}`)} ${demo.title}`);
   }
+  await showOrigins(stage);
   await stage.underContract({ yaml: contractWithPayment() }, async (custody) => {
     const server = await stage.cli.serve(stage.location);
     try {
@@ -44,6 +45,15 @@ export async function tour(stage: Stage, demos: Readonly<Record<string, Demo>>, 
       await server.close();
     }
   });
+}
+
+async function showOrigins(stage: Stage): Promise<void> {
+  const { paint, print } = stage.terminal;
+  const { lines } = await stage.command('why', 'call_pay');
+  print(
+    `\nIn the first case, 4,800 USD went to the wrong account. ${paint('dim', 'custody why call_pay')} says why:\n`,
+  );
+  print(lines.slice(lines.lastIndexOf('') + 1).join('\n'));
 }
 
 /** npm passes on a Ctrl+C that the terminal has already sent, and the second must not cut the cleaning up short. */

@@ -67,11 +67,16 @@ function checkReach(contract: Contract, facts: Facts): Tool | Violation {
   return { reason: 'data-class', message };
 }
 
-type PolicyFacts = Pick<Facts, 'tool' | 'arguments' | 'chain' | 'roles' | 'guarding'>;
+type PolicyFacts = Pick<Facts, 'tool' | 'arguments' | 'chain' | 'roles' | 'guarding' | 'valueConflict'>;
 
 export function checkPolicies({ policies, tools }: Contract, facts: PolicyFacts): Permit | Violation {
-  const { tool, chain, roles, guarding } = facts;
-  const context = { depth: chain.length - 1, roles, untrustedDestination: guarding.objection !== undefined };
+  const { tool, chain, roles, guarding, valueConflict } = facts;
+  const context = {
+    depth: chain.length - 1,
+    roles,
+    untrustedDestination: guarding.objection !== undefined,
+    valueConflict,
+  };
   const result = policies.evaluate({
     agent: chain.at(-1)?.agent ?? '',
     tool,

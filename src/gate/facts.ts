@@ -9,7 +9,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import type { Action } from '../model/action.js';
-import { type Body, FORMAT_VERSION } from '../model/entry.js';
+import { type Body, type Entry, FORMAT_VERSION } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import type { Denial } from '../model/reasons.js';
@@ -53,6 +53,8 @@ export interface Facts extends Omit<ToolCall, 'action'> {
 
   /** What the destination guard made of the call. */
   readonly guarding: Guarding;
+  /** A value in the call is at odds with what its run had read. False where no policy asks. */
+  readonly valueConflict: boolean;
 
   readonly businessKey?: BusinessKey;
   readonly isDuplicate: boolean;
@@ -74,6 +76,7 @@ interface Sources {
   isDuplicate(businessKey: BusinessKey): boolean | Promise<boolean>;
   isRepeat(effect: Id): Promise<boolean>;
   guard(): Guarding | Promise<Guarding>;
+  hasValueConflict(): boolean | Promise<boolean>;
 }
 
 export async function gatherFacts(view: View, contract: Contract, call: ToolCall, sources: Sources): Promise<Facts> {
@@ -86,7 +89,7 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
   const businessKey = key && 'group' in key ? key : undefined;
   const effect = action ? undefined : effectOf(view, tool, call.arguments);
   // The search is costly, so an agent whose authority has ended cannot set one off.
-  const isSearched = isGuarded(contract, call.tool) && !checkStanding(standing);
+  const maySearch = !checkStanding(standing);
   return {
     ...{ tool: call.tool, arguments: call.arguments, audit, confidence, standing },
     chain: chain.map(({ body }) => body),
@@ -94,7 +97,9 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
     missingArgument: 'reason' in priced ? priced : key && 'reason' in key ? key : undefined,
     costs,
     balances: await sources.balancesOf(costs),
-    guarding: isSearched ? await sources.guard() : UNGUARDED,
+    guarding: maySearch && isGuarded(contract, call.tool) ? await sources.guard() : UNGUARDED,
+    valueConflict:
+      maySearch && contract.policies.reads(call.tool, 'valueConflict') && (await sources.hasValueConflict()),
     businessKey,
     isDuplicate: !action && businessKey !== undefined && (await sources.isDuplicate(businessKey)),
     effect,
@@ -115,10 +120,10 @@ export async function currentFacts(
   { entry, contract }: InForce,
   call: ToolCall & { readonly id: Id },
 ): Promise<Facts> {
-  const search = (ledger: Ledger): Promise<Guarding> => {
+  const proposal = (): Entry<'action'> => {
     const position = { ...context.links, v: FORMAT_VERSION, seq: NOT_YET, time: NOT_YET, id: call.id } as const;
     const unrecorded = { ...position, kind: 'action', basis: 'enforced', body: { tool: call.tool } } as const;
-    return guardCall(ledger, contract, call.action?.proposal ?? unrecorded, call);
+    return call.action?.proposal ?? unrecorded;
   };
   const standing = await standingOf(transaction, context, { needsGrant: true });
   if (!checkStanding(standing)) readAlong(slow, contract, context.run.id);
@@ -133,6 +138,15 @@ export async function currentFacts(
       if (!(await knowsEarlierKeys(transaction, entry.id))) slow.get(`keys before ${entry.id}`, recordEarlierKeys);
       return hasBeenUsed(transaction, businessKey, { grant: context.links.grant, continues: call.continues });
     },
-    guard: () => slow.get(`destinations of ${call.id} under ${entry.id}`, search),
+    guard: () =>
+      slow.get(`destinations of ${call.id} under ${entry.id}`, (ledger) =>
+        guardCall(ledger, contract, proposal(), call),
+      ),
+    hasValueConflict: () => slow.get(`conflicts in ${call.id}`, (ledger) => hasValueConflict(ledger, proposal(), call)),
   });
+}
+
+export async function hasValueConflict(ledger: Ledger, entry: Entry<'action'>, call: ToolCall): Promise<boolean> {
+  const { conflictsIn } = await import('../origins/conflicts/conflicts.js');
+  return (await conflictsIn(ledger, entry, call.arguments)).length > 0;
 }

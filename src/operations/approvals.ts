@@ -12,6 +12,7 @@ import { deniedBy, openProposals } from '../gate/contract-changes.js';
 import { describeNeeds, rolesIn } from '../gate/needs.js';
 import * as outcomes from '../gate/outcomes.js';
 import { recentlyHeld } from '../gate/waiting.js';
+import { provenance, provenanceOf } from '../investigate/provenance.js';
 import { recordable } from '../ledger/content.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { View } from '../ledger/view.js';
@@ -41,7 +42,9 @@ const signing = {
   statement,
 };
 
-const heldAction = z.object({ step, blastRadius: z.string(), ...signing }).meta({ id: 'HeldAction' });
+const values = z.array(provenance).optional().describe('Where each destination and amount came from.');
+
+const heldAction = z.object({ step, blastRadius: z.string(), values, ...signing }).meta({ id: 'HeldAction' });
 
 const heldChange = z
   .object({
@@ -59,12 +62,14 @@ async function describeHeld(
   { contract }: InForce,
   action: Action,
   step: Step,
+  withValues = false,
 ): Promise<z.output<typeof heldAction>> {
   const quorum = await quorumOfHeld(ledger, contract, action.proposal);
   const { approvals, missing, unmet } = await countApprovals(ledger, action, quorum);
   return {
     step,
     blastRadius: contract.tools.get(action.proposal.body.tool)?.blastRadius ?? '',
+    values: withValues ? await provenanceOf(ledger, contract, action.proposal) : undefined,
     roles: rolesIn(quorum.needs),
     missing,
     needs: describeNeeds(unmet),
@@ -99,16 +104,18 @@ export const listApprovals = operation({
   path: '/v1/approvals',
   summary: 'The actions, plans and changes to the contract that wait for a signature',
   roles: readers,
-  input: z.strictObject({}),
+  input: z.strictObject({
+    values: z.boolean().optional().describe("Adds each action's `values`, which takes a search of its run."),
+  }),
   output: z.object({ actions: z.array(heldAction), changes: z.array(heldChange), plans: z.array(heldPlan) }),
-  async handle(_, { ledger }) {
+  async handle(input, { ledger }) {
     const inForce = await contractInForce(ledger);
     if (!inForce) return { actions: [], changes: [], plans: [] };
     const held = (await recentlyHeld(ledger, inForce)).filter((action) => isHeld(action, ledger.now));
     const proposals = held.map(({ proposal }) => proposal);
     const actions = [];
     for (const [at, step] of (await describeEntries(ledger, proposals)).entries()) {
-      actions.push(await describeHeld(ledger, inForce, held[at] as Action, step));
+      actions.push(await describeHeld(ledger, inForce, held[at] as Action, step, input.values));
     }
     const changes = await openProposals(ledger, inForce);
     return {
@@ -132,7 +139,7 @@ export const getApproval = operation({
     if (proposal.kind === 'contract-proposal') return describeChange(ledger, inForce, proposal);
     const action = await actionOf(ledger, proposal);
     refuseUnlessHeld(action, ledger.now);
-    return describeHeld(ledger, inForce, action, (await describeEntries(ledger, [proposal]))[0] as Step);
+    return describeHeld(ledger, inForce, action, (await describeEntries(ledger, [proposal]))[0] as Step, true);
   },
 });
 

@@ -9,7 +9,7 @@ import { exposureOf } from '../investigate/exposure/exposure.js';
 import { previewOf } from '../investigate/exposure/preview.js';
 import { exposure, orderPreview } from '../investigate/exposure/report.js';
 import { incidentOf } from '../investigate/incident/incident.js';
-import { incident } from '../investigate/incident/report.js';
+import { incident, overview } from '../investigate/incident/report.js';
 import { applyContract } from './contract.js';
 import { moment, reference } from './fields.js';
 import { operation, readers } from './operation.js';
@@ -28,10 +28,10 @@ export const getExposure = operation({
 export const getIncident = operation({
   method: 'GET',
   path: '/v1/incidents/{id}',
-  summary: 'How a harmful call came about, what it did, and where the contract in force would stop it',
+  summary: 'What went wrong in a run, a call or a finding, and where the contract in force would stop it',
   roles: readers,
   input: z.strictObject({ id: reference }),
-  output: incident,
+  output: z.union([incident, overview]),
   handle: async ({ id }, { ledger }) => incidentOf(ledger, id, (await contractInForce(ledger))?.contract),
 });
 
@@ -41,7 +41,7 @@ export const backtestIncident = operation({
   summary: 'The same under a proposed contract. Nothing is written',
   roles: ['admin'],
   input: applyContract.input.pick({ yaml: true, policies: true }).extend({ id: reference }),
-  output: incident,
+  output: z.union([incident, overview]),
   async handle({ id, ...source }, call) {
     await call.caller();
     return incidentOf(call.ledger, id, compileContract(source));

@@ -52,7 +52,7 @@ export const source = origin
   })
   .meta({ id: 'Source', description: 'The content that is most likely to have brought a harmful call about.' });
 
-const argumentOrigin = z
+export const argumentOrigin = z
   .object({
     argument: z.string(),
     from: z
@@ -73,6 +73,18 @@ export const explanation = z
   .object({
     id,
     sourceId: z.string().nullable(),
+    asked: z
+      .object({
+        id,
+        kind: z.string().describe('The kind of entry.'),
+        finding: z.string().optional().describe('The kind of finding.'),
+        message: z.string().optional(),
+        evidence: texts.optional(),
+      })
+      .optional()
+      .describe(
+        'Set if the id was that of a finding, or of another entry that is no step. The rest is about its step.',
+      ),
     chain: list(step).describe(
       'From the trigger, through each delegation and handoff. A broken one starts with a `gap`.',
     ),

@@ -14,7 +14,17 @@ const LISTED_CANDIDATES = 10;
 
 /** The step that a user means: by Custody's id, by the source's own id, or by a unique prefix of Custody's id. */
 export async function findStep(ledger: Ledger, text: string): Promise<StepEntry> {
-  const steps = (await candidates(ledger, text)).filter(isStep);
+  return stepAmong(ledger, text, await candidates(ledger, text));
+}
+
+/** The step that a user means or, where no step matches, the entry of any other kind. */
+export async function entryMeant(ledger: Ledger, text: string): Promise<Entry> {
+  const found = await candidates(ledger, text);
+  return found.length === 0 || found.some(isStep) ? stepAmong(ledger, text, found) : theOne(text, 'entry', found);
+}
+
+function stepAmong(ledger: Ledger, text: string, found: readonly Entry[]): Promise<StepEntry> {
+  const steps = found.filter(isStep);
   // Spans that only tell of a call may bear its id too.
   const others = steps.filter(({ kind, payloads }) => kind !== 'span' || !payloads?.call);
   return dated(ledger, theOne(text, 'step', others.length > 0 ? others : steps));

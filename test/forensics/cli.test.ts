@@ -43,7 +43,7 @@ it('answers the same from a server as from the store, and lets only an admin try
   expect((await custody(viewer, ...trial)).status).toBe(1);
   expect((await custody(viewer, 'revoke', clerk, '--quarantine')).status).toBe(1);
   expect(await json(admin, 'revoke', clerk, '--quarantine')).toMatchObject([{ quarantined: [fact] }]);
-  expect(await custody(location, 'incident', clerk)).toMatchObject({ status: 2, stderr: /No action has the id/ });
+  expect(await json(location, 'incident', clerk)).toMatchObject([{ id: post }]);
 }, 60_000);
 
 it("keeps an email's control characters out of the terminal", async () => {

@@ -4,11 +4,13 @@ import { custody, json } from '../support/cli.js';
 import { governed } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
 
-it('demo drift leaves one finding of each kind but a breach, in a ledger that verifies', async () => {
+it('demo drift leaves one finding of each kind of drift, in a ledger that verifies', async () => {
   const place = await freshSqlite();
   await json({}, 'demo', 'drift', '--data', place.data);
   const findings = await json(place, 'findings');
-  expect(findings.map(({ kind }) => kind).sort()).toEqual(FINDING_KINDS.filter((kind) => kind !== 'breach').sort());
+  expect(findings.map(({ kind }) => kind).sort()).toEqual(
+    FINDING_KINDS.filter((kind) => !['breach', 'untrusted-destination', 'value-conflict'].includes(kind)).sort(),
+  );
   for (const { run, evidence } of findings) expect([typeof run, evidence.length > 0]).toEqual(['string', true]);
   expect((await custody(place, 'findings', '--kind', 'stale_write')).stderr).toMatch(/not one of.*stale-write/);
 

@@ -12,7 +12,7 @@ export function define(program: Command): void {
     .description('list the actions, plans and contracts that wait for a signature');
   command.action(async () => {
     const options = optionsOf(command);
-    const { actions, changes, plans } = await ask(options, 'read', listApprovals, {});
+    const { actions, changes, plans } = await ask(options, 'read', listApprovals, { values: true });
     if (options.json) {
       for (const { step, ...signing } of actions) printJson({ ...step, ...signing });
       for (const change of changes) printJson({ kind: 'contract-proposal', ...change });

@@ -9,8 +9,8 @@ import { answer } from '../output.js';
 export function define(program: Command): void {
   const command = program
     .command('incident')
-    .description('reconstruct a harmful call: its cause, agents and data, and where --contract would have stopped it')
-    .argument('<id>', "the action: Custody's id, a unique prefix of it, or the source's span or call id");
+    .description('say what went wrong: the findings, the likely culprit, and where --contract would have stopped it')
+    .argument('<id>', "a run, a call or a finding: Custody's id, a unique prefix, or the source's id");
   command.action(async (id: string) => {
     const options = optionsOf(command);
     // A viewer may not send a server a contract, so there one must be asked for.

@@ -8,7 +8,7 @@ export function define(program: Command): void {
   const command = program
     .command('why')
     .description('trace a step back to its trigger, and its arguments to their origins')
-    .argument('<id...>', "Custody's id, a unique prefix of it, or the source's span or call id");
+    .argument('<id...>', "a step, a finding or its evidence: Custody's id, a unique prefix, or the source's id");
   command.action(async (ids: string[]) => {
     const options = optionsOf(command);
     await withQuestions(options, async ({ why }) => {

@@ -1,5 +1,5 @@
 import type { Touched } from '../../investigate/exposure/report.js';
-import type { Gate, Incident, Ruling, Sent } from '../../investigate/incident/report.js';
+import type { Gate, Incident, Overview, Ruling, Sent } from '../../investigate/incident/report.js';
 import type { Quote } from '../../origins/origin.js';
 import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
@@ -7,6 +7,7 @@ import { brief, paint, safe } from '../output.js';
 import { showTime } from '../time.js';
 import { drawFacts, drawGaps, drawReadings, drawRecipients, drawTouched, named, orElse } from './exposure.js';
 import { placeOf } from './origins.js';
+import { drawNext, drawOverview } from './overview.js';
 import { showName, showOutcome } from './step.js';
 import { columns, section, someOf } from './table.js';
 
@@ -15,7 +16,11 @@ const LONGEST_MATCH = 200;
 const COLOURS = { allowed: 'green', held: 'yellow', denied: 'red', ungated: 'dim', untestable: 'dim' } as const;
 
 /** `contract` names the proposed contract. Without it, the verdicts are those of the contract in force. */
-export function drawIncident(incident: Incident, contract: string | undefined): string[] {
+export function drawIncident(incident: Incident | Overview, contract: string | undefined): string[] {
+  if (!('action' in incident)) {
+    const heading = incident.run ? `The run ${incident.run}, which made no call` : 'The ledger itself';
+    return [paint('bold', heading), ...drawOverview(incident), ...drawNext(incident)];
+  }
   const { action, exposure } = incident;
   const { left, denied, inFlight, received, facts } = exposure;
   const later = received.items.filter(({ isLaterRun }) => isLaterRun);
@@ -24,6 +29,8 @@ export function drawIncident(incident: Incident, contract: string | undefined): 
     `${paint('bold', `${showName(action.agent, 'agent')} called ${showName(action.tool, 'tool')}`)}: ${showOutcome(action.outcome)}`,
     brief(shown(action, 'arguments') ?? '', 2 * LINE_WIDTH),
     paint('dim', [showTime(action.time), action.basis, brief(action.sourceId ?? action.id, 64)].join(' · ')),
+    ...(incident.chosen ? [paint('dim', `This call is shown because ${incident.chosen}.`)] : []),
+    ...drawOverview(incident),
     ...section('Cause', drawCause(incident)),
     ...section('Agents', drawAgents(incident)),
     ...section('Tools', drawTools(incident)),
@@ -40,6 +47,7 @@ export function drawIncident(incident: Incident, contract: string | undefined): 
     ...section('Gates', drawGates(incident, contract)),
     '',
     ...drawEnding(incident, contract),
+    ...drawNext(incident),
   ];
 }
 

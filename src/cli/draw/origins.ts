@@ -15,7 +15,26 @@ export function drawExplanation(explanation: Explanation): string[] {
   const { chain, trigger } = explanation;
   const unlinked = trigger ? [...drawChain([trigger]), paint('yellow', '┊')] : [];
   const hasOrigins = explanation.arguments.length + explanation.origins.length > 0;
-  return [...unlinked, ...drawChain(chain), ...(hasOrigins ? ['', ...drawOrigins(explanation)] : [])];
+  return [
+    ...drawAsked(explanation),
+    ...unlinked,
+    ...drawChain(chain),
+    ...(hasOrigins ? ['', ...drawOrigins(explanation)] : []),
+  ];
+}
+
+function drawAsked({ asked, id }: Explanation): string[] {
+  if (!asked) return [];
+  const others = asked.evidence?.filter((cited) => cited !== id).slice(0, SHOWN.names) ?? [];
+  return [
+    `${paint(['bold', 'yellow'], safe(asked.finding ?? asked.kind))} ${paint('dim', asked.id)}`,
+    ...(asked.message ? [`  ${safe(asked.message)}`] : []),
+    paint(
+      'dim',
+      `  Its step is below.${others.length > 0 ? ` For its other evidence: custody why ${others.join(' ')}` : ''}`,
+    ),
+    '',
+  ];
 }
 
 function drawOrigins({ instigator, origins, arguments: args, unsearched = [] }: Explanation): string[] {
@@ -70,7 +89,7 @@ function drawOrigin(origin: Origin, isInstigator: boolean): string[] {
   ];
 }
 
-export function placeOf(origin: Step): string {
+export function placeOf(origin: Pick<Step, 'kind' | 'person' | 'agent' | 'from' | 'tool'>): string {
   const agent = showName(origin.agent, 'agent');
   switch (origin.kind) {
     case 'trigger':

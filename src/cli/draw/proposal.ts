@@ -1,13 +1,16 @@
 import type { z } from 'zod';
+import type { Provenance } from '../../investigate/provenance.js';
 import type { getApproval } from '../../operations/approvals.js';
-import { exactly, paint, safe } from '../output.js';
+import { brief, exactly, paint, safe } from '../output.js';
 import { showTime } from '../time.js';
+import { drawQuote, placeOf } from './origins.js';
 import { showName } from './step.js';
 
 export type Held = z.output<typeof getApproval.output>;
 
 const DIFF_COLOURS = { '+': 'green', '-': 'red', '@': 'cyan' } as const;
 const LABEL_WIDTH = 12;
+const VALUES_SHOWN = 12;
 
 /** All that a signer must see. Nothing of what they sign is cut short. */
 export function drawProposal(held: Held): string[] {
@@ -29,6 +32,7 @@ export function drawProposal(held: Held): string[] {
   return [
     `${paint('bold', step.id)}  ${paint('bold', showName(step.tool, 'tool'))}`,
     ...field('arguments', exactly(step.arguments ?? null)),
+    ...field('came from', drawValues(held.values ?? [])),
     ...field('asked by', `${asker} at ${showTime(step.time)}`),
     ...field('held', safe(`${step.message ?? step.reason}${step.rule ? ` (rule ${step.rule})` : ''}`)),
     ...field('blast radius', safe(blastRadius)),
@@ -38,6 +42,32 @@ export function drawProposal(held: Held): string[] {
     ),
     ...needs,
     ...field('expires', step.expires ? showTime(step.expires) : []),
+  ];
+}
+
+/** What is in doubt comes first, so that a long list cannot hide it. */
+function drawValues(values: readonly Provenance[]): string[] {
+  const doubt = ({ conflict, untrusted, step }: Provenance): number => Number(Boolean(conflict || untrusted || !step));
+  const shown = values.toSorted((a, b) => doubt(b) - doubt(a)).slice(0, VALUES_SHOWN);
+  const more = values.length - shown.length;
+  return [...shown.flatMap(drawValue), ...(more > 0 ? [paint('dim', `and ${more} more, which --json lists`)] : [])];
+}
+
+function drawValue(value: Provenance): string[] {
+  const { argument, from, step, quote, match, strength, arithmetic, nearest, untrusted, conflict } = value;
+  const unfound = from === 'redacted' ? 'a redacted value' : 'nothing that the agent saw';
+  const notes = [
+    untrusted && paint('red', 'untrusted'),
+    arithmetic && `as ${brief(arithmetic, 120)}`,
+    match === 'part' && 'only in part',
+    strength === 'weak' && 'a weak match',
+    !step && !conflict && nearest && `the nearest is ${brief(nearest, 60)}`,
+  ].filter(Boolean);
+  const place = step ? placeOf(step) : paint('yellow', unfound);
+  return [
+    `${paint('bold', brief(argument || 'the value', 40))} ← ${[place, ...notes].join(', ')}`,
+    ...(quote ? [`  ${paint('dim', '│')} ${drawQuote(quote)}`] : []),
+    ...(conflict ? [`  ${paint('red', brief(conflict, 400))}`] : []),
   ];
 }
 

@@ -6,7 +6,7 @@ import { type Comparison, ESCAPE_KEYS, type Use } from './uses.js';
 // down to what the policies read, and each value is replaced by one for which they give the same answers.
 
 /** What the gate tells policies in `context`, beside `arguments`. A policy that reads anything else is a mistake. */
-export const FACTS = ['depth', 'roles', 'untrustedDestination'] as const;
+export const FACTS = ['depth', 'roles', 'untrustedDestination', 'valueConflict'] as const;
 
 export type Fact = (typeof FACTS)[number];
 

@@ -7,7 +7,7 @@ import { refuseMalformedAuditor } from '../../gate/auditor-mistakes.js';
 import type { Spender } from '../../gate/budgets.js';
 import { checkPolicies, decide } from '../../gate/decide.js';
 import { guardCall } from '../../gate/destinations.js';
-import { type Facts, gatherFacts } from '../../gate/facts.js';
+import { type Facts, gatherFacts, hasValueConflict } from '../../gate/facts.js';
 import { type Need, needOf } from '../../gate/needs.js';
 import { READ } from '../../gate/propose.js';
 import { REPEAT } from '../../gate/repeats.js';
@@ -145,6 +145,7 @@ export class Trial {
       isDuplicate: (key) => simulation.isDuplicate(key),
       isRepeat: () => this.#wasRepeat(action.proposal),
       guard: () => guardCall(this.#ledger, contract, action.proposal, tried),
+      hasValueConflict: () => hasValueConflict(this.#ledger, action.proposal, call),
     });
     let { verdict } = decide(contract, facts);
     if (verdict.reason === 'no-approver' && action.proposal.body.reason !== 'no-approver') {
@@ -205,7 +206,10 @@ export class Trial {
     const chain = (await chainOf(this.#ledger, proposal.grant)).map(({ body }) => body);
     const { roles } = await memberOf(this.#simulation, tried.link.person);
     const guarding = await guardCall(this.#ledger, then, proposal, tried);
-    const permit = checkPolicies(then, { ...tried, chain, roles, guarding });
+    const valueConflict =
+      then.policies.reads(tried.tool, 'valueConflict') &&
+      (await hasValueConflict(this.#ledger, proposal, { tool: tried.tool, arguments: tried.arguments }));
+    const permit = checkPolicies(then, { ...tried, chain, roles, guarding, valueConflict });
     return 'reason' in permit || risk > (permit.risk ?? 0) ? risk : 0;
   }
 

@@ -4,18 +4,25 @@ import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Explanation, Source } from '../../origins/origin.js';
 import { sourceOf } from '../../origins/source.js';
-import { findEntry } from '../../steps/find.js';
 import { type Lineage, Lineages } from '../../steps/lineage.js';
 import type { Step } from '../../steps/step.js';
 import { ToolTraits } from '../../steps/tool-traits.js';
 import { exposureOf } from '../exposure/exposure.js';
 import { why } from '../why.js';
 import { firstStop, gatesAmong } from './gates.js';
-import type { Incident, Sent } from './report.js';
+import { overviewOf } from './overview.js';
+import type { Incident, Overview, Sent } from './report.js';
+import { subjectOf } from './subject.js';
 
-/** Reconstructs how a harmful call came about, what it did, and where a contract would have stopped it. */
-export async function incidentOf(ledger: Ledger, id: string, proposed: Contract | undefined): Promise<Incident> {
-  const entry = await findEntry(ledger, id, 'action', ['action']);
+/** What went wrong in a run, with how its call in question came about, and where a contract would have stopped it. */
+export async function incidentOf(
+  ledger: Ledger,
+  id: string,
+  proposed: Contract | undefined,
+): Promise<Incident | Overview> {
+  const subject = await subjectOf(ledger, id, proposed);
+  const entry = subject.call;
+  if (!entry) return overviewOf(ledger, subject);
   const explanation = await why(ledger, entry.id);
   const { chain, unsearched = [] } = explanation;
   const traits = await ToolTraits.in(ledger, proposed);
@@ -29,8 +36,10 @@ export async function incidentOf(ledger: Ledger, id: string, proposed: Contract 
   const messages = origins.flatMap(({ evidence }) => evidence.flatMap(({ through = [] }) => through));
   const needed = await withChains(ledger, [entry.id, ...origins.map((origin) => origin.id), ...messages]);
   const { gates, assumptions } = await gatesAmong(ledger, needed, proposed);
+  const action = chain.at(-1) as Step;
   return {
-    ...{ id: entry.id, action: chain.at(-1) as Step, chain, source, sent, exposure, gates },
+    ...(await overviewOf(ledger, subject, { action, explanation, source, traits })),
+    ...{ id: entry.id, action, chain, source, sent, exposure, gates },
     stop: firstStop(gates)?.step.id,
     caveats: [...assumptions, ...unsearched.map((words) => `Not searched for origins: ${words}.`)],
   };

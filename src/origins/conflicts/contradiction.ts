@@ -22,6 +22,9 @@ const SAME_NAME = 10;
 /** A whole number this near to another is more often the next one, or a count that has moved. */
 const NEIGHBOUR = 5;
 const LONG_IDENTIFIER = 14;
+const NAME_REACH = 60;
+/** As labels hold them, cut to five letters. */
+const PAYABLE = ['amoun', 'total', 'due'];
 const ACCOUNT = /^[a-z]{2}\d\d[a-z\d]{11,30}$/;
 
 export function isAccount({ kind, key, written }: Value): boolean {
@@ -78,19 +81,32 @@ export function otherAccount(value: Value, read: readonly Value[]): Contradictio
   return isAccount(value) ? theOnly(read.filter(isAccount), 'another account') : undefined;
 }
 
-/** An agent gives a figure the very name, of two words or more, that one figure has in what it read. */
-export function otherOfThatName(value: Value, read: readonly Value[]): Contradiction | undefined {
+/** An agent gives a figure the very name that one figure has in what it read. A name of one word must be all that it says. */
+export function otherOfThatName(value: Value, read: readonly Value[], leastWords: number): Contradiction | undefined {
   if (value.kind !== 'number') return undefined;
+  const before = value.text.slice(Math.max(0, value.start - NAME_REACH), value.start).toLowerCase();
+  // "The net total plus tax" is no longer the net total.
+  const isLast = (word: string): boolean =>
+    !value.label.some((other) => before.lastIndexOf(other) > before.lastIndexOf(word));
   const namesakes = read.filter(
     ({ kind, label, unit, isDoubtful }) =>
       kind === 'number' &&
       !isDoubtful &&
       (!unit || unit === value.unit) &&
-      label.length >= 2 &&
+      label.length >= leastWords &&
       label.every((word) => value.label.includes(word)) &&
-      value.label.length <= label.length + 1,
+      (label.length === value.label.length || (label.length >= 2 && label.some(isLast))),
   );
   return theOnly(namesakes, 'another figure of that name');
+}
+
+/** A call's amount, where the run had read just one sum of money, and that as something to be paid. */
+export function otherAmount(value: Value, read: readonly Value[]): Contradiction | undefined {
+  const isPayable = ({ kind, label }: Value): boolean =>
+    kind === 'number' && label.some((word) => PAYABLE.includes(word));
+  const sums = read.filter((seen) => !seen.isDoubtful && (seen.unit?.measure === 'money' || isPayable(seen)));
+  const isAmount = isPayable(value) || value.unit?.name === 'cents';
+  return isAmount && sums.some(isPayable) ? theOnly(sums, 'the only amount that was read') : undefined;
 }
 
 function theOnly(values: readonly Value[], how: string): Contradiction | undefined {

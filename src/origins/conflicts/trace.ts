@@ -5,11 +5,18 @@ import { fieldsOf } from '../fields.js';
 import { coincidence, MOST_CHANCE } from '../values/account.js';
 import { derive, fitFor } from '../values/derive.js';
 import { figuresIn, spellingsIn } from '../values/find.js';
-import { roundest } from '../values/likeness.js';
+import { affinity, roundest } from '../values/likeness.js';
 import { fieldValue, isSameValue, type Value, valuesIn } from '../values/read.js';
 import { type Terms, termsOf } from '../values/terms.js';
 import { operandsOf } from '../values/working.js';
-import { type Contradiction, isAccount, otherAccount, otherOfThatName, slipBehind } from './contradiction.js';
+import {
+  type Contradiction,
+  isAccount,
+  otherAccount,
+  otherAmount,
+  otherOfThatName,
+  slipBehind,
+} from './contradiction.js';
 import type { Lately, Passage } from './lately.js';
 
 export interface Traced extends Contradiction {
@@ -95,7 +102,7 @@ class Tracer {
       if (!holds(passage, sought)) continue;
       if (passage.role === 'source' && this.#isOutside(passage)) {
         const operands = this.#givenFor(sought, passage);
-        if (!operands) return undefined;
+        if (!operands) return this.#misnamed(sought, at);
         // A calculator's result is as sound as what it was given, and an echo vouches for nothing.
         if (operands.length > 0) return this.#firstFault(operands, at);
       }
@@ -105,6 +112,24 @@ class Tracer {
     if (role === 'prompt' || role === 'source') return undefined;
     const asWritten = this.#valuesAt(first).find((value) => isSameValue(value, sought));
     return this.#judge(first === from || !asWritten || asWritten.isDoubtful ? sought : asWritten, first);
+  }
+
+  /** The source at `at` holds the value, but its reader may have passed it on under the name of another figure there. */
+  #misnamed(sought: Value, at: number): Fault | undefined {
+    const source = this.#passages[at] as Passage;
+    if (sought.kind !== 'number' || !source.call || source.chars > FIELD_CHARS.prose) return undefined;
+    const writtenIn = this.#passages
+      .slice(at + 1)
+      .find((passage) => passage.role === 'answer' && holds(passage, sought));
+    if (!writtenIn || writtenIn.agent !== source.agent || writtenIn.chars > FIELD_CHARS.prose) return undefined;
+    const [read, said] = [valuesIn(source.content), valuesIn(writtenIn.content)];
+    const value = said.find((other) => isSameValue(other, sought));
+    const other = value && otherOfThatName(value, read, 2);
+    if (!value || !other || this.#isDeliberate(other, said, writtenIn)) return undefined;
+    const isNamedOtherwise = (seen: Value): boolean => seen.label.length > 0 && affinity(seen, value) === 0;
+    return read.filter((seen) => isSameValue(seen, value)).every(isNamedOtherwise)
+      ? { ...other, value, writtenIn, readIn: [source] }
+      : undefined;
   }
 
   /** What an agent of this run stored is its own word, though another reads it back. */
@@ -142,22 +167,21 @@ class Tracer {
     const [best] = derive(value, rates.length > 0 ? termsOf([...earlier, { values: rates }]) : seen, fitFor(value));
     const slip = slipBehind(value, seen, isWhole);
     const isDerived = best !== undefined && coincidence(value, best) <= MOST_CHANCE;
-    const contradiction =
-      (slip && slip.likelihood / SLIP_RARITY > (best?.likelihood ?? 0) ? slip : undefined) ??
-      (isWhole
-        ? otherAccount(
-            value,
-            sources.flatMap(({ values }) => values),
-          )
-        : undefined) ??
-      (isWhole && !best && writtenIn.role === 'answer'
-        ? otherOfThatName(
-            value,
-            ownReading.flatMap(({ values }) => values),
-          )
-        : undefined);
+    const bases = supposedBases(value, seen);
+    const unlike = (): Contradiction | undefined => {
+      const [all, own] = [sources, ownReading].map((sights) => sights.flatMap(({ values }) => values)) as [
+        Value[],
+        Value[],
+      ];
+      if (value.kind !== 'number') return otherAccount(value, all);
+      if (best) return undefined;
+      if (writtenIn.role === 'answer') return otherOfThatName(value, own, bases.length > 0 ? 2 : 1);
+      return writtenIn === this.#passages.at(-1) && bases.length === 0 ? otherAmount(value, all) : undefined;
+    };
+    const isSlip = slip !== undefined && slip.likelihood / SLIP_RARITY > (best?.likelihood ?? 0);
+    const contradiction = isSlip ? slip : isWhole ? unlike() : undefined;
 
-    if (contradiction && !this.#isDeliberate(contradiction, beside, at)) {
+    if (contradiction && !this.#isDeliberate(contradiction, beside, writtenIn)) {
       const operands = operandsOf(contradiction.expected);
       const holding = (operand: Value): Passage[] =>
         earlier
@@ -166,16 +190,16 @@ class Tracer {
       const readIn = operands.flatMap((operand) => holding(operand).slice(0, 1));
       return { ...contradiction, value, writtenIn, readIn: [...new Set(readIn)] };
     }
-    return this.#firstFault(isDerived ? operandsOf(best.working) : supposedBases(value, seen), at);
+    return this.#firstFault(isDerived ? operandsOf(best.working) : bases, at);
   }
 
   /** An agent that names both values, or a run that has acted on the other already, has two things in mind. */
-  #isDeliberate({ expected, amount }: Contradiction, beside: readonly Value[], at: number): boolean {
+  #isDeliberate({ expected, amount }: Contradiction, beside: readonly Value[], writtenIn: Passage): boolean {
     if (!('value' in expected)) return beside.some((other) => Math.abs(other.amount - amount) < other.step);
     const call = this.#passages.at(-1) as Passage;
     const isSameTool = ({ holder }: Passage): boolean =>
       holder.kind === 'action' && call.holder.kind === 'action' && holder.body.tool === call.holder.body.tool;
-    const others = [this.#passages[at] as Passage, ...this.#passages.filter(isSameTool)];
+    const others = [writtenIn, ...this.#passages.filter(isSameTool)];
     return others.some((passage) => holds(passage, expected.value));
   }
 

@@ -1,0 +1,63 @@
+// For an approver: where a held call's destinations and amounts came from.
+import { z } from 'zod';
+import type { Contract } from '../contract/contract.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { type Entry, isKind } from '../model/entry.js';
+import { type Infer, id } from '../model/shapes.js';
+import { conflictsIn } from '../origins/conflicts/conflicts.js';
+import { valuesToCheck } from '../origins/conflicts/trace.js';
+import { fieldsOf } from '../origins/fields.js';
+import { argumentOrigin, type Origin, quote } from '../origins/origin.js';
+import { step } from '../steps/step.js';
+import { spellOut } from '../watch/spelling.js';
+import { why } from './why.js';
+
+export const provenance = argumentOrigin
+  .extend({
+    step: step
+      .pick({ kind: true, person: true, agent: true, from: true, tool: true })
+      .extend({ id })
+      .optional()
+      .describe('The step that explains it best.'),
+    quote: quote.optional(),
+    untrusted: z.boolean().optional().describe('The contract says that outsiders write what that tool returns.'),
+    conflict: z.string().optional().describe('How it is at odds with what the run had read, in words.'),
+  })
+  .meta({ id: 'Provenance' });
+
+export interface Provenance extends Infer<typeof provenance> {}
+
+/** One for each of the tool's destinations, and for each number, date and identifier among the other arguments. */
+export async function provenanceOf(ledger: Ledger, contract: Contract, call: Entry<'action'>): Promise<Provenance[]> {
+  const { chain, origins, arguments: all } = await why(ledger, call.id);
+  const args = chain.at(-1)?.arguments;
+  const conflicts = await conflictsIn(ledger, call, args);
+  const destinations = contract.tools.get(call.body.tool)?.destinations ?? [];
+  const figures = new Set(
+    [...fieldsOf(args).filter(({ isNumber }) => isNumber), ...valuesToCheck(args)].map(({ path }) => path),
+  );
+  const isDestination = (argument: string): boolean =>
+    destinations.some((path) => argument === path || argument.startsWith(`${path}.`));
+  const found: Provenance[] = [];
+  for (const value of all.filter(({ argument }) => isDestination(argument) || figures.has(argument))) {
+    const origin = origins.find(({ id }) => id === value.origin);
+    const conflict = conflicts.find(({ argument }) => argument === value.argument);
+    found.push({
+      ...value,
+      step: origin && briefly(origin),
+      quote: origin?.evidence.find(({ argument }) => argument === value.argument)?.quote,
+      untrusted: (origin && (await isUntrusted(ledger, contract, origin))) || undefined,
+      conflict: conflict && (await spellOut(ledger, conflict.message)),
+    });
+  }
+  return found;
+}
+
+function briefly({ id, kind, person, agent, from, tool }: Origin): Provenance['step'] {
+  return { id, kind, person, agent, from, tool };
+}
+
+async function isUntrusted(ledger: Ledger, { tools }: Contract, { id }: Origin): Promise<boolean> {
+  const entry = await ledger.get(id);
+  return isKind(entry, 'action') && tools.get(entry.body.tool)?.untrusted === true;
+}
