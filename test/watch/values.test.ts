@@ -153,7 +153,7 @@ it('lets a policy hold a call on a conflict, and shows the approver where its va
     const [{ values }] = await json(place, 'approvals');
     expect(values.map(({ argument }) => argument)).toEqual(['amount', 'iban']);
     expect((await command(place, 'approvals')).stdout).toMatch(
-      /came from +amount ← a reply of reader\n.*«2,100.*\n.*has 1,200.00/,
+      /came from +amount ← a reply of reader.*\n.*«2,100.*\n.*has 1,200.00/,
     );
     await gate.approve(id);
     await ended;

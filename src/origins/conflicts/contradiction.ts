@@ -42,7 +42,10 @@ export function slipBehind(value: Value, terms: Terms, isWhole: boolean): Contra
   const { working, amount, how, likelihood } = slip;
   const found = { expected: working, amount, how, likelihood };
   if (!('value' in working)) {
-    const isUnlikely = value.kind === 'number' && coincidence(value, slip) <= MOST_CHANCE.working;
+    const isUnlikely =
+      value.kind === 'number' &&
+      !isChangeOfUnit(value.amount, amount) &&
+      coincidence(value, slip) <= MOST_CHANCE.working;
     return isUnlikely && isWhole && !operandsOf(working).some(({ isDoubtful }) => isDoubtful) ? found : undefined;
   }
   const seen = working.value;
@@ -67,9 +70,12 @@ function hasInnocentReading(value: Value, seen: Value, how: string, isWhole: boo
   if (measure && otherMeasure && measure !== otherMeasure) return true;
   const isCount = !measure && !otherMeasure && value.step >= 1 && seen.step >= 1;
   if (isCount && (Math.abs(value.amount - seen.amount) <= NEIGHBOUR || !(isWhole || isSwap))) return true;
-  // A hundredfold or a thousandfold is a change of unit, unless both say that they have the same.
-  const powers = Math.abs(Math.log10(value.amount / seen.amount));
-  return how === 'the decimal point moved' && powers > 1.5 && (!value.unit || value.unit !== seen.unit);
+  return isChangeOfUnit(value.amount, seen.amount) && (!value.unit || value.unit !== seen.unit);
+}
+
+/** Of slips, only a decimal point that moved by two places or more is this far off. */
+function isChangeOfUnit(amount: number, other: number): boolean {
+  return Math.abs(Math.log10(amount / other)) > 1.5;
 }
 
 function isOneSlip(how: string): boolean {
