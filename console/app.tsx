@@ -13,7 +13,7 @@ import { Empty, Loaded } from './ui/states.js';
 import { Approvals } from './views/approvals.js';
 import { Authority } from './views/authority/authority.js';
 import { Drift } from './views/drift/drift.js';
-import { FindingRedirect, Findings } from './views/findings.js';
+import { FindingRedirect, Findings } from './views/findings/findings.js';
 import { Ledger } from './views/ledger.js';
 import { Overview } from './views/overview/overview.js';
 import { Run, StepRedirect } from './views/run/run.js';

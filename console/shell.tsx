@@ -12,14 +12,15 @@ import {
 import { type ReactNode, useEffect, useRef } from 'react';
 import { NavLink, Outlet, useLocation } from 'react-router';
 import { useIdentity } from './identity.js';
-import { useLive } from './live.js';
-import { setToken } from './session.js';
+import { type Connection, useLive } from './live.js';
+import { signOut } from './session.js';
 import { switchTheme } from './theme.js';
 import { Brand } from './ui/brand.js';
-import { Badge } from './ui/parts.js';
+import { Dialogs } from './ui/dialog.js';
+import { Badge, Notice } from './ui/parts.js';
 import { Text } from './ui/text.js';
+import { Ago } from './ui/time.js';
 import { countOf, useWaiting } from './views/approvals.js';
-import { Orders } from './views/authority/order.js';
 
 /** Each view, with an operation that it cannot do without. */
 const VIEWS = [
@@ -27,14 +28,20 @@ const VIEWS = [
   { to: '/findings', label: 'Findings', icon: ShieldAlert, needs: 'listFindings' },
   { to: '/runs', label: 'Runs', icon: Workflow, needs: 'listRuns' },
   { to: '/drift', label: 'Drift', icon: Waypoints, needs: 'getDrift' },
-  { to: '/approvals', label: 'Approvals', icon: Signature, needs: 'listApprovals' },
+  { to: '/approvals', label: 'Approvals', icon: Signature, needs: 'listWaiting' },
   { to: '/authority', label: 'Authority', icon: Network, needs: 'listGrants' },
   { to: '/ledger', label: 'Ledger', icon: BookLock, needs: 'listCheckpoints' },
 ];
 
+const CONNECTIONS: Record<Connection['state'], ReactNode> = {
+  connecting: <Badge>…</Badge>,
+  live: <Badge tone="good">Live</Badge>,
+  offline: <Badge tone="warn">Offline</Badge>,
+};
+
 export function Shell(): ReactNode {
   const { person, role, operations } = useIdentity();
-  const isLive = useLive();
+  const connection = useLive();
   const { data: held } = useWaiting();
   const waiting = held ? countOf(held) : 0;
   const main = useRef<HTMLElement>(null);
@@ -46,11 +53,9 @@ export function Shell(): ReactNode {
     main.current?.focus();
   }, [view, subject]);
   return (
-    <div className="shell">
+    <div className={`shell ${connection.state}`}>
       <header className="sidebar">
-        <Brand>
-          <Badge tone={isLive ? 'good' : 'warn'}>{isLive ? 'Live' : 'Offline'}</Badge>
-        </Brand>
+        <Brand>{CONNECTIONS[connection.state]}</Brand>
         <nav aria-label="Views">
           {VIEWS.filter(({ needs }) => operations.includes(needs)).map(({ to, label, icon: Icon }) => (
             <NavLink key={to} to={to} end={to === '/'}>
@@ -73,16 +78,30 @@ export function Shell(): ReactNode {
           >
             <SunMoon />
           </button>
-          <button type="button" className="button quiet" aria-label="Sign out" onClick={() => setToken(null)}>
+          <button type="button" className="button quiet" aria-label="Sign out" onClick={signOut}>
             <LogOut />
           </button>
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        <Orders key={view}>
+        <Dialogs key={view}>
           <Outlet />
-        </Orders>
+        </Dialogs>
       </main>
+      {connection.state === 'offline' && (
+        <div className="outage">
+          <Notice tone="warn">
+            This page may be out of date.{' '}
+            {connection.lastHeard ? (
+              <>
+                The server was last heard <Ago>{connection.lastHeard}</Ago>.
+              </>
+            ) : (
+              'It is getting no news from the server.'
+            )}
+          </Notice>
+        </div>
+      )}
     </div>
   );
 }

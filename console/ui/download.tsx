@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Download as DownloadIcon, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { save } from '../api.js';
-import { Dialog } from './dialog.js';
+import { Done } from './dialog.js';
 import { Failure } from './states.js';
 
 interface Saving {
@@ -22,16 +22,9 @@ export function Download({ name, content, icon: Icon = DownloadIcon, children }:
         {isPending ? 'Preparing…' : children}
       </button>
       {error && (
-        <Dialog title="Nothing was saved" onClose={reset}>
-          <div className="body">
-            <Failure error={error} />
-          </div>
-          <footer className="row end">
-            <button type="button" className="button" onClick={reset}>
-              Close
-            </button>
-          </footer>
-        </Dialog>
+        <Done title="Nothing was saved" onClose={reset}>
+          <Failure error={error} />
+        </Done>
       )}
     </>
   );

@@ -1,10 +1,14 @@
 import type { LucideIcon } from 'lucide-react';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useHasLasted } from '../clock.js';
 import { Glyph, Notice } from './parts.js';
 import { Text } from './text.js';
 
+const SLOW_MS = 15_000;
+
 interface Asked<Data> {
+  readonly isFetching: boolean;
   readonly data: Data | undefined;
   readonly error: Error | null;
   readonly refetch: () => unknown;
@@ -18,20 +22,19 @@ export function Loaded<Data>({
   readonly query: Asked<Data>;
   readonly children: (data: Data) => ReactNode;
 }): ReactNode {
-  const { data, error, refetch } = query;
+  const { data, error, refetch, isFetching } = query;
+  const slow = useHasLasted(isFetching, SLOW_MS) && 'The server has not answered yet.';
   if (data !== undefined) {
     return (
       <>
-        {error && (
-          <Notice tone="warn">
-            This may be out of date. <Text>{error.message}</Text>
-          </Notice>
+        {(error || slow) && (
+          <Notice tone="warn">This may be out of date. {error ? <Text>{error.message}</Text> : slow}</Notice>
         )}
         {children(data)}
       </>
     );
   }
-  if (!error) return <Loading />;
+  if (!error) return slow ? <Notice>{slow}</Notice> : <Loading />;
   return (
     <div className="empty" role="alert">
       <Glyph icon={CircleAlert} tone="bad" />

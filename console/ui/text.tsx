@@ -63,8 +63,12 @@ export function headline(request: unknown, length?: number): string {
   return oneLine(members.join(' · '), length);
 }
 
+export function figure(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+  return `${figure(count)} ${count === 1 ? noun : plural}`;
 }
 
 export function percent(share: number): string {

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useNow } from '../clock.js';
 
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 const RELATIVE = new Intl.RelativeTimeFormat('en', { numeric: 'auto' });
@@ -18,7 +19,7 @@ export function Time({ children }: { readonly children: string }): ReactNode {
 }
 
 export function Ago({ children }: { readonly children: string }): ReactNode {
-  const ms = Date.parse(children) - Date.now();
+  const ms = Date.parse(children) - useNow();
   const unit = UNITS.find(([, size]) => Math.abs(ms) >= size);
   return (
     <time dateTime={children} title={children}>

@@ -1,22 +1,25 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
+import type { Statement } from '../../src/authority/statement.js';
 import { useOperation } from '../api.js';
 import type { Output } from '../routes.js';
+import { Renew, Unshrinking, useKept } from '../ui/kept.js';
 import { Badge, Card, Facts, Notice, Page } from '../ui/parts.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { stepPath } from '../ui/step.js';
 import { counted, hasInvisible, Name, Text } from '../ui/text.js';
 import { Ago } from '../ui/time.js';
 import { textOf, Value } from '../ui/value.js';
-import { type Answered, AnswerForm, KeyNotice, useSigner } from './answer.js';
+import { Answer, KeyNotice, useSigner } from './answer.js';
+import { FateOf } from './fate.js';
 import { PlanSteps } from './run/plans.js';
 
-export type Waiting = Output<'listApprovals'>;
+export type Waiting = Output<'listWaiting'>;
 
 export function useWaiting(): UseQueryResult<Waiting> {
-  return useOperation('listApprovals', {});
+  return useOperation('listWaiting', {});
 }
 
 export function countOf({ actions, plans, changes }: Waiting): number {
@@ -29,72 +32,83 @@ const BLAST_RADIUS = {
   irreversible: <Badge tone="bad">Irreversible</Badge>,
 } as Readonly<Record<string, ReactNode>>;
 
+interface Footed {
+  /** It waits no longer, so what it needed and when it expires say nothing now. */
+  readonly isGone: boolean;
+  readonly children: ReactNode;
+}
+
+const OVER = <span className="muted">It waits no longer</span>;
+
 export function Approvals(): ReactNode {
   const { proposal } = useParams();
+  return <Proposals key={proposal} only={proposal} />;
+}
+
+function Proposals({ only }: { readonly only: string | undefined }): ReactNode {
   const query = useWaiting();
   const signer = useSigner();
-  const [answered, setAnswered] = useState<Answered>();
-  const answering = { signer, onAnswered: setAnswered };
+  const kept = useKept(
+    (query.data ? proposalsIn(query.data) : []).filter(({ id }) => !only || id === only),
+    'end',
+  );
+  const cards = kept.rows.map(({ item: { id, statement, path, draw }, isGone }) => {
+    const children = <Answer {...{ id, statement, path, signer, isGone }} {...query.data?.prospects[id]} />;
+    return <Unshrinking key={id}>{draw({ isGone, children })}</Unshrinking>;
+  });
   return (
-    <Page title="Approvals" about="Nothing here runs until a person signs for it." narrow>
+    <Page title="Approvals" about="Nothing here runs until a person signs for it." actions={<Renew {...kept} />} narrow>
       <KeyNotice signer={signer} />
-      {answered && (
-        <Notice tone={answered.status === 'rejected' ? 'plain' : 'good'}>
-          {answered.status === 'pending'
-            ? `Signed. It needs ${counted(answered.missing, 'more signature')}.`
-            : `You ${answered.status} it.`}{' '}
-          {answered.path && <Link to={answered.path}>Follow it in its run</Link>}
-        </Notice>
-      )}
-      <Loaded query={query}>
-        {(held) => {
-          const actions = held.actions.filter(({ step }) => !proposal || step.id === proposal);
-          const changes = held.changes.filter(({ id }) => !proposal || id === proposal);
-          const plans = held.plans.filter(({ id }) => !proposal || id === proposal);
-          if (countOf({ actions, plans, changes }) === 0) return <NothingWaits proposal={proposal} />;
-          return [
-            ...actions.map((action) => (
-              <HeldAction key={action.step.id} {...action}>
-                <AnswerForm {...answering} {...action} id={action.step.id} path={stepPath(action.step)} />
-              </HeldAction>
-            )),
-            ...plans.map((plan) => (
-              <HeldPlan key={plan.id} {...plan}>
-                <AnswerForm {...answering} {...plan} path={`/runs/${plan.run}/plan`} />
-              </HeldPlan>
-            )),
-            ...changes.map((change) => (
-              <HeldChange key={change.id} {...change}>
-                <AnswerForm {...answering} {...change} />
-              </HeldChange>
-            )),
-          ];
-        }}
-      </Loaded>
+      <Loaded query={query}>{() => (cards.length > 0 ? cards : <NothingWaits proposal={only} />)}</Loaded>
     </Page>
   );
+}
+
+interface Proposal {
+  readonly id: string;
+  readonly statement: Statement;
+  /** Where to follow it. */
+  readonly path?: string;
+  readonly draw: (footed: Footed) => ReactNode;
+}
+
+function proposalsIn({ actions, plans, changes }: Waiting): Proposal[] {
+  return [
+    ...actions.map(
+      (held): Proposal => ({
+        ...held,
+        id: held.step.id,
+        path: stepPath(held.step),
+        draw: (footed) => <HeldAction {...held} {...footed} />,
+      }),
+    ),
+    ...plans.map(
+      (held): Proposal => ({
+        ...held,
+        path: `/runs/${held.run}/plan`,
+        draw: (footed) => <HeldPlan {...held} {...footed} />,
+      }),
+    ),
+    ...changes.map((held): Proposal => ({ ...held, draw: (footed) => <HeldChange {...held} {...footed} /> })),
+  ];
 }
 
 function NothingWaits({ proposal }: { readonly proposal: string | undefined }): ReactNode {
   return (
     <div className="card">
-      <Empty icon={CircleCheck} title={proposal ? 'That is no longer waiting' : 'Nothing is waiting'}>
-        {proposal ? (
-          <Link to={`/steps/${proposal}`}>See what became of it</Link>
-        ) : (
-          'A call that needs a person appears here as soon as it is held.'
-        )}
+      <Empty icon={CircleCheck} title={proposal ? 'That is not waiting' : 'Nothing is waiting'}>
+        {!proposal && 'A call that needs a person appears here as soon as it is held.'}
       </Empty>
+      {proposal && (
+        <footer>
+          <FateOf id={proposal} />
+        </footer>
+      )}
     </div>
   );
 }
 
-function HeldAction({
-  step,
-  blastRadius,
-  needs,
-  children,
-}: Waiting['actions'][number] & { readonly children: ReactNode }): ReactNode {
+function HeldAction({ step, blastRadius, needs, isGone, children }: Waiting['actions'][number] & Footed): ReactNode {
   return (
     <Card title={<Name>{step.tool}</Name>} aside={BLAST_RADIUS[blastRadius]}>
       <div className="body stack">
@@ -107,13 +121,13 @@ function HeldAction({
               </>
             ),
             'Held because': <Text>{String(step.message ?? step.reason)}</Text>,
-            Needs: needs,
-            Signed: step.approvals?.map(({ person }) => person).join(', '),
-            Expires: step.expires && <Ago>{step.expires}</Ago>,
+            Needs: isGone ? OVER : needs,
+            Signed: !isGone && <Text>{step.approvals?.map(({ person }) => person).join(', ') || 'Nobody yet'}</Text>,
+            Expires: !isGone && step.expires && <Ago>{step.expires}</Ago>,
           }}
         />
         <div className="section">
-          <h3>The exact arguments that will run</h3>
+          <h3>The exact arguments{!isGone && ' that will run'}</h3>
           <Value label="Arguments" value={step.arguments} exact />
         </div>
         {hasInvisible(textOf(step.arguments, true)) && (
@@ -125,8 +139,8 @@ function HeldAction({
   );
 }
 
-function HeldPlan(held: Waiting['plans'][number] & { readonly children: ReactNode }): ReactNode {
-  const { id, run, workflow, version, agent, person, time, expires, roles, plan, children } = held;
+function HeldPlan(held: Waiting['plans'][number] & Footed): ReactNode {
+  const { id, run, workflow, version, agent, person, time, expires, roles, plan, isGone, children } = held;
   return (
     <Card title={<Text>{`A plan for ${workflow}`}</Text>} aside={<Badge>Version {version}</Badge>}>
       <div className="body stack">
@@ -138,15 +152,15 @@ function HeldPlan(held: Waiting['plans'][number] & { readonly children: ReactNod
                 <Link to={`/runs/${run}/plan`}>See its run</Link>
               </>
             ),
-            Needs: `The role ${roles.join(' or ')}`,
-            Expires: <Ago>{expires}</Ago>,
+            Needs: isGone ? OVER : `The role ${roles.join(' or ')}`,
+            Expires: !isGone && <Ago>{expires}</Ago>,
           }}
         />
         <div className="card">
           <PlanSteps label={`Plan ${id}`} plan={plan} />
         </div>
         <div className="section">
-          <h3>The exact plan that will run</h3>
+          <h3>The exact plan{!isGone && ' that will run'}</h3>
           <Value label="Plan" value={plan} exact />
         </div>
       </div>
@@ -161,8 +175,9 @@ function HeldChange({
   diff,
   denies,
   roles,
+  isGone,
   children,
-}: Waiting['changes'][number] & { readonly children: ReactNode }): ReactNode {
+}: Waiting['changes'][number] & Footed): ReactNode {
   return (
     <Card title="A change to the contract" aside={<Badge tone="warn">Second signer</Badge>}>
       <div className="body stack">
@@ -170,7 +185,7 @@ function HeldChange({
           of={{
             Author: <Text>{author}</Text>,
             Proposed: <Ago>{time}</Ago>,
-            Needs: `The role ${roles.join(' or ')}`,
+            Needs: isGone ? OVER : `The role ${roles.join(' or ')}`,
             Denies: denies.length > 0 ? counted(denies.length, 'waiting action') : undefined,
           }}
         />

@@ -1,13 +1,14 @@
-import { useInfiniteQuery } from '@tanstack/react-query';
 import { FileText, Search, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { OUTCOMES } from '../../src/model/action.js';
 import { shown } from '../../src/steps/shown.js';
 import type { Step } from '../../src/steps/step.js';
-import { call, fileAt } from '../api.js';
+import { fileAt, useAskAgain, usePages } from '../api.js';
 import type { Input } from '../routes.js';
 import { Download } from '../ui/download.js';
+import { Form, filledIn } from '../ui/form.js';
+import { NextPage } from '../ui/more.js';
 import { Badge, Page, Table } from '../ui/parts.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { OutcomeBadge, stepPath } from '../ui/step.js';
@@ -23,22 +24,21 @@ export function Runs(): ReactNode {
     FILTERS.flatMap((name) => (search.get(name) ? [[name, search.get(name) as string]] : [])),
   );
   const filter: Input<'runsAsCsv'> = { ...typed, since: moment(typed.since, 0), until: moment(typed.until, 59_999) };
-  const query = useInfiniteQuery({
-    queryKey: [kind, filter],
-    queryFn: ({ pageParam: cursor, signal }) =>
-      call(kind === 'runs' ? 'listRuns' : 'listActions', { ...filter, order: 'newest', limit: 50, cursor }, signal),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: ({ next }) => next,
-    // A search may read the whole ledger to fill one page.
-    meta: { isCostly: Object.keys(typed).length > 0 },
-  });
+  // A search may read the whole ledger to fill one page.
+  const isCostly = Object.keys(typed).length > 0;
+  const query = usePages(
+    kind === 'runs' ? 'listRuns' : 'listActions',
+    { ...filter, order: 'newest', limit: 50 },
+    { isCostly },
+  );
+  const askAgain = useAskAgain();
   const actions = (
     <>
       {typed.tool && (
         <Download
           name="custody-report.html"
           icon={FileText}
-          content={fileAt('reportOnPeriod', { tool: filter.tool ?? '', since: filter.since, until: filter.until })}
+          content={fileAt('reportOnPeriod', { ...filter, tool: typed.tool })}
         >
           Report on this tool
         </Download>
@@ -61,7 +61,10 @@ export function Runs(): ReactNode {
       <Filters
         key={String(search)}
         typed={typed}
-        onSearch={(next) => setSearch(kind === 'actions' ? { show: kind, ...next } : next)}
+        onSearch={(next) => {
+          setSearch(kind === 'actions' ? { show: kind, ...next } : next);
+          askAgain();
+        }}
       />
       <div className="card">
         <Loaded query={query}>
@@ -73,18 +76,7 @@ export function Runs(): ReactNode {
             />
           )}
         </Loaded>
-        {query.hasNextPage && (
-          <footer className="row">
-            <button
-              type="button"
-              className="button"
-              disabled={query.isFetchingNextPage}
-              onClick={() => query.fetchNextPage()}
-            >
-              Show older
-            </button>
-          </footer>
-        )}
+        <NextPage query={query} />
       </div>
     </Page>
   );
@@ -109,13 +101,9 @@ function Filters({
       <input name={name} type={type} defaultValue={typed[name]} />
     </label>
   );
-  const submit = (form: FormData): void =>
-    onSearch(
-      Object.fromEntries([...form].map(([name, value]) => [name, String(value).trim()]).filter(([, value]) => value)),
-    );
   return (
     <search>
-      <form className="filters" action={submit}>
+      <Form className="filters" onSubmit={(form) => onSearch(filledIn(form))}>
         {field('person', 'Person')}
         {field('agent', 'Agent')}
         {field('tool', 'Tool')}
@@ -134,7 +122,7 @@ function Filters({
           <Search />
           Search
         </button>
-      </form>
+      </Form>
     </search>
   );
 }

@@ -1,16 +1,21 @@
-import { type ReactNode, useActionState } from 'react';
+import { type ReactNode, startTransition, useActionState } from 'react';
 import { address } from '../api.js';
-import { setToken } from '../session.js';
+import { setToken, whySessionEnded } from '../session.js';
 import { Brand } from '../ui/brand.js';
-import { useTitle } from '../ui/parts.js';
+import { Form } from '../ui/form.js';
+import { Notice, useTitle } from '../ui/parts.js';
 import { Failure } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+
+const PATIENCE_MS = 15_000;
 
 async function signIn(_: Error | null, form: FormData): Promise<Error | null> {
   const token = String(form.get('token')).trim();
   if (!/^cst_[\w-]+$/.test(token)) return new Error('That is not a token. One starts with cst_.');
-  const response = await fetch(address('getSession', {}), { headers: { authorization: `Bearer ${token}` } }).catch(
-    () => undefined,
-  );
+  const response = await fetch(address('getSession', {}), {
+    headers: { authorization: `Bearer ${token}` },
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  }).catch(() => undefined);
   if (!response?.ok)
     return new Error(
       (await response?.json().catch(() => undefined))?.error?.message ?? 'The server could not be reached.',
@@ -22,11 +27,17 @@ async function signIn(_: Error | null, form: FormData): Promise<Error | null> {
 export function SignIn(): ReactNode {
   useTitle('Sign in');
   const [error, submit, isPending] = useActionState(signIn, null);
+  const why = whySessionEnded();
   return (
     <main className="sign-in">
-      <form className="card stack" action={submit}>
+      <Form className="card stack" onSubmit={(form) => startTransition(() => submit(form))}>
         <Brand />
         <h1>Sign in</h1>
+        {why && (
+          <Notice tone="warn">
+            Your session has ended. <Text>{why}</Text>
+          </Notice>
+        )}
         <p className="muted">
           Paste a viewer's, approver's or admin's token. An admin issues one with{' '}
           <code>custody token --role viewer --for NAME</code>.
@@ -39,7 +50,7 @@ export function SignIn(): ReactNode {
         <button type="submit" className="button primary" disabled={isPending}>
           Sign in
         </button>
-      </form>
+      </Form>
     </main>
   );
 }

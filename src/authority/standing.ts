@@ -112,6 +112,13 @@ export async function standingDenial(view: View, authority: Authority): Promise<
   return checkStanding(await standingOf(view, authority));
 }
 
+/** The denial that would remain if every stop and suspension were lifted. */
+export async function lastingDenial(view: View, authority: Authority): Promise<Denial | undefined> {
+  const standing = await standingOf(view, authority);
+  const order = standing.order && (await firstOrderAgainst(view, authority, 'revocation'));
+  return checkStanding({ ...standing, unknownKind: undefined, order });
+}
+
 /** Whether something that it rests on was revoked or has expired, so that no resumption would restore it. */
 export async function hasEnded(view: View, authority: Authority): Promise<boolean> {
   if (authority.chain.some(({ body }) => view.now >= body.expires)) return true;
@@ -152,12 +159,12 @@ async function disablingOf(view: View, { person, chain, run }: Authority): Promi
   return disabling(view, await humanOf(view, person), (chain[0] ?? run)?.seq ?? NOW);
 }
 
-async function firstOrderAgainst(view: View, authority: Authority): Promise<Standing['order']> {
+async function firstOrderAgainst(view: View, authority: Authority, only?: 'revocation'): Promise<Standing['order']> {
   const revocation = await revokedToken(view, authority);
   if (revocation) return { entry: revocation, name: revocation.body.subject.id as Id };
   for (const [subject, since] of subjectsOf(authority)) {
     const entry = await orderAgainst(view, subject, since);
-    if (!entry) continue;
+    if (!entry || (only && entry.kind !== only)) continue;
     const { id = '' } = entry.body.subject;
     return { entry, name: isOpaqueName(id) ? await nameOf(view, idOfName(id)) : id };
   }

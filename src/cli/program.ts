@@ -35,7 +35,20 @@ async function parseAndRun(args: readonly string[]): Promise<void> {
     .exitOverride();
   program.helpInformation = () => overview(program);
   for (const name of commandsFor(args)) (await import(`./commands/${name}.js`)).define(program);
+  program.commands.forEach(refuseRepeats);
   await program.parseAsync(args, { from: 'user' });
+}
+
+/** Of two values for one option, Commander keeps the last in silence. An option that gathers its values gives a list. */
+function refuseRepeats(command: Command): void {
+  for (const option of command.options.filter(({ required }) => required)) {
+    let count = 0;
+    command.on(`option:${option.name()}`, () => {
+      if (++count === 1 || typeof command.getOptionValue(option.attributeName()) === 'object') return;
+      throw new CustodyError('invalid-input', `${option.long} takes one value. Run the command once for each.`);
+    });
+  }
+  command.commands.forEach(refuseRepeats);
 }
 
 /** Each file in `commands/` is one command. Only the one that was asked for is loaded, unless the name is none of theirs. */

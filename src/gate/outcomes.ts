@@ -1,9 +1,7 @@
-import { memberOf } from '../authority/enrolment.js';
-import { contractAt, contractInForce } from '../authority/in-force.js';
+import { contractAt } from '../authority/in-force.js';
 import type { Caller } from '../authority/tokens.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
-import { outcomeOf } from '../model/action.js';
 import { type Entry, type Payloads, SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
@@ -54,7 +52,7 @@ export async function recordOutcome(
  * Whether the contract that judged the call makes it an external or irreversible write. Such a tool can fail after its
  * effect, as when the bank takes a request and the connection then drops.
  */
-async function reachesOutside(view: View, { body }: Entry<'action'>): Promise<boolean> {
+export async function reachesOutside(view: View, { body }: Entry<'action'>): Promise<boolean> {
   if (body.contract === undefined) return false;
   const { tools } = await contractAt(view, (await view.get(body.contract)) as Entry<'contract'>);
   const tool = tools.get(body.tool);
@@ -69,31 +67,4 @@ function statusAfter(latest: Entry<'admission'> | undefined, { status, admission
     'conflict',
     `Attempt ${latest.attempt} has been admitted, and this report does not name its admission.`,
   );
-}
-
-/** A person says what became of an action whose outcome is unknown. An approver needs one of the tool's roles. */
-export async function settle(
-  transaction: Transaction,
-  caller: Caller,
-  person: Id,
-  { action: id, status, payloads }: Ending,
-): Promise<Recorded> {
-  const action = await requireAction(transaction, id);
-  const outcome = outcomeOf(action, transaction.now);
-  if (outcome !== 'unknown')
-    throw new CustodyError('conflict', `Only an unknown outcome can be settled, and this one is "${outcome}".`);
-  const contract = (await contractInForce(transaction))?.contract;
-  const allowed = [
-    ...(contract?.tools.get(action.proposal.body.tool)?.approvers ?? []),
-    ...(action.proposal.body.needs ?? []).flatMap(({ roles }) => roles),
-    ...(contract?.approvals.escalateTo ?? []),
-  ];
-  const { roles, isDisabled } = await memberOf(transaction, person);
-  if (isDisabled) throw new CustodyError('forbidden', 'That person is disabled.');
-  if (caller.role === 'approver' && !roles.some((role) => allowed.includes(role))) {
-    const who = ['an admin', ...allowed.map((role) => `the role ${role}`)].join(' or ');
-    throw new CustodyError('forbidden', `Only ${who} can settle this tool's actions.`);
-  }
-  const links = about(action.proposal, { type: 'person', id: person });
-  return { status: 'recorded', id: transaction.append({ ...links, kind: 'outcome', body: { status }, payloads }).id };
 }

@@ -10,7 +10,7 @@ import { answer, isHeld, quorumOfChange, refuseUnlessHeld } from '../gate/answer
 import { countApprovals, quorumOfHeld } from '../gate/approvals.js';
 import { deniedBy, openProposals } from '../gate/contract-changes.js';
 import { describeNeeds, rolesIn } from '../gate/needs.js';
-import * as outcomes from '../gate/outcomes.js';
+import { settle } from '../gate/settlement.js';
 import { recentlyHeld } from '../gate/waiting.js';
 import { provenance, provenanceOf } from '../investigate/provenance.js';
 import { recordable } from '../ledger/content.js';
@@ -181,7 +181,7 @@ export const settleAction = operation({
     const { id } = await findEntry(call.ledger, action, 'action', ['action']);
     const ending = { action: id, status, payloads: await recordable({ result: reason }) };
     return call.transact(async (transaction, caller) =>
-      outcomes.settle(transaction, caller, await requireActing(transaction, caller, as), ending),
+      settle(transaction, caller, await requireActing(transaction, caller, as), ending),
     );
   },
 });

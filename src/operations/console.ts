@@ -35,7 +35,7 @@ export const outlineRun = internalOperation({
 export const getActivity = internalOperation({
   method: 'GET',
   path: '/v1/activity',
-  summary: 'The latest 1,000 actions, counted by agent, tool and verdict, with the latest denials',
+  summary: 'The latest 1,000 actions, counted by agent, tool and verdict',
   roles: readers,
   input: z.strictObject({}),
   handle: (_, { ledger }) => latestActivity(ledger),

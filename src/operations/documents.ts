@@ -6,11 +6,10 @@ import { periodReport } from '../investigate/report/period.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { extract } from '../retention/extract.js';
 import { search } from '../retention/search.js';
-import { findRun } from '../steps/find.js';
 import { listActions, listRuns } from '../steps/list.js';
 import { listFindings } from '../watch/listing.js';
 import { name, reference } from './fields.js';
-import { listFindings as findingsOperation } from './findings.js';
+import { findingFilter, findingFilterOf } from './finding-filter.js';
 import type { RequestShape } from './operation.js';
 import { sought, soughtIn } from './retention-fields.js';
 import { filterOf, stepFilter } from './step-filter.js';
@@ -75,9 +74,9 @@ export const documents = {
     path: '/v1/findings.csv',
     summary: 'All the findings that match, oldest first, as CSV',
     type: 'text/csv',
-    input: findingsOperation.input.pick({ run: true, kind: true, open: true }),
-    async *write(ledger, { run, ...filter }) {
-      yield* csv(findingColumns, listFindings(ledger, { ...filter, run: run && (await findRun(ledger, run)) }));
+    input: findingFilter,
+    async *write(ledger, filter) {
+      yield* csv(findingColumns, listFindings(ledger, await findingFilterOf(ledger, filter)));
     },
   }),
 };

@@ -13,6 +13,7 @@ import { hourlyTrends, trendsOf } from '../watch/trends.js';
 import { watchOver } from '../watch/watch.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id, moment, name, recorded, reference, requestId } from './fields.js';
+import { findingFilter, findingFilterOf } from './finding-filter.js';
 import { operation, readers } from './operation.js';
 
 const judges = ['approver', 'admin'] as const;
@@ -22,18 +23,16 @@ const DAY_MS = 86_400_000;
 export const listFindings = operation({
   method: 'GET',
   path: '/v1/findings',
-  summary: 'List findings, oldest first, once the detectors have caught up',
+  summary: 'List findings, once the detectors have caught up',
   roles: readers,
-  input: z.strictObject({
-    run: reference.optional(),
-    kind: name.optional(),
-    open: z.boolean().optional().describe('Only those that nobody has acknowledged.'),
+  input: findingFilter.extend({
+    order: z.enum(['oldest', 'newest']).default('oldest'),
     limit: z.int().min(1).max(1000).default(1000).describe('The most on one page.'),
     cursor: id.optional().describe('The `next` of the page before.'),
   }),
   output: z.object({ findings: z.array(listing.finding), next: id.optional().describe('Absent on the last page.') }),
-  async handle({ run, kind, open, limit, cursor }, { ledger }) {
-    const filter = { run: run && (await findRun(ledger, run)), kind, open };
+  async handle({ order, limit, cursor, ...asked }, { ledger }) {
+    const filter = { ...(await findingFilterOf(ledger, asked)), order };
     const from = cursor === undefined ? undefined : await findEntry(ledger, cursor, 'finding', ['finding']);
     if (!from) await watchOver(ledger).catchUp();
     const findings: listing.Finding[] = [];

@@ -2,6 +2,8 @@ import * as actions from './actions.js';
 import * as approvals from './approvals.js';
 import * as blame from './blame.js';
 import * as consoleViews from './console.js';
+import * as consoleAnswers from './console-answers.js';
+import * as consoleLists from './console-lists.js';
 import * as contract from './contract.js';
 import * as driving from './driving.js';
 import * as erasure from './erasure.js';
@@ -49,6 +51,8 @@ export const operations = {
   ...driving,
   ...blame,
   ...consoleViews,
+  ...consoleAnswers,
+  ...consoleLists,
   ...erasure,
   ...holds,
   ...retention,

@@ -5,11 +5,13 @@ import { prepareQuarantine } from '../investigate/exposure/quarantine.js';
 import { recordable } from '../ledger/content.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Entry } from '../model/entry.js';
+import { CustodyError } from '../model/errors.js';
 import { describeEntries } from '../steps/describe.js';
 import { step } from '../steps/step.js';
 import { refuseUnaccountable } from '../workflow/halts.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id } from './fields.js';
+import { isPastResuming } from './halts.js';
 import { type Call, operation } from './operation.js';
 import { subjectOf, subjects } from './subject.js';
 
@@ -19,6 +21,10 @@ const given = z
   .object({
     id,
     subject: z.object({ type: z.string(), id: z.string().optional() }),
+    earlier: z
+      .literal(true)
+      .optional()
+      .describe('The same order was in force already. `id` is that one, and no new reason was recorded.'),
     dispatched: z
       .array(step)
       .describe('Actions that were admitted before the order and have not ended. It cannot call them back.'),
@@ -52,7 +58,10 @@ export const suspend = operation({
   input: order.omit({ token: true, person: true }),
   output: given,
   handle: (input, call) =>
-    give(call, input, (transaction, order) => restrictions.restrict(transaction, 'suspension', order)),
+    give(call, input, async (transaction, order) => {
+      await refuseEnded(transaction, order.subject);
+      return restrictions.restrict(transaction, 'suspension', order);
+    }),
 });
 
 export const resume = operation({
@@ -69,6 +78,14 @@ export const resume = operation({
     }),
 });
 
+/** To report a suspension would say that the subject can be resumed. */
+async function refuseEnded(transaction: Transaction, subject: restrictions.Subject): Promise<void> {
+  const { block } = await restrictions.restrictionOn(transaction, subject);
+  if (block?.kind !== 'revocation' && !(await isPastResuming(transaction, subject))) return;
+  const why = block?.kind === 'revocation' ? 'was revoked' : 'has expired, or rests on something that was revoked';
+  throw new CustodyError('conflict', `That ${subject.type} ${why}, so there is nothing to suspend.`);
+}
+
 async function give(
   call: Call,
   input: Order,
@@ -79,11 +96,13 @@ async function give(
   const subject = await subjectOf(ledger, input);
   const { reason } = await recordable({ reason: input.reason });
   const quarantine = input.quarantine ? await prepareQuarantine(ledger, subject) : undefined;
-  const { id, kind, quarantined } = await call.transact(async (transaction, caller) => {
+  const { id, kind, earlier, quarantined } = await call.transact(async (transaction, caller) => {
     const actor = actorOf(await actingPerson(transaction, caller, input.as));
+    const { block } = await restrictions.restrictionOn(transaction, subject);
     const { id, kind } = await record(transaction, { subject, reason, actor });
-    return { id, kind, quarantined: await quarantine?.(transaction, { actor, parent: id }) };
+    const earlier = block?.id === id || undefined;
+    return { id, kind, earlier, quarantined: await quarantine?.(transaction, { actor, parent: id }) };
   });
   const dispatched = kind === 'resumption' ? [] : await describeEntries(ledger, await dispatchedUnder(ledger, subject));
-  return { id, subject, dispatched, quarantined };
+  return { id, subject, earlier, dispatched, quarantined };
 }

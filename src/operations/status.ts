@@ -1,29 +1,25 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { z } from 'zod';
 import { contractInForce } from '../authority/in-force.js';
-import { shownName } from '../authority/people.js';
 import { restrictionOn, type Subject, TENANT } from '../authority/restrictions.js';
-import { chainOf, hasEnded } from '../authority/standing.js';
 import { actionsOf } from '../gate/waiting.js';
 import { share } from '../investigate/backtest/report.js';
 import { emptyTally, type Tally, withShare } from '../investigate/review-share.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { outcomeOf } from '../model/action.js';
-import { type Entry, isKind } from '../model/entry.js';
+import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
-import type { Id } from '../model/ids.js';
 import { isOpaqueName } from '../model/names.js';
 import { describeEntries } from '../steps/describe.js';
 import { findEntry, findRun } from '../steps/find.js';
 import { step } from '../steps/step.js';
 import { id, moment, reference } from './fields.js';
+import { describeOrder, isInForce, liftableOrders, spelled, subject, suspension } from './halts.js';
 import { operation } from './operation.js';
 
 const LISTED = 20;
 const STATUS_MS = 30 * 86_400_000;
-
-const subject = z.object({ type: z.string(), id: z.string().optional() });
 
 export const getSubject = operation({
   method: 'GET',
@@ -34,17 +30,6 @@ export const getSubject = operation({
   output: subject,
   handle: ({ reference }, { ledger }) => subjectNamed(ledger, reference),
 });
-
-const suspension = z
-  .object({
-    id,
-    subject,
-    time: z.iso.datetime(),
-    by: z.string().optional().describe('The person who ordered it.'),
-    cause: id.optional().describe('The action that brought it on.'),
-    reason: z.string().optional(),
-  })
-  .meta({ id: 'Suspension' });
 
 const status = z.object({
   contract: z.object({ id, time: z.iso.datetime(), mode: z.enum(['enforce', 'observe']) }).nullable(),
@@ -59,7 +44,6 @@ const status = z.object({
 });
 
 type Status = z.output<typeof status>;
-type Suspension = z.output<typeof suspension>;
 
 export const getStatus = operation({
   method: 'GET',
@@ -101,47 +85,9 @@ async function subjectNamed(ledger: Ledger, text: string): Promise<Subject> {
 
 /** How many suspensions hold back something that could be resumed, and the latest of them. */
 async function suspensionsInForce(ledger: Ledger): Promise<Status['suspensions']> {
-  const latest: Suspension[] = [];
-  let count = 0;
-  for await (const page of ledger.scan(ofKind('suspension'), { order: 'newest' })) {
-    for (const entry of page as Entry<'suspension'>[]) {
-      if (entry.body.subject.type === 'tenant' || !(await isInForce(ledger, entry))) continue;
-      if (await isPastResuming(ledger, entry.body.subject)) continue;
-      if (count++ < LISTED) latest.push(await describeOrder(ledger, entry));
-    }
-  }
-  return { count, latest };
-}
-
-async function describeOrder(ledger: Ledger, entry: Entry<'suspension' | 'revocation'>): Promise<Suspension> {
-  const { reason } = await ledger.payloadsOf(entry, ['reason']);
-  return {
-    id: entry.id,
-    subject: await spelled(ledger, entry.body.subject),
-    time: new Date(entry.time).toISOString(),
-    by: entry.actor?.type === 'person' ? await shownName(ledger, entry.actor.id) : undefined,
-    cause: entry.causes?.[0],
-    reason: typeof reason === 'string' ? reason : undefined,
-  };
-}
-
-async function isInForce(ledger: Ledger, { id, body }: Entry<'suspension' | 'revocation'>): Promise<boolean> {
-  return (await restrictionOn(ledger, body.subject)).block?.id === id;
-}
-
-/** Whether a suspended grant or run has since ended, as it does when a grant above it ends. */
-async function isPastResuming(ledger: Ledger, { type, id }: Subject): Promise<boolean> {
-  const held = type === 'grant' || type === 'run' ? await ledger.get(id as Id) : undefined;
-  if (!(isKind(held, 'grant') || isKind(held, 'trigger'))) return false;
-  const { person } = held.body;
-  if (person === undefined) return false;
-  const run = type === 'run' ? held : held.run && (await ledger.get(held.run));
-  const chain = await chainOf(ledger, type === 'run' ? held.grant : held.id);
-  return hasEnded(ledger, { person, chain, run: run && isKind(run, 'trigger') ? run : undefined });
-}
-
-async function spelled(ledger: Ledger, { type, id }: Subject): Promise<Subject> {
-  return { type, id: type === 'agent' && id !== undefined ? (await ledger.spell([id])).get(id) : id };
+  const orders = await liftableOrders(ledger, 'suspension');
+  const latest = await Promise.all(orders.slice(0, LISTED).map((order) => describeOrder(ledger, order)));
+  return { count: orders.length, latest };
 }
 
 function unlessAbsent(error: unknown): undefined {

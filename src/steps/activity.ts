@@ -1,9 +1,7 @@
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime } from '../model/entry.js';
-import { describeEntries } from './describe.js';
 import { Lineages } from './lineage.js';
-import type { Step } from './step.js';
 import { withoutReplaced } from './versions.js';
 
 /** How often one agent called one tool, by the gate's verdict. */
@@ -21,12 +19,9 @@ export interface Activity {
   /** The time of the earliest of them. */
   readonly since?: string;
   readonly uses: readonly ToolUse[];
-  /** Newest first. */
-  readonly denials: readonly Step[];
 }
 
 const COUNTED_ACTIONS = 1000;
-const LISTED_DENIALS = 5;
 
 /** The latest actions, counted. It costs the same in a ledger of any size, so it can be asked for often. */
 export async function latestActivity(ledger: Ledger): Promise<Activity> {
@@ -41,12 +36,10 @@ export async function latestActivity(ledger: Ledger): Promise<Activity> {
     uses.set(JSON.stringify(who), use);
     use[body.verdict ?? 'ungated']++;
   }
-  const denied = actions.filter(({ body }) => body.verdict === 'denied');
   return {
     actions: actions.length,
     since:
       actions.length > 0 ? new Date(Math.min(...actions.map((action) => eventTime(action)))).toISOString() : undefined,
     uses: [...uses.values()],
-    denials: await describeEntries(ledger, denied.slice(0, LISTED_DENIALS)),
   };
 }

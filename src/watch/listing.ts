@@ -30,23 +30,40 @@ export interface Finding extends Infer<typeof finding> {}
 export interface FindingFilter {
   readonly run?: string;
   readonly kind?: string;
+  readonly agent?: string;
   /** Only those that nobody has acknowledged. */
   readonly open?: boolean;
+  /** Only those that suspended an agent or halted a run. */
+  readonly halting?: boolean;
+  /** Oldest first, unless told otherwise. */
+  readonly order?: 'oldest' | 'newest';
 }
 
-/** Oldest first, from the finding `from` on. */
-export async function* listFindings(
+/** From the finding `from` on. */
+export async function* listFindings(ledger: Ledger, filter: FindingFilter, from?: Entry): AsyncGenerator<Finding> {
+  for await (const page of findingEntries(ledger, filter, from)) yield* await describeFindings(ledger, page);
+}
+
+/** Pages of the entries that match. */
+export async function* findingEntries(
   ledger: Ledger,
-  { run, kind, open }: FindingFilter,
+  { run, kind, agent, open, halting, order }: FindingFilter,
   from?: Entry,
-): AsyncGenerator<Finding> {
+): AsyncGenerator<Entry<'finding'>[]> {
   const [term, also] = run === undefined ? [ofKind('finding')] : [inRun(run), ofKind('finding')];
-  for await (const page of ledger.scan(term, { since: from?.time, also })) {
-    const entries = page.filter(
-      (entry): entry is Entry<'finding'> =>
-        entry.kind === 'finding' && entry.seq >= (from?.seq ?? 0) && (kind === undefined || entry.body.type === kind),
-    );
-    yield* (await describeFindings(ledger, entries)).filter(({ acknowledged }) => !(open && acknowledged));
+  const agents = agent === undefined ? undefined : ledger.namesFor(agent);
+  const matches = (entry: Entry): entry is Entry<'finding'> =>
+    entry.kind === 'finding' &&
+    (!from || (order === 'newest' ? entry.seq <= from.seq : entry.seq >= from.seq)) &&
+    (kind === undefined || entry.body.type === kind) &&
+    (!agents || entry.body.agents.some((name) => agents.includes(name))) &&
+    (!halting || entry.body.response !== 'notify');
+  const edge = order === 'newest' ? { until: from?.time } : { since: from?.time };
+  for await (const page of ledger.scan(term, { ...edge, order, also })) {
+    const entries = page.filter(matches);
+    const children = open ? await ledger.under(entries.map(({ id }) => childOf(id))) : [];
+    const seen = new Set(children.flatMap((child) => (child.kind === 'acknowledgement' ? child.parent : [])));
+    yield entries.filter(({ id }) => !seen.has(id));
   }
 }
 

@@ -125,10 +125,12 @@ describe('grant', () => {
     expect(await gate.call(listGrants, { limit: 1 })).toMatchObject({
       grants: [
         { id: root.id, state: 'active' },
-        { agent: 'reader', above: root.id, state: 'suspended' },
+        { agent: 'reader', above: root.id, state: 'run-ended' },
       ],
       more: true,
     });
+    await json(place, 'suspend', root.id);
+    expect((await gate.call(listGrants, { live: true })).grants).toMatchObject([{ id: root.id, state: 'suspended' }]);
     gate.advance(60_000);
     expect((await gate.call(listGrants, { bound: 'standing' })).grants).toMatchObject([{ state: 'grant-expired' }]);
   });

@@ -1,7 +1,7 @@
 import axe from 'axe-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { needing } from '../support/needs.js';
-import { startServer } from '../support/server.js';
+import { serveHere, startServer } from '../support/server.js';
 import { executablePath, launch } from './chromium.js';
 
 const PATIENCE_MS = 45_000;
@@ -24,9 +24,12 @@ export async function blankPage() {
   return page;
 }
 
-/** The built server, and a way to open its console. A page's error, or a request to elsewhere, fails the test. */
-export async function consoleOf(location, serving = {}) {
-  const server = await startServer(location, serving);
+/**
+ * A server, and a way to open its console. It is in the test's process, unless `serving` asks for one of its own.
+ * A page's error, or a request to elsewhere, fails the test.
+ */
+export async function consoleOf(location, serving?) {
+  const server: any = await (serving ? startServer(location, serving) : serveHere(location));
   const faults: string[] = [];
   async function open(token: string | undefined, path = '/', options = {}) {
     const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, ...options });
@@ -44,6 +47,18 @@ export async function consoleOf(location, serving = {}) {
     return page;
   }
   return { server, open, faults };
+}
+
+export const button = (within, name) => within.getByRole('button', { name, exact: true });
+
+export const figure = (page, label) =>
+  page.getByRole('list', { name: 'Figures' }).getByRole('listitem').filter({ hasText: label });
+
+/** The middle of a button, once it takes a press. */
+export async function aim(locator): Promise<[number, number]> {
+  await locator.click({ trial: true });
+  const { x, y, width, height } = await locator.boundingBox();
+  return [x + width / 2, y + height / 2];
 }
 
 /** Goes to a view, and waits until it shows `text` and nothing in it is still loading. */

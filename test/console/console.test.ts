@@ -5,10 +5,8 @@ import { CustodyError } from '../../src/model/errors.js';
 import { custody } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
-import { consoleOf, violationsIn, visit, withChromium } from './browser.js';
+import { button, consoleOf, violationsIn, visit, withChromium } from './browser.js';
 import { HOSTILE, hostileLedger } from './hostile.js';
-
-const button = (within, name) => within.getByRole('button', { name, exact: true });
 
 withChromium('the console', () => {
   it('goes from a breach finding to the email that caused it, within three clicks', async () => {
@@ -100,6 +98,7 @@ withChromium('the console', () => {
         await button(page, 'Settle').click();
         await dialog.getByLabel('It took effect').check();
         await button(dialog, 'Record it').click();
+        await button(dialog, 'Close').click();
         await page.getByText('Nothing waits to be settled').waitFor();
 
         await order('Stop everything', 'stopped');
@@ -187,22 +186,22 @@ withChromium('the console', () => {
     const location = await freshSqlite();
 
     await hostileLedger(location);
-    const { server, open } = await consoleOf(location);
+    const { server, open } = await consoleOf(location, {});
     const page = await open(await server.token('viewer', 'carol'));
     const views = {
       '/approvals': 'The exact arguments',
-      '/authority': 'suspended',
+      '/authority': 'Suspended',
       '/findings': 'Constraint dropped',
       '/': 'Halted',
     };
     for (const [path, text] of Object.entries(views)) {
       await visit(page, path, text);
       expect(await page.locator('main').getByRole('button').allInnerTexts(), path).toEqual(
-        path === '/findings' ? ['CSV'] : [],
+        path === '/findings' ? ['CSV', 'Search'] : [],
       );
     }
 
-    await visit(page, `/approvals?token=${await server.token('approver', 'carol')}`, 'Sign and approve');
+    await visit(page, `/approvals?token=${await server.token('approver', 'carol')}`, 'is not enrolled');
     expect(page.url()).not.toContain('cst_');
     expect(await page.getByRole('link', { name: 'Authority' }).count()).toBe(0);
 

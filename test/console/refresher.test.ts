@@ -2,7 +2,7 @@ import { QueryClient, QueryObserver } from '@tanstack/react-query';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { Refresher } from '../../console/refresher.js';
 
-it('asks a costly or slow question rarely while the ledger grows, and none once it is quiet', async () => {
+it('asks a costly or slow question rarely while the ledger grows, and each more rarely once it is quiet', async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const client = new QueryClient();
@@ -23,7 +23,7 @@ it('asks a costly or slow question rarely while the ledger grows, and none once 
   };
 
   expect(await minute(true)).toEqual({ cheap: 60, costly: 2, slow: 6 });
-  const caughtUp = await minute(false);
-  expect(caughtUp).toEqual({ cheap: 61, costly: 3, slow: 7 });
-  expect(await minute(false)).toEqual(caughtUp);
+  expect(await minute(false)).toEqual({ cheap: 66, costly: 3, slow: 11 });
+  expect(await minute(false)).toEqual({ cheap: 72, costly: 3, slow: 16 });
+  expect(await minute(false)).toEqual({ cheap: 78, costly: 4, slow: 21 });
 });

@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { appendReplies, exported, history } from '../proof/fixtures.js';
 import { freshSqlite } from '../support/stores.js';
 import { backupOf, seat, startWitness } from '../witness/fixtures.js';
-import { consoleOf, violationsIn, visit, withChromium } from './browser.js';
+import { consoleOf, figure, violationsIn, visit, withChromium } from './browser.js';
 
 withChromium('the console', () => {
   it('shows when the ledger was verified and witnessed, checks cosignatures, and shows a refusal', async () => {
@@ -14,11 +14,9 @@ withChromium('the console', () => {
     const backup = await backupOf(location);
     const { server, open } = await consoleOf(location, { args });
     const page = await open(await server.token('viewer'));
-    const figure = (label) =>
-      page.getByRole('list', { name: 'Figures' }).getByRole('listitem').filter({ hasText: label });
-    await figure('Witnessed').getByText('by 1 of 1 witness').waitFor();
-    await figure('Witnessed').locator('.good time').waitFor();
-    await figure('Ledger verified').locator('.good time').waitFor();
+    await figure(page, 'Witnessed').getByText('by 1 of 1 witness').waitFor();
+    await figure(page, 'Witnessed').locator('.good').waitFor();
+    await figure(page, 'Ledger verified').locator('.good time').waitFor();
 
     await visit(page, '/ledger', 'one.example');
     const bundle = await exported(ledger);

@@ -13,16 +13,14 @@ const recalled = async (place) =>
 onBothStores('a revocation with quarantine', (fresh) => {
   it.each(['grant', 'run', 'agent'])('of a %s withdraws what its preview showed, and nothing else', async (type) => {
     const place = await office(await fresh());
-    const { fact, clerk, helper, run } = await leak(place);
+    const { fact, clerk, run } = await leak(place);
     const derived = await place.as('reader', (reader) => note(reader, 'customers', 'a digest', [fact]));
     const unrelated = await place.as('reader', (reader) => note(reader, 'customers', 'they pay on time'));
     const subject = { [type]: { grant: clerk, run, agent: 'clerk' }[type] };
 
     const preview = await place.call(previewOrder, subject);
-    expect([ids(preview.grants), ids(preview.facts)]).toEqual([
-      [clerk, helper],
-      [fact, derived],
-    ]);
+    // The grants ended with their run, and their facts outlast them.
+    expect([ids(preview.grants), ids(preview.facts)]).toEqual([[], [fact, derived]]);
     expect((await place.call(revoke, { ...subject, quarantine: true })).quarantined).toEqual([fact, derived]);
     expect(await recalled(place)).toEqual([unrelated]);
     expect((await place.exposure(clerk)).facts.items).toMatchObject([{ withdrawn: true }, { withdrawn: true }]);
@@ -72,7 +70,7 @@ it('quarantines by agent where there is no contract, and so no grant', async () 
 
 it('previews the actions that wait and those that are dispatched, and writes nothing', async () => {
   const place = await office(await freshSqlite());
-  const bystander = await place.as('reader', (reader) => reader.grant);
+  const bystander = (await place.grant('reader')).id;
   await place.run(async (clerk) => {
     const waiting = await hold(
       clerk.tool('pay', () => {}),

@@ -129,8 +129,9 @@ onBothStores('Revocable', (fresh) => {
     await gate.call(suspend, order);
     await gate.call(resume, order);
     expect(await clerk.use('read')).toMatchObject(admitted);
-    for (const give of [suspend, revoke, suspend]) await gate.call(give, order);
-    await expect(gate.call(resume, order)).rejects.toMatchObject({ code: 'conflict' });
+    for (const give of [suspend, revoke]) await gate.call(give, order);
+    for (const give of [suspend, resume])
+      await expect(gate.call(give, order)).rejects.toMatchObject({ code: 'conflict' });
     expect(await clerk.use('read')).toMatchObject(denied('revoked'));
   });
 

@@ -4,18 +4,15 @@ import type { Listing } from '../../../src/investigate/exposure/report.js';
 import { shown } from '../../../src/steps/shown.js';
 import type { Step } from '../../../src/steps/step.js';
 import { useOperation } from '../../api.js';
+import { Some } from '../../ui/more.js';
 import { Facts, Notice } from '../../ui/parts.js';
 import { Loaded } from '../../ui/states.js';
 import { stepPath, wordsFor } from '../../ui/step.js';
 import { counted, oneLine, Text } from '../../ui/text.js';
 
-const LISTED = 6;
-
 /** Where what a grant and its delegates knew may have gone. */
 export function Exposure({ id }: { readonly id: string }): ReactNode {
-  const query = useOperation('getExposure', { id }, { isCostly: true });
-  const orNone = (words: readonly string[]): ReactNode =>
-    words.length > 0 ? <Text>{[...new Set(words)].join(', ')}</Text> : <span className="muted">None</span>;
+  const query = useOperation('getExposure', { id }, { isCostly: true, isForgotten: true });
   return (
     <section className="section" aria-label="Exposure">
       <h3>Exposure, with its delegates</h3>
@@ -24,18 +21,43 @@ export function Exposure({ id }: { readonly id: string }): ReactNode {
           <>
             <Facts
               of={{
-                'Data read': orNone(
-                  read.map(({ dataClass, total }) => `${dataClass ?? 'no class'} (${counted(total, 'read')})`),
-                ),
-                'Reached agents': orNone(
-                  received.items.map(({ agent, isLaterRun }) => (isLaterRun ? `${agent} (in a later run)` : agent)),
+                'Data read':
+                  read.length === 0 ? (
+                    <span className="muted">None</span>
+                  ) : (
+                    read.map(({ dataClass, ...reads }) => (
+                      <div key={dataClass}>
+                        <Text>{`${dataClass ?? 'No class'} (${counted(reads.total, 'read')})`}</Text>
+                        <StepLinks {...reads} />
+                      </div>
+                    ))
+                  ),
+                'Reached agents': (
+                  <Some total={received.total}>
+                    {received.items.map(({ agent, run, by, isLaterRun }) => (
+                      <li key={`${agent} ${run} ${by}`} className="clip">
+                        {run ? (
+                          <Link to={`/runs/${run}`}>
+                            <Text>{agent}</Text>
+                          </Link>
+                        ) : (
+                          <Text>{agent}</Text>
+                        )}
+                        {isLaterRun && <span className="muted"> in a later run</span>}
+                      </li>
+                    ))}
+                  </Some>
                 ),
                 'Sent outside': <StepLinks {...left} />,
                 Changes: <StepLinks {...changed} />,
-                'Facts written': orNone(
-                  facts.items.map(
-                    (fact) => `“${oneLine(shown(fact, 'content'), 80)}”${fact.withdrawn ? ' (withdrawn)' : ''}`,
-                  ),
+                'Facts written': (
+                  <Some total={facts.total}>
+                    {facts.items.map((fact) => (
+                      <li key={fact.id}>
+                        <Text>{`“${oneLine(shown(fact, 'content'), 80)}”${fact.withdrawn ? ' (withdrawn)' : ''}`}</Text>
+                      </li>
+                    ))}
+                  </Some>
                 ),
                 'In flight': <StepLinks {...inFlight} />,
                 Denied: <StepLinks {...denied} />,
@@ -54,14 +76,13 @@ export function Exposure({ id }: { readonly id: string }): ReactNode {
 }
 
 export function StepLinks({ items, total }: Listing<Step>): ReactNode {
-  if (total === 0) return <span className="muted">None</span>;
   return (
-    <ul className="links">
-      {items.slice(0, LISTED).map((step) => {
+    <Some total={total}>
+      {items.map((step) => {
         const [title, caption] = wordsFor(step);
         return (
           <li key={step.id} className="clip">
-            {step.kind === 'state-write' ? (
+            {step.kind === 'state-write' || step.kind === 'fact' ? (
               title
             ) : (
               <Link to={stepPath(step)}>
@@ -74,7 +95,6 @@ export function StepLinks({ items, total }: Listing<Step>): ReactNode {
           </li>
         );
       })}
-      {total > LISTED && <li className="muted">and {total - LISTED} more</li>}
-    </ul>
+    </Some>
   );
 }

@@ -5,18 +5,21 @@ import { Link } from 'react-router';
 import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
 import type { Output } from '../../routes.js';
+import { Part } from '../../ui/more.js';
 import { Glyph, Notice } from '../../ui/parts.js';
 import { Empty } from '../../ui/states.js';
 import { Text } from '../../ui/text.js';
 import { Ago } from '../../ui/time.js';
 import { EVERYTHING, OrderButton, type Target } from './order.js';
 
-export type Status = Output<'getStatus'>;
-type Suspension = Status['suspensions']['latest'][number];
+export type Halts = Output<'listHalts'>;
+type Order = NonNullable<Halts['stopped']>;
 
-/** The orders in force. It asks for no verdicts, which are what makes the status costly. */
-export function useHalts(): UseQueryResult<Status> {
-  return useOperation('getStatus', { since: '9999-01-01T00:00:00Z' }, { enabled: useMay('getStatus') });
+/** As many as the Overview lists, so that it and the notice of a stop share one answer. */
+const FEW = 5;
+
+export function useHalts(limit = FEW): UseQueryResult<Halts> {
+  return useOperation('listHalts', { limit }, { enabled: useMay('listHalts'), isGrowing: true });
 }
 
 export function StopNotice(): ReactNode {
@@ -35,44 +38,47 @@ export function StopNotice(): ReactNode {
   );
 }
 
-function whyOf({ by, reason, cause }: Suspension): string {
+function whyOf({ by, reason, cause }: Order): string {
   const source = by ? `Ordered by ${by}` : cause ? 'Ordered by Custody' : '';
   return [reason, source].filter(Boolean).join(' · ') || 'No reason was given.';
 }
 
-function targetOf({ subject: { type, id = '' } }: Suspension): Target {
+function targetOf({ subject: { type, id = '' } }: Order): Target {
   return { subject: { [type]: id }, words: type === 'agent' ? `the agent ${id}` : `the ${type} …${id.slice(-6)}` };
 }
 
-export function Halted({ suspensions }: { readonly suspensions: readonly Suspension[] }): ReactNode {
-  if (suspensions.length === 0) return <Empty icon={CircleCheck} title="No run, agent or grant is halted" />;
+export function Halted({ items, total, onMore }: Halts & { readonly onMore?: () => void }): ReactNode {
+  if (total === 0) return <Empty icon={CircleCheck} title="No run, agent or grant is halted" />;
   return (
-    <ul className="list">
-      {suspensions.map((suspension) => {
-        const { id, subject, time } = suspension;
-        const target = targetOf(suspension);
-        const paths: Record<string, string> = { run: `/runs/${subject.id}`, grant: `/authority/${subject.id}` };
-        return (
-          <li key={id}>
-            <Glyph icon={OctagonPause} tone="bad" />
-            <div className="grow">
-              <Link
-                className="cover clip"
-                to={paths[subject.type] ?? `/runs?${new URLSearchParams({ agent: subject.id ?? '' })}`}
-              >
-                <Text>{target.words.replace(/^the (.)/, (_, first) => first.toUpperCase())}</Text>
-              </Link>
-              <p className="clip muted small">
-                <Text>{whyOf(suspension)}</Text>
-              </p>
-            </div>
-            <span className="muted small">
-              <Ago>{time}</Ago>
-            </span>
-            <OrderButton verb="resume" target={target} />
-          </li>
-        );
-      })}
-    </ul>
+    <>
+      <ul className="list">
+        {items.map((order) => {
+          const { id, subject, time, kind } = order;
+          const target = targetOf(order);
+          const paths: Record<string, string> = { run: `/runs/${subject.id}`, grant: `/authority/${subject.id}` };
+          return (
+            <li key={id}>
+              <Glyph icon={OctagonPause} tone="bad" />
+              <div className="grow">
+                <Link
+                  className="cover clip"
+                  to={paths[subject.type] ?? `/runs?${new URLSearchParams({ agent: subject.id ?? '' })}`}
+                >
+                  <Text>{target.words.replace(/^the (.)/, (_, first) => first.toUpperCase())}</Text>
+                </Link>
+                <p className="clip muted small">
+                  <Text>{`${kind === 'revocation' ? 'Revoked' : 'Suspended'} · ${whyOf(order)}`}</Text>
+                </p>
+              </div>
+              <span className="muted small">
+                <Ago>{time}</Ago>
+              </span>
+              <OrderButton verb={kind === 'revocation' ? 'allow' : 'resume'} target={target} />
+            </li>
+          );
+        })}
+      </ul>
+      <Part shown={items.length} total={total} onMore={onMore} />
+    </>
   );
 }

@@ -1,17 +1,21 @@
-import { createContext, type ReactNode, useContext, useState } from 'react';
+import type { ReactNode } from 'react';
 import { call, useAct, useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
 import type { Input, Output } from '../../routes.js';
-import { Dialog } from '../../ui/dialog.js';
+import { Dialog, Done, useDialog } from '../../ui/dialog.js';
+import { Form, filledIn } from '../../ui/form.js';
 import { Facts, Notice } from '../../ui/parts.js';
+import { Press } from '../../ui/press.js';
 import { Failure, Loaded } from '../../ui/states.js';
-import { counted, Text } from '../../ui/text.js';
+import { counted, figure, Text } from '../../ui/text.js';
 import { Exposure, StepLinks } from './exposure.js';
 
 export interface Target {
   /** As an order names it. It is empty for the whole tenant. */
   readonly subject: Input<'previewOrder'>;
   readonly words: string;
+  /** What tells it from others that the same words fit. */
+  readonly which?: string;
 }
 
 export const EVERYTHING: Target = { subject: {}, words: 'everything' };
@@ -41,6 +45,12 @@ const VERBS = {
     done: 'Resumed',
     effect: 'Calls are judged again, unless another order bars them.',
   },
+  allow: {
+    operation: 'resume',
+    label: 'Allow',
+    done: 'Allowed',
+    effect: 'The agent can be given new grants. Those that were revoked stay void.',
+  },
 } as const;
 
 interface Order {
@@ -48,79 +58,77 @@ interface Order {
   readonly target: Target;
 }
 
-const Opening = createContext<(order: Order) => void>(() => {});
-
-/** Holds the dialog above the views, since an order takes away the button that opened it. */
-export function Orders({ children }: { readonly children: ReactNode }): ReactNode {
-  const [order, setOrder] = useState<Order>();
-  return (
-    <Opening value={setOrder}>
-      {children}
-      {order && <OrderDialog {...order} onClose={() => setOrder(undefined)} />}
-    </Opening>
-  );
-}
-
 export function OrderButton({ verb, target, quiet }: Order & { readonly quiet?: boolean }): ReactNode {
-  const open = useContext(Opening);
+  const show = useDialog();
   const name = `${VERBS[verb].label} ${target.words}`;
   const look = verb === 'stop' ? 'button danger' : quiet ? 'button quiet' : 'button';
   return (
     useMay(VERBS[verb].operation) && (
-      <button type="button" className={look} aria-label={name} onClick={() => open({ verb, target })}>
+      <Press
+        className={look}
+        aria-label={name}
+        onClick={() => show(<OrderDialog verb={verb} target={target} onClose={() => show(null)} />)}
+      >
         {target === EVERYTHING ? name : VERBS[verb].label}
-      </button>
+      </Press>
     )
   );
 }
 
 function OrderDialog({
   verb,
-  target: { subject, words },
+  target: { subject, words, which },
   onClose,
 }: Order & { readonly onClose: () => void }): ReactNode {
   const { operation, label, done, effect } = VERBS[verb];
-  const give = useAct((form: FormData) =>
+  const give = useAct(({ reason, quarantine }: Record<string, string>) =>
     call(operation, {
       ...(Object.keys(subject).length > 0 ? subject : { all: true }),
-      reason: String(form.get('reason')).trim() || undefined,
-      quarantine: form.has('quarantine') || undefined,
+      reason,
+      quarantine: quarantine ? true : undefined,
     }),
   );
-  const preview = useOperation('previewOrder', subject, { isCostly: true, enabled: !give.data });
+  const preview = useOperation('previewOrder', subject, { enabled: !give.data, isForgotten: true });
   const facts = preview.data?.facts.total ?? 0;
   if (give.data) {
+    const { earlier, dispatched, quarantined } = give.data;
     return (
-      <Dialog title={<Text>{`${done} ${words}`}</Text>} onClose={onClose}>
-        <div className="body stack">
-          <Notice tone="good">The order is in the ledger. {effect}</Notice>
-          {give.data.dispatched.length > 0 && (
-            <Facts
-              of={{ 'Already running': <StepLinks items={give.data.dispatched} total={give.data.dispatched.length} /> }}
-            />
-          )}
-          {subject.grant && verb !== 'resume' && <Exposure id={subject.grant} />}
-        </div>
-        <footer className="row end">
-          {/* biome-ignore lint/a11y/noAutofocus: the button that had the focus has just gone */}
-          <button type="button" className="button" autoFocus onClick={onClose}>
-            Close
-          </button>
-        </footer>
-      </Dialog>
+      <Done
+        title={<Text>{earlier ? `Already ${done.toLowerCase()}: ${words}` : `${done} ${words}`}</Text>}
+        onClose={onClose}
+      >
+        <Notice tone={earlier ? 'plain' : 'good'}>
+          {earlier ? 'The same order was in force already, so no new one was recorded.' : 'The order is in the ledger.'}{' '}
+          {effect}
+        </Notice>
+        <Facts
+          of={{
+            Withdrawn: quarantined && counted(quarantined.length, 'fact'),
+            'Already running': dispatched.length > 0 && <StepLinks items={dispatched} total={dispatched.length} />,
+          }}
+        />
+        {subject.grant && verb !== 'resume' && <Exposure id={subject.grant} />}
+      </Done>
     );
   }
   return (
-    <Dialog title={<Text>{`${label} ${words}?`}</Text>} onClose={onClose}>
+    <Dialog title={<Text>{`${label} ${words}?`}</Text>} onClose={onClose} isBusy={give.isPending}>
       <div className="body stack">
+        {which && (
+          <p className="muted wrap">
+            <Text>{which}</Text>
+          </p>
+        )}
         <p>{effect}</p>
-        <div className="section">
+        {/* Its height is fixed, so that the buttons stay still while it changes. */}
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus */}
+        <section className="section preview" aria-label="What it will affect" tabIndex={0}>
           <h3>What it will affect</h3>
           <Loaded query={preview}>{(affected) => <Affected {...affected} />}</Loaded>
-        </div>
+        </section>
       </div>
       <footer>
-        <form className="stack" action={(form) => give.mutate(form)}>
+        <Form className="stack" onSubmit={(form) => give.mutate(filledIn(form))}>
           {verb === 'revoke' && facts > 0 && (
             <label className="row">
               <input type="checkbox" name="quarantine" />
@@ -133,19 +141,19 @@ function OrderDialog({
           </label>
           <Failure error={give.error} />
           <div className="row end">
-            <button type="button" className="button" onClick={onClose}>
+            <Press disabled={give.isPending} onClick={onClose}>
               Cancel
-            </button>
+            </Press>
             {/* A slow preview must not stand between a person and a stop. */}
-            <button
+            <Press
               type="submit"
-              className={verb === 'resume' ? 'button primary' : 'button danger'}
+              className={operation === 'resume' ? 'button primary' : 'button danger'}
               disabled={give.isPending}
             >
               {label}
-            </button>
+            </Press>
           </div>
-        </form>
+        </Form>
       </footer>
     </Dialog>
   );
@@ -156,12 +164,18 @@ function Affected({ grants, waiting, dispatched }: Output<'previewOrder'>): Reac
   return (
     <Facts
       of={{
-        Grants: grants.total > 0 ? <Text>{`${grants.total}, held by ${agents}`}</Text> : 'None that is unexpired',
-        'Waiting calls': <StepLinks {...waiting} />,
-        'Already running': (
+        Grants:
+          grants.total > 0 ? (
+            <Text>{`${grants.total}, held by ${agents}${grants.total > grants.items.length ? ' and perhaps others' : ''}`}</Text>
+          ) : (
+            'None that can still act'
+          ),
+        Calls: `${figure(waiting.total)} waiting, and ${figure(dispatched.total)} already running`,
+        'Waiting calls': waiting.total > 0 && <StepLinks {...waiting} />,
+        'Already running': dispatched.total > 0 && (
           <>
             <StepLinks {...dispatched} />
-            {dispatched.total > 0 && <span className="muted">No order can call these back.</span>}
+            <span className="muted">No order can call these back.</span>
           </>
         ),
       }}

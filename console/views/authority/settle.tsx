@@ -1,12 +1,15 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { shown } from '../../../src/steps/shown.js';
 import type { Step } from '../../../src/steps/step.js';
-import { call, useAct } from '../../api.js';
+import { call, useAct, useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
-import { Dialog } from '../../ui/dialog.js';
+import { Dialog, Done, useDialog } from '../../ui/dialog.js';
+import { Form, filledIn } from '../../ui/form.js';
 import { Notice } from '../../ui/parts.js';
+import { Press } from '../../ui/press.js';
 import { Failure } from '../../ui/states.js';
-import { Text } from '../../ui/text.js';
+import { Name, Text } from '../../ui/text.js';
+import { Time } from '../../ui/time.js';
 import { Value } from '../../ui/value.js';
 
 export function Unsettled({ step }: { readonly step: Step }): ReactNode {
@@ -21,49 +24,71 @@ export function Unsettled({ step }: { readonly step: Step }): ReactNode {
 }
 
 export function SettleButton({ step }: { readonly step: Step }): ReactNode {
-  const [isOpen, setOpen] = useState(false);
-  const close = (): void => setOpen(false);
-  const settle = useAct((form: FormData) =>
-    call('settleAction', {
-      action: step.id,
-      status: form.get('status') as 'ok' | 'error',
-      reason: String(form.get('reason')).trim() || undefined,
-    }).then(close),
-  );
+  const show = useDialog();
   if (!useMay('settleAction') || !step.admitted) return null;
+  return <Press onClick={() => show(<SettleDialog step={step} onClose={() => show(null)} />)}>Settle</Press>;
+}
+
+function SettleDialog({ step, onClose }: { readonly step: Step; readonly onClose: () => void }): ReactNode {
+  const settle = useAct(({ status, reason }: Record<string, string>) =>
+    call('settleAction', { action: step.id, status: status as 'ok' | 'error', reason }),
+  );
+  const bar = useOperation(
+    'previewSettlement',
+    { id: step.id },
+    { enabled: settle.isIdle || settle.isError, isForgotten: true },
+  ).data?.bar;
+  if (settle.data) {
+    return (
+      <Done title={<Text>{`Settled this call to ${step.tool}`}</Text>} onClose={onClose}>
+        <Notice tone="good">
+          The ledger now says that it {settle.variables.status === 'ok' ? 'took effect' : 'did not take effect'}.
+        </Notice>
+      </Done>
+    );
+  }
   return (
-    <>
-      <button type="button" className="button" onClick={() => setOpen(true)}>
-        Settle
-      </button>
-      {isOpen && (
-        <Dialog title={<Text>{`What became of this call to ${step.tool}?`}</Text>} onClose={close}>
-          <form className="body stack" action={(form) => settle.mutate(form)}>
-            <Value label="Arguments" value={shown(step, 'arguments')} />
-            <label className="row">
-              <input type="radio" name="status" value="ok" required />
-              It took effect
-            </label>
-            <label className="row">
-              <input type="radio" name="status" value="error" />
-              It did not
-            </label>
-            <label className="field">
-              How you know (optional)
-              <input name="reason" autoComplete="off" />
-            </label>
-            <Failure error={settle.error} />
-            <div className="row end">
-              <button type="button" className="button" onClick={close}>
-                Cancel
-              </button>
-              <button type="submit" className="button primary" disabled={settle.isPending}>
-                Record it
-              </button>
-            </div>
-          </form>
-        </Dialog>
-      )}
-    </>
+    <Dialog
+      title={<Text>{`What became of this call to ${step.tool}?`}</Text>}
+      onClose={onClose}
+      isBusy={settle.isPending}
+    >
+      <Form className="body stack" onSubmit={(form) => settle.mutate(filledIn(form))}>
+        <p className="muted">
+          By <Name>{step.agent}</Name>, for <Name>{step.person}</Name> · <Time>{step.time}</Time>
+        </p>
+        <Value label="Arguments" value={shown(step, 'arguments')} />
+        <fieldset className="stack" disabled={bar !== undefined}>
+          <label className="row">
+            <input type="radio" name="status" value="ok" required />
+            It took effect
+          </label>
+          <label className="row">
+            <input type="radio" name="status" value="error" />
+            It did not
+          </label>
+          <label className="field">
+            How you know (optional)
+            <input name="reason" autoComplete="off" />
+          </label>
+        </fieldset>
+        {settle.error?.message !== bar && <Failure error={settle.error} />}
+        {bar && (
+          <Notice tone="warn">
+            <Text>{bar}</Text>
+          </Notice>
+        )}
+        <div className="row end">
+          <Press disabled={settle.isPending} onClick={onClose}>
+            Cancel
+          </Press>
+          {!bar && (
+            <Press type="submit" className="button primary" disabled={settle.isPending}>
+              Record it
+            </Press>
+          )}
+        </div>
+      </Form>
+    </Dialog>
   );
 }

@@ -22,10 +22,10 @@ export function Drift(): ReactNode {
   const navigate = useNavigate();
   const asked = useParams().run;
   const runs = useOperation('listRuns', { order: 'newest', limit: 50 });
-  const findings = useOperation('listFindings', { open: true });
+  const findings = useOperation('listFindings', { open: true, order: 'newest' });
   const drifted = (findings.data?.findings ?? []).filter(({ kind, run }) => run && DRIFTING.includes(kind));
   const latest = runs.data?.steps ?? [];
-  const run = asked ?? (findings.isPending ? undefined : (drifted.at(-1)?.run ?? latest[0]?.id));
+  const run = asked ?? (findings.isPending ? undefined : (drifted[0]?.run ?? latest[0]?.id));
   const picker = run && (
     <>
       <label className="field picker">

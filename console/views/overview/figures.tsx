@@ -1,42 +1,39 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Activity } from '../../../src/steps/activity.js';
-import type { WitnessStatus } from '../../../src/witness/panel.js';
 import { useOperation } from '../../api.js';
+import { useNow } from '../../clock.js';
 import { useMay } from '../../identity.js';
 import type { Output } from '../../routes.js';
 import type { Tone } from '../../ui/parts.js';
-import { counted, percent } from '../../ui/text.js';
+import { counted, figure, percent } from '../../ui/text.js';
 import { Ago } from '../../ui/time.js';
 import { countOf, type Waiting } from '../approvals.js';
-import type { Status } from '../authority/halted.js';
+import type { Halts } from '../authority/halted.js';
+import { witnessing } from './witnessing.js';
 
 interface Known {
-  readonly findings?: Output<'listFindings'>;
+  readonly open?: number;
   readonly activity?: Activity;
+  readonly denials?: Output<'listDenials'>;
   readonly waiting?: Waiting;
-  readonly halts?: Status;
+  readonly halts?: Halts;
 }
 
-export function Figures({ findings, activity, waiting, halts }: Known): ReactNode {
-  const trends = useOperation('getTrends', {}, { isCostly: true }).data?.staleWrites;
-  const ledger = useOperation('listCheckpoints', {}).data;
+export function Figures({ open, activity, denials, waiting, halts }: Known): ReactNode {
+  const now = useNow();
+  // A figure has no room to say that it is out of date, so one whose question failed is not known.
+  const trends = current(useOperation('getTrends', {}, { isCostly: true }))?.staleWrites;
+  const ledger = current(useOperation('listCheckpoints', {}));
   const [allowed = 0, held = 0, denied = 0] = (['allowed', 'held', 'denied'] as const).map((verdict) =>
     sum(activity?.uses, verdict),
   );
   const judged = allowed + held + denied;
   const [writes, stale] = [sum(trends, 'writes'), sum(trends, 'stale')];
-  const open = findings?.findings.length;
-  const halted = halts?.suspensions;
   const verified = ledger?.verified;
   return (
     <ul className="figures" aria-label="Figures">
-      <Figure
-        label="Open findings"
-        to="/findings"
-        value={findings && `${open}${findings.next ? '+' : ''}`}
-        tone={open ? 'bad' : 'plain'}
-      >
+      <Figure label="Open findings" to="/findings" value={open && figure(open)} tone={open ? 'bad' : 'plain'}>
         not yet acknowledged
       </Figure>
       <Figure
@@ -47,25 +44,27 @@ export function Figures({ findings, activity, waiting, halts }: Known): ReactNod
       >
         for a signature
       </Figure>
-      {useMay('getStatus') && (
+      {useMay('listHalts') && (
         <Figure
           label="Halted"
           to="/authority"
-          value={halts?.stopped ? 'All' : halted?.count}
-          tone={halted?.count || halts?.stopped ? 'bad' : 'plain'}
+          value={halts?.stopped ? 'All' : halts?.total}
+          tone={halts?.total || halts?.stopped ? 'bad' : 'plain'}
         >
           runs, agents or grants
         </Figure>
       )}
-      <Figure label="Denied" to="/runs?show=actions&outcome=denied" value={activity && denied}>
-        of {counted(judged, 'judged action')}
+      <Figure label="Denied" to="/runs?show=actions&outcome=denied" value={denials && figure(denials.denied)}>
+        {denials?.wouldBeDenied
+          ? `and ${figure(denials.wouldBeDenied)} more, only observed`
+          : 'in all, rejections included'}
       </Figure>
       <Figure
         label="Sent to review"
         to="/runs?show=actions"
         value={activity && (judged ? percent(held / judged) : '–')}
       >
-        {held} of {counted(judged, 'judged action')}
+        {figure(held)} of the latest {counted(judged, 'judged action')}
       </Figure>
       <Figure label="Stale writes" to="/drift" value={trends && (writes ? percent(stale / writes) : '–')}>
         {stale} of {counted(writes, 'write')} in 24 hours
@@ -76,23 +75,23 @@ export function Figures({ findings, activity, waiting, halts }: Known): ReactNod
         value={ledger && (verified ? verified.result.ok ? <Ago>{verified.time}</Ago> : 'Failed' : 'Not yet')}
         tone={verified ? (verified.result.ok ? 'good' : 'bad') : 'plain'}
       >
-        {verified ? counted(verified.result.entries, 'entry', 'entries') : 'since this server started'}
+        {verified
+          ? `${figure(verified.result.entries)} of ${counted(Math.max(ledger.size, verified.result.entries), 'entry', 'entries')}`
+          : 'since this server started'}
       </Figure>
-      <Figure label="Witnessed" to="/ledger" {...witnessing(ledger?.witnesses)} />
+      <Figure label="Witnessed" to="/ledger" {...(ledger && witnessing(ledger, now))} />
     </ul>
   );
 }
 
-/** The time is that of the witness which is furthest behind, so that one which has fallen silent shows. */
-function witnessing(witnesses: readonly WitnessStatus[] | undefined): Omit<Shown, 'label' | 'to'> {
-  if (!witnesses?.length) return { value: witnesses && 'Never', children: 'no witness is configured' };
-  const share = (count: number): string => `by ${count} of ${counted(witnesses.length, 'witness', 'witnesses')}`;
-  const refusals = witnesses.filter(({ failure }) => failure?.refused).length;
-  if (refusals > 0) return { value: 'Refused', tone: 'bad', children: share(refusals) };
-  const times = witnesses.flatMap(({ time }) => time ?? []).sort();
-  const isSound = witnesses.every(({ time, failure }) => time && !failure);
-  const value = times[0] ? <Ago>{times[0]}</Ago> : 'Not yet';
-  return { value, tone: isSound ? 'good' : 'warn', children: share(times.length) };
+export function current<Data>({
+  data,
+  error,
+}: {
+  readonly data?: Data;
+  readonly error: Error | null;
+}): Data | undefined {
+  return error ? undefined : data;
 }
 
 function sum<Key extends string>(rows: readonly Record<Key, number>[] | undefined, key: Key): number {
@@ -103,9 +102,9 @@ interface Shown {
   readonly label: string;
   readonly to: string;
   /** Undefined until it is known. */
-  readonly value: ReactNode;
+  readonly value?: ReactNode;
   readonly tone?: Tone;
-  readonly children: ReactNode;
+  readonly children?: ReactNode;
 }
 
 function Figure({ label, to, value, tone = 'plain', children }: Shown): ReactNode {
@@ -115,7 +114,7 @@ function Figure({ label, to, value, tone = 'plain', children }: Shown): ReactNod
         {label}
       </Link>
       <strong className={tone}>{value ?? '…'}</strong>
-      <span className="clip muted small">{value === undefined ? 'not known yet' : children}</span>
+      <span className="wrap muted small">{value === undefined ? 'not known' : children}</span>
     </li>
   );
 }

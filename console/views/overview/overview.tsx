@@ -4,21 +4,27 @@ import { Link } from 'react-router';
 import type { Step } from '../../../src/steps/step.js';
 import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
+import { Part } from '../../ui/more.js';
 import { Card, Glyph, Page } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
 import { counted, Text } from '../../ui/text.js';
 import { Ago } from '../../ui/time.js';
-import { useWaiting, type Waiting } from '../approvals.js';
+import { countOf, useWaiting, type Waiting } from '../approvals.js';
 import { Halted, StopNotice, useHalts } from '../authority/halted.js';
-import { FindingList } from '../findings.js';
-import { Figures } from './figures.js';
+import { type Finding, FindingList } from '../findings/list.js';
+import { current, Figures } from './figures.js';
 import { ToolUse } from './tool-use.js';
 
 const LISTED = 5;
+/** Findings that halted something come first, but leave room for the newest. */
+const LISTED_HALTING = 3;
 
 export function Overview(): ReactNode {
-  const findings = useOperation('listFindings', { open: true });
+  const findings = useOperation('listFindings', { open: true, order: 'newest', limit: LISTED });
+  const halting = useOperation('listFindings', { open: true, halting: true, order: 'newest', limit: LISTED_HALTING });
+  const open = current(useOperation('countFindings', { open: true, by: 'kind' }))?.total;
+  const denials = useOperation('listDenials', { limit: LISTED });
   const activity = useOperation('getActivity', {});
   const waiting = useWaiting();
   const halts = useHalts();
@@ -30,27 +36,38 @@ export function Overview(): ReactNode {
   return (
     <Page title="Overview" about="What needs a person now, and what the agents have been doing.">
       <StopNotice />
-      <Figures findings={findings.data} activity={activity.data} waiting={waiting.data} halts={halts.data} />
+      <Figures
+        open={open}
+        activity={current(activity)}
+        denials={current(denials)}
+        waiting={current(waiting)}
+        halts={current(halts)}
+      />
       <div className="columns">
         <div className="stack loose">
           <Card title="Open findings" aside={all('/findings', 'findings')}>
             <Loaded query={findings}>
-              {({ findings }) => <FindingList findings={gravestFirst(findings).slice(0, LISTED)} brief />}
+              {({ findings }) => (
+                <FindingList
+                  findings={distinct([...(halting.data?.findings ?? []), ...findings]).slice(0, LISTED)}
+                  brief
+                />
+              )}
             </Loaded>
+            <Part shown={LISTED} total={open ?? 0} />
           </Card>
           <Card title="Latest denials" aside={all('/runs?show=actions&outcome=denied', 'denials')}>
-            <Loaded query={activity}>{({ denials }) => <Denials denials={denials} />}</Loaded>
+            <Loaded query={denials}>{({ items }) => <Denials denials={items} />}</Loaded>
           </Card>
         </div>
         <div className="stack loose">
           <Card title="Waiting for approval" aside={all('/approvals', 'approvals')}>
             <Loaded query={waiting}>{(held) => <Held {...held} />}</Loaded>
+            <Part shown={LISTED} total={waiting.data ? countOf(waiting.data) : 0} />
           </Card>
-          {useMay('getStatus') && (
+          {useMay('listHalts') && (
             <Card title="Halted" aside={all('/authority', 'authority')}>
-              <Loaded query={halts}>
-                {({ suspensions }) => <Halted suspensions={suspensions.latest.slice(0, LISTED)} />}
-              </Loaded>
+              <Loaded query={halts}>{(orders) => <Halted {...orders} />}</Loaded>
             </Card>
           )}
           <Card
@@ -69,9 +86,8 @@ export function Overview(): ReactNode {
   );
 }
 
-/** Those that stopped something, and then the newest. */
-function gravestFirst<Finding extends { response: string }>(oldestFirst: readonly Finding[]): Finding[] {
-  return oldestFirst.toReversed().sort((a, b) => Number(a.response === 'notify') - Number(b.response === 'notify'));
+function distinct(findings: readonly Finding[]): Finding[] {
+  return [...new Map(findings.map((finding) => [finding.id, finding])).values()];
 }
 
 function Line(props: Record<'to' | 'title' | 'about' | 'time', string> & { readonly glyph: ReactNode }): ReactNode {
@@ -119,7 +135,7 @@ function Held({ actions, plans, changes }: Waiting): ReactNode {
 }
 
 function Denials({ denials }: { readonly denials: readonly Step[] }): ReactNode {
-  if (denials.length === 0) return <Empty icon={CircleCheck} title="None of the latest actions was denied" />;
+  if (denials.length === 0) return <Empty icon={CircleCheck} title="No action has been denied" />;
   return (
     <ul className="list">
       {denials.map((step) => (

@@ -101,6 +101,12 @@ function Shares({ run, verdict, causes }: Blamed): ReactNode {
                 ))}
               </Table>
             )}
+            {differences.length > LISTED_DIFFERENCES && (
+              <p className="muted small">
+                These are {LISTED_DIFFERENCES} of {differences.length} differences. <code>custody blame --json</code>{' '}
+                gives them all.
+              </p>
+            )}
           </div>
         </li>
       ))}

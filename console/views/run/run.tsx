@@ -12,7 +12,7 @@ import { stepPath } from '../../ui/step.js';
 import { counted, headline, Name, Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
 import { DriftOfRun } from '../drift/drift.js';
-import { type Finding, FindingList, FindingNotice } from '../findings.js';
+import { type Finding, FindingList, FindingNotice } from '../findings/list.js';
 import { Blame } from './blame.js';
 import { Graph } from './graph.js';
 import { chainTo, place } from './layout.js';
@@ -90,10 +90,28 @@ function Tabs(outline: Outline): ReactNode {
   const tabs: Record<string, [label: ReactNode, view: ReactNode] | false> = {
     '': ['Steps', <Steps key={run} {...outline} findings={found} />],
     findings: [
-      <>Findings {found.length > 0 && <Badge tone="bad">{found.length}</Badge>}</>,
+      <>
+        Findings{' '}
+        {found.length > 0 && (
+          <Badge tone="bad">
+            {found.length}
+            {findings.data?.next && '+'}
+          </Badge>
+        )}
+      </>,
       <div key={run} className="card">
         <Loaded query={findings}>
-          {({ findings }) => <FindingList findings={findings} none="No detector has found anything in this run." />}
+          {({ findings, next }) => (
+            <>
+              <FindingList findings={findings} none="No detector has found anything in this run." />
+              {next && (
+                <footer className="small">
+                  These are its first {counted(findings.length, 'finding')}.{' '}
+                  <Link to={`/findings?show=all&run=${run}`}>See them all</Link>
+                </footer>
+              )}
+            </>
+          )}
         </Loaded>
       </div>,
     ],

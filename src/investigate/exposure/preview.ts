@@ -1,4 +1,5 @@
 import { contractInForce } from '../../authority/in-force.js';
+import { liveAmong } from '../../authority/live-grants.js';
 import type { Subject } from '../../authority/restrictions.js';
 import { waitingActions } from '../../gate/waiting.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -17,9 +18,10 @@ export async function previewOf(ledger: Ledger, subject: Subject): Promise<Order
     total: entries.length,
     items: await describeEntries(ledger, firstOf(entries)),
   });
-  const unexpired = (await grantsUnder(ledger, subject)).filter(({ body }) => body.expires > ledger.now);
+  const live: Entry<'grant'>[] = [];
+  for await (const grant of liveAmong(ledger, await grantsUnder(ledger, subject))) live.push(grant);
   return {
-    grants: await listGrants(ledger, unexpired),
+    grants: await listGrants(ledger, live),
     waiting: await list(await waitingUnder(ledger, subject)),
     dispatched: await list(await dispatchedUnder(ledger, subject)),
     facts: await list(await standingWithDerived(ledger, await factsWrittenUnder(ledger, subject))),

@@ -77,7 +77,7 @@ export const exposure = z
 
 export const orderPreview = z
   .object({
-    grants: grants.describe('Those that have not expired.'),
+    grants: grants.describe('Those that can act, or could once resumed.'),
     waiting: steps.describe('The order keeps these from being admitted.'),
     dispatched: steps.describe('It cannot call these back.'),
     facts: steps.describe('A revocation with quarantine would withdraw these.'),
