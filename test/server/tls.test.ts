@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { bindingIn } from '../../src/cli/shared/listening.js';
 import { custody, json } from '../support/cli.js';
 import { governed } from '../support/governed.js';
@@ -41,7 +41,7 @@ needing(spawnSync('openssl', ['version']).status === 0, 'openssl')('a server wit
     const { cert, key } = certificate();
     const empty = join(scratch(), 'empty.pem');
     writeFileSync(empty, '');
-    const withKey = (tlsKey) => () => bindingIn({ tlsCert: cert, tlsKey }, 0, () => {});
+    const withKey = (tlsKey) => () => bindingIn({ tlsCert: cert, tlsKey }, 0);
     expect(withKey(undefined)).toThrow('HTTPS needs --tls-key too.');
     expect(withKey(`${key}.gone`)).toThrow(/--tls-key could not be read.*ENOENT/);
     expect(withKey(empty)).toThrow(/--tls-key must be in PEM/);
@@ -49,13 +49,16 @@ needing(spawnSync('openssl', ['version']).status === 0, 'openssl')('a server wit
   });
 });
 
-it.each([
-  [undefined, 0],
-  ['::1', 0],
-  ['0.0.0.0', 1],
-  ['127.example.com', 1],
-])('plain HTTP on %s draws %i warnings', (host, count) => {
-  const warnings: string[] = [];
-  bindingIn({ host }, 0, (message) => warnings.push(message));
-  expect(warnings).toHaveLength(count);
+it.each([undefined, '::1', 'localhost'])('serves plain HTTP on %s', (host) => {
+  expect(bindingIn({ host }, 0)).toEqual({ host: host ?? '127.0.0.1', port: 0 });
+});
+
+it.each(['0.0.0.0', '::', '127.example.com'])('refuses plain HTTP on %s, unless it is allowed', (host) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(() => bindingIn({ host }, 0)).toThrow(/--tls-cert.*--allow-plain-http/);
+  expect(bindingIn({ host, allowPlainHttp: true }, 0)).toEqual({ host, port: 0 });
+  vi.stubEnv('CUSTODY_ALLOW_PLAIN_HTTP', 'false');
+  expect(() => bindingIn({ host }, 0)).toThrow(/Plain HTTP/);
+  vi.stubEnv('CUSTODY_ALLOW_PLAIN_HTTP', '1');
+  expect(bindingIn({ host }, 0)).toEqual({ host, port: 0 });
 });

@@ -72,7 +72,7 @@ async function login(words: readonly string[], options: Options): Promise<void> 
 }
 
 async function listen(proxying: Proxying, options: Options, stop: AbortSignal): Promise<void> {
-  const binding = bindingIn(options, 0, (message) => complain('warning', message));
+  const binding = bindingIn(options, 0);
   const { url, close } = await serveHttp(proxying, { ...binding, hosts: options.allowHost ?? [] });
   answer(options, { url }, `Serving MCP at ${url}. Each client sends its grant's token as a bearer.`);
   if (!stop.aborted) await once(stop, 'abort');

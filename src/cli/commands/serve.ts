@@ -42,7 +42,7 @@ export function define(program: Command): void {
     .command('serve')
     .description('serve the console, the HTTP API and the OTLP receiver, for every tenant in the store');
   for (const made of listeningOptions(`0 takes any that is free (default: ${DEFAULT_PORT})`)) {
-    command.addOption(withVariable(made));
+    command.addOption(made.isBoolean() ? made : withVariable(made));
   }
   command
     .addOption(option('--log <format>', 'json adds a line for each request').choices(LOG_FORMATS).default('text'))
@@ -75,7 +75,7 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
   const server = await serve({
     ...options,
     contract: contractOf(options),
-    ...bindingIn(options, DEFAULT_PORT, log.onWarning),
+    ...bindingIn(options, DEFAULT_PORT),
     webhook: webhook ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '') : undefined,
     publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
     ...(await codeIn(options.module)),

@@ -67,7 +67,7 @@ async function serve(memory: WitnessMemory, options: Own): Promise<void> {
   const interrupted = untilInterrupted();
   const { serveWitness } = await import('../../server/witness.js');
   const warn = (message: string): void => complain('warning', message);
-  const listener = await serveWitness(memory, bindingIn(options, DEFAULT_PORT, warn), warn);
+  const listener = await serveWitness(memory, bindingIn(options, DEFAULT_PORT), warn);
   const [{ url }, key] = [listener, formatVerifierKey(memory.key)];
   answer(options, { url, key }, `The witness is listening on ${url}\nIts key is ${key}`);
   if (memory.ledgers().length === 0) warn('It follows no ledger yet. Run `custody witness add KEY`.');

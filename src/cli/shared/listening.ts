@@ -11,6 +11,7 @@ export interface ListeningOptions {
   readonly port?: number;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
+  readonly allowPlainHttp?: boolean;
 }
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
@@ -22,20 +23,22 @@ export function listeningOptions(aboutPort: string): Option[] {
     new Option('--port <number>', aboutPort).argParser(port),
     new Option('--tls-cert <file>', 'serve HTTPS with this certificate chain, in PEM'),
     new Option('--tls-key <file>', "the certificate's private key, in PEM"),
+    new Option('--allow-plain-http', 'listen beyond loopback without TLS, as behind a TLS proxy or in a container'),
   ];
 }
 
-export function bindingIn(options: ListeningOptions, defaultPort: number, warn: (message: string) => void): Binding {
+export function bindingIn(options: ListeningOptions, defaultPort: number): Binding {
   const { host = '127.0.0.1', port = defaultPort, tlsCert, tlsKey } = options;
   if (tlsCert !== undefined || tlsKey !== undefined) {
     return { host, port, tls: { cert: pem('--tls-cert', tlsCert), key: pem('--tls-key', tlsKey) } };
   }
-  if (!LOOPBACK.test(host)) {
-    warn(
-      `Plain HTTP on ${host} can be read on the network. Give --tls-cert and --tls-key, or put a TLS proxy in front.`,
-    );
-  }
-  return { host, port };
+  // Commander would take any value of the variable for a yes, even "false".
+  const isAllowed = options.allowPlainHttp || /^(1|true)$/i.test(process.env.CUSTODY_ALLOW_PLAIN_HTTP ?? '');
+  if (isAllowed || LOOPBACK.test(host)) return { host, port };
+  throw new CustodyError(
+    'invalid-input',
+    `Plain HTTP on ${host} could be read on the network, with any token in it. Give --tls-cert and --tls-key. If only a TLS proxy or this machine can reach the port, as with a container's, give --allow-plain-http or set CUSTODY_ALLOW_PLAIN_HTTP=1.`,
+  );
 }
 
 function pem(flag: string, path: string | undefined): Buffer {
