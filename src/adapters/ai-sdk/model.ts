@@ -1,6 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { CustodyError } from '../../model/errors.js';
 import type { ToolGate } from '../framework/tool-gate.js';
+import { withdrawRefused } from './refused.js';
 
 type Tokens = number | { readonly total?: number } | undefined;
 
@@ -59,11 +60,13 @@ export function recording(gate: ToolGate, given: unknown): object {
     });
   const recorded: Omit<LanguageModel, 'modelId'> = {
     async doGenerate(request) {
+      await withdrawRefused(gate, request.prompt);
       const response = await model.doGenerate(request);
       await record(request, response);
       return response;
     },
     async doStream(request) {
+      await withdrawRefused(gate, request.prompt);
       const result = await model.doStream(request);
       const onEnd = AsyncResource.bind((response: ModelResponse) => record(request, response));
       return { ...result, stream: result.stream.pipeThrough(gathering(onEnd)) };

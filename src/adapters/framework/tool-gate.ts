@@ -4,8 +4,9 @@ import type { GatedCall } from '../../client/gated-call.js';
 import type { Run } from '../../client/run.js';
 import type { Scope } from '../../client/scope.js';
 import type { GateAnswer, PendingAnswer } from '../../client/waiting.js';
-import { messageOf } from '../../model/errors.js';
+import { CustodyError, messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
+import { withdrawAction } from '../../operations/hosted.js';
 import { afterEarlierStart, type EarlierEnd, markPaused } from './earlier-start.js';
 import { askedFor, type ReportedModelCall, recordModelCall } from './model-calls.js';
 import { committerFailed, denial, inDoubt, orRefuse, stillHeld } from './refusal.js';
@@ -110,6 +111,23 @@ export class ToolGate {
     const gated = admitted.get(id);
     admitted.delete(id);
     await gated?.abandon(why);
+  }
+
+  /** Ends a held call that a person refused in the host's own approval step, so that nobody can approve it later. */
+  async withdraw(call: ToolCall): Promise<void> {
+    try {
+      const scope = await this.scope();
+      if (scope.token === undefined) return;
+      const action = actionId(scope, call);
+      await this.#client.session.transport.call(withdrawAction, { action }, scope.token);
+      scope.unfinished.paused.delete(action);
+    } catch (error) {
+      // The application's own approval step comes first, so a call that it stopped was never proposed.
+      if (error instanceof CustodyError && error.code === 'not-found') return;
+      this.#client.session.warn(
+        `A refused call of "${call.tool}" may still be waiting. Use \`custody reject\`. ${messageOf(error)}`,
+      );
+    }
   }
 
   /** Gives the result of `code` or of the committer. It throws a `Refusal`, or whatever `code` or `pause` throws. */

@@ -5,6 +5,7 @@ import { Crew, receiversOf } from './crew.js';
 import type { Agent, Handoff, ModelProvider } from './host.js';
 import { watchFailures } from './mcp-failures.js';
 import { recording } from './model.js';
+import { RefusedCalls } from './refused.js';
 import { gating } from './tools.js';
 
 interface Options extends GovernOptions {
@@ -23,8 +24,9 @@ export function govern<Given extends Agent>(custody: Custody, agent: Given, opti
     if (governed.has(member)) return member;
     const gate = new ToolGate(client, options, () => crew.scopeOf(member));
     const { getAllTools, getEnabledHandoffs, clone } = Object.getPrototypeOf(member) as Agent;
-    const gated = gating(gate);
-    member.model = recording(gate, member, options.modelProvider);
+    const refused = new RefusedCalls();
+    const gated = gating(gate, refused);
+    member.model = recording(gate, refused, member, options.modelProvider);
     // These are asked on every turn, so they cover an MCP server's tools and whatever is added later.
     member.getAllTools = async (...args) => {
       member.mcpServers.forEach(watchFailures);

@@ -1,11 +1,12 @@
 import { CustodyError } from '../../model/errors.js';
 import type { ToolGate } from '../framework/tool-gate.js';
 import type { Agent, Model, ModelProvider, Request, Response } from './host.js';
+import type { RefusedCalls } from './refused.js';
 
 /** What each recorded model stands for, so that an agent's clone is not recorded twice. */
 const originals = new WeakMap<object, Agent['model']>();
 
-export function recording(gate: ToolGate, agent: Agent, provider?: ModelProvider): Model {
+export function recording(gate: ToolGate, refused: RefusedCalls, agent: Agent, provider?: ModelProvider): Model {
   const given = originals.get(Object(agent.model)) ?? agent.model;
   const resolve = resolver(agent.name, given, provider);
   const record = ({ systemInstructions, input, modelSettings }: Request, { output, usage, providerData }: Response) =>
@@ -25,11 +26,13 @@ export function recording(gate: ToolGate, agent: Agent, provider?: ModelProvider
   const recorded: Model = {
     supportsPromptModelSelection: typeof given === 'object' && given.supportsPromptModelSelection,
     async getResponse(request) {
+      await refused.withdrawIn(request.input);
       const response = await (await resolve()).getResponse(request);
       await record(request, response);
       return response;
     },
     async *getStreamedResponse(request) {
+      await refused.withdrawIn(request.input);
       for await (const event of (await resolve()).getStreamedResponse(request)) {
         if (event.type === 'response_done' && event.response) await record(request, event.response);
         yield event;

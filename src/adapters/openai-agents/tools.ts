@@ -6,6 +6,7 @@ import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Details, FunctionTool, Guardrail, PreparedInput, Tool } from './host.js';
 import { type McpCall, mcpCall } from './mcp-failures.js';
+import type { RefusedCalls } from './refused.js';
 
 /** A wait ends at this share of the tool's timeout, so that the model hears from Custody and not from the timer. */
 const SHARE_OF_TIMEOUT = 0.8;
@@ -16,7 +17,7 @@ const FAILURE = 'An error occurred while running the tool.';
 const RETRY = 'Please try again.';
 
 /** Gives one gated copy of each tool, for one agent. */
-export function gating(gate: ToolGate): (tools: readonly Tool[]) => Tool[] {
+export function gating(gate: ToolGate, refused: RefusedCalls): (tools: readonly Tool[]) => Tool[] {
   const copies = new WeakMap<Tool, Tool>();
   const copyOf = (tool: Tool): Tool => {
     if (tool.type === 'hosted_tool' && tool.providerData?.execution !== 'client') return tool;
@@ -26,7 +27,7 @@ export function gating(gate: ToolGate): (tools: readonly Tool[]) => Tool[] {
         `Custody cannot gate "${tool.name}", which is of type ${tool.type}. Make it a function tool.`,
       );
     }
-    const copy = copies.get(tool) ?? gated(gate, tool as FunctionTool);
+    const copy = copies.get(tool) ?? gated(gate, refused, tool as FunctionTool);
     copies.set(tool, copy);
     return copy;
   };
@@ -53,7 +54,7 @@ function refuseSharedNames(tools: readonly Tool[]): void {
   }
 }
 
-function gated(gate: ToolGate, tool: FunctionTool): FunctionTool {
+function gated(gate: ToolGate, refused: RefusedCalls, tool: FunctionTool): FunctionTool {
   // A schema's default may differ each time, so a call is parsed once: from the question of approval until it runs.
   const parsed = new LRUCache<string, PreparedInput>({ max: 1000 });
   const parse = (callId: string | undefined, json: string): PreparedInput | undefined => {
@@ -72,11 +73,27 @@ function gated(gate: ToolGate, tool: FunctionTool): FunctionTool {
     const result = parse(callId, JSON.stringify(input))?.result;
     if (!result?.success) return false;
     if (await tool.needsApproval(context, result.value, callId)) return true;
-    return (await gate.held(callOf(callId, result.value))) !== undefined;
+    if (!(await gate.held(callOf(callId, result.value)))) return false;
+    refused.invoked.delete(callId ?? '');
+    refused.held.set(callId ?? '', { name: nameOf(tool), arguments: JSON.stringify(input) });
+    return true;
   }
+
+  refused.withdrawers.set(nameOf(tool), async (callId, input) => {
+    let json: string;
+    try {
+      json = respelled(input);
+    } catch {
+      // What is not JSON was never proposed.
+      return;
+    }
+    const result = parse(callId, json)?.result;
+    if (result?.success) await gate.withdraw(callOf(callId, result.value));
+  });
 
   async function invoke(context: unknown, input: string, details: Details = {}): Promise<unknown> {
     const callId = details.toolCall?.callId;
+    refused.invoked.set(callId ?? '', true);
     const json = respelled(input);
     const prepared = parse(callId, json);
     parsed.delete(`${callId} ${json}`);
