@@ -18,6 +18,7 @@ export interface RunRequest {
   /** With a grant's token these come from the grant, and may only repeat it. */
   readonly person?: string;
   readonly agent?: string;
+  readonly sender?: string;
   readonly channel?: string;
   readonly trace?: string;
   readonly payloads: Payloads;
@@ -45,6 +46,12 @@ export async function openRun(transaction: Transaction, caller: Caller, request:
   if (caller.grant) return openUnderGrant(transaction, caller, caller.grant, request, inForce);
 
   const { id, agent, payloads } = request;
+  if (request.sender !== undefined) {
+    throw new CustodyError(
+      'invalid-input',
+      "A sender goes with a grant's token. Without one, name them as the person.",
+    );
+  }
   if (request.person === undefined || agent === undefined) {
     throw new CustodyError('invalid-input', "A run needs a person and an agent, or a grant's token.");
   }
@@ -81,11 +88,14 @@ async function openUnderGrant(
 ): Promise<Opened | Denied> {
   await refuseImpersonation(transaction, grant, request);
   const { person, agent } = grant.body;
-  const denial = await standingDenial(transaction, { person, chain: await chainOf(transaction, grant.id) });
+  const sender = request.sender === undefined ? undefined : await meetPerson(transaction, request.sender, 'reported');
+  const denial =
+    (await standingDenial(transaction, { person, chain: await chainOf(transaction, grant.id) })) ??
+    (sender && (await standingDenial(transaction, { person: sender, chain: [] })));
   if (!denial) {
     const token = mintToken(transaction, request.id, caller);
     const bound = { token: tokenDigest(token), madeWith: caller.issuer };
-    const opened = begin(transaction, request, { person, agent, grant: grant.id, inForce, ...bound });
+    const opened = begin(transaction, request, { person, agent, sender, grant: grant.id, inForce, ...bound });
     return { ...opened, standing: standingOf(grant), token };
   }
   const { id, payloads } = request;

@@ -15,6 +15,8 @@ export interface Quorum {
   readonly needs: readonly Need[];
   /** The person who asked, unless the contract lets them sign. */
   readonly excluded?: Id;
+  /** Whoever set the run off under that person's grant, who is excluded likewise. */
+  readonly sender?: Id;
   /** The position of the proposal. A key or role that was given later does not count. */
   readonly proposedAt: number;
 }
@@ -32,6 +34,7 @@ export async function quorumOfHeld(view: View, contract: Contract, proposal: Ent
   return {
     needs: needsOfHeld(contract, proposal).map((need) => withEscalation(need, joining)),
     excluded: approvals.allowOwn ? undefined : trigger.body.person,
+    sender: approvals.allowOwn ? undefined : trigger.body.sender,
     proposedAt: proposal.seq,
   };
 }
@@ -53,7 +56,7 @@ export function barTo(
 ): string | undefined {
   const wanted = rolesIn(quorum.needs);
   if (isDisabled) return 'they are disabled';
-  if (quorum.excluded !== undefined && ids.includes(quorum.excluded)) return 'it is their own request';
+  if (ids.some((id) => id === quorum.excluded || id === quorum.sender)) return 'it is their own request';
   if (!roles.some((role) => wanted.includes(role))) return `they do not hold the role ${wanted.join(' or ')}`;
   return keys.length === 0 ? 'they have no signing key enrolled' : undefined;
 }

@@ -49,16 +49,20 @@ export const openRun = operation({
     person: name.optional().describe("With a grant's token it may only repeat the grant's own, as may the agent."),
     agent: name.optional(),
     trigger: z.strictObject({ channel: name.optional(), content }),
+    sender: name
+      .optional()
+      .describe("Who sent the trigger, if not the grant's person. They cannot approve this run's calls either."),
     trace: stepKinds.trigger.shape.trace.describe('A W3C trace id. It correlates with the run, and confers nothing.'),
     constraints,
     extraction: modelCall.optional().describe('The call in which a model extracted the constraints.'),
   }),
   output: opened,
-  async handle({ id, person, agent, trigger, trace, constraints, extraction }, call) {
+  async handle({ id, person, agent, trigger, sender, trace, constraints, extraction }, call) {
     const request = {
       id,
       person,
       agent,
+      sender,
       trace,
       channel: trigger.channel,
       payloads: await recordable({ content: trigger.content }),

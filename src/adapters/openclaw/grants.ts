@@ -46,7 +46,8 @@ export class Grants {
   ): Promise<HeldGrant> {
     const route = { ...start, passes: [] };
     const grant = await this.resume(route);
-    const request = { id: route.run, agent: route.agent, trigger, trace };
+    const sender = route.sender?.startsWith('cron:') ? undefined : route.sender || undefined;
+    const request = { id: route.run, agent: route.agent, trigger, sender, trace };
     unlessDenied(await this.#session.transport.call(openRun, request, grant.scope.token));
     // Sub-agents, messages and a try at another model all come after the turn has ended.
     grant.scope.unfinished.handedOn.add(route.run);

@@ -14,6 +14,8 @@ export const stepKinds = {
     person,
     agent: name.optional(),
     channel: name.optional(),
+    /** Who sent it, where several people reach an agent under one person's grant. */
+    sender: id.optional(),
     /** It stands for an imported trace. Its content is that of the trace's root span, which is its child. */
     implied: z.literal(true).optional(),
     trace: z

@@ -43,3 +43,12 @@ it('blocks each call of a turn that could not begin, with the true reason', asyn
   expect((await (await host.turn(MAIN, 'Go', { asks })).call('read')).blocked).toMatch(/revoked/);
   expect(await host.actions()).toEqual([]);
 });
+
+it('records who sent the message that opened a run under a shared token', async () => {
+  const host = await gateway();
+  await host.turn(MAIN, 'Go', { senderId: 'U1' });
+  await host.gate.call(revoke, { person: 'slack:U1' });
+
+  expect((await host.entries('trigger'))[0].body.sender).toEqual(expect.any(String));
+  expect((await (await host.turn(MAIN, 'Go', { senderId: 'U1', asks })).call('read')).blocked).toMatch(/disabled/);
+});
