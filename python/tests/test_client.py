@@ -13,7 +13,16 @@ from decimal import Decimal
 import pydantic
 import pytest
 
-from agent_custody import AsyncCustody, Custody, CustodyError, DeniedError, PendingError, carry, current_action
+from agent_custody import (
+    AsyncCustody,
+    Custody,
+    CustodyError,
+    DeniedError,
+    NoEffectError,
+    PendingError,
+    carry,
+    current_action,
+)
 from office import assert_matches, scenarios
 
 
@@ -342,3 +351,24 @@ def test_a_committer_that_is_stopped_finishes_what_it_took(office, custody, is_a
         Custody(office.url, office.committer).commit({"move": move}, stop=stop)
     assert keys == [pending.value.id]
     assert_matches(office.actions(run.id), [{"outcome": "ok", "result": 3}])
+
+
+def test_an_inner_tools_no_effect_speaks_only_for_that_tool(office):
+    office.apply(
+        """
+agents:
+  clerk: { tools: [pay, note] }
+tools:
+  pay: { effect: write, blastRadius: external, risk: 0 }
+  note: { effect: write, blastRadius: external, risk: 0 }
+"""
+    )
+    with Custody(office.url, office.grant("clerk")) as custody, custody.run("go") as run:
+
+        @custody.tool
+        def note():
+            raise NoEffectError("The books are closed.")
+
+        with pytest.raises(NoEffectError):
+            custody.tool("pay")(lambda: note())()
+    assert [action["outcome"] for action in office.actions(run.id)] == ["unknown", "error"]

@@ -30,6 +30,11 @@ export interface RunningOptions<Result> {
 const ANSWERS: readonly GateAnswer['status'][] = ['admitted', 'pending', 'denied', 'ok', 'error', 'unknown'];
 const NOT_THE_GATE = "The answer is not one that Custody gives. Check the server's URL, and any proxy before it.";
 
+/** Counts tools' starts, to tell which came before a throw. */
+let moment = 0;
+/** When each `no-effect` error last ended a call. */
+const saidAt = new WeakMap<object, number>();
+
 /** One executor's attempt at one action. No other attempt at that action is given the same admission. */
 export class GatedCall {
   /** The action's id. A proposal that rejoins a held action takes that one's. */
@@ -85,11 +90,12 @@ export class GatedCall {
     code: () => Result | Promise<Result>,
     { signal, outcomeOf = (result) => ({ status: 'ok', result }) }: RunningOptions<Result> = {},
   ): Promise<ToolOutcome & { readonly threw: boolean }> {
+    const started = ++moment;
     let result: Result;
     try {
       result = await code();
     } catch (error) {
-      return { threw: true, result: error, status: await this.report(outcomeOfThrow(error, signal)) };
+      return { threw: true, result: error, status: await this.report(outcomeOfThrow(error, started, signal)) };
     }
     const outcome = outcomeOf(result);
     return { threw: false, result, status: outcome ? await this.report(outcome) : 'unknown' };
@@ -140,10 +146,14 @@ export class GatedCall {
 }
 
 /** What a tool's throw says of its effect. A caller that gave up on a tool has not stopped it. */
-function outcomeOfThrow(result: unknown, signal?: AbortSignal): ToolOutcome {
+function outcomeOfThrow(result: unknown, started: number, signal?: AbortSignal): ToolOutcome {
   // By its code and not its class, since the tool's module may have its own copy of this package.
   const code = (result as Partial<CustodyError> | undefined)?.code;
-  if (code === 'no-effect') return { status: 'error', noEffect: true, result };
+  // One that has ended another call since this one started came from a tool inside it, and speaks only for that tool.
+  if (code === 'no-effect' && (saidAt.get(result as object) ?? 0) < started) {
+    saidAt.set(result as object, moment);
+    return { status: 'error', noEffect: true, result };
+  }
   const isUnknown = signal?.aborted || code === 'unknown-outcome';
   return { status: isUnknown ? 'unknown' : 'error', result };
 }

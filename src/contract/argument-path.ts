@@ -12,6 +12,26 @@ function memberOf(value: Json | undefined, key: string): Json | undefined {
   return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
+/**
+ * An argument that differs only in letter case from one of these paths, with that path. Some tools take `Cents` for
+ * `cents`, and would then act on a value that the gate never read.
+ */
+export function lookalikeIn(args: Json, paths: readonly string[]): [given: string, path: string] | undefined {
+  const fold = (key: string): string => key.toUpperCase().toLowerCase();
+  for (const path of paths) {
+    let value: Json | undefined = args;
+    let above = '';
+    for (const key of path.split('.')) {
+      const twins = Object.keys(isObject(value) ? value : {}).filter((other) => fold(other) === fold(key));
+      const given = twins.map((twin) => above + twin).find((twin) => !isDeclaredArgument(twin, paths));
+      if (given !== undefined) return [given, above + key];
+      value = memberOf(value, key);
+      above += `${key}.`;
+    }
+  }
+  return undefined;
+}
+
 /** Declaring `payee` covers `payee.iban`, and declaring `payee.iban` covers the `payee` on the way to it. */
 export function isDeclaredArgument(path: string, declared: readonly string[]): boolean {
   return declared.some((known) => `${path}.`.startsWith(`${known}.`) || known.startsWith(`${path}.`));

@@ -17,7 +17,7 @@ export function businessKeyOf(
   const values: Spelling[] = [];
   for (const { path } of parts) {
     const value = spellingAt(args, path);
-    const message = `The business key needs the argument "${path}" to be a text or a number.`;
+    const message = `The business key needs the argument "${path}" to be a number, or a text with a letter or digit.`;
     if (!value) return { reason: 'invalid-arguments', message };
     values.push(value);
   }

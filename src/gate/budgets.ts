@@ -45,7 +45,7 @@ export function costsOf(tool: Tool | undefined, args: Json, digest: Digest): Cos
   for (const budget of tool?.budgets ?? []) {
     const { amount, by } = costOf(budget, args, digest);
     if (amount === undefined) return lacking(budget, budget.sum, 'a number, zero or more');
-    if (budget.by !== undefined && !by) return lacking(budget, budget.by, 'a text or a number');
+    if (budget.by !== undefined && !by) return lacking(budget, budget.by, 'a number, or a text with a letter or digit');
     costs.push({ budget, amount, by });
   }
   return costs;

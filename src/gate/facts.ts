@@ -3,8 +3,9 @@ import { memberOf } from '../authority/enrolment.js';
 import type { InForce } from '../authority/in-force.js';
 import type { Terms } from '../authority/narrowing.js';
 import { checkStanding, type GrantChain, type Standing, standingOf } from '../authority/standing.js';
+import { lookalikeIn } from '../contract/argument-path.js';
 import { type BusinessKey, businessKeyOf } from '../contract/business-key.js';
-import type { Contract } from '../contract/contract.js';
+import type { Contract, Tool } from '../contract/contract.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -45,7 +46,7 @@ export interface Facts extends Omit<ToolCall, 'action'> {
   /** Of the person on whose behalf the agent acts. */
   readonly roles: readonly string[];
 
-  /** Set if a budget or the business key reads an argument that the call lacks. */
+  /** Set if a budget or the business key reads an argument that the call lacks, or has under two spellings. */
   readonly missingArgument?: Denial;
   /** Empty for a retry, which was charged the first time. */
   readonly costs: readonly Cost[];
@@ -94,7 +95,7 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
     ...{ tool: call.tool, arguments: call.arguments, audit, confidence, standing },
     chain: chain.map(({ body }) => body),
     roles: (await memberOf(view, person)).roles,
-    missingArgument: 'reason' in priced ? priced : key && 'reason' in key ? key : undefined,
+    missingArgument: 'reason' in priced ? priced : key && 'reason' in key ? key : lookalike(tool, call.arguments),
     costs,
     balances: await sources.balancesOf(costs),
     guarding: maySearch && isGuarded(contract, call.tool) ? await sources.guard() : UNGUARDED,
@@ -107,6 +108,19 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
     signers: await possibleSigners(view, contract, tool, person),
     proposedAs: action?.proposal.body,
   };
+}
+
+function lookalike(tool: Tool | undefined, args: Json): Denial | undefined {
+  if (!tool) return undefined;
+  const read = [
+    ...tool.budgets.flatMap(({ sum, by }) => [sum, by].filter((path) => path !== undefined)),
+    ...(tool.businessKey ?? []).map(({ path }) => path),
+    ...tool.paths,
+    ...tool.destinations,
+  ];
+  const [given, path] = lookalikeIn(args, read) ?? [];
+  const message = `The argument "${given}" differs only in letter case from "${path}", which the contract reads. Send only "${path}".`;
+  return given === undefined ? undefined : { reason: 'invalid-arguments', message };
 }
 
 /** Later than everything that is recorded. */

@@ -11,6 +11,9 @@ const plainNames = new Set<string>();
 const PLAIN_NAMES_KEPT = 4096;
 const PLAIN_NAME_CHARS = 64;
 
+const PASSWORD = /^pass(?:word|wd|phrase)$/i;
+const SHORT_FOR_PASSWORD = /^(?:pass|pwd)$/i;
+
 /**
  * The value with each credential replaced by `[redacted: <kind>]`, or the very same value if it holds none.
  * Deterministic and idempotent. The caller must have bounded the value's depth, as `nearestJson` does.
@@ -26,12 +29,21 @@ function isSuspect(value: Json | undefined): boolean {
   if (typeof value === 'string') return mayHoldCredential(value);
   if (Array.isArray(value)) return value.some((item) => isSuspect(item) || (typeof item === 'string' && isLabel(item)));
   if (!isObject(value)) return false;
-  return namesCredential(value) || Object.keys(value).some((name) => isSuspectName(name) || isSuspect(value[name]));
+  return (
+    namesCredential(value) ||
+    hasLogin(value) ||
+    Object.keys(value).some((name) => isSuspectName(name) || isSuspect(value[name]))
+  );
 }
 
 /** As in `{ name: 'Authorization', value: '…' }`, which is how many tools list headers and variables. */
 function namesCredential({ value, name, key }: JsonObject): boolean {
   return typeof value === 'string' && [name, key].some((label) => typeof label === 'string' && isCredentialName(label));
+}
+
+/** Alone, `pass` may be a test's result and `pwd` a folder. Beside a user's name they are a password. */
+function hasLogin({ user, username, uid, login }: JsonObject): boolean {
+  return typeof (user ?? username ?? uid ?? login) === 'string';
 }
 
 function isSuspectName(name: string): boolean {
@@ -58,18 +70,21 @@ function redactValue(value: Json, inText: RedactText, namedAsCredential = false)
     });
     return items.every((item, index) => Object.is(item, value[index])) ? value : items;
   }
-  return isObject(value) ? redactMembers(value, inText) : value;
+  return isObject(value) ? redactMembers(value, inText, namedAsCredential) : value;
 }
 
-function redactMembers(object: JsonObject, inText: RedactText): JsonObject {
+function redactMembers(object: JsonObject, inText: RedactText, namedAsCredential: boolean): JsonObject {
+  const isLogin = hasLogin(object);
   const renamed = redactNames(Object.keys(object), inText);
   let changed = renamed.size > 0;
   const members = Object.entries(object).map(([original, item]) => {
     const name = renamed.get(original) ?? original;
-    const redacted =
-      item === undefined
-        ? item
-        : redactValue(item, inText, isCredentialName(name) || (name === 'value' && namesCredential(object)));
+    const isNamed =
+      isCredentialName(name) ||
+      (name === 'value' && (namedAsCredential || namesCredential(object))) ||
+      (isLogin && SHORT_FOR_PASSWORD.test(name));
+    const isPin = typeof item === 'number' && PASSWORD.test(name);
+    const redacted = isPin ? marker('credential') : item === undefined ? item : redactValue(item, inText, isNamed);
     changed ||= !Object.is(redacted, item);
     return [name, redacted];
   });

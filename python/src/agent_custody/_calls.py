@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import itertools
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -154,6 +155,7 @@ class Call:
             gave_up = NoEffectError(_NOT_STARTED)
             await self._report(failure_of(self.id, gave_up))
             raise gave_up
+        started = next(_moments)
         try:
             with self.context.entered(), setting(running_action, Action(self.id)):
                 result = code(self.arguments)
@@ -162,7 +164,7 @@ class Call:
         except pauses:
             raise
         except BaseException as error:
-            await self._report(failure_of(self.id, error))
+            await self._report(failure_of(self.id, error, started=started))
             raise
         succeeded: _wire.EndActionRequest = {"action": self.id, "status": "ok"}
         await self._report(
@@ -242,10 +244,19 @@ def result_in(ended: _wire.ProgressOkOrErrorOrUnknown) -> Any:
     raise UnknownOutcomeError(message)
 
 
-def failure_of(action: str, failure: object, is_late: bool = False) -> _wire.EndActionRequest:
+_moments = itertools.count(1)
+
+
+def failure_of(
+    action: str, failure: object, is_late: bool = False, started: int | None = None
+) -> _wire.EndActionRequest:
     """What a tool raised or returned says this much of its effect. The server decides how a plain error reads."""
     code = getattr(failure, "code", None)
-    if code == NoEffectError.code:
+    # One that has ended another call since this one started came from a tool inside it, and speaks only for that tool.
+    is_passed_on = started is not None and getattr(failure, "_custody_said_at", 0) > started
+    if code == NoEffectError.code and not is_passed_on:
+        if isinstance(failure, BaseException):
+            vars(failure)["_custody_said_at"] = next(_moments)
         return {"action": action, "status": "error", "noEffect": True, "result": failure}
     # A tool that was cancelled or interrupted was stopped at a point that nobody chose.
     was_stopped = isinstance(failure, BaseException) and not isinstance(failure, Exception)

@@ -65,6 +65,26 @@ export function refuseOtherCase(args: Json, { paths }: PathSettings, rules: read
   }
 }
 
+/**
+ * A rule about all within a folder must also meet a call on the folder, which could list or move all of it. Such a
+ * path is therefore judged once more, with its final slash.
+ */
+export function withFolders(versions: Json[], { paths }: PathSettings, rules: readonly Rule[]): Json[] {
+  const patterns = rules.filter(restricts).flatMap((rule) => rule.patterns);
+  const folders = versions.flatMap((args) =>
+    paths.flatMap((name) => {
+      const path = argumentAt(args, name);
+      if (typeof path !== 'string') return [];
+      const isMet = patterns
+        .filter((each) => each.path.join('.') === `arguments.${name}`)
+        .map(({ pieces }) => pieces.map(folded))
+        .some((pieces) => fits(folded(`${path}/`), pieces) && !fits(folded(path), pieces));
+      return isMet ? [replaced(args, name.split('.'), `${path}/`)] : [];
+    }),
+  );
+  return [...versions, ...folders];
+}
+
 function restricts({ effect, annotations }: Rule): boolean {
   return effect === 'forbid' || ['risk', 'approvers', 'signatures'].some((key) => annotations.has(key));
 }

@@ -4,7 +4,7 @@ import type { Json } from '../../model/json.js';
 import type { Fact } from './context.js';
 import { asText, cedarContext, STAND_IN_TYPE, type Usage, usageOf } from './context.js';
 import { authorize, type PolicySet, policySetOf } from './engine.js';
-import { type PathSettings, refuseOtherCase, withNormalPaths } from './paths.js';
+import { type PathSettings, refuseOtherCase, withFolders, withNormalPaths } from './paths.js';
 import { indexByTool, type Rule, wordsOf } from './rule.js';
 
 export type PolicyRequest = {
@@ -112,7 +112,7 @@ function sliceOf(rules: readonly Rule[]): Slice {
 
 function evaluate({ rules, set, usage }: Slice, request: PolicyRequest): PolicyResult {
   const { arguments: given, files } = request;
-  const versions = files ? withNormalPaths(given, files) : [given];
+  const versions = files ? withFolders(withNormalPaths(given, files), files, rules) : [given];
   const responses = versions.map((args) =>
     authorize(set, {
       principal: { type: 'Agent', id: asText(request.agent) },

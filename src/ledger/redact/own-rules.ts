@@ -2,15 +2,18 @@ import { isMarker, type SecretSpan } from './scanner.js';
 
 const ENDINGS = [
   'pass(?:word|wd|phrase)',
-  '(?:api|secret|secret[_-]?access|private|account)[_-]?key',
+  '(?:api|secret|secret[_-]?access|private|account|subscription)[_ -]?key',
   '(?:client|api|app|webhook|signing|jwt)[_-]?secret',
-  '(?:access|refresh|auth|session|security|bearer|api|bot)[_-]?token',
+  '(?:access|refresh|auth|session|security|bearer|api|bot|private)[_-]?token',
 ].join('|');
 // With a word in front these are business data: `prior_authorization`, `trade_secret`, `fortune_cookie`.
 const WHOLE_NAMES = '(?:proxy-)?authorization|secret|(?:set-)?cookie|id_token';
 const NAME = String.raw`(?:${ENDINGS}|(?<![\w-])(?:${WHOLE_NAMES}))`;
 
-const MEMBER_NAME = new RegExp(`(?:${ENDINGS}|(?:^|\\.)(?:${WHOLE_NAMES}))$`, 'i');
+const MEMBER_NAME = new RegExp(
+  `(?:${ENDINGS}|(?:db|user|smtp|admin)[_-]?(?:pass|pwd)|(?:^|\\.)(?:${WHOLE_NAMES}))$`,
+  'i',
+);
 
 const HEADER_NAME = /^(?:(?:proxy-)?authorization|(?:set-)?cookie|(?:\w{1,20}-){1,3}(?:key|token))$/i;
 /** `--no-password` and `--ask-password` take no value. */
@@ -54,6 +57,8 @@ const RULES: readonly Rule[] = [
   ['credential', named(String.raw`${NAME}(?:["']\s{0,8}:\s{0,8}|=)'((?:[^'\\\n]|\\.){1,16384})(?=')`)],
   ['credential', named(String.raw`(?:${ENDINGS}|; ?pwd)=(?![=[{<$])([^\s"'\\;&]+)`)],
   ['credential', new RegExp(`(?<!PAGE)_(?:TOKEN|SECRET)=${WORD}`, 'g')],
+  // An element of XML, as in a SOAP header.
+  ['credential', named(String.raw`<[\w:.-]{0,40}(?:${ENDINGS})(?: [^<>]{0,400})?>([^<>\s][^<>\n]{0,1024})(?=</)`)],
   // A line of YAML.
   [
     'credential',
@@ -89,6 +94,7 @@ export const ownHints: readonly RegExp[] = [
   /[="'](?<=(?:pass(?:word|wd|phrase)|pwd|key|secret|token|cookie)\\*.)/,
   /:(?<=(?:pass(?:word|wd|phrase)|[\w-](?:key|token|secret)|cookie):)/,
   /--(?:\w[\w-]{0,45})?(?:pass|key|secret|token)/,
+  /<[\w:.-]{0,60}(?:pass|key|secret|token)/,
   // The options in `PROGRAMS`.
   /-(?<=\s-)(?:-?[a-z-]{0,8}u|p)/,
 ];
