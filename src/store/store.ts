@@ -53,7 +53,10 @@ export class Store {
     if (database !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(database));
     const file = join(data, SQLITE_FILE);
     if (!create && !existsSync(file)) {
-      throw new CustodyError('not-found', `There is no ledger in ${data}. Import into it first, or pass --data.`);
+      throw new CustodyError(
+        'not-found',
+        `There is no ledger in ${data}. Run this in your project, or pass --data. To start one, run "custody apply" or "custody import".`,
+      );
     }
     const driver = await (await import('./sqlite.js')).openSqlite(file);
     return new Store(driver, driver, new Moves(driver));

@@ -1,8 +1,12 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { CustodyError } from '../../src/index.js';
 import { redact } from '../../src/ledger/redact.js';
 import { proposeAction } from '../../src/operations/actions.js';
 import { openRun } from '../../src/operations/runs.js';
+import { custody } from '../support/cli.js';
+import { scratch } from '../support/scratch.js';
 import { eitherWay, once, word } from './support.js';
 
 const contract = `
@@ -87,4 +91,11 @@ it.each([
 
 it.each([{ pass: 'yes' }, { pwd: '/srv' }, { user: 'ada', pass: true }])('keeps %j', async (value) => {
   expect(await redact(value)).toBe(value);
+});
+
+it('says that policies are not in force if the contract does not name their file', async () => {
+  const cwd = scratch();
+  writeFileSync(join(cwd, 'custody.yaml'), contract.replace('policies: policies.cedar', ''));
+  writeFileSync(join(cwd, 'policies.cedar'), policies);
+  expect((await custody({ cwd }, 'apply', '--check')).stderr).toContain('policies.cedar is not in force');
 });

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { digestOf } from '../../src/authority/in-force.js';
 import { compileContract } from '../../src/contract/compile.js';
 import { checkPolicies } from '../../src/gate/decide.js';
+import { UNGUARDED } from '../../src/gate/destinations.js';
 import { limits } from '../../src/model/limits.js';
 import { applyContract } from '../../src/operations/contract.js';
 import { mistakesIn } from '../contract/support.js';
@@ -64,7 +65,8 @@ describe('a path argument', () => {
       arguments: args,
       chain: [],
       roles: [],
-      untrustedDestination: false,
+      guarding: UNGUARDED,
+      valueConflict: false,
     });
 
   it.each(

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { localAuthor } from '../../client/local-author.js';
@@ -27,7 +29,12 @@ export function define(program: Command): void {
     const source = await readContractFile(path);
     const barred = unpermittedTools(compileContract(source));
     for (const tool of barred) complain('warning', `No permit can match "${tool}", so its every call is denied.`);
-    const verdict = `${path} has no ${barred.length > 0 ? 'other ' : ''}mistakes.`;
+    const beside = join(dirname(path), DEFAULT_FILES.policies);
+    const isUnused = source.policies === undefined && existsSync(beside);
+    if (isUnused) {
+      complain('warning', `${beside} is not in force. Add "policies: ${DEFAULT_FILES.policies}" to ${path}.`);
+    }
+    const verdict = `${path} has no ${barred.length > 0 || isUnused ? 'other ' : ''}mistakes.`;
     if (options.check) return answer(options, { status: 'valid' }, safe(verdict));
 
     const author = as === undefined ? localAuthor() : undefined;
