@@ -57,7 +57,7 @@ export class Tally {
 
   unrecognised(given: string): void {
     const { unrecognised } = this.understood;
-    const name = given.slice(0, NAME_CHARS).toWellFormed();
+    const name = (given.length > NAME_CHARS ? `${given.slice(0, NAME_CHARS - 1)}…` : given).toWellFormed();
     const listed = name in unrecognised || Object.keys(unrecognised).length < LISTED_NAMES ? name : OTHER_NAMES;
     unrecognised[listed] = (unrecognised[listed] ?? 0) + 1;
   }

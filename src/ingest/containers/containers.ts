@@ -1,5 +1,5 @@
 import { CustodyError } from '../../model/errors.js';
-import { isObject } from '../../model/json.js';
+import { isObject, type JsonObject } from '../../model/json.js';
 import { WHAT_IS_READ } from '../files/documents.js';
 import type { InputLocation, ReadResult } from '../record.js';
 import { readSpan } from '../spans/records.js';
@@ -24,9 +24,14 @@ export function spansIn(document: unknown): Iterable<Decoding> | undefined {
 export function readDocument(document: unknown, place: InputLocation): Iterable<ReadResult> {
   const spans = spansIn(document);
   if (spans) return readSpans(spans, place);
-  const isMetrics = isObject(document) && (document.resourceMetrics ?? document.resource_metrics);
-  const cause = isMetrics ? 'This holds metrics, which tell of no action.' : 'This JSON is in no format that is known.';
-  throw new CustodyError('invalid-input', `${cause} ${WHAT_IS_READ}`);
+  throw new CustodyError('invalid-input', `${whyUnread(isObject(document) ? document : {})} ${WHAT_IS_READ}`);
+}
+
+function whyUnread({ resourceMetrics, resource_metrics, data, errors }: JsonObject): string {
+  if (resourceMetrics ?? resource_metrics) return 'This holds metrics, which tell of no action.';
+  if (data === null && Array.isArray(errors)) return 'This is the answer to a query that failed. See its "errors".';
+  if (Array.isArray(data) && data.length === 0) return 'This is the answer to a query that found no traces.';
+  return 'This JSON is in no format that is known.';
 }
 
 export function* readSpans(spans: Iterable<Decoding>, { file, line, part }: InputLocation): Iterable<ReadResult> {

@@ -2,7 +2,7 @@
 // dates. Programs that dump the span's own fields write ids and times as integers, and may list the spans in a member.
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
-import { listOf } from '../otlp/attributes.js';
+import { listOf, parseIfJson } from '../otlp/attributes.js';
 import { missing, type Span, textOf, withStatus } from '../otlp/span.js';
 import { attributesIn, type Container, hexId, objectIn, timeOf } from './container.js';
 import { logEvent } from './log-event.js';
@@ -12,7 +12,7 @@ const ROUNDED =
 
 export const pythonSdk: Container = (document) => {
   if ('severity_number' in document && 'span_id' in document) return [() => decodeLog(document)];
-  const spans = [document.spans, document.batch].find(Array.isArray) ?? [document];
+  const spans = [document.spans, document.batch].find(Array.isArray)?.map(parseIfJson) ?? [document];
   const isOfSdk = spans.some((span) => isObject(span) && isObject(span.context) && 'span_id' in span.context);
   return isOfSdk ? spans.map((span) => () => decode(objectIn(span, 'spans'))) : undefined;
 };

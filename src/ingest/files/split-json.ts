@@ -96,6 +96,12 @@ class ObjectSplitter {
         at = end;
         continue;
       }
+      const quoted = text.startsWith('"{', at) ? quotedObject(text, at) : undefined;
+      if (quoted) {
+        yield { line: line.number, document: quoted.document };
+        at = quoted.end;
+        continue;
+      }
       if (char === '[' && this.#arrayLine === undefined) this.#arrayLine = line.number;
       else if (char === ']' && this.#arrayLine !== undefined) this.#arrayLine = undefined;
       else if (!/[\s,]/.test(char)) return NOT_JSON;
@@ -155,6 +161,16 @@ class ObjectSplitter {
     this.#isLineByLine = true;
     yield { line: start, problem: drawnIn.length > 0 ? CUT_OFF : problem };
     for (const later of drawnIn) yield* this.push(later);
+  }
+}
+
+/** Python's `to_json()` gives text, so a list of its results is saved as a list of strings that each hold an object. */
+function quotedObject(text: string, start: number): { document: unknown; end: number } | undefined {
+  const end = closingQuote(text, start) + 1;
+  try {
+    return { document: parseJson(JSON.parse(text.slice(start, end))), end };
+  } catch {
+    return undefined;
   }
 }
 

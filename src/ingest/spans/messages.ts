@@ -35,6 +35,7 @@ export function toMessages(value: Json | undefined, role: string): ChatMessage[]
       ];
     }
   }
+  if (areParts(asList(parsed))) return [toMessage({ content: parsed }, role)];
   const items = asList(isObject(parsed) ? messagesInResponse(parsed) : parsed).map(plainMessage);
   const structured = items.every(looksLikeMessage) || (typeof value !== 'string' && Array.isArray(value));
   return structured ? items.map((item) => toMessage(item, role)) : [toMessage({ content: value }, role)];
@@ -45,11 +46,19 @@ function isBatch(item: Json): item is readonly Json[] {
   return Array.isArray(item) && item.every(isObject);
 }
 
-/** The messages in a whole response of OpenAI or Gemini, or else the value itself. */
+/** A message's content without the message, such as the `content` of Anthropic's response. */
+function areParts(items: readonly Json[]): boolean {
+  const isCall = (item: Json): boolean => isObject(item) && CALL_MEMBERS.some((member) => isObject(item[member]));
+  const isTyped = (item: Json): boolean => isObject(item) && item.type !== undefined && isKnownPart(item);
+  return !items.some(looksLikeMessage) && items.some((item) => isTyped(item) || isCall(item));
+}
+
+/** The messages in a whole response of OpenAI, Gemini or Bedrock, or else the value itself. */
 function messagesInResponse(response: JsonObject): Json {
   const { choices, candidates, object, output, content } = response;
   if (Array.isArray(choices) && choices.every(looksLikeMessage)) return choices;
   if (object === 'response' && Array.isArray(output)) return output;
+  if (isObject(output) && isObject(output.message)) return output.message;
   if (Array.isArray(candidates)) return candidates.map((item) => (isObject(item) ? (item.content ?? item) : item));
   return response.role === undefined && isObject(content) && Array.isArray(content.parts) ? content : response;
 }

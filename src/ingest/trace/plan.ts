@@ -96,13 +96,16 @@ function planOf(ledger: Ledger, trace: ReadTrace, twins: ReadonlyMap<Id, Twin>):
   const { trigger, stored, given, conflicts, records } = trace;
   const writes = [trigger];
   const steps = [trigger];
+  // The outcomes of new spans that proved to tell of another span's call. They are neither written nor known.
+  let folded = 0;
   for (const read of trace.steps) {
     const kept = stored.get(read.id);
     const { step, conflict } = asGated(read, twins.get(read.id));
     writes.push(...writesFor(step, given.get(step.id), kept, ledger.digest));
+    if (!kept && given.get(step.id)?.ending && !step.ending) folded++;
     if (conflict && !kept?.isErased) conflicts.push(conflict);
     steps.push(kept?.isErased ? kept.step : step);
   }
-  const skipped = Math.max(0, records - (writes.length - 1) - conflicts.length);
+  const skipped = Math.max(0, records - (writes.length - 1) - conflicts.length - folded);
   return { writes: writes.concat(conflicts), steps, skipped };
 }

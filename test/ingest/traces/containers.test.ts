@@ -53,6 +53,9 @@ it.each(
     'one Jaeger trace': JSON.stringify(jaeger),
     "the Python SDK's console": printed.map(pretty).join('\n'),
     'a list of such spans': JSON.stringify(printed),
+    'a list of the strings that to_json() gives': JSON.stringify(printed.map(pretty)),
+    'those strings, indented': pretty(printed.map(pretty)),
+    'those strings in a member': pretty({ spans: printed.map(pretty) }),
     'such spans with integers for ids': pretty({ spans: printed }).replace(/"(0x\w+)"/g, (_, id) => String(BigInt(id))),
     "Langfuse's download": pretty({ trace: { id: TRACE }, observations }),
     "Langfuse's API": JSON.stringify({ data: observations, meta: {} }),
@@ -95,6 +98,13 @@ it('takes the request from an older Langfuse trace, and a call with no end as pe
 it('says what to export when Langfuse traces come without observations', async () => {
   const { problems } = await read(saved(JSON.stringify([{ id: 't-1', timestamp: date(1), bookmarked: false }])));
   expect(problems).toMatchObject([{ problem: expect.stringContaining('without its observations') }]);
+});
+
+it.each([
+  [{ data: [], total: 0, errors: null }, 'found no traces'],
+  [{ data: null, errors: [{ code: 404, msg: 'trace not found' }] }, 'a query that failed'],
+])('names the cause when a query saved %j', async (saying, cause) => {
+  expect((await read(saved(pretty(saying)))).problems).toMatchObject([{ problem: expect.stringContaining(cause) }]);
 });
 
 const logs = (...logRecords) => ({ resourceLogs: [{ scopeLogs: [{ logRecords }] }] });
