@@ -13,12 +13,17 @@ export async function readContractFile(path: string): Promise<ContractSource> {
   if (yaml === undefined) {
     throw new CustodyError('not-found', `There is no contract at ${path}. Run "custody init" to write one.`);
   }
-  const named = policiesFileOf(parseYamlFile(yaml).data);
-  const policiesPath = named === undefined || isAbsolute(named) ? named : join(dirname(path), named);
+  const policiesPath = policiesPathOf(path, yaml);
   const policies = policiesPath === undefined ? undefined : await readText(policiesPath);
   const source = policies === undefined ? { yaml } : { yaml, policies };
   compileNewContract(source, { yaml: path, policies: policiesPath });
   return source;
+}
+
+/** Where the contract at `path` keeps its policies, if it has any. */
+export function policiesPathOf(path: string, yaml: string): string | undefined {
+  const named = policiesFileOf(parseYamlFile(yaml).data);
+  return named === undefined || isAbsolute(named) ? named : join(dirname(path), named);
 }
 
 async function readText(path: string): Promise<string | undefined> {

@@ -90,6 +90,13 @@ describe('the command', () => {
     expect(again).toMatchObject({ status: 2, stderr: expect.stringContaining('exists already') });
   });
 
+  test("keeps a coding agent away from Custody's own commands, whatever it did before", async () => {
+    const calls = ['npm test', 'custody approve 123'].map((command) => ['Bash', { command }, '']);
+    const { denied } = await draftOf(...run('one', HOUR, calls, 'claude-code'));
+    expect(denied).toMatchObject([{ arguments: { command: 'custody approve 123' } }]);
+    expect((await draftOf(...run('one', HOUR, calls, 'clerk'))).denied).toEqual([]);
+  });
+
   test('writes nothing where there is no history', async () => {
     const [cwd, place] = [scratch(), await freshSqlite()];
     expect(await custody({ cwd }, 'init', '--from-history')).toMatchObject({ status: 2 });

@@ -46,7 +46,7 @@ export function define(program: Command): void {
     .option('--upstream <url>', 'ask a streamable HTTP server, in place of a command')
     .option('--agent <name>', 'the agent that is to hold those tools (default: "assistant")')
     .addOption(
-      new Option('--hook <host>', "print a coding agent's settings, and write a contract for it if there is none")
+      new Option('--hook <host>', "print a coding agent's settings, and write a contract or add to yours")
         .choices(HOSTS)
         .conflicts(['upstream', 'agent', 'trustHints']),
     );

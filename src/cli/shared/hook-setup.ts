@@ -1,9 +1,14 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { withHandsOff } from '../../adapters/hooks/existing-contract.js';
 import type { HostName } from '../../adapters/hooks/hook.js';
 import { hookSettings, SETTINGS_FILES } from '../../adapters/hooks/settings.js';
 import { hookContract } from '../../adapters/hooks/starter.js';
+import { compileNewContract } from '../../contract/compile.js';
+import { handsOffRules } from '../../contract/hands-off.js';
+import { policiesPathOf, readContractFile } from '../../contract/read-file.js';
 import { DEFAULT_FILES } from '../../contract/source.js';
 import { CustodyError } from '../../model/errors.js';
 import { DEFAULT_DATA, findData } from '../../operations/project.js';
@@ -18,7 +23,7 @@ export async function setUpHook(host: HostName, options: GlobalOptions): Promise
     throw new CustodyError('invalid-input', "The agent could read the database's password. Give its hook --server.");
   }
   const data = resolve(options.data === DEFAULT_DATA ? findData() : options.data);
-  const written = await writeContract(host, contractOf(options) ?? DEFAULT_FILES.yaml, data);
+  const report = await writeContract(host, contractOf(options) ?? DEFAULT_FILES.yaml, data);
   // The agent can change its working folder, and the host's PATH may have no `custody`.
   const main = fileURLToPath(new URL('../main.js', import.meta.url));
   const ledger = server ? ['--server', server] : ['--data', data, '--tenant', tenant];
@@ -31,9 +36,7 @@ export async function setUpHook(host: HostName, options: GlobalOptions): Promise
     'running command, so put `unified_exec_tty = false` under [features] in its config.toml.',
   ];
   const lines = [
-    written.length > 0
-      ? `Wrote ${written.join(' and ')}.`
-      : `The contract was left as it is. It must declare the agent ${host}, its sub-agents and their tools.`,
+    ...report,
     `Put these settings in ${SETTINGS_FILES[host]}. Then:`,
     '',
     '  custody apply',
@@ -46,10 +49,33 @@ export async function setUpHook(host: HostName, options: GlobalOptions): Promise
   process.stderr.write(`${lines.map(safe).join('\n')}\n`);
 }
 
-/** Gives the files that it wrote. */
+/** Says what it did. */
 async function writeContract(host: HostName, contract: string, data: string): Promise<string[]> {
-  if (existsSync(contract)) return [];
+  if (existsSync(contract)) return amendContract(host, contract, data);
   const files = newContractFiles(contract);
   await writeContractFiles(files, hookContract(host, [resolve(contract), data]));
-  return [files.contract, files.policies];
+  return [`Wrote ${files.contract} and ${files.policies}.`];
+}
+
+async function amendContract(host: HostName, contract: string, data: string): Promise<string[]> {
+  const before = await readContractFile(contract);
+  const named = policiesPathOf(contract, before.yaml);
+  const policies = named ?? join(dirname(contract), DEFAULT_FILES.policies);
+  if (named === undefined && existsSync(policies)) {
+    const message = `${contract} does not name ${policies}, so nothing was written. Name it under "policies", or move it.`;
+    throw new CustodyError('invalid-input', message);
+  }
+  const after = withHandsOff(before, handsOffRules(host, [resolve(contract), resolve(policies), data]));
+  const { agents } = compileNewContract(after, { yaml: contract, policies });
+  if (after.yaml !== before.yaml) await writeFile(contract, after.yaml);
+  if (after.policies !== before.policies) await writeFile(policies, after.policies ?? '');
+  const isAmended = after.yaml !== before.yaml || after.policies !== before.policies;
+  return [
+    isAmended
+      ? `Added to ${contract} and ${policies} what keeps the agent away from Custody's own files and commands. It counts once you apply it.`
+      : `${contract} needs no change for the tools that it declares.`,
+    agents.has(host)
+      ? 'A tool that it does not declare is denied. Run this command again after you add one, so that it is covered too.'
+      : `Declare in it the agent ${host}, its sub-agents and their tools, and then run this command again.`,
+  ];
 }

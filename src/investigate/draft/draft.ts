@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { contractInForce, sourceOf } from '../../authority/in-force.js';
 import { compileContract } from '../../contract/compile.js';
+import { handsOffRules, withRules } from '../../contract/hands-off.js';
 import { cleanText } from '../../contract/source.js';
 import { POLICIES_PREAMBLE } from '../../contract/starter.js';
 import { parseYamlFile } from '../../contract/yaml-file.js';
@@ -44,7 +45,13 @@ export async function draftFromHistory(ledger: Ledger, standIn: string): Promise
   await survey.read();
   if (survey.agents.size === 0) throw nothingToDraft(survey);
   const proposals = await propose(ledger, survey, base?.contract);
-  const source = { yaml: writeDraft(survey, proposals, base), policies: base?.policies ?? POLICIES_PREAMBLE };
+  const rules = [...survey.agents.keys()]
+    .flatMap((agent) => handsOffRules(agent))
+    .filter(({ tool }) => survey.tools.has(tool));
+  const source = {
+    yaml: writeDraft(survey, proposals, base),
+    policies: withRules(base?.policies ?? POLICIES_PREAMBLE, rules),
+  };
   const contract = compileContract(source);
 
   const backtest = new Backtest();

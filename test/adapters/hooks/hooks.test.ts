@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -290,6 +290,33 @@ describe('custody init --hook', () => {
     expect((await custody({ cwd }, 'init', '--hook', 'codex')).stdout).toContain('hook codex --data /');
     expect(readFileSync(join(cwd, 'custody.yaml'), 'utf8')).not.toContain('codex');
     expect(existsSync(join(cwd, '.custody'))).toBe(false);
+  });
+
+  it.each([
+    ['in blocks', 'tools:\n  # Mine.\n  Bash:\n    effect: read\n  Edit: # 3 calls\n    effect: read\n'],
+    ['in braces', 'tools: { Bash: { effect: read }, Edit: { effect: read } } # Mine.\n'],
+  ])('adds its policies, once, to a contract that is written %s', async (_, tools) => {
+    const cwd = scratch();
+    const files = () => ['custody.yaml', 'policies.cedar'].map((name) => readFileSync(join(cwd, name), 'utf8'));
+    writeFileSync(join(cwd, 'custody.yaml'), `agents:\n  claude-code: { tools: [Bash, Edit] }\n${tools}`);
+    const setUp = () => custody({ cwd }, 'init', '--hook', 'claude-code');
+    expect(await setUp()).toMatchObject({ status: 0, stderr: expect.stringContaining('Added to') });
+    const [contract, policies] = files();
+    expect(contract).toContain('# Mine.');
+    expect((await setUp()).stderr).toContain('needs no change');
+    expect(files()).toEqual([contract, policies]);
+
+    const { on } = await session({ terms: { contract, policies }, agent: 'claude-code' });
+    const calls = [
+      ['Bash', { command: 'npx custody approve 123' }, 2],
+      ['Edit', { file_path: '/shop/.claude/./settings.json' }, 2],
+      ['Write', { file_path: '/shop/a.ts' }, 2],
+      ['Bash', { command: 'npm test' }, 0],
+      ['Edit', { file_path: '/shop/a.ts' }, 0],
+    ];
+    for (const [at, [tool, input, status]] of calls.entries()) {
+      expect([input, (await on(before(`c${at}`, tool, input))).status]).toEqual([input, status]);
+    }
   });
 
   it("keeps the agent from Custody's own files and commands, and from nothing else", async () => {

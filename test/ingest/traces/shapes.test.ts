@@ -42,8 +42,8 @@ it.each([
 
 it('reads a call with no end as pending, unless it has a result', async () => {
   const open = { endTimeUnixNano: undefined };
-  const told = await callsOf(refund(2, 1, {}, open), refund(3, 1, { 'gen_ai.tool.call.result': 'done' }, open));
-  expect(told.map(({ outcome }) => outcome)).toEqual(['pending', 'ok']);
+  const told = await callsOf(refund(2, 1, { 'gen_ai.tool.call.result': 'done' }, open), refund(3, 1, {}, open));
+  expect(told.map(({ outcome }) => outcome)).toEqual(['ok', 'pending']);
 });
 
 it('does not say of a new ledger that it had the spans which it made one call of', async () => {
