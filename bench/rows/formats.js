@@ -73,7 +73,7 @@ export async function* measure(bench) {
       assert.equal(latest.trim().split('\n').length, 4);
       return measured;
     });
-    return { time: large.ms / small.ms, memory: large.peakMb / small.peakMb };
+    return { time: large.cpuMs / small.cpuMs, memory: large.peakMb / small.peakMb };
   };
   const [lines, document] = [growthOf('OTLP lines'), growthOf('OTLP document')];
   for (const [layout, baseline] of Object.entries({ Jaeger: document, 'Python SDK': lines, Langfuse: lines })) {

@@ -36,7 +36,9 @@ export function node(...args) {
 export function measuredCommand(...args) {
   const started = performance.now();
   const output = node('--import', PEAK_MEMORY, CUSTODY, ...args, '--json');
-  return { ms: performance.now() - started, peakMb: (Number(output.trim().split('\n').at(-1)) * 1024) / 1e6 };
+  const ms = performance.now() - started;
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(output.trim().split('\n').at(-1));
+  return { ms, cpuMs: (userCPUTime + systemCPUTime) / 1000, peakMb: (maxRSS * 1024) / 1e6 };
 }
 
 /** Starts a server that prints `{url}` when it is ready. */
