@@ -45,6 +45,8 @@ export const getActivity = internalOperation({
 const verification = z
   .object({
     ok: z.boolean(),
+    origin: z.string().nullable(),
+    keys: texts,
     trust: z.enum(['none', 'key', 'checkpoint', 'witnessed']),
     complete: z.boolean(),
     ...{ size: z.int(), uncovered: z.int(), entries: z.int(), erased: z.int(), lost: z.int(), withheld: z.int() },

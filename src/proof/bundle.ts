@@ -24,7 +24,7 @@ export type Bundle = (name: string) => Chunks | undefined | Promise<Chunks | und
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-/** Nothing signs it, so it can only lower what a bundle claims. */
+/** Nothing signs it, so it can only lower what a bundle claims, and for the whole bundle at once. */
 export interface Manifest {
   readonly format: typeof BUNDLE_FORMAT;
   readonly payloads: 'included' | 'withheld';

@@ -21,6 +21,7 @@ import {
   SIZE,
   uncheckedIn,
 } from './fixtures.js';
+import { verifyIndependently } from './independent-verifier.js';
 
 async function bundled() {
   const made = await history(await freshSqlite());
@@ -92,6 +93,19 @@ describe('payloads', () => {
     expect([result.ok, result.withheld, uncheckedIn(result)]).toEqual([true, SIZE - 1, ['payloads']]);
     rmSync(join(bundle, 'bundle.json'));
     expect(found(await checkBundle(bundle, anchors))).toEqual(['payload-missing 1-39']);
+  });
+
+  it.each(['the whole ledger', 'one run'])('may not be withheld in part, from a bundle of %s', async (extent) => {
+    const { ledger, run, key, kept, anchors } = await history(await freshSqlite());
+    const steps = () => ledger.at([...Array(SIZE).keys()].slice(1));
+    const bundle = altered(await exported(ledger, extent === 'one run' ? { run: { id: run, steps } } : {}), {
+      'bundle.json': ([line]) => [line.replace('included', 'withheld')],
+      'payloads.jsonl': (lines) => lines.filter((line) => JSON.parse(line).name !== 'arguments'),
+    });
+    const result = await checkBundle(bundle, anchors);
+    expect([found(result), result.withheld]).toEqual([[`payload-missing ${ACTION}`], 0]);
+    expect(result.problems[0].message).toContain('withholds all content or none');
+    expect(() => verifyIndependently(bundle, key, kept)).toThrow();
   });
 
   it('may be as large as the limit', async () => {

@@ -1,11 +1,12 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { custody, json } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';
+import { serveHere } from '../support/server.js';
 import { dropGuards, freshSqlite, onBothStores, sql } from '../support/stores.js';
-import { altered } from './fixtures.js';
+import { altered, zipped } from './fixtures.js';
 
 const SAMPLE = fileURLToPath(new URL('../../samples/openclaw', import.meta.url));
 
@@ -54,6 +55,58 @@ describe('custody verify', () => {
     expect(status).toBe(0);
     expect(stdout).toMatch(/^Consistent, but unproven[\s\S]*Not checked/);
     expect(stdout).not.toMatch(/\bok\b|Verified/i);
+  });
+
+  it('names the ledger and its keys in every verdict, and says so where it cannot', async () => {
+    const place = await imported(await freshSqlite());
+    const [{ origin, key }] = await json(place, 'key');
+    const [{ current }] = await json(place, 'key', '--rotate');
+    await json(place, 'export', '--out', 'bundle');
+    await json(place, 'export', '--out', 'bare', '--no-payloads');
+    const changed = (changes) => altered(join(place.cwd, 'bundle'), changes);
+    for (const [headline, ...args] of [
+      [/^Consistent, but unproven/],
+      [/^Verified: \d+ entries, self-signed/, 'bundle', '--key', 'key'],
+      [/^Verified: \d+ entries, without their content/, 'bare', '--checkpoint', 'checkpoint'],
+      [/^Failed/, changed({ 'payloads.jsonl': (lines) => lines.slice(1) })],
+    ] as any) {
+      const { stdout } = await custody(place, 'verify', ...args);
+      expect(stdout).toMatch(headline);
+      expect(stdout).toContain(`\nLedger: ${origin}\nKey: ${current}\nEarlier key: ${key}\n`);
+    }
+    const headless = changed({ 'entries.jsonl': (lines) => lines.slice(1) });
+    expect((await custody(place, 'verify', headless, '--key', 'key')).stdout).toContain('Ledger: unknown');
+  });
+
+  it("reads the console's zip and a zipped folder, and gives a zip that it cannot read no verdict", async () => {
+    const place = await imported(await freshSqlite());
+    const server = await serveHere(place);
+    const headers = { authorization: `Bearer ${await server.token('viewer')}` };
+    const zip = Buffer.from(await (await fetch(`${server.url}/v1/bundle`, { headers })).arrayBuffer());
+    const verify = (bytes) => {
+      writeFileSync(join(place.cwd, 'given.zip'), bytes);
+      return custody({ cwd: place.cwd }, 'verify', 'given.zip', '--key', 'key');
+    };
+    await json(place, 'export', '--out', 'bundle');
+    const good = join(place.cwd, 'bundle');
+    const bad = altered(good, { 'payloads.jsonl': (lines) => lines.slice(1) });
+    for (const bytes of [zip, await zipped({ 'sent/bundle': good })])
+      expect(await verify(bytes)).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Verified/) });
+    expect(await verify(await zipped({ bad }))).toMatchObject({ status: 1, stdout: expect.stringMatching(/^Failed/) });
+
+    const garbled = Buffer.from(zip).fill(0, zip.indexOf('entries.jsonl') + 200, zip.indexOf('entries.jsonl') + 300);
+    for (const [cause, bytes] of [
+      ['cut short or damaged', zip.subarray(0, zip.length / 2)],
+      ['cut short or damaged', zip.subarray(0, -30)],
+      ['cut short or damaged', garbled],
+      ['not a whole zip', ''],
+      ['not a whole zip', readFileSync(join(good, 'entries.jsonl'))],
+      ['more than one bundle', await zipped({ good, bad })],
+      ['has a password', await zipped({ good }, { password: 'secret' })],
+      ['not a bundle', await zipped({})],
+    ] as any) {
+      expect(await verify(bytes)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(cause) });
+    }
   });
 
   it('exits 2 on bad usage, and names the cause', async () => {

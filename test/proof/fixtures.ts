@@ -1,5 +1,6 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { onTestFinished } from 'vitest';
 import { bundleIn } from '../../src/ledger/bundle-folder.js';
 import { exportBundle } from '../../src/ledger/export.js';
@@ -106,6 +107,16 @@ export function altered(folder, changes: Record<string, (lines: string[]) => str
     );
   }
   return copy;
+}
+
+/** A zip of these folders, each under its key. */
+export async function zipped(folders: Record<string, string>, options = {}): Promise<Buffer> {
+  const zip = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false, ...options });
+  for (const [inside, folder] of Object.entries(folders)) {
+    for (const name of readdirSync(folder))
+      await zip.add(`${inside}/${name}`, new Uint8ArrayReader(new Uint8Array(readFileSync(join(folder, name)))));
+  }
+  return Buffer.from(await zip.close());
 }
 
 /** Each problem as its code and its range. */

@@ -162,6 +162,8 @@ export function verifyIndependently(folder, key, kept) {
   for (const { seq: at, body } of entries.filter(({ kind }) => kind === 'loss')) {
     for (const seq of owed.keys()) if (body.first <= seq && seq <= body.last && seq < at) owed.delete(seq);
   }
-  assert(payloads === 'withheld' || [...owed.values()].every((names) => names.size === 0));
+  assert(
+    (payloads === 'withheld' && read('payloads.jsonl') === '') || [...owed.values()].every((names) => names.size === 0),
+  );
   return head.size;
 }

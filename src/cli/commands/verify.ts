@@ -1,10 +1,7 @@
-import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Bucket } from '../../archive/bucket.js';
 import { type Check, verifyBundleAgainst, verifyStoreAgainst } from '../../archive/verify.js';
-import { bundleIn } from '../../ledger/bundle-folder.js';
-import { CustodyError } from '../../model/errors.js';
 import { openLedgers } from '../../operations/open-ledger.js';
 import type { Anchors } from '../../proof/verifier/anchors.js';
 import type { Verification } from '../../proof/verifier/report.js';
@@ -14,13 +11,14 @@ import { drawVerification } from '../draw/verification.js';
 import { type GlobalOptions, optionsOf, positiveInteger } from '../options.js';
 import { answer, complain, withProgress } from '../output.js';
 import { checkpointOption, readCheckpoints, readKey } from '../shared/anchor-files.js';
+import { withBundleAt } from '../shared/bundle-path.js';
 import { readWitnesses, type WitnessOptions, witnessOption } from '../shared/witnesses.js';
 
 export function define(program: Command): void {
   const command = program
     .command('verify')
     .description('check that a bundle, or the store, is unaltered')
-    .argument('[bundle]', 'a folder that `custody export` wrote; without it, the store is checked')
+    .argument('[bundle]', 'an exported folder or zip; without it, the store is checked')
     .option('--key <key>', "the ledger's verifier key, or a file that holds it")
     .addOption(checkpointOption('a checkpoint that was kept somewhere else'))
     .addOption(archiveOption('the locked archive to compare it with'))
@@ -43,24 +41,23 @@ export function define(program: Command): void {
     const started = Date.now();
     const result = await withProgress(
       () => `Verifying: ${Math.round((Date.now() - started) / 1000)} s`,
-      bundle === undefined ? checkStore(options, anchors, archive) : checkFolder(bundle, options, anchors, archive),
+      bundle === undefined ? checkStore(options, anchors, archive) : checkBundle(bundle, options, anchors, archive),
     );
     answer(options, result, drawVerification(result).join('\n'));
     if (!result.ok) process.exitCode = 1;
   });
 }
 
-async function checkFolder(
-  folder: string,
+function checkBundle(
+  path: string,
   { tenant }: GlobalOptions,
   anchors: Anchors,
   archive?: Bucket,
 ): Promise<Verification> {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new CustodyError('not-found', `${folder} is not a folder. Give the one that holds entries.jsonl, unpacked.`);
-  }
-  const check: Check = (more) => verifyBundle(bundleIn(folder), withMore(anchors, more));
-  return archive ? verifyBundleAgainst(archive, tenant, bundleIn(folder), check) : check([]);
+  return withBundleAt(path, (bundle) => {
+    const check: Check = (more) => verifyBundle(bundle, withMore(anchors, more));
+    return archive ? verifyBundleAgainst(archive, tenant, bundle, check) : check([]);
+  });
 }
 
 /** It opens no `Ledger`, which would refuse the very damage that is to be described. */

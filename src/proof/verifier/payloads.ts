@@ -9,6 +9,8 @@ import { entriesInWords, type Problems, quoted } from './report.js';
 export class PayloadCheck {
   erased = 0;
   lost = 0;
+  /** Whether any payload was offered. */
+  hasAny = false;
   readonly #problems: Problems;
   readonly #absent = new Positions();
   readonly #losses: Body<'loss'>[] = [];
@@ -23,6 +25,7 @@ export class PayloadCheck {
   offer(entry: Entry, payload: Payload): boolean {
     const { seq, name, salt, bytes } = payload;
     const { payloads = {} } = entry;
+    this.hasAny = true;
     if (seq !== entry.seq || !Object.hasOwn(payloads, name) || this.#offered.includes(name)) {
       this.extra(payload);
       return false;
@@ -69,9 +72,12 @@ export class PayloadCheck {
     return this.#absent.size;
   }
 
-  reportAbsent(): void {
+  reportAbsent(isCalledWithheld = false): void {
+    const excuse = isCalledWithheld
+      ? ' The bundle calls it withheld, but an export withholds all content or none.'
+      : '';
     for (const [first, last] of this.#absent.stretches()) {
-      const message = `Content is missing from ${entriesInWords(first, last)}, and no erasure accounts for it.`;
+      const message = `Content is missing from ${entriesInWords(first, last)}, and no erasure accounts for it.${excuse}`;
       this.#problems.add('payload-missing', message, first, last);
     }
   }

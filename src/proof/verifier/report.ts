@@ -68,6 +68,10 @@ export interface Witnessed {
 export interface Verification {
   /** No problem was found. With a `trust` of `none`, that means only that the record agrees with itself. */
   readonly ok: boolean;
+  /** The ledger's name, as entry 0 gives it, or null if that cannot be read. `trust` says whether to believe it. */
+  readonly origin: string | null;
+  /** The ledger's verifier keys as its entries give them, from the first to the one in force. */
+  readonly keys: readonly string[];
   /** The number of entries in the ledger. */
   readonly size: number;
   readonly trust: Trust;

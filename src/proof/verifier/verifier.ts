@@ -1,7 +1,7 @@
 import type { Entry } from '../../model/entry.js';
 import type { Checkpoint } from '../checkpoint.js';
 import { Frontier, type Hash } from '../merkle.js';
-import type { VerifierKey } from '../note.js';
+import { formatVerifierKey, type VerifierKey } from '../note.js';
 import { sameBytes } from '../primitives.js';
 import { KeyChain } from '../rotation.js';
 import type { ParsedAnchors } from './anchors.js';
@@ -86,7 +86,7 @@ export class Verifier {
     this.#compareKeys();
     this.#witnesses.finish();
     this.payloads.settleLosses();
-    if (isWhole && !this.#claims.withholdsPayloads) this.payloads.reportAbsent();
+    if (isWhole && !this.#withholds) this.payloads.reportAbsent(this.#claims.withholdsPayloads);
   }
 
   result(alsoUnchecked: readonly Unchecked[] = []): Verification {
@@ -94,6 +94,7 @@ export class Verifier {
     const covered = trust === 'none' ? 0 : Math.max(this.outside.matched, this.#witnesses.covered);
     const facts = {
       ok: this.problems.isEmpty,
+      ...this.#identity,
       size: this.#size,
       trust,
       uncovered: this.#size - covered,
@@ -103,10 +104,22 @@ export class Verifier {
       entries: this.count,
       erased: this.payloads.erased,
       lost: this.payloads.lost,
-      withheld: this.#claims.withholdsPayloads ? this.payloads.absent : 0,
+      withheld: this.#withholds ? this.payloads.absent : 0,
       unknownKinds: [...this.entries.unknownKinds],
     };
     return { ...facts, unchecked: [...uncheckedBy(facts, this.entries.lostAt), ...alsoUnchecked] };
+  }
+
+  /** An export withholds all content or none. Otherwise anyone could remove what they liked, and call it withheld. */
+  get #withholds(): boolean {
+    return this.#claims.withholdsPayloads === true && !this.payloads.hasAny;
+  }
+
+  get #identity(): Pick<Verification, 'origin' | 'keys'> {
+    const { genesis } = this.entries;
+    if (!genesis) return { origin: null, keys: [] };
+    const later = this.#keys?.rotations.map(({ key }) => key) ?? [];
+    return { origin: genesis.body.origin, keys: [genesis.key, ...later].map(formatVerifierKey) };
   }
 
   get #size(): number {
