@@ -83,6 +83,7 @@ async function plansOf(ledger: Ledger, journal: Journal, entries: readonly Entry
       reasons: rejection ? [await rejectionReason(ledger, rejection)] : (reasons as string[]),
       signed: signature !== undefined && isPlanSigned(signer, entry, signature.body.signature),
       approvedBy: await Promise.all(approvals.map(({ actor }) => shownName(ledger, actor?.id as Id))),
+      rejectedBy: rejection && (await shownName(ledger, rejection.actor?.id as Id)),
     });
   }
   return records;

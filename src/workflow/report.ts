@@ -48,6 +48,7 @@ const planRecord = z
     reasons: texts,
     signed: z.boolean().describe("Whether the signature of the ledger's key over it verifies."),
     approvedBy: texts,
+    rejectedBy: z.string().optional().describe('The person. Absent where its checks rejected it.'),
   })
   .meta({ id: 'PlanRecord' });
 

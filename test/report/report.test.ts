@@ -1,8 +1,10 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
-import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
 import { describe, expect, it } from 'vitest';
+import { withBundleAt } from '../../src/cli/shared/bundle-path.js';
 import { dispute } from '../../src/index.js';
 import { blankPage, violationsIn, withChromium } from '../console/browser.js';
 import { HOSTILE, hostileLedger } from '../console/hostile.js';
@@ -47,20 +49,16 @@ onSqlite('a report', (fresh) => {
     expect(section(html, 'What the system saw')).toContain('<mark>GB33-4471-0092</mark>');
     expect(section(html, 'What it did')).toMatch(/Delegated to helper.*Called pay/s);
     expect(section(html, 'What it did')).not.toContain('XX99');
-    expect(section(html, 'What it considered and rejected')).toMatch(/wait a week.*XX99.*Unknown payee/s);
-    expect(section(html, 'Who approved')).toContain('carol');
-    expect(section(html, 'Who approved')).not.toContain('dave');
+    expect(section(html, 'What it considered and rejected')).toMatch(
+      /wait a week.*Rejected by dave.*Unknown payee.*XX99/s,
+    );
+    expect(section(html, 'Who approved')).toMatch(/call 2.*Approved by carol.*call 3.*Rejected by dave/s);
 
-    const folder = join(scratch(), 'bundle');
-    mkdirSync(folder);
-    const zip = new Uint8Array(Buffer.from(/base64,([^"]+)"/.exec(html)[1], 'base64'));
-    for (const file of await new ZipReader(new Uint8ArrayReader(zip), { useWebWorkers: false }).getEntries()) {
-      writeFileSync(join(folder, file.filename), await file.getData(new Uint8ArrayWriter()));
-    }
-    expect(await json({}, 'verify', folder, '--key', gate.ledger.genesis.key)).toMatchObject([
-      { ok: true, trust: 'key' },
-    ]);
-    expect(readFileSync(join(folder, 'entries.jsonl'), 'utf8')).toContain(paid);
+    const zip = join(scratch(), 'bundle.zip');
+    writeFileSync(zip, Buffer.from(/base64,([^"]+)"/.exec(html)[1], 'base64'));
+    expect(await json({}, 'verify', zip, '--key', gate.ledger.genesis.key)).toMatchObject([{ ok: true, trust: 'key' }]);
+    const entries = await withBundleAt(zip, async (bundle) => text(Readable.from(await bundle('entries.jsonl'))));
+    expect(entries).toContain(paid);
   });
 
   it('marks a disputed call and one that a finding cites, on a run, on a period and in CSV', async () => {
@@ -78,7 +76,7 @@ onSqlite('a report', (fresh) => {
     for (const args of [[first], ['--tool', 'read']]) {
       const { html } = await report(location, ...args);
       expect(html).toMatch(/in doubt.*Disputed: invoice should be 9 \(&lt;b&gt;Paid.*Cited in a finding \(rate\)/s);
-      expect(html).not.toMatch(/>Done|should be 5/);
+      expect(html).not.toMatch(/<[td]d>Carried out<|should be 5/);
     }
     expect((await custody(location, 'actions', '--csv')).stdout).toContain('Disputed: invoice should be 9');
   });
@@ -86,10 +84,12 @@ onSqlite('a report', (fresh) => {
   it("on a period lists each of a tool's calls with requester, approver and exceptions", async () => {
     const location = await fresh();
     const { paid, refused } = await payments(location);
-    const rows = section((await report(location, '--tool', 'pay', '--since', '1h')).html, 'Calls').split('<tr>');
-    expect(rows.slice(2)).toEqual([
-      expect.stringMatching(new RegExp(`${paid}.*alice.*carol.*Done`, 's')),
-      expect.stringMatching(new RegExp(`${refused}.*alice.*Nobody.*Rejected by dave`, 's')),
+    const rows = section((await report(location, '--tool', 'pay', '--since', '1h')).html, 'Calls').split(
+      '<tr class="above">',
+    );
+    expect(rows.slice(1)).toEqual([
+      expect.stringMatching(new RegExp(`${paid}.*alice.*Approved by carol.*Carried out`, 's')),
+      expect.stringMatching(new RegExp(`${refused}.*alice.*Rejected by dave, and not carried out`, 's')),
     ]);
     expect((await report(location, '--tool', 'pay', '--until', '2001-01-01')).html).toContain('There were none.');
     expect((await report(location, '--tool', 'pya')).html).toContain('Check its spelling.');
@@ -114,11 +114,13 @@ describe('custody report', () => {
     const { paid } = await payments(location);
     for (const person of ['alice', 'carol']) await json(location, 'erase', '--person', person);
     const { html } = await report(location, paid);
-    expect(section(html, 'What the system saw')).toMatch(/The request<.dt><dd><pre>\[erased].*read.*\[erased]/s);
-    expect(section(html, 'What it considered and rejected')).toContain('Instead of</dt><dd><pre>[erased]');
-    expect(html).not.toMatch(/<pre>null|Not in the record|holds none|No decision recorded/);
+    expect(section(html, 'What the system saw')).toMatch(/The request<.dt><dd><div[^>]*>\[erased].*read.*\[erased]/s);
+    expect(section(html, 'What it considered and rejected')).toContain(
+      'Instead of</dt><dd><div class="value">[erased]',
+    );
+    expect(html).not.toMatch(/>null|no value|Not in the record|holds none|No decision recorded/);
     const calls = section((await report(location, '--tool', 'pay')).html, 'Calls');
-    expect(calls).toMatch(new RegExp(`${paid}.*<pre>\\[erased].*Requester and approver erased`, 's'));
+    expect(calls).toMatch(new RegExp(`${paid}.*Requester and approver erased.*"value">\\[erased]`, 's'));
     expect(calls).not.toContain('its own requester');
     const printed = async (...args) => (await custody(location, ...args)).stdout;
     expect(await printed('runs')).toMatch(/clerk +\[erased]/);

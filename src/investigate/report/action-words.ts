@@ -3,26 +3,71 @@ import { spellDispute } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
 import type { Finding } from '../../watch/listing.js';
 
+/** What became of a call, in the order of a report's totals. Every call is in exactly one state. */
+export const STATES = {
+  done: 'Carried out',
+  failed: 'Failed',
+  unknown: 'Started, and nobody knows whether it took effect',
+  running: 'Started, and not finished',
+  unfinished: 'The record does not show how it ended',
+  waiting: 'Waiting, and not carried out',
+  rejected: 'Rejected by a person',
+  expired: 'Expired while it waited',
+  denied: 'Refused',
+} as const;
+
+export type State = keyof typeof STATES;
+
+export function stateOf({ outcome, verdict, admitted, rejection, reason }: Step): State {
+  if (outcome === 'ok') return 'done';
+  if (outcome === 'error') return 'failed';
+  if (outcome === 'unknown') return 'unknown';
+  if (outcome === 'denied') return rejection ? 'rejected' : reason === 'proposal-expired' ? 'expired' : 'denied';
+  if (verdict === undefined) return 'unfinished';
+  return admitted ? 'running' : 'waiting';
+}
+
+/** How many of the calls are in each state that has any. */
+export function stateCounts(counts: ReadonlyMap<State, number>): [words: string, count: number][] {
+  return Object.entries(STATES).flatMap(([state, words]): [string, number][] => {
+    const count = counts.get(state as State);
+    return count ? [[words, count]] : [];
+  });
+}
+
 /** What a reviewer should look at twice, in words. An action that went as it should has none. */
 export function exceptionsOf(action: Step, findings: readonly Finding[] = []): string[] {
-  const { outcome, verdict, reason, basis, rejection, settlement, person, approvals = [], attempt, erased } = action;
+  const { verdict, reason, basis, settlement, person, approvals = [], attempt, erased } = action;
   return [
+    setbackOf(action),
     ...doubtsAbout(action, findings),
-    outcome === 'denied' && (rejection ? `Rejected by ${rejection.person}` : `Denied${reason ? ` (${reason})` : ''}`),
-    outcome === 'error' && 'Failed',
-    outcome === 'unknown' && 'Outcome unknown',
-    outcome === 'pending' && 'Not finished',
     settlement && `Settled by ${settlement.person} after an unknown outcome`,
-    verdict === undefined && 'Not judged by the gate',
-    basis === 'observed' && verdict !== 'allowed' && `Would have been ${verdict}, but the gate only observed`,
+    verdict === undefined && 'Not judged by Custody',
+    basis === 'observed' && verdict && verdict !== 'allowed' && `Would have been ${verdict}, but Custody only observed`,
     reason === 'duplicate' && 'Held as a duplicate',
     // All erased names read alike, so two of them may or may not be one person's.
     approvals.some((approval) => approval.person === person) &&
-      (person === ERASED ? 'Requester and approver erased' : 'Approved by its own requester'),
+      (person === ERASED ? 'Requester and approver erased' : 'Signed by its own requester'),
     (attempt ?? 1) > 1 && `Attempt ${attempt}`,
     person === null && 'Requester unknown',
     erased && 'Content erased',
   ].filter((exception) => typeof exception === 'string');
+}
+
+function setbackOf(action: Step): string | undefined {
+  const state = stateOf(action);
+  switch (state) {
+    case 'done':
+      return undefined;
+    case 'rejected':
+      return `Rejected by ${action.rejection?.person}, and not carried out`;
+    case 'expired':
+      return 'Expired while it waited, and not carried out';
+    case 'denied':
+      return `Refused${action.reason ? ` (${action.reason})` : ''}, and not carried out`;
+    default:
+      return STATES[state];
+  }
 }
 
 /** What people have disputed in a step, and those of its run's findings that cite it. */
@@ -34,15 +79,8 @@ export function doubtsAbout({ id, disputes = [] }: Step, findings: readonly Find
   ];
 }
 
-/** "Done" would pass a call that is in doubt for one that went well. */
+/** Words for a call that ended well. Alone, "Carried out" would pass one that is in doubt for one that is not. */
 export function outcomeWords(action: Step, findings: readonly Finding[]): string | undefined {
   if (action.outcome !== 'ok') return undefined;
-  return doubtsAbout(action, findings).length > 0 ? 'Carried out, and in doubt' : 'Done';
-}
-
-/** Who or what allowed the call. */
-export function clearanceOf({ approvals = [], checks, admitted, basis }: Step): string {
-  if (approvals.length > 0) return approvals.map(({ person }) => person).join(', ');
-  if (!admitted || basis !== 'enforced') return 'Nobody';
-  return checks ? `The auditor's checks: ${checks.join(', ')}` : 'The contract, as low risk';
+  return doubtsAbout(action, findings).length > 0 ? 'Carried out, and in doubt' : 'Carried out';
 }

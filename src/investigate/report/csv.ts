@@ -23,7 +23,8 @@ export const stepColumns: Readonly<Record<'runs' | 'actions', Columns<Step>>> = 
     ...field<Step, keyof Step>('id', 'run', 'time', 'person', 'agent', 'tool'),
     arguments: (step) => shown(step, 'arguments'),
     ...field<Step, keyof Step>('outcome', 'basis', 'verdict', 'reason', 'risk'),
-    approvers: ({ approvals }) => approvals?.map(({ person }) => person).join(', '),
+    // Whoever signed a call that was never let through has not approved it.
+    approvers: ({ approvals, admitted }) => admitted && approvals?.map(({ person }) => person).join(', '),
     exceptions: (step) => exceptionsOf(step).join(', '),
   },
 };

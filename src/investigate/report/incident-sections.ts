@@ -4,14 +4,22 @@ import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
 import type { Finding } from '../../watch/listing.js';
 import type { PlanRecord } from '../../workflow/report.js';
-import { clearanceOf, doubtsAbout, exceptionsOf } from './action-words.js';
-import { facts, lines, type Markup, moment, reference, row, table, value, words } from './markup.js';
+import { doubtsAbout, type State, stateOf } from './action-words.js';
+import type { Approval } from './approval.js';
+import { approvalCell, outcomeCell } from './call-cells.js';
+import { facts, lines, type Markup, moment, reference, row, rowWith, table, words } from './markup.js';
+import { allOf, value } from './value.js';
+
+/** A run's calls by id, numbered so that a reader can follow one from section to section. */
+export type Calls = ReadonlyMap<string, { readonly step: Step; readonly number: number; readonly approval: Approval }>;
 
 const QUOTED_ORIGINS = 3;
 
 const when = ({ time, id }: { time: string; id: string }): Markup => html`${moment(time)}${reference(id)}`;
 
-export function saw({ origins }: Explanation, trigger: Step, steps: readonly Step[]): Markup {
+const called = ({ id, tool }: Step, calls: Calls): string => `${words(tool)} (call ${calls.get(id)?.number})`;
+
+export function saw({ origins }: Explanation, trigger: Step, steps: readonly Step[], calls: Calls): Markup {
   const results = steps.filter((step) => shown(step, 'result') !== undefined);
   const matches = origins
     .slice(0, QUOTED_ORIGINS)
@@ -23,14 +31,8 @@ export function saw({ origins }: Explanation, trigger: Step, steps: readonly Ste
   return html`<h2>What the system saw</h2>${facts({ 'The request': value(shown(trigger, 'content')) ?? 'Not in the record' })}
 ${quoted.length > 0 && html`<h3>Where the arguments appear earlier (evidence, not proof)</h3>${table(['Argument', 'Source', 'Passage'], quoted, '')}`}
 <h3>Results of its tools</h3>${table(
-    ['When', 'Tool', 'Result'],
-    results.map((step) =>
-      row(
-        when(step),
-        html`${words(step.tool)}<small>to ${words(step.agent)}</small>`,
-        value(shown(step, 'result'), 'compact'),
-      ),
-    ),
+    ['When', 'Result of', 'Given to'],
+    results.map((step) => rowWith(value(shown(step, 'result')), when(step), called(step, calls), words(step.agent))),
     'The record holds none.',
   )}`;
 }
@@ -44,40 +46,48 @@ function quotation(origin: Origin, { argument, strength, quote }: Evidence): Mar
   );
 }
 
-export function did(steps: readonly Step[], findings: readonly Finding[]): Markup {
+export function did(steps: readonly Step[], calls: Calls, findings: readonly Finding[]): Markup {
   const rows = steps.flatMap((step) => {
-    const deed = deedOf(step);
+    const deed = deedOf(step, calls);
     if (!deed) return [];
     const [what, content] = deed;
-    const notes = step.kind === 'action' ? exceptionsOf(step, findings) : doubtsAbout(step, findings);
-    const marks = notes.map((note) => html`<small><strong>${words(note)}</strong></small>`);
-    return row(when(step), words(step.from ?? step.agent), [what, marks], content);
+    const notes =
+      step.kind === 'action'
+        ? outcomeCell(step, findings)
+        : doubtsAbout(step, findings).map((doubt) => html`<div><strong>${words(doubt)}</strong></div>`);
+    return rowWith(content, when(step), words(step.from ?? step.agent), what, notes);
   });
-  return html`<h2>What it did</h2>${table(['When', 'Agent', 'Step', 'Content'], rows, 'The record holds no step.')}`;
+  return html`<h2>What it did</h2>${table(['When', 'Agent', 'Step', 'Outcome'], rows, 'The record holds no step that went ahead.')}`;
 }
 
-function deedOf(step: Step): [what: Markup | string, content: Markup | undefined] | undefined {
+/** The record does not show that a call in one of these states ever began. */
+const ONLY_ASKED: readonly State[] = ['waiting', 'unfinished'];
+
+function deedOf(step: Step, calls: Calls): [what: Markup | string, content: Markup | undefined] | undefined {
   switch (step.kind) {
     case 'delegation':
       return [
         html`Delegated to ${words(step.agent)}${step.tools && html`<small>with ${words(step.tools.join(', ') || 'no tools')}</small>`}`,
-        value(shown(step, 'task'), 'compact'),
+        value(shown(step, 'task')),
       ];
     case 'handoff':
-      return [`Handed off to ${words(step.agent)}`, value(shown(step, 'content'), 'compact')];
+      return [`Handed off to ${words(step.agent)}`, value(shown(step, 'content'))];
     case 'reply':
-      return ['Replied', value(shown(step, 'content'), 'compact')];
+      return ['Replied', value(shown(step, 'content'))];
     case 'decision':
-      return step.disputes && ['Decided', value(shown(step, 'chosen'), 'compact')];
+      return step.disputes && ['Decided', value(shown(step, 'chosen'))];
     case 'action':
       if (step.outcome === 'denied') return undefined;
-      return [`Called ${words(step.tool)}`, value(shown(step, 'arguments'), 'compact')];
+      return [
+        `${ONLY_ASKED.includes(stateOf(step)) ? 'Asked to call' : 'Called'} ${called(step, calls)}`,
+        allOf(shown(step, 'arguments')),
+      ];
     default:
       return undefined;
   }
 }
 
-export function considered(steps: readonly Step[], plans: readonly PlanRecord[]): Markup {
+export function considered(steps: readonly Step[], calls: Calls, plans: readonly PlanRecord[]): Markup {
   const weighed = steps.filter(
     (step) => step.kind === 'decision' && (shown(step, 'alternatives') ?? shown(step, 'reasoning')) !== undefined,
   );
@@ -85,19 +95,26 @@ export function considered(steps: readonly Step[], plans: readonly PlanRecord[])
   const rejected = plans.filter(({ status }) => status === 'rejected');
   return html`<h2>What it considered and rejected</h2>
 ${weighed.length === 0 && html`<p class="none">No decision recorded its alternatives or reasoning.</p>`}${weighed.map(decision)}
-${rejected.map(({ version, plan, reasons }) => html`<h3>Plan ${version}, rejected</h3>${facts({ Because: words(reasons.join(' ')), Plan: value(plan, 'compact') })}`)}
+${rejected.map(({ version, plan, reasons, rejectedBy }) => html`<h3>Plan ${version}, rejected by ${rejectedBy ? words(rejectedBy) : 'the automatic checks'}</h3>${facts({ Because: words(reasons.join(' ')), Plan: value(plan) })}`)}
 <h3>What it attempted and was refused</h3>${table(
     ['When', 'Agent', 'Attempt', 'Why not'],
     stopped.map((step) =>
-      row(
+      rowWith(
+        allOf(shown(step, 'arguments') ?? shown(step, 'asked')),
         when(step),
         words(step.agent),
-        html`${words(step.tool ?? `A ${step.request}`)}${value(shown(step, 'arguments') ?? shown(step, 'asked'), 'compact')}`,
-        words(String(step.message ?? step.reason ?? 'The source does not say.')),
+        step.kind === 'action' ? called(step, calls) : `A ${step.request}`,
+        whyNot(step),
       ),
     ),
-    'Nothing was refused.',
+    'The record holds no refusal.',
   )}`;
+}
+
+function whyNot({ rejection, reason, message }: Step): Markup {
+  const said = reason === 'proposal-expired' ? 'It expired while it waited.' : (message ?? reason);
+  const text = said === undefined ? 'The source does not say.' : typeof said === 'string' ? said : JSON.stringify(said);
+  return html`${rejection && html`<div><strong>Rejected by ${words(rejection.person)}</strong></div>`}${words(text)}`;
 }
 
 function decision(step: Step): Markup {
@@ -112,27 +129,27 @@ function decision(step: Step): Markup {
   ];
   return html`<h3>${step.type ? `The decision "${words(step.type)}"` : 'A decision'} by ${words(step.agent)}, ${moment(step.time)}</h3>${facts(
     {
-      Chose: value(shown(step, 'chosen'), 'compact'),
-      'Instead of': value(shown(step, 'alternatives'), 'compact'),
-      Because: value(shown(step, 'reasoning'), 'compact'),
+      Chose: value(shown(step, 'chosen')),
+      'Instead of': value(shown(step, 'alternatives')),
+      Because: value(shown(step, 'reasoning')),
       Model: words(made.filter(Boolean).join(', ')),
     },
   )}`;
 }
 
-export function approved(steps: readonly Step[], plans: readonly PlanRecord[]): Markup {
-  const cleared = steps.filter(
-    ({ kind, outcome, verdict }) => kind === 'action' && outcome !== 'denied' && verdict !== undefined,
+export function approved(calls: Calls, plans: readonly PlanRecord[]): Markup {
+  const rows = [...calls.values()].map(({ step, approval }) =>
+    row(when(step), called(step, calls), approvalCell(approval)),
   );
-  const rows = cleared.map((step) => {
-    const signatures = step.approvals?.map(
-      ({ person, time }) => html`<div>${words(person)}<small>signed at ${moment(time)}</small></div>`,
-    );
-    return row(when(step), words(step.tool), step.risk, signatures?.length ? signatures : words(clearanceOf(step)));
-  });
-  const signedPlans = plans.filter(({ approvedBy }) => approvedBy.length > 0);
-  return html`<h2>Who approved</h2>${signedPlans.map(({ version, approvedBy }) => html`<p>Plan ${version} was approved by ${words(approvedBy.join(', '))}.</p>`)}
-${table(['When', 'Call', 'Risk', 'Approved by'], rows, 'The gate admitted no call in this run.')}`;
+  const answered = plans.flatMap((plan) => answerTo(plan) ?? []).map((sentence) => html`<p>${words(sentence)}</p>`);
+  return html`<h2>Who approved or rejected</h2>${answered}
+${table(['When', 'Call', 'Approval'], rows, 'The record holds no call in this run.')}`;
+}
+
+function answerTo({ version, status, approvedBy, rejectedBy }: PlanRecord): string | undefined {
+  if (rejectedBy) return `Plan ${version} was rejected by ${rejectedBy}.`;
+  if (approvedBy.length > 0) return `Plan ${version} was approved by ${approvedBy.join(', ')}.`;
+  return status === 'held' ? `Plan ${version} was held for approval, and has not gone ahead.` : undefined;
 }
 
 export function found(findings: readonly Finding[]): Markup | string {

@@ -7,9 +7,6 @@ export type Markup = HtmlEscapedString | Promise<HtmlEscapedString>;
 
 type CellContent = Markup | string | number | undefined | readonly CellContent[];
 
-/** A report is for reading. The bundle in it holds every value whole. */
-const SHOWN_CHARS = 3000;
-
 /** Recorded text on one line. */
 export function words(text: string | null | undefined): string {
   return text == null ? 'unknown' : visible(text);
@@ -28,13 +25,6 @@ export function lines(text: string): string {
   return text.split(/\r?\n/).map(visible).join('\n');
 }
 
-export function value(recorded: unknown, layout: 'compact' | 'spread' = 'spread'): Markup | undefined {
-  if (recorded === undefined) return undefined;
-  const text = typeof recorded === 'string' ? recorded : JSON.stringify(recorded, null, layout === 'spread' ? 2 : 0);
-  const rest = text.length - SHOWN_CHARS;
-  return html`<pre>${lines(text.slice(0, SHOWN_CHARS).toWellFormed())}${rest > 0 && html`<i> … and ${rest} more characters</i>`}</pre>`;
-}
-
 /** Labels and their values. One with no value is left out. */
 export function facts(of: Readonly<Record<string, CellContent>>): Markup {
   const given = Object.entries(of).filter(([, content]) => content !== undefined && content !== '');
@@ -47,6 +37,12 @@ export function headings(...columns: readonly string[]): Markup {
 
 export function row(...cells: readonly CellContent[]): Markup {
   return html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
+}
+
+/** A row with its content beneath, across the page. */
+export function rowWith(content: Markup | undefined, ...cells: readonly CellContent[]): Markup {
+  if (!content) return row(...cells);
+  return html`<tr class="above">${cells.map((cell) => html`<td>${cell}</td>`)}</tr><tr class="beneath"><td></td><td colspan="${cells.length - 1}">${content}</td></tr>`;
 }
 
 export function table(columns: readonly string[], rows: readonly Markup[], otherwise: string): Markup {

@@ -20,8 +20,23 @@ table { width: 100%; border-collapse: collapse; font-size: 9pt; }
 th { font-size: 8pt; font-weight: 600; text-align: left; }
 th, td { padding: 4pt 10pt 4pt 0; border-bottom: .5pt solid #ddd; vertical-align: top; }
 td { min-width: 24mm; overflow-wrap: anywhere; }
-td:first-child { width: 41mm; }
-tr, dd { break-inside: avoid; }
+td:first-child { width: 45mm; }
+tr { break-inside: avoid; }
+.above { break-after: avoid; }
+.above > td { padding-bottom: 2pt; border-bottom: 0; }
+.beneath { break-inside: auto; }
+.beneath > td { padding: 0 0 6pt; }
+.value, .fields { border-radius: 3pt; background: #f4f4f6; font-size: 8.5pt; }
+.value { padding: 3pt 6pt; white-space: pre-wrap; }
+.fields { table-layout: fixed; }
+.field > * { padding: 2pt 6pt; border-bottom: .5pt solid #fff; font-size: inherit; white-space: pre-wrap; overflow-wrap: anywhere; }
+.field > th { width: 32%; font-weight: 400; }
+.part { display: inline-block; margin-right: 8pt; }
+.part > span, i { color: #555; }
+.totals { width: auto; break-inside: avoid; }
+.totals .sum > * { border-top: 1pt solid #17171c; color: inherit; font-weight: 600; }
+.totals th { font-size: inherit; font-weight: 400; }
+.totals td { text-align: right; }
 small { display: block; font-size: 7.5pt; }
 pre, code { margin: 0; font: 8pt/1.45 ui-monospace, "DejaVu Sans Mono", monospace; white-space: pre-wrap; overflow-wrap: anywhere; }
 small > code { font-size: 7pt; white-space: nowrap; }

@@ -5,11 +5,21 @@ import { listActions, type StepFilter } from '../../steps/list.js';
 import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
 import { type Finding, findingsOfRun } from '../../watch/listing.js';
-import { clearanceOf, exceptionsOf, outcomeWords } from './action-words.js';
-import { facts, headings, type Markup, moment, reference, row, value, words } from './markup.js';
+import { exceptionsOf, type State, stateCounts, stateOf } from './action-words.js';
+import { type Approval, approvalOf } from './approval.js';
+import { approvalCell, outcomeCell } from './call-cells.js';
+import { facts, headings, type Markup, moment, reference, rowWith, words } from './markup.js';
 import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
+import { allOf } from './value.js';
 
 export type PeriodFilter = Omit<StepFilter, 'order' | 'limit'> & { readonly tool: string };
+
+interface Totals {
+  calls: number;
+  approved: number;
+  exceptions: number;
+  readonly states: Map<State, number>;
+}
 
 /** Every call of one tool. It streams, so the totals come after the list. */
 export async function* periodReport(ledger: Ledger, period: PeriodFilter): AsyncGenerator<Markup | string> {
@@ -20,7 +30,7 @@ export async function* periodReport(ledger: Ledger, period: PeriodFilter): Async
   const actions = listActions(ledger, period);
   // A filter that names nothing fails here, before any of the page is sent.
   let next = await actions.next();
-  yield opening('Report on a period', `Every call of ${words(tool)}`);
+  yield opening('Report on a period', `${narrowing.length > 0 ? 'Selected calls' : 'Every call'} of ${words(tool)}`);
   yield facts({
     From: edge(since, "The ledger's beginning"),
     To: edge(until, 'The making of this report'),
@@ -28,18 +38,21 @@ export async function* periodReport(ledger: Ledger, period: PeriodFilter): Async
   });
 
   const ofRuns = new LRUCache<string, Finding[]>({ max: 1000, fetchMethod: (id) => findingsOfRun(ledger, id) });
-  const totals = { calls: 0, approved: 0, exceptions: 0 };
-  yield html`<h2>Calls</h2><table>${headings('When', 'Requester', 'Arguments', 'Approved by', 'Outcome and exceptions')}<tbody>`;
+  const totals: Totals = { calls: 0, approved: 0, exceptions: 0, states: new Map() };
+  yield html`<h2>Calls</h2><table>${headings('When', 'Requester', 'Approval', 'Outcome and exceptions')}<tbody>`;
   for (; !next.done; next = await actions.next()) {
     const action = next.value;
     const findings = action.run === null ? [] : await ofRuns.forceFetch(action.run);
+    const approval = await approvalOf(ledger, action);
+    const state = stateOf(action);
     totals.calls++;
-    if (action.approvals?.length) totals.approved++;
+    totals.states.set(state, (totals.states.get(state) ?? 0) + 1);
+    if (approval.isApproved) totals.approved++;
     if (exceptionsOf(action, findings).length > 0) totals.exceptions++;
-    yield rowOf(action, findings);
+    yield rowOf(action, approval, findings);
   }
   yield html`</tbody></table>${totals.calls === 0 && html`<p class="none">${await absence(ledger, tool)}</p>`}
-<h2>Totals</h2>${facts({ Calls: totals.calls, 'Approved by a person': totals.approved, 'With an exception': totals.exceptions })}
+<h2>Totals</h2>${totalsTable(totals)}
 <h2>Proof</h2>${proofFacts(ledger, await ledger.checkpoint())}
 <p>Only the whole ledger can show that no call was left out. Ask for its bundle (<code>custody export</code>), in which each
 call above is the entry with its id.</p>${WHAT_PROOF_SHOWS}`;
@@ -52,15 +65,23 @@ async function absence(ledger: Ledger, tool: string): Promise<string> {
   return 'The ledger has no call of a tool by this name, in any period. Check its spelling.';
 }
 
-function rowOf(action: Step, findings: readonly Finding[]): Markup {
-  const exceptions = exceptionsOf(action, findings).map(
-    (exception) => html`<div><strong>${words(exception)}</strong></div>`,
-  );
-  return row(
+function rowOf(action: Step, approval: Approval, findings: readonly Finding[]): Markup {
+  return rowWith(
+    allOf(shown(action, 'arguments')),
     html`${moment(action.time)}${reference(action.id)}`,
     html`${words(action.person)}<small>through ${words(action.agent)}</small>`,
-    value(shown(action, 'arguments'), 'compact'),
-    words(clearanceOf(action)),
-    html`${outcomeWords(action, findings)}${exceptions}`,
+    approvalCell(approval),
+    outcomeCell(action, findings),
   );
+}
+
+function totalsTable({ calls, approved, exceptions, states }: Totals): Markup {
+  const line = (label: string, count: number, kind = 'count'): Markup =>
+    html`<tr class="${kind}"><th scope="row">${label}</th><td>${count}</td></tr>`;
+  return html`<table class="totals"><tbody>${[
+    stateCounts(states).map(([state, count]) => line(state, count)),
+    line('All calls', calls, 'sum'),
+    line('Of those, approved by a person and let through', approved),
+    line('Of those, with an exception', exceptions),
+  ]}</tbody></table>`;
 }
