@@ -1,22 +1,30 @@
-import { BlobReader, ZipReader } from '@zip.js/zip.js/lib/zip-core-native.js';
+import { BlobReader } from '@zip.js/zip.js/lib/zip-core-native.js';
+import { bundleInZip } from '../src/proof/zipped-bundle.js';
 import { type Anchors, type Bundle, type Verification, verifyBundle } from '../src/verify.js';
+import type { Chosen } from './dropped-files.js';
 
 /** Streams, so a bundle need not fit in memory. */
-export async function verifyFiles(files: readonly File[], anchors: Anchors): Promise<Verification> {
-  const [first] = files;
-  if (first && files.length === 1 && /\.zip$/i.test(first.name)) return verifyBundle(await bundleInZip(first), anchors);
-  return verifyBundle((name) => files.find((file) => file.name === name)?.stream(), anchors);
+export async function verifyChosen({ content }: Chosen, anchors: Anchors): Promise<Verification> {
+  await Promise.all([content].flat().map(requireUnchanged));
+  return verifyBundle(
+    content instanceof File ? await bundleInZip(new BlobReader(content)) : bundleOf(content),
+    anchors,
+  );
 }
 
-/** The bundle's files may lie in a folder of the zip, as they do when someone has zipped the folder again. */
-async function bundleInZip(zip: File): Promise<Bundle> {
-  const entries = await new ZipReader(new BlobReader(zip), { useWebWorkers: false }).getEntries();
+/** A browser refuses to read a file that has changed since it was chosen, in words that do not say so. */
+async function requireUnchanged(file: File): Promise<void> {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch (cause) {
+    throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`, { cause });
+  }
+}
+
+function bundleOf(files: readonly File[]): Bundle {
   return (name) => {
-    const [entry, other] = entries.filter(({ filename }) => filename.split('/').at(-1) === name);
-    if (other) throw new Error(`That zip holds more than one ${name}, so it is not one bundle.`);
-    if (!entry || entry.directory) return undefined;
-    const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
-    entry.getData(writable).catch((error: unknown) => writable.abort(error).catch(() => {}));
-    return readable;
+    const [file, other] = files.filter((each) => each.name === name);
+    if (other) throw new Error(`Two of those files are named ${name}, so they are not one bundle.`);
+    return file?.stream();
   };
 }

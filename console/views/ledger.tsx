@@ -7,7 +7,8 @@ import { Card, Facts, Notice, Page, Table } from '../ui/parts.js';
 import { Failure, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { Ago, Time } from '../ui/time.js';
-import { Verdict, VerifyBundle } from './verify-bundle.js';
+import { Verdict } from './verdict.js';
+import { VerifyBundle } from './verify-bundle.js';
 import { Witnesses } from './witnesses.js';
 
 export function Ledger(): ReactNode {

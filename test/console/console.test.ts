@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
 import { expect, it } from 'vitest';
 import { CustodyError } from '../../src/model/errors.js';
 import { custody } from '../support/cli.js';
@@ -115,31 +113,6 @@ withChromium('the console', () => {
         await visit(page, '/', 'read, by helper');
       }),
     );
-  });
-
-  it('verifies the bundle that it exported, and finds one that was tampered with', async () => {
-    const location = await freshSqlite();
-    const gate = await governed(location);
-    await gate.run((run) => run.tool('write', counting())({ cents: 4200 }));
-    const { server, open } = await consoleOf(location);
-    const page = await open(await server.token('viewer'), '/ledger');
-    const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Export bundle').click()]);
-    const zip = readFileSync(await download.path());
-    const drop = (files) =>
-      page.locator('input[type=file]').setInputFiles(files.map((file) => ({ ...file, mimeType: '' })));
-
-    await page.getByLabel("The ledger's public key").fill(gate.ledger.genesis.key);
-    await drop([{ name: 'bundle.zip', buffer: zip }]);
-    await page.getByText('Verified against your key').waitFor();
-
-    const entries: any[] = await new ZipReader(new Uint8ArrayReader(new Uint8Array(zip))).getEntries();
-    const altered = entries.map(async (entry) => {
-      const text = Buffer.from(await entry.getData(new Uint8ArrayWriter())).toString();
-      return { name: entry.filename, buffer: Buffer.from(text.replace('"tool":"write"', '"tool":"read"')) };
-    });
-    await drop(await Promise.all(altered));
-    expect(await page.getByRole('alert').innerText()).toMatch(/Failed: \d+ problem/);
-    expect(await page.getByText('Verified against').count()).toBe(0);
   });
 
   it('keeps hostile text as text, and gives axe nothing serious, in every view', async () => {

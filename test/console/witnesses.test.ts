@@ -22,13 +22,14 @@ withChromium('the console', () => {
     const bundle = await exported(ledger);
     await page.getByLabel("The ledger's public key").fill(key);
     await page.locator('input[type=file]').setInputFiles(readdirSync(bundle).map((name) => join(bundle, name)));
-    await page.getByText('only self-signed').waitFor();
+    await page.getByText('self-signed with the key').waitFor();
     await page
       .getByLabel('The keys of witnesses')
       .fill(`${witness.key}\n${(await startWitness([], { name: 'two' })).key}`);
     await page.getByText('1 of your witnesses cosigned this history, and 2 must').waitFor();
     await page.getByLabel('How many of them').fill('1');
-    await page.getByText('Verified against your witnesses').waitFor();
+    await page.getByText(/^Verified: .* witnessed/).waitFor();
+    await page.getByText(/^one.example cosigned \d+ entries/).waitFor();
 
     await server.stop();
     await appendReplies(ledger, 50);

@@ -90,7 +90,7 @@ function GrantRow(row: Omit<Row, 'state'> & { readonly state: string }): ReactNo
           <Text>{tools.join(', ') || 'none'}</Text>
         </span>
       </td>
-      <td className="muted">
+      <td className="muted" data-label="Expires">
         <Ago>{expires}</Ago>
       </td>
       <td>
