@@ -5,10 +5,12 @@ import './styles/controls.css';
 import './styles/run.css';
 import './styles/panels.css';
 import { askAhead } from './ask-ahead.js';
+import { takeAnswerFromAddress } from './company-sign-in.js';
 import { takeTokenFromAddress } from './session.js';
 import { applyTheme } from './theme.js';
 
 applyTheme();
+takeAnswerFromAddress();
 takeTokenFromAddress();
 addEventListener('popstate', takeTokenFromAddress);
 askAhead();

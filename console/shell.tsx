@@ -40,7 +40,7 @@ const CONNECTIONS: Record<Connection['state'], ReactNode> = {
 };
 
 export function Shell(): ReactNode {
-  const { person, role, operations } = useIdentity();
+  const { person, role, signIn, operations } = useIdentity();
   const connection = useLive();
   const { data: held } = useWaiting();
   const waiting = held ? countOf(held) : 0;
@@ -69,6 +69,11 @@ export function Shell(): ReactNode {
           <div>
             <span className="clip strong">{person ? <Text>{person}</Text> : 'No person'}</span>
             <span className="muted small">{role}</span>
+            {signIn && (
+              <span className="clip muted small">
+                until {new Date(signIn.expires).toLocaleTimeString([], { timeStyle: 'short' })}
+              </span>
+            )}
           </div>
           <button
             type="button"

@@ -34,9 +34,14 @@ export function useSigner(): Signer {
 }
 
 export function KeyNotice({ signer: { person, key, error } }: { readonly signer: Signer }): ReactNode {
+  const { signIn } = useIdentity();
   const mayEnrol = useMay('enrolPerson');
   const enrol = useAct((input: Input<'enrolPerson'>) => call('enrolPerson', input));
   if (!person || !key || person.keys.includes(key.publicKey)) return <Failure error={error} />;
+  if (signIn?.roles.length === 0) return null;
+  if (signIn) {
+    return <Notice tone="accent">This browser's key is not enrolled. Sign out and in again to enrol one.</Notice>;
+  }
   return (
     <Notice tone="accent">
       <div className="stack">

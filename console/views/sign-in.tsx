@@ -6,6 +6,7 @@ import { Form } from '../ui/form.js';
 import { Notice, useTitle } from '../ui/parts.js';
 import { Failure } from '../ui/states.js';
 import { Text } from '../ui/text.js';
+import { CompanySignIn, useCompanyOffer } from './company-sign-in.js';
 
 const PATIENCE_MS = 15_000;
 
@@ -28,6 +29,9 @@ export function SignIn(): ReactNode {
   useTitle('Sign in');
   const [error, submit, isPending] = useActionState(signIn, null);
   const why = whySessionEnded();
+  const offer = useCompanyOffer();
+  if (!offer) return <main className="sign-in" aria-busy />;
+  const { provider, serverUrl } = offer;
   return (
     <main className="sign-in">
       <Form className="card stack" onSubmit={(form) => startTransition(() => submit(form))}>
@@ -38,8 +42,14 @@ export function SignIn(): ReactNode {
             Your session has ended. <Text>{why}</Text>
           </Notice>
         )}
+        {provider && serverUrl && (
+          <>
+            <CompanySignIn provider={provider} serverUrl={serverUrl} />
+            <hr />
+          </>
+        )}
         <p className="muted">
-          Paste a viewer's, approver's or admin's token. An admin issues one with{' '}
+          {provider ? 'Or paste' : 'Paste'} a viewer's, approver's or admin's token. An admin issues one with{' '}
           <code>custody token --role viewer --for NAME</code>.
         </p>
         <label className="field">
@@ -47,7 +57,7 @@ export function SignIn(): ReactNode {
           <input name="token" type="password" autoComplete="off" required />
         </label>
         <Failure error={error} />
-        <button type="submit" className="button primary" disabled={isPending}>
+        <button type="submit" className={provider ? 'button' : 'button primary'} disabled={isPending}>
           Sign in
         </button>
       </Form>

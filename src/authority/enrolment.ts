@@ -10,10 +10,15 @@ import { orderAgainst, type Restriction, restrict, restrictionOn, resume } from 
 
 /** A human, with all that has been enrolled under any of their names. */
 export interface Member extends Human {
+  /** Those that an admin gave, unless `signIn` is set. */
   readonly roles: readonly string[];
+  /** What their groups gave when they last signed in. They may have left those since, so these confer nothing alone. */
+  readonly groupRoles: readonly string[];
   /** Ed25519 public keys, in base64url. */
   readonly keys: readonly string[];
   readonly isDisabled: boolean;
+  /** The company sign-in under which they act, whose roles are then their `roles`. `signerOf` sets it. */
+  readonly signIn?: Id;
 }
 
 interface Enrolments {
@@ -27,15 +32,19 @@ const enrolments: Fold<Enrolments> = {
   apply(state, entry) {
     if (entry.kind !== 'enrolment') return state;
     const { byPerson, byRole } = state;
-    const { person, roles } = entry.body;
+    const { person } = entry.body;
     const history = byPerson.get(person) ?? [];
-    for (const role of history.at(-1)?.body.roles ?? []) byRole.get(role)?.delete(person);
-    for (const role of roles) byRole.set(role, (byRole.get(role) ?? new Set<Id>()).add(person));
+    for (const role of allRolesIn(history.at(-1))) byRole.get(role)?.delete(person);
+    for (const role of allRolesIn(entry)) byRole.set(role, (byRole.get(role) ?? new Set<Id>()).add(person));
     history.push(entry);
     byPerson.set(person, history);
     return state;
   },
 };
+
+function allRolesIn(entry: Entry<'enrolment'> | undefined): string[] {
+  return [...(entry?.body.roles ?? []), ...(entry?.body.groupRoles ?? [])];
+}
 
 const NOW = Number.POSITIVE_INFINITY;
 
@@ -45,11 +54,16 @@ export async function memberOf(view: View, person: Id): Promise<Member> {
   return { ...human, ...(await enrolledBefore(view, human, NOW)), isDisabled };
 }
 
-async function enrolledBefore(view: View, { ids }: Human, position: number): Promise<Pick<Member, 'roles' | 'keys'>> {
+async function enrolledBefore(
+  view: View,
+  { ids }: Human,
+  position: number,
+): Promise<Pick<Member, 'roles' | 'groupRoles' | 'keys'>> {
   const { byPerson } = await view.fold(ofKind('enrolment'), enrolments);
   const bodies = ids.flatMap((id) => byPerson.get(id)?.findLast(({ seq }) => seq < position)?.body ?? []);
   return {
     roles: [...new Set(bodies.flatMap(({ roles }) => roles))],
+    groupRoles: [...new Set(bodies.flatMap(({ groupRoles = [] }) => groupRoles))],
     keys: [...new Set(bodies.flatMap(({ keys }) => keys))],
   };
 }
@@ -66,8 +80,9 @@ export async function rolesSince(
 ): Promise<string[] | undefined> {
   for (const id of member.ids) {
     const human = await humanOf(view, id, position);
-    const { roles, keys } = await enrolledBefore(view, human, position);
-    if (!keys.includes(key)) continue;
+    const then = await enrolledBefore(view, human, position);
+    if (!then.keys.includes(key)) continue;
+    const roles = member.signIn ? then.groupRoles : then.roles;
     return (await wasEnabledSince(view, human, position)) ? [] : roles.filter((role) => member.roles.includes(role));
   }
   return undefined;
@@ -141,6 +156,8 @@ export interface Enrolling {
   readonly removeKeys?: readonly string[];
   /** Who does this, where no enrolled person does: an account, or a token. */
   readonly author?: string;
+  /** Set if the person does this by signing in: the token that they get, if any, and the roles that their groups give. */
+  readonly signIn?: { readonly id?: Id; readonly groupRoles: readonly string[] };
 }
 
 export interface Enrolled {
@@ -154,7 +171,8 @@ export interface Enrolled {
 export async function enrol(transaction: Transaction, enrolling: Enrolling, actor: Actor): Promise<Enrolled> {
   const person = await meetPerson(transaction, enrolling.name, 'enforced');
   const before = await memberOf(transaction, person);
-  const { roles = before.roles, keys: given = [], removeKeys = [], author } = enrolling;
+  const { roles = before.roles, keys: given = [], removeKeys = [], author, signIn } = enrolling;
+  const groupRoles = signIn?.groupRoles ?? (before.isDisabled ? [] : before.groupRoles);
   const history = await keyHistoryOf(transaction, before);
   await refuseSharedKeys(transaction, before, given);
   if (!removeKeys.every((key) => history.has(key))) {
@@ -166,7 +184,8 @@ export async function enrol(transaction: Transaction, enrolling: Enrolling, acto
   for (const id of before.ids) {
     const subject = { type: 'person', id } as const;
     if ((await restrictionOn(transaction, subject)).block) await resume(transaction, { subject, actor });
-    const body = { person: id, roles: [...roles], keys };
+    const fromGroups = groupRoles.length > 0 ? [...groupRoles] : undefined;
+    const body = { person: id, roles: [...roles], keys, groupRoles: fromGroups, signIn: signIn?.id };
     entries.push(transaction.append({ kind: 'enrolment', basis: 'enforced', actor, body, payloads: { author } }));
   }
   const keyChange = history.size > 0 ? changeOfKeys(before, keys, actor) : undefined;

@@ -1,7 +1,7 @@
 // People's private keys, in their own account on the machine where they sign. A file is named for its public key,
 // never for its person.
 import { createPrivateKey, generateKeyPairSync, sign } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { writeSecretFile } from '../ledger/secret-file.js';
@@ -37,6 +37,12 @@ export function createPersonKey([own]: KeyRing): string {
   const key = publicKey.export({ format: 'jwk' }).x as string;
   writeSecretFile(personKeyPath(own, key), privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
   return key;
+}
+
+/** The public keys in this account's own folder. */
+export function ownKeys([own]: KeyRing): string[] {
+  const names = existsSync(own) ? readdirSync(own).filter((name) => /^[0-9a-f]{64}\.pem$/.test(name)) : [];
+  return names.map((name) => Buffer.from(name.slice(0, 64), 'hex').toString('base64url'));
 }
 
 /** The first of these public keys whose private half is in the ring, with its file. */

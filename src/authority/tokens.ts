@@ -29,6 +29,8 @@ export interface Caller {
   readonly run?: Id;
   /** Its `token` entry, if it has one. What it makes names this as `madeWith`. */
   readonly issuer?: Id;
+  /** The same entry, if the token came from a company sign-in. */
+  readonly signIn?: Id;
 }
 
 /** A grant issues its first token, and the trigger of a run under a standing grant issues that run's. */
@@ -70,7 +72,8 @@ export async function authenticate(view: View, credential: Credential): Promise<
   const { role, person } = entry.body;
   const found = entry.body.grant === undefined ? undefined : await view.get(entry.body.grant);
   const grant = isKind(found, 'grant') ? found : undefined;
-  return { role, credential, person, grant, run: grant?.run, issuer: entry.id };
+  const signIn = entry.body.groupRoles && entry.id;
+  return { role, credential, person, grant, run: grant?.run, issuer: entry.id, signIn };
 }
 
 /** A `token` entry, the one with which it was made, and so on. */
@@ -119,7 +122,10 @@ export async function refuseVoid(view: View, issuer: Entry<'grant' | 'token'>): 
     throw new CustodyError('unauthenticated', 'That token was issued with one that has been revoked or rotated.');
   }
   const { person, expires = Number.POSITIVE_INFINITY } = issuer.body;
-  if (view.now >= expires) throw new CustodyError('unauthenticated', 'That token has expired.');
+  if (view.now >= expires) {
+    const message = issuer.body.groupRoles ? 'That sign-in has expired. Sign in again.' : 'That token has expired.';
+    throw new CustodyError('unauthenticated', message);
+  }
   if (person && (await disabling(view, await humanOf(view, person), issuer.seq))) {
     throw new CustodyError('unauthenticated', 'That token was voided when its person was disabled.');
   }

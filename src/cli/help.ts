@@ -20,7 +20,7 @@ const BY_TOPIC: Readonly<Record<string, string>> = {
   Investigate: 'actions, incident, exposure, blame, replay, dispute, report',
   Watch: 'status, findings, acknowledge, drift, mark, plans, drill',
   Govern: 'apply, hook, backtest, approvals, reject, settle, correct, source',
-  Authority: 'grants, token, suspend, resume, revoke',
+  Authority: 'login, grants, token, suspend, resume, revoke',
   Prove: 'checkpoint, key, witness, archive',
   Retain: 'retention, hold, erase, erasures, extract, disclosures',
   Operate: 'serve, commit, backup, restore, migrate, provision, reindex',

@@ -27,7 +27,7 @@ export function withGlobalOptions(program: Command): Command {
     )
     .addOption(option('--database <url>', 'PostgreSQL, in place of SQLite'))
     .addOption(option('--tenant <name>', 'whose ledger').default(DEFAULT_TENANT))
-    .addOption(option('--server <url>', 'a running Custody, reached with the token in CUSTODY_TOKEN'))
+    .addOption(option('--server <url>', 'a running Custody, reached with CUSTODY_TOKEN or `custody login`'))
     .addOption(option('--contract <file>', 'the contract (default: the nearest custody.yaml)'))
     .addOption(option('--json', 'print one JSON object per line'));
 }

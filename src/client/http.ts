@@ -20,6 +20,9 @@ export const REQUEST_BYTES = limits.payloadBytes + 16 * 1024 * 1024;
 
 const RETRY_WAITS_MS = [100, 400];
 
+/** The server may have to ask its provider several things in turn. */
+const SIGN_IN_STEP_MS = 60_000;
+
 interface HttpRequest extends RequestInit {
   readonly url: URL;
   readonly isDocument?: boolean;
@@ -48,7 +51,13 @@ export async function download(
   return (await exchange(request, true, timeoutMs)) as AsyncIterable<Uint8Array>;
 }
 
-function baseOf(url: string): string {
+/** For the steps of a sign-in, which are all that a server answers without a token. */
+export function postWithoutToken(url: string, path: string, body: object): Promise<unknown> {
+  const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: bodyOf(body) };
+  return exchange({ ...request, url: new URL(baseOf(url) + path) }, false, SIGN_IN_STEP_MS);
+}
+
+export function baseOf(url: string): string {
   if (/^https?:\/\/[^@?#]+$/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
   throw new CustodyError('invalid-input', 'The server must be a URL such as http://127.0.0.1:4318.');
 }
@@ -77,7 +86,10 @@ async function exchange(request: HttpRequest, mayRepeat: boolean, timeoutMs: num
 function requestFor(base: string, operation: RequestShape, input: object, token = ''): HttpRequest {
   const { method, path } = operation;
   if (!/^[!-~]+$/.test(token.trim())) {
-    throw new CustodyError('unauthenticated', 'A server needs a token. On the command line, set CUSTODY_TOKEN.');
+    throw new CustodyError(
+      'unauthenticated',
+      'A server needs a token. On the command line, set CUSTODY_TOKEN, or run `custody login`.',
+    );
   }
   const given = Object.entries(input).filter(([, value]) => value !== undefined);
   const fields = new Map(

@@ -26,7 +26,8 @@ export function policiesPathOf(path: string, yaml: string): string | undefined {
   return named === undefined || isAbsolute(named) ? named : join(dirname(path), named);
 }
 
-async function readText(path: string): Promise<string | undefined> {
+/** Undefined if there is no such file. */
+export async function readText(path: string): Promise<string | undefined> {
   try {
     if ((await stat(path)).size <= limits.payloadBytes) {
       return cleanText(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)));

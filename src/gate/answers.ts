@@ -1,6 +1,7 @@
 import { contextAround, contextDenial } from '../authority/context.js';
-import { type Member, memberOf, rolesSince } from '../authority/enrolment.js';
+import { type Member, rolesSince } from '../authority/enrolment.js';
 import { type InForce, requireContract } from '../authority/in-force.js';
+import { signerOf } from '../authority/sign-in.js';
 import { type AnswerKind, isSigned, type Signable, type Signed } from '../authority/signatures.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -20,6 +21,8 @@ export interface Answering extends Signed {
   /** The held action or plan, or the proposed contract. */
   readonly proposal: Id;
   readonly person: Id;
+  /** The caller's company sign-in, if their token came from one. */
+  readonly signIn?: Id;
   readonly reason?: Json;
 }
 
@@ -108,7 +111,7 @@ export async function checkSigner(
   quorum: Quorum,
   answering: Answering,
 ): Promise<Member> {
-  const member = await memberOf(view, answering.person);
+  const member = await signerOf(view, answering.person, answering.signIn);
   const bar = barTo(member, quorum);
   if (bar) throw new CustodyError('forbidden', `That person cannot answer this proposal: ${bar}.`);
   if (!member.keys.includes(answering.key))
@@ -128,12 +131,12 @@ export async function checkSigner(
 export function appendAnswer(
   transaction: Transaction,
   proposal: Entry,
-  { answer: kind, person, key, signature, reason }: Answering,
+  { answer: kind, person, key, signature, signIn, reason }: Answering,
 ): void {
   transaction.append({
     ...about(proposal, { type: 'person', id: person }),
     kind,
-    body: { key, signature },
+    body: { key, signature, signIn },
     payloads: { reason },
   });
 }

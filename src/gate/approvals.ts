@@ -1,4 +1,5 @@
 import { disabling, holdersOfRoles, type Member, memberOf, rolesSince } from '../authority/enrolment.js';
+import { signerOf } from '../authority/sign-in.js';
 import { isSigned, type Signable, statementOf } from '../authority/signatures.js';
 import type { Statement } from '../authority/statement.js';
 import type { Contract, Tool } from '../contract/contract.js';
@@ -51,13 +52,17 @@ export async function approvalsFor(view: View, contract: Contract, action: Actio
 
 /** Why this human cannot sign, or undefined if they can. */
 export function barTo(
-  { ids, roles, keys, isDisabled }: Member,
+  { ids, roles, groupRoles, keys, isDisabled, signIn }: Member,
   quorum: Omit<Quorum, 'proposedAt'>,
 ): string | undefined {
   const wanted = rolesIn(quorum.needs);
   if (isDisabled) return 'they are disabled';
   if (ids.some((id) => id === quorum.excluded || id === quorum.sender)) return 'it is their own request';
-  if (!roles.some((role) => wanted.includes(role))) return `they do not hold the role ${wanted.join(' or ')}`;
+  if (!roles.some((role) => wanted.includes(role))) {
+    if (signIn) return `their groups do not give this sign-in the role ${wanted.join(' or ')}`;
+    if (groupRoles.some((role) => wanted.includes(role))) return 'their role counts only under a company sign-in';
+    return `they do not hold the role ${wanted.join(' or ')}`;
+  }
   return keys.length === 0 ? 'they have no signing key enrolled' : undefined;
 }
 
@@ -82,12 +87,13 @@ export async function possibleSigners(
   return signers;
 }
 
-/** No more than the need asks for. */
+/** No more than the need asks for. Someone whose role comes from a group is among them, since they can sign in again. */
 export async function ableToSign(view: View, need: Need, excluded: Id | undefined): Promise<Id[]> {
   const able = new Set<Id>();
   for (const person of await holdersOfRoles(view, need.roles)) {
     const member = await memberOf(view, person);
-    if (!barTo(member, { needs: [need], excluded }) && able.add(member.id).size >= need.count) break;
+    const roles = [...member.roles, ...member.groupRoles];
+    if (!barTo({ ...member, roles }, { needs: [need], excluded }) && able.add(member.id).size >= need.count) break;
   }
   return [...able];
 }
@@ -117,7 +123,7 @@ export async function countApprovals(
   const valid = new Map<Entry<'approval'>, readonly string[]>();
   const counted = new Set<string>();
   for (const approval of approvals) {
-    const member = await memberOf(view, approval.actor?.id as Id);
+    const member = await signerOf(view, approval.actor?.id as Id, approval.body.signIn);
     const { key } = approval.body;
     if (counted.has(member.id) || counted.has(key) || !member.keys.includes(key)) continue;
     const roles = (await rolesSince(view, member, key, quorum.proposedAt)) ?? [];

@@ -1,6 +1,6 @@
 // A person says what became of an action whose outcome is unknown.
-import { memberOf } from '../authority/enrolment.js';
 import { contractInForce } from '../authority/in-force.js';
+import { signerOf } from '../authority/sign-in.js';
 import type { Caller } from '../authority/tokens.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
@@ -45,7 +45,7 @@ export async function settlementRefusal(
     ...(proposal.body.needs ?? []).flatMap(({ roles }) => roles),
   ];
   const allowed = [...new Set([...approvers, ...(contract?.approvals.escalateTo ?? [])])];
-  const { ids, roles, isDisabled } = await memberOf(view, person);
+  const { ids, roles, isDisabled } = await signerOf(view, person, caller.signIn);
   if (isDisabled) return new CustodyError('forbidden', 'That person is disabled.');
   if (caller.role === 'approver' && !roles.some((role) => allowed.includes(role))) {
     const who = ['an admin', ...allowed.map((role) => `the role ${role}`)].join(' or ');

@@ -162,7 +162,8 @@ export const answerProposal = operation({
   async handle({ as, ...answering }, call) {
     const { reason } = await recordable({ reason: answering.reason });
     return call.transact(async (transaction, caller) => {
-      const given = { ...answering, reason, person: await requireActing(transaction, caller, as) };
+      const person = await requireActing(transaction, caller, as);
+      const given = { ...answering, reason, person, signIn: caller.signIn };
       const proposal = await transaction.get(given.proposal);
       return proposal?.kind === 'plan' ? answerPlan(transaction, proposal, given) : answer(transaction, given);
     });

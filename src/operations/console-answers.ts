@@ -1,9 +1,10 @@
 // What the console asks before it offers a person something to answer, and afterwards, to say what became of it.
 import { z } from 'zod';
 import { contextAround, contextDenial } from '../authority/context.js';
-import { type Member, memberOf } from '../authority/enrolment.js';
+import type { Member } from '../authority/enrolment.js';
 import { requireContract } from '../authority/in-force.js';
 import { shownName } from '../authority/people.js';
+import { signerOf } from '../authority/sign-in.js';
 import { actionOf } from '../gate/actions.js';
 import { quorumOfChange } from '../gate/answers.js';
 import { countApprovals, quorumOfHeld } from '../gate/approvals.js';
@@ -39,8 +40,8 @@ export const listWaiting = internalOperation({
   input: z.strictObject({}),
   async handle(input, call) {
     const held = await listApprovals.handle(input, call);
-    const { person } = await call.caller();
-    const member = person === undefined ? undefined : await memberOf(call.ledger, person);
+    const { person, signIn } = await call.caller();
+    const member = person === undefined ? undefined : await signerOf(call.ledger, person, signIn);
     const ids = [...held.actions.map(({ step }) => step), ...held.plans, ...held.changes].map(({ id }) => id);
     const prospects: Record<Id, Prospect> = {};
     for (const proposal of await call.ledger.getAll(ids)) {

@@ -17,6 +17,8 @@ export interface Session {
   readonly tenant: string;
   readonly role: string;
   readonly person?: string;
+  /** Set if the token came from a company sign-in. */
+  readonly signIn?: { readonly expires: string; readonly roles: readonly string[] };
   /** The ids, as in the OpenAPI document, of the operations that this token may call. */
   readonly operations: readonly string[];
 }

@@ -1,5 +1,6 @@
 import { peopleIndex } from '../authority/people.js';
 import { restrictionIndex } from '../authority/restrictions.js';
+import { signInIndex } from '../authority/sign-in.js';
 import { gateIndex } from '../gate/index-gate.js';
 import { exposureIndex } from '../investigate/exposure/index-exposure.js';
 import { cursorIndex } from '../ledger/follower.js';
@@ -32,6 +33,7 @@ export const indexes: readonly Index[] = [
   cursorIndex,
   peopleIndex,
   restrictionIndex,
+  signInIndex,
   stepIndex,
   gateIndex,
   guardIndex,

@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { type Enrolled, enrol, keyHistoryOf, type Member, memberOf, members } from '../authority/enrolment.js';
+import { enrol, keyHistoryOf, type Member, memberOf, members } from '../authority/enrolment.js';
 import * as people from '../authority/people.js';
 import { type Caller, tokenId } from '../authority/tokens.js';
-import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import { CustodyError } from '../model/errors.js';
 import { digest } from '../model/kinds/fields.js';
-import { recordFinding } from '../watch/findings.js';
+import { raiseKeyChange } from '../watch/key-changes.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { declaredName, id, name } from './fields.js';
 import { operation, readers } from './operation.js';
@@ -17,10 +16,15 @@ const person = z
     name: z.string(),
     aliases: z.array(z.string()),
     roles: z.array(z.string()).readonly(),
+    groupRoles: z
+      .array(z.string())
+      .readonly()
+      .optional()
+      .describe('The roles that their groups gave at their last company sign-in. They count only under one.'),
     keys: z.array(z.string()).readonly(),
     enrolled: z
       .array(z.object({ key: z.string(), time: z.iso.datetime(), by: z.string().nullable() }))
-      .describe('For each key: when it was enrolled, and by which person, account or token.'),
+      .describe('For each key: when it was enrolled, and by which person, account, token or sign-in.'),
     disabled: z.boolean(),
   })
   .meta({ id: 'Person' });
@@ -34,27 +38,17 @@ async function describe(view: View, member: Member): Promise<z.output<typeof per
   for (const [key, entry] of await keyHistoryOf(view, member)) {
     if (!keys.includes(key)) continue;
     const { actor, time } = entry;
-    const by =
-      actor?.type === 'person' ? await people.shownName(view, actor.id) : (await view.payloadsOf(entry)).author;
+    const isByPerson = actor?.type === 'person' && !entry.body.signIn;
+    const by = isByPerson ? await people.shownName(view, actor.id) : (await view.payloadsOf(entry)).author;
     enrolled.push({ key, time: new Date(time).toISOString(), by: typeof by === 'string' ? by : null });
   }
-  return { id, name, aliases, roles, keys, enrolled, disabled: isDisabled };
+  const groupRoles = member.groupRoles.length > 0 ? member.groupRoles : undefined;
+  return { id, name, aliases, roles, groupRoles, keys, enrolled, disabled: isDisabled };
 }
 
 /** A token is named by the ledger, so that its holder cannot put another's name to what they enrol. */
 function authorOf({ credential }: Caller, claimed: string | undefined): string | undefined {
   return typeof credential === 'string' ? `token ${tokenId(credential)}` : claimed;
-}
-
-/** The message names nobody, since a finding would outlast the erasure of a name. */
-async function raiseKeyChange(transaction: Transaction, { member, entry, keyChange }: Enrolled): Promise<void> {
-  if (!keyChange) return;
-  const what = keyChange === 'key-added' ? 'was given another signing key' : 'had a signing key replaced';
-  const message =
-    `The person ${member.id} ${what}. Check with them that the new key is theirs. ` +
-    '`custody person list` shows who enrolled it.';
-  const found = { id: transaction.newId(), kind: keyChange, suspicion: { about: [], message, evidence: [entry.id] } };
-  await recordFinding(transaction, found, { message, detail: { person: member.id } });
 }
 
 export const enrolPerson = operation({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { memberOf } from '../authority/enrolment.js';
-import { requirePerson, shownName } from '../authority/people.js';
+import { humanOf, requirePerson, shownName } from '../authority/people.js';
 import { restrict, restrictionOn } from '../authority/restrictions.js';
 import * as tokens from '../authority/tokens.js';
 import { ofKind } from '../ledger/indexing.js';
@@ -37,6 +37,7 @@ export const issueToken = operation({
       if (role === 'approver' && named === undefined)
         throw new CustodyError('invalid-input', "An approver's token needs its person.");
       const person = named === undefined ? undefined : await requirePerson(transaction, named);
+      await refuseOutlastingSignIn(transaction, caller, { role, person });
       const copy = await tokens.issuedBefore(
         transaction,
         id,
@@ -65,6 +66,13 @@ export const rotateToken = operation({
     await call.caller();
     const old = await findEntry(call.ledger, token, 'token', ['token', 'grant']);
     return call.transact(async (transaction, caller) => {
+      if (old.kind === 'token' && old.body.groupRoles) {
+        throw new CustodyError(
+          'conflict',
+          "A sign-in's token cannot be rotated. Revoke it, and have them sign in again.",
+        );
+      }
+      if (old.kind === 'token') await refuseOutlastingSignIn(transaction, caller, old.body);
       const { revocation } = await restrictionOn(transaction, { type: 'token', id: old.id });
       // A rotation is its two entries, side by side.
       const copy = await tokens.issuedBefore(transaction, id, caller, ({ seq }) => seq - 1 === revocation?.seq);
@@ -83,6 +91,21 @@ export const rotateToken = operation({
     });
   },
 });
+
+/** An admin by sign-in could otherwise keep that power, or a way in of their own, after leaving the group. */
+async function refuseOutlastingSignIn(
+  view: View,
+  caller: tokens.Caller,
+  { role, person }: Pick<Body<'token'>, 'role' | 'person'>,
+): Promise<void> {
+  if (!caller.signIn) return;
+  const { ids } = await humanOf(view, caller.person as Id);
+  if (role !== 'admin' && !ids.includes(person as Id)) return;
+  throw new CustodyError(
+    'forbidden',
+    "A company sign-in cannot make an admin's token, or one for its own person, since that would outlast it. Issue it on the store itself.",
+  );
+}
 
 /** The terms of the token that replaces `old`. */
 async function termsAfter(

@@ -18,6 +18,7 @@ import { operationRoutes } from './operation-routes.js';
 import { type Answered, note, requestLog } from './request-log.js';
 import { type Failure, failureOf, respond } from './responses.js';
 import type { HttpContext, Route } from './route.js';
+import { type SignIn, signInRoutes } from './sign-in/routes.js';
 import type { Tenants } from './tenants.js';
 import { receiverRoutes } from './traces.js';
 
@@ -27,6 +28,7 @@ export interface Serving {
   readonly stopping: AbortSignal;
   readonly refuseStrangers: (headers: IncomingHttpHeaders) => void;
   readonly warn: (message: string) => void;
+  readonly signIn?: SignIn;
   readonly onAnswered?: (answered: Answered) => void;
 }
 
@@ -59,6 +61,7 @@ export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
       guarded(route, http).catch((error) => (route.refuse ?? refuse)(failed(error, http), http)),
     );
   }
+  app.route('/v1/sign-in', signInRoutes(serving.signIn));
   app.get('/', consoleFiles).get('/assets/*', consoleFiles);
   return app.notFound((http) => refuse(failed(NO_ROUTE, http))).onError((error, http) => refuse(failed(error, http)));
 }

@@ -5,7 +5,7 @@ import type { Auditor } from '../gate/auditor.js';
 import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
 import type { Binding } from '../http/bind.js';
 import type { Ledgers } from '../ledger/ledgers.js';
-import { type Erasing, openLedgers } from '../operations/open-ledger.js';
+import { DEFAULT_TENANT, type Erasing, openLedgers } from '../operations/open-ledger.js';
 import { useWitnesses } from '../watch/ledger-findings.js';
 import { Watch, watchOver } from '../watch/watch.js';
 import type { WitnessAddress } from '../witness/address.js';
@@ -16,6 +16,7 @@ import { foreignRequestCheck, type ServerNames } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
 import type { Answered } from './request-log.js';
+import { refuseUnsafeAddress, type SignInSettings } from './sign-in/settings.js';
 import { Tenants } from './tenants.js';
 import { finishChores, keepUp } from './upkeep.js';
 
@@ -28,6 +29,8 @@ export interface ServerOptions extends Embedding, Erasing, ServerNames, Binding 
   readonly onAnswered?: (answered: Answered) => void;
   readonly webhook?: WebhookEndpoint;
   readonly archiving?: Archiving;
+  /** People sign in to `tenant`. */
+  readonly signIn?: SignInSettings;
   readonly limits?: Partial<ServerLimits>;
 }
 
@@ -42,6 +45,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
   const limits = { ...serverLimits, ...options.limits };
   const refuseStrangers = foreignRequestCheck(options);
   if (options.archiving) await checkArchive(options.archiving, options, warn);
+  if (options.signIn) refuseUnsafeAddress(options);
   refuseMalformedAuditor(auditor);
   await (await embedWithContract({ ...options, auditor: undefined })).close();
 
@@ -59,6 +63,11 @@ export async function serve(options: ServerOptions): Promise<Server> {
     refuseStrangers,
     warn,
     onAnswered: options.onAnswered,
+    signIn: options.signIn && {
+      provider: new (await import('./sign-in/provider.js')).Provider(options.signIn, warn),
+      ledger: async () => (await tenants.host(options.tenant ?? DEFAULT_TENANT)).ledger,
+      serverUrl: (): string => publicUrl ?? listener.url,
+    },
   });
   const started = Date.now();
   const listener = await checkAuditor(ledgers, auditor, warn)

@@ -18,8 +18,8 @@ export function withChromium(name: string, body: () => void) {
   });
 }
 
-export async function blankPage() {
-  const page = await browser.newPage();
+export async function blankPage(options = {}) {
+  const page = await browser.newPage(options);
   onTestFinished(() => page.close());
   return page;
 }

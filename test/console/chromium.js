@@ -7,10 +7,17 @@ const onPath = NAMES.flatMap((name) => (process.env.PATH ?? '').split(delimiter)
 
 export const executablePath = process.env.CUSTODY_TEST_CHROMIUM || onPath.find(existsSync);
 
-/** No name resolves, so neither a page nor Chromium's own services can reach anything but 127.0.0.1. */
+/**
+ * Neither a page nor Chromium's own services can reach anything but 127.0.0.1. The one name that resolves leads there,
+ * for tests that need a site which the browser does not take for this machine.
+ */
 export function launch() {
   return chromium.launch({
     executablePath,
-    args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server', '--disable-quic'],
+    args: [
+      '--host-resolver-rules=MAP custody.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+      '--no-proxy-server',
+      '--disable-quic',
+    ],
   });
 }

@@ -51,14 +51,17 @@ async function tokensOf(place, gate) {
 const everyRoute = () => JSON.parse(JSON.stringify(documentOf(routesOf({ limits: serverLimits } as any))));
 
 onBothStores('who may ask a server', (fresh) => {
-  it("lists every route that it serves, but for the internal ones and the console's files", async () => {
+  it("lists every route that it serves, but for the internal ones, sign-in and the console's files", async () => {
     const server = await serveHere(await fresh());
     const listed = routesIn((await server.request(await server.token('viewer'), '/v1/openapi.json')).body);
     const internal = routesOf({ limits: serverLimits } as any).filter(({ isInternal }) => isInternal);
     const served = createApp({ limits: serverLimits } as any).routes.filter(({ path }) => path !== '/*');
     const names = (routes) =>
       routes.map(({ method, path }) => `${method.toUpperCase()} ${path.replace(/:(\w+)/g, '{$1}')}`);
-    expect(names(served).sort()).toEqual([...names(listed), ...names(internal), 'GET /', 'GET /assets/*'].sort());
+    const signIn = ['GET /v1/sign-in', 'POST /v1/sign-in/start', 'GET /v1/sign-in/callback', 'POST /v1/sign-in/finish'];
+    expect(names(served).sort()).toEqual(
+      [...names(listed), ...names(internal), ...signIn, 'GET /', 'GET /assets/*'].sort(),
+    );
   });
 
   it('refuses every route but health to no token, a wrong one, a revoked one and each lesser role', async () => {

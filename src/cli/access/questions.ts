@@ -4,6 +4,7 @@ import { listActions, listRuns, type StepFilter } from '../../steps/list.js';
 import type { Step } from '../../steps/step.js';
 import { type GlobalOptions, withLedger } from '../options.js';
 import { isoMoment } from '../time.js';
+import { tokenFor } from './logins.js';
 
 /** What `why`, `runs` and `actions` ask, of the store or of a server. */
 interface Questions {
@@ -30,7 +31,7 @@ export async function withQuestions(
 async function questionsAt(url: string): Promise<Questions> {
   const { overHttp } = await import('../../client/http.js');
   const operations = await import('../../operations/questions.js');
-  const transport = overHttp({ url, token: process.env.CUSTODY_TOKEN });
+  const transport = overHttp({ url, token: tokenFor(url) });
   return {
     why: (id) => transport.call(operations.explainStep, { id }),
     async *list(kind, filter) {

@@ -8,6 +8,7 @@ import { checked } from '../../operations/operation.js';
 import { aboutWhat } from '../../retention/disclosures.js';
 import { type GlobalOptions, withLedger } from '../options.js';
 import { recordExport } from './disclosing.js';
+import { tokenFor } from './logins.js';
 import { PATIENT_MS } from './transport.js';
 
 /** Saves a document as the file `out`. `via` is the command, for the record of the export. */
@@ -20,10 +21,7 @@ export async function fetchInto(
 ): Promise<void> {
   const { server } = options;
   if (server) {
-    return save(
-      out,
-      await download({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs: PATIENT_MS }, document, input),
-    );
+    return save(out, await download({ url: server, token: tokenFor(server), timeoutMs: PATIENT_MS }, document, input));
   }
   return withLedger(options, 'write', async (ledger) => {
     await save(out, document.write(ledger, checked(document.input, input)));

@@ -11,6 +11,7 @@ import { getPerson } from '../../operations/people.js';
 import type { Watching } from '../../watch/watch.js';
 import { closingAfter, contractOf, type GlobalOptions } from '../options.js';
 import { complain } from '../output.js';
+import { tokenFor } from './logins.js';
 
 /** For a question that makes the server read much of the ledger. */
 export const PATIENT_MS = 300_000;
@@ -28,13 +29,13 @@ type Access = TransportOptions | TransportOptions['access'];
 
 export const LONG_READ: TransportOptions = { access: 'read', timeoutMs: PATIENT_MS };
 
-/** With `--server`, the token in CUSTODY_TOKEN is the credential. Otherwise the data folder is. */
+/** With `--server`, a token is the credential. Otherwise the data folder is. */
 export async function openTransport(
   options: GlobalOptions,
   { access, auditor, watching, timeoutMs }: TransportOptions,
 ): Promise<Transport> {
   const { server, data, database, erasureDatabase, tenant } = options;
-  if (server) return overHttp({ url: server, token: process.env.CUSTODY_TOKEN, timeoutMs });
+  if (server) return overHttp({ url: server, token: tokenFor(server), timeoutMs });
   const embedding = {
     data,
     database,

@@ -126,11 +126,11 @@ function defineList(person: Command): void {
     const { people } = await ask(options, 'read', listPeople, {});
     await printList(options, people, {
       headings: ['PERSON', 'ROLES', 'STATE', 'ALSO KNOWN AS', 'KEYS'],
-      cells: ({ name, roles, enrolled, disabled, aliases }) => {
+      cells: ({ name, roles, groupRoles = [], enrolled, disabled, aliases }) => {
         const state = disabled ? paint('red', 'disabled') : 'active';
         return [
           showName(name, 'person'),
-          safe(roles.join(', ')),
+          safe([...roles, ...groupRoles.map((role) => `${role} (by group)`)].join(', ')),
           state,
           brief(aliases.join(', '), 64),
           safe(enrolled.map(({ key, by }) => `${KEY_PREFIX}${key}${by === null ? '' : ` by ${by}`}`).join(', ')),

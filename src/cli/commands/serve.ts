@@ -27,6 +27,7 @@ interface Own extends ArchiveOptions, WatchingOptions, ListeningOptions, Witness
   readonly webhook?: string;
   readonly archiveEvery?: number;
   readonly publicUrl?: string;
+  readonly signIn?: string;
   readonly allowHost?: readonly string[];
 }
 
@@ -52,7 +53,8 @@ export function define(program: Command): void {
     .addOption(erasureDatabaseOption())
     .option('--module <file>', 'your code, which exports `auditor`, `detectors` or both')
     .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
-    .addOption(option('--public-url <url>', 'where people reach this server, for the links in webhooks'))
+    .addOption(option('--public-url <url>', 'where people reach this server, for sign-in and the links in webhooks'))
+    .addOption(option('--sign-in <file>', "your company's OpenID Connect provider, and what its groups may do"))
     .addOption(submitOption())
     .addOption(option('--witness-every <duration>', 'how often to submit (default: 10s)').argParser(interval))
     .addOption(archiveOption('copy entries, without their content, to a bucket with Object Lock'))
@@ -66,9 +68,10 @@ export function define(program: Command): void {
 
 async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void> {
   const interrupted = untilInterrupted();
-  const [{ serve }, { endpointAt }] = await Promise.all([
+  const [{ serve }, { endpointAt }, { readSignInSettings }] = await Promise.all([
     import('../../server/serve.js'),
     import('../../feeds/webhooks/send.js'),
+    import('../../server/sign-in/settings.js'),
   ]);
   const { webhook, publicUrl, archive, archiveEvery = ARCHIVE_MS } = options;
   const log = logAs(options.log);
@@ -78,6 +81,7 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     ...bindingIn(options, DEFAULT_PORT),
     webhook: webhook ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '') : undefined,
     publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
+    signIn: options.signIn ? await readSignInSettings(options.signIn, process.env.CUSTODY_SIGN_IN_SECRET) : undefined,
     ...(await codeIn(options.module)),
     embeddings: embeddingsIn(options),
     witnesses: addressesOf(await readWitnesses(options)),

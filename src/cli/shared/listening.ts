@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { InvalidArgumentError, Option } from 'commander';
 import type { Binding } from '../../http/bind.js';
+import { isLoopback } from '../../http/loopback.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import type { Answered } from '../../server/request-log.js';
 import { complain, safe } from '../output.js';
@@ -13,8 +14,6 @@ export interface ListeningOptions {
   readonly tlsKey?: string;
   readonly allowPlainHttp?: boolean;
 }
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
 
 /** The options of every command that listens. */
 export function listeningOptions(aboutPort: string): Option[] {
@@ -34,7 +33,7 @@ export function bindingIn(options: ListeningOptions, defaultPort: number): Bindi
   }
   // Commander would take any value of the variable for a yes, even "false".
   const isAllowed = options.allowPlainHttp || /^(1|true)$/i.test(process.env.CUSTODY_ALLOW_PLAIN_HTTP ?? '');
-  if (isAllowed || LOOPBACK.test(host)) return { host, port };
+  if (isAllowed || isLoopback(host)) return { host, port };
   throw new CustodyError(
     'invalid-input',
     `Plain HTTP on ${host} could be read on the network, with any token in it. Give --tls-cert and --tls-key. If only a TLS proxy or this machine can reach the port, as with a container's, give --allow-plain-http or set CUSTODY_ALLOW_PLAIN_HTTP=1.`,
@@ -63,7 +62,7 @@ function address(text: string): string {
   throw new InvalidArgumentError('Give an address such as 127.0.0.1 or ::1, and the port with --port.');
 }
 
-function port(text: string): number {
+export function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
 }

@@ -26,7 +26,15 @@ export const authorityKinds = {
   /** A change to the contract `base` that waits for a second signer. */
   'contract-proposal': z.strictObject({ digest, base: id, madeWith }),
   /** The person's roles and Ed25519 public keys, in place of any earlier ones. */
-  enrolment: z.strictObject({ person: id, roles: z.array(name), keys: z.array(digest) }),
+  enrolment: z.strictObject({
+    person: id,
+    roles: z.array(name),
+    keys: z.array(digest),
+    /** The roles that their groups gave when they last signed in. */
+    groupRoles: z.array(name).optional(),
+    /** The `token` entry of the sign-in that made this change. */
+    signIn: id.optional(),
+  }),
   /** It is bound to its entry's run, if it has one. The entry's `grant` is the grant above it. */
   grant: z.strictObject({
     person: id,
@@ -48,6 +56,8 @@ export const authorityKinds = {
     person: id.optional(),
     grant: id.optional(),
     expires: time.optional(),
+    /** Set on a token that came from a company sign-in, and only on one: the roles that the person's groups gave. */
+    groupRoles: z.array(name).optional(),
     token: digest,
     madeWith,
   }),

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { businessKey, digest, id, name, signature, time } from './fields.js';
 
-const signed = z.strictObject({ key: digest, signature });
+/** `signIn` is the `token` entry of the company sign-in under which it was given, if it was. */
+const signed = z.strictObject({ key: digest, signature, signIn: id.optional() });
 
 /** What happens to a proposal. The parent of each is the action, or the proposed contract, that it is about. */
 export const gateKinds = {

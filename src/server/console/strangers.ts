@@ -4,7 +4,7 @@ import { CustodyError } from '../../model/errors.js';
 
 export interface ServerNames {
   readonly host: string;
-  /** Where people reach this server, for the links in webhooks. */
+  /** Where people reach this server, for sign-in and the links in webhooks. */
   readonly publicUrl?: string;
   /** Further names by which clients reach the server. */
   readonly allowHost?: readonly string[];

@@ -1,0 +1,21 @@
+// What `custody login` got is kept in the person's own account, one file for each server.
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { replaceSecretFile } from '../../ledger/secret-file.js';
+
+/** For a person's commands. Those that act for an agent take CUSTODY_TOKEN alone. */
+export function tokenFor(server: string): string | undefined {
+  if (process.env.CUSTODY_TOKEN?.trim()) return process.env.CUSTODY_TOKEN;
+  return URL.canParse(server) && existsSync(pathOf(server)) ? readFileSync(pathOf(server), 'utf8') : undefined;
+}
+
+export function keepLogin(server: string, token: string): void {
+  replaceSecretFile(pathOf(server), token);
+}
+
+function pathOf(server: string): string {
+  const name = hash('sha256', new URL(server).href.replace(/\/+$/, '')).slice(0, 32);
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'custody', 'logins', name);
+}
