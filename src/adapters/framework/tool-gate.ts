@@ -34,6 +34,8 @@ export interface ToolCall {
   readonly pause?: (held: PendingAnswer) => void;
   /** For a host that gives a tool's failure as a result: the failure's words. */
   readonly failureIn?: (result: unknown) => string | undefined;
+  /** For a host that keeps a tool's error from the model: what the model may read of it. */
+  readonly wordsFor?: (thrown: unknown) => Promise<string>;
   /** What the ledger is to hold of a result, if not its JSON. */
   readonly recorded?: (result: unknown) => unknown;
   /** Gives the committer's result the form that the tool's own has. */
@@ -159,7 +161,7 @@ export class ToolGate {
   }
 
   async #execute(scope: Scope, gated: GatedCall, call: ToolCall, code: () => unknown): Promise<unknown> {
-    const { failureIn, recorded = (result) => result, signal } = call;
+    const { failureIn, wordsFor = (thrown) => thrown, recorded = (result) => result, signal } = call;
     let paused: { readonly thrown: unknown } | undefined;
     const untilPause = async (): Promise<unknown> => {
       try {
@@ -185,7 +187,7 @@ export class ToolGate {
     }
     // A host tells its model to try a failed tool again, which here could repeat the effect.
     if (status === 'unknown' && !signal?.aborted && !call.isInterrupt?.(result)) {
-      throw inDoubt(gated.id, threw ? result : failureIn?.(result));
+      throw inDoubt(gated.id, threw ? await wordsFor(result) : failureIn?.(result));
     }
     if (threw) throw result;
     return result;

@@ -1,17 +1,18 @@
 import { getFunctionToolDisplayName } from '@openai/agents-core/utils';
 import { prepareFunctionToolInput, setFunctionToolPreparedInput } from '@openai/agents-core/utils/internal';
 import { LRUCache } from 'lru-cache';
-import { CustodyError } from '../../model/errors.js';
+import { CustodyError, messageOf } from '../../model/errors.js';
 import { Refusal } from '../framework/refusal.js';
 import type { ToolCall, ToolGate } from '../framework/tool-gate.js';
 import type { Details, FunctionTool, Guardrail, PreparedInput, Tool } from './host.js';
 import { type McpCall, mcpCall } from './mcp-failures.js';
 import type { RefusedCalls } from './refused.js';
+import { invokeUncaught, type Throw } from './throws.js';
 
 /** A wait ends at this share of the tool's timeout, so that the model hears from Custody and not from the timer. */
 const SHARE_OF_TIMEOUT = 0.8;
 
-/** The SDK catches a tool's error before the adapter can see it, and by default gives the model this. */
+/** By default, the SDK gives the model this in place of a tool's error. */
 const FAILURE = 'An error occurred while running the tool.';
 /** It goes on with this, which a model must not read beside an outcome that is unknown. */
 const RETRY = 'Please try again.';
@@ -101,6 +102,7 @@ function gated(gate: ToolGate, refused: RefusedCalls, tool: FunctionTool): Funct
       setFunctionToolPreparedInput(details, fixed);
       return tool.invoke(context, fixed.input, details);
     };
+    let thrown: Throw | undefined;
     try {
       if (!prepared)
         throw new Refusal(
@@ -114,11 +116,17 @@ function gated(gate: ToolGate, refused: RefusedCalls, tool: FunctionTool): Funct
         waitMs: tool.timeoutMs && tool.timeoutMs * SHARE_OF_TIMEOUT,
         failureIn: (result: unknown) =>
           typeof result === 'string' && result.startsWith(FAILURE) ? result : ofServer.failure,
+        wordsFor: async (error: unknown) => (thrown ? thrown.answer.then(asText, messageOf) : messageOf(error)),
       };
       return await gate.run(call, (value) =>
-        mcpCall.run(ofServer, () => invokeWith({ ...prepared, result: { success: true, value } })),
+        mcpCall.run(ofServer, () =>
+          invokeUncaught(invokeWith, { ...prepared, result: { success: true, value } }, (caught) => {
+            thrown = caught;
+          }),
+        ),
       );
     } catch (error) {
+      if (thrown && error === thrown.error) return thrown.answer;
       if (error instanceof Refusal && !tool.outputSchema) return error.message.replace(`${FAILURE} ${RETRY}`, FAILURE);
       // Words would not fit the schema, which is how the SDK treats its own refusals too.
       if (error instanceof Refusal && tool.errorFunction) return tool.errorFunction(context, error, details);
@@ -144,6 +152,10 @@ function gated(gate: ToolGate, refused: RefusedCalls, tool: FunctionTool): Funct
   });
 
   return { ...tool, needsApproval, invoke, inputGuardrails: tool.inputGuardrails?.map(watched) };
+}
+
+function asText(answer: unknown): string {
+  return typeof answer === 'string' ? answer : JSON.stringify(answer);
 }
 
 /** As `needsApproval` spells it, which is given the input after `JSON.parse`. The SDK has refused any that is not JSON. */

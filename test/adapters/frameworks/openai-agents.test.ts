@@ -182,3 +182,31 @@ tools:
     );
   });
 });
+
+withFrameworks('an OpenAI Agents tool that throws', () => {
+  const OUTSIDE = FREE.replace('risk: 0.1', 'risk: 0.1, blastRadius: external');
+  const own = { errorFunction: () => 'Sorry.' };
+
+  it.each([
+    ['its own errorFunction', own, FREE, undefined, 'error', /^Sorry\.$/],
+    ['that, in an external write', own, OUTSIDE, undefined, 'unknown', /Sorry\.\n.*Do not repeat/],
+    ['that, and a timeout', { ...own, timeoutMs: 60_000 }, OUTSIDE, 'no-effect', 'error', /^Sorry\.$/],
+    ['the default one, and no effect', {}, OUTSIDE, 'no-effect', 'error', /^An error occurred.*try again\.$/],
+    ['the default one, and a doubt', {}, FREE, 'unknown-outcome', 'unknown', /tool\.\n.*Do not repeat/],
+  ])('has a true outcome with %s', async (_, options, contract, code, outcome, heard) => {
+    const t = await office({ contract });
+    const models = script({ support: [[refund(1), lookUp()]] });
+    const failing = async () => {
+      await new Promise((resolve) => setImmediate(resolve));
+      throw Object.assign(new Error('Row 7 is locked.'), { code });
+    };
+    const recovering = () => Promise.reject(new Error('A cache miss.')).catch(() => 'found');
+    const tools = [toolOf('refund', failing, options), toolOf('look_up', recovering, own)];
+    await t.run(() => driving(govern(t.custody, agentOf(models, 'support', { tools }))).start());
+
+    expect(await t.actions({ tool: 'refund' })).toMatchObject([{ outcome, result: { message: 'Row 7 is locked.' } }]);
+    expect(await t.actions({ tool: 'look_up' })).toMatchObject([{ outcome: 'ok', result: 'found' }]);
+    expect(models.heard()).toEqual([expect.stringMatching(heard), 'found']);
+    expect(models.heard().join()).not.toContain('Row 7');
+  });
+});

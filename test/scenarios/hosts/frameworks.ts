@@ -6,8 +6,7 @@ import type { Host } from '../stage.js';
 
 export function framework(name: string): Host {
   return {
-    // This SDK turns a tool's error into text before the adapter sees it, unless the tool has `errorFunction: null`.
-    lacks: name === 'openai-agents' ? ['codes'] : [],
+    lacks: [],
     async play(stage) {
       const host: any = await load(name);
       const { ToolMessage } = name.startsWith('lang') ? ((await load('langchain')) as any).langchain : ({} as any);
