@@ -132,6 +132,22 @@ def test_an_interrupted_tool_does_not_go_on_after_a_revocation(office, custody):
     assert ran == []
 
 
+@pytest.mark.parametrize("cents", [1, 4200])
+def test_an_interrupted_tool_does_not_go_on_under_other_rules(office, custody, cents):
+    ran = []
+    [refund] = govern(custody).tools([refunding(ran, asks=True)])
+    graph = graph_of(lambda _: {"seen": refund.invoke({"cents": cents})})
+    with custody.run("go"):
+        state = graph.invoke({}, THREAD)
+        if cents > 1000:
+            office.approve(held_in(state))
+            graph.invoke(None, THREAD)
+        office.apply(DATA["contract"].replace("[look_up, refund]", "[look_up]"), DATA["policies"])
+        with pytest.raises(UnknownOutcomeError, match="The contract has changed"):
+            graph.invoke(Command(resume="visa"), THREAD)
+    assert ran == []
+
+
 def test_an_interrupted_tool_is_proposed_anew_once_its_timeout_has_passed(office):
     office.apply(DATA["contract"].replace("risk: 0.1,", "risk: 0.1, timeout: 1ms,"), DATA["policies"])
     ran = []

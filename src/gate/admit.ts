@@ -27,6 +27,11 @@ const ARGUMENTS_ERASED: Denial = {
   message: 'Its arguments have been erased, or its credentials were left out of a restore.',
 };
 
+const RULES_CHANGED: Denial = {
+  reason: 'contract-changed',
+  message: 'The contract has changed since this call was admitted.',
+};
+
 /**
  * Asks to run an action that waited. It is judged again, in the transaction that uses its approvals up. If the committer
  * is to run it, its agent only learns how it stands. `id` is for the admission: asking again with it repeats a lost answer.
@@ -108,7 +113,7 @@ export function mayRetry(action: Action, contract: Contract | undefined, now: nu
   return contract?.tools.get(tool)?.idempotent === true && (admission?.attempt ?? 1) < limits.attempts;
 }
 
-/** The answer for an executor that lost the first. If its authority has ended since, the tool must not start now. */
+/** The answer for an executor that lost the first. If its authority or its rules have ended since, the tool must not start now. */
 export async function admittedAgain(view: View, context: RunContext, action: Action): Promise<Progress> {
   const { id, body } = action.proposal;
   if (outcomeOf(action, view.now) !== 'pending') {
@@ -118,8 +123,21 @@ export async function admittedAgain(view: View, context: RunContext, action: Act
   // An agent holds its own arguments. The committer has only the ledger's.
   const isErased =
     body.executor === 'committer' && (await view.payloadsOf(action.proposal, ['arguments'])).arguments === undefined;
-  const denial = (await contextDenial(view, context)) ?? (isErased && ARGUMENTS_ERASED);
+  const denial = (await denialSinceAdmission(view, context, action)) ?? (isErased && ARGUMENTS_ERASED);
   return denial ? { status: 'denied', id, ...denial } : { status: 'admitted', id };
+}
+
+/** Why an admitted tool may not start now, or go on after a pause. A contract that only observes stops nothing. */
+export async function denialSinceAdmission(
+  view: View,
+  context: RunContext,
+  { proposal }: Action,
+): Promise<Denial | undefined> {
+  const { inForce } = context;
+  const judgedBy = proposal.body.contract;
+  const denial = await contextDenial(view, context);
+  if (denial || judgedBy === undefined || inForce?.contract.mode !== 'enforce') return denial;
+  return (await hasSameRules(view, inForce, judgedBy)) ? undefined : RULES_CHANGED;
 }
 
 /** How an action stands, for the agent that proposed it, which may have restarted since. It changes nothing. */

@@ -1,9 +1,10 @@
 // For an adapter that gates calls which another program, its host, then runs.
 
 import { z } from 'zod';
+import { contextAround } from '../authority/context.js';
 import type { Caller } from '../authority/tokens.js';
 import { about, progressOf, requireAction } from '../gate/actions.js';
-import { isProposerOf } from '../gate/admit.js';
+import { denialSinceAdmission, isProposerOf } from '../gate/admit.js';
 import { putToGate } from '../gate/propose.js';
 import { deny } from '../gate/record.js';
 import { recordable } from '../ledger/content.js';
@@ -43,6 +44,23 @@ export const proposeContinuation = internalOperation({
   roles: ['agent'],
   input: proposeAction.input.extend({ continues: id }),
   handle: (proposal, call) => putToGate(call, proposal),
+});
+
+export const checkPausedAction = internalOperation({
+  method: 'POST',
+  path: '/v1/actions/{action}/resumption',
+  summary: 'Ask whether anything bars an admitted action, whose tool has paused, from going on',
+  roles: ['agent'],
+  input: z.strictObject({ action: id }),
+  handle: (request, call) =>
+    call.transact(
+      async (transaction, caller) => {
+        const action = await ownAction(transaction, caller, request.action);
+        const context = await contextAround(transaction, action.proposal);
+        return { denial: await denialSinceAdmission(transaction, context, action) };
+      },
+      [request.action],
+    ),
 });
 
 export const withdrawAction = operation({

@@ -4,6 +4,7 @@ import { CustodyError, messageOf } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { isObject } from '../../model/json.js';
 import { getCommit } from '../../operations/actions.js';
+import { checkPausedAction } from '../../operations/hosted.js';
 import type { Transport } from '../../operations/operation.js';
 import { Refusal, unknownOutcomeAdvice } from './refusal.js';
 import { stableId } from './scopes.js';
@@ -33,7 +34,7 @@ export async function afterEarlierStart(
     throw refusal(`Action ${action} succeeded, and its result could not be stored. Do not repeat it.`);
   }
   if (ended) return ended;
-  if (await takeMarker(scope, action).catch(failed)) return { status: 'admitted' };
+  if (await takeMarker(transport, scope, action).catch(failed)) return { status: 'admitted' };
   throw refusal(unknownOutcomeAdvice(action));
 }
 
@@ -46,10 +47,12 @@ export async function markPaused(scope: Scope, action: Id): Promise<void> {
   await scope.state.write(keyOf(action), markerOf(scope, action, version + 1), { basedOn: version, causes: [action] });
 }
 
-/** The write is refused if another process was first, or if the agent's authority no longer stands. */
-async function takeMarker(scope: Scope, action: Id): Promise<boolean> {
+/** It throws if another process was first, if the agent's authority no longer stands, or if the rules have changed. */
+async function takeMarker(transport: Transport, scope: Scope, action: Id): Promise<boolean> {
   const { version, value } = await scope.state.read(keyOf(action));
   if (value !== markerOf(scope, action, version)) return false;
+  const { denial } = await transport.call(checkPausedAction, { action }, scope.token);
+  if (denial) throw new CustodyError('forbidden', denial.message);
   await scope.state.write(keyOf(action), undefined, { basedOn: version, causes: [action] });
   return true;
 }

@@ -1,4 +1,5 @@
 import { expect, it, vi } from 'vitest';
+import { applyContract } from '../../../src/operations/contract.js';
 import { revoke, suspend } from '../../../src/operations/orders.js';
 import { counting } from '../../support/governed.js';
 import { serveHere } from '../../support/server.js';
@@ -146,6 +147,27 @@ withFrameworks('a LangGraph tool that has interrupted', () => {
 
     await expect(t.here(resume('yes'))).rejects.toThrow(/revoked|stopped/);
     expect(pay.calls).toEqual([]);
+  });
+
+  it.each(['here', 'restarted'])('does not go on under a contract that has taken its tool away (%s)', async (where) => {
+    const pay = counting();
+    const t = await pausing(FREE, { refund: () => pay(graphs.interrupt('Sure?')) }, paying);
+    await t.start();
+    await t.call(applyContract, { yaml: FREE.replace('[look_up, refund]', '[look_up]') });
+
+    await expect(t[where](resume('yes'))).rejects.toThrow('The contract has changed');
+    expect(pay.calls).toEqual([]);
+  });
+
+  it.each([
+    ['has only a new comment', `# Reviewed.\n${FREE}`],
+    ['only observes', `mode: observe\n${HELD}`],
+  ])('goes on under a contract that %s', async (_, yaml) => {
+    const t = await pausing(FREE, { refund: () => graphs.interrupt('Sure?') }, paying);
+    await t.start();
+    await t.call(applyContract, { yaml });
+
+    expect((await t.here(resume('yes'))).said).toBe('yes');
   });
 
   it('is not run again by a second process while the first may be paying', async () => {

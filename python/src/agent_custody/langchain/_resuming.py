@@ -192,11 +192,14 @@ async def _after_earlier_start(call: Call) -> _wire.Progress:
     if ended:
         # The tool's timeout has passed since its interrupt, and its admission with it.
         raise _Anew
-    # The gate repeats an admission to the request that was given it, for as long as its authority stands.
+    # The gate repeats an admission to the request that was given it, for as long as its authority and rules stand.
     call.claim, call.was_started = marker.value["claim"], True
     answer = await call.ask_again()
     if answer["status"] == "denied" and answer["reason"] == "already-admitted":
         answer = await call.propose()
+    if answer["status"] == "denied":
+        # "Denied" would say that nothing was run, and the code above the interrupt was.
+        raise UnknownOutcomeError(f"Action {call.id} was started before, and cannot go on. {answer['message']}")
     if answer["status"] == "admitted":
         await steps.write(_marker(call), None, marker.version, {"causes": [call.id]})
     return answer
