@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import enum
+import functools
 import multiprocessing
 import socket
 import threading
@@ -372,3 +373,54 @@ tools:
         with pytest.raises(NoEffectError):
             custody.tool("pay")(lambda: note())()
     assert [action["outcome"] for action in office.actions(run.id)] == ["unknown", "error"]
+
+
+def passing_on(function):
+    return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
+
+
+def test_a_returned_generator_does_its_work_within_the_action(office, custody):
+    def rows(last):
+        yield "first"
+        yield 1 / last
+
+    async def streamed(last):
+        for row in rows(last):
+            yield row
+
+    async def stream(last):
+        async def code():
+            return streamed(last)
+
+        return [row async for row in await custody.tool("read")(code)()]
+
+    with custody.run("go") as run:
+        assert list(run.call("read", rows, {"last": 2})) == asyncio.run(stream(2)) == ["first", 0.5]
+        with pytest.raises(ZeroDivisionError):
+            custody.tool("read")(passing_on(rows))(0)
+        with pytest.raises(ZeroDivisionError):
+            asyncio.run(stream(0))
+    assert_matches(
+        office.actions(run.id), [{"outcome": "ok", "result": ["first", 0.5]}] * 2 + [{"outcome": "error"}] * 2
+    )
+
+
+def test_awaits_a_coroutine_from_a_plain_wrapper_or_a_callable_object(office, custody):
+    async def read(order):
+        return order
+
+    class Reader:
+        async def __call__(self, order):
+            return order
+
+    async def work():
+        return [await custody.tool("read")(code)("A17") for code in (passing_on(read), Reader())]
+
+    with custody.run("go") as run:
+        assert asyncio.run(work()) == ["A17", "A17"]
+    assert_matches(office.actions(run.id), [{"outcome": "ok", "result": "A17"}] * 2)
+
+
+def test_names_the_key_that_keeps_a_mapping_from_being_judged(custody):
+    with custody.run("go") as run, pytest.raises(CustodyError, match=r"arguments\.lines is a mapping with a key that"):
+        run.call("read", never, {"lines": {1: "a"}})

@@ -23,6 +23,7 @@ from ._errors import (
 from ._ids import new_id
 from ._json import exact_json, nearest_json
 from ._operation import Request
+from ._results import finished
 from ._transport import Transport
 
 Status = Literal["ok", "error", "unknown"]
@@ -158,9 +159,7 @@ class Call:
         started = next(_moments)
         try:
             with self.context.entered(), setting(running_action, Action(self.id)):
-                result = code(self.arguments)
-                if inspect.isawaitable(result):
-                    result = await self.transport.result_of(result)
+                result, content = await finished(self.transport, code(self.arguments))
         except pauses:
             raise
         except BaseException as error:
@@ -168,7 +167,7 @@ class Call:
             raise
         succeeded: _wire.EndActionRequest = {"action": self.id, "status": "ok"}
         await self._report(
-            {**(failure_of(self.id, result) if is_failure(result) else succeeded), "result": recorded(result)}
+            {**(failure_of(self.id, result) if is_failure(result) else succeeded), "result": recorded(content)}
         )
         return result
 

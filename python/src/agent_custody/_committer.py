@@ -14,6 +14,7 @@ from ._context import Action, log, running_action, setting
 from ._errors import CustodyError, is_passing
 from ._ids import new_id
 from ._operation import Answer, Request
+from ._results import finished
 from ._transport import Transport, block
 
 Handlers = Mapping[str, Callable[..., Any]]
@@ -53,7 +54,7 @@ class _Committer:
         try:
             with setting(running_action, Action(action, timeout)):
                 result = with_keywords(self._handlers[call["tool"]])(call["arguments"])
-                ended["result"] = await self._transport.result_of(result) if inspect.isawaitable(result) else result
+                _, ended["result"] = await finished(self._transport, result)
         except Exception as error:
             ended = {**failure_of(action, error, is_late=time.monotonic() >= deadline), "admission": admission}
         await report(lambda request: self._through_outage(_wire.END_ACTION(request)), ended)

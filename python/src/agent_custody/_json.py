@@ -23,6 +23,7 @@ def exact_json(value: object, what: str) -> Any:
     def refuse(odd: object, path: str) -> Any:
         kind = "a circular reference" if odd is _CYCLE else f"of type {type(odd).__name__}"
         kind = str(odd) if isinstance(odd, float | Decimal) else kind
+        kind = "a mapping with a key that is not text" if isinstance(odd, Mapping) else kind
         raise CustodyError(f"{path} is {kind}, which JSON cannot hold exactly.", "invalid-input")
 
     return _as_json(value, what, refuse, is_exact=True)

@@ -1,5 +1,6 @@
 """The decorator that puts a function behind the gate."""
 
+import asyncio
 import functools
 import inspect
 from collections.abc import Callable, Collection, Sequence
@@ -110,11 +111,26 @@ def _gated(owner: HasTools, name: str, function: Callable[..., Any], options: To
         return await through_gate(owner._session.awaiting, args, kwargs)
 
     def blocking(*args: Any, **kwargs: Any) -> Any:
+        # A plain wrapper passes on the coroutine of the function beneath it, and a caller in a loop will await that.
+        if _is_async(inspect.unwrap(function)) and _is_in_loop():
+            return awaiting(*args, **kwargs)
         return block(through_gate(owner._session.blocking, args, kwargs))
 
-    gated = functools.wraps(function)(awaiting if inspect.iscoroutinefunction(function) else blocking)
+    gated = functools.wraps(function)(awaiting if _is_async(function) else blocking)
     setattr(gated, GATED, True)
     return gated
+
+
+def _is_async(function: Callable[..., Any]) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
+def _is_in_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 def _arguments(bound: inspect.BoundArguments, omitted: set[str]) -> dict[str, Any]:
