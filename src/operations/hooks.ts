@@ -85,8 +85,9 @@ export const takeHookEvent = internalOperation({
     if (!(await call.caller()).grant) throw new CustodyError('forbidden', "A hook needs a grant's token.");
     if (event.type === 'call') return gate(call, ids, event, args);
     if (event.type === 'wait') return askAgain(call, ids, event);
-    for (const ended of 'endings' in event ? event.endings : []) await end(call, ids, ended);
-    if (event.type === 'results') return RECORDED;
+    let doubt: HookAnswer | undefined;
+    for (const ended of 'endings' in event ? event.endings : []) doubt = (await end(call, ids, ended)) ?? doubt;
+    if (event.type === 'results') return doubt ?? RECORDED;
     const said = await recordable({ content: 'content' in event ? event.content : undefined });
     const acting = await inSession(call, ids, (session): Promise<SessionAgent | Denied | undefined> => {
       if (event.type === 'prompt') return session.prompt(said.content, event.reportOf);
@@ -149,19 +150,21 @@ async function askAgain(call: Call, ids: HostIds, event: HookEvent<'wait'>): Pro
   ) as Promise<Progress>;
 }
 
-async function end(call: Call, ids: HostIds, ended: z.output<typeof ending>): Promise<void> {
+/** It answers only where the host saw a plain failure, and the contract leaves the effect in doubt. */
+async function end(call: Call, ids: HostIds, ended: z.output<typeof ending>): Promise<HookAnswer | undefined> {
   const { call: callId, result, ranWith, ...how } = ended;
   const own = await ownCall(call, ids, callId);
   const action = own && (await actionOf(call.ledger, own.proposal));
   if (!own || !action?.admission) {
-    if (ranWith === undefined) return;
+    if (ranWith === undefined) return undefined;
     throw new CustodyError('conflict', `The gate did not admit call ${callId}. Check the PreToolUse hook.`);
   }
-  if (action.ending) return;
+  if (action.ending) return undefined;
   const changed = isObject(ranWith) && (await hasChanged(call, own.proposal, ranWith));
   const report = { ...how, action: own.proposal.id, payloads: await recordable({ result }) };
-  await own.call.transact((transaction, caller) => recordOutcome(transaction, caller, report));
+  const { outcome } = await own.call.transact((transaction, caller) => recordOutcome(transaction, caller, report));
   if (changed) await reportChangedArguments.handle({ action: own.proposal.id, arguments: ranWith }, own.call);
+  return how.status === 'error' && outcome === 'unknown' ? { status: 'unknown', id: own.proposal.id } : undefined;
 }
 
 /** A host adds and drops fields of its own on the way to the tool, so only those that it kept are compared. */

@@ -22,6 +22,14 @@ const POLL_MS = 250;
 const STOPS = new Set<unknown>(['Stop', 'SubagentStop']);
 const RESULTS = new Set<unknown>(['PostToolUse', 'PostToolUseFailure']);
 
+const UNANSWERED = {
+  approval:
+    'It was not approved in time, and is withdrawn. If it is made again, `custody approvals` lists it meanwhile.',
+  committer: 'No committer took it in time, so it is withdrawn. A person must check that one is running.',
+};
+/** A change to the contract never widens a grant, and a call of a declared tool outside its grant suspends that grant. */
+const TO_DECLARE = ' To allow it, a person must add it to the contract, and start the agent under a new grant.';
+
 export type SendEvent = (request: HookRequest) => Promise<HookAnswer>;
 
 export interface Hooking {
@@ -45,7 +53,9 @@ export async function hook(name: HostName, hooking: Hooking): Promise<HookExit> 
     event = await inTime(readEvent(hooking.input), 'The host sent no whole event');
     const { host } = await (name === 'codex' ? import('./codex.js') : import('./claude-code.js'));
     const request = host.requestFor(event);
-    const reason = request && refusalIn(request, await answerTo(request, hooking));
+    if (!request) return { status: 0 };
+    const answer = await answerTo(request, hooking);
+    const reason = refusalIn(request, answer) ?? warningAfter(event, answer);
     return reason ? { status: 2, reason } : { status: 0 };
   } catch (error) {
     const kind = event.hook_event_name;
@@ -91,8 +101,11 @@ async function answerTo(request: HookRequest, { send, waitMs, stop }: Hooking): 
       return answer;
     });
   }
+  if (answer.status !== 'pending') return answer;
   // The host never comes back for this call, so nobody should be asked to approve it.
-  return answer.status === 'pending' ? ask({ ...waiting, givesUp: true }) : answer;
+  const last = await ask({ ...waiting, givesUp: true });
+  if (last.status !== 'denied' || last.reason !== 'proposal-expired') return last;
+  return { ...last, message: `${answer.message} ${UNANSWERED[answer.waitsFor]}` };
 }
 
 function refusalIn({ event }: HookRequest, answer: HookAnswer): string | undefined {
@@ -102,7 +115,8 @@ function refusalIn({ event }: HookRequest, answer: HookAnswer): string | undefin
       return undefined;
     case 'denied': {
       const grounds = [answer.reason, answer.rule && `rule ${answer.rule}`, `id ${answer.id}`].filter(Boolean);
-      return `Custody denied this, and nothing was run. ${answer.message} (${grounds.join(', ')})`;
+      const advice = answer.reason === 'undeclared-tool' ? TO_DECLARE : '';
+      return `Custody denied this, and nothing was run. ${answer.message}${advice} (${grounds.join(', ')})`;
     }
     case 'ok':
     case 'error':
@@ -115,6 +129,12 @@ function refusalIn({ event }: HookRequest, answer: HookAnswer): string | undefin
     default:
       return 'Custody gave no verdict, so nothing was run.';
   }
+}
+
+/** Claude Code shows this beside the failure, where it may tell the model to try again. Codex has no such event. */
+function warningAfter(event: JsonObject, answer: HookAnswer): string | undefined {
+  if (event.hook_event_name !== 'PostToolUseFailure' || answer.status !== 'unknown') return undefined;
+  return `Action ${answer.id} may or may not have had its effect. Do not repeat it until a person has found out.`;
 }
 
 async function inTime<T>(work: Promise<T>, otherwise: string): Promise<T> {

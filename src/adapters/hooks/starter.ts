@@ -53,6 +53,7 @@ function yamlOf(
     names.map((name) => `  ${name}: { ${terms}, timeout: 1h${paths[name] ? `, paths: [${paths[name]}]` : ''} }`);
   return `# The contract for ${host}. After an edit, run "custody apply" to put it into effect.
 # A tool or a type of sub-agent that is not named here is denied, so add your MCP tools and your own sub-agents.
+# A grant never gains a tool, so after adding one, make a new grant.
 
 mode: enforce # or observe: record verdicts without acting on them
 

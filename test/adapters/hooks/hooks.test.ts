@@ -92,8 +92,29 @@ describe('a hook', () => {
     const waiting = on(before('a', 'Pay'), {}, 60_000);
     await approve(await vi.waitFor(async () => (await step('a')).id, 30_000));
     expect(await waiting).toEqual(ALLOWED);
-    expect(await on(before('b', 'Pay'))).toEqual(stopped('stopped waiting'));
+    expect(await on(before('b', 'Pay'))).toEqual(stopped('a person must approve it. It was not approved in time'));
     expect(await json(place, 'approvals')).toEqual([]);
+  });
+
+  it("withdraws a committer's call that no committer takes, and says so", async () => {
+    const contract = CONTRACT.replace('risk: 0.9, approvers: [controller]', 'risk: 0.1, executor: committer');
+    const { on, step } = await session({ terms: { contract } });
+    expect(await on(before('a', 'Pay'))).toEqual(stopped('No committer took it'));
+    expect(await step('a')).toMatchObject({ outcome: 'denied' });
+  });
+
+  it("warns against repeating an external write that failed, and not after another tool's failure", async () => {
+    const contract = CONTRACT.replace('risk: 0.9, approvers: [controller]', 'risk: 0.1, blastRadius: external');
+    const { on } = await session({ terms: { contract } });
+    const failed = (id) => after(id, { hook_event_name: 'PostToolUseFailure', error: 'It timed out.' });
+    for (const event of [before('a', 'Pay'), before('b')]) await on(event);
+    expect(await on(failed('a'))).toEqual(stopped('Do not repeat it'));
+    expect(await on(failed('b'))).toEqual(ALLOWED);
+  });
+
+  it('says that an undeclared tool needs a new grant as well as a new contract', async () => {
+    const { on } = await session();
+    expect(await on(before('a', 'mcp__git__status'))).toEqual(stopped('under a new grant'));
   });
 
   it("keeps a halted run halted when a background task's report wakes it", async () => {

@@ -6,7 +6,6 @@ import type { Host } from '../stage.js';
 
 export function framework(name: string): Host {
   return {
-    lacks: [],
     async play(stage) {
       const host: any = await load(name);
       const { ToolMessage } = name.startsWith('lang') ? ((await load('langchain')) as any).langchain : ({} as any);

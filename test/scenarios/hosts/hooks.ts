@@ -26,7 +26,7 @@ export function hooks(name: HostName): Host {
   const { passingTool, turn, failed } = DIALECTS[name];
   return {
     passingTool,
-    lacks: ['codes', 'warning'],
+    lacks: name === 'codex' ? ['codes', 'warning'] : ['codes'],
     async play(stage) {
       const session = { session_id: 'session', transcript_path: join(scratch(), 'session.jsonl'), ...turn };
       const hooking = { send: toServer(stage.url, stage.token), waitMs: 60_000, stop: new AbortController().signal };
