@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { lines, main } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';
-import { block, root } from './manual.js';
+import { block, read, root } from './manual.js';
 
 /** A folder in which the package is installed, and `custody` is on the path. */
 function project(files = {}) {
@@ -23,6 +23,7 @@ function project(files = {}) {
   const sh = (script) => run('sh', '-ec', script);
   return {
     sh,
+    bash: (script) => run('bash', '-ec', script),
     node: (code) => run('node', '--input-type=module', '--eval', code),
     json: async (command) => lines(await sh(`custody ${command} --json`)),
   };
@@ -88,4 +89,22 @@ it('reports.md: writes both reports and a list', async () => {
   const { sh } = project();
   await sh(`custody import samples/openclaw\n${block('docs/reports.md', 'sh', 'custody report')}`);
   expect((await sh('grep -l 555-0199-666 *.html *.csv')).split('\n').filter(Boolean)).toHaveLength(3);
+});
+
+/** The steps that prepare a Python program. The Python tests run the programs themselves. */
+const setUp = (words) =>
+  block('docs/python.md', 'sh', words)
+    .replace(/^(pip|cd|custody serve) .*\n/gm, '')
+    .replace('python crew.py', 'printenv CUSTODY_TOKEN');
+
+it('python.md: gives the first run its token', async () => {
+  const { bash } = project({ 'custody.yaml': block('docs/python.md', 'yaml', 'look_up') });
+  expect(await bash(`${setUp('grant support')}printenv CUSTODY_TOKEN`)).toMatch(/^cst_/m);
+});
+
+it('python.md: gives the example its token, and a key to each signer', async () => {
+  const files = ['custody.yaml', 'policies.cedar'].map((name) => [name, read(`examples/accounts-payable/${name}`)]);
+  const { bash, sh } = project(Object.fromEntries(files));
+  expect(await bash(setUp('crew.py'))).toMatch(/^cst_/m);
+  expect(await sh('custody person list')).toMatch(/^carol .*ed25519:.*\ndave .*ed25519:/m);
 });
