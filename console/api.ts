@@ -112,7 +112,10 @@ export function useOperation<N extends Name>(
   });
 }
 
-type Paged = 'listActions' | 'listFindings' | 'listGrants' | 'listRuns';
+type Paged = 'listActions' | 'listFindings' | 'listGrants' | 'searchRuns';
+
+/** The pages that a person had opened are still there when they come back from reading a run. */
+const PAGES_KEPT_MS = 3_600_000;
 
 export function usePages<N extends Paged>(
   name: N,
@@ -124,6 +127,7 @@ export function usePages<N extends Paged>(
     queryFn: ({ pageParam: cursor, signal }) => call(name, { ...input, cursor }, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page: Output<N>) => (page as { next?: string }).next,
+    gcTime: PAGES_KEPT_MS,
     meta: { isCostly },
   });
 }

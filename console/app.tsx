@@ -16,7 +16,8 @@ import { Drift } from './views/drift/drift.js';
 import { FindingRedirect, Findings } from './views/findings/findings.js';
 import { Ledger } from './views/ledger.js';
 import { Overview } from './views/overview/overview.js';
-import { Run, StepRedirect } from './views/run/run.js';
+import { Run } from './views/run/run.js';
+import { StepRedirect } from './views/run/steps.js';
 import { Runs } from './views/runs.js';
 import { SignIn } from './views/sign-in.js';
 

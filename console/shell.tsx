@@ -9,10 +9,11 @@ import {
   Waypoints,
   Workflow,
 } from 'lucide-react';
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useRef } from 'react';
 import { NavLink, Outlet, useLocation } from 'react-router';
 import { useIdentity } from './identity.js';
 import { type Connection, useLive } from './live.js';
+import { useLatestOrigin, usePlace } from './place.js';
 import { signOut } from './session.js';
 import { switchTheme } from './theme.js';
 import { Brand } from './ui/brand.js';
@@ -26,7 +27,7 @@ import { countOf, useWaiting } from './views/approvals.js';
 const VIEWS = [
   { to: '/', label: 'Overview', icon: LayoutDashboard, needs: 'getActivity' },
   { to: '/findings', label: 'Findings', icon: ShieldAlert, needs: 'listFindings' },
-  { to: '/runs', label: 'Runs', icon: Workflow, needs: 'listRuns' },
+  { to: '/runs', label: 'Runs', icon: Workflow, needs: 'searchRuns' },
   { to: '/drift', label: 'Drift', icon: Waypoints, needs: 'getDrift' },
   { to: '/approvals', label: 'Approvals', icon: Signature, needs: 'listWaiting' },
   { to: '/authority', label: 'Authority', icon: Network, needs: 'listGrants' },
@@ -45,13 +46,9 @@ export function Shell(): ReactNode {
   const { data: held } = useWaiting();
   const waiting = held ? countOf(held) : 0;
   const main = useRef<HTMLElement>(null);
-  const [, view, subject] = useLocation().pathname.split('/');
-  // Each new view starts at its top, with the focus.
-  useEffect(() => {
-    if (document.querySelector('dialog[open]')) return;
-    main.current?.scrollTo(0, 0);
-    main.current?.focus();
-  }, [view, subject]);
+  const [, view] = useLocation().pathname.split('/');
+  const origin = useLatestOrigin();
+  usePlace(main);
   return (
     <div className={`shell ${connection.state}`}>
       <header className="sidebar">
@@ -90,7 +87,7 @@ export function Shell(): ReactNode {
       </header>
       <main ref={main} tabIndex={-1}>
         <Dialogs key={view}>
-          <Outlet />
+          <Outlet context={origin} />
         </Dialogs>
       </main>
       {connection.state === 'offline' && (

@@ -1,12 +1,20 @@
 import {
   ArrowRightLeft,
   Ban,
+  BookOpen,
   Brain,
   CircleDashed,
   CircleDot,
+  DatabaseZap,
   GitBranch,
+  ListChecks,
+  Lock,
   type LucideIcon,
+  MessageCircleQuestion,
+  MessageCircleReply,
   MessageSquare,
+  PenLine,
+  ShieldAlert,
   Wrench,
   Zap,
 } from 'lucide-react';
@@ -22,6 +30,8 @@ export interface Nameable {
   readonly person?: string | null;
   readonly tool?: string;
   readonly type?: string;
+  readonly key?: string;
+  readonly isRefused?: true;
   readonly outcome?: Outcome;
 }
 
@@ -34,6 +44,22 @@ const ICONS: Readonly<Record<string, LucideIcon>> = {
   reply: MessageSquare,
   refusal: Ban,
   gap: CircleDashed,
+  'state-read': BookOpen,
+  'state-write': PenLine,
+  'state-found': DatabaseZap,
+  claim: Lock,
+  objectives: ListChecks,
+  poll: MessageCircleQuestion,
+  belief: MessageCircleReply,
+  violation: ShieldAlert,
+};
+
+const TITLES: Readonly<Record<string, string>> = {
+  'state-read': 'Read',
+  'state-write': 'Write',
+  'state-found': 'Outside change',
+  belief: 'Poll answer',
+  outcome: 'Result',
 };
 
 const OUTCOME_TONES: Readonly<Record<Outcome, Tone>> = {
@@ -46,7 +72,8 @@ const OUTCOME_TONES: Readonly<Record<Outcome, Tone>> = {
 
 export function toneOf({ kind, outcome }: Nameable): Tone {
   if (outcome) return OUTCOME_TONES[outcome];
-  if (kind === 'refusal' || kind === 'gap') return kind === 'gap' ? 'warn' : 'bad';
+  if (kind === 'refusal' || kind === 'violation') return 'bad';
+  if (kind === 'gap') return 'warn';
   return ['trigger', 'delegation', 'handoff'].includes(kind) ? 'accent' : 'plain';
 }
 
@@ -59,13 +86,15 @@ export function OutcomeBadge({ outcome }: { readonly outcome: Outcome | undefine
 }
 
 /** What it is, and then who. */
-export function wordsFor({ kind, agent, tool, type }: Nameable): [title: string, caption: string] {
+export function wordsFor({ kind, agent, tool, type, key, isRefused }: Nameable): [title: string, caption: string] {
   const who = agent === null ? 'unknown agent' : shortAgent(agent);
   if (kind === 'action') return [tool ?? 'Action', who];
   if (kind === 'trigger') return ['Trigger', `to ${who}`];
   if (kind === 'delegation' || kind === 'handoff') return [who, kind];
   if (kind === 'gap') return ['Gap', 'not in the ledger'];
-  return [type ?? inWords(kind), who];
+  if (kind === 'violation') return ['Failed check', 'the auditor'];
+  const title = isRefused ? 'Refused write' : (type ?? TITLES[kind] ?? inWords(kind));
+  return [key === undefined ? title : `${title} ${key}`, kind === 'state-found' ? `found by ${who}` : who];
 }
 
 export function stepPath({ id, run }: { readonly id: string; readonly run?: string | null }): string {

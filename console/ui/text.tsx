@@ -1,5 +1,8 @@
 import type { ReactNode } from 'react';
 import { isObject } from '../../src/model/json.js';
+import { shortAgent } from '../../src/steps/shown.js';
+
+export { shortAgent };
 
 /** Controls, and the characters that hide, reorder or only look like a space. Line breaks and tabs show as themselves. */
 const INVISIBLE = /((?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
@@ -24,11 +27,6 @@ export function hasInvisible(text: string): boolean {
 /** A name, which the record may lack. */
 export function Name({ children }: { readonly children: string | null | undefined }): ReactNode {
   return children == null ? <span className="muted">unknown</span> : <Text>{children}</Text>;
-}
-
-/** An imported agent may be named by a key such as `agent:main:subagent:UUID`, whose start says the least. */
-export function shortAgent(agent: string): string {
-  return agent.replace(/^agent:(?=.+:)/, '').replaceAll(/\b([\da-f]{8})(-[\da-f]{4}){3}-[\da-f]{12}\b/gi, '$1');
 }
 
 export function Agent({ children }: { readonly children: string | null | undefined }): ReactNode {
@@ -56,7 +54,7 @@ export function oneLine(value: unknown, length = 200): string {
 
 /** A request in one line. Of a record, the members that are text or numbers, and the names of the rest. */
 export function headline(request: unknown, length?: number): string {
-  if (!isObject(request)) return oneLine(request, length);
+  if (!isObject(request)) return oneLine(request ?? '', length);
   const members = Object.entries(request).map(([name, value]) =>
     typeof value === 'object' ? name : `${name}: ${value}`,
   );

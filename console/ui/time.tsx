@@ -9,11 +9,15 @@ const UNITS = [
   ['minute', 60_000],
 ] as const;
 
+export function dateOf(time: string): string {
+  return DATE.format(new Date(time));
+}
+
 /** In the reader's own zone, with UTC on hover. */
 export function Time({ children }: { readonly children: string }): ReactNode {
   return (
     <time dateTime={children} title={children}>
-      {DATE.format(new Date(children))}
+      {dateOf(children)}
     </time>
   );
 }

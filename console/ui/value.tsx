@@ -40,7 +40,9 @@ export function Labelled({ label, value }: Showing): ReactNode {
   if (value === undefined) return null;
   return (
     <div className="section">
-      <h3>{label}</h3>
+      <h3>
+        <Text>{label}</Text>
+      </h3>
       <Value label={label} value={value} />
     </div>
   );

@@ -14,6 +14,7 @@ import { Ago } from '../ui/time.js';
 import { textOf, Value } from '../ui/value.js';
 import { Answer, KeyNotice, useSigner } from './answer.js';
 import { FateOf } from './fate.js';
+import { Grounds } from './grounds.js';
 import { PlanSteps } from './run/plans.js';
 
 export type Waiting = Output<'listWaiting'>;
@@ -121,6 +122,7 @@ function HeldAction({ step, blastRadius, needs, isGone, children }: Waiting['act
               </>
             ),
             'Held because': <Text>{String(step.message ?? step.reason)}</Text>,
+            Rule: step.rule && <Text>{step.rule}</Text>,
             Needs: isGone ? OVER : needs,
             Signed: !isGone && <Text>{step.approvals?.map(({ person }) => person).join(', ') || 'Nobody yet'}</Text>,
             Expires: !isGone && step.expires && <Ago>{step.expires}</Ago>,
@@ -133,6 +135,7 @@ function HeldAction({ step, blastRadius, needs, isGone, children }: Waiting['act
         {hasInvisible(textOf(step.arguments, true)) && (
           <Notice tone="warn">The arguments hold invisible characters, which are marked above.</Notice>
         )}
+        <Grounds id={step.id} isGone={isGone} call={step} />
       </div>
       {children}
     </Card>
@@ -156,6 +159,7 @@ function HeldPlan(held: Waiting['plans'][number] & Footed): ReactNode {
             Expires: !isGone && <Ago>{expires}</Ago>,
           }}
         />
+        <Grounds id={id} isGone={isGone} />
         <div className="card">
           <PlanSteps label={`Plan ${id}`} plan={plan} />
         </div>

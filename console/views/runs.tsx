@@ -1,21 +1,27 @@
 import { FileText, Search, Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
+import type { RunStanding } from '../../src/investigate/run-state.js';
 import { OUTCOMES } from '../../src/model/action.js';
+import { CustodyError } from '../../src/model/errors.js';
 import { shown } from '../../src/steps/shown.js';
 import type { Step } from '../../src/steps/step.js';
-import { fileAt, useAskAgain, usePages } from '../api.js';
+import { fileAt, useAskAgain, useOperation, usePages } from '../api.js';
 import type { Input } from '../routes.js';
 import { Download } from '../ui/download.js';
 import { Form, filledIn } from '../ui/form.js';
 import { NextPage } from '../ui/more.js';
 import { Badge, Page, Table } from '../ui/parts.js';
+import { RunState } from '../ui/run-state.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { OutcomeBadge, stepPath } from '../ui/step.js';
-import { Agent, headline, Name, oneLine, Text } from '../ui/text.js';
+import { Agent, counted, headline, Name, oneLine, Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
+import { useWaiting } from './approvals.js';
 
-const FILTERS = ['person', 'agent', 'tool', 'outcome', 'since', 'until'] as const;
+type Row = Step | (Step & RunStanding);
+
+const FILTERS = ['run', 'person', 'agent', 'tool', 'outcome', 'since', 'until'] as const;
 
 export function Runs(): ReactNode {
   const [search, setSearch] = useSearchParams();
@@ -27,7 +33,7 @@ export function Runs(): ReactNode {
   // A search may read the whole ledger to fill one page.
   const isCostly = Object.keys(typed).length > 0;
   const query = usePages(
-    kind === 'runs' ? 'listRuns' : 'listActions',
+    kind === 'runs' ? 'searchRuns' : 'listActions',
     { ...filter, order: 'newest', limit: 50 },
     { isCostly },
   );
@@ -67,15 +73,21 @@ export function Runs(): ReactNode {
         }}
       />
       <div className="card">
-        <Loaded query={query}>
-          {({ pages }) => (
-            <Results
-              kind={kind}
-              steps={pages.flatMap(({ steps }) => steps)}
-              isFiltered={Object.keys(typed).length > 0}
-            />
-          )}
-        </Loaded>
+        {query.error instanceof CustodyError && query.error.code === 'not-found' ? (
+          <Empty icon={Workflow} title={`No ${kind} match`}>
+            <Text>{query.error.message}</Text>
+          </Empty>
+        ) : (
+          <Loaded query={query}>
+            {({ pages }) => (
+              <Results
+                kind={kind}
+                steps={pages.flatMap<Row>(({ steps }) => steps)}
+                isFiltered={Object.keys(typed).length > 0}
+              />
+            )}
+          </Loaded>
+        )}
         <NextPage query={query} />
       </div>
     </Page>
@@ -104,6 +116,7 @@ function Filters({
   return (
     <search>
       <Form className="filters" onSubmit={(form) => onSearch(filledIn(form))}>
+        {field('run', 'Id of a run or step')}
         {field('person', 'Person')}
         {field('agent', 'Agent')}
         {field('tool', 'Tool')}
@@ -133,7 +146,7 @@ function Results({
   isFiltered,
 }: {
   readonly kind: 'runs' | 'actions';
-  readonly steps: readonly Step[];
+  readonly steps: readonly Row[];
   readonly isFiltered: boolean;
 }): ReactNode {
   if (steps.length === 0) {
@@ -147,35 +160,60 @@ function Results({
   }
   const isRuns = kind === 'runs';
   return (
-    <Table
-      label={kind}
-      columns={[isRuns ? 'Trigger' : 'Call', 'Person', 'Agent', isRuns ? 'Basis' : 'Outcome', 'Time']}
-    >
-      {steps.map((step) => (
-        <tr key={step.id}>
-          <td className="fill">
-            <Link className="cover" to={isRuns ? `/runs/${step.id}` : stepPath(step)}>
-              <span className="clip">
-                <Text>{isRuns ? headline(shown(step, 'content')) || 'No content recorded' : (step.tool ?? '')}</Text>{' '}
-                {!isRuns && (
-                  <code className="muted">
-                    <Text>{oneLine(shown(step, 'arguments'))}</Text>
-                  </code>
-                )}
-              </span>
-            </Link>
-          </td>
-          {[step.person, step.agent].map((name, at) => (
-            <td key={at === 0 ? 'person' : 'agent'} className="tight">
-              <span className="clip">{at === 0 ? <Name>{name}</Name> : <Agent>{name}</Agent>}</span>
+    <div className="stacking">
+      <Table
+        label={kind}
+        columns={[isRuns ? 'Trigger' : 'Call', isRuns ? 'State' : 'Outcome', 'Person', 'Agent', 'Time']}
+      >
+        {steps.map((step) => (
+          <tr key={step.id}>
+            <td className="fill">
+              <Link className="cover" to={isRuns ? `/runs/${step.id}` : stepPath(step)}>
+                <span className="clip">
+                  <Text>{isRuns ? headline(shown(step, 'content')) || 'No content recorded' : (step.tool ?? '')}</Text>{' '}
+                  {!isRuns && (
+                    <code className="muted">
+                      <Text>{oneLine(shown(step, 'arguments'))}</Text>
+                    </code>
+                  )}
+                </span>
+              </Link>
+              {isRuns && (
+                <span className="clip muted small">
+                  <code>{step.id}</code> · {step.basis}
+                </span>
+              )}
             </td>
-          ))}
-          <td>{isRuns ? <Badge>{step.basis}</Badge> : <OutcomeBadge outcome={step.outcome} />}</td>
-          <td className="muted">
-            <Time>{step.time}</Time>
-          </td>
-        </tr>
-      ))}
-    </Table>
+            <td>{'state' in step ? <Standing {...step} /> : <OutcomeBadge outcome={step.outcome} />}</td>
+            <td className="tight">
+              <span className="clip">
+                <Name>{step.person}</Name>
+              </span>
+            </td>
+            <td className="tight">
+              <span className="clip">
+                <Agent>{step.agent}</Agent>
+              </span>
+            </td>
+            <td className="muted">
+              <Time>{step.time}</Time>
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </div>
+  );
+}
+
+/** Its state, and what in it needs a person. Every row shares the two answers. */
+function Standing({ id, state, violations }: Step & RunStanding): ReactNode {
+  const open = useOperation('countFindings', { open: true, by: 'run' }).data?.groups.find(({ name }) => name === id);
+  const held = useWaiting().data?.actions.filter(({ step }) => step.run === id).length ?? 0;
+  return (
+    <div className="row states">
+      <RunState state={state} violations={violations} />
+      {held > 0 && <Badge tone="warn">{counted(held, 'call')} to approve</Badge>}
+      {open && <Badge tone="warn">{counted(open.count, 'open finding')}</Badge>}
+    </div>
   );
 }

@@ -10,6 +10,7 @@ import { fieldsOf } from '../origins/fields.js';
 import { argumentOrigin, type Origin, quote } from '../origins/origin.js';
 import { step } from '../steps/step.js';
 import { spellOut } from '../watch/spelling.js';
+import { destinationsOf } from './precedent.js';
 import { why } from './why.js';
 
 export const provenance = argumentOrigin
@@ -32,14 +33,12 @@ export async function provenanceOf(ledger: Ledger, contract: Contract, call: Ent
   const { chain, origins, arguments: all } = await why(ledger, call.id);
   const args = chain.at(-1)?.arguments;
   const conflicts = await conflictsIn(ledger, call, args);
-  const destinations = contract.tools.get(call.body.tool)?.destinations ?? [];
+  const destinations = new Set(destinationsOf(contract, call.body.tool, args).map(({ path }) => path));
   const figures = new Set(
     [...fieldsOf(args).filter(({ isNumber }) => isNumber), ...valuesToCheck(args)].map(({ path }) => path),
   );
-  const isDestination = (argument: string): boolean =>
-    destinations.some((path) => argument === path || argument.startsWith(`${path}.`));
   const found: Provenance[] = [];
-  for (const value of all.filter(({ argument }) => isDestination(argument) || figures.has(argument))) {
+  for (const value of all.filter(({ argument }) => destinations.has(argument) || figures.has(argument))) {
     const origin = origins.find(({ id }) => id === value.origin);
     const conflict = conflicts.find(({ argument }) => argument === value.argument);
     found.push({

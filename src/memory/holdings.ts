@@ -52,6 +52,12 @@ export class Holdings {
     return all ? body.constraints.length / all : 1;
   }
 
+  /** What the sender held, still stands, and was not passed on. Ask it just as the briefing is taken. */
+  droppedAt({ body }: Entry<'briefing'>): Name[] {
+    const held = this.byPlace.get(body.from)?.constraints ?? [];
+    return held.filter((id) => !body.constraints.includes(id) && this.current?.body.constraints.includes(id));
+  }
+
   #correct(entry: Entry<'objectives'>): void {
     this.versions.set(entry.id, entry);
     this.current = entry;

@@ -15,7 +15,11 @@ export const FINDING_KINDS = [
   'breach',
   'untrusted-destination',
   'value-conflict',
+  'audit-failed',
 ] as const;
+
+/** The violations that say where a fault was noticed, which need not be where it was made. */
+export const NOTICED_LATER: readonly string[] = ['invariant', 'contradiction'];
 
 /** What Custody finds of the ledger itself. These concern no run or grant, and so only notify. */
 export const LEDGER_FINDING_KINDS = [

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { standingOfRun } from '../investigate/run-state.js';
 import { lastVerification } from '../ledger/verify-live.js';
 import { list, texts, time } from '../model/shapes.js';
 import { parseCheckpoint } from '../proof/checkpoint.js';
@@ -31,7 +32,10 @@ export const outlineRun = internalOperation({
   summary: 'The steps of one run as a tree, without their content',
   roles: readers,
   input: z.strictObject({ run: reference }),
-  handle: async ({ run }, { ledger }) => outline(ledger, await findRun(ledger, run)),
+  async handle(input, { ledger }) {
+    const run = await findRun(ledger, input.run);
+    return { ...(await outline(ledger, run)), ...(await standingOfRun(ledger, run)) };
+  },
 });
 
 export const getActivity = internalOperation({

@@ -3,6 +3,7 @@ import * as approvals from './approvals.js';
 import * as blame from './blame.js';
 import * as consoleViews from './console.js';
 import * as consoleAnswers from './console-answers.js';
+import * as consoleEvidence from './console-evidence.js';
 import * as consoleLists from './console-lists.js';
 import * as contract from './contract.js';
 import * as driving from './driving.js';
@@ -52,6 +53,7 @@ export const operations = {
   ...blame,
   ...consoleViews,
   ...consoleAnswers,
+  ...consoleEvidence,
   ...consoleLists,
   ...erasure,
   ...holds,

@@ -12,12 +12,14 @@ import { type Lineage, Lineages } from './lineage.js';
 import { byEventTime, inPages, scanAll } from './order.js';
 import { currentEntriesOfRun, entriesOfRun } from './run-entries.js';
 import { dated, triggersByStart } from './run-start.js';
+import { shortAgent } from './shown.js';
 import type { Step } from './step.js';
 import { withoutReplaced } from './versions.js';
 
 /** A step must match every field that is given. A run matches an agent, tool or outcome if any of its steps does. */
 export interface StepFilter {
   readonly person?: string;
+  /** In full, or shortened as the console shows it. */
   readonly agent?: string;
   readonly tool?: string;
   readonly outcome?: Outcome;
@@ -35,7 +37,7 @@ export interface StepFilter {
 interface Wanted extends Scan {
   readonly kind: 'trigger' | 'action';
   readonly people?: readonly Id[];
-  readonly agents?: readonly Name[];
+  readonly hasAgent?: (steps: readonly Lineage[]) => Promise<boolean>;
   readonly tools?: readonly Name[];
   readonly outcome?: Outcome;
   readonly run?: Id;
@@ -83,9 +85,21 @@ async function translate(ledger: Ledger, kind: Wanted['kind'], filter: StepFilte
   return {
     ...{ kind, outcome, since, until, order, pageSize: isSparse ? PAGE : Math.max(1, Math.min(atOnce, PAGE)) },
     people: person === undefined ? undefined : await peopleNamed(ledger, person),
-    agents: agent === undefined ? undefined : ledger.namesFor(agent),
+    hasAgent: agent === undefined ? undefined : agentTest(ledger, agent),
     tools: tool === undefined ? undefined : ledger.namesFor(tool),
     run: run === undefined ? undefined : await findRun(ledger, run),
+  };
+}
+
+function agentTest(ledger: Ledger, wanted: string): Wanted['hasAgent'] {
+  const answers = new Map(ledger.namesFor(wanted).map((name) => [name, true]));
+  return async (steps) => {
+    const agents = steps.flatMap(({ agent }) => agent ?? []);
+    const unmet = agents.filter((name) => !answers.has(name));
+    for (const [name, text] of unmet.length > 0 ? await ledger.spell(unmet) : []) {
+      answers.set(name, shortAgent(text) === wanted);
+    }
+    return agents.some((name) => answers.get(name));
   };
 }
 
@@ -136,18 +150,25 @@ async function* inRuns(ledger: Ledger, runs: Iterable<Id> | AsyncIterable<Id>, w
 }
 
 async function matches(ledger: Ledger, lineages: Lineages, lineage: Lineage, wanted: Wanted): Promise<boolean> {
-  const { people, agents, tools, outcome, since = Number.NEGATIVE_INFINITY, until = Number.POSITIVE_INFINITY } = wanted;
+  const {
+    people,
+    hasAgent,
+    tools,
+    outcome,
+    since = Number.NEGATIVE_INFINITY,
+    until = Number.POSITIVE_INFINITY,
+  } = wanted;
   const { entry } = lineage;
   if (eventTime(entry) < since || eventTime(entry) > until) return false;
 
   // A trace's person may be named only on its spans.
   const isImplied = entry.kind === 'trigger' && entry.body.implied;
-  const looksWithin = entry.kind === 'trigger' && (agents || tools || outcome || (people && isImplied));
+  const looksWithin = entry.kind === 'trigger' && (hasAgent || tools || outcome || (people && isImplied));
   const entries = looksWithin ? await currentEntriesOfRun(ledger, entry.id) : [];
   const steps = looksWithin ? await lineages.of(entries.filter(isStep)) : [lineage];
   const actions = steps.flatMap(({ entry }) => (entry.kind === 'action' ? entry : []));
 
-  if (agents && !steps.some(({ agent }) => agent && agents.includes(agent))) return false;
+  if (hasAgent && !(await hasAgent(steps))) return false;
   if (tools && !actions.some(({ body }) => tools.includes(body.tool))) return false;
   if (outcome && looksWithin && !(await hasOutcome(ledger, lineages, steps, outcome))) return false;
   if (!people) return true;

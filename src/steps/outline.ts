@@ -4,13 +4,14 @@ import { foldAction, type Outcome, outcomeOf } from '../model/action.js';
 import { type Entry, eventTime } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { describeEntries } from './describe.js';
+import { agentAt, isEvent, isRefusedWrite, recordOf, spellKeys } from './events.js';
 import { isStep } from './index-steps.js';
 import { type Lineage, Lineages } from './lineage.js';
 import { byEventTime } from './order.js';
 import { currentEntriesOfRun } from './run-entries.js';
 import type { Step } from './step.js';
 
-/** A step without its content. Times are in milliseconds since 1970. */
+/** A step or an event, without its content. Times are in milliseconds since 1970. */
 export interface OutlineStep {
   readonly id: Id;
   readonly kind: string;
@@ -19,6 +20,9 @@ export interface OutlineStep {
   readonly agent: string | null;
   readonly tool?: string;
   readonly type?: string;
+  /** The record of shared state. */
+  readonly key?: string;
+  readonly isRefused?: true;
   readonly outcome?: Outcome;
   readonly start: number;
   /** The time of the latest event in it or beneath it. */
@@ -34,11 +38,14 @@ export interface Outline {
 
 export async function outline(ledger: Ledger, run: Id): Promise<Outline> {
   const entries = await currentEntriesOfRun(ledger, run);
-  const lineages = await new Lineages(ledger).of(entries.filter(isStep).sort(byEventTime()));
-  const shown = lineages.filter(({ entry }) => entry.kind !== 'span');
+  const shown = await new Lineages(ledger).of(entries.filter(isShown).sort(byEventTime()));
   const children = await childrenOfActions(ledger, entries);
   const names = await ledger.spell(
-    shown.flatMap(({ agent, entry }) => [agent, nameIn(entry)]).filter((name) => name !== undefined),
+    shown.flatMap((lineage) => [agentAt(lineage), nameIn(lineage.entry)]).filter((name) => name !== undefined),
+  );
+  const keys = await spellKeys(
+    ledger,
+    entries.flatMap((entry) => recordOf(entry) ?? []),
   );
   const [trigger] = (await describeEntries(
     ledger,
@@ -47,15 +54,17 @@ export async function outline(ledger: Ledger, run: Id): Promise<Outline> {
 
   const steps = new Map(
     shown.map((lineage) => {
-      const { entry, agent } = lineage;
+      const { entry } = lineage;
       const beneath = children.get(entry.id) ?? [];
       const start = entry.id === run ? Date.parse(trigger.time) : eventTime(entry);
       const step = {
         id: entry.id,
         kind: entry.kind,
-        parent: shownAbove(lineage),
-        agent: entry.id === run ? trigger.agent : (names.get(agent ?? '') ?? null),
+        parent: entry.kind === 'violation' ? entry.body.delegation : shownAbove(lineage),
+        agent: entry.id === run ? trigger.agent : (names.get(agentAt(lineage) ?? '') ?? null),
         [entry.kind === 'action' ? 'tool' : 'type']: names.get(nameIn(entry) ?? ''),
+        key: keys.get(recordOf(entry) ?? ''),
+        isRefused: isRefusedWrite(entry) || undefined,
         outcome: entry.kind === 'action' ? outcomeOf(foldAction(entry, beneath), ledger.now) : undefined,
         start,
         end: beneath.reduce(
@@ -74,6 +83,10 @@ export async function outline(ledger: Ledger, run: Id): Promise<Outline> {
   return { trigger, hasPlan: entries.some(({ kind }) => kind === 'workflow'), steps: [...steps.values()] };
 }
 
+function isShown(entry: Entry): boolean {
+  return isEvent(entry) || (isStep(entry) && entry.kind !== 'span');
+}
+
 function nameIn(entry: Entry): string | undefined {
   if (entry.kind === 'action') return entry.body.tool;
   return entry.kind === 'decision' ? entry.body.type : undefined;
@@ -81,7 +94,7 @@ function nameIn(entry: Entry): string | undefined {
 
 function shownAbove({ above }: Lineage): Id | undefined {
   let at = above;
-  while (at?.entry.kind === 'span') at = at.above;
+  while (at && !isShown(at.entry)) at = at.above;
   return at?.entry.id;
 }
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { inRun } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { Holdings } from '../memory/holdings.js';
-import { briefOf } from '../memory/objectives.js';
+import { type Brief, briefOf } from '../memory/objectives.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { agentOf, WORK } from './detector.js';
@@ -13,7 +13,13 @@ const number = z.number();
 
 /** The tables of one run, for a person to read. A place is the id of a trigger, delegation or handoff. */
 export const driftTables = z.object({
-  constraints: z.array(z.object({ id: text, text })).readonly(),
+  constraints: z
+    .array(z.object({ id: text, text }))
+    .readonly()
+    .describe('Of the latest version.'),
+  wordings: z
+    .array(z.object({ id: text, text, versions: z.array(number) }))
+    .describe('Each text that a constraint has had, with the versions in which it stood.'),
   hops: z.array(
     z.object({
       id: text,
@@ -21,7 +27,8 @@ export const driftTables = z.object({
       giver: text.nullable(),
       agent: text,
       version: number,
-      carried: z.array(text).nullable(),
+      carried: z.array(text).nullable().describe("As the hop's `version` words them."),
+      dropped: z.array(text).describe('Those that the giver held, and did not pass on.'),
       survival: number.nullable(),
     }),
   ),
@@ -57,7 +64,7 @@ export type Drift = z.infer<typeof driftTables>;
 export async function driftOf(ledger: Ledger, run: Id): Promise<Drift> {
   const entries = await ledger.under([inRun(run)]);
   const only = <K extends Kind>(kind: K) => entries.filter((entry) => entry.kind === kind) as Entry<K>[];
-  const { holdings, stalenessMs } = replay(entries);
+  const { holdings, stalenessMs, dropped } = replay(entries);
   const sum = (decisions: Entry<'decision'>[]): number =>
     decisions.reduce((all, { body }) => all + (body.cost ?? 0), 0);
   const tables = await spellOut(ledger, {
@@ -66,6 +73,7 @@ export async function driftOf(ledger: Ledger, run: Id): Promise<Drift> {
       giver: holdings.byPlace.get(entry.body.from)?.agent ?? null,
       version: holdings.versions.get(entry.body.objectives)?.body.version ?? 0,
       carried: entry.body.tagging === 'untagged' ? null : entry.body.constraints,
+      dropped: dropped.get(entry.id) ?? [],
       survival: holdings.survivalAt(entry),
     })),
     holders: [...holdings.byPlace.values()].map(({ place, agent, objectives, acknowledged = null, since, missed }) => ({
@@ -83,13 +91,35 @@ export async function driftOf(ledger: Ledger, run: Id): Promise<Drift> {
       custody: sum(only('decision').filter(({ actor }) => actor?.type === 'system')),
     },
   });
-  return { constraints: holdings.current ? (await briefOf(ledger, holdings.current)).constraints : [], ...tables };
+  const briefs: Brief[] = [];
+  for (const version of only('objectives')) briefs.push(await briefOf(ledger, version));
+  return { constraints: briefs.at(-1)?.constraints ?? [], wordings: wordingsIn(briefs), ...tables };
+}
+
+function wordingsIn(briefs: readonly Brief[]): Drift['wordings'] {
+  const byId = new Map<string, Map<string, number[]>>();
+  for (const { version, constraints } of briefs) {
+    for (const { id, text } of constraints) {
+      const texts = byId.get(id) ?? new Map<string, number[]>();
+      if (!texts.get(text)?.push(version)) texts.set(text, [version]);
+      byId.set(id, texts);
+    }
+  }
+  return [...byId].flatMap(([id, texts]) => [...texts].map(([text, versions]) => ({ id, text, versions })));
+}
+
+interface Replayed {
+  readonly holdings: Holdings;
+  readonly stalenessMs: Map<Id, number>;
+  /** By briefing. */
+  readonly dropped: Map<Id, string[]>;
 }
 
 /** A correction's staleness is the longest after it that an agent which had missed it worked, or came to refresh. */
-function replay(entries: readonly Entry[]): { holdings: Holdings; stalenessMs: Map<Id, number> } {
+function replay(entries: readonly Entry[]): Replayed {
   const holdings = new Holdings();
   const stalenessMs = new Map<Id, number>();
+  const dropped = new Map<Id, string[]>();
   for (const entry of entries) {
     const held = holdings.byPlace.get(entry.parent as Id);
     if (held?.missed && entry.actor?.type === 'agent' && [...WORK, 'refresh'].includes(entry.kind)) {
@@ -99,8 +129,9 @@ function replay(entries: readonly Entry[]): { holdings: Holdings; stalenessMs: M
       }
     }
     holdings.take(entry);
+    if (entry.kind === 'briefing') dropped.set(entry.id, holdings.droppedAt(entry));
   }
-  return { holdings, stalenessMs };
+  return { holdings, stalenessMs, dropped };
 }
 
 async function readsTable(ledger: Ledger, reads: readonly Entry<'state-read'>[]): Promise<Drift['reads']> {

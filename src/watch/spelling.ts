@@ -1,5 +1,6 @@
 import type { Ledger } from '../ledger/ledger.js';
 import { ERASED } from '../model/names.js';
+import { keyAsNamed } from '../steps/events.js';
 
 const REFERENCE = /#([0-9a-hjkmnp-tv-z]{24})/g;
 
@@ -13,16 +14,11 @@ export async function spellOut<T>(ledger: Ledger, value: T): Promise<T> {
   const entries = (await ledger.getAll([...ids])).filter(({ kind }) => kind === 'name' || kind === 'key');
   const payloads = await ledger.payloads(entries);
   const texts = new Map(
-    entries.map(({ id, seq }) => [id, payloads.get(seq)?.name ?? asNamed(payloads.get(seq)?.key) ?? ERASED]),
+    entries.map(({ id, seq }) => [id, payloads.get(seq)?.name ?? keyAsNamed(payloads.get(seq)?.key) ?? ERASED]),
   );
   return JSON.parse(
     json.replace(REFERENCE, (whole, id: string) =>
       texts.has(id) ? JSON.stringify(texts.get(id)).slice(1, -1) : whole,
     ),
   );
-}
-
-/** The LangGraph adapters tell one graph's channels from another's by a suffix, which the user never wrote. */
-function asNamed(key: unknown): string | undefined {
-  return typeof key === 'string' ? key.replace(/(?<=.)@[0-9a-f]{16}$/, '') : undefined;
 }

@@ -60,7 +60,7 @@ export async function readJournal(view: View, opening: Opening): Promise<Journal
 }
 
 /** Why nothing may be done in the run. A view that only reads knows of no unknown kind, and the lock has the last word. */
-export async function denialOf(view: View, { trigger }: Opening): Promise<Denial | undefined> {
+export async function denialOf(view: View, { trigger }: Pick<Opening, 'trigger'>): Promise<Denial | undefined> {
   const authority = { run: trigger, person: trigger.body.person as Id, chain: await chainOf(view, trigger.grant) };
   return standingDenial(view, authority);
 }

@@ -84,9 +84,31 @@ async function plansOf(ledger: Ledger, journal: Journal, entries: readonly Entry
       signed: signature !== undefined && isPlanSigned(signer, entry, signature.body.signature),
       approvedBy: await Promise.all(approvals.map(({ actor }) => shownName(ledger, actor?.id as Id))),
       rejectedBy: rejection && (await shownName(ledger, rejection.actor?.id as Id)),
+      amendedFor: body.version > 1 ? await requestsBefore(ledger, entry, entries) : undefined,
     });
   }
   return records;
+}
+
+async function requestsBefore(
+  ledger: Ledger,
+  amendment: Entry<'plan'>,
+  entries: readonly Entry[],
+): Promise<PlanRecord['amendedFor']> {
+  const returned = entries
+    .filter((entry) => entry.kind === 'transition')
+    .filter(({ seq, body }) => seq < amendment.seq && body.state === 'returned')
+    .filter(({ body }) => body.version === amendment.body.version - 1);
+  const amended = entries.find(({ id }) => id === returned[0]?.body.plan);
+  if (!isKind(amended, 'plan')) return [];
+  const plan = (await ledger.payloadsOf(amended, ['plan'])).plan as StoredPlan | undefined;
+  const names = new Map(amended.body.steps?.map(({ step }, at) => [step, plan?.steps[at]?.id]));
+  const messages = await ledger.payloads(returned, ['message']);
+  return returned.map(({ seq, body: { step, delegation } }) => ({
+    step: names.get(step) ?? ERASED,
+    delegation,
+    request: messages.get(seq)?.message ?? ERASED,
+  }));
 }
 
 async function attemptsOf(ledger: Ledger, entries: readonly Entry[]): Promise<Map<number, AttemptRecord[]>> {

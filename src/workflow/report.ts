@@ -49,6 +49,9 @@ const planRecord = z
     signed: z.boolean().describe("Whether the signature of the ledger's key over it verifies."),
     approvedBy: texts,
     rejectedBy: z.string().optional().describe('The person. Absent where its checks rejected it.'),
+    amendedFor: list(z.object({ step: z.string(), delegation: id, request: json }))
+      .optional()
+      .describe('Of an amendment: what workers had asked of the planner under the version before.'),
   })
   .meta({ id: 'PlanRecord' });
 

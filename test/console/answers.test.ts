@@ -7,7 +7,7 @@ import { aim, button, violationsIn, visit, withChromium } from './browser.js';
 import { card, office, writesOf } from './office.js';
 
 const APPROVE = 'Sign and approve';
-const tall = (width = 1360) => ({ viewport: { width, height: 1500 } });
+const tall = (width = 1360) => ({ viewport: { width, height: 2600 } });
 
 withChromium('a gesture in the console', () => {
   it('pays one payment on a double tap, and none that a colleague has answered', async () => {
@@ -15,6 +15,7 @@ withChromium('a gesture in the console', () => {
     const page = await approving('carol', tall(375));
     const [first, second] = [await held('acme'), await held('bolt'), await held('crux')];
     const writes = writesOf(page);
+    await page.getByText('What alice asked for').nth(2).waitFor();
     const last = await aim(button(card(page, 'crux'), APPROVE));
 
     const spot = await aim(button(card(page, 'acme'), APPROVE));

@@ -127,7 +127,7 @@ withChromium('the console', () => {
     const views = {
       '/': 'Tool use by agent',
       '/findings': 'Acknowledge',
-      '/runs': 'Basis',
+      '/runs': 'State',
       '/runs?show=actions': 'pending',
       [`/steps/${held}`]: 'Open the source',
       [`/runs/${run}?step=${decision}`]: 'Considered and rejected',

@@ -68,7 +68,9 @@ onBothStores('the golden store of a governed crew', (fresh) => {
     expect(await json(location, 'verify', ...trusted)).toMatchObject(witnessed);
 
     for (const { args, answer } of lines(readFileSync(crew('answers.jsonl'), 'utf8'))) {
-      expect(await json(location, ...args), args.join(' ')).toMatchObject(answer);
+      // A detector that the release lacked finds more in the entries that it had not yet examined.
+      const given = (await json(location, ...args)).filter(({ kind }) => kind !== 'audit-failed');
+      expect(given, args.join(' ')).toMatchObject(answer);
     }
 
     const out = join(location.data, 'bundle');

@@ -9,7 +9,9 @@ it('demo drift leaves one finding of each kind of drift, in a ledger that verifi
   await json({}, 'demo', 'drift', '--data', place.data);
   const findings = await json(place, 'findings');
   expect(findings.map(({ kind }) => kind).sort()).toEqual(
-    FINDING_KINDS.filter((kind) => !['breach', 'untrusted-destination', 'value-conflict'].includes(kind)).sort(),
+    FINDING_KINDS.filter(
+      (kind) => !['breach', 'untrusted-destination', 'value-conflict', 'audit-failed'].includes(kind),
+    ).sort(),
   );
   for (const { run, evidence } of findings) expect([typeof run, evidence.length > 0]).toEqual(['string', true]);
   expect((await custody(place, 'findings', '--kind', 'stale_write')).stderr).toMatch(/not one of.*stale-write/);

@@ -9,7 +9,7 @@ const PLOT = { left: 56, right: 440, top: 14, bottom: 174 };
 const LABELLED_DEPTHS = 6;
 
 export function Distance({ measure, hops, slope, healthy }: DistanceTrend): ReactNode {
-  if (hops.length === 0) return <Empty icon={TrendingUp} title="No task was handed on in this run" />;
+  if (hops.length === 0) return <Empty icon={TrendingUp} title="No hop in this run has a recorded task" />;
   const perHop = (value: number): string => `${value < 0 ? '−' : '+'}${Math.abs(value).toFixed(2)}`;
   return (
     <div className="body stack">

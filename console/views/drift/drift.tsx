@@ -1,10 +1,11 @@
 import { Waypoints } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useNavigate, useParams } from 'react-router';
+import { Link, Navigate, useNavigate, useParams } from 'react-router';
 import { useOperation } from '../../api.js';
 import { Card, Page } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { headline } from '../../ui/text.js';
+import { dateOf } from '../../ui/time.js';
 import { Distance } from './distance.js';
 import { Constraints, Reads, Refreshes } from './tables.js';
 
@@ -17,25 +18,33 @@ const DRIFTING = [
   'belief-mismatch',
 ];
 
-/** Without a run in its address, it shows the latest in which a detector found drift. */
+/** Without a run in its address, it goes to the latest in which a detector found drift, and stays there. */
 export function Drift(): ReactNode {
   const navigate = useNavigate();
-  const asked = useParams().run;
-  const runs = useOperation('listRuns', { order: 'newest', limit: 50 });
+  const { run } = useParams();
+  const runs = useOperation('searchRuns', { order: 'newest', limit: 50 });
   const findings = useOperation('listFindings', { open: true, order: 'newest' });
   const drifted = (findings.data?.findings ?? []).filter(({ kind, run }) => run && DRIFTING.includes(kind));
   const latest = runs.data?.steps ?? [];
-  const run = asked ?? (findings.isPending ? undefined : (drifted[0]?.run ?? latest[0]?.id));
+  const first = findings.isPending ? undefined : (drifted[0]?.run ?? latest[0]?.id);
+  if (!run && first) return <Navigate to={`/drift/${first}`} replace />;
   const picker = run && (
     <>
       <label className="field picker">
         <span className="unseen">Run</span>
         <select value={run} onChange={({ target }) => navigate(`/drift/${target.value}`, { replace: true })}>
           {!latest.some(({ id }) => id === run) && <option value={run}>Run {run}</option>}
-          {latest.map(({ id, content }) => (
+          {latest.map(({ id, content, person, time }) => (
             <option key={id} value={id}>
-              {drifted.some((finding) => finding.run === id) ? '● ' : ''}
-              {headline(content, 70) || id}
+              {[
+                dateOf(time),
+                `…${id.slice(-6)}`,
+                drifted.some(({ run }) => run === id) && 'drifted',
+                person,
+                headline(content, 50),
+              ]
+                .filter(Boolean)
+                .join(' · ')}
             </option>
           ))}
         </select>
@@ -48,7 +57,7 @@ export function Drift(): ReactNode {
   return (
     <Page title="Drift" about="What was lost, or went stale, as a run passed from agent to agent." actions={picker}>
       {run ? (
-        <DriftOfRun run={run} />
+        <DriftOfRun key={run} run={run} />
       ) : (
         <div className="card">
           <Loaded query={findings.isPending ? { ...runs, data: undefined } : runs}>

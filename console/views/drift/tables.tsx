@@ -8,14 +8,15 @@ import { stepPath } from '../../ui/step.js';
 import { Agent, counted, percent, Text } from '../../ui/text.js';
 import { Ago, duration } from '../../ui/time.js';
 
-export function Constraints({ run, constraints, hops }: Drift & { readonly run: string }): ReactNode {
-  if (constraints.length === 0 || hops.length === 0) {
+export function Constraints({ run, wordings, hops }: Drift & { readonly run: string }): ReactNode {
+  if (wordings.length === 0 || hops.length === 0) {
     return (
       <Empty icon={ListChecks} title="No constraints were handed on">
         Give a run objectives, and each delegation and handoff shows here which of them it carried.
       </Empty>
     );
   }
+  const isCorrected = wordings.some(({ versions }) => versions.some((version) => version > 1));
   const heads = hops.map(({ id, giver, agent }) => (
     <Link key={id} className="hop" to={stepPath({ id, run })}>
       <span>
@@ -27,14 +28,19 @@ export function Constraints({ run, constraints, hops }: Drift & { readonly run: 
   return (
     <div className="grid">
       <Table label="Constraints by hop" columns={['Constraint', ...heads]}>
-        {constraints.map(({ id, text }) => (
-          <tr key={id}>
+        {wordings.map((wording) => (
+          <tr key={`${wording.id} ${wording.versions[0]}`}>
             <th scope="row">
-              <Text>{text}</Text>
+              <Text>{wording.text}</Text>{' '}
+              {isCorrected && (
+                <span className="muted small">
+                  {wording.versions.length > 1 ? 'versions' : 'version'} {wording.versions.join(', ')}
+                </span>
+              )}
             </th>
             {hops.map((hop) => (
               <td key={hop.id}>
-                <Carried isCarried={hop.carried?.includes(id)} />
+                <Carried hop={hop} {...wording} />
               </td>
             ))}
           </tr>
@@ -50,10 +56,18 @@ export function Constraints({ run, constraints, hops }: Drift & { readonly run: 
   );
 }
 
-function Carried({ isCarried }: { readonly isCarried: boolean | undefined }): ReactNode {
-  if (isCarried === undefined) return <Badge>untagged</Badge>;
+/** A hop is judged by the version that its giver held, and marked only for what it lost itself. */
+function Carried({
+  hop,
+  id,
+  versions,
+}: Drift['wordings'][number] & { readonly hop: Drift['hops'][number] }): ReactNode {
+  if (!versions.includes(hop.version)) return <span className="muted small">not in version {hop.version}</span>;
+  if (hop.carried === null) return <Badge>untagged</Badge>;
+  const isCarried = hop.carried.includes(id);
+  if (!isCarried && !hop.dropped.includes(id)) return <span className="muted small">gone before this hop</span>;
   return (
-    <span role="img" aria-label={isCarried ? 'Carried' : 'Not carried'}>
+    <span role="img" aria-label={isCarried ? 'Carried' : 'Dropped here'} title={isCarried ? 'Carried' : 'Dropped here'}>
       <Glyph icon={isCarried ? Check : X} tone={isCarried ? 'good' : 'bad'} />
     </span>
   );

@@ -30,7 +30,7 @@ export function FindingList(props: {
   const { findings, gone, brief, none = 'A finding appears here as soon as a detector makes one.' } = props;
   if (findings.length === 0) {
     return (
-      <Empty icon={ShieldCheck} title="Nothing to look into">
+      <Empty icon={ShieldCheck} title="No findings">
         {none}
       </Empty>
     );

@@ -66,7 +66,11 @@ export function Figures({ open, activity, denials, waiting, halts }: Known): Rea
       >
         {figure(held)} of the latest {counted(judged, 'judged action')}
       </Figure>
-      <Figure label="Stale writes" to="/drift" value={trends && (writes ? percent(stale / writes) : '–')}>
+      <Figure
+        label="Stale writes"
+        to="/findings?show=all&kind=stale-write"
+        value={trends && (writes ? percent(stale / writes) : '–')}
+      >
         {stale} of {counted(writes, 'write')} in 24 hours
       </Figure>
       <Figure

@@ -1,37 +1,29 @@
 import { CircleCheck, CircleHelp } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Blame as Blamed, Cause, WorkingLine } from '../../../src/investigate/blame/report.js';
+import type { Blame as Blamed, Cause } from '../../../src/investigate/blame/report.js';
+import type { Outline } from '../../../src/steps/outline.js';
 import { useOperation } from '../../api.js';
 import { Card, Facts, Table } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
 import { oneLine, percent, Text } from '../../ui/text.js';
-import { Marked } from './origins.js';
+import { BlameGraph, Working } from './working.js';
 
 const LISTED_DIFFERENCES = 12;
-const QUOTE_CONTEXT_CHARS = 50;
-
-const HOW: Record<WorkingLine['how'], string> = {
-  source: 'Given',
-  copied: 'Copied',
-  derived: 'Worked out as',
-  supposed: 'Perhaps worked out as',
-  unsupported: 'Not supported',
-};
 
 const EVIDENCE: Record<Cause['evidence'], string> = {
   replay: 'Shown by counterfactual replay',
-  check: "Shown by the step's own check",
+  check: 'Shown by its audit, during the run',
   recomputation: 'Shown by working the arithmetic again',
-  'first-appearance': 'The wrong value first appears here. Not tested',
+  'first-appearance': 'The wrong value first appears here. No correction was tried',
   record: 'Shown by the record',
   elimination: 'Found by elimination',
 };
 
 const NOT_AN_AGENT: Partial<Record<Cause['kind'], string>> = { source: 'The source data', retry: 'The orchestration' };
 
-export function Blame({ run }: { readonly run: string }): ReactNode {
+export function Blame({ run, steps }: { readonly run: string; readonly steps: Outline['steps'] }): ReactNode {
   const query = useOperation('getBlame', { run }, { isCostly: true });
   return (
     <Loaded query={query}>
@@ -40,9 +32,10 @@ export function Blame({ run }: { readonly run: string }): ReactNode {
           <Card title="Who introduced the fault">
             <Shares {...blame} />
           </Card>
-          {blame.working.length > 0 && (
-            <Card title="How the disputed value came about">
-              <Working {...blame} />
+          {blame.working.length + blame.causes.length > 0 && (
+            <Card title={blame.working.length > 0 ? 'How the disputed value came about' : 'Where it went wrong'}>
+              <BlameGraph blame={blame} steps={steps} />
+              {blame.working.length > 0 && <Working {...blame} />}
             </Card>
           )}
           <Card title="What this rests on">
@@ -59,8 +52,15 @@ export function Blame({ run }: { readonly run: string }): ReactNode {
   );
 }
 
-function Shares({ run, verdict, causes }: Blamed): ReactNode {
+function Shares({ run, verdict, causes, symptoms }: Blamed): ReactNode {
   if (verdict === 'clean') return <Empty icon={CircleCheck} title="No fault found" />;
+  if (symptoms.length === 0) {
+    return (
+      <Empty icon={CircleHelp} title="Nothing is disputed, and no check failed">
+        If a value is wrong, an approver or an admin can select its step and dispute it.
+      </Empty>
+    );
+  }
   if (causes.length === 0) return <Empty icon={CircleHelp} title="The record does not settle it" />;
   return (
     <ul className="list shares">
@@ -114,29 +114,11 @@ function Shares({ run, verdict, causes }: Blamed): ReactNode {
   );
 }
 
-function Working({ run, working }: Blamed): ReactNode {
-  return (
-    <Table label="The working" columns={['Where', 'What was written', 'How', 'Once put right']}>
-      {working.map(({ id, agent, step, how, arithmetic, corrected = '', quote }) => (
-        <tr key={`${id} ${quote.field} ${quote.offset + quote.start}`}>
-          <td>
-            <Link to={stepPath({ id, run })}>
-              <Text>{agent === null || agent === step ? step : `${agent}, at ${step}`}</Text>
-            </Link>
-          </td>
-          <td className="wrap">
-            <Marked {...quote} context={QUOTE_CONTEXT_CHARS} />
-          </td>
-          <td className="wrap">
-            <Text>{arithmetic === undefined ? HOW[how] : `${HOW[how]} ${arithmetic}`}</Text>
-          </td>
-          <td>
-            <Text>{corrected}</Text>
-          </td>
-        </tr>
-      ))}
-    </Table>
-  );
+/** A cause has a share exactly if putting it right was tried. */
+function correctionsIn(causes: readonly Cause[]): string {
+  if (causes.every(({ share }) => share !== null)) return 'Tried: with the causes put right, the outcome is right';
+  const isSomeTried = causes.some(({ evidence }) => evidence === 'replay' || evidence === 'recomputation');
+  return `${isSomeTried ? 'Not every one' : 'None'} was tried, so no shares are given`;
 }
 
 function Grounds({ symptoms, causes, candidates, sets, carriers, tests, assumed, missing }: Blamed): ReactNode {
@@ -157,7 +139,8 @@ function Grounds({ symptoms, causes, candidates, sets, carriers, tests, assumed,
           causes[0]?.share !== null &&
           lines(sets.map((set, at) => (at > 0 ? 'or ' : '') + set.join(' and '))),
         'Only carried it on': lines(carriers.map(({ step }) => step)),
-        'Tested by': lines(tests) || 'No check or dispute',
+        'Judged by': lines(tests) || 'The record alone: no dispute, and no failed check',
+        Corrections: causes.length > 0 && correctionsIn(causes),
         Assumed: lines(assumed),
         Missing: lines(missing),
       }}

@@ -74,7 +74,7 @@ function Source(origin: Origin): ReactNode {
         </blockquote>
       ))}
       {best?.doubts && <p className="muted small">But {best.doubts.join(', and ')}.</p>}
-      {best && kind !== 'fact' && kind !== 'state-write' && (
+      {best && kind !== 'fact' && (
         <Link className="more small" to={pathTo(origin, best.quote)}>
           Open the source
           <ArrowUpRight />
@@ -84,7 +84,7 @@ function Source(origin: Origin): ReactNode {
   );
 }
 
-function placeOf({ kind, person, tool, ...origin }: Origin): string {
+export function placeOf({ kind, person, tool, ...origin }: Pick<Origin, 'kind' | 'person' | 'tool' | 'agent'>): string {
   const agent = shortAgent(origin.agent ?? 'an agent');
   const places: Record<string, string> = {
     trigger: `The request of ${person ?? 'an unknown person'}`,

@@ -4,11 +4,12 @@ import type { Explanation } from '../../../src/origins/origin.js';
 import { shown } from '../../../src/steps/shown.js';
 import type { Signing, Step } from '../../../src/steps/step.js';
 import { Facts, Notice } from '../../ui/parts.js';
-import { OutcomeBadge, StepGlyph, stepPath, wordsFor } from '../../ui/step.js';
+import { type Nameable, OutcomeBadge, StepGlyph, stepPath, wordsFor } from '../../ui/step.js';
 import { Name, shortAgent, Text } from '../../ui/text.js';
 import { Time } from '../../ui/time.js';
 import { Labelled } from '../../ui/value.js';
 import { Unsettled } from '../authority/settle.js';
+import { Disputes } from './dispute.js';
 import { MarkedPassage, Origins, TaskOrigins, usePassage } from './origins.js';
 
 const BASES = {
@@ -25,19 +26,9 @@ export function StepPanel({ children, ...explanation }: Explanation & { readonly
   const passage = usePassage(step);
   const unmarked = (name: 'content' | 'task' | 'result' | 'output' | 'prompt'): unknown =>
     passage?.field === name ? undefined : step[name];
-  const [title, caption] = wordsFor(step);
   return (
     <div className="step">
-      <header className="row">
-        <StepGlyph step={step} />
-        <h2 className="grow clip">
-          <Text>{title}</Text>{' '}
-          <span className="muted">
-            <Text>{caption}</Text>
-          </span>
-        </h2>
-        <OutcomeBadge outcome={step.outcome} />
-      </header>
+      <PanelHead step={step} />
       {children}
       <Verdict {...step} />
       {step.outcome === 'unknown' && <Unsettled step={step} />}
@@ -47,11 +38,13 @@ export function StepPanel({ children, ...explanation }: Explanation & { readonly
       <Labelled label="Message" value={unmarked('content')} />
       <Labelled label="Task" value={unmarked('task')} />
       <Labelled label="Arguments" value={shown(step, 'arguments') ?? step.asked} />
+      {step.kind === 'action' && <Disputes step={step} />}
       <Origins {...explanation} />
       {step.kind === 'action' && origins.length === 0 && given && <TaskOrigins {...given} />}
       <Labelled label="Result" value={unmarked('result')} />
       <Labelled label="Output" value={unmarked('output')} />
       <Labelled label="Chosen" value={step.chosen} />
+      {step.kind !== 'action' && <Disputes step={step} />}
       <Labelled label="Considered and rejected" value={step.alternatives} />
       <Labelled label="Reasoning" value={step.reasoning} />
       <Labelled label="Prompt" value={unmarked('prompt')} />
@@ -61,6 +54,22 @@ export function StepPanel({ children, ...explanation }: Explanation & { readonly
         <Record {...step} />
       </div>
     </div>
+  );
+}
+
+export function PanelHead({ step }: { readonly step: Nameable }): ReactNode {
+  const [title, caption] = wordsFor(step);
+  return (
+    <header className="row">
+      <StepGlyph step={step} />
+      <h2 className="grow clip">
+        <Text>{title}</Text>{' '}
+        <span className="muted">
+          <Text>{caption}</Text>
+        </span>
+      </h2>
+      <OutcomeBadge outcome={step.outcome} />
+    </header>
   );
 }
 
@@ -85,7 +94,7 @@ function Verdict({ id, verdict, outcome, basis, reason, message, admitted }: Ste
   );
 }
 
-function Chain({ chain }: Pick<Explanation, 'chain'>): ReactNode {
+export function Chain({ chain }: Pick<Explanation, 'chain'>): ReactNode {
   return (
     <div className="section">
       <h3>Chain</h3>

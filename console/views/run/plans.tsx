@@ -3,10 +3,11 @@ import { Link } from 'react-router';
 import type { PlanRecord, StepRecord, StoredPlan } from '../../../src/workflow/report.js';
 import { useOperation } from '../../api.js';
 import { Badge, Card, Notice, Table, type Tone } from '../../ui/parts.js';
+import { RunState } from '../../ui/run-state.js';
 import { Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
 import { inWords, oneLine, Text } from '../../ui/text.js';
-import { Value } from '../../ui/value.js';
+import { textOf, Value } from '../../ui/value.js';
 
 const TONES: Readonly<Record<string, Tone>> = {
   ...{ adopted: 'good', succeeded: 'good', held: 'warn', waiting: 'warn', running: 'accent' },
@@ -24,7 +25,7 @@ export function Plans({ run }: { readonly run: string }): ReactNode {
             <span className="strong">
               <Text>{workflow}</Text>
             </span>
-            <Badge tone={TONES[state]}>{state}</Badge>
+            <RunState state={state} violations={violations.length} />
             {plans.length === 0 && <span className="muted">The planner has not answered yet.</span>}
           </p>
           {error && (
@@ -37,13 +38,15 @@ export function Plans({ run }: { readonly run: string }): ReactNode {
               <span className="strong">
                 <Text>{`${inWords(type)}, at ${step}.`}</Text>
               </span>{' '}
-              <Text>{message}</Text>
+              <Text>{message}</Text> <Link to={stepPath({ id, run })}>See it in the run</Link>
             </Notice>
           ))}
           {plans
             .map((plan, at) => {
-              const before = plans.slice(0, at).findLast(({ status }) => status === 'superseded');
-              return <Version key={plan.id} {...plan} run={run} before={before} progress={steps} />;
+              const earlier = plans.slice(0, at);
+              const before = earlier.findLast(({ status }) => status === 'superseded' || status === 'adopted');
+              const tries = earlier.filter(({ version }) => version === plan.version).length + 1;
+              return <Version key={plan.id} {...plan} {...{ run, before, tries }} progress={steps} />;
             })
             .reverse()}
         </>
@@ -56,21 +59,14 @@ interface Versioned extends PlanRecord {
   readonly run: string;
   /** The version that it amends. */
   readonly before: PlanRecord | undefined;
+  /** At this version, itself included. */
+  readonly tries: number;
   readonly progress: readonly StepRecord[];
 }
 
-function Version({
-  id,
-  version,
-  status,
-  plan,
-  reasons,
-  signed,
-  approvedBy,
-  run,
-  before,
-  progress,
-}: Versioned): ReactNode {
+function Version(props: Versioned): ReactNode {
+  const { id, version, status, plan, reasons, signed, approvedBy, rejectedBy, amendedFor = [] } = props;
+  const { run, before, tries, progress } = props;
   const aside = (
     <>
       {approvedBy.length > 0 && (
@@ -78,17 +74,34 @@ function Version({
           Approved by <Text>{approvedBy.join(', ')}</Text>
         </span>
       )}
+      {status === 'rejected' && (
+        <span className="muted small">
+          Rejected by <Text>{rejectedBy ?? "Custody's checks"}</Text>
+        </span>
+      )}
       {status === 'held' && <Link to={`/approvals/${id}`}>Review it</Link>}
-      {signed && <Badge>signed</Badge>}
+      {signed && <Badge>signed by Custody</Badge>}
       <Badge tone={TONES[status]}>{status}</Badge>
     </>
   );
   // Only a plan that passed its checks is known to have a plan's shape.
   const stored = plan !== undefined && (signed || status !== 'rejected') ? (plan as unknown as StoredPlan) : undefined;
   return (
-    <Card title={`Version ${version}${before ? ', an amendment' : ''}`} aside={aside}>
-      {(reasons.length > 0 || !stored) && (
+    <Card
+      title={`Version ${version}${before ? ', an amendment' : ''}${tries > 1 ? `, try ${tries}` : ''}`}
+      aside={aside}
+    >
+      {(reasons.length + amendedFor.length > 0 || !stored) && (
         <div className="body stack">
+          {amendedFor.map(({ step, delegation, request }) => (
+            <Notice key={delegation}>
+              Amended because the step{' '}
+              <Link to={stepPath({ id: delegation, run })}>
+                <Text>{step}</Text>
+              </Link>{' '}
+              asked for more: <Text>{textOf(request)}</Text>
+            </Notice>
+          ))}
           {reasons.map((reason) => (
             <Notice key={reason} tone="warn">
               <Text>{reason}</Text>

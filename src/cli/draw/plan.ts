@@ -48,13 +48,20 @@ export function drawHeldPlan({ id, workflow, version, person, agent, time, expir
   ];
 }
 
-function drawVersion({ id, version, status, signed, approvedBy, reasons }: PlanRecord): string[] {
+function drawVersion(record: PlanRecord): string[] {
+  const { id, version, status, signed, approvedBy, rejectedBy, amendedFor = [], reasons } = record;
   const notes = [
     showState(status),
     ...(signed ? ["signed by the ledger's key"] : status === 'rejected' ? [] : [paint('red', 'NOT SIGNED')]),
     ...approvedBy.map((person) => `approved by ${showName(person, 'person')}`),
+    ...(rejectedBy === undefined ? [] : [`rejected by ${showName(rejectedBy, 'person')}`]),
   ];
-  return [`version ${version}  ${id}  ${notes.join(', ')}`, ...reasons.map((reason) => `  ${safe(reason)}`)];
+  const requests = amendedFor.map(({ step, request }) => `  ${safe(step)} had asked for more: ${brief(request, 120)}`);
+  return [
+    `version ${version}  ${id}  ${notes.join(', ')}`,
+    ...requests,
+    ...reasons.map((reason) => `  ${safe(reason)}`),
+  ];
 }
 
 function drawProgress(step: StepRecord): string[] {

@@ -38,7 +38,7 @@ export async function blameRun(run: RecordedRun, code: RunCode, budget = DEFAULT
     inquiry,
     failures.map(({ message }) => message),
   );
-  const about = { run: run.id, symptoms, tests: [...new Set(tests.map(({ name }) => name))], budget };
+  const about = { run: run.id, symptoms, tests: testNames(inquiry, failures.length > 0), budget };
 
   if (symptoms.length === 0) {
     const missing = [...untested, ...unknowns].map((reason) => `A test that can be run: ${reason}.`);
@@ -78,6 +78,16 @@ async function testsOf(
   const right = (await new Worlds(run, code).imagine(run.steps, correctable)).get(last.name);
   if (right && 'output' in right) return { tests: [...tests, agreementTest(last, right.output)], untested };
   return { tests, untested: right && 'unknown' in right ? [...untested, right.unknown] : untested };
+}
+
+/** Whatever a symptom can come from: the tests that were run here, a dispute that no step's output holds, and an audit. */
+function testNames({ run, disputes, tests }: Inquiry, hasFailures: boolean): string[] {
+  const names = [
+    ...tests.map(({ name }) => name),
+    ...disputes.filter(({ step }) => !step).map(({ path, at }) => `the dispute of ${spellField(path)} in ${at.id}`),
+    ...(hasFailures ? [] : run.violations).map(({ step }) => `the audit of "${step}", during the run`),
+  ];
+  return [...new Set(names)];
 }
 
 function symptomsOf({ run, disputes, repeats }: Inquiry, failures: readonly string[]): string[] {

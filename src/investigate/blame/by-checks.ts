@@ -1,9 +1,7 @@
+import { NOTICED_LATER } from '../../model/findings.js';
 import { type RecordedRun, type RecordedStep, usedBy } from '../replay/recorded-run.js';
 import { type Attribution, named } from './report.js';
 import type { Judgement } from './tests.js';
-
-/** These say where a fault was noticed, which need not be where it was made. */
-const NOTICED_LATER = ['invariant', 'contradiction'];
 
 /** The steps that were wrong for the input that they had: by their checks now, or by what the auditor recorded then. */
 export function byChecks(run: RecordedRun, steps: readonly RecordedStep[], { failures }: Judgement): Attribution {

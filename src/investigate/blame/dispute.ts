@@ -15,10 +15,7 @@ export function aimDispute(
   field: string,
   right: Json | undefined,
 ): { entry: Id; field: string; wrong: Json } {
-  const holder = run.calls.find((call) => call.id === id) ?? stepAt(run, id);
-  const whole = disputableIn(holder);
-  if (whole === undefined)
-    throw new CustodyError('not-found', `${id} has no output to dispute: it failed, or was erased.`);
+  const { entry, whole } = disputableAt(run, id);
   const path = parseField(field);
   const wrong = valueAt(whole, path);
   if (wrong === undefined) throw noSuchField(whole, path);
@@ -35,7 +32,21 @@ export function aimDispute(
       `${spellField(path)} is the text ${JSON.stringify(wrong)}, so give its right value as text too: in JSON, between double quotes.`,
     );
   }
-  return { entry: holder.id, field: spellField(path), wrong };
+  return { entry, field: spellField(path), wrong };
+}
+
+/** Each value that has no members of its own. */
+export function disputableFields(run: RecordedRun, id: Id): { field: string; value: Json }[] {
+  return [...partsOf(disputableAt(run, id).whole)]
+    .filter(([, part]) => membersOf(part).length === 0)
+    .map(([path, value]) => ({ field: spellField(path), value }));
+}
+
+function disputableAt(run: RecordedRun, id: Id): { entry: Id; whole: Json } {
+  const holder = run.calls.find((call) => call.id === id) ?? stepAt(run, id);
+  const whole = disputableIn(holder);
+  if (whole !== undefined) return { entry: holder.id, whole };
+  throw new CustodyError('not-found', `${id} has no output to dispute: it failed, or was erased.`);
 }
 
 function isNumberAsText(value: Json): boolean {

@@ -149,7 +149,7 @@ async function isOnlyListed(term: Term, seen: Sightings): Promise<boolean> {
 }
 
 /** One for each value, and for each mailbox in a header's list. */
-function destinationsIn(args: Json, tool: Tool): Field[] {
+export function destinationsIn(args: Json, tool: Pick<Tool, 'destinations'>): Field[] {
   return fieldsOf(tool.destinations.map((path) => argumentAt(args, path) ?? null))
     .filter(({ isName, text }) => (isName ? ADDRESS_AS_NAME.test(text) : text.trim() !== ''))
     .flatMap((field) => {

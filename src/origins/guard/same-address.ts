@@ -26,7 +26,7 @@ export function holdsExactly({ text, matches }: Pick<ContentMatches, 'text' | 'm
 }
 
 /** Equal for two terms exactly if they are the same address. */
-export function spellingOf({ text }: Term): string {
+export function spellingOf({ text }: Pick<Term, 'text'>): string {
   return spelling(unescaped(text).trim().replace(EDGES, ''));
 }
 

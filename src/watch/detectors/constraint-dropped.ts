@@ -25,13 +25,10 @@ export const constraintDropped: BuiltIn<Memory> = {
 };
 
 function dropped(entry: Entry<'briefing'>, memory: Memory): Suspicion[] {
-  const { from, agent, constraints, objectives } = entry.body;
-  const { byPlace, current } = memory.holdings;
-  const sender = byPlace.get(from);
-  const missing = sender?.constraints.filter(
-    (id) => !constraints.includes(id) && current?.body.constraints.includes(id),
-  );
-  if (!sender || !missing?.length) return [];
+  const { from, agent, objectives } = entry.body;
+  const sender = memory.holdings.byPlace.get(from);
+  const missing = memory.holdings.droppedAt(entry);
+  if (!sender || missing.length === 0) return [];
   const handoff = entry.parent as string;
   return [
     {

@@ -1,4 +1,5 @@
 import type { BuiltIn } from '../detector.js';
+import { auditFailed } from './audit-failed.js';
 import { beliefMismatch } from './belief-mismatch.js';
 import { leftForUntrusted, outsideGrant, stoppedForUntrusted } from './breach.js';
 import { claimViolated } from './claim-violated.js';
@@ -31,6 +32,7 @@ export const builtIns: readonly BuiltIn[] = [
   treeRate,
   correlatedCollapse,
   unpinnedModel,
+  auditFailed,
   outsideGrant,
   leftForUntrusted,
   stoppedForUntrusted,
