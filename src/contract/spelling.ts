@@ -13,6 +13,7 @@ export type Spelling = readonly string[];
 
 const NUMBER = /^([+-]?)(\d+|\d{1,3}(?:[, ]\d{3})+)?(?:\.(\d+))?$/;
 const NUMBER_WITH_DECIMAL_COMMA = /^([+-]?)(\d+|\d{1,3}(?:[. ]\d{3})+),(\d{1,2})$/;
+const CURRENCY_SIGN = / ?\p{Sc} ?/u;
 
 /** Undefined unless the argument is a number, or a text with a letter or a digit. */
 export function spellingAt(args: Json, path: string): Spelling | undefined {
@@ -20,7 +21,8 @@ export function spellingAt(args: Json, path: string): Spelling | undefined {
   if (typeof value !== 'string' && typeof value !== 'number') return undefined;
   const text = typeof value === 'string' ? plain(value) : inDigits.format(value);
   if (!/[\p{L}\p{N}]/u.test(text)) return undefined;
-  const [isNumber, sign, whole = '0', fraction = ''] = NUMBER.exec(text) ?? NUMBER_WITH_DECIMAL_COMMA.exec(text) ?? [];
+  const bare = text.replace(CURRENCY_SIGN, '');
+  const [isNumber, sign, whole = '0', fraction = ''] = NUMBER.exec(bare) ?? NUMBER_WITH_DECIMAL_COMMA.exec(bare) ?? [];
   if (!isNumber || /^\d+( \d+)+$/.test(text)) return ofText(text);
   const decimals = fraction.slice(0, fraction.search(/(?<!0)0*$/));
   const size = withoutLeadingZeros(whole.replace(/\D/g, '')) + (decimals && `.${decimals}`);

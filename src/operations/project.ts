@@ -8,6 +8,9 @@ export const DEFAULT_DATA = '.custody';
 
 const CONTRACT_NAME = /^custody\.ya?ml$/i;
 
+/** As a hidden file, or as an editor saves it that adds `.txt`. */
+const MISNAMED_CONTRACT = /^(\.custody\.ya?ml|custody\.ya?ml\.txt)$/i;
+
 /** Marks a folder that all users share, such as /tmp. */
 const STICKY_BIT = 0o1000;
 
@@ -34,13 +37,19 @@ export function findData(): string {
 /** The nearest contract file, or else the one beside the `.custody` folder that is in use. */
 export function findContract(data: string): string | undefined {
   const beside = basename(data) === DEFAULT_DATA ? [dirname(resolve(data))] : [];
-  for (const folder of [...foldersUpwards(), ...beside]) {
+  const folders = [...foldersUpwards(), ...beside];
+  for (const folder of folders) {
     const [name, other] = contractsIn(folder);
     if (name === undefined) continue;
     if (other !== undefined)
       throw new CustodyError('invalid-input', `${folder} has both ${name} and ${other}. Keep one.`);
     const path = join(folder, name);
     return beside.includes(folder) ? relative('', path) : trusted(path, '--contract or CUSTODY_CONTRACT');
+  }
+  for (const folder of folders) {
+    const [name] = contractsIn(folder, MISNAMED_CONTRACT);
+    if (name === undefined) continue;
+    throw new CustodyError('invalid-input', `${join(folder, name)} is not in force. Rename it to custody.yaml.`);
   }
   return undefined;
 }
@@ -60,14 +69,14 @@ function hasData(folder: string): boolean {
   return existsSync(join(folder, DEFAULT_DATA));
 }
 
-function contractsIn(folder: string): string[] {
+function contractsIn(folder: string, pattern = CONTRACT_NAME): string[] {
   try {
     return readdirSync(folder)
-      .filter((name) => CONTRACT_NAME.test(name))
+      .filter((name) => pattern.test(name))
       .sort();
   } catch {
     // A folder may be entered and yet not listed, as another user's home often is.
-    return ['custody.yaml', 'custody.yml'].filter((name) => existsSync(join(folder, name)));
+    return ['custody.yaml', 'custody.yml'].filter((name) => pattern.test(name) && existsSync(join(folder, name)));
   }
 }
 

@@ -81,6 +81,10 @@ describe('the search upwards', () => {
     expect(await json({ cwd }, 'actions')).toMatchObject([{ tool: 'wipe', basis: 'reported' }]);
   });
 
+  it.each(['.custody.yaml', 'custody.yaml.txt'])('refuses to run with no gate beneath %s', async (name) => {
+    expect(await program(project(name).below, 'wipe')).toContain(`${name} is not in force`);
+  });
+
   it('refuses two contracts, and two ledgers under one', async () => {
     const { root, below } = await withGrant();
     mkdirSync(join(below, '.custody'));
