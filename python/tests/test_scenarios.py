@@ -9,7 +9,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from agent_custody import AsyncCustody, Custody, NoEffectError, UnknownOutcomeError, current_action
-from office import assert_matches, scenarios
+from local_server import serving
+from office import Office, assert_matches, scenarios
 
 DATA = scenarios("clients.yaml")
 
@@ -152,7 +153,18 @@ class Player:
         self.ids[step.get("as")] = id
 
 
-@pytest.mark.parametrize("kind", [Custody, AsyncCustody])
+@pytest.fixture(scope="module", params=[Custody, AsyncCustody])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def office(kind, tmp_path_factory):
+    """Each client has a ledger of its own, or the second would repeat a call that the first had left unknown."""
+    with serving(tmp_path_factory.mktemp(kind.__name__)) as (url, admin):
+        yield Office(url, admin)
+
+
 @pytest.mark.parametrize("scenario", DATA["scenarios"], ids=lambda scenario: scenario["name"])
 def test_scenario(office, kind, scenario):
     office.apply(DATA["contract"])
