@@ -253,6 +253,62 @@ describe('blame with no code', () => {
     expect(blamed(found), JSON.stringify(found.candidates)).toEqual(planted);
   });
 
+  it.each<any>([
+    [
+      'a stray count that makes up for a later wrong factor',
+      ['accruals'],
+      3609.37,
+      turn('reader', 'Balance?', 'It is EUR 240,624.60. Please review within 48 hours.', [
+        'read',
+        'Balance: EUR 240,624.60\nPage 1 of 3',
+      ]),
+      turn('analyst', 'What is 6% of EUR 240,624.60?', 'EUR 14,437.48'),
+      turn('accruals', 'Interest is EUR 14,437.48 a year. And for a quarter?', 'EUR 1,203.12'),
+      paying('Pay EUR 1,203.12', { amount: 1203.12 }),
+    ],
+    [
+      'a stray ten that makes up for a point out of place in the source',
+      [],
+      14814.72,
+      turn('reader', 'Net?', 'It is EUR 1,234.56.', ['read', 'Net: EUR 1,234.56']),
+      turn('taxer', 'Add VAT to EUR 1,234.56.', 'EUR 1,481.47', ['rates', 'VAT: 20%. Form 10.']),
+      paying('Pay EUR 1,481.47', { amount: 1481.47 }),
+    ],
+    [
+      'a further step that reaches a short figure only when rounded',
+      [],
+      1205,
+      turn('nurse', 'Weight?', 'It is 0.3 kg.', ['chart', 'Weight: 0.3 kg']),
+      turn('pharmacist', 'Dose for 0.3 kg?', 'That is 5 mg.', ['formulary', 'Per kilogram: 15 mg. At most: 4000 mg.']),
+      paying('Give 5 mg.', { dose_mg: 5 }),
+    ],
+    [
+      'a wrong answer that equals a date which its author never saw',
+      ['docket', 'diarist'],
+      '2026-04-20',
+      turn('docket', 'Served?', 'It was served on 2 April 2026.', [
+        'file',
+        'Filed: 2 April 2026\nServed: 6 April 2026',
+      ]),
+      turn('diarist', 'When is it due, from 2 April 2026?', '2 April 2026 + 14 days = 6 April 2026', [
+        'rules',
+        'Defence: 14 days',
+      ]),
+      paying('2 April 2026 + 14 days = 6 April 2026', { on: '2026-04-06' }),
+    ],
+    [
+      'a figure that would have had to vanish',
+      ['converter', 'lead'],
+      2135367,
+      turn('taxer', 'Add VAT to 17 360,71 USD.', 'That is 21 353,67 USD.', ['rates', 'VAT: 23%']),
+      turn('converter', 'Put 21 353,67 USD in cents.', '21353670 cents. The gross amount is 21 353,67 USD.'),
+      paying('Pay 21780744 cents.', { cents: 21780744 }),
+    ],
+  ])('accuses no innocent agent on %s', async (_, guilty, right, ...turns) => {
+    const { causes } = await inquire(turns, right);
+    expect(causes.filter(({ agent }) => agent && !guilty.includes(agent))).toEqual([]);
+  });
+
   it('does not blame a lead that had the document too, and relied on its reader', async () => {
     const [document, task] = [INVOICE[1], `What is the net total?\n${INVOICE[1]}`];
     const turns = [

@@ -3,6 +3,7 @@ import { isSameValue, type Value } from '../../../origins/values/read.js';
 import { operandsOf, type Working } from '../../../origins/values/working.js';
 import { Corrections, withAmount } from './corrections.js';
 import { type Explainer, isCommonKnowledge, type Way } from './explain.js';
+import { chanceOfOtherFactor, isChanceCorrection, isLostInRounding } from './flukes.js';
 import { type Estimate, type History, historiesOf } from './histories.js';
 import { ODDS, responsibility, roomForError } from './odds.js';
 import { isByAgent, isWord } from './transcript.js';
@@ -18,7 +19,7 @@ export interface Hypothesis {
   readonly right?: Value;
   /** With each fault put right from its author's own inputs, the right value comes out. */
   readonly isTested: boolean;
-  /** The author of `put` could have got the right value, but it was hardly its job to. */
+  /** The author of `put` could have got the right value, but it was hardly its job to, or only by chance. */
   readonly isExcused?: boolean;
   /** How likely the record and the right value are under it, beside the other hypotheses. */
   readonly odds: number;
@@ -29,6 +30,7 @@ const NEGLIGIBLE = 2e-3;
 /** A short value is often hit blindly, but is not held to more than a value of four digits. */
 const NO_FLUKE = 3e-5;
 const MOST_FAULTS = 3;
+const PLAUSIBLE = 0.05;
 const EXCUSED_BELOW = 0.012;
 
 /** Each history on its own, and with each of its values in turn taken for one more fault. */
@@ -88,6 +90,7 @@ class Inquiry {
     const way = history.ways.get(value) as Way;
     const isAgents = isByAgent(transcript.holderOf(value));
     if (!isAgents && way.how === 'supported') return [];
+    if (isAgents && isOnlyPassedOver(history, value)) return [];
     const prior = !isAgents ? ODDS.source : way.how === 'supported' || isCommonKnowledge(value) ? ODDS.slip : 1;
     if (history.odds * prior < best * NEGLIGIBLE) return [];
     const faultsBehind = (values: readonly Value[], last?: Value): Value[] =>
@@ -126,8 +129,12 @@ class Inquiry {
     const changed = new Map([...history.redo()].filter(([other]) => upstream.has(other)));
     const used = way.how === 'supported' ? way.working : undefined;
     const isGivenToo = used && !('value' in used) && transcript.mentions(transcript.holderOf(value), right).length > 0;
+    // Arithmetic that holds speaks for its author, even in a history that takes the value for unexplained.
+    const holding = this.#explainer.waysOf(value).find(({ how, odds }) => how === 'supported' && odds >= PLAUSIBLE);
+    const done = used ?? holding?.working ?? way.working;
     const corrections = this.#corrections
       .find(value, right, estimate, changed, used, (best * NEGLIGIBLE) / (history.odds * prior))
+      .filter(({ working }) => 'value' in working || !isLostInRounding(estimate))
       .map(({ working, likelihood }) => {
         const job = used ? responsibility(transcript, value, used, working) * (isGivenToo ? 0.01 : 1) : 1;
         const faults = [value, ...new Set([...later, ...faultsBehind(operandsOf(working))])];
@@ -136,11 +143,13 @@ class Inquiry {
           faults,
           put: { value, right, working },
           isTested: true,
-          isExcused: job < EXCUSED_BELOW,
+          isExcused: job < EXCUSED_BELOW || (done !== undefined && isChanceCorrection(value, right, done, working)),
           odds: history.odds * prior * likelihood * job * bySign * bySlack,
         };
       });
-    return [...corrections, untested(bySign * bySlack * chanceOf(right), right)];
+    // `untested` discounts work that the search cannot find, and a wrong factor is an ordinary slip.
+    const byFactor = used ? chanceOfOtherFactor(used, estimate) / ODDS.unknown : 0;
+    return [...corrections, untested(bySign * bySlack * Math.max(chanceOf(right), byFactor), right)];
   }
 
   /** What the value would have had to be. Nothing, if no change in it gives the right one. */
@@ -178,6 +187,13 @@ class Inquiry {
     );
     return chanceOf(right) + (slip?.likelihood ?? 0) / 20 + (isContradicted ? 0.5 : 0);
   }
+}
+
+/** Nobody used it, and nothing gives it. That it should have been used, and been another figure too, explains anything. */
+function isOnlyPassedOver(history: History, value: Value): boolean {
+  const users = [...history.ways].filter(([other]) => history.operandsOf(other).includes(value));
+  const isUnexplained = history.ways.get(value)?.how === 'unexplained';
+  return isUnexplained && users.length > 0 && users.every(([, { how }]) => how === 'mispick');
 }
 
 /** The value, and in turn each one of which it is a copy, or was meant to be. */

@@ -1,4 +1,5 @@
 import type { Value } from '../../../origins/values/read.js';
+import { operandsOf } from '../../../origins/values/working.js';
 import type { Explainer } from './explain.js';
 import type { Hypothesis } from './hypotheses.js';
 import { isByAgent } from './transcript.js';
@@ -33,9 +34,13 @@ export function verdictOn(explainer: Explainer, likeliestFirst: readonly Hypothe
   const partOf = (value: Value): number => parts.get(partyOf(value)) ?? 0;
 
   /** Odds alone convict no agent. Its correction must have been tested, or its whole input lack the value. */
-  const isShown = (value: Value, { isTested, isExcused, put }: Hypothesis): boolean => {
+  const isShown = (value: Value, { isTested, isExcused, put, history }: Hypothesis): boolean => {
     const message = transcript.holderOf(value);
     if (isExcused && value === put?.value) return false;
+    // Its figure follows from its inputs as it stands, and is a slip only if a stray 10 is brought into the working.
+    const { how, working } = history.ways.get(value) ?? {};
+    const hasTen = how === 'slip' && working && operandsOf(working).some(({ amount }) => amount === 10);
+    if (hasTen && explainer.isSupported(value)) return false;
     if (isTested || !isByAgent(message)) return true;
     return !explainer.isSupported(value) && gapsBefore(explainer, value).length === 0;
   };
