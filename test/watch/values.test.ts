@@ -242,6 +242,26 @@ describe('split-brain on a read tool', () => {
 });
 
 describe('the front door', () => {
+  it('shows the findings of a run that has only just been imported', async () => {
+    const place = await freshSqlite();
+    const turns = [
+      { agent: 'reader', task: 'Read it.', calls: [{ tool: 'read', arguments: {}, result: INVOICE }], reply: SWAPPED },
+      {
+        agent: 'payer',
+        task: SWAPPED,
+        calls: [{ tool: 'pay', arguments: { amount: 2100 }, result: 'ok' }],
+        reply: 'Paid.',
+      },
+    ];
+    const { request, call } = traceCrew({ seed: 2, request: 'Pay it.', shape: 'lead', turns });
+    const file = join(scratch(), 'trace.json');
+    writeFileSync(file, JSON.stringify(request));
+    await json(place, 'import', file);
+    expect(await json(place, 'incident', call)).toMatchObject([
+      { findings: [{ kind: 'value-conflict', agents: ['reader'] }] },
+    ]);
+  });
+
   it('says the same of a run, its call, its finding and that evidence, and turns to blame after a dispute', async () => {
     const place = await freshSqlite();
     const gate = await governed(place);

@@ -110,11 +110,6 @@ function nextAfter(
       `dispute ${action?.id} --field ${field} --value RIGHT`,
       'if a value is wrong, so that blame can test who made it so',
     ],
-    [
-      action?.basis === 'imported' && findings.length === 0,
-      `findings --run ${run}`,
-      'to run the detectors over the import',
-    ],
     [!action && run && findings.length > 0, `drift ${run}`, 'for what each agent held and read'],
     [open, `acknowledge ${open?.id} --as PERSON`, 'once it has been dealt with'],
     [run, `report ${action?.id ?? run}`, 'for a printable account, with its proof'],
