@@ -31,6 +31,13 @@ export function isAccount({ kind, key, written }: Value): boolean {
   return kind === 'identifier' && ACCOUNT.test(key) && /^[A-Z]{2}/.test(written) && /\d{6}/.test(key);
 }
 
+/** The text has this IBAN run together with another word, or has no IBAN and gives the account number that ends it. */
+export function givesAccount(text: string, { key }: Value): boolean {
+  if (new RegExp(`${[...key].join('\\s?')}(?!\\s?\\d)`, 'i').test(text)) return true;
+  if (/[A-Z]{2}\d\d ?[A-Z\d]{4}/.test(text)) return false;
+  return (text.match(/\d{7,}/g) ?? []).some((number) => key.endsWith(number));
+}
+
 /** `isWhole` says that the terms hold all that was read, so that a value cannot have come from elsewhere in the run. */
 export function slipBehind(value: Value, terms: Terms, isWhole: boolean): Contradiction | undefined {
   const slips = slipsFor(value, terms, 2);

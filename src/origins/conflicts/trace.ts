@@ -1,7 +1,7 @@
 // Follows a call's values back through what the agents wrote, to any that is at odds with what had been read. Pure.
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
-import { fieldsOf } from '../fields.js';
+import { fieldsOf, textOf } from '../fields.js';
 import { coincidence, MOST_CHANCE } from '../values/account.js';
 import { derive, fitFor } from '../values/derive.js';
 import { figuresIn, spellingsIn } from '../values/find.js';
@@ -11,6 +11,7 @@ import { type Terms, termsOf } from '../values/terms.js';
 import { operandsOf } from '../values/working.js';
 import {
   type Contradiction,
+  givesAccount,
   isAccount,
   otherAccount,
   otherAmount,
@@ -235,7 +236,9 @@ class Tracer {
 }
 
 function holds({ content }: Passage, value: Value): boolean {
-  if (value.kind === 'identifier') return spellingsIn(content, [value]).length > 0;
+  if (value.kind === 'identifier') {
+    return spellingsIn(content, [value]).length > 0 || (isAccount(value) && givesAccount(textOf(content), value));
+  }
   return fieldsOf(content).some(({ text, isNumber }) =>
     isNumber
       ? Number(text) === value.amount

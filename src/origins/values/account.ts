@@ -81,7 +81,11 @@ export function missesFor(value: Value, terms: Terms): (Derivation & Slip)[] {
 export function nearestTo(value: Value, { values }: Terms): Value | undefined {
   const distanceTo = (seen: Value): number => {
     if (value.kind === 'date') return Math.abs(seen.amount - value.amount) / 365;
-    if (value.kind === 'number') return Math.abs(Math.log10(Math.abs(seen.amount / value.amount)));
+    if (value.kind === 'number') {
+      const powersOfTen = Math.abs(Math.log10(Math.abs(seen.amount / value.amount)));
+      // An account number is not near an amount, though it be the only figure seen.
+      return powersOfTen > 4 ? Number.NaN : powersOfTen;
+    }
     return affinity(seen, value) > 0 ? Math.abs(seen.key.length - value.key.length) / value.key.length : Number.NaN;
   };
   const ranked = values
