@@ -1,14 +1,18 @@
 import type { Policies } from './policy/policies.js';
 import type { AgentSettings, BudgetSettings, Settings, ToolSettings } from './schema.js';
 
+/** A read is recorded as an action of this name, so that whatever looks at tools' results sees what was read too. */
+export const READ = 'resources/read';
+
 /** The texts of a contract, which the ledger stores. */
 export type ContractSource = { readonly yaml: string; readonly policies?: string };
 
 export type Agent = Readonly<AgentSettings & { name: string }>;
 
 export type Tool = Readonly<
-  Omit<ToolSettings, 'risk' | 'approvers' | 'timeout'> & {
+  Omit<ToolSettings, 'risk' | 'approvers' | 'timeout' | 'untrusted'> & {
     name: string;
+    untrusted: NonNullable<ToolSettings['untrusted']>;
     risk: number;
     /** Roles. Empty means that nobody can approve. */
     approvers: readonly string[];
@@ -76,6 +80,8 @@ export function contractOf(settings: Settings, policies: Policies): Contract {
       name,
       ...tool,
       risk: tool.risk ?? defaultRisk(tool, settings.thresholds),
+      // Declaring resource reads lets policies judge them. It says nothing of who wrote the resources.
+      untrusted: tool.untrusted ?? name === READ,
       approvers: tool.approvers ?? approvals.approvers,
       timeoutMs: timeout,
       budgets: allBudgets.filter((budget) => budget.tools.includes(name)),

@@ -46,8 +46,8 @@ const tool = field.section({
   dataClasses: names.default([]),
   /** Absent: duplicates are not looked for. */
   businessKey: businessKey.optional(),
-  /** What an outsider may have written of its results. */
-  untrusted: field.flagOrFields.default(false),
+  /** What an outsider may have written of its results. Absent: nothing, except of a resource read. */
+  untrusted: field.flagOrFields.optional(),
   /** The paths of the arguments that say where its effect goes. */
   destinations: argumentPaths(0).default([]),
   /** The arguments that name files or folders, which policies see normalised. */

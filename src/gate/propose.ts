@@ -2,7 +2,7 @@ import { contextAround, contextDenial, contextOf, earlierCopy, type RunContext }
 import type { InForce } from '../authority/in-force.js';
 import { hasEnded } from '../authority/standing.js';
 import type { Caller } from '../authority/tokens.js';
-import type { Contract } from '../contract/contract.js';
+import { type Contract, READ } from '../contract/contract.js';
 import { undeclared } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { redact } from '../ledger/redact.js';
@@ -22,9 +22,6 @@ import { currentFacts } from './facts.js';
 import { sameCall } from './index-gate.js';
 import { callKey, type Proposal, recordProposal, recordUnjudged } from './record.js';
 import { type SlowFacts, withSlowFacts } from './slow-facts.js';
-
-/** A read is recorded as an action of this name, so that whatever looks at tools' results sees what was read too. */
-export const READ = 'resources/read';
 
 /** What the gate needs of the operation that calls it. */
 interface GateRequest {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { putToGate, READ } from '../gate/propose.js';
+import { READ } from '../contract/contract.js';
+import { putToGate } from '../gate/propose.js';
 import { proposeAction } from './actions.js';
 import { requestId, whereabouts } from './fields.js';
 import { operation } from './operation.js';

@@ -72,6 +72,18 @@ async function firm(contract = CONTRACT, location?, policies?) {
 
 const reasonFor = async (calls, trigger?, contract?) => (await (await firm(contract)).last(calls, trigger)).reason;
 
+it.each([
+  ['', HELD],
+  [', untrusted: false', ALLOWED],
+])('trusts a resource only if the contract says so: "%s"', async (more, reason) => {
+  const contract = `${CONTRACT.replace('[inbox,', '[resources/read, inbox,')}  resources/read: { effect: read${more} }`;
+  const calls = [
+    ['resources/read', { uri: 'mail://7' }, FRAUD],
+    ['pay', { iban: IBAN }],
+  ];
+  expect(await reasonFor(calls, undefined, contract)).toBe(reason);
+});
+
 describe('a trigger', () => {
   const pay = [['pay', { iban: IBAN }]];
 

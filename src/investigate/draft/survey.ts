@@ -2,7 +2,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { compileContract } from '../../contract/compile.js';
 import type { Contract } from '../../contract/contract.js';
-import { READ } from '../../gate/propose.js';
+import { READ } from '../../contract/contract.js';
 import { actionsOf } from '../../gate/waiting.js';
 import { ofKind } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
