@@ -53,10 +53,14 @@ function reliedOnAnother(transcript: Transcript, value: Value, used: Working, ri
     const telling = transcript.holderOf(operand);
     const origins = copiesBehind(transcript, operand);
     if (added.every((one) => transcript.mentions(telling, one).length > 0)) {
-      // A figure that stands only where the teller is not known to have looked may be its own, and equal by chance.
-      const wasShown = transcript
-        .inputsOf(telling)
-        .some(({ message, isUnrecorded }) => !isUnrecorded && transcript.mentions(message, operand).length > 0);
+      // A figure that stands only where a teller is not known to have looked may be its own, and equal by chance.
+      const wasShown = origins
+        .slice(0, -1)
+        .every((copy) =>
+          transcript
+            .inputsOf(transcript.holderOf(copy))
+            .some(({ message, isUnrecorded }) => !isUnrecorded && transcript.mentions(message, copy).length > 0),
+        );
       const isListed = wasShown && origins[1] && !isRestated(transcript, operand, origins[1]);
       return added.length > 0 && !isListed && (added.length > 1 || (dropped.length === 0 && isSum(right)));
     }
