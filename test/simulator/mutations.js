@@ -98,7 +98,11 @@ const TABLE = {
       put: '$MEMBER.roles',
     },
     "the run's own person may approve": { find: '$APPROVALS.allowOwn', put: 'true' },
-    'a role is not checked again at admission': { find: 'barTo($$$)', near: ["isSigned('approval'"], put: 'undefined' },
+    'a role is not checked again at admission': {
+      find: '$ROLES.filter(($ROLE) => $MEMBER.roles.includes($ROLE))',
+      near: ['enrolledBefore'],
+      put: '$ROLES',
+    },
     'a signature over another call counts': { find: 'verifyEd25519($$$)', near: ['signedBytes'], put: 'true' },
     'an approval is not used up': { find: '!isWaiting($ACTION) && !$RETRY', put: '$ACTION.ending && !$RETRY' },
   },

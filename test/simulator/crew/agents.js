@@ -31,7 +31,20 @@ async function act(place, run, { name, tools, depth }) {
     begun.push(move(place, run, self).catch(expect));
     await Promise.race([begun.at(-1), sleep(dice.between(0, 200))]);
   }
+  if (depth === 0 && tools.includes('refund') && dice.chance(0.1)) await splitSpending(place, run, name).catch(expect);
   await Promise.all(begun);
+}
+
+/** An agent with a small allowance has two delegates each spend most of it. Chance alone seldom does that. */
+function splitSpending({ world, process, person }, run, name) {
+  return run.delegate({ agent: 'clerk', budgets: { spend: 30 } }, async (clerk) => {
+    for (const part of ['a', 'b']) {
+      const args = { ...argumentsFor(world, 'refund', `${name}.${part}`, person), cents: 20 };
+      await clerk.delegate({ agent: 'helper' }, (helper) =>
+        helper.tool('refund', codeOf(world, process, 'refund'))(args),
+      );
+    }
+  });
 }
 
 async function call({ world, process, person }, run, { name, tools }) {
