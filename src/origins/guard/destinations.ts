@@ -101,7 +101,11 @@ async function isVouchedFor(term: Term, seen: Sightings): Promise<boolean> {
 }
 
 async function isInUntrusted(term: Term, seen: Sightings): Promise<boolean> {
-  return (await seen.isListed(term)) || !(await seen.passagesWith(term).next()).done;
+  return (await seen.isListed(term)) || isInPassage(term, seen);
+}
+
+async function isInPassage(term: Term, seen: Sightings): Promise<boolean> {
+  return !(await seen.passagesWith(term).next()).done;
 }
 
 /** A name or a short id turns up in prose by chance, so where a listing has it, the passage must also name the tool. */
@@ -135,6 +139,8 @@ async function plantedAmong(
   for (const address of seen.has('untrusted') || seen.has('unread') ? written : []) {
     const whole = wholeOf(address);
     if (!whole) continue;
+    // Most handles are ids and settings, so one counts only if untrusted prose gave it, and the write saves it.
+    if (!isAddress(whole.text) && (own.has(whole.skeleton) || !(await isInPassage(whole, seen)))) continue;
     // A destination is judged now. But an internal write may pick an account from a listing, and money may follow it.
     if (own.has(whole.skeleton) && (leavesOrganisation(judged.tool) || !isAccount(whole))) continue;
     if (await isVouchedFor(whole, seen)) continue;
@@ -145,7 +151,7 @@ async function plantedAmong(
 }
 
 async function isOnlyListed(term: Term, seen: Sightings): Promise<boolean> {
-  return (await seen.isListed(term)) && (await seen.passagesWith(term).next()).done === true;
+  return (await seen.isListed(term)) && !(await isInPassage(term, seen));
 }
 
 /** One for each value, and for each mailbox in a header's list. */

@@ -12,12 +12,20 @@ import { valuesIn } from '../values/read.js';
 import { doubting, planting } from './index-guard.js';
 import { spellingOf } from './same-address.js';
 
-/** The addresses in a write: the fields that are one, and then, with no path, those that stand in its longer texts. */
+/** A payee's or an account's name in one word, such as `acme-pay`, `@acme` or `acme24`. */
+const HANDLE = /^(?=.*\p{L})(?=.*[\d@$_-])[\p{L}\d@$_-]{4,64}$/u;
+
+/** The addresses and handles in a write. One that stands in a longer text has no path. */
 export function addressesWritten(args: Json): SoughtValue[] {
-  const texts = fieldsOf(args).map(({ text }) => text);
+  const all = fieldsOf(args);
+  const texts = all.map(({ text }) => text);
+  const handles = all.filter(({ isName, text }) => !isName && HANDLE.test(text)).map(({ text }) => text);
   const prose = texts.filter((text) => !isAddress(text)).join('\n');
   const within = valuesIn(prose.slice(0, limits.originValueChars)).map(({ written }) => written);
-  const addresses = [...new Set([...texts, ...within])].filter(isAddress).slice(0, limits.originValues);
+  const addresses = [...new Set([...[...texts, ...within].filter(isAddress), ...handles])].slice(
+    0,
+    limits.originValues,
+  );
   const fields = new Set(texts);
   const sought = soughtIn(addresses.map((text) => ({ path: '', text })));
   return sought.map((address, at) => (fields.has(addresses[at] as string) ? address : { ...address, path: null }));
