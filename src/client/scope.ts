@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import type { z } from 'zod';
 import type { Brief } from '../memory/objectives.js';
 import { CustodyError, messageOf } from '../model/errors.js';
@@ -10,6 +9,7 @@ import type { Operation, Transport } from '../operations/operation.js';
 import * as runs from '../operations/runs.js';
 import { BeliefPoll, type Polling } from './belief-poll.js';
 import { CauseTracker, type SendOperation } from './causes.js';
+import { Current } from './current.js';
 import { unlessDenied } from './denied-error.js';
 import { GatedCall, type RunningOptions } from './gated-call.js';
 import { type HeaderContext, writeHeaders } from './headers.js';
@@ -23,13 +23,13 @@ import { asProposed, type FinalAnswer, type GateAnswer } from './waiting.js';
 /** What all the scopes of one Custody share. */
 export interface ClientSession {
   readonly transport: Transport;
-  readonly current: AsyncLocalStorage<Scope>;
+  readonly current: Current<Scope>;
   readonly warn: (message: string) => void;
   readonly poll: BeliefPoll;
 }
 
 export function sessionOver(transport: Transport, warn: ClientSession['warn'], polling: Polling = {}): ClientSession {
-  return { transport, current: new AsyncLocalStorage(), warn, poll: new BeliefPoll(polling, warn) };
+  return { transport, current: new Current(), warn, poll: new BeliefPoll(polling, warn) };
 }
 
 /** Which agent is acting, beneath which entry of which run, and under which grant. */
@@ -118,7 +118,7 @@ export class Scope implements Run {
 
   /** Makes this the context of `work`, and of all that `work` awaits. */
   async enter<T>(work: (scope: Scope) => T | Promise<T>): Promise<T> {
-    return this.#session.current.run(this, work, this);
+    return this.#session.current.run(this, () => work(this));
   }
 
   /** Like `enter`, for the whole of this agent's work. After it, the agent cannot be polled. */

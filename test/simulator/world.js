@@ -102,7 +102,7 @@ export class World {
         },
       };
       const custody = new Client(transportOf(this, process, token), { token, onWarning: () => {} });
-      this.#processes.push(Object.assign(process, { custody }));
+      this.#processes.push(process);
       work(custody, process).then(
         () => resolve(true),
         (error) => {
@@ -121,7 +121,6 @@ export class World {
   }
 
   async #close() {
-    for (const { custody } of this.#processes) custody.session.current.disable();
     await this.disk.close();
     this.disk.remove();
   }
