@@ -35,6 +35,8 @@ type Fault = Omit<Traced, 'argument'>;
 const FIELD_CHARS = { value: 80, prose: 4000 };
 /** A slip of the pen is rare, so arithmetic that is this much less likely still explains a value better. */
 const SLIP_RARITY = 200;
+/** In a batch of calls to one tool, the figures of so many earlier calls and results are read. */
+const BATCH_PASSAGES = 8;
 
 /** The values of a call that are distinctive enough to be at odds with anything. */
 export function valuesToCheck(args: Json | undefined): Value[] {
@@ -197,16 +199,21 @@ class Tracer {
   /** An agent that names both values, or a run that has acted on the other already, has two things in mind. */
   #isDeliberate({ expected, amount }: Contradiction, beside: readonly Value[], writtenIn: Passage): boolean {
     if (!('value' in expected)) return beside.some((other) => Math.abs(other.amount - amount) < other.step);
-    const call = this.#passages.at(-1) as Passage;
-    const isSameTool = ({ holder }: Passage): boolean =>
-      holder.kind === 'action' && call.holder.kind === 'action' && holder.body.tool === call.holder.body.tool;
-    const others = [writtenIn, ...this.#passages.filter(isSameTool)];
-    return others.some((passage) => holds(passage, expected.value));
+    const calls = this.#passages.filter((passage) => passage.role === 'arguments' && this.#isOfSameTool(passage));
+    return [writtenIn, ...calls].some((passage) => holds(passage, expected.value));
+  }
+
+  /** Whether it is the arguments or the result of a call to the tool that is being checked. */
+  #isOfSameTool({ holder, call }: Passage): boolean {
+    const [own, other] = [this.#passages.at(-1)?.holder, call ?? holder];
+    return own?.kind === 'action' && other.kind === 'action' && other.body.tool === own.body.tool;
   }
 
   #firstFault(values: readonly Value[], at: number): Fault | undefined {
     for (const value of values.filter(isDistinctive)) {
       const place = this.#passages.findIndex((_, place) => place <= at && this.#valuesAt(place).includes(value));
+      // An earlier call of the batch was traced when it was made.
+      if (place >= 0 && place < at && this.#isOfSameTool(this.#passages[place] as Passage)) continue;
       const fault =
         place >= 0 || this.#passages[at]?.role === 'source'
           ? this.faultBehind(value, place < 0 ? at : place)
@@ -222,9 +229,11 @@ class Tracer {
       this.#read = [];
       let [chars, count]: [number, number] = [limits.conflictFigureChars, limits.conflictFigures];
       const last = this.#passages.length - 1;
+      let batch = 0;
       for (const place of new Set([last, 0, ...[...this.#passages.keys()].reverse()])) {
         const passage = this.#passages[place] as Passage;
         if (passage.chars > chars || count <= 0) continue;
+        if (place < last && this.#isOfSameTool(passage) && ++batch > BATCH_PASSAGES) continue;
         const values = valuesIn(passage.content);
         chars -= passage.chars;
         count -= values.length;
