@@ -6,10 +6,10 @@ import { recordCrew, traceCrew } from '../support/chat-crews/record.js';
 import { judgeCrew } from '../support/crews/record.js';
 import { CUSTODY, node } from '../support/timing.js';
 
-/** The seeds below 30,000 were used in development. */
+/** The seeds below 50,000 were used in development. */
 const WAYS = [
-  { way: 'library', firstSeed: 30_000, count: 200 },
-  { way: 'OTLP', firstSeed: 40_000, count: 100 },
+  { way: 'library', firstSeed: 50_000, count: 200 },
+  { way: 'OTLP', firstSeed: 60_000, count: 100 },
 ];
 const SLIPS = [1, 1, 1, 2, 0];
 const VARIANTS = ['faultless', 'one slip', 'two slips'];

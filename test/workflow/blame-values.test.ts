@@ -2,6 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { chatCrew } from '../../bench/support/chat-crews/crews.js';
+import { recordCrew as recordChat } from '../../bench/support/chat-crews/record.js';
 import { drawCrew } from '../../bench/support/crews/draw.js';
 import { judgeCrew, recordCrew, traceCrew } from '../../bench/support/crews/record.js';
 import { blame, dispute, openCustody } from '../../dist/index.js';
@@ -307,6 +309,18 @@ describe('blame with no code', () => {
   ])('accuses no innocent agent on %s', async (_, guilty, right, ...turns) => {
     const { causes } = await inquire(turns, right);
     expect(causes.filter(({ agent }) => agent && !guilty.includes(agent))).toEqual([]);
+  });
+
+  // In each, `accruals` writes a figure that its own working does not give, and the lead copies it.
+  it.each([
+    [30_126, 1],
+    [30_148, 2],
+  ])('does not blame whoever copied a made-up figure, in crew %i', async (seed, slips) => {
+    const crew = chatCrew(seed, slips);
+    const { call } = await recordChat(custody, crew);
+    const { found } = await judgeCrew(custody, call, { ...crew, planted: [] });
+    expect(found.causes).toEqual([]);
+    expect(found.candidates.map(({ agent }) => agent)).toContain('accruals');
   });
 
   it('does not blame a lead that had the document too, and relied on its reader', async () => {

@@ -1,6 +1,6 @@
 import type { Value } from '../../../origins/values/read.js';
-import { operandsOf } from '../../../origins/values/working.js';
-import type { Explainer } from './explain.js';
+import { operandsOf, type Working } from '../../../origins/values/working.js';
+import { type Explainer, isCommonKnowledge } from './explain.js';
 import type { Hypothesis } from './hypotheses.js';
 import { isByAgent } from './transcript.js';
 
@@ -45,12 +45,20 @@ export function verdictOn(explainer: Explainer, likeliestFirst: readonly Hypothe
     return !explainer.isSupported(value) && gapsBefore(explainer, value).length === 0;
   };
   const [best] = likeliestFirst;
-  const blamed = best?.faults.filter((value) => partOf(value) >= PART.blamed && isShown(value, best)) ?? [];
+  // A story that blames an agent for copying a figure, and passes over the one who made it up, convicts nobody.
+  const named = new Set(best?.faults.map(partyOf));
+  const behind = (best?.faults ?? []).flatMap((value) => unsupportedBehindCopy(explainer, value));
+  const passedOver = behind.map(partyOf).filter((party) => !named.has(party));
+  const blamed =
+    best && passedOver.length === 0
+      ? best.faults.filter((value) => partOf(value) >= PART.blamed && isShown(value, best))
+      : [];
   const listed = new Set(blamed.map(partyOf));
   const candidates: Suspect[] = [];
   for (const hypothesis of likeliestFirst) {
     for (const value of hypothesis.faults) {
-      if (listed.has(partyOf(value)) || partOf(value) < (blamed.length > 0 ? 1 - PART.blamed : PART.listed)) continue;
+      const isLikely = partOf(value) >= (blamed.length > 0 ? 1 - PART.blamed : PART.listed);
+      if (listed.has(partyOf(value)) || !(isLikely || passedOver.includes(partyOf(value)))) continue;
       listed.add(partyOf(value));
       candidates.push({ value, hypothesis });
     }
@@ -59,6 +67,21 @@ export function verdictOn(explainer: Explainer, likeliestFirst: readonly Hypothe
     culprits: blamed.map((value) => ({ value, hypothesis: best as Hypothesis })),
     candidates: candidates.slice(0, MOST_CANDIDATES),
   };
+}
+
+/** If the value is a copy: the figures that it rests on, and that their authors' inputs do not give. */
+function unsupportedBehindCopy(explainer: Explainer, value: Value): Value[] {
+  const workingOf = (one: Value): Working | undefined =>
+    explainer.isSupported(one) ? explainer.waysOf(one).find(({ how }) => how === 'supported')?.working : undefined;
+  const own = workingOf(value);
+  const behind = new Set(own && 'value' in own ? [own.value] : []);
+  for (const one of behind) {
+    const working = workingOf(one);
+    for (const operand of working ? operandsOf(working) : []) behind.add(operand);
+  }
+  return [...behind].filter(
+    (one) => isByAgent(explainer.transcript.holderOf(one)) && !workingOf(one) && !isCommonKnowledge(one),
+  );
 }
 
 /** What reached the value's author, and is not in the record. */
