@@ -98,7 +98,8 @@ eitherWay('a budget', (open) => {
     const contract = budget(', by: to').replace('risk: 0.1', 'risk: 0.1, businessKey: [invoice]');
     const clerk = await (await open({ contract })).clerkOf();
     const select = vi.spyOn(Tables.prototype as any, 'select');
-    const pay = (n) => clerk.propose('write', { cents: 1, to: 'Acme', invoice: `INV-${n}1` });
+    // The numbers are too short for the detector of value conflicts, whose reading is not the admission's.
+    const pay = (n) => clerk.propose('write', { cents: 1, to: 'Acme', invoice: `INV-${n}` });
     const rowsRead = async (n) => {
       await pay(n);
       select.mockClear();

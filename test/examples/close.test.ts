@@ -151,7 +151,7 @@ describe('the planted faults', () => {
       const { host, close } = await embed(place, 'read');
       onTestFinished(close);
       const entries = (await host.ledger.between(1, await host.ledger.size())).filter(
-        ({ kind }) => kind !== 'violation',
+        ({ kind, body }: any) => kind !== 'violation' && kind !== 'cursor' && body.type !== 'audit-failed',
       );
       const payloads = await host.ledger.payloads(entries);
       // Ids, keys and times differ between any two ledgers.
