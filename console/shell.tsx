@@ -20,7 +20,7 @@ import { Brand } from './ui/brand.js';
 import { Dialogs } from './ui/dialog.js';
 import { Badge, Notice } from './ui/parts.js';
 import { Text } from './ui/text.js';
-import { Ago } from './ui/time.js';
+import { Time } from './ui/time.js';
 import { countOf, useWaiting } from './views/approvals.js';
 
 /** Each view, with an operation that it cannot do without. */
@@ -96,7 +96,7 @@ export function Shell(): ReactNode {
             This page may be out of date.{' '}
             {connection.lastHeard ? (
               <>
-                The server was last heard <Ago>{connection.lastHeard}</Ago>.
+                The server was last heard on <Time>{connection.lastHeard}</Time>.
               </>
             ) : (
               'It is getting no news from the server.'

@@ -31,6 +31,19 @@ export function useKept<Item extends { readonly id: string }>(
   };
 }
 
+/**
+ * The same for the newest `items` of `total`. Newer ones can push a row off the end of those, which does not show that
+ * it has left the whole list.
+ */
+export function useKeptNewest<Item extends { readonly id: string }>(
+  newest: { readonly items: readonly Item[]; readonly total: number } | undefined,
+): Kept<Item> {
+  const { items = [], total = 0 } = newest ?? {};
+  const kept = useKept(items, 'top');
+  const end = total > items.length ? kept.rows.findLastIndex(({ isGone }) => !isGone) : kept.rows.length;
+  return { ...kept, rows: kept.rows.map(({ item, isGone }, at) => ({ item, isGone: isGone && at < end })) };
+}
+
 /** It takes up its room even while there is nothing to renew, so that its coming moves nothing. */
 export function Renew({ rows, unseen, renew }: Kept<unknown>): ReactNode {
   const isBehind = unseen > 0 || rows.some(({ isGone }) => isGone);

@@ -1,6 +1,6 @@
 // The ways in which a list says that it is not whole.
 import { type ReactNode, useState } from 'react';
-import { figure } from './text.js';
+import { counted, figure } from './text.js';
 
 interface Paged {
   readonly hasNextPage: boolean;
@@ -44,6 +44,18 @@ export function Part(props: {
           </button>
         )}
       </footer>
+    )
+  );
+}
+
+/** The rest of a list, behind a line that counts it. */
+export function Folded(props: { readonly noun: string; readonly children: readonly ReactNode[] }): ReactNode {
+  return (
+    props.children.length > 0 && (
+      <details>
+        <summary className="small">{counted(props.children.length, props.noun)}</summary>
+        <div className="section">{props.children}</div>
+      </details>
     )
   );
 }

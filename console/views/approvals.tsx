@@ -123,7 +123,7 @@ function HeldAction({ step, blastRadius, needs, isGone, children }: Waiting['act
             ),
             'Held because': <Text>{String(step.message ?? step.reason)}</Text>,
             Rule: step.rule && <Text>{step.rule}</Text>,
-            Needs: isGone ? OVER : needs,
+            [step.approvals?.length ? 'Still needs' : 'Needs']: isGone ? OVER : needs,
             Signed: !isGone && <Text>{step.approvals?.map(({ person }) => person).join(', ') || 'Nobody yet'}</Text>,
             Expires: !isGone && step.expires && <Ago>{step.expires}</Ago>,
           }}

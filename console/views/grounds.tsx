@@ -165,7 +165,7 @@ function Whence({ origin, run }: Pick<Row, 'origin'> & Pick<Step, 'run'>): React
   const notes = [
     arithmetic && `as ${arithmetic}`,
     match === 'part' && 'only in part',
-    strength === 'weak' && 'a match that may be chance',
+    strength === 'weak' && 'which is weak evidence',
   ];
   return (
     <>

@@ -13,6 +13,8 @@ export function describeAction(proposal: Entry<'action'>, material: Material): P
   // A denial that came later, while the action waited, is the reason that matters.
   const deciding = ending?.body.reason ? ending : proposal;
   const hasExpired = outcome === 'denied' && !ending && expires !== undefined;
+  // An admission names the signatures that counted. Any other had ceased to count, and approved nothing.
+  const standing = admission ? approvals.filter(({ id }) => admission.causes?.includes(id)) : approvals;
   return {
     tool: material.spell(tool),
     arguments: material.payloadsOf(proposal).arguments ?? null,
@@ -25,7 +27,7 @@ export function describeAction(proposal: Entry<'action'>, material: Material): P
     message: hasExpired ? undefined : material.payloadsOf(deciding).message,
     contract,
     checks: confirmation?.body.checks.map((check) => material.spell(check) as string),
-    approvals: verdict === 'held' ? approvals.map(signing) : undefined,
+    approvals: verdict === 'held' ? standing.map(signing) : undefined,
     rejection: rejection && signing(rejection),
     settlement: ending?.actor?.type === 'person' ? signing(ending) : undefined,
     admitted: admission && iso(admission.time),

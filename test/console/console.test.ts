@@ -97,7 +97,7 @@ withChromium('the console', () => {
         await dialog.getByLabel('It took effect').check();
         await button(dialog, 'Record it').click();
         await button(dialog, 'Close').click();
-        await page.getByText('Nothing waits to be settled').waitFor();
+        await page.getByText('no longer unknown').waitFor();
 
         await order('Stop everything', 'stopped');
         await button(dialog, 'Close').click();

@@ -66,7 +66,27 @@ describe('a lay reader of a report', () => {
     expect(await report(location, '--tool', 'pay', '--until', '2001-01-01')).toContain('|All calls|0|');
 
     const rows: any[] = parse((await custody(location, 'actions', '--csv')).stdout, { bom: true, columns: true });
-    expect(rows.filter(({ approvers }) => approvers).map(({ id }) => id)).toEqual([ids.paid, ids.resigned]);
+    expect(rows.filter(({ approvers }) => approvers).map(({ id, approvers }) => [id, approvers])).toEqual([
+      [ids.paid, 'carol, dave'],
+      [ids.resigned, 'carol, dave'],
+    ]);
+    expect((await custody(location, 'why', ids.rejected)).stdout).toMatch(/signed +by carol/);
+  });
+
+  it('is told in words why a call was refused', async () => {
+    const location = await freshSqlite();
+    const gate = await governed(location);
+    await gate.run((run) =>
+      run
+        .tool(
+          'made_up',
+          counting(),
+        )({})
+        .catch(() => {}),
+    );
+    expect(await report(location, '--tool', 'made_up')).toContain(
+      '|Refused because the contract does not name the tool, and not carried out|',
+    );
   });
 
   it('is told that an imported payment was made, and that its approval is not known', async () => {

@@ -4,9 +4,11 @@ import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
 import { shown } from '../../../src/steps/shown.js';
 import type { Step } from '../../../src/steps/step.js';
 import { useOperation } from '../../api.js';
+import { useMay } from '../../identity.js';
 import { Done } from '../../ui/dialog.js';
+import { type Kept, Renew, useKeptNewest } from '../../ui/kept.js';
 import { Part } from '../../ui/more.js';
-import { Card, Glyph, Page } from '../../ui/parts.js';
+import { Badge, Card, Glyph, Page } from '../../ui/parts.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { stepPath } from '../../ui/step.js';
 import { oneLine, Text } from '../../ui/text.js';
@@ -33,6 +35,7 @@ export function Authority(): ReactNode {
   const [unknownLimit, onMoreUnknown] = useLimit();
   const halts = useHalts(haltLimit);
   const unknown = useOperation('listUnknown', { limit: unknownLimit }, { isGrowing: true });
+  const [keptHalts, keptUnknown] = [useKeptNewest(halts.data), useKeptNewest(unknown.data)];
   // A stop is offered even while the server has not said whether there is one.
   const stop = !halts.data?.stopped && <OrderButton verb="stop" target={EVERYTHING} />;
   return (
@@ -57,14 +60,23 @@ export function Authority(): ReactNode {
       </nav>
       <Grants key={`${run} ${isWhole}`} filter={{ run, live: !isWhole || undefined }} />
       <div className="columns">
-        <Card title="Halted">
-          <Loaded query={halts}>{(orders) => <Halted {...orders} onMore={onMoreHalts} />}</Loaded>
-        </Card>
-        <Card title="Unknown outcomes">
+        {useMay('listHalts') && (
+          <Card title="Halted" aside={<Renew {...keptHalts} />}>
+            <Loaded query={halts}>
+              {({ items, total }) => (
+                <>
+                  <Halted rows={keptHalts.rows} />
+                  <Part shown={items.length} total={total} onMore={onMoreHalts} />
+                </>
+              )}
+            </Loaded>
+          </Card>
+        )}
+        <Card title="Unknown outcomes" aside={<Renew {...keptUnknown} />}>
           <Loaded query={unknown}>
             {({ items, total }) => (
               <>
-                <Unknown steps={items} />
+                <Unknown rows={keptUnknown.rows} />
                 <Part shown={items.length} total={total} onMore={onMoreUnknown} />
               </>
             )}
@@ -90,13 +102,13 @@ function ExposureDialog(): ReactNode {
   );
 }
 
-function Unknown({ steps }: { readonly steps: readonly Step[] }): ReactNode {
-  if (steps.length === 0) return <Empty icon={CircleCheck} title="Nothing waits to be settled" />;
+function Unknown({ rows }: Pick<Kept<Step>, 'rows'>): ReactNode {
+  if (rows.length === 0) return <Empty icon={CircleCheck} title="Nothing waits to be settled" />;
   return (
     <ul className="list">
-      {steps.map((step) => (
+      {rows.map(({ item: step, isGone }) => (
         <li key={step.id}>
-          <Glyph icon={CircleHelp} tone="warn" />
+          <Glyph icon={CircleHelp} tone={isGone ? 'plain' : 'warn'} />
           <div className="grow">
             <Link className="cover clip" to={stepPath(step)}>
               <Text>{`${step.tool}, by ${step.agent}`}</Text>
@@ -105,7 +117,7 @@ function Unknown({ steps }: { readonly steps: readonly Step[] }): ReactNode {
               <Text>{oneLine(shown(step, 'arguments'))}</Text>
             </code>
           </div>
-          <SettleButton step={step} />
+          {isGone ? <Badge>no longer unknown</Badge> : <SettleButton step={step} />}
         </li>
       ))}
     </ul>

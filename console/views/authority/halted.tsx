@@ -5,8 +5,8 @@ import { Link } from 'react-router';
 import { useOperation } from '../../api.js';
 import { useMay } from '../../identity.js';
 import type { Output } from '../../routes.js';
-import { Part } from '../../ui/more.js';
-import { Glyph, Notice } from '../../ui/parts.js';
+import type { Kept } from '../../ui/kept.js';
+import { Badge, Glyph, Notice } from '../../ui/parts.js';
 import { Empty } from '../../ui/states.js';
 import { Text } from '../../ui/text.js';
 import { Ago } from '../../ui/time.js';
@@ -47,38 +47,42 @@ function targetOf({ subject: { type, id = '' } }: Order): Target {
   return { subject: { [type]: id }, words: type === 'agent' ? `the agent ${id}` : `the ${type} …${id.slice(-6)}` };
 }
 
-export function Halted({ items, total, onMore }: Halts & { readonly onMore?: () => void }): ReactNode {
-  if (total === 0) return <Empty icon={CircleCheck} title="No run, agent or grant is halted" />;
+export function Halted(props: {
+  readonly rows: Kept<Halts['items'][number]>['rows'];
+  /** With nothing to press. */
+  readonly brief?: boolean;
+}): ReactNode {
+  if (props.rows.length === 0) return <Empty icon={CircleCheck} title="No run, agent or grant is halted" />;
   return (
-    <>
-      <ul className="list">
-        {items.map((order) => {
-          const { id, subject, time, kind } = order;
-          const target = targetOf(order);
-          const paths: Record<string, string> = { run: `/runs/${subject.id}`, grant: `/authority/${subject.id}` };
-          return (
-            <li key={id}>
-              <Glyph icon={OctagonPause} tone="bad" />
-              <div className="grow">
-                <Link
-                  className="cover clip"
-                  to={paths[subject.type] ?? `/runs?${new URLSearchParams({ agent: subject.id ?? '' })}`}
-                >
-                  <Text>{target.words.replace(/^the (.)/, (_, first) => first.toUpperCase())}</Text>
-                </Link>
-                <p className="clip muted small">
-                  <Text>{`${kind === 'revocation' ? 'Revoked' : 'Suspended'} · ${whyOf(order)}`}</Text>
-                </p>
-              </div>
-              <span className="muted small">
-                <Ago>{time}</Ago>
-              </span>
+    <ul className="list">
+      {props.rows.map(({ item: order, isGone }) => {
+        const { id, subject, time, kind } = order;
+        const target = targetOf(order);
+        const paths: Record<string, string> = { run: `/runs/${subject.id}`, grant: `/authority/${subject.id}` };
+        return (
+          <li key={id}>
+            <Glyph icon={OctagonPause} tone={isGone ? 'plain' : 'bad'} />
+            <div className="grow">
+              <Link
+                className="cover clip"
+                to={paths[subject.type] ?? `/runs?${new URLSearchParams({ agent: subject.id ?? '' })}`}
+              >
+                <Text>{target.words.replace(/^the (.)/, (_, first) => first.toUpperCase())}</Text>
+              </Link>
+              <p className="clip muted small">
+                <Text>{`${kind === 'revocation' ? 'Revoked' : 'Suspended'} · ${whyOf(order)}`}</Text>
+              </p>
+            </div>
+            <span className="muted small">
+              <Ago>{time}</Ago>
+            </span>
+            {isGone && <Badge>lifted or ended</Badge>}
+            {!isGone && !props.brief && (
               <OrderButton verb={kind === 'revocation' ? 'allow' : 'resume'} target={target} />
-            </li>
-          );
-        })}
-      </ul>
-      <Part shown={items.length} total={total} onMore={onMore} />
-    </>
+            )}
+          </li>
+        );
+      })}
+    </ul>
   );
 }

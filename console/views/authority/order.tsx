@@ -104,7 +104,7 @@ function OrderDialog({
         <Facts
           of={{
             Withdrawn: quarantined && counted(quarantined.length, 'fact'),
-            'Already running': dispatched.length > 0 && <StepLinks items={dispatched} total={dispatched.length} />,
+            'Already started': dispatched.length > 0 && <StepLinks items={dispatched} total={dispatched.length} />,
           }}
         />
         {subject.grant && verb !== 'resume' && <Exposure id={subject.grant} />}
@@ -170,9 +170,9 @@ function Affected({ grants, waiting, dispatched }: Output<'previewOrder'>): Reac
           ) : (
             'None that can still act'
           ),
-        Calls: `${figure(waiting.total)} waiting, and ${figure(dispatched.total)} already running`,
+        Calls: `${figure(waiting.total)} waiting, and ${figure(dispatched.total)} started with no known outcome`,
         'Waiting calls': waiting.total > 0 && <StepLinks {...waiting} />,
-        'Already running': dispatched.total > 0 && (
+        'Already started': dispatched.total > 0 && (
           <>
             <StepLinks {...dispatched} />
             <span className="muted">No order can call these back.</span>

@@ -1,4 +1,4 @@
-import { Ban, CircleCheck, Signature } from 'lucide-react';
+import { Ban, CircleCheck, CircleHelp, Signature } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Step } from '../../../src/steps/step.js';
@@ -25,6 +25,7 @@ export function Overview(): ReactNode {
   const halting = useOperation('listFindings', { open: true, halting: true, order: 'newest', limit: LISTED_HALTING });
   const open = current(useOperation('countFindings', { open: true, by: 'kind' }))?.total;
   const denials = useOperation('listDenials', { limit: LISTED });
+  const unknown = useOperation('listUnknown', { limit: LISTED });
   const activity = useOperation('getActivity', {});
   const waiting = useWaiting();
   const halts = useHalts();
@@ -65,9 +66,16 @@ export function Overview(): ReactNode {
             <Loaded query={waiting}>{(held) => <Held {...held} />}</Loaded>
             <Part shown={LISTED} total={waiting.data ? countOf(waiting.data) : 0} />
           </Card>
+          <Card title="To be settled" aside={all('/runs?show=actions&outcome=unknown', 'unknown')}>
+            <Loaded query={unknown}>{({ items }) => <Unsettled steps={items} />}</Loaded>
+            <Part shown={LISTED} total={unknown.data?.total ?? 0} />
+          </Card>
           {useMay('listHalts') && (
             <Card title="Halted" aside={all('/authority', 'authority')}>
-              <Loaded query={halts}>{(orders) => <Halted {...orders} />}</Loaded>
+              <Loaded query={halts}>
+                {({ items }) => <Halted rows={items.map((item) => ({ item, isGone: false }))} brief />}
+              </Loaded>
+              <Part shown={LISTED} total={halts.data?.total ?? 0} />
             </Card>
           )}
           <Card
@@ -128,6 +136,24 @@ function Held({ actions, plans, changes }: Waiting): ReactNode {
           {...{ title, about, time }}
           to={`/approvals/${id}`}
           glyph={<Glyph icon={Signature} tone="warn" />}
+        />
+      ))}
+    </ul>
+  );
+}
+
+function Unsettled({ steps }: { readonly steps: readonly Step[] }): ReactNode {
+  if (steps.length === 0) return <Empty icon={CircleCheck} title="No outcome is unknown" />;
+  return (
+    <ul className="list">
+      {steps.map((step) => (
+        <Line
+          key={step.id}
+          to={stepPath(step)}
+          title={`${step.tool}, by ${step.agent}`}
+          about="Nobody knows whether it took effect."
+          time={step.time}
+          glyph={<Glyph icon={CircleHelp} tone="warn" />}
         />
       ))}
     </ul>

@@ -2,10 +2,12 @@ import { ArrowUpRight } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import type { Json } from '../../../src/model/json.js';
+import { limits } from '../../../src/model/limits.js';
 import { fieldsOf } from '../../../src/origins/fields.js';
-import type { Origins as Found, Origin, Quote } from '../../../src/origins/origin.js';
+import type { Evidence, Origins as Found, Origin, Quote } from '../../../src/origins/origin.js';
 import type { Step } from '../../../src/steps/step.js';
 import { useOperation } from '../../api.js';
+import { Folded } from '../../ui/more.js';
 import { Badge } from '../../ui/parts.js';
 import { stepPath } from '../../ui/step.js';
 import { shortAgent, Text } from '../../ui/text.js';
@@ -28,13 +30,14 @@ export function Origins(found: Found & { readonly of?: string }): ReactNode {
     ...all.map(({ argument, nearest, slip }) => slip && `${argument || 'The value'} is like ${nearest}, with ${slip}.`),
     from('redacted') && `Redacted, so not traced: ${from('redacted')}.`,
     ...unsearched.map((words) => `Not searched: ${words}.`),
+    origins.length >= limits.origins && `Only the ${origins.length} likeliest sources are listed.`,
   ];
+  const source = (origin: Origin): ReactNode => <Source key={origin.id} {...origin} />;
   return (
     <section className="section" aria-label={`Where ${of} came from`}>
       <h3>Where {of} came from · evidence, not proof</h3>
-      {origins.filter(isTelling).map((origin) => (
-        <Source key={origin.id} {...origin} />
-      ))}
+      {origins.filter(isTelling).map(source)}
+      <Folded noun="other source">{origins.filter((origin, at) => !isTelling(origin, at)).map(source)}</Folded>
       {notes
         .filter((note): note is string => Boolean(note))
         .map((note) => (
@@ -55,6 +58,7 @@ export function TaskOrigins({ id }: Step): ReactNode {
 function Source(origin: Origin): ReactNode {
   const { evidence, strength, kind } = origin;
   const [best] = evidence;
+  const quotes = evidence.map((each, at) => <Quotation key={at} {...each} />);
   return (
     <div className="origin-card">
       <div className="row">
@@ -63,17 +67,8 @@ function Source(origin: Origin): ReactNode {
         </span>
         <Badge tone={strength === 'strong' ? 'warn' : 'plain'}>{strength}</Badge>
       </div>
-      {evidence.slice(0, SHOWN.quotes).map(({ argument, quote }) => (
-        <blockquote key={`${argument} ${quote.field} ${quote.offset + quote.start}`}>
-          <code className="muted">
-            <Text>{argument === null ? 'the tool' : argument || 'the value'}</Text>
-          </code>
-          <p>
-            <Marked {...quote} context={CONTEXT_CHARS.quote} />
-          </p>
-        </blockquote>
-      ))}
-      {best?.doubts && <p className="muted small">But {best.doubts.join(', and ')}.</p>}
+      {quotes.slice(0, SHOWN.quotes)}
+      <Folded noun="other passage">{quotes.slice(SHOWN.quotes)}</Folded>
       {best && kind !== 'fact' && (
         <Link className="more small" to={pathTo(origin, best.quote)}>
           Open the source
@@ -81,6 +76,20 @@ function Source(origin: Origin): ReactNode {
         </Link>
       )}
     </div>
+  );
+}
+
+function Quotation({ argument, quote, doubts }: Evidence): ReactNode {
+  return (
+    <blockquote>
+      <code className="muted">
+        <Text>{argument === null ? 'the tool' : argument || 'the value'}</Text>
+      </code>
+      <p>
+        <Marked {...quote} context={CONTEXT_CHARS.quote} />
+      </p>
+      {doubts && <p className="muted small">But {doubts.join(', and ')}.</p>}
+    </blockquote>
   );
 }
 

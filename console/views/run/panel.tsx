@@ -144,7 +144,7 @@ function Record(step: Step): ReactNode {
         Rule: text(step.rule),
         Risk: step.risk,
         'Checked by': text(step.checks?.join(', ')),
-        'Approved by': signed(step.approvals),
+        [step.admitted ? 'Approved by' : 'Signed by']: signed(step.approvals),
         'Rejected by': signed([step.rejection]),
         'Settled by': signed([step.settlement]),
         Attempt: step.attempt,

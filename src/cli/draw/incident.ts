@@ -146,9 +146,10 @@ function drawGates({ gates, stop }: Incident, contract: string | undefined): str
   const row = ({ step, before, after }: Gate): string[] => {
     const isBeyond = step.id !== stop && after?.verdict === 'denied' && after.message === first?.message;
     const then = (step.basis === 'observed' && before.verdict !== 'ungated' ? 'observed: ' : '') + showRuling(before);
+    const deed = step.admitted ? 'approved' : 'signed';
     return [
       wordsFor(step),
-      then + (step.approvals?.length ? `, approved by ${named(step.approvals.map(({ person }) => person))}` : ''),
+      then + (step.approvals?.length ? `, ${deed} by ${named(step.approvals.map(({ person }) => person))}` : ''),
       isBeyond ? paint('dim', 'never reached') : after ? showRuling(after) : '',
       step.id === stop ? paint(['bold', 'green'], '◀ first stop') : '',
     ];

@@ -62,7 +62,7 @@ function details(step: Step): string[] {
     ['verdict', verdictOf(step)],
     ['because', step.message],
     ['checked', step.checks?.join(', ')],
-    ['approved', step.approvals?.map(bySigner).join(', ') || undefined],
+    [step.admitted ? 'approved' : 'signed', step.approvals?.map(bySigner).join(', ') || undefined],
     ['rejected', step.rejection && bySigner(step.rejection)],
     ['settled', step.settlement && bySigner(step.settlement)],
     ['result', step.result],

@@ -2,6 +2,7 @@ import { ERASED } from '../../model/names.js';
 import { spellDispute } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
 import type { Finding } from '../../watch/listing.js';
+import { findingWords, refusalWords } from './code-words.js';
 
 /** What became of a call, in the order of a report's totals. Every call is in exactly one state. */
 export const STATES = {
@@ -64,7 +65,7 @@ function setbackOf(action: Step): string | undefined {
     case 'expired':
       return 'Expired while it waited, and not carried out';
     case 'denied':
-      return `Refused${action.reason ? ` (${action.reason})` : ''}, and not carried out`;
+      return `Refused${action.reason ? ` because ${refusalWords(action.reason)}` : ''}, and not carried out`;
     default:
       return STATES[state];
   }
@@ -75,7 +76,7 @@ export function doubtsAbout({ id, disputes = [] }: Step, findings: readonly Find
   const kinds = new Set(findings.filter(({ evidence }) => evidence.includes(id)).map(({ kind }) => kind));
   return [
     ...disputes.map((dispute) => `Disputed: ${spellDispute(dispute)}`),
-    ...[...kinds].map((kind) => `Cited in a finding (${kind})`),
+    ...[...kinds].map((kind) => `Cited in a finding (${findingWords(kind)})`),
   ];
 }
 

@@ -1,5 +1,6 @@
 // Who approved a call. A signature is not an approval: a call may need several, and one may cease to count.
 import { contractInForce, hasSameRules } from '../../authority/in-force.js';
+import { shownName } from '../../authority/people.js';
 import { actionOf } from '../../gate/actions.js';
 import { countApprovals, quorumOfHeld } from '../../gate/approvals.js';
 import { describeNeeds } from '../../gate/needs.js';
@@ -26,7 +27,7 @@ export async function approvalOf(ledger: Ledger, step: Step): Promise<Approval> 
   }
   const action = await actionOf(ledger, (await ledger.get(step.id as Id)) as Entry<'action'>);
   const signed = step.approvals ?? [];
-  if (step.admitted) return admitted(action, signed);
+  if (step.admitted) return admitted(ledger, action, signed);
   const answers = signed.map((signing) => ({ ...signing, deed: 'signed' }));
   if (step.rejection) {
     const words = `Rejected by ${step.rejection.person}`;
@@ -37,14 +38,18 @@ export async function approvalOf(ledger: Ledger, step: Step): Promise<Approval> 
   return { isApproved: false, words, answers };
 }
 
-/** The admission names the signatures that counted. `signed` has one item for each approval, in the same order. */
-function admitted({ approvals, admission }: Action, signed: readonly Signing[]): Approval {
-  const counts = (at: number): boolean => admission?.causes?.includes(approvals[at]?.id as Id) === true;
-  const approvers = signed.filter((_, at) => counts(at)).map(({ person }) => person);
+/** The step names only those whose signatures counted. A report also lists the signatures that had ceased to. */
+async function admitted(ledger: Ledger, action: Action, counted: readonly Signing[]): Promise<Approval> {
+  const answers = [];
+  for (const { id, actor, time } of action.approvals) {
+    const deed = action.admission?.causes?.includes(id) ? 'signed' : 'signed, to no effect,';
+    answers.push({ person: await shownName(ledger, actor?.id as Id), time: new Date(time).toISOString(), deed });
+  }
+  const approvers = counted.map(({ person }) => person);
   return {
     isApproved: approvers.length > 0,
     words: approvers.length > 0 ? `Approved by ${NAMES.format(approvers)}` : 'Nobody approved it',
-    answers: signed.map((signing, at) => ({ ...signing, deed: counts(at) ? 'signed' : 'signed, to no effect,' })),
+    answers,
   };
 }
 

@@ -7,6 +7,7 @@ import type { PlanRecord } from '../../workflow/report.js';
 import { doubtsAbout, type State, stateOf } from './action-words.js';
 import type { Approval } from './approval.js';
 import { approvalCell, outcomeCell } from './call-cells.js';
+import { findingWords, refusalWords } from './code-words.js';
 import { facts, lines, type Markup, moment, reference, row, rowWith, table, words } from './markup.js';
 import { allOf, value } from './value.js';
 
@@ -19,17 +20,21 @@ const when = ({ time, id }: { time: string; id: string }): Markup => html`${mome
 
 const called = ({ id, tool }: Step, calls: Calls): string => `${words(tool)} (call ${calls.get(id)?.number})`;
 
-export function saw({ origins }: Explanation, trigger: Step, steps: readonly Step[], calls: Calls): Markup {
+export function saw(explanation: Explanation, trigger: Step, steps: readonly Step[], calls: Calls): Markup {
+  const { origins } = explanation;
+  const needed = new Set(explanation.arguments.map(({ origin }) => origin));
   const results = steps.filter((step) => shown(step, 'result') !== undefined);
   const matches = origins
-    .slice(0, QUOTED_ORIGINS)
+    .filter(({ id }, at) => at < QUOTED_ORIGINS || needed.has(id))
     .flatMap((origin) => origin.evidence.map((each) => ({ origin, each })));
   const explained = new Set(matches.filter(({ each }) => each.strength !== 'weak').map(({ each }) => each.argument));
   const quoted = matches
     .filter(({ each }) => each.strength !== 'weak' || !explained.has(each.argument))
     .map(({ origin, each }) => quotation(origin, each));
+  const unquoted = origins.flatMap(({ evidence }) => evidence).length - quoted.length;
   return html`<h2>What the system saw</h2>${facts({ 'The request': value(shown(trigger, 'content')) ?? 'Not in the record' })}
 ${quoted.length > 0 && html`<h3>Where the arguments appear earlier (evidence, not proof)</h3>${table(['Argument', 'Source', 'Passage'], quoted, '')}`}
+${unquoted > 0 && html`<p class="none">Further matches that are not quoted here: ${unquoted}. The console shows them at this step.</p>`}
 <h3>Results of its tools</h3>${table(
     ['When', 'Result of', 'Given to'],
     results.map((step) => rowWith(value(shown(step, 'result')), when(step), called(step, calls), words(step.agent))),
@@ -112,7 +117,8 @@ ${rejected.map(({ version, plan, reasons, rejectedBy }) => html`<h3>Plan ${versi
 }
 
 function whyNot({ rejection, reason, message }: Step): Markup {
-  const said = reason === 'proposal-expired' ? 'It expired while it waited.' : (message ?? reason);
+  const coded = reason && `It was refused because ${refusalWords(reason)}.`;
+  const said = reason === 'proposal-expired' ? 'It expired while it waited.' : (message ?? coded);
   const text = said === undefined ? 'The source does not say.' : typeof said === 'string' ? said : JSON.stringify(said);
   return html`${rejection && html`<div><strong>Rejected by ${words(rejection.person)}</strong></div>`}${words(text)}`;
 }
@@ -157,7 +163,7 @@ export function found(findings: readonly Finding[]): Markup | string {
   const rows = findings.map((finding) =>
     row(
       when(finding),
-      words(finding.kind),
+      words(findingWords(finding.kind)),
       words(finding.message),
       finding.acknowledged ? words(finding.acknowledged.person) : 'Nobody',
     ),

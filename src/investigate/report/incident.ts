@@ -16,6 +16,7 @@ import { why } from '../why.js';
 import { type State, stateCounts, stateOf } from './action-words.js';
 import { approvalOf } from './approval.js';
 import { approvalCell, outcomeCell } from './call-cells.js';
+import { findingWords } from './code-words.js';
 import { approved, type Calls, considered, did, found, saw } from './incident-sections.js';
 import { facts, type Markup, moment, words } from './markup.js';
 import { CLOSING, opening, proofFacts, WHAT_PROOF_SHOWS } from './page.js';
@@ -85,7 +86,7 @@ function summary(
     'What was asked for': isAction ? allOf(shown(step, 'arguments')) : undefined,
     'Calls in the run': tally(calls),
     'Disputed steps': steps.filter(({ disputes }) => disputes).length || undefined,
-    Findings: [...new Set(findings.map(({ kind }) => words(kind)))].join(', '),
+    Findings: [...new Set(findings.map(({ kind }) => words(findingWords(kind))))].join(', '),
     'How it is known': BASES[step.basis],
     Gaps: step.gaps?.join('; '),
     Run: html`<code>${trigger.id}</code>`,
