@@ -9,8 +9,11 @@ import { button, consoleOf, visit, withChromium } from './browser.js';
 import { office } from './office.js';
 
 const region = (page, name) => page.getByRole('region', { name, exact: true });
+/** Each row's place within its card. */
 const topsOf = (card) =>
-  card.getByRole('listitem').evaluateAll((rows) => rows.map((row) => row.getBoundingClientRect().top));
+  card.evaluate((box) =>
+    [...box.querySelectorAll('li')].map((row) => row.getBoundingClientRect().top - box.getBoundingClientRect().top),
+  );
 
 withChromium('what the console says of a call', () => {
   it('keeps halts and unknown outcomes in place, and calls none settled that newer ones only pushed out', async () => {
