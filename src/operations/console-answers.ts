@@ -48,9 +48,21 @@ export const listWaiting = internalOperation({
       const you = member && (await eligibilityFor(call.ledger, member, proposal));
       prospects[proposal.id] = { you, barred: await barOn(call.ledger, proposal) };
     }
-    return { ...held, prospects };
+    const actions: (typeof held.actions)[number][] = [];
+    for (const action of held.actions) actions.push({ ...action, step: await withCounted(call.ledger, action.step) });
+    return { ...held, actions, prospects };
   },
 });
+
+/** Without the signatures that have ceased to count, as when their signer has lost the role. */
+async function withCounted(ledger: Ledger, step: Step): Promise<Step> {
+  if (!step.approvals?.length) return step;
+  const action = await actionOf(ledger, (await ledger.get(step.id)) as Entry<'action'>);
+  const quorum = await quorumOfHeld(ledger, (await requireContract(ledger)).contract, action.proposal);
+  const { approvals } = await countApprovals(ledger, action, quorum);
+  const counts = action.approvals.map((approval) => approvals.includes(approval));
+  return { ...step, approvals: step.approvals.filter((_, at) => counts[at]) };
+}
 
 async function eligibilityFor(ledger: Ledger, member: Member, proposal: Entry): Promise<Eligibility> {
   const inForce = await requireContract(ledger);

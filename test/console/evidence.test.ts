@@ -138,6 +138,7 @@ withChromium('evidence in the console', () => {
     expect(await card(page, 'What this rests on').innerText()).toMatch(
       /Judged by\s+the audit of "total", during the run\s+Corrections\s+None was tried/,
     );
+    await visit(page, `/runs/${bad.run}/plan`, 'ended, and failed a check');
     await visit(page, `/runs/${amended.run}/plan`, 'Version 2');
     expect(await card(page, 'Version 2').innerText()).toContain('the step total asked for more: the rate');
     await visit(page, `/runs/${refused.run}/plan`, 'Too early');

@@ -1,12 +1,13 @@
 import { expect, it } from 'vitest';
 import { settleAction } from '../../src/operations/approvals.js';
 import { resume, suspend } from '../../src/operations/orders.js';
+import { enrolPerson } from '../../src/operations/people.js';
 import { listActions } from '../../src/operations/questions.js';
 import { paymentsInEveryState } from '../report/every-state.js';
 import { counting } from '../support/governed.js';
 import { freshSqlite } from '../support/stores.js';
 import { button, consoleOf, visit, withChromium } from './browser.js';
-import { office } from './office.js';
+import { card, office } from './office.js';
 
 const region = (page, name) => page.getByRole('region', { name, exact: true });
 /** Each row's place within its card. */
@@ -67,6 +68,16 @@ withChromium('what the console says of a call', () => {
       const record = await page.getByRole('complementary').innerText();
       expect(record.match(/(Approved|Signed) by\n.*/g).map((line) => line.replace('\n', ': '))).toEqual(signers);
     }
+  });
+
+  it('lists on a waiting card no signature that has ceased to count', async () => {
+    const { gate, held, as } = await office();
+    const { id } = await held('Acme', { tool: 'wire' });
+    await gate.approve(id, 'carol');
+    await gate.call(enrolPerson, { name: 'carol', roles: [] });
+    const page = await as('viewer', undefined, '/approvals');
+    await card(page, 'Acme').getByText('Nobody yet').waitFor();
+    expect((await gate.step(id)).approvals).toMatchObject([{ person: 'carol' }]);
   });
 
   it('counts the sources and passages that it folds away, as its report does', async () => {

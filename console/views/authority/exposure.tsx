@@ -32,7 +32,7 @@ export function Exposure({ id }: { readonly id: string }): ReactNode {
                       </div>
                     ))
                   ),
-                'Reached agents': (
+                'Reached, beyond its delegates': (
                   <Some total={received.total}>
                     {received.items.map(({ agent, run, by, isLaterRun }) => (
                       <li key={`${agent} ${run} ${by}`} className="clip">
@@ -59,7 +59,7 @@ export function Exposure({ id }: { readonly id: string }): ReactNode {
                     ))}
                   </Some>
                 ),
-                'In flight': <StepLinks {...inFlight} />,
+                'Running or waiting': <StepLinks {...inFlight} />,
                 Denied: <StepLinks {...denied} />,
               }}
             />

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { PlanRecord, StepRecord, StoredPlan } from '../../../src/workflow/report.js';
+import type { PlanRecord, StepRecord, StoredPlan, Violation } from '../../../src/workflow/report.js';
 import { useOperation } from '../../api.js';
 import { Badge, Card, Notice, Table, type Tone } from '../../ui/parts.js';
 import { RunState } from '../../ui/run-state.js';
@@ -46,7 +46,7 @@ export function Plans({ run }: { readonly run: string }): ReactNode {
               const earlier = plans.slice(0, at);
               const before = earlier.findLast(({ status }) => status === 'superseded' || status === 'adopted');
               const tries = earlier.filter(({ version }) => version === plan.version).length + 1;
-              return <Version key={plan.id} {...plan} {...{ run, before, tries }} progress={steps} />;
+              return <Version key={plan.id} {...plan} {...{ run, before, tries, violations }} progress={steps} />;
             })
             .reverse()}
         </>
@@ -62,11 +62,12 @@ interface Versioned extends PlanRecord {
   /** At this version, itself included. */
   readonly tries: number;
   readonly progress: readonly StepRecord[];
+  readonly violations: readonly Violation[];
 }
 
 function Version(props: Versioned): ReactNode {
   const { id, version, status, plan, reasons, signed, approvedBy, rejectedBy, amendedFor = [] } = props;
-  const { run, before, tries, progress } = props;
+  const { run, before, tries, progress, violations } = props;
   const aside = (
     <>
       {approvedBy.length > 0 && (
@@ -121,7 +122,7 @@ function Version(props: Versioned): ReactNode {
           before={before?.plan as StoredPlan | undefined}
           stateOf={
             status === 'adopted'
-              ? (step) => <Progress run={run} step={progress.find(({ id }) => id === step)} />
+              ? (step) => <Progress run={run} step={progress.find(({ id }) => id === step)} violations={violations} />
               : undefined
           }
         />
@@ -167,12 +168,18 @@ export function PlanSteps(props: {
   );
 }
 
-function Progress({ run, step }: { readonly run: string; readonly step: StepRecord | undefined }): ReactNode {
+function Progress(props: Pick<Versioned, 'run' | 'violations'> & { readonly step: StepRecord | undefined }): ReactNode {
+  const { run, step, violations } = props;
   if (!step) return null;
+  const failedCheck = step.state === 'succeeded' && violations.some((violation) => violation.step === step.id);
   const last = step.attempts.at(-1);
   return (
     <>
-      <Badge tone={TONES[step.state]}>{step.state}</Badge>{' '}
+      {failedCheck ? (
+        <Badge tone="bad">ended, and failed a check</Badge>
+      ) : (
+        <Badge tone={TONES[step.state]}>{step.state}</Badge>
+      )}{' '}
       {last && <Link to={stepPath({ id: last.delegation, run })}>Attempt {step.attempts.length}</Link>}
     </>
   );
