@@ -1,5 +1,6 @@
 """The cases that every adapter must pass. test/scenarios/adapters.yaml explains them."""
 
+import itertools
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from hosts import HOSTS, REQUEST, Stage, crew_of, langchain_parts, was_heard
 from office import assert_matches, part_of, scenarios, shown
 
 DATA = scenarios("adapters.yaml")
+ORDERS = itertools.count(1)
 
 
 def play(office, host, case, proxy=None):
@@ -49,6 +51,8 @@ def play(office, host, case, proxy=None):
 @pytest.mark.parametrize("case", DATA["cases"], ids=lambda case: case["name"])
 def test_case(office, host, case, request, monkeypatch):
     monkeypatch.setattr(_transport, "_RETRY_WAITS", (0, 0))
+    # The cases share a ledger, which holds the repeat of an outside write whose outcome is unknown.
+    case = json.loads(json.dumps(case).replace("A17", f"A17-{next(ORDERS)}"))
     stage, actions = play(office, host, case, request.getfixturevalue("proxy") if "gate" in case else None)
 
     assert sorted(stage.ran, key=json.dumps) == sorted(case["ran"], key=json.dumps)
