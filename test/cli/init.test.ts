@@ -45,7 +45,7 @@ test('a draft holds every page of the list, and calls no tool', async () => {
 test('a server that speaks only the newer protocol is drafted from too', async () => {
   const cwd = scratch();
   await custody({ cwd }, 'init', '--', ...SDK_SERVER, 'reject');
-  expect(agentsIn(cwd).assistant.tools).toEqual(['read', 'pay', 'secret', 'write']);
+  expect(agentsIn(cwd).assistant.tools).toEqual(['read', 'pay', 'secret', 'write', 'settle']);
 });
 
 test('a server that exits leaves no files', async () => {
