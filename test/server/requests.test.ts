@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { parseRequest } from '../../src/server/request-json.js';
 import { governed } from '../support/governed.js';
+import { slow } from '../support/needs.js';
 import { serveHere } from '../support/server.js';
 import { freshSqlite, onBothStores } from '../support/stores.js';
 import { eventually, rawSocket } from './loopback.js';
@@ -66,46 +67,48 @@ async function setUp(location, options = {}) {
 const POLICIES = `permit (principal, action, resource);
 @id("cap") forbid (principal, action == Action::"write", resource) when { context.arguments.cents > 500 };`;
 
-onBothStores('malformed calls', (fresh) => {
-  it('leave the gate correct after 5,000 of them', async () => {
-    const { run, propose, server } = await setUp(await fresh());
-    const writing = (args) => `{"run":"${run}","tool":"write","arguments":${args}}`;
-    const malformed = [
-      writing('{"cents":"\\ud800"}'),
-      writing(`{"cents":${'['.repeat(200)}${']'.repeat(200)}}`),
-      writing('{"cents":9007199254740993}'),
-      writing('{"cents":1,"cents":900}'),
-      writing('{"cents":"900"}'),
-      writing('{"cents":NaN}'),
-      writing('{"cents":1').slice(0, -1),
-      `{"run":"${run}","tool":7}`,
-      Buffer.from([0x7b, 0xff, 0x7d]),
-      '[]',
-    ];
-    const sendMany = async (body) => {
-      const seen = new Set();
-      for (let count = 0; count < 500; count++) {
-        const answer = (await propose(body)).body;
-        seen.add(answer.error?.code ?? answer.status);
-      }
-      return [...seen].join();
-    };
-    const [bad, large] = ['invalid-input', 'limit-exceeded'];
-    expect(await Promise.all(malformed.map(sendMany))).toEqual([
-      bad,
-      large,
-      bad,
-      bad,
-      'denied',
-      bad,
-      bad,
-      bad,
-      bad,
-      bad,
-    ]);
-    expect((await propose(writing('{"cents":5,"rate":0.25,"memo":null}'))).body.status).toBe('admitted');
-    expect((await propose(writing('{"cents":501}'))).body).toMatchObject({ status: 'denied', rule: 'cap' });
-    expect(server.warnings).toEqual([]);
+slow('at length', () => {
+  onBothStores('malformed calls', (fresh) => {
+    it('leave the gate correct after 5,000 of them', async () => {
+      const { run, propose, server } = await setUp(await fresh());
+      const writing = (args) => `{"run":"${run}","tool":"write","arguments":${args}}`;
+      const malformed = [
+        writing('{"cents":"\\ud800"}'),
+        writing(`{"cents":${'['.repeat(200)}${']'.repeat(200)}}`),
+        writing('{"cents":9007199254740993}'),
+        writing('{"cents":1,"cents":900}'),
+        writing('{"cents":"900"}'),
+        writing('{"cents":NaN}'),
+        writing('{"cents":1').slice(0, -1),
+        `{"run":"${run}","tool":7}`,
+        Buffer.from([0x7b, 0xff, 0x7d]),
+        '[]',
+      ];
+      const sendMany = async (body) => {
+        const seen = new Set();
+        for (let count = 0; count < 500; count++) {
+          const answer = (await propose(body)).body;
+          seen.add(answer.error?.code ?? answer.status);
+        }
+        return [...seen].join();
+      };
+      const [bad, large] = ['invalid-input', 'limit-exceeded'];
+      expect(await Promise.all(malformed.map(sendMany))).toEqual([
+        bad,
+        large,
+        bad,
+        bad,
+        'denied',
+        bad,
+        bad,
+        bad,
+        bad,
+        bad,
+      ]);
+      expect((await propose(writing('{"cents":5,"rate":0.25,"memo":null}'))).body.status).toBe('admitted');
+      expect((await propose(writing('{"cents":501}'))).body).toMatchObject({ status: 'denied', rule: 'cap' });
+      expect(server.warnings).toEqual([]);
+    });
   });
 });
 
