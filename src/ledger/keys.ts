@@ -1,4 +1,4 @@
-import { createHmac, createSecretKey, type KeyObject } from 'node:crypto';
+import { createHmac, createSecretKey, hkdfSync, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Body } from '../model/entry.js';
@@ -23,6 +23,8 @@ interface KeyFile {
 export class LedgerKeys {
   /** The body of entry 0. */
   readonly genesis: Body<'genesis'>;
+  /** The root of the keys that encrypt this ledger's content. What is stored depends on how it is derived. */
+  readonly contentKey: KeyObject;
   readonly #path: string;
   readonly #digestKey: KeyObject;
   #signingKeys: [SigningKey, ...SigningKey[]];
@@ -31,6 +33,7 @@ export class LedgerKeys {
     this.genesis = genesis;
     this.#path = path;
     this.#digestKey = createSecretKey(Buffer.from(file.digestKey, 'base64url'));
+    this.contentKey = createSecretKey(Buffer.from(hkdfSync('sha256', this.#digestKey, '', 'custody content', 32)));
     this.#signingKeys = signingKeysIn(file);
   }
 
