@@ -59,6 +59,11 @@ export class Archiver {
     this.#tenant = ledger.options.tenant;
   }
 
+  /** How many entries the archive was last seen to hold. */
+  get position(): number {
+    return this.#reached?.end ?? 0;
+  }
+
   /** Copies up to the latest checkpoint. */
   async copy(): Promise<Copied> {
     const latest = await this.#ledger.latestCheckpoint();

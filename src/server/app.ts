@@ -12,7 +12,8 @@ import { documentRoutes } from './documents.js';
 import { eventsRoute } from './events.js';
 import type { ServerLimits } from './limits.js';
 import { InFlightLimit } from './load.js';
-import { metricsRoute } from './metrics.js';
+import { requestCountsOf } from './metrics/requests.js';
+import { metricsRoute } from './metrics/route.js';
 import { openApiRoute } from './openapi.js';
 import { operationRoutes } from './operation-routes.js';
 import { type Answered, note, requestLog } from './request-log.js';
@@ -85,6 +86,7 @@ function guard({ tenants, limits }: Serving): (route: Route, http: HttpContext) 
   const arrivals = new InFlightLimit(limits);
   const loads = new Map(TOKEN_ROLES.map((role) => [role, new InFlightLimit(limits)]));
   return async (route, http) => {
+    const started = performance.now();
     const { incoming } = http.env;
     note(http, { operation: route.name });
     const token = bearerIn(incoming.headers.authorization);
@@ -93,13 +95,17 @@ function guard({ tenants, limits }: Serving): (route: Route, http: HttpContext) 
     if (!route.roles.includes(role)) {
       throw new CustodyError('forbidden', `This needs a token with the role ${route.roles.join(' or ')}, not ${role}.`);
     }
+    const counts = requestCountsOf(host.ledger);
     try {
       return await (loads.get(role) as InFlightLimit).carry((weigh) =>
         route.answer({ http, host, token, body: () => readBody(incoming, limits.requestBytes, weigh) }),
       );
     } catch (error) {
       if (error instanceof CustodyError && error.code === 'unauthenticated') tenants.forget(token);
+      if (error instanceof CustodyError && error.code === 'overloaded') counts.overloaded++;
       throw error;
+    } finally {
+      counts.observe(route.name, performance.now() - started);
     }
   };
 }

@@ -5,6 +5,7 @@ import { openingOf } from '../archive/signers.js';
 import { CustodyError, faultOf } from '../model/errors.js';
 import { DEFAULT_TENANT, type Location, openLedgers } from '../operations/open-ledger.js';
 import { raiseArchiveDiffers } from '../watch/ledger-findings.js';
+import { reportLag } from './metrics/lag.js';
 import type { Chore } from './upkeep.js';
 
 export interface Archiving {
@@ -53,6 +54,7 @@ export function archiving({ location, everyMs }: Archiving, warn: Warn): Chore {
     longestWaitMs: Math.max(everyMs, 60_000),
     begin({ ledger }, stopping) {
       const archiver = new Archiver(ledger, new Bucket(location, stopping));
+      reportLag(ledger, { destination: 'archive', position: () => archiver.position });
       return async () => {
         await archiver.copy().catch(async (error) => {
           if (error instanceof ArchiveMismatch)

@@ -4,6 +4,7 @@ import { oneAtATime } from '../model/one-at-a-time.js';
 import { Enforcer } from '../retention/enforcer.js';
 import { checkLedger, damageReports } from '../watch/ledger-findings.js';
 import { panelOf } from '../witness/panel.js';
+import { reportLag } from './metrics/lag.js';
 import type { Chore } from './upkeep.js';
 
 /** A round of retention that took this long is followed by a rest. */
@@ -59,7 +60,15 @@ export function witnessing(everyMs = 10_000): Chore {
   return {
     name: 'Submitting to the witnesses',
     everyMs,
-    begin: (host) => async () => void (await panelOf(host.ledger)?.submit(WITNESS_WAIT_MS)),
+    begin({ ledger }) {
+      const panel = panelOf(ledger);
+      for (const name of panel?.names ?? []) {
+        const position = async (): Promise<number> =>
+          (await ledger.cosignatures()).find(({ witness }) => witness === name)?.size ?? 0;
+        reportLag(ledger, { destination: 'witness', name, position });
+      }
+      return async () => void (await panel?.submit(WITNESS_WAIT_MS));
+    },
     async finish({ ledger }) {
       const panel = panelOf(ledger);
       // It fails only if no checkpoint can be signed, which `checkpointing` goes on to report.
@@ -104,6 +113,7 @@ export function notifying(options: NotifierOptions): Chore {
     longestWaitMs: 60_000,
     begin({ ledger }, stopping) {
       const notifier = new Notifier(ledger, options);
+      reportLag(ledger, { destination: 'webhooks', position: () => notifier.position });
       return () => notifier.catchUp(stopping);
     },
   };

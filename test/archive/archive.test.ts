@@ -277,6 +277,8 @@ withS3('the archive', () => {
       const server = await startServer(await freshSqlite(), { env });
       expect((await fetch(`${server.url}/readyz`)).status).toBe(200);
       await eventually(() => expect(server.seen.stderr).toMatch(/Archiving .* failed.*could not be reached/));
+      const { body } = await server.request(await server.token('viewer'), '/metrics');
+      expect(body).toMatch(/^custody_lag_entries\{destination="archive"\} [1-9]/m);
       expect(await server.stop()).toBe(0);
     });
 

@@ -31,6 +31,11 @@ export class Notifier {
     this.#notifying = notifying;
   }
 
+  /** The first entry that may have an event which is still to be sent. */
+  get position(): number {
+    return this.#follower?.position ?? 0;
+  }
+
   /** It throws at an event that was not accepted, and starts from that one the next time. */
   async catchUp(stopping: AbortSignal): Promise<void> {
     this.#follower ??= await this.#start(stopping);
