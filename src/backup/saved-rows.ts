@@ -34,8 +34,16 @@ export class SavedRows {
     return this.#batches(FILES.entries, (line) => Buffer.from(line).toString());
   }
 
-  payloads(): AsyncGenerator<Payload[]> {
-    return this.#batches(FILES.payloads, (line) => payloadIn(objectIn(line)));
+  /** Each batch has all the payloads of its entries. */
+  async *payloads(): AsyncGenerator<Payload[]> {
+    let held: Payload[] = [];
+    for await (const batch of this.#batches(FILES.payloads, (line) => payloadIn(objectIn(line)))) {
+      const payloads = [...held, ...batch];
+      const last = payloads.at(-1)?.seq;
+      held = payloads.filter(({ seq }) => seq === last);
+      yield payloads.filter(({ seq }) => seq !== last);
+    }
+    yield held;
   }
 
   /** They must run from the bundle's own down to that of entry 0, or the file was cut. */

@@ -112,7 +112,7 @@ export class Ledger extends LedgerReader implements View {
     return reading;
   }
 
-  /** A reader needs them only to look up by content, so it loads them on first use. */
+  /** A reader needs them only for content, so it loads them on first use. */
   get keys(): LedgerKeys {
     this.#keys ??= LedgerKeys.load(this.options.data, this.genesis);
     return this.#keys;

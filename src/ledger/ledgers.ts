@@ -5,6 +5,7 @@ import { ignoreInGit } from './ignore-in-git.js';
 import type { Index } from './indexing.js';
 import { Ledger, type LedgerOptions, requireTenant } from './ledger.js';
 import { LedgerReader } from './reader.js';
+import { storeHooks } from './store-hooks.js';
 
 export { SQLITE_FILE, type StoreLocation } from '../store/store.js';
 
@@ -24,7 +25,7 @@ export class Ledgers {
 
   /** Without `create`, a missing SQLite store is an error. */
   static async open(location: StoreLocation, indexes: readonly Index[], how: { create: boolean }): Promise<Ledgers> {
-    return new Ledgers(await Store.open(location, how), location.data, indexes);
+    return new Ledgers(await Store.open(location, how, storeHooks(location.data, indexes)), location.data, indexes);
   }
 
   tenantNames(): Promise<string[]> {

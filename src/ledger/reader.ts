@@ -29,7 +29,7 @@ export interface EntryWithPayloads {
   readonly payloads: Payloads;
 }
 
-/** Reads one tenant's entries, payloads and checkpoints, and hides how they are stored. It needs no keys. */
+/** Reads one tenant's entries, payloads and checkpoints, and hides how they are stored. Only payloads need keys. */
 export class LedgerReader {
   readonly #tables: Tables;
 

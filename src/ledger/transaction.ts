@@ -13,7 +13,6 @@ import { LedgerReader } from './reader.js';
 import { type Sealed, seal } from './seal.js';
 import { growTree } from './tree.js';
 import { type Fold, foldStored, type Question, type View } from './view.js';
-import { decryptFor, encryptFor } from './withheld.js';
 
 /** The ledger as one request sees it under the write lock, with every entry before it, committed or not. */
 export interface Transaction extends View {
@@ -38,7 +37,8 @@ export interface Transaction extends View {
 
 interface Pending extends Sealed {
   readonly postings: readonly Posting[];
-  ciphertext?: string;
+  /** As JSON. */
+  withheld?: string;
 }
 
 /** The requests that share one commit. Their entries wait in memory until `flush`, so one can be undone alone. */
@@ -154,14 +154,14 @@ export class Batch implements Transaction {
 
   withhold(action: Entry<'action'>, value: Json): void {
     const pending = this.#pending[action.seq - this.#head.frontier.size] as Pending;
-    pending.ciphertext = encryptFor(action, value, this.digest);
-    this.#bytes += pending.ciphertext.length;
+    pending.withheld = JSON.stringify(value);
+    this.#bytes += pending.withheld.length;
   }
 
   async withheld(action: Entry<'action'>): Promise<Json | undefined> {
     const pending = this.#pending[action.seq - this.#head.frontier.size];
-    const ciphertext = pending ? pending.ciphertext : await this.#tables.withheldAt(action.seq);
-    return ciphertext === undefined ? undefined : decryptFor(action, ciphertext, this.digest);
+    const text = pending ? pending.withheld : await this.#tables.withheldFrom(action);
+    return text === undefined ? undefined : JSON.parse(text);
   }
 
   dropWithheld({ seq }: Entry<'action'>): void {
@@ -207,8 +207,8 @@ export class Batch implements Transaction {
 
   /** Here, so that no way of ending an action can leave its credentials behind. */
   async #storeWithheld(): Promise<void> {
-    for (const { entry, ciphertext } of this.#pending) {
-      if (ciphertext !== undefined) await this.#tables.keepWithheld(entry.seq, ciphertext);
+    for (const { entry, withheld } of this.#pending) {
+      if (withheld !== undefined) await this.#tables.keepWithheld(entry, withheld);
       if (entry.kind !== 'outcome' || entry.basis === 'imported' || entry.parent === undefined) continue;
       const action = await this.get(entry.parent);
       if (action?.kind !== 'action' || !action.payloads?.withheld) continue;

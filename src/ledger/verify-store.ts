@@ -48,6 +48,8 @@ class StoreCheck {
   readonly #pause: Pause;
   #index: IndexCheck | undefined;
   #whyNoIndex = 'Repair the problems above first.';
+  /** Why payloads cannot be decrypted, if they cannot. */
+  #whyNoContent: string | undefined;
   #isTreeSound = true;
 
   constructor(tables: Tables, options: Options) {
@@ -65,6 +67,7 @@ class StoreCheck {
     const size = await storedSize(this.#tables);
     if (!latest) verifier.problems.add('checkpoint-missing', 'The store has no checkpoint. They were removed.');
     else if (latest.size > size) this.#expect(latest);
+    this.#whyNoContent = await whyNoContent(this.#tables);
     for await (const page of entryPages(this.#tables, 0, size)) await this.#checkPage(page);
     await this.#checkEdges(size);
     verifier.finish();
@@ -78,14 +81,16 @@ class StoreCheck {
     const checkpoints = await this.#tables.checkpointsBelow(verifier.count + page.length + 1, page.length);
     for (const stored of checkpoints) if (stored.size > verifier.count) this.#expect(stored);
     const nodes: TreeNode[] = [];
-    for await (const batch of withPayloads(this.#tables, page)) {
+    const isReadable = this.#whyNoContent === undefined;
+    const unread = new Set(isReadable ? [] : await this.#tables.seqsWithPayloads(page.map(({ seq }) => seq)));
+    for await (const batch of withPayloads(this.#tables, page, isReadable ? undefined : [])) {
       for (const { row, payloads } of batch) {
         const bytes = String(row.bytes);
         const entry = verifier.entries.take(utf8(bytes));
         if (entry?.kind === 'key-rotation') verifier.rotate(entry, verifier.tree.root());
         nodes.push(...growTree(verifier.tree, [{ ...row, bytes }]));
         verifier.grown();
-        if (entry) this.#checkRow(entry, row, payloads);
+        if (entry) this.#checkRow(unread.has(row.seq) ? { ...entry, payloads: undefined } : entry, row, payloads);
         await this.#pause();
       }
     }
@@ -111,10 +116,7 @@ class StoreCheck {
       return;
     }
     if (row.id !== entry.id) problems.add('id-mismatch', `Entry ${seq} is stored under another id than its own.`, seq);
-    // SQLite lets any column hold text or a number.
-    const sound = stored.filter((payload) =>
-      payloads.offer(entry, { ...payload, salt: asBytes(payload.salt), bytes: asBytes(payload.bytes) }),
-    );
+    const sound = stored.filter((payload) => payloads.offer(entry, payload));
     payloads.close(entry);
     if (seq === 0) this.#openIndex();
     this.#index?.expect(entry, sound);
@@ -147,7 +149,7 @@ class StoreCheck {
 
   /** Rows that lie outside the positions that were read. */
   async #checkEdges(size: number): Promise<void> {
-    const { entries, payloads, problems, count } = this.#verifier;
+    const { entries, problems, count } = this.#verifier;
     if (count < size) entries.lose('entry-misplaced', `Entries are missing from position ${count} on.`);
     if ((await this.#tables.entriesBetween(Number.MIN_SAFE_INTEGER, 0)).length > 0) {
       problems.add('entry-misplaced', 'The store has entries before entry 0.');
@@ -155,7 +157,8 @@ class StoreCheck {
     const [before] = await this.#tables.payloadSizesBetween(Number.MIN_SAFE_INTEGER, 0);
     const after = (await this.#tables.payloadSizesBetween(size, Number.MAX_SAFE_INTEGER)).at(-1);
     const stray = before ?? (after && after.seq >= (await storedSize(this.#tables)) ? after : undefined);
-    if (stray && count > 0) for (const payload of await this.#tables.payloadsAt([stray.seq])) payloads.extra(payload);
+    if (stray && count > 0)
+      problems.add('payload-extra', `The store has content for entry ${stray.seq}, which does not exist.`, stray.seq);
   }
 
   *#unchecked(isIndexChecked: boolean): Generator<Unchecked> {
@@ -167,7 +170,20 @@ class StoreCheck {
         'That is normal while a ledger is being written; `custody checkpoint` signs them.';
       yield { code: 'unsigned', message };
     }
+    if (this.#whyNoContent)
+      yield { code: 'payloads', message: `The content, which is encrypted. ${this.#whyNoContent}` };
     if (!isIndexChecked) yield { code: 'index', message: `The index, on which answers rely. ${this.#whyNoIndex}` };
+  }
+}
+
+async function whyNoContent(tables: Tables): Promise<string | undefined> {
+  try {
+    await tables.cipher();
+    return undefined;
+  } catch (error) {
+    if (error instanceof CustodyError && error.code === 'missing-keys') return error.message;
+    if (error instanceof CustodyError && error.code === 'tampered') return 'Entry 0, which names its keys, is damaged.';
+    throw error;
   }
 }
 

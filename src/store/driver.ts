@@ -2,8 +2,8 @@ export type Value = string | number | Uint8Array;
 
 /** The columns of each table, in the order in which rows are inserted. */
 export const columns = {
-  entries: { tenant: 'integer', seq: 'bigint', id: 'text', bytes: 'text' },
-  payloads: { tenant: 'integer', seq: 'bigint', name: 'text', salt: 'bytea', bytes: 'bytea' },
+  entries: { tenant: 'integer', seq: 'bigint', id: 'text', checksum: 'integer', bytes: 'text' },
+  payloads: { tenant: 'integer', seq: 'bigint', part: 'smallint', names: 'text', sealed: 'bytea' },
   postings: { tenant: 'integer', term: 'text', time: 'bigint', seq: 'bigint' },
   nodes: { tenant: 'integer', position: 'bigint', hash: 'bytea' },
   checkpoints: { tenant: 'integer', size: 'bigint', note: 'text' },
@@ -13,6 +13,7 @@ export type Table = keyof typeof columns;
 
 /**
  * Runs SQL that both databases accept. Parameters are written `?`, and `x IN LIST(?)` takes an array without repeats.
+ * A search of `entries` or `payloads` by position must take one of the forms that `sqlite-sql.ts` knows.
  * A statement with a list may be run once for each item, so it must not order, group or limit its rows.
  */
 export interface Reader {

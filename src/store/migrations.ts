@@ -1,9 +1,15 @@
 import { CustodyError } from '../model/errors.js';
+import { KEY_COLUMNS, PART_COLUMN } from './sqlite-sql.js';
 
-interface Migration {
-  readonly sqlite: string;
-  readonly postgres: string;
-}
+export type Dialect = 'sqlite' | 'postgres';
+
+type Migration = Readonly<Record<Dialect, string>>;
+
+/** The first version whose content is encrypted. `upgrade.ts` does the part of that migration that SQL cannot. */
+export const ENCRYPTED_VERSION = 3;
+
+/** An empty table, which exists from that migration's commit until the clear text has left the database's files. */
+export const UNSCRUBBED = 'upgrade_unfinished';
 
 const isTaken = (table: string, key: string): string =>
   `EXISTS (SELECT 1 FROM ${table} WHERE (${key}) = (${key.replaceAll(/\w+/g, 'NEW.$&')}))`;
@@ -85,14 +91,50 @@ const migrations: readonly Migration[] = [
         PRIMARY KEY (tenant, witness));`,
   },
   {
+    // An earlier Custody that still has the store open can add no entry: in SQLite it would write to computed columns,
+    // and in PostgreSQL it would leave out `checksum`.
     sqlite: `
+      DROP TRIGGER IF EXISTS entries_refuse_insert;
+      DROP TRIGGER IF EXISTS entries_refuse_update;
+      DROP TRIGGER IF EXISTS entries_refuse_delete;
+      ALTER TABLE entries RENAME TO old_entries;
+      CREATE TABLE entries (${KEY_COLUMNS}, id TEXT NOT NULL, checksum INTEGER NOT NULL, bytes TEXT NOT NULL);
+      CREATE UNIQUE INDEX entries_by_id ON entries (tenant, id);
+      ${refuseInSqlite('entries', 'tenant, id')}
+      ALTER TABLE payloads RENAME TO old_payloads;
+      CREATE TABLE payloads (${KEY_COLUMNS}, ${PART_COLUMN}, names TEXT NOT NULL, sealed BLOB NOT NULL);
       CREATE TABLE withheld (
-        tenant INTEGER NOT NULL, seq INTEGER NOT NULL, ciphertext TEXT NOT NULL,
+        tenant INTEGER NOT NULL, seq INTEGER NOT NULL, sealed BLOB NOT NULL,
         PRIMARY KEY (tenant, seq));`,
     postgres: `
-      CREATE TABLE withheld (
-        tenant integer NOT NULL, seq bigint NOT NULL, ciphertext text NOT NULL,
+      ALTER TABLE entries RENAME TO old_entries;
+      ALTER INDEX entries_pkey RENAME TO old_entries_pkey;
+      DROP INDEX entries_by_id;
+      CREATE TABLE entries (
+        tenant integer NOT NULL, checksum integer NOT NULL, seq bigint NOT NULL, id text COLLATE "C" NOT NULL,
+        bytes text NOT NULL,
         PRIMARY KEY (tenant, seq));
+      CREATE UNIQUE INDEX entries_by_id ON entries ((tenant + 0), id);
+      CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON entries EXECUTE FUNCTION refuse_change();
+      ALTER TABLE payloads RENAME TO old_payloads;
+      ALTER INDEX payloads_pkey RENAME TO old_payloads_pkey;
+      CREATE TABLE payloads (
+        tenant integer NOT NULL, part smallint NOT NULL, seq bigint NOT NULL, names text COLLATE "C" NOT NULL,
+        sealed bytea NOT NULL,
+        PRIMARY KEY (tenant, seq, part));
+      CREATE TABLE withheld (
+        tenant integer NOT NULL, seq bigint NOT NULL, sealed bytea NOT NULL,
+        PRIMARY KEY (tenant, seq));
+      -- Ciphertext does not compress, and samples of it in the planner's statistics would outlast an erasure.
+      ALTER TABLE payloads ALTER sealed SET STORAGE EXTERNAL, ALTER sealed SET STATISTICS 0;
+      ALTER TABLE withheld ALTER sealed SET STORAGE EXTERNAL, ALTER sealed SET STATISTICS 0;
+      -- Each role keeps the rights that it had to the old tables.
+      DO 'DECLARE holder regrole; privilege text; successor text; BEGIN
+        FOR holder, privilege, successor IN SELECT grantee, privilege_type, split_part(relname, ''_'', 2)
+          FROM pg_class, aclexplode(relacl)
+          WHERE oid IN (''old_entries''::regclass, ''old_payloads''::regclass) AND grantee <> 0
+        LOOP EXECUTE format(''GRANT %s ON %I TO %s'', privilege, successor, holder); END LOOP;
+      END';
       -- Whoever may end an action must be able to drop its row, whether or not the roles are provisioned again.
       DO 'DECLARE writer regrole; BEGIN
         FOR writer IN SELECT grantee FROM pg_class, aclexplode(relacl)

@@ -2,8 +2,9 @@ import pg from 'pg';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import type { Driver, Reader, Session } from './driver.js';
-import { pendingMigrations, STORE_VERSION } from './migrations.js';
+import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
 import { insertion, PLANNER_SETTINGS, prepared } from './postgres-sql.js';
+import { type StoreHooks, upgrade } from './upgrade.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** Serialises migrations. The number is arbitrary. */
@@ -14,10 +15,10 @@ const TAKE_LEAD = "SELECT WHERE pg_try_advisory_lock(hashtextextended(current_sc
 /** Too few privileges, and no schema that the role may use. */
 const REFUSED = ['42501', '3F000'];
 
-export async function openPostgres(url: string): Promise<Driver> {
+export async function openPostgres(url: string, hooks?: StoreHooks): Promise<Driver> {
   const pool = poolAt(url, PLANNER_SETTINGS);
   try {
-    if (pendingMigrations(await versionIn(readerOn(pool))).length > 0) await migrated(pool, async () => {});
+    if (pendingMigrations(await versionIn(readerOn(pool))).length > 0) await migrated(pool, async () => {}, hooks);
   } catch (error) {
     await pool.end();
     throw error;
@@ -38,18 +39,25 @@ export async function openPostgres(url: string): Promise<Driver> {
 export type Statements = <Row>(sql: string, ...values: readonly unknown[]) => Promise<Row[]>;
 
 /** Brings the schema to this version and runs `work`, all in one transaction. */
-export async function administer<T>(url: string, work: (run: Statements) => Promise<T>): Promise<T> {
+export async function administer<T>(
+  url: string,
+  work: (run: Statements) => Promise<T>,
+  hooks?: StoreHooks,
+): Promise<T> {
   const pool = poolAt(url, '');
-  return migrated(pool, (client) =>
-    work(
-      async (sql, ...values) =>
-        (
-          await reaching(
-            client.query(sql, [...values]),
-            'Connect as the owner of the database, with CREATEROLE unless both roles exist.',
-          )
-        ).rows,
-    ),
+  return migrated(
+    pool,
+    (client) =>
+      work(
+        async (sql, ...values) =>
+          (
+            await reaching(
+              client.query(sql, [...values]),
+              'Connect as the owner of the database, with CREATEROLE unless both roles exist.',
+            )
+          ).rows,
+      ),
+    hooks,
   ).finally(() => pool.end());
 }
 
@@ -78,18 +86,24 @@ function poolAt(url: string, settings: string, size: pg.PoolConfig = {}): pg.Poo
   return pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
 }
 
-function migrated<T>(pool: pg.Pool, then: (client: pg.PoolClient) => Promise<T>): Promise<T> {
-  return transaction(pool, `SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`, async (client) => {
-    const scripts = pendingMigrations(await versionIn(readerOn(client))).map((migration) => migration.postgres);
-    await reaching(
-      client.query(`
-        CREATE TABLE IF NOT EXISTS custody_version (version integer PRIMARY KEY);
-        ${scripts.join('\n')}
-        INSERT INTO custody_version VALUES (${STORE_VERSION}) ON CONFLICT DO NOTHING`),
-      "Only the database's owner may set the schema up or upgrade it: run `custody provision` as that role.",
-    );
+async function migrated<T>(pool: pg.Pool, then: (client: pg.PoolClient) => Promise<T>, hooks?: StoreHooks): Promise<T> {
+  const advice = "Only the database's owner may set the schema up or upgrade it: run `custody provision` as that role.";
+  let isUnscrubbed = false;
+  const result = await transaction(pool, `SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`, async (client) => {
+    const run = (script: string): Promise<pg.QueryResult> => reaching(client.query(script), advice);
+    const version = await versionIn(readerOn(client));
+    await run('CREATE TABLE IF NOT EXISTS custody_version (version integer PRIMARY KEY)');
+    await run(PLANNER_SETTINGS.replaceAll('SET ', 'SET LOCAL '));
+    await upgrade({ dialect: 'postgres', session: sessionOn(client), run }, version, hooks);
+    await run(`INSERT INTO custody_version VALUES (${STORE_VERSION}) ON CONFLICT DO NOTHING`);
+    isUnscrubbed = (await run(`SELECT WHERE to_regclass('${UNSCRUBBED}') IS NOT NULL`)).rows.length > 0;
     return then(client);
   });
+  if (!isUnscrubbed) return result;
+  // The old table's files went with it, but the planner's statistics held samples of its rows.
+  for (const sql of ['VACUUM FULL pg_statistic', `DROP TABLE IF EXISTS ${UNSCRUBBED}`])
+    await reaching(pool.query(sql), advice);
+  return result;
 }
 
 async function versionIn(reader: Reader): Promise<number> {
@@ -156,13 +170,17 @@ async function reaching<T>(call: Promise<T>, advice?: string): Promise<T> {
 }
 
 /** One PostgreSQL store under two roles: the service's, and the one that may delete payloads. */
-export async function openWithEraser(database: string | undefined, erasureDatabase: string): Promise<[Driver, Driver]> {
+export async function openWithEraser(
+  database: string | undefined,
+  erasureDatabase: string,
+  hooks?: StoreHooks,
+): Promise<[Driver, Driver]> {
   if (database === undefined) {
     throw new CustodyError('invalid-input', '--erasure-database is a second role on PostgreSQL. Give --database too.');
   }
   const opened: Driver[] = [];
   try {
-    for (const url of [database, erasureDatabase]) opened.push(await openPostgres(url));
+    for (const url of [database, erasureDatabase]) opened.push(await openPostgres(url, hooks));
     const [service, eraser] = opened as [Driver, Driver];
     if ((await firstEntryIn(service)) === (await firstEntryIn(eraser))) return [service, eraser];
     throw new CustodyError('invalid-input', '--erasure-database reaches another store than --database. Check its URL.');

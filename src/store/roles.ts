@@ -2,6 +2,7 @@ import pg from 'pg';
 import { CustodyError } from '../model/errors.js';
 import { STORE_VERSION } from './migrations.js';
 import { administer, type Statements } from './postgres.js';
+import type { StoreHooks } from './upgrade.js';
 
 /** The names of PostgreSQL roles. */
 export interface Roles {
@@ -41,23 +42,27 @@ const ROLE_PATTERN = /^[\w.@-]{1,63}$/;
  * Brings the schema to this version, and leaves each role with exactly its rights. If either could still change the
  * record, by a right that comes from elsewhere, nothing is done.
  */
-export async function provision(url: string, roles: Roles): Promise<Provisioned> {
+export async function provision(url: string, roles: Roles, hooks?: StoreHooks): Promise<Provisioned> {
   const { service, erasure } = roles;
   if (!ROLE_PATTERN.test(service) || !ROLE_PATTERN.test(erasure) || service === erasure) {
     const message = 'The two roles need different names, each of up to 63 letters, digits or any of _.@-';
     throw new CustodyError('invalid-input', message);
   }
-  return administer(url, async (run) => {
-    const [place] = await run<Connection>(
-      'SELECT current_user AS owner, current_schema() AS schema, current_database()',
-    );
-    const { owner, schema } = place as Connection;
-    const created = await createMissing(run, [service, erasure]);
-    await grantRights(run, place as Connection, roles);
-    await refuseExcess(run, service, ['payloads', 'postings', 'nodes']);
-    await refuseExcess(run, erasure, []);
-    return { owner, schema, version: STORE_VERSION, service, erasure, created };
-  });
+  return administer(
+    url,
+    async (run) => {
+      const [place] = await run<Connection>(
+        'SELECT current_user AS owner, current_schema() AS schema, current_database()',
+      );
+      const { owner, schema } = place as Connection;
+      const created = await createMissing(run, [service, erasure]);
+      await grantRights(run, place as Connection, roles);
+      await refuseExcess(run, service, ['payloads', 'postings', 'nodes']);
+      await refuseExcess(run, erasure, []);
+      return { owner, schema, version: STORE_VERSION, service, erasure, created };
+    },
+    hooks,
+  );
 }
 
 interface Connection {

@@ -5,15 +5,17 @@ import Sqlite from 'better-sqlite3';
 import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
-import { columns, type Driver, type Reader, type Session, type Table } from './driver.js';
-import { pendingMigrations, STORE_VERSION } from './migrations.js';
+import type { Driver, Reader, Session, Table } from './driver.js';
+import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
+import { inSqlite, inserts } from './sqlite-sql.js';
+import { type StoreHooks, upgrade } from './upgrade.js';
 
 /** SQLite has no queue for its lock. A busy writer pauses this often, so that a revocation cannot be starved. */
 const TURN_MS = 100;
 const PAUSE_MS = 3;
 const READER_POLL_MS = 20;
 
-export async function openSqlite(file: string): Promise<Driver> {
+export async function openSqlite(file: string, hooks?: StoreHooks): Promise<Driver> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // SQLite gives its side files the mode of the main one. Closing a descriptor drops this process's locks on the
   // file, so one that exists, and may be open, is left alone.
@@ -24,8 +26,10 @@ export async function openSqlite(file: string): Promise<Driver> {
     // Closing a writable connection folds a leftover log into the file, which a newer store must be spared.
     reading = new Sqlite(file, { timeout: limits.lockWaitMs, readonly: existsSync(`${file}-wal`) });
     writing = new Sqlite(file, { timeout: 0 });
-    await prepare(reading, writing);
-    return new SqliteDriver(reading, writing);
+    const driver = new SqliteDriver(reading, writing);
+    if (await prepare(reading, writing)) await migrate(driver, writing, hooks);
+    await finishUpgrade(driver, hooks);
+    return driver;
   } catch (error) {
     reading?.close();
     writing?.close();
@@ -33,19 +37,42 @@ export async function openSqlite(file: string): Promise<Driver> {
   }
 }
 
-async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Promise<void> {
-  const versionIn = (database: Sqlite.Database): number => database.pragma('user_version', { simple: true }) as number;
+function versionIn(database: Sqlite.Database): number {
+  return database.pragma('user_version', { simple: true }) as number;
+}
+
+/** Gives whether the store is at an earlier version. */
+async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Promise<boolean> {
   const isBehind = pendingMigrations(await whenFree(() => versionIn(reading))).length > 0;
   // Anything less than FULL can lose an entry that a checkpoint covers, and so fork the log.
   await whenFree(() => writing.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON'));
   // Both spare the index's busiest pages from being read and written again and again. Neither bears on durability.
   writing.exec('PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 4000');
-  if (!isBehind) return;
-  const migrate = writing.transaction(() => {
-    for (const migration of pendingMigrations(versionIn(writing))) writing.exec(migration.sqlite);
+  return isBehind;
+}
+
+function migrate(driver: Driver, writing: Sqlite.Database, hooks?: StoreHooks): Promise<void> {
+  return driver.write(0, async (session) => {
+    await upgrade(
+      { dialect: 'sqlite', session, run: async (script) => writing.exec(script) },
+      versionIn(writing),
+      hooks,
+    );
     writing.pragma(`user_version = ${STORE_VERSION}`);
   });
-  await whenFree(() => migrate.immediate());
+}
+
+/** Clears an upgraded store's files of the clear text that they held. If that is cut short, the next process does it. */
+async function finishUpgrade(driver: Driver, hooks?: StoreHooks): Promise<void> {
+  if ((await driver.reader.query('SELECT 1 FROM sqlite_schema WHERE name = ?', UNSCRUBBED)).length === 0) return;
+  hooks?.report('Upgrading the store: clearing the old content out of its file');
+  if (!(await driver.scrub(limits.lockWaitMs).finally(() => hooks?.report()))) {
+    const message =
+      'The store was upgraded, but another program is still reading it, which keeps unencrypted content in its file. ' +
+      'Close that program and try again.';
+    throw new CustodyError('unavailable', message);
+  }
+  await driver.write(0, (session) => session.query(`DROP TABLE IF EXISTS ${UNSCRUBBED}`));
 }
 
 class SqliteDriver implements Driver {
@@ -124,11 +151,13 @@ class SqliteDriver implements Driver {
 
 function sessionOn(database: Sqlite.Database): Session {
   const statements = new Map<string, Sqlite.Statement>();
+  const namingTenant = new Set<Sqlite.Statement>();
   const prepared = (sql: string): Sqlite.Statement => {
     let statement = statements.get(sql);
     if (!statement) {
-      statement = database.prepare(sql.replaceAll('LIST(?)', '(SELECT value FROM json_each(?))'));
+      statement = database.prepare(inSqlite(sql));
       statements.set(sql, statement);
+      if (statement.source.includes('@tenant')) namingTenant.add(statement);
     }
     return statement;
   };
@@ -137,8 +166,9 @@ function sessionOn(database: Sqlite.Database): Session {
       const bound = values.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value));
       try {
         const statement = prepared(sql);
-        if (statement.reader) return statement.all(bound) as Row[];
-        statement.run(bound);
+        const parameters = namingTenant.has(statement) ? [bound.slice(1), { tenant: bound[0] }] : [bound];
+        if (statement.reader) return statement.all(...parameters) as Row[];
+        statement.run(...parameters);
         return [];
       } catch (error) {
         throw translated(error, database.name);
@@ -155,13 +185,6 @@ function sessionOn(database: Sqlite.Database): Session {
     },
   };
 }
-
-const inserts = Object.fromEntries(
-  Object.entries(columns).map(([table, types]) => {
-    const names = Object.keys(types);
-    return [table, `INSERT INTO ${table} (${names}) VALUES (${names.map(() => '?')})`];
-  }),
-) as Record<Table, string>;
 
 /** SQLite's own way to wait for a lock would block the event loop. */
 async function whenFree<T>(attempt: () => T): Promise<T> {

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { CustodyError } from '../model/errors.js';
 import type { Driver } from './driver.js';
 import { Moves } from './moves.js';
-import { LockedTables, Tables } from './tables.js';
+import { LockedTables, Tables, TenantCipher } from './tables.js';
+import type { StoreHooks } from './upgrade.js';
 
 export interface StoreLocation {
   /** The folder for keys, and for the SQLite store. */
@@ -26,6 +27,12 @@ export interface TenantStore {
   readonly leads: Driver['leads'];
 }
 
+/** A tenant's part that reads and writes inside a transaction which is already open. */
+export function partIn(tables: LockedTables): TenantStore {
+  const write: TenantStore['write'] = (work) => work(tables);
+  return { tables, write, erase: write, scrub: async () => false, leads: async () => true };
+}
+
 export const SQLITE_FILE = 'custody.sqlite';
 
 const NO_TENANT = 0;
@@ -34,23 +41,29 @@ const NO_TENANT = 0;
 export class Store {
   /** Only a SQLite store has them. */
   readonly moves: Moves | undefined;
+  readonly #hooks: StoreHooks;
   readonly #driver: Driver;
   readonly #eraser: Driver;
 
-  private constructor(driver: Driver, eraser: Driver = driver, moves?: Moves) {
+  private constructor(hooks: StoreHooks, driver: Driver, eraser: Driver = driver, moves?: Moves) {
     this.moves = moves;
+    this.#hooks = hooks;
     this.#driver = driver;
     this.#eraser = eraser;
   }
 
   /** Opens the store and brings it to this version. Without `create`, a missing SQLite store is an error. */
-  static async open(location: StoreLocation, { create }: { create: boolean }): Promise<Store> {
+  static async open(location: StoreLocation, { create }: { create: boolean }, hooks: StoreHooks): Promise<Store> {
     const { data, database, erasureDatabase } = location;
     if (erasureDatabase !== undefined) {
-      return new Store(...(await (await import('./postgres.js')).openWithEraser(database, erasureDatabase)));
+      return new Store(
+        hooks,
+        ...(await (await import('./postgres.js')).openWithEraser(database, erasureDatabase, hooks)),
+      );
     }
     // Each driver is loaded only when it is used, since loading one takes longer than most commands' work.
-    if (database !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(database));
+    if (database !== undefined)
+      return new Store(hooks, await (await import('./postgres.js')).openPostgres(database, hooks));
     const file = join(data, SQLITE_FILE);
     if (!create && !existsSync(file)) {
       throw new CustodyError(
@@ -58,8 +71,8 @@ export class Store {
         `There is no ledger in ${data}. Run this in your project, or pass --data. To start one, run "custody apply" or "custody import".`,
       );
     }
-    const driver = await (await import('./sqlite.js')).openSqlite(file);
-    return new Store(driver, driver, new Moves(driver));
+    const driver = await (await import('./sqlite.js')).openSqlite(file, hooks);
+    return new Store(hooks, driver, driver, new Moves(driver));
   }
 
   async tenantNames(): Promise<string[]> {
@@ -72,7 +85,7 @@ export class Store {
     const sql = 'INSERT INTO tenants (name) VALUES (?) ON CONFLICT DO NOTHING RETURNING id';
     await this.#driver.write(NO_TENANT, async (session) => {
       const [added] = await session.query<{ id: number }>(sql, name);
-      if (added) await begin?.(new LockedTables(session, added.id));
+      if (added) await begin?.(new LockedTables(session, added.id, new TenantCipher(this.#hooks.contentKeyOf)));
     });
   }
 
@@ -80,8 +93,7 @@ export class Store {
   async fillTenant<T>(name: string, fill: (part: TenantStore) => Promise<T>): Promise<T | undefined> {
     let result: T | undefined;
     await this.addTenant(name, async (tables) => {
-      const write: TenantStore['write'] = (work) => work(tables);
-      result = await fill({ tables, write, erase: write, scrub: async () => false, leads: async () => true });
+      result = await fill(partIn(tables));
     });
     return result;
   }
@@ -95,10 +107,11 @@ export class Store {
         `The ledger of the tenant "${name}" was moved to PostgreSQL. Pass --database.`,
       );
     }
+    const cipher = new TenantCipher(this.#hooks.contentKeyOf);
     return {
-      tables: new Tables(this.#driver.reader, row.id),
-      erase: (work) => this.#eraser.write(row.id, (session) => work(new LockedTables(session, row.id))),
-      write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id))),
+      tables: new Tables(this.#driver.reader, row.id, cipher),
+      erase: (work) => this.#eraser.write(row.id, (session) => work(new LockedTables(session, row.id, cipher))),
+      write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id, cipher))),
       scrub: (waitMs) => this.#driver.scrub(waitMs),
       leads: (job) => this.#driver.leads(`${row.id} ${job}`),
     };

@@ -1,12 +1,24 @@
+import type { KeyObject } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+import { CustodyError } from '../model/errors.js';
 import type { Payload } from '../proof/bundle.js';
 import type { Cosigned, SignedCheckpoint } from '../proof/checkpoint.js';
 import type { Subtree, TreeNode } from '../proof/merkle.js';
+import { ContentCipher } from './cipher.js';
 import type { Reader, Session } from './driver.js';
+import { openPayloads, type SealedRow, sealPayloads } from './sealed-payloads.js';
 
 export interface EntryRow {
   readonly seq: number;
   readonly id: string;
   readonly bytes: string;
+  /** As stored: the `checksumOf` the bytes when they were written. An insert computes it. */
+  readonly checksum?: number;
+}
+
+/** CRC-32, signed so that it fits PostgreSQL's `integer`. */
+export function checksumOf(bytes: string): number {
+  return crc32(bytes) | 0;
 }
 
 export type PayloadRow = Payload;
@@ -20,6 +32,7 @@ export interface Posting {
 
 export interface Rows {
   readonly entries?: readonly EntryRow[];
+  /** All of an entry's payloads come in one call, next to each other. */
   readonly payloads?: readonly PayloadRow[];
   readonly postings?: readonly Posting[];
   readonly nodes?: readonly TreeNode[];
@@ -29,16 +42,46 @@ export interface Rows {
 /** A place in one term's postings. */
 export type Position = Pick<Posting, 'time' | 'seq'>;
 
+type EntryName = Pick<EntryRow, 'seq' | 'id'>;
 type Key = string | number;
 
-/** One tenant's rows. Every query here names the tenant, and no other file writes SQL on these tables. */
+/** Finds the content key of the ledger that begins with this entry, or throws. */
+export type ContentKeyOf = (firstEntry: string | undefined) => KeyObject;
+
+/** One tenant's cipher. It is made on first use, so that whatever needs no content needs no keys. */
+export class TenantCipher {
+  readonly #contentKeyOf: ContentKeyOf;
+  #cipher: ContentCipher | undefined;
+
+  constructor(contentKeyOf: ContentKeyOf) {
+    this.#contentKeyOf = contentKeyOf;
+  }
+
+  /** `first` is entry 0, if that is not stored yet. */
+  async of(tables: Tables, first?: EntryRow): Promise<ContentCipher> {
+    this.#cipher ??= new ContentCipher(this.#contentKeyOf((first ?? (await tables.entriesAt([0]))[0])?.bytes));
+    return this.#cipher;
+  }
+}
+
+/**
+ * One tenant's rows. Every query here names the tenant, and no other file writes SQL on these tables.
+ * Content is encrypted on its way in and decrypted on its way out.
+ */
 export class Tables<R extends Reader = Reader> {
   protected readonly sql: R;
   protected readonly tenant: number;
+  readonly #cipher: TenantCipher;
 
-  constructor(sql: R, tenant: number) {
+  constructor(sql: R, tenant: number, cipher: TenantCipher) {
     this.sql = sql;
     this.tenant = tenant;
+    this.#cipher = cipher;
+  }
+
+  /** It throws if the ledger's keys are not at hand. */
+  cipher(first?: EntryRow): Promise<ContentCipher> {
+    return this.#cipher.of(this, first);
   }
 
   protected select<Row>(sql: string, ...values: readonly (Key | readonly Key[])[]): Promise<Row[]> {
@@ -49,27 +92,28 @@ export class Tables<R extends Reader = Reader> {
   }
 
   async lastEntry(): Promise<EntryRow | undefined> {
-    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? ORDER BY seq DESC LIMIT 1';
+    const sql = 'SELECT seq, id, checksum, bytes FROM entries WHERE tenant = ? ORDER BY seq DESC LIMIT 1';
     return (await this.select<EntryRow>(sql))[0];
   }
 
   /** From `start` up to, and without, `end`. */
   entriesBetween(start: number, end: number): Promise<EntryRow[]> {
-    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? AND seq >= ? AND seq < ? ORDER BY seq';
+    const sql = 'SELECT seq, id, checksum, bytes FROM entries WHERE tenant = ? AND seq >= ? AND seq < ? ORDER BY seq';
     return this.select(sql, start, end);
   }
 
   async entriesAt(seqs: readonly number[]): Promise<EntryRow[]> {
-    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? AND seq IN LIST(?)';
+    const sql = 'SELECT seq, id, checksum, bytes FROM entries WHERE tenant = ? AND seq IN LIST(?)';
     return (await this.select<EntryRow>(sql, seqs)).sort(bySeq);
   }
 
   entriesById(ids: readonly string[]): Promise<EntryRow[]> {
-    return this.select('SELECT seq, id, bytes FROM entries WHERE tenant = ? AND id IN LIST(?)', ids);
+    return this.select('SELECT seq, id, checksum, bytes FROM entries WHERE tenant = ? AND id IN LIST(?)', ids);
   }
 
   entriesByIdPrefix(prefix: string, limit: number): Promise<EntryRow[]> {
-    const sql = 'SELECT seq, id, bytes FROM entries WHERE tenant = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?';
+    const sql =
+      'SELECT seq, id, checksum, bytes FROM entries WHERE tenant = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?';
     return this.select(sql, prefix, `${prefix}~`, limit);
   }
 
@@ -103,26 +147,35 @@ export class Tables<R extends Reader = Reader> {
     return this.select(sql, term, time, seq, limit);
   }
 
-  /** The entries' payloads, or only those with the given names. */
+  /** The entries' payloads, or only those with the given names. Check each against its entry's commitment. */
   async payloadsAt(seqs: readonly number[], names?: readonly string[]): Promise<PayloadRow[]> {
-    const sql = 'SELECT seq, name, salt, bytes FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
+    if (names?.length === 0) return [];
+    const sql = 'SELECT seq, part, names, sealed FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
     const rows = await (names
-      ? this.select<PayloadRow>(`${sql} AND name IN LIST(?)`, seqs, names)
-      : this.select<PayloadRow>(sql, seqs));
-    return rows.sort((a, b) => bySeq(a, b) || (a.name < b.name ? -1 : 1));
+      ? this.select<SealedRow>(`${sql} AND (part = 0 OR names IN LIST(?))`, seqs, names)
+      : this.select<SealedRow>(sql, seqs));
+    if (rows.length === 0) return [];
+    const cipher = await this.cipher();
+    const payloads = rows.flatMap((row) => openPayloads(cipher, row, names));
+    return payloads.sort((a, b) => bySeq(a, b) || (a.name < b.name ? -1 : 1));
   }
 
-  /** Those of the positions whose entries still have a payload, once for each. */
+  /** Those of the positions whose entries still have a payload, once for each row. */
   async seqsWithPayloads(seqs: readonly number[]): Promise<number[]> {
     const sql = 'SELECT seq FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
     return (await this.select<{ seq: number }>(sql, seqs)).map(({ seq }) => seq);
   }
 
   /** The bytes of payload that each entry in a range has, so that a reader can bound what it loads at once. */
-  payloadSizesBetween(start: number, end: number): Promise<{ seq: number; size: number }[]> {
-    const sql = `SELECT seq, sum(length(bytes)) AS size FROM payloads WHERE tenant = ? AND seq >= ? AND seq < ?
-      GROUP BY seq ORDER BY seq`;
-    return this.select(sql, start, end);
+  async payloadSizesBetween(start: number, end: number): Promise<{ seq: number; size: number }[]> {
+    // To group the rows, SQLite would load each in full.
+    const sql =
+      'SELECT seq, length(sealed) AS size FROM payloads WHERE tenant = ? AND seq >= ? AND seq < ? ORDER BY seq';
+    const sizes = new Map<number, number>();
+    for (const { seq, size } of await this.select<{ seq: number; size: number }>(sql, start, end)) {
+      sizes.set(seq, (sizes.get(seq) ?? 0) + size);
+    }
+    return [...sizes].map(([seq, size]) => ({ seq, size }));
   }
 
   /** The stored hash of each subtree, in the order asked. */
@@ -143,9 +196,15 @@ export class Tables<R extends Reader = Reader> {
     return (await this.checkpointsBelow(Number.MAX_SAFE_INTEGER, 1))[0];
   }
 
-  async withheldAt(seq: number): Promise<string | undefined> {
-    const sql = 'SELECT ciphertext FROM withheld WHERE tenant = ? AND seq = ?';
-    return (await this.select<{ ciphertext: string }>(sql, seq))[0]?.ciphertext;
+  async withheldFrom({ seq, id }: EntryName): Promise<string | undefined> {
+    const [row] = await this.select<{ sealed: Uint8Array }>(
+      'SELECT sealed FROM withheld WHERE tenant = ? AND seq = ?',
+      seq,
+    );
+    if (!row) return undefined;
+    const clear = (await this.cipher()).open(seq, `withheld ${id}`, row.sealed);
+    if (!clear) throw new CustodyError('tampered', `The credentials of entry ${seq} are not what was stored.`);
+    return clear.toString();
   }
 
   cosignatures(): Promise<Cosigned[]> {
@@ -155,11 +214,13 @@ export class Tables<R extends Reader = Reader> {
 
 /** A tenant's rows under its write lock. */
 export class LockedTables extends Tables<Session> {
-  insert({ entries = [], payloads = [], postings = [], nodes = [], checkpoints = [] }: Rows): Promise<void> {
+  async insert({ entries = [], payloads = [], postings = [], nodes = [], checkpoints = [] }: Rows): Promise<void> {
     const { tenant } = this;
-    return this.sql.insert({
-      entries: entries.map(({ seq, id, bytes }) => [tenant, seq, id, bytes]),
-      payloads: payloads.map(({ seq, name, salt, bytes }) => [tenant, seq, name, salt, bytes]),
+    const first = entries[0]?.seq === 0 ? entries[0] : undefined;
+    const rows = payloads.length === 0 ? [] : sealPayloads(await this.cipher(first), payloads);
+    await this.sql.insert({
+      entries: entries.map(({ seq, id, bytes }) => [tenant, seq, id, checksumOf(bytes), bytes]),
+      payloads: rows.map(({ seq, part, names, sealed }) => [tenant, seq, part, names, sealed]),
       postings: postings.map(({ term, time, seq }) => [tenant, term, time, seq]),
       nodes: nodes.map((node) => [tenant, positionOf(node), node.hash]),
       checkpoints: checkpoints.map(({ size, note }) => [tenant, size, note]),
@@ -172,8 +233,10 @@ export class LockedTables extends Tables<Session> {
     await this.removeWithheld(seqs);
   }
 
-  async keepWithheld(seq: number, ciphertext: string): Promise<void> {
-    await this.select('INSERT INTO withheld (tenant, seq, ciphertext) VALUES (?, ?, ?)', seq, ciphertext);
+  /** Keeps what the gate needs of a waiting call and the record must not hold. No export, backup or feed has it. */
+  async keepWithheld({ seq, id }: EntryName, text: string): Promise<void> {
+    const sealed = (await this.cipher()).seal(seq, `withheld ${id}`, Buffer.from(text));
+    await this.sql.query('INSERT INTO withheld (tenant, seq, sealed) VALUES (?, ?, ?)', this.tenant, seq, sealed);
   }
 
   async removeWithheld(seqs: readonly number[]): Promise<void> {
@@ -204,6 +267,7 @@ export class LockedTables extends Tables<Session> {
 // Subqueries, because a planner is free to start a join from the entries and read them all.
 const POSTED = `SELECT term, time, seq,
   (SELECT id FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS id,
+  (SELECT checksum FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS checksum,
   (SELECT bytes FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS bytes
   FROM postings p WHERE tenant = ? AND`;
 

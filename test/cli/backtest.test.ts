@@ -9,6 +9,7 @@ import { admitAction, proposeAction } from '../../src/operations/actions.js';
 import { proposeRead } from '../../src/operations/reads.js';
 import { action, record, take } from '../steps/fixtures.js';
 import { custody, json } from '../support/cli.js';
+import { dropPayloads } from '../support/content.js';
 import { governed } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { serveHere } from '../support/server.js';
@@ -199,7 +200,7 @@ it('says which actions it cannot test, and gives work that comes back to an agen
   const source = contractOf({ helper: 'read' });
   const { seq } = (await retrials(ledger, source)).at(-1).proposal;
   await dropGuards(place);
-  await sql(place, "DELETE FROM payloads WHERE seq = ? AND name = 'arguments'", seq);
+  await dropPayloads(place, (payload) => payload.seq === seq && payload.name === 'arguments');
   expect(await backtest(ledger, source)).toMatchObject({
     changes: [{ sourceId: 'beneath', before: null, after: { reason: 'outside-grant', suspends: true } }],
     tested: 2,

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { commit } from '../../src/client/committer.js';
@@ -9,6 +9,7 @@ import { newId } from '../../src/model/ids.js';
 import { listCommits, proposeAction } from '../../src/operations/actions.js';
 import { getApproval, listApprovals } from '../../src/operations/approvals.js';
 import { custody, json } from '../support/cli.js';
+import { inClear, storedPayloads } from '../support/content.js';
 import { CONTRACT, counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { freshPostgres, sql, withPostgres } from '../support/stores.js';
@@ -20,8 +21,10 @@ const ARGS = { user: 'ana', password: SECRET };
 
 const kept = async ({ location }) => (await sql(location, 'SELECT seq FROM withheld')).length;
 
-const isOnDisk = ({ location: { data } }) =>
-  readdirSync(data).some((name) => name.includes('sqlite') && readFileSync(join(data, name)).includes(SECRET));
+/** In clear in the store's files, or in a payload once it is decrypted. */
+const isOnDisk = async ({ location }) =>
+  inClear(location, [SECRET]).length > 0 ||
+  (await storedPayloads(location)).some(({ bytes }) => bytes.includes(SECRET));
 
 const commitOnce = (transport, wire) =>
   commit(transport, {
@@ -43,13 +46,13 @@ eitherWay("a waiting call's credentials", (open) => {
       expect([JSON.stringify(shown).includes(MASK), JSON.stringify(shown).includes(SECRET)]).toEqual([true, false]);
       const { statement } = await gate.call(getApproval, { proposal: id });
       expect(statement.withheld).toBe((await gate.local.ledger.get(id)).payloads.withheld);
-      expect([await kept(gate), isOnDisk(gate)]).toEqual([1, false]);
+      expect([await kept(gate), await isOnDisk(gate)]).toEqual([1, false]);
       await gate.approve(id);
       await commitOnce(await gate.as('committer'), wire);
       expect(await ended).toEqual({ result: 'done' });
       expect(await gate.local.step(id)).toMatchObject({ arguments: { user: 'ana', password: MASK } });
     });
-    expect([wire.calls, await kept(gate), isOnDisk(gate)]).toEqual([[ARGS], 0, false]);
+    expect([wire.calls, await kept(gate), await isOnDisk(gate)]).toEqual([[ARGS], 0, false]);
     expect((await custody(gate.location, 'verify')).status).toBe(0);
   });
 
@@ -72,7 +75,7 @@ eitherWay("a waiting call's credentials", (open) => {
       await end(gate, id);
       await ended;
     });
-    expect([pay.calls, await kept(gate), isOnDisk(gate)]).toEqual([calls, 0, false]);
+    expect([pay.calls, await kept(gate), await isOnDisk(gate)]).toEqual([calls, 0, false]);
   });
 
   it('cannot be changed under the same action', async () => {
@@ -177,7 +180,7 @@ eitherWay("an ordinary call's credentials", (open) => {
     const write = counting(given);
     await gate.run((run) => run.tool('write', write)(given));
     const { arguments: args, result } = await gate.local.step((await gate.entries('action'))[0].id);
-    expect([write.calls, args, result, isOnDisk(gate)]).toEqual([[given], masked, masked, false]);
+    expect([write.calls, args, result, await isOnDisk(gate)]).toEqual([[given], masked, masked, false]);
   });
 });
 

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { resume, revoke } from '../../src/operations/orders.js';
 import { decide } from '../../src/operations/runs.js';
+import { plantEntry } from '../support/content.js';
 import { CONTRACT, counting, governed } from '../support/governed.js';
 import { freshSqlite, onBothStores, sql } from '../support/stores.js';
 import { admitted, denied, pending, stepwise } from './fixtures.js';
@@ -148,14 +149,7 @@ onBothStores('verdicts', (fresh) => {
         time: Date.now(),
         v: 1,
       };
-      await sql(
-        location,
-        'INSERT INTO entries (tenant, seq, id, bytes) VALUES (?, ?, ?, ?)',
-        tenant,
-        entry.seq,
-        entry.id,
-        JSON.stringify(entry),
-      );
+      await plantEntry(location, { tenant, seq: entry.seq, id: entry.id, bytes: JSON.stringify(entry) });
       await expect(run.tool('read', read)({})).rejects.toMatchObject({ reason: 'unknown-kind' });
     });
     expect(read.calls).toEqual([]);

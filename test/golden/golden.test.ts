@@ -1,4 +1,5 @@
 // What format 1 wrote must open for ever. If a change fails here, it needs a migration, not new golden files.
+import { putReleased } from '../support/released.js';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -12,28 +13,10 @@ import { type Location, onBothStores, sql } from '../support/stores.js';
 const golden = (name) => fileURLToPath(new URL(`format-1/${name}`, import.meta.url));
 const anchors = ['--key', golden('key.txt'), '--checkpoint', golden('kept.txt')];
 
-/** PostgreSQL gets the same rows as the SQLite file in the data folder. */
-async function load(location: Location) {
-  if (!location.database) return;
-  const store = await Store.open(location, { create: true });
-  await store.addTenant('default').finally(() => store.close());
-  const tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'tenants'";
-  for (const { name: table } of await sql({ data: location.data }, tables)) {
-    const rows = await sql({ data: location.data }, `SELECT * FROM ${table}`);
-    const places = rows.map((row) => `(${Object.keys(row).map(() => '?')})`);
-    await sql(
-      location,
-      `INSERT INTO ${table} (${Object.keys(rows[0])}) VALUES ${places}`,
-      ...rows.flatMap(Object.values),
-    );
-  }
-}
-
 onBothStores('the golden store of format 1', (fresh) => {
   it('answers, verifies with its index, exports the same bytes and takes more', async () => {
     const location = await fresh();
-    cpSync(golden('data'), location.data, { recursive: true });
-    await load(location);
+    await putReleased(location, 'format-1');
     // First, since a question is itself recorded.
     const out = join(location.data, 'again');
     await json(location, 'export', '--out', out);
@@ -60,9 +43,7 @@ onBothStores('the golden store of format 1', (fresh) => {
 onBothStores('the golden store of a governed crew', (fresh) => {
   it('gives the answers that it gave, is witnessed across its rotation, and takes more', async () => {
     const [location, crew] = [await fresh(), (name) => golden(`../format-1-crew/${name}`)];
-    cpSync(crew('data'), location.data, { recursive: true });
-    writeFileSync(join(location.data, 'custody.sqlite'), gunzipSync(readFileSync(crew('custody.sqlite.gz'))));
-    await load(location);
+    await putReleased(location, 'format-1-crew');
     const trusted = ['--key', crew('key.txt'), '--checkpoint', crew('kept.txt'), '--witness', crew('witness.txt')];
     const witnessed = [{ ok: true, trust: 'witnessed', unknownKinds: [] }];
     expect(await json(location, 'verify', ...trusted)).toMatchObject(witnessed);

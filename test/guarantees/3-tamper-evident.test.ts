@@ -1,4 +1,5 @@
 // Guarantee 3: any change to history that a checkpoint held elsewhere covers is found, offline.
+
 import { describe, expect, it } from 'vitest';
 import { reindex } from '../../src/ledger/reindex.js';
 import { canonicalJson } from '../../src/model/json.js';
@@ -15,6 +16,7 @@ import {
   linesOf,
   SIZE,
 } from '../proof/fixtures.js';
+import { rewritePayloads } from '../support/content.js';
 import { dropGuards, freshSqlite, onBothStores, sql } from '../support/stores.js';
 
 const OTHER_ID = '0'.repeat(24);
@@ -171,20 +173,25 @@ onBothStores('guarantee 3', (fresh) => {
     ...['entries', 'payloads', 'postings'].map((table) => `DELETE FROM ${table} WHERE seq >= ${from}`),
     `DELETE FROM checkpoints WHERE size > ${from}`,
   ];
+  const move = (table, from, to) => (location) =>
+    sql(
+      location,
+      `UPDATE ${table} SET ${location.database ? `seq = ${to}` : `key = key + ${(to - from) * 64}`} WHERE seq = ${from}`,
+    );
+  const alter = (location) =>
+    rewritePayloads(location, (payload) =>
+      payload.name === 'arguments' ? { ...payload, bytes: Buffer.from('1') } : payload,
+    );
   const posting = (term, seq) => `INSERT INTO postings SELECT id, '${term}', 1000000, ${seq} FROM tenants`;
   it.each([
     ['a removal', ['DELETE FROM entries WHERE seq = 21'], ['entry-misplaced 21']],
     ['the removal of entry 0', ['DELETE FROM entries WHERE seq = 0'], ['entry-misplaced 0', 'entry-altered 0']],
-    ['a move far away', ['UPDATE entries SET seq = 1000000000000 WHERE seq = 39'], ['entry-misplaced 39']],
+    ['a move far away', [move('entries', 39, 100_000_000_000)], ['entry-misplaced 39']],
     ['a cut tail', cut(30), ['log-truncated 30-39']],
     ['an emptied log', cut(0), ['checkpoint-missing', 'genesis-invalid 0', 'log-truncated 0-39']],
-    ['an altered payload', ["UPDATE payloads SET bytes = '1' WHERE name = 'arguments'"], ['payload-altered 21']],
-    ['a dropped payload', ["DELETE FROM payloads WHERE name = 'arguments'"], ['payload-missing 21']],
-    [
-      'a planted payload',
-      ['INSERT INTO payloads SELECT tenant, 99, name, salt, bytes FROM payloads WHERE seq = 1'],
-      ['payload-extra 99'],
-    ],
+    ['an altered payload', [alter], ['payload-altered 21']],
+    ['a dropped payload', ['DELETE FROM payloads WHERE seq = 21'], ['payload-missing 21']],
+    ['a payload moved past the end', [move('payloads', 1, 99)], ['payload-missing 1', 'payload-extra 99']],
     ['a changed id column', ["UPDATE entries SET id = 'other' WHERE seq = 21"], ['id-mismatch 21']],
     ['a damaged checkpoint', ["UPDATE checkpoints SET note = 'x' WHERE size = 18"], ['checkpoint-malformed']],
     ['a changed tree node', ["UPDATE nodes SET hash = 'x' WHERE position = 47"], ['tree-mismatch 16-31']],
@@ -197,8 +204,8 @@ onBothStores('guarantee 3', (fresh) => {
       ['index-extra 21', 'index-missing 21'],
     ],
   ])('finds %s', async (_, statements, expected) => {
-    const { run, problems } = await stored();
-    for (const statement of statements) await run(statement);
+    const { location, run, problems } = await stored();
+    for (const step of statements) await (typeof step === 'string' ? run(step) : step(location));
     expect(await problems()).toEqual(expected);
   });
 

@@ -8,9 +8,10 @@ import { enforce } from '../../src/retention/enforcer.js';
 import { recordRequest } from '../../src/retention/requests.js';
 import { search } from '../../src/retention/search.js';
 import { request, span, toolSpan } from '../ingest/otlp/fixtures.js';
-import { office, tracesOf } from '../retention/fixtures.js';
+import { office } from '../retention/fixtures.js';
 import { eventually } from '../server/loopback.js';
 import { custody, json } from '../support/cli.js';
+import { storedPayloads, tracesOf } from '../support/content.js';
 import { scratch } from '../support/scratch.js';
 import { freshSqlite, onBothStores, sql } from '../support/stores.js';
 
@@ -64,7 +65,7 @@ onBothStores('guarantee 8: erasable', (fresh) => {
     const [before] = await json(location, 'why', action.id);
     const marksOf = (name) => [...name.split(' '), secretOf(name)];
     const everyone = [...PEOPLE, BYSTANDER].flatMap(marksOf);
-    expect(tracesOf(location, everyone)).toEqual(everyone);
+    expect(await tracesOf(location, everyone)).toEqual(everyone);
     const open = await reader(location);
 
     for (const [at, name] of PEOPLE.entries()) {
@@ -77,7 +78,7 @@ onBothStores('guarantee 8: erasable', (fresh) => {
       await open.end();
       const [erased] = await erasing;
       expect(erased).toMatchObject({ status: 'done', runs: 20, entries: expect.toSatisfy((count) => count > 1000) });
-      expect(tracesOf(location, everyone)).toEqual(everyone.slice(3 * (at + 1)));
+      expect(await tracesOf(location, everyone)).toEqual(everyone.slice(3 * (at + 1)));
     }
 
     const verified = { ok: true, trust: 'checkpoint', problems: [] };
@@ -90,7 +91,7 @@ onBothStores('guarantee 8: erasable', (fresh) => {
       { kind: 'action', tool: 'pay', outcome: 'ok', erased: expect.arrayContaining(['arguments', 'result']) },
     ]);
     expect(await json(location, 'import', file)).toMatchObject([{ added: 0, warnings: [] }]);
-    expect(tracesOf(location, everyone)).toEqual(marksOf(BYSTANDER));
+    expect(await tracesOf(location, everyone)).toEqual(marksOf(BYSTANDER));
     expect(await json(location, 'actions', '--person', BYSTANDER)).toHaveLength(500);
     const bundle = join(scratch(), 'bundle');
     await json(location, 'export', '--out', bundle);
@@ -115,15 +116,15 @@ onBothStores('guarantee 8: erasable', (fresh) => {
       await run.state.write('patient/17', { dose: 3 }, { basedOn: 0 });
       await run.memory.set('ward', 'B');
     });
-    const [{ bytes }] = await sql(location, "SELECT bytes FROM payloads WHERE name = 'digest'");
+    const { bytes } = (await storedPayloads(location)).find(({ name }) => name === 'digest');
     const keyed = [
       ['person', 'bob'],
       ['key', 'record', '', 'patient/17'],
     ].map((parts) => ledger.digest(...parts));
     const digests = [JSON.parse(String(bytes)), ...keyed];
-    expect(tracesOf(location, digests)).toEqual(digests);
+    expect(await tracesOf(location, digests)).toEqual(digests);
     await erase({ person: 'bob' });
-    expect(tracesOf(location, digests)).toEqual([]);
+    expect(await tracesOf(location, digests)).toEqual([]);
     expect(await sql(location, "SELECT 1 FROM postings WHERE term LIKE 'note:%'")).toEqual([]);
   });
 });
@@ -134,15 +135,16 @@ it("guarantee 8: a request is not done while a reader keeps its bytes in SQLite'
   const sought = { run: await runOf('alice', 'a-private-matter') };
   const found = await search(ledger, sought);
   await ledger.transact((transaction) => recordRequest(transaction, { id: transaction.newId() }, sought, found));
+  expect(await tracesOf(location, ['a-private-matter'])).toHaveLength(1);
   const open = await reader(location);
   open.begin();
 
   expect(await enforce(ledger, 50)).toEqual({ expired: 0, erased: 1, cleared: false });
   expect(await erasures()).toMatchObject([{ status: 'unfinished' }]);
-  expect(tracesOf(location, ['a-private-matter'])).toHaveLength(1);
+  expect(await tracesOf(location, ['a-private-matter'])).toHaveLength(1);
 
   open.end();
   expect(await enforce(ledger, 50)).toEqual({ expired: 0, erased: 0, cleared: true });
   expect(await erasures()).toMatchObject([{ status: 'done' }]);
-  expect(tracesOf(location, ['a-private-matter'])).toEqual([]);
+  expect(await tracesOf(location, ['a-private-matter'])).toEqual([]);
 });

@@ -4,6 +4,7 @@ import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { onTestFinished } from 'vitest';
 import { bundleIn } from '../../src/ledger/bundle-folder.js';
 import { exportBundle } from '../../src/ledger/export.js';
+import { storeHooks } from '../../src/ledger/store-hooks.js';
 import { verifyStore } from '../../src/ledger/verify-store.js';
 import { indexes, openLedger } from '../../src/operations/open-ledger.js';
 import { Store } from '../../src/store/store.js';
@@ -78,7 +79,7 @@ export async function erase(ledger, location: Location, entries: number[]) {
 }
 
 export async function checkStore(location: Location, anchors = {}) {
-  const store = await Store.open(location, { create: false });
+  const store = await Store.open(location, { create: false }, storeHooks(location.data, indexes));
   try {
     return await verifyStore((await store.tenant('default')).tables, { ...anchors, data: location.data, indexes });
   } finally {

@@ -22,11 +22,11 @@ onBothStores('verifying a store', (fresh) => {
     expect((await ledger.store.tables.latestCheckpoint()).note).toBe(kept);
   });
 
-  it('says that the index was not checked when the keys are elsewhere', async () => {
+  it('says that the content and the index were not checked when the keys are elsewhere', async () => {
     const { location, anchors } = await history(await fresh());
     rmSync(join(location.data, 'keys'), { recursive: true });
     const result = await checkStore(location, anchors);
-    expect([result.ok, uncheckedIn(result)]).toEqual([true, ['index']]);
+    expect([result.ok, uncheckedIn(result)]).toEqual([true, ['payloads', 'index']]);
   });
 
   it('passes although a writer appends, signs and erases between its reads', async () => {
@@ -80,7 +80,7 @@ onBothStores('verifying a store', (fresh) => {
   it.each([
     ['an entry was edited', "UPDATE entries SET bytes = replace(bytes, 'clerk', 'other')"],
     ['the tail was cut', 'DELETE FROM entries WHERE seq > 30'],
-    ['a payload that it reads was altered', "UPDATE payloads SET bytes = '{}' WHERE name = 'source'"],
+    ['a payload that it reads was altered', "UPDATE payloads SET sealed = '{}' WHERE names LIKE '%source%'"],
     ['the checkpoints were removed', 'DELETE FROM checkpoints'],
   ])('reindex refuses, and changes nothing, if %s', async (_, statement) => {
     const { ledger, location } = await history(await fresh());

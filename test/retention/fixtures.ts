@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { expect } from 'vitest';
 import { ofKind } from '../../src/ledger/indexing.js';
 import { verifyLive } from '../../src/ledger/verify-live.js';
@@ -9,29 +7,10 @@ import { placeHold, releaseHold } from '../../src/operations/holds.js';
 import { recordRetentionEvent, setRecordClass } from '../../src/operations/retention.js';
 import { reportLeaps } from '../../src/retention/clock.js';
 import { enforce } from '../../src/retention/enforcer.js';
+import { storedPayloads } from '../support/content.js';
 import { governed } from '../support/governed.js';
-import { postgresPrograms } from '../support/postgres-server.js';
-import { sql } from '../support/stores.js';
 
 export const DAY = 86_400_000;
-
-/**
- * Those of the texts that stand in a file of the data folder, or in a dump of the database. Another process reads the
- * files, since closing one here would drop this process's SQLite locks.
- */
-export function tracesOf({ data, database }, texts: string[]) {
-  const big = { maxBuffer: 2 ** 30 };
-  const stores = [execFileSync('find', [data, '-type', 'f', '-exec', 'cat', '{}', '+'], big)];
-  if (database) {
-    const url = new URL(database);
-    const schema = url.searchParams.get('options')?.split('=')[1] ?? 'public';
-    url.search = '';
-    stores.push(execFileSync(join(postgresPrograms(), 'pg_dump'), ['--schema', schema, url.href], big));
-  }
-  // A dump spells payloads in hex.
-  const spellings = (text) => [text, Buffer.from(text).toString('hex')];
-  return texts.filter((text) => stores.some((bytes) => spellings(text).some((spelt) => bytes.includes(spelt))));
-}
 
 /** A governed ledger with the operations of retention at hand. */
 export async function office(location, options = {}) {
@@ -65,7 +44,7 @@ export async function office(location, options = {}) {
       }),
     /** Those of the texts that some payload still holds. */
     async kept(...texts: string[]) {
-      const stored = (await sql(location, 'SELECT bytes FROM payloads')).map(({ bytes }) => String(bytes)).join('\n');
+      const stored = (await storedPayloads(location)).map(({ bytes }) => String(bytes)).join('\n');
       return texts.filter((text) => stored.includes(text));
     },
     verifies: async () => expect((await verifyLive(ledger)).result).toMatchObject({ ok: true, problems: [] }),

@@ -4,9 +4,10 @@ import { Enforcer } from '../../src/retention/enforcer.js';
 import { recordRequest } from '../../src/retention/requests.js';
 import { search } from '../../src/retention/search.js';
 import { append, note } from '../ledger/fixtures.js';
+import { dropPayloads, tracesOf } from '../support/content.js';
 import { counting, hold as held } from '../support/governed.js';
-import { onBothStores, sql } from '../support/stores.js';
-import { DAY, office, tracesOf } from './fixtures.js';
+import { onBothStores } from '../support/stores.js';
+import { DAY, office } from './fixtures.js';
 
 const YEAR = 366 * DAY;
 const writing = (run) => run.tool('write', counting())({});
@@ -20,6 +21,7 @@ onBothStores('a maximum', (fresh) => {
     await runOf('regular', 'older-too');
     await advance(10 * DAY);
     await runOf('regular', 'newer-content', (run) => run.decide({ model: 'a-model' }));
+    expect(await tracesOf(location, ['older-', 'olga'])).toHaveLength(2);
     await advance(20 * DAY - 60_000);
     expect(await enforce()).toMatchObject({ expired: 0 });
 
@@ -28,10 +30,10 @@ onBothStores('a maximum', (fresh) => {
     expect(await enforce()).toEqual({ expired, erased: 0, cleared: true });
 
     const left = ['newer-content', 'regular', 'carol', 'a-model', 'agents:'];
-    expect(tracesOf(location, ['older-', 'olga', ...left])).toEqual(left);
+    expect(await tracesOf(location, ['older-', 'olga', ...left])).toEqual(left);
     await advance(YEAR);
     await enforce();
-    expect(tracesOf(location, left)).toEqual(['carol', 'a-model', 'agents:']);
+    expect(await tracesOf(location, left)).toEqual(['carol', 'a-model', 'agents:']);
     await runOf('alice', 'The gate still works', writing);
     await verifies();
   });
@@ -186,7 +188,7 @@ onBothStores('a legal hold', (fresh) => {
     const location = await fresh();
     const { runOf, hold, erase } = await office(location);
     await hold({ subjects: ['Nora Quinn'] });
-    await sql(location, "DELETE FROM payloads WHERE name = 'subjects'");
+    await dropPayloads(location, ({ name }) => name === 'subjects');
     expect(await erase({ run: await runOf('alice', 'Go') })).toMatchObject({ status: 'deferred' });
   });
 
@@ -221,6 +223,7 @@ onBothStores('enforcers', (fresh) => {
     await keep('spans', { maximum: '30d', kinds: ['span'] });
     const sought = { run: await runOf('alice', 'asked-for') };
     await Promise.all(Array.from({ length: 1200 }, () => append(ledger, note('older-note'))));
+    expect(await tracesOf(location, ['asked-for', 'older-note'])).toHaveLength(2);
     const found = await search(ledger, sought);
     await ledger.transact((transaction) => recordRequest(transaction, { id: transaction.newId() }, sought, found));
     await after(0);
@@ -232,7 +235,7 @@ onBothStores('enforcers', (fresh) => {
     expect(await kept('older-note')).toHaveLength(1);
     await after(3_600_000);
 
-    expect(tracesOf(location, ['asked-for', 'older-note', 'newer-note'])).toEqual(['newer-note']);
+    expect(await tracesOf(location, ['asked-for', 'older-note', 'newer-note'])).toEqual(['newer-note']);
     const erased = (await all('erasure')).flatMap(({ body }) => body.entries);
     expect([erased.length, new Set(erased).size, (await all('erasure-end')).length]).toEqual([1201, 1201, 1]);
     await verifies();

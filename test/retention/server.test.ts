@@ -6,16 +6,18 @@ import { tokenId } from '../../src/authority/tokens.js';
 import { provision } from '../../src/store/roles.js';
 import { eventually } from '../server/loopback.js';
 import { custody, json, lines } from '../support/cli.js';
+import { tracesOf } from '../support/content.js';
 import { scratch } from '../support/scratch.js';
 import { serveHere } from '../support/server.js';
 import { freshPostgres, freshSqlite, onBothStores, sql, withPostgres } from '../support/stores.js';
-import { office, tracesOf } from './fixtures.js';
+import { office } from './fixtures.js';
 
 onBothStores('servers', (fresh) => {
   it('carry a deferred erasure out once when its hold is released', async () => {
     const location = await fresh();
     const { runOf, all, verifies } = await office(location);
     await runOf('Nora Quinn', 'her-secret');
+    expect(await tracesOf(location, ['Quinn', 'her-secret'])).toHaveLength(2);
     const servers = [await serveHere(location), await serveHere(location)];
     const env = { CUSTODY_TOKEN: await servers[0].token('admin', 'carol') };
     const through = (at, ...args) => json({ env }, '--server', servers[at].url, ...args);
@@ -29,7 +31,7 @@ onBothStores('servers', (fresh) => {
     await eventually(async () => expect(await all('erasure-end')).toHaveLength(1));
     await Promise.all(servers.map(({ stop }) => stop()));
     expect([await all('erasure-end'), await all('revocation')].map(({ length }) => length)).toEqual([1, 1]);
-    expect(tracesOf(location, ['Quinn', 'her-secret'])).toEqual([]);
+    expect(await tracesOf(location, ['Quinn', 'her-secret'])).toEqual([]);
     expect(servers.flatMap(({ warnings }) => warnings)).toEqual([]);
     const extracted = lines(readFileSync(out, 'utf8')).map(({ content }) => content);
     expect(extracted).toEqual([{ name: 'Nora Quinn' }, { content: 'her-secret' }]);

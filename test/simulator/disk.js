@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CustodyError, Store } from './product.js';
+import { CustodyError, indexes, Store, storeHooks } from './product.js';
 import { sleep } from './time.js';
 
 export const TENANT = 'firm';
@@ -25,7 +25,7 @@ export class Disk {
     disk.#world = world;
     mkdirSync(join(disk.data, 'keys'));
     for (const [name, bytes] of Object.entries(files)) writeFileSync(join(disk.data, name), bytes);
-    disk.#store = await Store.open({ data: disk.data }, { create: true });
+    disk.#store = await Store.open({ data: disk.data }, { create: true }, storeHooks(disk.data, indexes));
     return disk;
   }
 

@@ -14,6 +14,7 @@ export { resumeWorkflow, runWorkflow } from '../../dist/client/workflows.js';
 export { WaitingActions } from '../../dist/gate/waiting-actions.js';
 export { eraseEntries, scrub } from '../../dist/ledger/erase.js';
 export { Ledger } from '../../dist/ledger/ledger.js';
+export { storeHooks } from '../../dist/ledger/store-hooks.js';
 export { verifyStore } from '../../dist/ledger/verify-store.js';
 export { CustodyError } from '../../dist/model/errors.js';
 export { randomBytes } from '../../dist/model/ids.js';

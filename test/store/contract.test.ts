@@ -39,14 +39,13 @@ onBothStores('A store', (fresh) => {
     const before = await storedRows(ledger);
     const replacing = location.database
       ? [
-          "INSERT INTO entries VALUES (1, 1, 'other', '{}') ON CONFLICT (tenant, seq) DO UPDATE SET bytes = '{}'",
+          "INSERT INTO entries VALUES (1, 0, 1, 'other', '{}') ON CONFLICT (tenant, seq) DO UPDATE SET bytes = '{}'",
           'TRUNCATE entries',
           'TRUNCATE checkpoints',
         ]
       : [
-          "REPLACE INTO entries VALUES (1, 1, 'other', '{}')",
-          `REPLACE INTO entries VALUES (1, 7, '${id}', '{}')`,
-          "REPLACE INTO entries (rowid, tenant, seq, id, bytes) VALUES (1, 1, 7, 'other', '{}')",
+          "REPLACE INTO entries SELECT key, 'other', 0, '{}' FROM entries WHERE seq = 1",
+          `REPLACE INTO entries SELECT key + 640, '${id}', 0, '{}' FROM entries WHERE seq = 1`,
           "REPLACE INTO checkpoints VALUES (1, 1, '')",
           "REPLACE INTO checkpoints (rowid, tenant, size, note) VALUES (1, 1, 7, '')",
         ];
@@ -169,10 +168,13 @@ onBothStores('A store', (fresh) => {
     await sql(location, 'CREATE TABLE allowed (name text PRIMARY KEY)');
     const reference = 'REFERENCES allowed DEFERRABLE INITIALLY DEFERRED';
     // A deferred constraint lets every insert through, and fails the COMMIT itself.
-    if (location.database) await sql(location, `ALTER TABLE payloads ADD FOREIGN KEY (name) ${reference}`);
+    if (location.database) await sql(location, `ALTER TABLE payloads ADD FOREIGN KEY (names) ${reference}`);
     else {
       await sql(location, `CREATE TABLE used (name text ${reference})`);
-      await sql(location, 'CREATE TRIGGER uses AFTER INSERT ON payloads BEGIN INSERT INTO used VALUES (NEW.name); END');
+      await sql(
+        location,
+        'CREATE TRIGGER uses AFTER INSERT ON payloads BEGIN INSERT INTO used VALUES (NEW.names); END',
+      );
     }
     const answers = await Promise.allSettled([append(ledger), ledger.transact(count)]);
     expect(answers.map(({ reason }) => reason?.code)).toEqual(['unavailable', 'unavailable']);

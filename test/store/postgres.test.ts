@@ -1,11 +1,13 @@
-import { randomUUID } from 'node:crypto';
+import { generateKeySync, randomUUID } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
 import { openPostgres } from '../../src/store/postgres.js';
-import { LockedTables } from '../../src/store/tables.js';
+import { LockedTables, TenantCipher } from '../../src/store/tables.js';
 import { append, note, open } from '../ledger/fixtures.js';
 import { freshPostgres, sql, withPostgres } from '../support/stores.js';
 
 const TABLES = ['entries', 'payloads', 'postings', 'nodes', 'checkpoints'];
+
+const cipher = new TenantCipher(() => generateKeySync('aes', { length: 256 }));
 
 const rowsFor = (seqs) => ({
   entries: seqs.map((seq) => ({ seq, id: `id${seq}`, bytes: '{}' })),
@@ -46,11 +48,11 @@ withPostgres('PostgreSQL', () => {
     const driver = await openPostgres(location.database);
     onTestFinished(() => driver.close());
     for (const table of TABLES) await sql(location, `ALTER TABLE ${table} SET (autovacuum_enabled = off)`);
-    await driver.write(1, (session) => new LockedTables(session, 1).insert(rowsFor([0])));
+    await driver.write(1, (session) => new LockedTables(session, 1, cipher).insert(rowsFor([0])));
     for (const statement of statements) await sql(location, statement);
 
     await driver.write(1, async (session) => {
-      const tables = new LockedTables(session, 1);
+      const tables = new LockedTables(session, 1, cipher);
       // A statement's plan is settled within its first six runs.
       for (let round = 0; round < 7; round++) for (const lookUp of lookUps(tables)) await lookUp();
       await tables.insert(rowsFor(Array.from({ length: 2000 }, (_, at) => at + 1)));

@@ -53,7 +53,7 @@ withPostgres('database roles', () => {
       ...changes('entries', 'bytes'),
       ...changes('checkpoints', 'note'),
       ...changes('tenants', 'id').slice(1),
-      'UPDATE payloads SET bytes = bytes',
+      'UPDATE payloads SET sealed = sealed',
       'INSERT INTO custody_version VALUES (99)',
       'CREATE TABLE other ()',
       'DROP FUNCTION refuse_change CASCADE',

@@ -48,7 +48,7 @@ it('inserts nothing after SQLite has rolled the transaction back', async () => {
   const driver = await openSqlite(join(scratch(), 'store'));
   const writing = driver.write(1, async (session) => {
     await session.query('ROLLBACK');
-    await session.insert({ entries: [[1, 0, 'id', '{}']] });
+    await session.insert({ entries: [[1, 0, 'id', 0, '{}']] });
   });
   await expect(writing).rejects.toMatchObject({ code: 'unavailable' });
   expect(await driver.reader.query('SELECT * FROM entries')).toEqual([]);

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { getTrends } from '../../src/operations/findings.js';
+import { dropPayloads } from '../support/content.js';
 import { CONTRACT, governed } from '../support/governed.js';
 import { dropGuards, freshSqlite, sql } from '../support/stores.js';
 import { CREW_CONTRACT, dice, randomRun } from './crew.js';
@@ -133,7 +134,7 @@ it('carries on over erased payloads, and a finding forgets an erased key', async
   await Promise.all(faults.map((fault, seed) => randomRun(first.custody, seed + 1, fault)));
   await first.transport.close();
   await dropGuards(location);
-  await sql(location, "DELETE FROM payloads WHERE name NOT IN ('yaml', 'name', 'message', 'detail')");
+  await dropPayloads(location, ({ name }) => !['yaml', 'name', 'message', 'detail'].includes(name));
   await sql(location, "DELETE FROM postings WHERE term LIKE 'cursor:%'");
   const findings = await (await governed(location, { contract: null })).custody.findings();
   expect(findings).toHaveLength(faults.length);

@@ -141,8 +141,8 @@ onBothStores('the check in the background', (fresh) => {
     const first = await serving(location, options);
     await eventually(async () => expect((await first.status()).verified.result).toMatchObject({ ok: true }));
 
-    const [{ bytes }] = await sql(location, 'SELECT bytes FROM payloads WHERE seq = 7');
-    await sql(location, 'UPDATE payloads SET bytes = ? WHERE seq = 7', Buffer.from('"doctored"'));
+    const [{ bytes }] = await sql(location, 'SELECT sealed AS bytes FROM payloads WHERE seq = 7');
+    await sql(location, 'UPDATE payloads SET sealed = ? WHERE seq = 7', Buffer.from('"doctored"'));
     await eventually(() =>
       expect(first.warnings.join()).toContain('Verifying the ledger for the tenant "default" failed'),
     );
@@ -160,7 +160,7 @@ onBothStores('the check in the background', (fresh) => {
     expect((await ledger.store.tables.latestCheckpoint()).size).toBe(size);
     expect(sizeOf(witness.memory.ledgers()[0].head)).toBeLessThanOrEqual(size);
 
-    await sql(location, 'UPDATE payloads SET bytes = ? WHERE seq = 7', bytes);
+    await sql(location, 'UPDATE payloads SET sealed = ? WHERE seq = 7', bytes);
     await eventually(async () => expect(sizeOf(witness.memory.ledgers()[0].head)).toBe(await ledger.size()));
     expect(await findingsIn(ledger)).toMatchObject([
       { kind: 'ledger-damaged', detail: { problems: ['payload-altered'] } },

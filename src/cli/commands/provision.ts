@@ -20,7 +20,11 @@ export function define(program: Command): void {
       );
     }
     const { provision } = await import('../../store/roles.js');
-    const provisioned = await provision(database, { service, erasure });
+    const [{ storeHooks }, { indexes }] = await Promise.all([
+      import('../../ledger/store-hooks.js'),
+      import('../../operations/open-ledger.js'),
+    ]);
+    const provisioned = await provision(database, { service, erasure }, storeHooks(options.data, indexes));
     answer(options, provisioned, inWords(provisioned));
   });
 }
