@@ -1,6 +1,7 @@
 // PostgreSQL plans from statistics, and a new store or a new tenant has none. It then takes a tenant for a handful of
 // rows and reads them all for each look-up, so that appending becomes quadratic. This file leaves it one plan for
 // each statement, whatever the statistics say.
+import { hash } from 'node:crypto';
 import { columns, type Table, type Value } from './driver.js';
 
 /** For every connection. */
@@ -19,7 +20,9 @@ const typeOf: Readonly<Record<string, string>> = Object.assign({}, ...Object.val
 export function prepared(sql: string): Statement {
   let statement = statements.get(sql);
   if (!statement) {
-    statement = { name: `custody-${statements.size}`, text: probingEach(numbered(throughIdIndex(sql))) };
+    const text = probingEach(numbered(throughIdIndex(sql)));
+    // Named for its text, so that a pooler which swaps sessions can never run another process's statement in its place.
+    statement = { name: `custody-${hash('sha256', text, 'base64url')}`, text };
     statements.set(sql, statement);
   }
   return statement;

@@ -3,6 +3,7 @@ import { CustodyError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import type { Driver, Reader, Session } from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
+import { sharesSessions, TRANSACTION_POOLING } from './pooler.js';
 import { insertion, PLANNER_SETTINGS, prepared } from './postgres-sql.js';
 import { type StoreHooks, upgrade } from './upgrade.js';
 
@@ -14,10 +15,18 @@ const LEAD_MS = 20_000;
 const TAKE_LEAD = "SELECT WHERE pg_try_advisory_lock(hashtextextended(current_schema() || ' ' || ?, 0))";
 /** Too few privileges, and no schema that the role may use. */
 const REFUSED = ['42501', '3F000'];
+/** A prepared statement is missing, or is there already. Either means that the session has changed under a connection. */
+const OTHER_SESSION = ['26000', '42P05'];
+/**
+ * A writer that froze while it held a tenant's lock must not stop the others for ever. These are statements because
+ * PgBouncer refuses them as start-up parameters.
+ */
+const TIMEOUTS = `SET lock_timeout = ${limits.lockWaitMs}; SET idle_in_transaction_session_timeout = ${limits.lockWaitMs}`;
 
 export async function openPostgres(url: string, hooks?: StoreHooks): Promise<Driver> {
   const pool = poolAt(url, PLANNER_SETTINGS);
   try {
+    if (await reaching(sharesSessions(pool))) throw new CustodyError('invalid-input', TRANSACTION_POOLING);
     if (pendingMigrations(await versionIn(readerOn(pool))).length > 0) await migrated(pool, async () => {}, hooks);
   } catch (error) {
     await pool.end();
@@ -73,14 +82,11 @@ function poolAt(url: string, settings: string, size: pg.PoolConfig = {}): pg.Poo
     connectionString: url,
     types,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    lock_timeout: limits.lockWaitMs,
-    // A writer that froze while it held a tenant's lock must not stop the others for ever.
-    idle_in_transaction_session_timeout: limits.lockWaitMs,
     keepAlive: true,
     // The system's default would wait two hours for an answer from a machine that has vanished.
     keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
     allowExitOnIdle: true,
-    onConnect: (client) => client.query(settings),
+    onConnect: (client) => client.query(`${TIMEOUTS}; ${settings}`),
   });
   // A lost connection also fails the query that was using it, and that is where it is reported.
   return pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
@@ -163,6 +169,8 @@ async function reaching<T>(call: Promise<T>, advice?: string): Promise<T> {
   } catch (error) {
     const cause = error instanceof AggregateError ? error.errors[0] : error;
     const failure = `PostgreSQL failed: ${messageOf(cause)}.`;
+    if (OTHER_SESSION.includes(cause?.code))
+      throw new CustodyError('unavailable', `${failure} ${TRANSACTION_POOLING}`, { cause });
     if (!REFUSED.includes(cause?.code)) throw new CustodyError('unavailable', failure, { cause });
     if (advice) throw new CustodyError('forbidden', `${failure} ${advice}`, { cause });
     throw new CustodyError('unavailable', `${failure} \`custody provision\` gives each role its rights.`, { cause });

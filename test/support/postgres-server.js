@@ -25,8 +25,7 @@ export async function startPostgres() {
   const programs = postgresPrograms();
   if (!programs) return undefined;
   const folder = mkdtempSync(join(tmpdir(), 'custody-postgres-'));
-  const owner = process.getuid?.() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {}; // It refuses to run as root.
-  if (owner.uid) chownSync(folder, owner.uid, owner.gid);
+  const owner = ownerOf(folder);
   const run = (program, ...args) =>
     execFileSync(join(programs, program), ['-D', 'data', ...args], { ...owner, cwd: folder, stdio: 'pipe' });
 
@@ -38,6 +37,7 @@ export async function startPostgres() {
   start();
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    files: join(folder, 'data'),
     start,
     crash,
     remove() {
@@ -45,6 +45,13 @@ export async function startPostgres() {
       rmSync(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** For a server that refuses to run as root. Gives the folder to the user to run it as, and that user's ids. */
+export function ownerOf(folder) {
+  const owner = process.getuid?.() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {};
+  if (owner.uid) chownSync(folder, owner.uid, owner.gid);
+  return owner;
 }
 
 function idOf(flag) {
