@@ -1,13 +1,14 @@
 // A backup's keys are one JSON object, `{salt, nonce, sealed}`, in base64url. `sealed` is AES-256-GCM, with its tag at
 // the end, under scrypt(passphrase, salt, N = 2^17, r = 8, p = 1). Inside is JSON: for each tenant, the text of each of
-// its key files, by the file's path in the data folder.
+// its key files, by the file's path in the data folder. The ledger's own is not under the master key there, so that a
+// restore needs only the passphrase.
 import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { keysInData, personKeyPath } from '../authority/key-ring.js';
 import { ignoreInGit } from '../ledger/ignore-in-git.js';
 import { ofKind } from '../ledger/indexing.js';
-import { keyFilePath } from '../ledger/keys.js';
+import { keyFilePath, readKeyFile, writeKeyFile } from '../ledger/key-folder.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { writeSecretFile } from '../ledger/secret-file.js';
 import { isKind } from '../model/entry.js';
@@ -27,20 +28,22 @@ export async function keyFilesOf(ledger: Ledger): Promise<KeyFiles> {
   const enrolled = (await ledger.under([ofKind('enrolment')])).flatMap((entry) =>
     isKind(entry, 'enrolment') ? entry.body.keys : [],
   );
-  const paths = [
-    keyFilePath(data, ledger.genesis.origin),
-    ...enrolled.map((key) => personKeyPath(keysInData(data), key)).filter(existsSync),
+  const { origin } = ledger.genesis;
+  const people = enrolled.map((key) => personKeyPath(keysInData(data), key)).filter(existsSync);
+  const files: (readonly [path: string, text: string])[] = [
+    [keyFilePath(data, origin), JSON.stringify(readKeyFile(data, origin))],
+    ...people.map((path) => [path, readFileSync(path, 'utf8')] as const),
   ];
-  return Object.fromEntries(
-    paths.map((path) => [relative(data, path).replaceAll(sep, '/'), readFileSync(path, 'utf8')]),
-  );
+  return Object.fromEntries(files.map(([path, text]) => [relative(data, path).replaceAll(sep, '/'), text]));
 }
 
 /** A file that is there already may hold a later key, so it stays. */
 export function putKeyFiles(data: string, files: KeyFiles): void {
   for (const [path, text] of Object.entries(files)) {
     if (!KEY_PATH.test(path)) throw new CustodyError('invalid-input', "The backup's keys hold a file that is no key.");
-    if (!existsSync(join(data, path))) writeSecretFile(join(data, path), text);
+    if (existsSync(join(data, path))) continue;
+    if (path.endsWith('.json')) writeKeyFile(data, JSON.parse(text));
+    else writeSecretFile(join(data, path), text);
   }
   ignoreInGit(data);
 }

@@ -1,67 +1,58 @@
 import { createHmac, createSecretKey, hkdfSync, type KeyObject } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Body } from '../model/entry.js';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { CustodyError } from '../model/errors.js';
 import { type Id, idFromHash, newId, randomBytes } from '../model/ids.js';
 import { formatVerifierKey, isSignedBy, type Note, signNote, type VerifierKey, verifierKey } from '../proof/note.js';
 import { encode, sameBytes, sha256 } from '../proof/primitives.js';
-import { replaceSecretFile, writeSecretFile } from './secret-file.js';
+import { type KeyFile, keyFilePath, readKeyFile, sealIfClear, unreadable, writeKeyFile } from './key-folder.js';
 import { newSigningKey, type SigningKey, signingKeyIn } from './signing-key.js';
 
-interface KeyFile {
-  readonly origin: string;
-  /** PKCS #8, in PEM. */
-  readonly signingKey: string;
-  /** During a rotation, when either may turn out to be the key in force. */
-  readonly nextSigningKey?: string;
-  /** 32 bytes in base64url. */
-  readonly digestKey: string;
-}
-
-/** One ledger's secrets. They live in the data folder, never in the store. */
+/** One ledger's secrets. They live in the data folder, under the master key, and never in the store. */
 export class LedgerKeys {
   /** The body of entry 0. */
   readonly genesis: Body<'genesis'>;
   /** The root of the keys that encrypt this ledger's content. What is stored depends on how it is derived. */
   readonly contentKey: KeyObject;
-  readonly #path: string;
+  readonly #data: string;
   readonly #digestKey: KeyObject;
   #signingKeys: [SigningKey, ...SigningKey[]];
 
-  private constructor(path: string, file: KeyFile, genesis: Body<'genesis'>) {
+  private constructor(data: string, file: KeyFile, genesis: Body<'genesis'>) {
     this.genesis = genesis;
-    this.#path = path;
+    this.#data = data;
     this.#digestKey = createSecretKey(Buffer.from(file.digestKey, 'base64url'));
     this.contentKey = createSecretKey(Buffer.from(hkdfSync('sha256', this.#digestKey, '', 'custody content', 32)));
-    this.#signingKeys = signingKeysIn(file);
+    this.#signingKeys = this.#signingKeysIn(file);
   }
 
   /** Makes the keys of a new ledger, and has them on disk before it returns. */
   static create(data: string): LedgerKeys {
     const [origin, { pem, publicKey }] = [`custody/${newId()}`, newSigningKey()];
     const file: KeyFile = { origin, signingKey: pem, digestKey: randomBytes(32).toString('base64url') };
-    writeSecretFile(keyFilePath(data, origin), textOf(file));
+    writeKeyFile(data, file);
     const key = formatVerifierKey(verifierKey(origin, publicKey));
-    return new LedgerKeys(keyFilePath(data, origin), file, { origin, key, digestKey: fingerprintOf(file) });
+    return new LedgerKeys(data, file, { origin, key, digestKey: fingerprintOf(file) });
   }
 
   /** Only the ledger can say which signing key is in force, so a writer goes on to `require` that one. */
   static load(data: string, genesis: Body<'genesis'>): LedgerKeys {
-    const path = keyFilePath(data, genesis.origin);
-    return reading(path, (file) => {
-      if (file.origin === genesis.origin && fingerprintOf(file) === genesis.digestKey) {
-        return new LedgerKeys(path, file, genesis);
-      }
-      throw new Error('they are not the keys that entry 0 names');
-    });
+    const file = readKeyFile(data, genesis.origin);
+    if (file.origin === genesis.origin && fingerprintOf(file) === genesis.digestKey) {
+      return new LedgerKeys(data, file, genesis);
+    }
+    throw unreadable(keyFilePath(data, genesis.origin), 'they are not the keys that entry 0 names');
+  }
+
+  /** A writer calls this first, since the first release stored the keys in clear. */
+  sealIfClear(): void {
+    sealIfClear(this.#data, this.genesis.origin);
   }
 
   /** The file is read again for a key that is not at hand, since another process may have rotated it in. */
   require(key: VerifierKey): SigningKey {
     const find = (): SigningKey | undefined =>
       this.#signingKeys.find(({ publicKey }) => sameBytes(publicKey, key.publicKey));
-    if (!find()) this.#signingKeys = reading(this.#path, signingKeysIn);
+    if (!find()) this.#signingKeys = this.#signingKeysIn(readKeyFile(this.#data, this.genesis.origin));
     const found = find();
     if (found) return found;
     throw new CustodyError(
@@ -95,6 +86,18 @@ export class LedgerKeys {
   readonly digest = (...parts: readonly string[]): Id =>
     idFromHash(createHmac('sha256', this.#digestKey).update(JSON.stringify(parts)).digest());
 
+  get #path(): string {
+    return keyFilePath(this.#data, this.genesis.origin);
+  }
+
+  #signingKeysIn({ signingKey, nextSigningKey }: KeyFile): [SigningKey, ...SigningKey[]] {
+    try {
+      return [signingKeyIn(signingKey), ...(nextSigningKey === undefined ? [] : [signingKeyIn(nextSigningKey)])];
+    } catch {
+      throw unreadable(this.#path, 'the file is damaged');
+    }
+  }
+
   #verifierOf({ publicKey }: SigningKey): VerifierKey {
     return verifierKey(this.genesis.origin, publicKey);
   }
@@ -102,38 +105,11 @@ export class LedgerKeys {
   #save(key: SigningKey, next?: SigningKey): void {
     const digestKey = this.#digestKey.export().toString('base64url');
     const file = { origin: this.genesis.origin, signingKey: key.pem, nextSigningKey: next?.pem, digestKey };
-    replaceSecretFile(this.#path, textOf(file));
+    writeKeyFile(this.#data, file);
     this.#signingKeys = next ? [key, next] : [key];
   }
 }
 
-function reading<T>(path: string, use: (file: KeyFile) => T): T {
-  try {
-    return use(JSON.parse(readFileSync(path, 'utf8')));
-  } catch (cause) {
-    // A parser's message would quote the secret.
-    const reason = cause instanceof SyntaxError ? 'the file is damaged' : messageOf(cause);
-    throw new CustodyError(
-      'missing-keys',
-      `This ledger's keys could not be read from ${path} (${reason}). ` +
-        'Point --data at the folder that the ledger was created with, or restore that file.',
-    );
-  }
-}
-
-function signingKeysIn({ signingKey, nextSigningKey }: KeyFile): [SigningKey, ...SigningKey[]] {
-  return [signingKeyIn(signingKey), ...(nextSigningKey === undefined ? [] : [signingKeyIn(nextSigningKey)])];
-}
-
 function fingerprintOf({ digestKey }: KeyFile): string {
   return encode(sha256(Buffer.from(digestKey, 'base64url')), 'base64url');
-}
-
-function textOf(file: KeyFile): string {
-  return `${JSON.stringify(file, null, 2)}\n`;
-}
-
-/** Named for the origin, so that two ledgers which share a data folder never share keys. */
-export function keyFilePath(data: string, origin: string): string {
-  return join(data, 'keys', `${origin.replaceAll(/\W/g, '-')}.json`);
 }

@@ -88,6 +88,7 @@ export class Ledger extends LedgerReader implements View {
 
   async #requireKeys(): Promise<void> {
     const { keys } = this;
+    keys.sealIfClear();
     try {
       keys.require((await this.keyChain()).current);
     } catch (error) {

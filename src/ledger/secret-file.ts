@@ -1,4 +1,14 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsyncSync,
+  lchownSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 
 /** Writes a new file that its owner alone can read, and that survives a crash. It never replaces one. */
@@ -6,6 +16,7 @@ export function writeSecretFile(path: string, text: string): void {
   const folder = dirname(path);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(path, text, { flag: 'wx', mode: 0o600, flush: true });
+  if (process.geteuid?.() === 0) giveToOwnerOf(folder, path);
   syncFolder(folder);
 }
 
@@ -16,6 +27,16 @@ export function replaceSecretFile(path: string, text: string): void {
   writeSecretFile(draft, text);
   renameSync(draft, path);
   syncFolder(dirname(path));
+}
+
+/** A command that is run with sudo must not lock the service out of its own keys. */
+function giveToOwnerOf(folder: string, path: string): void {
+  const { uid, gid } = statSync(folder);
+  try {
+    lchownSync(path, uid, gid);
+  } catch {
+    // In a container, root may lack the right, and is then the service itself.
+  }
 }
 
 function syncFolder(folder: string): void {

@@ -5,6 +5,7 @@ import { createPersonKey, keysInData } from '../../src/authority/key-ring.js';
 import { backUp as backUpStore } from '../../src/backup/back-up.js';
 import { signAndAnswer } from '../../src/client/signing.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
+import { readKeyFile } from '../../src/ledger/key-folder.js';
 import { openLedgers } from '../../src/operations/open-ledger.js';
 import { enrolPerson } from '../../src/operations/people.js';
 import { startAppender } from '../ledger/fixtures.js';
@@ -76,11 +77,11 @@ withPostgres('a backup of PostgreSQL', () => {
 describe("a backup's keys", () => {
   it('are encrypted, and let the same people approve after a restore', async () => {
     const [location, target] = [await freshSqlite(), await freshSqlite()];
-    const { call } = await governed(location);
+    const { call, ledger } = await governed(location);
     await call(enrolPerson, { name: 'erin', keys: [createPersonKey([keysInData(location.data)])] });
     const backup = await backUp(location);
     const keyFile = readdirSync(join(location.data, 'keys')).find((name) => name.endsWith('.json'));
-    const { digestKey } = JSON.parse(readFileSync(join(location.data, 'keys', keyFile), 'utf8'));
+    const { digestKey } = readKeyFile(location.data, ledger.genesis.origin);
     expect(allText(backup)).not.toMatch(new RegExp(`PRIVATE KEY|${digestKey}`));
 
     // As another keyboard spells it, from a file with a Windows line end.

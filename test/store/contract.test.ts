@@ -9,7 +9,10 @@ import { STORE_VERSION } from '../../src/store/migrations.js';
 import { allEntries, append, headOf, note, open, rootsOver, startAppender, storedRows } from '../ledger/fixtures.js';
 import { onBothStores, sql } from '../support/stores.js';
 
-const keyFiles = ({ data }) => readdirSync(join(data, 'keys')).map((name) => join(data, 'keys', name));
+const keyFiles = ({ data }) =>
+  readdirSync(join(data, 'keys'))
+    .filter((name) => name.endsWith('.json'))
+    .map((name) => join(data, 'keys', name));
 
 onBothStores('A store', (fresh) => {
   it('keeps tenants apart, each with its own keys and tree', async () => {
@@ -195,7 +198,7 @@ onBothStores('A store', (fresh) => {
     const location = await fresh();
     await append(await open(location));
     const names = ['.', ...readdirSync(location.data, { recursive: true })];
-    expect(names).toHaveLength(location.database ? 4 : 7);
+    expect(names).toHaveLength(location.database ? 6 : 9);
     expect(names.filter((name) => statSync(join(location.data, name)).mode & 0o077)).toEqual([]);
   });
 });

@@ -1,7 +1,7 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { resumeWorkflow, runWorkflow } from '../../src/index.js';
+import { readKeyFile } from '../../src/ledger/key-folder.js';
 import { reindex } from '../../src/ledger/reindex.js';
 import { parseCheckpoint } from '../../src/proof/checkpoint.js';
 import { formatVerifierKey, isSignedBy, parseVerifierKey, verifierKey } from '../../src/proof/note.js';
@@ -26,8 +26,7 @@ import { dropGuards, freshSqlite, onBothStores, sql } from '../support/stores.js
 import { chain, crew, worker } from '../workflow/crew.js';
 import { backupOf, findingsIn, seat, sizeOf, startWitness } from './fixtures.js';
 
-const keyFileIn = ({ data }) =>
-  JSON.parse(readFileSync(join(data, 'keys', readdirSync(join(data, 'keys'))[0]), 'utf8'));
+const keyFileOf = ({ options, genesis }) => readKeyFile(options.data, genesis.origin);
 const rotate = async (ledger) => formatVerifierKey(await ledger.rotateKey());
 const signs = (key, checkpoint) => isSignedBy(parseCheckpoint(checkpoint).note, parseVerifierKey(key));
 
@@ -58,12 +57,12 @@ onBothStores('rotating the key', (fresh) => {
 
   it('destroys the old key, and a running process takes up the new one once it has the file', async () => {
     const { ledger, location } = await history(await fresh());
-    const [beside, before] = [await open(location), keyFileIn(location)];
+    const [beside, before] = [await open(location), keyFileOf(ledger)];
     const elsewhere = location.database && { ...location, data: (await freshSqlite()).data };
     if (elsewhere) cpSync(location.data, elsewhere.data, { recursive: true });
     const remote = elsewhere && (await open(elsewhere));
     const current = await rotate(ledger);
-    expect(Object.values(keyFileIn(location))).not.toContain(before.signingKey);
+    expect(Object.values(keyFileOf(ledger))).not.toContain(before.signingKey);
     await appendReplies(beside, 1);
     expect(signs(current, await beside.checkpoint())).toBe(true);
     if (!remote) return;
@@ -91,7 +90,7 @@ it.each(['before', 'after'])('survives a rotation that is cut off just %s its co
   await appendReplies(again, 1);
   expect(signs(key, await again.checkpoint())).toBe(when === 'before');
   await again.rotateKey();
-  expect(keyFileIn(location)).not.toHaveProperty('nextSigningKey');
+  expect(keyFileOf(ledger)).not.toHaveProperty('nextSigningKey');
   expect(await checkStore(location, { key })).toMatchObject({ ok: true, trust: 'key' });
 });
 
