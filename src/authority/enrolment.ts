@@ -51,7 +51,7 @@ const NOW = Number.POSITIVE_INFINITY;
 export async function memberOf(view: View, person: Id): Promise<Member> {
   const human = await humanOf(view, person);
   const isDisabled = (await disabling(view, human, NOW)) !== undefined;
-  return { ...human, ...(await enrolledBefore(view, human, NOW)), isDisabled };
+  return { isDisabled, ...human, ...(await enrolledBefore(view, human, NOW)) };
 }
 
 async function enrolledBefore(

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { type Digest, type Index, undeclared } from '../ledger/indexing.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Fold, View } from '../ledger/view.js';
@@ -19,9 +20,18 @@ export interface Restriction {
   readonly block?: Entry<'revocation' | 'suspension'>;
 }
 
+/** By ledger. Each call needs the key of every agent in its chain, and a keyed hash costs more than the rest of the check. */
+const agentKeys = new WeakMap<Digest, LRUCache<Name, Name>>();
+
 /** One spelling for an agent, so that an order holds whether or not the contract of the day declares it. */
 export function agentKey(agent: Name, digest: Digest): Name {
-  return isOpaqueName(agent) ? agent : undeclared(agent, digest);
+  if (isOpaqueName(agent)) return agent;
+  let keys = agentKeys.get(digest);
+  if (!keys) {
+    keys = new LRUCache({ max: 1000, memoMethod: (name) => undeclared(name, digest) });
+    agentKeys.set(digest, keys);
+  }
+  return keys.memo(agent);
 }
 
 function about({ type, id = '' }: Subject, digest: Digest): string {

@@ -57,7 +57,11 @@ export async function embed(
       if (operation.method === 'POST' && operation !== (applyContract as Operation)) watch.start();
       const work = perform(host, operation, input, token ?? LOCAL);
       working.add(work);
-      return work.finally(() => working.delete(work));
+      try {
+        return await work;
+      } finally {
+        working.delete(work);
+      }
     },
     close() {
       clearInterval(timer);

@@ -116,7 +116,7 @@ export class GatedCall {
     const { transport, token, warn } = this.#executor;
     const ending = { action: this.id, status, noEffect, admission: this.isResumed ? this.#admission : undefined };
     try {
-      const { outcome } = await transport.call(endAction, { ...ending, result }, token).catch((error: unknown) => {
+      const { outcome } = await transport.call(endAction, { result, ...ending }, token).catch((error: unknown) => {
         if (error instanceof CustodyError && !['limit-exceeded', 'invalid-input'].includes(error.code)) throw error;
         warn(`The result of action ${this.id} was not recorded. ${messageOf(error)}`);
         return transport.call(endAction, { ...ending, result: { notRecorded: messageOf(error) } }, token);

@@ -90,7 +90,7 @@ export class Scope implements Run {
   async decide(decision: Decision): Promise<{ id: Id }> {
     const id = await this.#causes.deciding(
       decision.causes,
-      async (causes) => unlessDenied(await this.send(runs.decide, { ...decision, causes })).id,
+      async (causes) => unlessDenied(await this.send(runs.decide, Object.assign({}, decision, { causes }))).id,
     );
     this.#decision = id;
     return { id };

@@ -92,7 +92,11 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
   // The search is costly, so an agent whose authority has ended cannot set one off.
   const maySearch = !checkStanding(standing);
   return {
-    ...{ tool: call.tool, arguments: call.arguments, audit, confidence, standing },
+    tool: call.tool,
+    arguments: call.arguments,
+    audit,
+    confidence,
+    standing,
     chain: chain.map(({ body }) => body),
     roles: (await memberOf(view, person)).roles,
     missingArgument: 'reason' in priced ? priced : key && 'reason' in key ? key : lookalike(tool, call.arguments),

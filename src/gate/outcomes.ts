@@ -44,8 +44,8 @@ export async function recordOutcome(
   }
   const links = about(proposal, proposal.body.executor === 'committer' ? SYSTEM : proposal.actor);
   const body = { status, noEffect: (status === 'error' && ended.noEffect) || undefined };
-  const draft = { ...links, attempt: admission?.attempt, body, payloads: ended.payloads };
-  return { status: 'recorded', id: transaction.append({ ...draft, kind: 'outcome' }).id, outcome: status };
+  const draft = { kind: 'outcome', ...links, attempt: admission?.attempt, body, payloads: ended.payloads } as const;
+  return { status: 'recorded', id: transaction.append(draft).id, outcome: status };
 }
 
 /**

@@ -37,11 +37,11 @@ export async function putToGate(
   input: Omit<Proposal, 'arguments' | 'redacted'> & { readonly arguments: unknown },
 ): Promise<Progress> {
   const { ledger, auditor } = request;
-  const copied = { ...input, ...(await copyArguments(input.arguments)) };
+  const copied = Object.assign({}, input, await copyArguments(input.arguments));
   const audit = hasSayIn(auditor, input.tool)
     ? await auditProposal(ledger, auditor, await request.caller(), copied)
     : undefined;
-  const proposal = { ...copied, audit };
+  const proposal = Object.assign(copied, { audit });
   return withSlowFacts(ledger, (slow) =>
     request.transact((transaction, caller) => propose(transaction, slow, caller, proposal), [input.id, input.run]),
   );

@@ -105,7 +105,11 @@ export function recordAdmission(
     charged.length > 0 ? charged.map(({ budget, amount }) => ({ budget: budget.name, amount })) : undefined;
   const keys = charged.some(({ by }) => by) ? { by: charged.map(({ by }) => (by ? [...by] : null)) } : undefined;
   transaction.append({
-    ...{ ...about(proposal, actor), kind: 'admission', id, attempt, causes },
+    kind: 'admission',
+    ...about(proposal, actor),
+    id,
+    attempt,
+    causes,
     body: { deadline: transaction.now + timeoutMs, charges },
     payloads: { keys },
   });
@@ -148,7 +152,12 @@ function appendAction(
   const isWithheld = expires !== undefined && proposal.redacted !== proposal.arguments;
   const withheld = isWithheld ? withheldDigest(transaction, id, proposal.arguments) : undefined;
   const entry = transaction.append({
-    ...{ ...links, kind: 'action', id, basis, causes, attempt },
+    kind: 'action',
+    ...links,
+    id,
+    basis,
+    causes,
+    attempt,
     body: {
       tool,
       contract: inForce?.entry.id,
@@ -161,7 +170,7 @@ function appendAction(
       expires,
       businessKey,
     },
-    payloads: { ...proposal.payloads, arguments: proposal.redacted, withheld, message, keys },
+    payloads: Object.assign({}, proposal.payloads, { arguments: proposal.redacted, withheld, message, keys }),
   });
   if (isWithheld) transaction.withhold(entry, proposal.arguments);
   return entry;

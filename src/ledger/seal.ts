@@ -1,3 +1,4 @@
+import { compiled } from '../model/compiled.js';
 import { type Draft, type Entry, FORMAT_VERSION, type Payloads } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { ID_PATTERN, randomBytes } from '../model/ids.js';
@@ -47,21 +48,19 @@ function checkLinks({ kind, id, run, parent, grant, causes = [], actor, at = 0, 
     throw new CustodyError('invalid-input', `The ${kind}'s ${what}.`);
   };
   if (!ids.every((link) => link === undefined || ID_PATTERN.test(link))) refuse("links must be Custody's ids");
-  if (actor?.type === 'agent' && !nameSchema.safeParse(actor.id).success) refuse('actor must be a name');
+  if (actor?.type === 'agent' && !compiled(nameSchema).safeParse(actor.id).success) refuse('actor must be a name');
   if (Number.isNaN(new Date(at).getTime())) refuse('time must be milliseconds since 1970');
   if (!Number.isSafeInteger(attempt) || attempt < 0) refuse('attempt must be a whole number');
 }
 
 function checkBody({ kind, body }: Draft): void {
-  const [issue] = bodySchemas[kind].safeParse(body).error?.issues ?? [];
+  const [issue] = compiled(bodySchemas[kind]).safeParse(body).error?.issues ?? [];
   if (issue)
     throw new CustodyError('invalid-input', `The ${kind}'s ${issue.path.join('.')} is wrong: ${issue.message}.`);
 }
 
 function payloadBytes(name: string, value: Json): Buffer {
-  // RFC 8785 spells text as JSON.stringify does, and the library checks it far more slowly.
-  const isText = typeof value === 'string' && value.isWellFormed();
-  const bytes = Buffer.from(isText ? JSON.stringify(value) : canonicalJson(value));
+  const bytes = Buffer.from(canonicalJson(value));
   if (bytes.length <= limits.payloadBytes) return bytes;
   throw new CustodyError(
     'limit-exceeded',

@@ -35,9 +35,9 @@ export function withChild(action: Action, child: Entry): Action {
     case 'escalation':
       return { ...action, escalation: child };
     case 'admission':
-      return { ...action, admission: child, ending: undefined };
+      return Object.assign({}, action, { admission: child, ending: undefined });
     case 'outcome':
-      return { ...action, ending: child };
+      return Object.assign({}, action, { ending: child });
     default:
       return action;
   }

@@ -1,4 +1,3 @@
-import canonicalize from 'canonicalize';
 import { CustodyError } from './errors.js';
 import { limits } from './limits.js';
 
@@ -9,9 +8,48 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** RFC 8785. Members whose value is `undefined` are left out. */
+/**
+ * RFC 8785. Members whose value is `undefined` are left out. Every entry and payload passes through here, and the
+ * library against which it is tested is too slow for that.
+ */
 export function canonicalJson(value: Json): string {
-  return canonicalize(value) as string;
+  if (typeof value === 'string') return quoted(value);
+  if (value === null || value === undefined) return 'null';
+  if (typeof value === 'boolean' || Number.isFinite(value)) return String(value);
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  if (!isObject(value)) throw new TypeError(`JSON cannot hold ${describe(value)}.`);
+  const { toJSON }: { toJSON?: unknown } = value;
+  if (typeof toJSON === 'function') return canonicalJson(toJSON.call(value));
+  let members = '';
+  for (const key of sortedKeys(value)) {
+    members += `${members === '' ? '' : ','}${quoted(key)}:${canonicalJson(value[key] as Json)}`;
+  }
+  return `{${members}}`;
+}
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that JSON escapes
+const NOT_PLAIN = /["\\\x00-\x1f\ud800-\udfff]/;
+
+function quoted(text: string): string {
+  if (!NOT_PLAIN.test(text)) return `"${text}"`;
+  if (!text.isWellFormed()) throw new TypeError(`JSON cannot hold ${describe(text)}.`);
+  return JSON.stringify(text);
+}
+
+/** Up to this many keys, putting each in its place is quicker than a call of `sort`. */
+const FEW_KEYS = 24;
+
+/** Of the members that have a value, by their UTF-16 code units. */
+function sortedKeys(object: JsonObject): string[] {
+  const keys = Object.keys(object).filter((key) => object[key] !== undefined);
+  if (keys.length > FEW_KEYS) return keys.sort();
+  for (let next = 1; next < keys.length; next++) {
+    const key = keys[next] as string;
+    let at = next;
+    for (; at > 0 && (keys[at - 1] as string) > key; at--) keys[at] = keys[at - 1] as string;
+    keys[at] = key;
+  }
+  return keys;
 }
 
 /**
@@ -19,9 +57,7 @@ export function canonicalJson(value: Json): string {
  * For values that decide something, such as a gated tool's arguments: what is recorded must be what runs.
  */
 export function exactJson(value: unknown, what: string): Json {
-  return copy(value, what, 0, (odd, path) => {
-    throw new CustodyError('invalid-input', `${path} is ${describe(odd)}, which JSON cannot hold exactly.`);
-  });
+  return copy(value, { what, substitute: refuse, within: [], keys: [] });
 }
 
 /**
@@ -29,32 +65,66 @@ export function exactJson(value: unknown, what: string): Json {
  * A Map keeps its pairs, an Error its message, and a lone surrogate becomes U+FFFD.
  */
 export function nearestJson(value: unknown, what: string): Json {
-  return copy(value, what, 0, approximate);
+  return copy(value, { what, substitute: approximate, within: [], keys: [] });
 }
 
-type Substitute = (odd: unknown, path: string) => unknown;
+/** One copy in progress. */
+interface Copying {
+  readonly what: string;
+  /** Gives what stands for a value that JSON cannot hold, or throws. */
+  readonly substitute: (odd: unknown, copying: Copying) => unknown;
+  /** The values that hold the one being copied, and the keys that lead to it, outermost first. */
+  readonly within: unknown[];
+  readonly keys: (string | number)[];
+}
 
-function copy(value: unknown, path: string, depth: number, substitute: Substitute, within = new Set<unknown>()): Json {
+function copy(value: unknown, copying: Copying): Json {
   if (isExactScalar(value)) return value;
-  if (depth >= limits.nestingDepth) {
-    const what = path.split(/[.[]/, 1)[0];
-    throw new CustodyError('limit-exceeded', `${what} is nested more than ${limits.nestingDepth} levels deep.`);
+  const { what, substitute, within } = copying;
+  if (within.length >= limits.nestingDepth) {
+    const [name] = what.split(/[.[]/, 1);
+    throw new CustodyError('limit-exceeded', `${name} is nested more than ${limits.nestingDepth} levels deep.`);
   }
-  if (within.has(value)) return substitute(CYCLE, path) as Json;
-  within.add(value);
-  const inner = (item: unknown, at: string): Json => copy(item, at, depth + 1, substitute, within);
+  if (within.includes(value)) return substitute(CYCLE, copying) as Json;
+  within.push(value);
   let result: Json;
-  if (Array.isArray(value)) {
-    result = Array.from(value, (item, index) => inner(item, `${path}[${index}]`));
-  } else if (isPlainObject(value)) {
-    const members = Object.entries(value).filter(([, item]) => item !== undefined);
-    // `fromEntries` defines a key named `__proto__`, where assignment would set the prototype.
-    result = Object.fromEntries(members.map(([key, item]) => [inner(key, path), inner(item, `${path}.${key}`)]));
-  } else {
-    result = inner(substitute(value, path), path);
-  }
-  within.delete(value);
+  if (Array.isArray(value)) result = copyItems(value, copying);
+  else if (isPlainObject(value)) result = copyMembers(value, copying);
+  else result = copy(substitute(value, copying), copying);
+  within.pop();
   return result;
+}
+
+function copyItems(array: readonly unknown[], copying: Copying): Json[] {
+  const items: Json[] = [];
+  for (let at = 0; at < array.length; at++) items.push(copyUnder(at, array[at], copying));
+  return items;
+}
+
+function copyMembers(object: Record<string, unknown>, copying: Copying): JsonObject {
+  const members: Record<string, Json> = {};
+  for (const key of Object.keys(object)) {
+    const item = object[key];
+    if (item === undefined) continue;
+    const name = copy(key, copying) as string;
+    const value = copyUnder(key, item, copying);
+    // Assigning to `__proto__` would set the prototype, and to a member of a frozen `Object.prototype` would throw.
+    if (!(name in Object.prototype)) members[name] = value;
+    else Object.defineProperty(members, name, { value, enumerable: true, writable: true, configurable: true });
+  }
+  return members;
+}
+
+function copyUnder(key: string | number, item: unknown, copying: Copying): Json {
+  copying.keys.push(key);
+  const result = copy(item, copying);
+  copying.keys.pop();
+  return result;
+}
+
+function refuse(odd: unknown, { what, keys }: Copying): never {
+  const path = what + keys.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
+  throw new CustodyError('invalid-input', `${path} is ${describe(odd)}, which JSON cannot hold exactly.`);
 }
 
 const CYCLE = Symbol('cycle');

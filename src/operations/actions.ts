@@ -128,7 +128,7 @@ export const endAction = operation({
     if (ended.noEffect && ended.status !== 'error') {
       throw new CustodyError('invalid-input', '"noEffect" goes only with the status "error".');
     }
-    const ending = { ...ended, payloads: await recordable({ result }) };
+    const ending = { payloads: await recordable({ result }), ...ended };
     return call.transact((transaction, caller) => recordOutcome(transaction, caller, ending), [ended.action]);
   },
 });

@@ -5,6 +5,7 @@ import type { WaitingActions } from '../gate/waiting-actions.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
+import { compiled } from '../model/compiled.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 
@@ -112,7 +113,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
 }
 
 export function checked<Input extends z.ZodObject>(schema: Input, input: unknown): z.output<Input> {
-  const parsed = schema.safeParse(input);
+  const parsed = compiled(schema).safeParse(input);
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues
     .slice(0, 5)

@@ -31,15 +31,16 @@ export async function recordDecision(
   const denied = refuseUnowned(transaction, context, report);
   if (denied) return denied;
 
-  const { type, model, promptVersion } = facts;
+  const { type, model, promptVersion, ...figures } = facts;
+  const reads = causes && (await readsAmong(transaction, causes));
   const body = {
-    ...facts,
-    ...(causes && (await readsAmong(transaction, causes))),
     type: type && nameAmong(transaction, context.inForce?.contract.decisions, type),
     model: model && transaction.name(model, 'reported'),
     promptVersion: promptVersion && transaction.name(promptVersion, 'reported'),
+    ...figures,
+    ...reads,
   };
-  transaction.append({ ...context.links, kind: 'decision', id, basis: 'reported', causes, body, payloads });
+  transaction.append({ kind: 'decision', ...context.links, id, basis: 'reported', causes, body, payloads });
   return { status: 'recorded', id };
 }
 
@@ -101,7 +102,7 @@ export async function recordPlain<K extends 'reply' | 'run-end'>(
     throw new CustodyError('forbidden', 'Only the agent that opened a run can end it.');
   }
   if (!(await earlierCopy(transaction, id, [kind], links))) {
-    transaction.append({ ...links, kind, id, basis: 'reported', causes, body: facts, payloads } as Draft);
+    transaction.append({ kind, ...links, id, basis: 'reported', causes, body: facts, payloads } as Draft);
   }
   return { status: 'recorded', id };
 }

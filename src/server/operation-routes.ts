@@ -37,7 +37,7 @@ export async function inputOf(operation: RequestShape, { http, body }: Visit): P
       throw new CustodyError('invalid-input', `${name}: the path gives another value. Give it only in the path.`);
     }
   }
-  return { ...given, ...inPath };
+  return Object.assign(given, inPath);
 }
 
 function queryOf({ input }: RequestShape, url: string): JsonObject {

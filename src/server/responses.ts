@@ -44,5 +44,5 @@ export function respond(
   type = 'application/json',
 ): Response {
   const always = { 'content-type': type, 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
-  return new Response(body, { status, headers: { ...always, ...headersFor(status) } });
+  return new Response(body, { status, headers: Object.assign(always, headersFor(status)) });
 }

@@ -1,3 +1,4 @@
+import canonicalize from 'canonicalize';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { canonicalJson, exactJson, nearestJson } from '../../src/model/json.js';
@@ -76,5 +77,31 @@ it('makes of anything a value that JSON holds exactly', () => {
       const nearest = nearestJson(value, 'it');
       expect(exactJson(nearest, 'it')).toEqual(nearest);
     }),
+  );
+});
+
+describe('canonicalJson', () => {
+  const key = fc.oneof(fc.string({ unit: 'binary' }), fc.nat(20).map(String), fc.constantFrom('__proto__', 'toJSON'));
+  const wide = fc.dictionary(key, fc.option(fc.jsonValue({ maxDepth: 1 }), { nil: undefined }), {
+    maxKeys: 40,
+    size: 'max',
+  });
+
+  it('gives the bytes that another implementation gives', () => {
+    const text = fc.string({ unit: fc.constantFrom(...'a"\\/\0\b\n\x1f\x7f\u2028é€😀\uffff') });
+    const value = fc.oneof(
+      fc.jsonValue({ stringUnit: 'binary' }),
+      wide,
+      text,
+      fc.constant([undefined, -0, 1e21, 1e-7, new Date(0)]),
+    );
+    fc.assert(
+      fc.property(value, (value) => canonicalJson(value) === canonicalize(value)),
+      { numRuns: 1000 },
+    );
+  });
+
+  it.each([Number.NaN, Number.POSITIVE_INFINITY, 'a\ud800', { '\udc00': 1 }, 1n, () => 1])('refuses %o', (odd) =>
+    expect(() => canonicalJson({ odd })).toThrow('JSON cannot hold'),
   );
 });

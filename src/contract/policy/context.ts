@@ -89,13 +89,25 @@ function asWhole(value: unknown, depth: number): CedarValueJson {
   return asRecord(members.map(([key, item]) => [asText(key), asWhole(item, depth + 1)]));
 }
 
-/** A whole number next to the value that falls on the same side of every comparison, if there is one. */
+/** A whole number that falls on the same side of every comparison as the value, if there is one. */
 function asInteger(value: number, comparisons: readonly Comparison[]): number | undefined {
-  if (Number.isSafeInteger(value)) return value;
   const within = Math.min(Math.max(value, Number.MIN_SAFE_INTEGER), Number.MAX_SAFE_INTEGER);
-  return [Math.floor(within), Math.ceil(within)].find((near) =>
-    comparisons.every((comparison) => holds(near, comparison) === holds(value, comparison)),
-  );
+  const whole = Number.isSafeInteger(value)
+    ? value
+    : [Math.floor(within), Math.ceil(within)].find((near) =>
+        comparisons.every((comparison) => holds(near, comparison) === holds(value, comparison)),
+      );
+  return whole === undefined ? undefined : leastAlike(whole, comparisons);
+}
+
+/** All the whole numbers between two literals compare alike. One stands for them, so that Cedar is asked only once. */
+function leastAlike(whole: number, comparisons: readonly Comparison[]): number {
+  let least = Number.MIN_SAFE_INTEGER;
+  for (const { literal } of comparisons) {
+    if (literal === whole) return whole;
+    if (literal < whole) least = Math.max(least, literal + 1);
+  }
+  return least;
 }
 
 function holds(value: number, { operator, literal }: Comparison): boolean {

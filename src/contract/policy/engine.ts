@@ -1,7 +1,8 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import type * as Cedar from '@cedar-policy/cedar-wasm/nodejs';
+import { LRUCache } from 'lru-cache';
 
 /** Cedar cannot forget a preparsed set, only replace it, so sets take turns in this many slots. */
 export const PREPARSED_SLOTS = 4096;
@@ -33,7 +34,22 @@ export function withCedar<Result>(use: (cedar: typeof Cedar, slots: Engine['slot
 
 type Question = Pick<Cedar.StatefulAuthorizationCall, 'principal' | 'action' | 'resource' | 'context'>;
 
-export function authorize(set: PolicySet, { principal, action, resource, context }: Question): Cedar.Response {
+/**
+ * Cedar's answer depends on the policies and the question alone, and most questions recur once they are cut down to
+ * what the policies read. No argument is kept here: the key is a digest, and an answer with an error is left out.
+ */
+const answers = new LRUCache<string, Cedar.Response>({ max: 10_000 });
+
+export function authorize(set: PolicySet, question: Question): Cedar.Response {
+  const key = hash('sha256', set.digest + JSON.stringify(question), 'base64');
+  const known = answers.get(key);
+  if (known) return known;
+  const answer = ask(set, question);
+  if (answer.diagnostics.errors.length === 0) answers.set(key, answer);
+  return answer;
+}
+
+function ask(set: PolicySet, { principal, action, resource, context }: Question): Cedar.Response {
   return withCedar((cedar, slots) => {
     const preparsedPolicySetId = slots.get(set.digest) ?? preparse(cedar, slots, set);
     const call = { principal, action, resource, context, entities: [], preparsedPolicySetId };

@@ -112,13 +112,13 @@ function sliceOf(rules: readonly Rule[]): Slice {
 
 function evaluate({ rules, set, usage }: Slice, request: PolicyRequest): PolicyResult {
   const { arguments: given, files } = request;
-  const versions = files ? withFolders(withNormalPaths(given, files), files, rules) : [given];
+  const versions = files?.paths.length ? withFolders(withNormalPaths(given, files), files, rules) : [given];
   const responses = versions.map((args) =>
     authorize(set, {
       principal: { type: 'Agent', id: asText(request.agent) },
       action: { type: 'Action', id: asText(request.tool) },
       resource: { type: 'Tool', id: request.tool },
-      context: cedarContext({ ...request.context, arguments: args }, usage),
+      context: cedarContext({ arguments: args, ...request.context }, usage),
     }),
   );
   const result = resultOf(strictest(responses), rules);
@@ -128,6 +128,7 @@ function evaluate({ rules, set, usage }: Slice, request: PolicyRequest): PolicyR
 
 /** One answer for all the paths of a call: any denial or error stands, and every policy that decided has its say. */
 function strictest(responses: readonly Response[]): Response {
+  if (responses.length === 1) return responses[0] as Response;
   const denials = responses.filter(({ decision }) => decision === 'deny');
   const reason = (denials.length > 0 ? denials : responses).flatMap(({ diagnostics }) => diagnostics.reason);
   const errors = responses.flatMap(({ diagnostics }) => diagnostics.errors);
@@ -161,7 +162,9 @@ function resultOf({ decision, diagnostics }: Response, rules: readonly Rule[]): 
   const demands = deciding.flatMap(demandOf);
   const explanations = [...new Set(deciding.flatMap(({ annotations }) => annotations.get('reason') ?? []))];
   return {
-    ...{ allowed: true, rule: riskiest.name, ...(risk >= 0 && { risk }) },
+    allowed: true,
+    rule: riskiest.name,
+    ...(risk >= 0 && { risk }),
     ...(demands.length > 0 && { demands }),
     ...(explanations.length > 0 && { explanations }),
   };

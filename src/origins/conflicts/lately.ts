@@ -149,7 +149,7 @@ async function read(ledger: Ledger, places: readonly Place[]): Promise<Lately> {
       const content = payload === 'prompt' ? withoutOwnWords(recorded) : recorded;
       const chars = left < 0 ? 0 : textOf(content).length;
       left -= chars;
-      if (left >= 0 && content !== undefined) passages.push({ ...place, content, chars });
+      if (left >= 0 && content !== undefined) passages.push({ content, chars, ...place });
     }
   }
   return { passages: passages.reverse(), isWhole: passages.length === held.length && !places.some(isUnrecorded) };

@@ -57,8 +57,8 @@ export function slipsFor(value: Value, terms: Terms, longest: number): (Derivati
   const slipTo = (amount: number): Slip | undefined => slips.get(Math.round(amount * grain));
   return derive(value, terms, (amount) => slipTo(amount)?.likelihood ?? 0, { longest, least: chanceOf(value) / 5 }).map(
     (derivation) => ({
-      ...derivation,
       how: (slipTo(derivation.amount) as Slip).how,
+      ...derivation,
     }),
   );
 }

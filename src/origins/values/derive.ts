@@ -104,7 +104,7 @@ function searchNumbers({ values, totals }: Terms, offer: Offer, floor: number, l
   if (longest < 2) return;
   const operands = all.slice(0, LENGTHS[1].terms).filter(({ amount }) => amount !== 0);
   const usable = operands.map(
-    (term): Operand => ({ ...term, choices: choicesFor(term), uses: new Set(operandsOf(term.working)) }),
+    (term): Operand => ({ choices: choicesFor(term), uses: new Set(operandsOf(term.working)), ...term }),
   );
 
   // The working so far is kept as its steps, and built only if it fits.

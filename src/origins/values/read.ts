@@ -71,7 +71,11 @@ function valuesInField(path: string, text: string, isNumber = false): Value[] {
     const after = plain.text.slice(end, Math.min(following?.start ?? plain.text.length, end + LABEL.reach));
     const isAlone = sure.length === 1;
     return {
-      ...{ ...value, ...plain.locate(start, end), path, text, written: plain.text.slice(start, end) },
+      path,
+      text,
+      written: plain.text.slice(start, end),
+      ...value,
+      ...plain.locate(start, end),
       unit: kind === 'number' ? (unitBetween(before, after) ?? (isAlone ? named : undefined)) : undefined,
       label: labelOf(isAlone && text.length < LABEL.reach ? name : [], before, after),
     };
@@ -125,7 +129,7 @@ export function foundIn(text: string): Found[] {
     ),
     ...tokens
       .filter(({ token }) => !TIME_OF_DAY.test(token))
-      .map(({ token, start, end }): Found => ({ ...identifier(token), start, end })),
+      .map(({ token, start, end }): Found => ({ start, end, ...identifier(token) })),
     ...numbers.map((number): Found => ({ kind: 'number', key: keyOf('number', number.amount), ...number })),
   ].sort((a, b) => a.start - b.start);
 }
