@@ -14,7 +14,8 @@ import { storedKeyChain } from './key-chain.js';
 import { growTree, subtreeHashes } from './tree.js';
 import { Answers, type Fold } from './view.js';
 
-const CACHED = 20_000;
+/** With `max`, a cache would allocate all its room at once, and a head is made anew after each failed commit. */
+const CACHED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
 const PAGE = 1000;
 
 interface Folded<State = unknown> {
@@ -35,10 +36,10 @@ export class Head {
   clockJump: ClockJump | undefined;
   /** A kind that a newer Custody wrote. It might withdraw authority in a way that this one cannot see. */
   unknownKind: string | undefined;
-  readonly folds = new LRUCache<string, Folded>({ max: CACHED });
-  readonly entries = new LRUCache<Id, Entry>({ max: CACHED });
+  readonly folds = new LRUCache<string, Folded>(CACHED);
+  readonly entries = new LRUCache<Id, Entry>(CACHED);
   /** Undeclared names that have their `name` entry. */
-  readonly names = new LRUCache<string, Id>({ max: CACHED });
+  readonly names = new LRUCache<string, Id>(CACHED);
   readonly answers = new Answers();
 
   private constructor(frontier: Frontier) {

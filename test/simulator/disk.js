@@ -1,32 +1,35 @@
-// The real SQLite store, behind a disk that is slow, fails, and loses the word that it has committed.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+// The real store, behind a disk that is slow, fails, and loses the word that it has committed.
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CustodyError, indexes, Store, storeHooks } from './product.js';
-import { sleep } from './time.js';
+import { sleep, writers } from './time.js';
 
 export const TENANT = 'firm';
-
-/** A simulated crash loses no page, so a real sync would only take time. */
-const ROOT = mkdtempSync(join(existsSync('/dev/shm') ? '/dev/shm' : tmpdir(), 'custody-simulated-'));
-process.once('exit', () => rmSync(ROOT, { recursive: true }));
 
 const failure = (what) => new CustodyError('unavailable', `Simulated: ${what}.`);
 
 export class Disk {
   /** A copy of each entry and its payloads, taken as it is committed. No erasure reaches it. */
   committed = [];
-  data = mkdtempSync(join(ROOT, 'data-'));
+  data;
+  #schema;
   #world;
   #store;
 
-  static async open(world, files) {
+  /** Its data folder is made in `folder`, and starts with `files`. With `newSchema`, the store is in PostgreSQL. */
+  static async open(world, { folder, files = {}, newSchema }) {
     const disk = new Disk();
     disk.#world = world;
+    disk.data = mkdtempSync(join(folder, 'data-'));
+    disk.#schema = await newSchema?.();
     mkdirSync(join(disk.data, 'keys'));
     for (const [name, bytes] of Object.entries(files)) writeFileSync(join(disk.data, name), bytes);
-    disk.#store = await Store.open({ data: disk.data }, { create: true }, storeHooks(disk.data, indexes));
+    disk.#store = await Store.open(disk.location, { create: true }, storeHooks(disk.data, indexes));
     return disk;
+  }
+
+  get location() {
+    return { data: this.data, database: this.#schema?.url };
   }
 
   /** The store as one life of one server sees it. */
@@ -51,7 +54,7 @@ export class Disk {
 
   async #commit(life, part, how, work) {
     const { dice, strikes } = this.#world;
-    const result = await part[how](async (tables) => {
+    const result = await underLock(part[how], async (tables) => {
       await sleep(dice.between(0, 2));
       if (life.isOver) throw failure('the server has crashed');
       const result = await work(this.#unreliable(tables));
@@ -93,13 +96,28 @@ export class Disk {
     return Object.fromEntries(names.map((name) => [name, readFileSync(join(this.data, name))]));
   }
 
-  remove() {
+  async remove() {
+    await this.#schema?.drop();
     rmSync(this.data, { recursive: true });
   }
 
   close() {
     return this.#store.close();
   }
+}
+
+/** Tells the clock who holds the lock and who waits for it. The store itself decides that. */
+function underLock(lock, work) {
+  let hasEntered = false;
+  writers.waiting++;
+  return lock((tables) => {
+    hasEntered = true;
+    writers.waiting--;
+    writers.holding++;
+    return work(tables).finally(() => writers.holding--);
+  }).finally(() => {
+    if (!hasEntered) writers.waiting--;
+  });
 }
 
 /** Each is `{seq, bytes, payloads}`, and each payload `{name, salt, bytes}`. */

@@ -7,6 +7,7 @@ let dice = diceFor('');
 
 export function seedEntropy(seed) {
   dice = diceFor(`entropy ${seed}`);
+  verified.clear();
 }
 
 /** From a JWK, since OpenSSL takes far longer over DER. Node derives the public half, and only asks that `x` be text. */
@@ -24,6 +25,17 @@ crypto.createPrivateKey = (key) => {
   if (!parsed.has(key)) parsed.set(key, createPrivateKey(key));
   return parsed.get(key);
 };
+
+const { verify } = crypto;
+const verified = new Map();
+/** After each failed commit a server checks the same checkpoint again. The same bytes and key get the same answer. */
+crypto.verify = (algorithm, message, key, signature) => {
+  const { x } = key.format === 'jwk' ? key.key : key.export({ format: 'jwk' });
+  const question = [algorithm, x, ...[message, signature].map((bytes) => Buffer.from(bytes).toString('hex'))].join();
+  if (!verified.has(question)) verified.set(question, verify(algorithm, message, key, signature));
+  return verified.get(question);
+};
+
 Math.random = () => dice.fraction();
 crypto.randomFillSync = (buffer) => buffer.fill(dice.bytes(buffer.length));
 crypto.generateKeyPairSync = newKeyPair;

@@ -1,4 +1,4 @@
-// The firm with which a story starts. Its ledger is begun once for each contract, and copied for every seed.
+// The firm with which a story starts. On SQLite, its ledger is begun once for each contract, and copied for every seed.
 import { CONTRACTS, ROLES, TOOLS } from './contract.js';
 import { newKeyPair } from './entropy.js';
 import { World } from './world.js';
@@ -9,15 +9,21 @@ export function newKeys() {
 }
 
 /** This also has the product compile every contract, so that a seed runs the same whichever seeds came before it. */
-export async function foundFirms() {
+export async function foundFirms(folder) {
   const firms = [];
   for (const contract of CONTRACTS) {
-    firms.push(await World.visit(`firm ${firms.length}`, {}, (world) => found(world, contract)));
+    const firm = await World.visit(`firm ${firms.length}`, { folder }, async (world) => {
+      const founded = await found(world, contract);
+      world.endStory();
+      await world.disk.close();
+      return { ...founded, contract, files: world.disk.files() };
+    });
+    firms.push(firm);
   }
   return firms;
 }
 
-async function found(world, contract) {
+export async function found(world, contract) {
   const token = async (role, person) => (await world.locally('issueToken', { role, person })).token;
   const enrol = async ([name, roles]) => {
     const keys = newKeys();
@@ -29,9 +35,7 @@ async function found(world, contract) {
   const [admin, committer] = [await token('admin'), await token('committer')];
   await world.locally('getContract', {});
   const { origin } = JSON.parse(world.disk.committed[0].bytes).body;
-  world.endStory();
-  await world.disk.close();
-  return { origin, people, admin, committer, files: world.disk.files() };
+  return { origin, people, admin, committer };
 }
 
 /** One story's own copy of the firm, with standing grants for its crews. */

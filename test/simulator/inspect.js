@@ -20,7 +20,7 @@ const MUCH_LATER_MS = 60_000;
 export async function inspect(world) {
   const { history } = world;
   const { data } = world.disk;
-  const store = await Store.open({ data }, { create: false }, storeHooks(data, indexes));
+  const store = await Store.open(world.disk.location, { create: false }, storeHooks(data, indexes));
   try {
     const clock = () => Date.now() + MUCH_LATER_MS;
     const ledger = await Ledger.open(store, { tenant: TENANT, data, indexes, access: 'write', clock });

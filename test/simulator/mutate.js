@@ -56,11 +56,12 @@ try {
 }
 
 function failures(...options) {
-  const args = [join(copy, 'test/simulator/main.js'), '--json', ...options];
+  const args = [join(copy, 'test/simulator/main.js'), '--json', '--jobs', 1, ...options];
   const { stdout, stderr } = spawnSync(process.execPath, args, {
     encoding: 'utf8',
     maxBuffer: Number.POSITIVE_INFINITY,
   });
-  if (stdout === '') throw new Error(`The simulator did not run.\n${stderr}`);
-  return JSON.parse(stdout).failures;
+  const summary = JSON.parse(stdout || '{}');
+  if (!summary.seeds) throw new Error(`The simulator did not run.\n${stderr}`);
+  return summary.failures;
 }

@@ -12,14 +12,14 @@ export function printLedger({ committed, starts }) {
   }
 }
 
-export function printSummary({ seeds, entries, toolStarts, faults, recorded, failures }) {
+export function printSummary({ from, seeds, entries, toolStarts, cpuMs, faults, recorded, failures }) {
+  if (seeds === 0) return console.log('No seed was finished.');
   for (const [title, counts] of Object.entries({ Faults: faults, Recorded: recorded })) {
     console.log(`\n${title}`);
     for (const name of Object.keys(counts).sort()) console.log(`${String(counts[name]).padStart(10)}  ${name}`);
   }
-  const { user, system } = process.cpuUsage();
-  const seconds = Math.round((user + system) / 1e6);
-  console.log(`\nSeeds: ${seeds}. Entries: ${entries}. Tool starts: ${toolStarts}. Processor time: ${seconds} s.`);
+  const [range, seconds] = [`${from} to ${from + seeds - 1}`, Math.round(cpuMs / 1000)];
+  console.log(`\nSeeds: ${range}. Entries: ${entries}. Tool starts: ${toolStarts}. Processor time: ${seconds} s.`);
   const [first] = failures;
   if (!first) console.log('Every guarantee held.');
   else console.log(`Findings: ${failures.length}. Replay the first with: npm run simulate -- --seed ${first.seed}`);

@@ -5,7 +5,7 @@ import { runApprovers } from './crew/approvers.js';
 import { runCommitter } from './crew/committers.js';
 import { runEraser } from './crew/eraser.js';
 import { runPlan } from './crew/workflows.js';
-import { foundFirms, openForBusiness } from './firm.js';
+import { found, foundFirms, openForBusiness } from './firm.js';
 import { inspect } from './inspect.js';
 import { sleep } from './time.js';
 import { World } from './world.js';
@@ -14,13 +14,23 @@ const LONGEST_STORY_MS = 2500;
 /** Long enough for all that is in flight to land. */
 const CALM_MS = 2500;
 
-const firms = await foundFirms();
+/** Gives the function that tells a seed's story. With `database`, each story has a schema of its own in PostgreSQL. */
+export async function storyteller({ folder, database }) {
+  const firms = await foundFirms(folder);
+  const firmOf = (seed) => firms[seed % firms.length];
+  if (!database) return (seed) => tell(seed, { folder, files: firmOf(seed).files }, async () => firmOf(seed));
+
+  const { newSchema } = await import('./postgres.js');
+  await import('../../dist/store/postgres.js');
+  const place = { folder, newSchema: () => newSchema(database) };
+  return (seed) => tell(seed, place, (world) => found(world, firmOf(seed).contract));
+}
 
 /** A story that cannot be told to its end gives what there is of its history, with `error`. */
-export function tell(seed) {
-  const founded = firms[seed % firms.length];
-  return World.visit(seed, founded.files, async (world) => {
-    const ending = await openForBusiness(world, founded)
+function tell(seed, place, firmIn) {
+  return World.visit(seed, place, async (world) => {
+    const ending = await firmIn(world)
+      .then((founded) => openForBusiness(world, founded))
       .then((firm) => play(world, firm))
       .then(() => inspect(world))
       .catch((error) => ({ error }));

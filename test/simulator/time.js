@@ -9,7 +9,42 @@ let elapsed = 0;
 /** The next to fire is last. */
 let due = [];
 
+/** Calls to a real server that await their answer. */
+let unanswered = 0;
+let wake = () => {};
+let nextPause = afterPromises;
+
+/** The store's writers. While one holds the lock, the others get no answer until time passes. */
+export const writers = { holding: 0, waiting: 0 };
+
 export const now = () => elapsed;
+
+/** Holds the clock until the function that it returns is called. */
+export function realCall() {
+  unanswered++;
+  // A driver chains ticks and promises, and only a whole turn of the event loop outlasts those.
+  nextPause = nextRealTurn;
+  return () => {
+    unanswered--;
+    wake();
+  };
+}
+
+/** A tick that is asked for in a promise's handler comes after every other handler, and needs no system call. */
+async function afterPromises() {
+  await undefined;
+  await new Promise((resolve) => process.nextTick(resolve));
+}
+
+async function comeToRest() {
+  for (;;) {
+    const pause = nextPause;
+    await pause();
+    if (pause !== nextPause) continue;
+    if (unanswered <= (writers.holding > 0 ? writers.waiting : 0)) return;
+    await new Promise((resolve) => (wake = resolve));
+  }
+}
 
 function after(ms, fire) {
   const timer = { at: elapsed + Math.max(ms || 0, 0), fire, unref: () => timer };
@@ -48,13 +83,13 @@ export async function inSimulatedTime(story) {
     isOver = true;
   });
   told.catch(() => {});
-  for (await nextRealTurn(); !isOver; ) {
+  for (await comeToRest(); !isOver; ) {
     const timer = due.pop();
     if (!timer) throw new Error('Everything is waiting, and no timer is set.');
     if (!timer.fire) continue;
     elapsed = timer.at;
     timer.fire();
-    await nextRealTurn();
+    await comeToRest();
   }
   return told;
 }

@@ -33,10 +33,10 @@ export class World {
   #rates;
   #processes = [];
 
-  /** Does `work` in a new world, whose data folder starts with these files. */
-  static visit(seed, files, work) {
+  /** Does `work` in a new world, whose store is at `place`, as `Disk.open` takes it. */
+  static visit(seed, place, work) {
     return inSimulatedTime(async () => {
-      const world = await World.#open(seed, files);
+      const world = await World.#open(seed, place);
       try {
         for (const server of world.servers) await server.start();
         return await work(world);
@@ -46,7 +46,7 @@ export class World {
     });
   }
 
-  static async #open(seed, files) {
+  static async #open(seed, place) {
     // This uses up the random bytes that the product drew under the last seed.
     randomBytes(64 * 1024);
     seedEntropy(seed);
@@ -59,7 +59,7 @@ export class World {
     world.#rates = new Map(
       dice.some(Object.entries(FAULTS), 0.4).map(([name, most]) => [name, most * dice.fraction()]),
     );
-    world.disk = await Disk.open(world, files);
+    world.disk = await Disk.open(world, place);
     world.servers = Array.from({ length: dice.between(1, 3) }, () => new Server(world));
     return world;
   }
@@ -122,6 +122,6 @@ export class World {
 
   async #close() {
     await this.disk.close();
-    this.disk.remove();
+    await this.disk.remove();
   }
 }
