@@ -1,4 +1,4 @@
-// npm run bench -- [ROW...] [--quick] [--json]
+// npm run bench -- [ROW...] [--quick | --full] [--json]
 //
 // Each file in `rows/` is one row. Its `measure(bench)` yields measurements, as `support/report.js` describes them.
 import { readdirSync } from 'node:fs';
@@ -8,15 +8,18 @@ import { inWords, judge } from './support/report.js';
 
 const files = readdirSync(new URL('rows/', import.meta.url)).filter((file) => file.endsWith('.js'));
 const rows = files.map((file) => file.slice(0, -'.js'.length));
+/** These measure accuracy and not speed, so they run only by name or with `--full`. */
+const ACCURACY_ROWS = ['blame', 'blame-chat', 'origins'];
 
 function refuse(reason) {
-  console.error(`${reason}\nUsage: npm run bench -- [${rows.join('|')}]... [--quick] [--json]`);
+  console.error(`${reason}\nUsage: npm run bench -- [${rows.join('|')}]... [--quick | --full] [--json]`);
   process.exit(2);
 }
 
 function readArguments() {
   try {
-    return parseArgs({ allowPositionals: true, options: { quick: { type: 'boolean' }, json: { type: 'boolean' } } });
+    const flag = { type: 'boolean' };
+    return parseArgs({ allowPositionals: true, options: { quick: flag, full: flag, json: flag } });
   } catch (error) {
     return refuse(error.message);
   }
@@ -24,17 +27,24 @@ function readArguments() {
 
 const { values, positionals } = readArguments();
 for (const name of positionals) if (!rows.includes(name)) refuse(`There is no row named "${name}".`);
+if (values.quick && values.full) refuse('Give --quick or --full, not both.');
+const chosen =
+  positionals.length > 0 ? positionals : rows.filter((name) => values.full || !ACCURACY_ROWS.includes(name));
 
-const bench = new Bench(values.quick);
+const bench = new Bench(values);
 // A full run leaves gigabytes and a server behind unless the exit handler runs.
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
 process.once('exit', () => bench.cleanUp());
 
 if (values.quick) console.error('Quick scale: these figures do not count against the targets.');
-for (const name of positionals.length > 0 ? positionals : rows) {
+const secondsSince = (ms) => `${Math.round((performance.now() - ms) / 1000)} s`;
+for (const name of chosen) {
+  const started = performance.now();
   const { measure } = await import(`./rows/${name}.js`);
   for await (const measurement of measure(bench)) {
     const result = judge(name, measurement);
     console.log(values.json ? JSON.stringify(result) : inWords(result));
   }
+  console.error(`  ${name} took ${secondsSince(started)}.`);
 }
+console.error(`The run took ${secondsSince(0)}.`);

@@ -16,7 +16,7 @@ export async function* measure(bench) {
   const { token } = JSON.parse(node(CUSTODY, 'grant', 'clerk', '--for', 'bench', ...place));
   const ours = await serving(CUSTODY, 'serve', '--port', '0', ...place);
   const bare = await serving(BARE_SERVER, bench.folder());
-  const count = bench.scaled(20_000);
+  const count = bench.scaled(20_000, 10_000);
   const rates = await beneath(
     await connect({ url: ours.url, token }),
     3,
@@ -29,7 +29,7 @@ export async function* measure(bench) {
     token,
   );
   await Promise.all([ours.stop(), bare.stop()]);
-  yield { ...rates, unit: 'calls/s', atLeast: 0.25 };
+  yield { ...rates, unit: 'calls/s', atLeast: 0.4 };
 }
 
 /** Both sides get the same requests from the same plain client, whose own cost would otherwise hide the servers'. */

@@ -22,5 +22,5 @@ export async function* measure(bench) {
   );
   await custody.close();
   bare.close();
-  yield { ...times, unit: 'ms', atMost: 4 };
+  yield { ...times, unit: 'ms', atMost: 3 };
 }

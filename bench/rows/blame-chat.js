@@ -1,10 +1,7 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { openCustody } from '../../dist/index.js';
 import { chatCrew } from '../support/chat-crews/crews.js';
 import { recordCrew, traceCrew } from '../support/chat-crews/record.js';
 import { judgeCrew } from '../support/crews/record.js';
-import { CUSTODY, node } from '../support/timing.js';
+import { openWithTraces } from '../support/ledgers.js';
 
 /** The seeds below 50,000 were used in development. */
 const WAYS = [
@@ -36,12 +33,7 @@ export async function* measure(bench) {
 
 async function judged(data, way, crews) {
   const traces = way === 'OTLP' ? crews.map(traceCrew) : [];
-  if (traces.length > 0) {
-    const file = join(data, 'traces.jsonl');
-    writeFileSync(file, traces.map(({ request }) => JSON.stringify(request)).join('\n'));
-    node(CUSTODY, 'import', file, '--data', data);
-  }
-  const custody = await openCustody({ data });
+  const custody = await openWithTraces(data, traces);
   const results = [];
   for (const [at, crew] of crews.entries()) {
     const call = traces[at]?.call ?? (await recordCrew(custody, crew)).call;

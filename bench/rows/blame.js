@@ -1,9 +1,6 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { openCustody } from '../../dist/index.js';
 import { drawCrew } from '../support/crews/draw.js';
 import { judgeCrew, recordCrew, traceCrew } from '../support/crews/record.js';
-import { CUSTODY, node } from '../support/timing.js';
+import { openWithTraces } from '../support/ledgers.js';
 
 /** The seeds below this were used in development. */
 const FIRST_SEED = 100_000;
@@ -39,12 +36,7 @@ export async function* measure(bench) {
 
 async function judged(data, way, crews, withValue) {
   const traces = way === 'OTLP' ? crews.map(traceCrew) : [];
-  if (traces.length > 0) {
-    const file = join(data, 'traces.jsonl');
-    writeFileSync(file, traces.map(({ request }) => JSON.stringify(request)).join('\n'));
-    node(CUSTODY, 'import', file, '--data', data);
-  }
-  const custody = await openCustody({ data });
+  const custody = await openWithTraces(data, traces);
   const results = [];
   for (const [at, crew] of crews.entries()) {
     const call = traces[at]?.call ?? (await recordCrew(custody, crew));

@@ -2,18 +2,18 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openCustody } from '../../dist/index.js';
 import { executablePath, launch } from '../../test/console/chromium.js';
-import { importedLedger } from '../support/ledgers.js';
+import { largeLedger, smallLedger } from '../support/ledgers.js';
 import { CUSTODY, elapsedMs, node, serving, sideBySide } from '../support/timing.js';
 import { PAYLOAD_BYTES, prose } from '../support/workload.js';
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 const CALLS_PER_DELEGATE = 49;
 /** An empty window in a new profile keeps a core busy for about a second, which is none of the console's doing. */
 const WINDOW_START_MS = 2000;
 
 export async function* measure(bench) {
   if (!executablePath) return console.error('The console is left out, since Chromium is not installed.');
-  const [large, small] = [importedLedger(bench, 1_000_000), importedLedger(bench, 10_000)];
+  const [large, small] = [largeLedger(bench), smallLedger(bench)];
   const [long, short] = [await recordRun(bench, bench.scaled(5000)), await recordRun(bench, 50)];
   const views = [
     { variant: 'run list', ours: large, baseline: small, path: () => '/runs', shown: ['tbody tr'] },

@@ -63,7 +63,7 @@ const layouts = {
 };
 
 export async function* measure(bench) {
-  const traces = bench.scaled(2000);
+  const traces = bench.scaled(2000, 1000);
   const growthOf = (layout) => {
     const [large, small] = [traces, Math.ceil(traces / 10)].map((count) => {
       const [file, data] = [join(bench.folder(), 'traces.json'), bench.folder()];

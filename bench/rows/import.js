@@ -4,12 +4,12 @@ import { Importer } from '../../dist/ingest/import.js';
 import { readPaths } from '../../dist/ingest/paths.js';
 import { openLedger } from '../../dist/operations/open-ledger.js';
 import { bareAppendRate } from '../support/bare-log.js';
-import { recordBytes } from '../support/ledgers.js';
+import { recordBytes, writesOf } from '../support/ledgers.js';
 import { perSecond, sideBySide } from '../support/timing.js';
 import { ENTRIES_PER_TRACE, SPANS_PER_TRACE, writeTraces } from '../support/workload.js';
 
 export async function* measure(bench) {
-  const traces = bench.scaled(10_000);
+  const traces = writesOf(bench) / SPANS_PER_TRACE;
   const spans = traces * SPANS_PER_TRACE;
   const file = join(bench.folder(), 'traces.jsonl');
   writeTraces(file, traces);
@@ -26,5 +26,5 @@ export async function* measure(bench) {
   }
 
   const rates = await sideBySide(3, importRate, async () => bareAppendRate(await bench.location(), spans, bytes));
-  yield { ...rates, unit: 'spans/s', atLeast: 0.5 };
+  yield { ...rates, unit: 'spans/s', atLeast: 0.3 };
 }

@@ -8,7 +8,7 @@ const ROUNDS = 7;
 const DENIED_EVERY = 10;
 
 export async function* measure(bench) {
-  const calls = Array.from({ length: bench.scaled(20_000) }, (_, at) => ({
+  const calls = Array.from({ length: bench.scaled(20_000, 5000) }, (_, at) => ({
     ...argumentsOf(at),
     ...(at % DENIED_EVERY === 0 && { cents: 600_000 + at }),
   }));

@@ -1,12 +1,12 @@
 // Ten times the size should take about ten times as long, or no longer where the job is the same.
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import { openCustody } from '../../dist/index.js';
 import { why } from '../../dist/investigate/why.js';
 import { openLedger } from '../../dist/operations/open-ledger.js';
 import { admissionMs, beneath, contractOf, toolsOf, writeContract } from '../support/admissions.js';
-import { elapsedMs, measuredCommand, sideBySide } from '../support/timing.js';
-import { prose, writeTraces } from '../support/workload.js';
+import { largeLedger, smallLedger } from '../support/ledgers.js';
+import { elapsedMs, sideBySide } from '../support/timing.js';
+import { prose } from '../support/workload.js';
 
 const ADDRESS = 'refunds@vendor.example';
 const CHARS = 1000;
@@ -56,11 +56,7 @@ async function* delegating(bench) {
 }
 
 async function* importing(bench) {
-  const [ours, baseline] = [20_000, 2000].map((traces) => {
-    const file = join(bench.folder(), 'traces.jsonl');
-    writeTraces(file, bench.scaled(traces));
-    return measuredCommand('import', file, '--data', bench.folder());
-  });
+  const [ours, baseline] = [largeLedger(bench).made, smallLedger(bench).made];
   yield { variant: 'import time', ours: ours.ms, baseline: baseline.ms, unit: 'ms', atMost: LINEAR };
   yield { variant: 'import memory', ours: ours.peakMb, baseline: baseline.peakMb, unit: 'MB', atMost: 2 };
 }

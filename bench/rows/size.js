@@ -1,7 +1,7 @@
-import { bytesPerEntry, importedLedger, recordedLedger } from '../support/ledgers.js';
+import { bytesPerEntry, recordedLedger, smallLedger } from '../support/ledgers.js';
 
 export async function* measure(bench) {
-  const ledgers = { recorded: await recordedLedger(bench), imported: importedLedger(bench, 100_000) };
+  const ledgers = { recorded: await recordedLedger(bench), imported: smallLedger(bench) };
   for (const [variant, ledger] of Object.entries(ledgers)) {
     const { onDisk, payloads } = bytesPerEntry(ledger);
     yield { variant, ours: onDisk - payloads, unit: 'bytes/entry', atMost: 900 };

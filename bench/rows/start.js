@@ -1,9 +1,9 @@
-import { importedLedger } from '../support/ledgers.js';
+import { smallLedger } from '../support/ledgers.js';
 import { CUSTODY, elapsedMs, node, sideBySide } from '../support/timing.js';
 import { deepestCallOf } from '../support/workload.js';
 
 export async function* measure(bench) {
-  const { data } = importedLedger(bench, 100_000);
+  const { data } = smallLedger(bench);
   const times = await sideBySide(
     21,
     (round) => elapsedMs(() => node(CUSTODY, 'why', deepestCallOf(round), '--data', data)),

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { importedLedger } from '../support/ledgers.js';
+import { largeLedger } from '../support/ledgers.js';
 import { CUSTODY, measuredCommand, node, perSecond, sideBySide } from '../support/timing.js';
 
 const BARE_READER = fileURLToPath(new URL('../support/bare-reader.js', import.meta.url));
 
 export async function* measure(bench) {
-  const { data } = importedLedger(bench, 1_000_000);
+  const { data } = largeLedger(bench);
   const bundle = bench.folder();
   const { entries } = JSON.parse(node(CUSTODY, 'export', '--out', bundle, '--data', data, '--json'));
   const key = node(CUSTODY, 'key', '--data', data).trim();

@@ -13,8 +13,9 @@ setFlagsFromString('--expose-gc');
 const collect = runInNewContext('gc');
 
 export async function* measure(bench) {
-  const runs = Math.max(bench.scaled(10_000), 500);
   for (const store of await bench.stores()) {
+    // Memory is measured on SQLite, and a slow leak shows only over many runs.
+    const runs = Math.max(bench.scaled(10_000, store === 'sqlite' ? 10_000 : 2500), 500);
     const custody = await openCustody(await bench.location(store));
     const { ledger } = custody.session.transport.host;
     const causes = await work(custody, runs);

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { why } from '../../dist/investigate/why.js';
 import { openLedger } from '../../dist/operations/open-ledger.js';
 import { listActions } from '../../dist/steps/list.js';
-import { importedLedger } from '../support/ledgers.js';
+import { largeLedger, smallLedger } from '../support/ledgers.js';
 import { elapsedMs, sideBySide } from '../support/timing.js';
 import { deepestCallOf, PEOPLE, personOf } from '../support/workload.js';
 
@@ -11,7 +11,7 @@ const PAGE = 50;
 const ACTIONS_PER_TRACE = 4;
 
 export async function* measure(bench) {
-  const sizes = [importedLedger(bench, 1_000_000), importedLedger(bench, 100_000)];
+  const sizes = [largeLedger(bench), smallLedger(bench)];
   const [large, small] = await Promise.all(
     sizes.map(async (made) => ({ ...made, ...(await openLedger(made, 'read')) })),
   );

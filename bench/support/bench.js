@@ -13,18 +13,21 @@ isolate();
 /** What the rows of one run share. */
 export class Bench {
   #quick;
+  #full;
   #root = mkdtempSync(join(tmpdir(), 'custody-bench-'));
   #made = new Map();
   #postgres;
   #databases = 0;
 
-  constructor(quick) {
+  constructor({ quick, full }) {
+    this.#full = full;
     this.#quick = quick;
   }
 
-  /** A row's full size, or less on the quick scale. */
-  scaled(count) {
-    return this.#quick ? Math.ceil(count / QUICK_DIVISOR) : count;
+  /** The size for this run: `usual` by default, `full` with `--full`, and a fraction of that with `--quick`. */
+  scaled(full, usual = full) {
+    if (this.#quick) return Math.ceil(full / QUICK_DIVISOR);
+    return this.#full ? full : usual;
   }
 
   /** A new folder that lasts until the run ends. */

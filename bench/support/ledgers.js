@@ -1,11 +1,14 @@
-import { rmSync, statSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { openCustody } from '../../dist/index.js';
-import { CUSTODY, node, perSecond } from './timing.js';
+import { CUSTODY, measuredCommand, node, perSecond } from './timing.js';
 import { ENTRIES_PER_TRACE, PAYLOAD_BYTES, personOf, prose, writeTraces } from './workload.js';
 
-const CALLERS = 64;
+export const CALLERS = 64;
+
+/** How many entries or spans a round of a row that writes has. */
+export const writesOf = (bench) => bench.scaled(100_000, 20_000);
 
 /** Has 64 callers record about `count` decisions, each waiting until its last is durable. Gives decisions a second. */
 export async function recordDecisions(location, count) {
@@ -27,21 +30,38 @@ export async function recordDecisions(location, count) {
 export function recordedLedger(bench) {
   return bench.shared('recorded', async () => {
     const location = await bench.location();
-    await recordDecisions(location, bench.scaled(100_000));
+    await recordDecisions(location, writesOf(bench));
     return location;
   });
 }
 
-/** A SQLite ledger of about so many imported entries, made once for all rows. */
-export function importedLedger(bench, entries) {
+/**
+ * The two SQLite ledgers of imported traces that all rows share. One is ten times the other, and by default the
+ * smaller is just large enough for each person to have a whole page of actions.
+ */
+export const largeLedger = (bench) => importedLedger(bench, bench.scaled(1_000_000, 225_000));
+export const smallLedger = (bench) => importedLedger(bench, bench.scaled(100_000, 22_500));
+
+/** Opens a ledger, after importing the OTLP `request` of each of these traces. */
+export function openWithTraces(data, traces) {
+  if (traces.length > 0) {
+    const file = join(data, 'traces.jsonl');
+    writeFileSync(file, traces.map(({ request }) => JSON.stringify(request)).join('\n'));
+    node(CUSTODY, 'import', file, '--data', data);
+  }
+  return openCustody({ data });
+}
+
+/** `made` has the time and memory that the import took. */
+function importedLedger(bench, entries) {
   return bench.shared(`imported ${entries}`, () => {
     const [data, file] = [bench.folder(), join(bench.folder(), 'traces.jsonl')];
-    const traces = Math.ceil(bench.scaled(entries) / ENTRIES_PER_TRACE);
+    const traces = Math.ceil(entries / ENTRIES_PER_TRACE);
     console.error(`Making a ledger of ${traces * ENTRIES_PER_TRACE} entries.`);
     writeTraces(file, traces);
-    node(CUSTODY, 'import', file, '--data', data);
+    const made = measuredCommand('import', file, '--data', data);
     rmSync(file);
-    return { data, traces };
+    return { data, traces, made };
   });
 }
 
