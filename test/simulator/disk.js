@@ -9,7 +9,7 @@ export const TENANT = 'firm';
 const failure = (what) => new CustodyError('unavailable', `Simulated: ${what}.`);
 
 export class Disk {
-  /** A copy of each entry and its payloads, taken as it is committed. No erasure reaches it. */
+  /** A copy of each entry and its payloads, also as they are `sealed`, taken as it is committed. No erasure reaches it. */
   committed = [];
   data;
   #schema;
@@ -87,7 +87,14 @@ export class Disk {
   }
 
   async #copyNew(tables) {
-    for (const row of await rowsFrom(tables, this.committed.length)) this.committed[row.seq] = row;
+    const rows = await rowsFrom(tables, this.committed.length);
+    const seqs = rows.filter(({ payloads }) => payloads.length > 0).map(({ seq }) => seq);
+    const sql = 'SELECT seq, sealed FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
+    const stored = seqs.length > 0 ? await tables.select(sql, seqs) : [];
+    for (const row of rows) {
+      const sealed = stored.filter(({ seq }) => seq === row.seq).map((each) => each.sealed);
+      this.committed[row.seq] = { ...row, sealed };
+    }
   }
 
   /** The bytes of each file in the data folder, by name. */

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 
+const NONCE_BYTES = 12;
+
 /** Personal data can be removed, and the ledger still verifies. */
 export function* erasable(past, { erasures, committed, stored, verification }) {
   const named = new Set(past.all('erasure').flatMap(({ body }) => body.entries));
@@ -11,8 +13,10 @@ export function* erasable(past, { erasures, committed, stored, verification }) {
   for (const { seq } of past.all('contract')) if (named.has(seq)) yield `The contract at ${seq} was erased.`;
   for (const { seqs, files } of erasures) {
     for (const seq of seqs.filter((at) => past.entries[at].kind !== 'contract')) {
-      // A salt is stored beside its content, and unlike the content it is nowhere else.
-      const holds = (file) => committed[seq].payloads.some(({ salt }) => files[file].includes(salt));
+      // A salt marks content in clear, and a nonce marks it sealed. Unlike the content, they are nowhere else.
+      const { payloads, sealed } = committed[seq];
+      const marks = [...payloads.map(({ salt }) => salt), ...sealed.map((bytes) => bytes.subarray(0, NONCE_BYTES))];
+      const holds = (file) => marks.some((mark) => files[file].includes(mark));
       for (const file of Object.keys(files).filter(holds)) yield `Entry ${seq} was erased, and is still in ${file}.`;
     }
   }
