@@ -74,7 +74,7 @@ async function exportWithKeys(ledger: Ledger, out: string): Promise<{ size: numb
   for (let attempt = 1; ; attempt++) {
     try {
       const before = await keyFilesOf(ledger);
-      const { size } = await exportBundle(ledger, { out });
+      const { size } = await exportBundle(ledger, { out, payloads: 'sealed' });
       const keyFiles = await keyFilesOf(ledger);
       if (Object.entries(before).every(([path, text]) => keyFiles[path] === text)) return { size, keyFiles };
       await rm(out, { recursive: true });

@@ -2,8 +2,11 @@
 //
 //   backup.json                        written last
 //   keys.sealed                        unless they were left out
-//   ledgers/TENANT/                    a bundle of the whole ledger, with its payloads
+//   ledgers/TENANT/                    a bundle of the whole ledger, without its payloads
+//   ledgers/TENANT/payloads.sealed     the payloads, encrypted as in the store
 //   ledgers/TENANT/checkpoints.jsonl   {size, note} for each stored checkpoint, latest first
+//
+// In format 1, the bundle holds the payloads in clear.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -11,7 +14,7 @@ import { TENANT_PATTERN } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import { objectIn } from '../proof/verifier/text.js';
 
-export const BACKUP_FORMAT = 1;
+export const BACKUP_FORMAT = 2;
 export const MANIFEST = 'backup.json';
 export const KEYS = 'keys.sealed';
 export const LEDGERS = 'ledgers';
@@ -27,7 +30,7 @@ const savedLedger = z.object({
 });
 
 const manifest = z.object({
-  format: z.literal(BACKUP_FORMAT),
+  format: z.literal([1, BACKUP_FORMAT]),
   time: z.iso.datetime(),
   keys: z.enum(['sealed', 'omitted']),
   ledgers: z.array(savedLedger).min(1),

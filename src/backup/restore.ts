@@ -28,7 +28,7 @@ export interface Sources {
 /** What there is of one tenant's ledger. */
 export interface Restorable {
   readonly tenant: string;
-  readonly saved?: SavedLedger & { readonly folder: string; readonly time: string };
+  readonly saved?: SavedLedger & { readonly folder: string; readonly time: string; readonly format: number };
   readonly keyFiles?: KeyFiles;
   readonly archive?: Bucket;
 }
@@ -79,6 +79,7 @@ export async function findRestorable({ backup, passphrase, archive, tenant: only
       ...ledger,
       folder: join(backup as string, LEDGERS, tenant),
       time: manifest?.time as string,
+      format: manifest?.format as number,
     };
     return { tenant, saved, keyFiles: keys?.get(tenant), archive };
   });
@@ -105,7 +106,7 @@ export function restoreLedger(ledgers: Ledgers, remains: Restorable): Promise<Re
 
 async function restore(ledgers: Ledgers, remains: Restorable): Promise<Restored> {
   const { tenant, saved, keyFiles = {}, archive } = remains;
-  const rows = saved && (await SavedRows.in(saved.folder, saved.size));
+  const rows = saved && (await SavedRows.in(saved));
   const fromBackup = saved?.size ?? 0;
   const intake = new RestoredEntries(fromBackup);
   let problems: readonly Problem[] = [];
@@ -117,6 +118,9 @@ async function restore(ledgers: Ledgers, remains: Restorable): Promise<Restored>
     if (archive) problems = await addArchived(target, archive, tenant, intake);
     for await (const payloads of rows?.payloads() ?? []) {
       await target.add({ payloads: payloads.filter(({ seq }) => intake.keeps(seq)) });
+    }
+    for await (const sealed of rows?.sealed() ?? []) {
+      await target.add({ sealed: sealed.filter(({ seq }) => intake.keeps(seq)) });
     }
     return intake.loss;
   };

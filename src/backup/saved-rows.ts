@@ -1,32 +1,39 @@
 import { bundleIn } from '../ledger/bundle-folder.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
+import { PAYLOAD_LINE_BYTES, SEALED_PAYLOADS, type SealedRow, sealedRowIn } from '../ledger/sealed-bundle.js';
 import { CustodyError } from '../model/errors.js';
-import { TooLong } from '../model/lines.js';
+import { Lines, TooLong } from '../model/lines.js';
 import { type Bundle, FILES, type Payload, payloadIn } from '../proof/bundle.js';
 import type { SignedCheckpoint } from '../proof/checkpoint.js';
-import { BundleReader } from '../proof/verifier/bundle-reader.js';
 import { objectIn } from '../proof/verifier/text.js';
 import { verifyBundle } from '../proof/verifier/verify-bundle.js';
 import { CHECKPOINTS, checkpointRow } from './manifest.js';
 
 const BATCH_BYTES = 8 * 1024 * 1024;
 
+interface Saved {
+  readonly folder: string;
+  readonly size: number;
+  readonly format: number;
+}
+
 /** One ledger of a backup, read in batches of bounded size. */
 export class SavedRows {
-  readonly #folder: string;
+  readonly #saved: Saved;
   readonly #bundle: Bundle;
 
-  private constructor(folder: string) {
-    this.#folder = folder;
-    this.#bundle = bundleIn(folder);
+  private constructor(saved: Saved) {
+    this.#saved = saved;
+    this.#bundle = bundleIn(saved.folder);
   }
 
-  /** Refuses a folder that is not a sound bundle of this many entries. */
-  static async in(folder: string, size: number): Promise<SavedRows> {
-    const rows = new SavedRows(folder);
+  /** Refuses a folder that is not a sound bundle of this many entries. Sealed content is checked once it is in a store. */
+  static async in(saved: Saved): Promise<SavedRows> {
+    const rows = new SavedRows(saved);
     const { problems, entries, withheld } = await verifyBundle(rows.#bundle);
     if (problems[0]) throw rows.#damage(problems[0].message);
-    if (entries !== size || withheld > 0) throw rows.#damage('It is not the bundle that the backup wrote.');
+    if (entries !== saved.size || (saved.format === 1 && withheld > 0))
+      throw rows.#damage('It is not the bundle that the backup wrote.');
     return rows;
   }
 
@@ -34,7 +41,14 @@ export class SavedRows {
     return this.#batches(FILES.entries, (line) => Buffer.from(line).toString());
   }
 
-  /** Each batch has all the payloads of its entries. */
+  sealed(): AsyncGenerator<SealedRow[]> {
+    return this.#batches(SEALED_PAYLOADS, (line) => {
+      const row = sealedRowIn(line);
+      return row && row.seq < this.#saved.size ? row : undefined;
+    });
+  }
+
+  /** Those that a backup of format 1 has in clear. Each batch has all the payloads of its entries. */
   async *payloads(): AsyncGenerator<Payload[]> {
     let held: Payload[] = [];
     for await (const batch of this.#batches(FILES.payloads, (line) => payloadIn(objectIn(line)))) {
@@ -59,9 +73,8 @@ export class SavedRows {
   }
 
   async *#batches<Row>(name: string, parse: (line: Uint8Array) => Row | undefined): AsyncGenerator<Row[]> {
-    const reader = new BundleReader(this.#bundle);
+    const lines = new Lines(name, (await this.#bundle(name)) ?? [], PAYLOAD_LINE_BYTES);
     try {
-      const lines = await reader.lines(name);
       let [batch, bytes]: [Row[], number] = [[], 0];
       for (let line = await lines.read(); line; line = lines.take() ?? (await lines.read())) {
         const row = parse(line);
@@ -75,11 +88,11 @@ export class SavedRows {
     } catch (error) {
       throw error instanceof TooLong ? this.#damage(error.message) : error;
     } finally {
-      await reader.close();
+      await lines.close();
     }
   }
 
   #damage(what: string): CustodyError {
-    return new CustodyError('tampered', `${this.#folder} is damaged. ${what}`);
+    return new CustodyError('tampered', `${this.#saved.folder} is damaged. ${what}`);
   }
 }

@@ -13,14 +13,15 @@ import { cosignedCheckpoint } from './cosigned.js';
 import { tampered } from './decode.js';
 import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
-import { entryPages, PAGE_ENTRIES, withPayloads } from './pages.js';
+import { entryPages, PAGE_ENTRIES, splitBySize } from './pages.js';
 import { selectRun } from './run-selection.js';
+import { SEALED_PAYLOADS, sealedLine, unsealed } from './sealed-bundle.js';
 import { hasErasureFrom } from './verify-store.js';
 
 export interface ExportOptions {
   readonly out: string;
-  /** The default is to include them. */
-  readonly payloads?: boolean;
+  /** The default is to include them, in clear. A backup has them `sealed`, as the store does. */
+  readonly payloads?: boolean | 'sealed';
   /** Only this run. Its steps are asked for after the checkpoint is signed, so that none which it covers is missed. */
   readonly run?: { readonly id: Id; steps(): Promise<readonly Entry[]> };
   /** Checkpoints kept earlier, against which the bundle must verify. */
@@ -40,10 +41,10 @@ const RECENT_CHECKPOINTS = 100;
 
 /** Writes a bundle and verifies it. The checkpoint goes last, so that not even a crash leaves one that looks whole. */
 export async function exportBundle(ledger: Ledger, options: ExportOptions): Promise<Exported> {
-  const { out, run } = options;
+  const { out, run, payloads = true } = options;
   const manifest: Manifest = {
     format: BUNDLE_FORMAT,
-    payloads: options.payloads === false ? 'withheld' : 'included',
+    payloads: payloads === true ? 'included' : 'withheld',
     run: run?.id,
   };
   const folder = await BundleFolder.create(out);
@@ -55,7 +56,7 @@ export async function exportBundle(ledger: Ledger, options: ExportOptions): Prom
     const wanted = [...earlier, ...(options.checkpoints ?? []).map(parseKeptCheckpoint)];
     const { tables } = internalsOf(ledger).store;
     const pages = run ? runPages(ledger, folder, size, run, wanted) : wholePages(tables, folder, size);
-    for await (const page of pages) await writePage(tables, folder, page, manifest);
+    for await (const page of pages) await writePage(tables, folder, page, payloads);
     const entries = await confirm(ledger, folder, note, options);
     await folder.sync();
     await folder.append(FILES.checkpoint, [note.slice(0, -1)]);
@@ -111,18 +112,27 @@ function neighbourhoods(positions: readonly number[]): Iterable<number[]> {
   return pages.values();
 }
 
-async function writePage(tables: Tables, folder: BundleFolder, page: EntryRow[], manifest: Manifest): Promise<void> {
+async function writePage(
+  tables: Tables,
+  folder: BundleFolder,
+  page: EntryRow[],
+  payloads: boolean | 'sealed',
+): Promise<void> {
   const lines = page.map(({ bytes }) => bytes);
   await folder.append(FILES.entries, lines);
-  if (manifest.payloads === 'withheld') return;
-  for await (const batch of withPayloads(tables, page)) {
-    await folder.append(FILES.payloads, batch.flatMap(({ payloads }) => payloads).map(payloadLine));
+  if (!payloads) return;
+  for (const batch of await splitBySize(tables, page)) {
+    const seqs = batch.map(({ seq }) => seq);
+    if (payloads === 'sealed') await folder.append(SEALED_PAYLOADS, (await tables.sealedAt(seqs)).map(sealedLine));
+    else await folder.append(FILES.payloads, (await tables.payloadsAt(seqs)).map(payloadLine));
   }
 }
 
 /** Reads the files back as their recipient will, and gives the number of entries in them. */
 async function confirm(ledger: Ledger, folder: BundleFolder, note: string, options: ExportOptions): Promise<number> {
-  const written = bundleIn(folder.path);
+  const { tables } = internalsOf(ledger).store;
+  const files = bundleIn(folder.path);
+  const written = options.payloads === 'sealed' ? unsealed(files, await tables.cipher()) : files;
   const { problems, entries } = await verifyBundle(
     (name) => (name === FILES.checkpoint ? [utf8(note)] : written(name)),
     {
@@ -132,10 +142,7 @@ async function confirm(ledger: Ledger, folder: BundleFolder, note: string, optio
   );
   const [problem] = problems;
   if (!problem) return entries;
-  if (
-    problem.code === 'payload-missing' &&
-    (await hasErasureFrom(internalsOf(ledger).store.tables, parseCheckpoint(note).size))
-  ) {
+  if (problem.code === 'payload-missing' && (await hasErasureFrom(tables, parseCheckpoint(note).size))) {
     throw new CustodyError('conflict', 'Content was erased during the export, so nothing was exported. Export again.');
   }
   throw tampered(`Nothing was exported, because the bundle would not verify. ${problem.message.slice(0, -1)}`);

@@ -9,6 +9,7 @@ import { Ledger } from './ledger.js';
 import type { Ledgers } from './ledgers.js';
 import { LedgerReader } from './reader.js';
 import { reindex } from './reindex.js';
+import type { SealedRow } from './sealed-bundle.js';
 import { verifyStore } from './verify-store.js';
 
 export interface SizeAndRoot {
@@ -26,6 +27,7 @@ export interface Installed extends SizeAndRoot {
 interface Imported {
   readonly entries?: readonly { readonly seq: number; readonly id: string; readonly bytes: string }[];
   readonly payloads?: readonly Payload[];
+  readonly sealed?: readonly SealedRow[];
   readonly checkpoints?: readonly SignedCheckpoint[];
   readonly cosignatures?: readonly Cosigned[];
 }

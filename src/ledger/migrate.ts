@@ -5,7 +5,7 @@ import { failingAs, headOf, installLedger, type NewLedger, type SizeAndRoot } fr
 import { storeOf } from './internals.js';
 import { requireTenant } from './ledger.js';
 import type { Ledgers } from './ledgers.js';
-import { checkpointPages, entryPages, withPayloads } from './pages.js';
+import { checkpointPages, entryPages, splitBySize } from './pages.js';
 import { LedgerReader } from './reader.js';
 
 export interface Moved extends SizeAndRoot {
@@ -59,8 +59,8 @@ async function copyRows(from: Tables, to: NewLedger): Promise<undefined> {
   for await (const checkpoints of checkpointPages(source)) await to.add({ checkpoints });
   const size = await source.size();
   for await (const page of entryPages(from, 0, size)) {
-    for await (const batch of withPayloads(from, page)) {
-      await to.add({ entries: batch.map(({ row }) => row), payloads: batch.flatMap(({ payloads }) => payloads) });
+    for (const entries of await splitBySize(from, page)) {
+      await to.add({ entries, sealed: await from.sealedAt(entries.map(({ seq }) => seq)) });
     }
   }
   if ((await to.size()) < size) throw new CustodyError('tampered', 'Entries are missing from the ledger.');

@@ -46,7 +46,8 @@ export async function* withPayloads<Row extends { seq: number }>(
   }
 }
 
-async function splitBySize<Row extends { seq: number }>(tables: Tables, page: readonly Row[]): Promise<Row[][]> {
+/** The rows of a page, in batches whose payloads come to a few megabytes, or else belong to one entry. */
+export async function splitBySize<Row extends { seq: number }>(tables: Tables, page: readonly Row[]): Promise<Row[][]> {
   const stored = await tables.payloadSizesBetween(page[0]?.seq ?? 0, (page.at(-1)?.seq ?? -1) + 1);
   const sizes = new Map(stored.map(({ seq, size }) => [seq, size]));
   const batches: Row[][] = [];

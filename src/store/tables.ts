@@ -32,8 +32,10 @@ export interface Posting {
 
 export interface Rows {
   readonly entries?: readonly EntryRow[];
-  /** All of an entry's payloads come in one call, next to each other. */
+  /** All of an entry's payloads come in one call, next to each other, once entry 0 is stored. */
   readonly payloads?: readonly PayloadRow[];
+  /** Payloads that another store of this ledger encrypted. */
+  readonly sealed?: readonly SealedRow[];
   readonly postings?: readonly Posting[];
   readonly nodes?: readonly TreeNode[];
   readonly checkpoints?: readonly SignedCheckpoint[];
@@ -57,9 +59,8 @@ export class TenantCipher {
     this.#contentKeyOf = contentKeyOf;
   }
 
-  /** `first` is entry 0, if that is not stored yet. */
-  async of(tables: Tables, first?: EntryRow): Promise<ContentCipher> {
-    this.#cipher ??= new ContentCipher(this.#contentKeyOf((first ?? (await tables.entriesAt([0]))[0])?.bytes));
+  async of(tables: Tables): Promise<ContentCipher> {
+    this.#cipher ??= new ContentCipher(this.#contentKeyOf((await tables.entriesAt([0]))[0]?.bytes));
     return this.#cipher;
   }
 }
@@ -80,8 +81,8 @@ export class Tables<R extends Reader = Reader> {
   }
 
   /** It throws if the ledger's keys are not at hand. */
-  cipher(first?: EntryRow): Promise<ContentCipher> {
-    return this.#cipher.of(this, first);
+  cipher(): Promise<ContentCipher> {
+    return this.#cipher.of(this);
   }
 
   protected select<Row>(sql: string, ...values: readonly (Key | readonly Key[])[]): Promise<Row[]> {
@@ -147,13 +148,18 @@ export class Tables<R extends Reader = Reader> {
     return this.select(sql, term, time, seq, limit);
   }
 
-  /** The entries' payloads, or only those with the given names. Check each against its entry's commitment. */
-  async payloadsAt(seqs: readonly number[], names?: readonly string[]): Promise<PayloadRow[]> {
-    if (names?.length === 0) return [];
+  /** The entries' payloads as they are stored, encrypted. With `names`, large payloads of other names are left out. */
+  async sealedAt(seqs: readonly number[], names?: readonly string[]): Promise<SealedRow[]> {
     const sql = 'SELECT seq, part, names, sealed FROM payloads WHERE tenant = ? AND seq IN LIST(?)';
     const rows = await (names
       ? this.select<SealedRow>(`${sql} AND (part = 0 OR names IN LIST(?))`, seqs, names)
       : this.select<SealedRow>(sql, seqs));
+    return rows.sort((a, b) => bySeq(a, b) || a.part - b.part);
+  }
+
+  /** The entries' payloads, or only those with the given names. Check each against its entry's commitment. */
+  async payloadsAt(seqs: readonly number[], names?: readonly string[]): Promise<PayloadRow[]> {
+    const rows = names?.length === 0 ? [] : await this.sealedAt(seqs, names);
     if (rows.length === 0) return [];
     const cipher = await this.cipher();
     const payloads = rows.flatMap((row) => openPayloads(cipher, row, names));
@@ -214,10 +220,16 @@ export class Tables<R extends Reader = Reader> {
 
 /** A tenant's rows under its write lock. */
 export class LockedTables extends Tables<Session> {
-  async insert({ entries = [], payloads = [], postings = [], nodes = [], checkpoints = [] }: Rows): Promise<void> {
+  async insert({
+    entries = [],
+    payloads = [],
+    sealed = [],
+    postings = [],
+    nodes = [],
+    checkpoints = [],
+  }: Rows): Promise<void> {
     const { tenant } = this;
-    const first = entries[0]?.seq === 0 ? entries[0] : undefined;
-    const rows = payloads.length === 0 ? [] : sealPayloads(await this.cipher(first), payloads);
+    const rows = payloads.length === 0 ? sealed : [...sealed, ...sealPayloads(await this.cipher(), payloads)];
     await this.sql.insert({
       entries: entries.map(({ seq, id, bytes }) => [tenant, seq, id, checksumOf(bytes), bytes]),
       payloads: rows.map(({ seq, part, names, sealed }) => [tenant, seq, part, names, sealed]),

@@ -8,8 +8,8 @@ import { eraseEntries } from '../../src/ledger/erase.js';
 import { readKeyFile } from '../../src/ledger/key-folder.js';
 import { openLedgers } from '../../src/operations/open-ledger.js';
 import { enrolPerson } from '../../src/operations/people.js';
-import { startAppender } from '../ledger/fixtures.js';
-import { ACTION, appendReplies, checkBundle, checkStore, history, open, SIZE } from '../proof/fixtures.js';
+import { append, note, startAppender } from '../ledger/fixtures.js';
+import { ACTION, appendReplies, checkBundle, checkStore, exported, history, open, SIZE } from '../proof/fixtures.js';
 import { custody, json, lines } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
@@ -33,6 +33,22 @@ onBothStores('a backup', (fresh) => {
     ]);
     expect(await allRows(target)).toEqual(await allRows(location));
     expect(await json(target, 'checkpoint')).toEqual(await json(location, 'checkpoint'));
+  });
+
+  it('shows no content, in any spelling', async () => {
+    const [location, target] = [await fresh(), await fresh()];
+    const texts = ['a small secret', 'a large secret. '.repeat(1000)];
+    const entry = await append(await open(location), { ...note(), payloads: { content: texts[0], other: texts[1] } });
+    const backup = await backUp(location);
+    const shown = (folder) => {
+      const text = allText(folder);
+      const decoded = text.match(/[\w-]{8,}/g).map((word) => Buffer.from(word, 'base64url').toString('latin1'));
+      return texts.filter((secret) => [text, ...decoded].some((each) => each.includes(secret)));
+    };
+    expect(shown(backup)).toEqual([]);
+    expect(shown(await exported(await open(location)))).toEqual(texts);
+    await restore(target, [backup]);
+    expect(Object.values(await (await open(target)).payloadsOf(entry))).toEqual(texts);
   });
 
   it('is whole although another process writes throughout', async () => {
@@ -147,12 +163,25 @@ describe('a damaged backup', () => {
   it.each([
     ['an altered entry', inLedger('entries.jsonl', (text) => text.replace('"pay"', '"pad"')), 1, `Entry ${ACTION} `],
     ['Windows line ends', inLedger('entries.jsonl', (text) => text.replaceAll('\n', '\r\n')), 1, 'Windows line ending'],
-    ['a payload gone', inLedger('payloads.jsonl', dropLast), 1, 'Content is missing'],
+    ['a payload gone', inLedger('payloads.sealed', dropLast), 1, 'Content is missing'],
+    ['no payloads', (backup) => rmSync(join(backup, 'ledgers/default/payloads.sealed')), 1, 'Content is missing'],
+    [
+      'an altered payload',
+      inLedger('payloads.sealed', (text) => text.replace('"sealed":"', '$&AAAA')),
+      1,
+      'not what was recorded',
+    ],
+    [
+      'a payload past the end',
+      inLedger('payloads.sealed', (text) => text.replace(/"seq":\d+/, `"seq":${2 ** 38}`)),
+      1,
+      'Line 1 of',
+    ],
     ['checkpoints cut short', inLedger('checkpoints.jsonl', dropLast), 1, 'cut short'],
     ['a false checkpoint', inLedger('checkpoints.jsonl', (text) => text.replace('\\n18\\n', '\\n17\\n')), 1, 'size 18'],
     ['no manifest', (backup) => rmSync(join(backup, 'backup.json')), 2, 'did not finish'],
     ['a path for a tenant', edit('backup.json', (text) => text.replace('"default"', '"../x"')), 2, 'is not as'],
-    ['a later format', edit('backup.json', (text) => text.replace('"format": 1', '"format": 2')), 2, 'Upgrade'],
+    ['a later format', edit('backup.json', (text) => text.replace('"format": 2', '"format": 3')), 2, 'Upgrade'],
   ])('with %s is refused, and leaves no ledger', async (_, damage, status, message) => {
     const location = await freshSqlite();
     await history(location);
@@ -181,11 +210,14 @@ describe('custody backup', () => {
     expect(await json(location, 'disclosures')).toMatchObject([{ form: 'export', via: 'backup' }]);
   });
 
-  it('leaves nothing if any ledger is damaged, and touches no folder that is in use', async () => {
+  it.each([
+    ['lacks content', 'DELETE FROM payloads'],
+    ['has content that does not open', 'UPDATE payloads SET sealed = zeroblob(99)'],
+  ])('leaves nothing if any ledger %s, and touches no folder that is in use', async (_, damage) => {
     const location = await freshSqlite();
     await history(location);
     await history({ ...location, tenant: 'other' });
-    await sql(location, 'DELETE FROM payloads WHERE tenant = 2 AND seq = 5');
+    await sql(location, `${damage} WHERE tenant = 2 AND seq = 5`);
     const [out, used] = [join(scratch(), 'backup'), scratch()];
     mkdirSync(join(used, 'ledgers'));
 

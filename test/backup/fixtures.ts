@@ -33,7 +33,10 @@ export async function allRows(location: Location) {
       : "SELECT name FROM sqlite_schema WHERE type = 'table'",
   );
   const spelled = (row) =>
-    Object.values(row).map((value) => (Buffer.isBuffer(value) ? value.toString('hex') : String(value)));
+    Object.entries(row)
+      .filter(([column]) => column !== 'key') // SQLite's own, made of the tenant and the position.
+      .map(([column, value]) => `${column}=${Buffer.isBuffer(value) ? value.toString('hex') : value}`)
+      .sort();
   const rows = {};
   for (const { name } of tables) rows[name] = (await sql(location, `SELECT * FROM ${name}`)).map(spelled).sort();
   return rows;

@@ -46,6 +46,6 @@ function inWords(out: string, data: string, { ledgers, keys }: Manifest): string
     keys === 'sealed'
       ? 'The keys are encrypted, and a restore needs the passphrase.'
       : `The keys were left out, and a restore needs them. They are in ${safe(data)}.`,
-    'The content is not encrypted, and a later erasure does not reach it.',
+    'The content is encrypted with those keys. A later erasure does not reach it.',
   ].join('\n');
 }
