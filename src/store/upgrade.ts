@@ -123,7 +123,8 @@ async function convert({ session, run }: Upgrading, { id, name }: Tenant, hooks:
   try {
     await hooks.reindex(name, tables);
   } catch (error) {
-    if (!(error instanceof CustodyError && error.code === 'tampered')) throw error;
+    // A store this old holds no kind that is unknown here, so that is damage too.
+    if (!(error instanceof CustodyError && ['tampered', 'newer-format'].includes(error.code))) throw error;
     // An index built from damaged entries could leave out a revocation. The old one stays, and `verify` names the damage.
     await run('ROLLBACK TO old_index');
   }
