@@ -30,7 +30,7 @@ export async function fetchInto(
 }
 
 /** It takes its name only when it is whole, so that half a report never passes for one. */
-async function save(out: string, parts: AsyncIterable<unknown>): Promise<void> {
+export async function save(out: string, parts: AsyncIterable<unknown>): Promise<void> {
   const partial = `${out}.${newId()}.partial`;
   async function* bytes(): AsyncGenerator<string | Uint8Array> {
     for await (const part of parts) yield part instanceof Uint8Array ? part : String(part);
