@@ -31,15 +31,16 @@ const { dependencies, peerDependencies } = require('./package.json');
 
 /** Matches those packages, whether they are installed or only named. */
 const anyOf = (packages) => `(^|node_modules/)(${Object.keys(packages).join('|')})(/|$)`;
-const FRAMEWORK_ADAPTERS = '^src/adapters/(ai-sdk|langchain|openai-agents|openclaw|temporal)/';
+const USING_PEERS = '^src/(adapters/(ai-sdk|langchain|openai-agents|openclaw|temporal)/|feeds/kafka/worker)';
 /** The examples import the package by its name, which leads to the build once there is one. */
 const OWN_PACKAGE = '^(agent-custody(/|$)|dist/)';
 
 /** An installed package has only its own files, Node's modules and its `dependencies`. */
 const shipping = [
-  [{ path: '^src/', pathNot: FRAMEWORK_ADAPTERS }, ['^src/']],
-  [{ path: FRAMEWORK_ADAPTERS }, ['^src/', anyOf(peerDependencies)]],
-  [{ path: '^examples/' }, ['^examples/', OWN_PACKAGE]],
+  [{ path: '^src/', pathNot: USING_PEERS }, ['^src/']],
+  [{ path: USING_PEERS }, ['^src/', anyOf(peerDependencies)]],
+  [{ path: '^examples/', pathNot: '^examples/kafka/' }, ['^examples/', OWN_PACKAGE]],
+  [{ path: '^examples/kafka/' }, ['^examples/', OWN_PACKAGE, anyOf(peerDependencies)]],
 ].map(([from, allowed]) => ({
   name: 'imports-only-what-is-shipped',
   severity: 'error',

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { type Embedding, embedWithContract, warnByDefault } from '../client/embedded.js';
+import type { KafkaSettings } from '../feeds/kafka/settings.js';
 import type { WebhookEndpoint } from '../feeds/webhooks/send.js';
 import type { Auditor } from '../gate/auditor.js';
 import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
@@ -15,6 +16,7 @@ import { checkpointing, notifying, retaining, sweeping, verifying, witnessing } 
 import { foreignRequestCheck, type ServerNames } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
+import { publishing } from './publishing.js';
 import type { Answered } from './request-log.js';
 import { refuseUnsafeAddress, type SignInSettings } from './sign-in/settings.js';
 import { Tenants } from './tenants.js';
@@ -29,6 +31,7 @@ export interface ServerOptions extends Embedding, Erasing, ServerNames, Binding 
   readonly onAnswered?: (answered: Answered) => void;
   readonly webhook?: WebhookEndpoint;
   readonly archiving?: Archiving;
+  readonly publishing?: KafkaSettings;
   /** People sign in to `tenant`. */
   readonly signIn?: SignInSettings;
   readonly limits?: Partial<ServerLimits>;
@@ -77,11 +80,13 @@ export async function serve(options: ServerOptions): Promise<Server> {
       throw error;
     });
 
+  const kafka = options.publishing && publishing(options.publishing, warn);
   // A shutdown finishes them in this order: the archive copies only what has been signed.
   const chores = [
     sweeping,
     retaining,
     verifying(options.verifyEveryMs),
+    ...(kafka?.chores ?? []),
     ...(options.witnesses?.length ? [witnessing(options.witnessEveryMs)] : []),
     checkpointing,
     ...(options.archiving ? [archiving(options.archiving, warn)] : []),
@@ -95,7 +100,10 @@ export async function serve(options: ServerOptions): Promise<Server> {
       await Promise.all([listener.close(), upkeep]);
       const hosts = await tenants.opened();
       await Promise.all(hosts.map(({ ledger }) => watchOver(ledger).stop()));
-      await finishChores(hosts, chores).finally(() => ledgers.close());
+      await finishChores(hosts, chores).finally(() => {
+        kafka?.close();
+        return ledgers.close();
+      });
     },
   };
 }

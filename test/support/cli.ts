@@ -6,7 +6,7 @@ import type { Location } from './stores.js';
 
 export const main = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
-type Place = Partial<Location> & { cwd?: string; env?: Record<string, string>; input?: string };
+type Place = Partial<Location> & { cwd?: string; env?: Record<string, string>; input?: string; main?: string };
 
 const home = process.cwd();
 
@@ -20,7 +20,7 @@ function surroundings({ data, database, cwd = home, env }: Place) {
 
 /** Starts the built `custody` command as a process, which is killed when the test ends. */
 export function start(place: Place, ...args: string[]) {
-  const child = spawn(process.execPath, [main, ...args], surroundings(place));
+  const child = spawn(process.execPath, [place.main ?? main, ...args], surroundings(place));
   const seen = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (seen.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text) => (seen.stderr += text));

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { archiveAt } from '../../archive/location.js';
+import { type KafkaFlags, kafkaSettings } from '../../feeds/kafka/settings.js';
 import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
 import { addressesOf } from '../../witness/address.js';
@@ -20,7 +21,7 @@ import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../sh
 import { readWitnesses, submitOption, type WitnessOptions } from '../shared/witnesses.js';
 import { loadModule } from '../user-module.js';
 
-interface Own extends ArchiveOptions, WatchingOptions, ListeningOptions, WitnessOptions {
+interface Own extends ArchiveOptions, WatchingOptions, ListeningOptions, WitnessOptions, KafkaFlags {
   readonly witnessEvery?: number;
   readonly verifyEvery?: number;
   readonly log: (typeof LOG_FORMATS)[number];
@@ -59,6 +60,9 @@ export function define(program: Command): void {
     .addOption(option('--witness-every <duration>', 'how often to submit (default: 10s)').argParser(interval))
     .addOption(archiveOption('copy entries, without their content, to a bucket with Object Lock'))
     .addOption(option('--archive-every <duration>', 'how often to copy (default: 10s)').argParser(interval))
+    .addOption(option('--kafka <brokers>', 'HOST:PORT, with commas between; TLS unless it starts with PLAINTEXT://'))
+    .addOption(option('--kafka-topic <name>', 'publish entries and checkpoints, without their content, to this topic'))
+    .addOption(option('--kafka-ocsf-topic <name>', 'publish OCSF events, which name people, to this topic'))
     .addOption(option('--verify-every <duration>', 'how often to verify the store (default: 1h)').argParser(interval));
   withEmbeddingsOptions(command).action(() =>
     // The user's module may hold connections of its own. The timer fires only if they keep the process alive.
@@ -88,6 +92,7 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     witnessEveryMs: options.witnessEvery,
     verifyEveryMs: options.verifyEvery,
     archiving: archive ? { location: archiveAt(archive, process.env), everyMs: archiveEvery } : undefined,
+    publishing: await kafkaSettings(options, process.env),
     ...log,
   });
   answer(options, { url: server.url }, `Custody is listening on ${server.url}`);
