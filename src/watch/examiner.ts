@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { inRun } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { type Entry, eventTime, type Payloads } from '../model/entry.js';
+import { type Entry, eventTime } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { effectOf } from '../steps/effect.js';
 import { Lineages } from '../steps/lineage.js';
@@ -9,18 +9,16 @@ import { entriesOfRun } from '../steps/run-entries.js';
 import type { BuiltIn, Setting, Suspicion } from './detector.js';
 import type { NewFinding } from './findings.js';
 import { type ImportedStretch, importedRunsIn } from './imported-runs.js';
+import { PagePayloads } from './page-payloads.js';
 import { settingAt } from './setting.js';
 
 const RUNS_REMEMBERED = 10_000;
 const TERMS_REMEMBERED = 1000;
-/** These are small enough to load for many entries at once. */
-const DIGESTS = ['digest', 'digests'];
 const REPLAY_PAGE = 1000;
 const ENTRIES_AT_HAND = 2000;
 
 /** The memory of each detector that is awake. */
 type Memories = Map<BuiltIn, unknown>;
-type PayloadReader = (entry: Entry, names: readonly string[]) => Promise<Payloads>;
 
 /**
  * Gives entries to detectors, with their memories. A memory is only a shortcut: one that is missing, after a restart or
@@ -58,7 +56,7 @@ export class Examiner {
   async examine(page: readonly Entry[]): Promise<NewFinding[]> {
     this.#atHand = [...this.#atHand.slice(-ENTRIES_AT_HAND), ...page];
     const found: NewFinding[] = [];
-    const read = this.#payloadReader(page);
+    const read = new PagePayloads(this.#ledger, page);
     const lineages = new Lineages(this.#ledger);
     for (const stored of page) {
       const { kind, basis, id, seq } = stored;
@@ -80,7 +78,7 @@ export class Examiner {
   }
 
   async #examineImported({ entries, fresh }: ImportedStretch, found: NewFinding[]): Promise<void> {
-    const read = this.#payloadReader(entries);
+    const read = new PagePayloads(this.#ledger, entries);
     for (const detector of this.#ofImportedRuns) {
       if (detector.wakesOn && !entries.some((entry) => detector.wakesOn?.(entry, this.#setting))) continue;
       const memory = detector.start?.();
@@ -98,7 +96,7 @@ export class Examiner {
     this.#effects.clear();
   }
 
-  async #consult(detectors: readonly BuiltIn[], entry: Entry, read: PayloadReader, found: NewFinding[]): Promise<void> {
+  async #consult(detectors: readonly BuiltIn[], entry: Entry, read: PagePayloads, found: NewFinding[]): Promise<void> {
     const ofRun = await this.#memoriesOfRun(entry);
     for (const detector of detectors) {
       if (detector.judgesImportedRuns && entry.basis === 'imported') continue;
@@ -116,7 +114,7 @@ export class Examiner {
     detector: BuiltIn,
     entry: Entry,
     memory: unknown,
-    read: PayloadReader,
+    read: PagePayloads,
     found: NewFinding[],
   ): Promise<void> {
     for (const raised of await this.#ask(detector, entry, memory, read)) {
@@ -128,16 +126,15 @@ export class Examiner {
     }
   }
 
-  async #ask(detector: BuiltIn, entry: Entry, memory: unknown, read: PayloadReader): Promise<readonly Suspicion[]> {
+  async #ask(detector: BuiltIn, entry: Entry, memory: unknown, read: PagePayloads): Promise<readonly Suspicion[]> {
     const { contract, declared } = this.#setting;
-    const payloads = detector.payloads ? await read(entry, detector.payloads) : {};
-    const effect = entry.kind === 'action' ? await this.#effectOf(entry.body.tool) : undefined;
+    const payloads = detector.payloads ? await read.of(entry, detector.payloads) : {};
+    const tool = entry.kind === 'action' ? entry.body.tool : undefined;
+    const effect = tool === undefined ? undefined : (this.#effects.get(tool) ?? (await this.#effectOf(tool)));
     return detector.detect(entry, { contract, declared, memory, payloads, effect });
   }
 
   async #effectOf(tool: string): Promise<'read' | 'write'> {
-    const known = this.#effects.get(tool);
-    if (known) return known;
     const effect = effectOf((await this.#ledger.spell([tool])).get(tool) as string, this.#setting.contract);
     this.#effects.set(tool, effect);
     return effect;
@@ -196,21 +193,10 @@ export class Examiner {
     const given = entries.filter(({ kind }) => detector.on.includes(kind));
     for (let start = 0; start < given.length; start += REPLAY_PAGE) {
       const page = given.slice(start, start + REPLAY_PAGE);
-      const read = this.#payloadReader(page);
+      const read = new PagePayloads(this.#ledger, page);
       for (const entry of page) await this.#ask(detector, entry, memory, read);
     }
     return memory;
-  }
-
-  #payloadReader(page: readonly Entry[]): PayloadReader {
-    let digests: Map<number, Payloads> | undefined;
-    return async (entry, names) => {
-      const held = names.filter((name) => entry.payloads?.[name]);
-      if (held.length === 0) return {};
-      if (!held.every((name) => DIGESTS.includes(name))) return this.#ledger.payloadsOf(entry, held);
-      digests ??= await this.#ledger.payloads(page, DIGESTS);
-      return digests.get(entry.seq) ?? {};
-    };
   }
 }
 

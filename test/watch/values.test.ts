@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { traceCrew } from '../../bench/support/crews/record.js';
+import { openLedger } from '../../src/operations/open-ledger.js';
 import { conflictsIn } from '../../src/origins/conflicts/conflicts.js';
 import { custody as command, json } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
@@ -313,4 +314,31 @@ describe('the front door', () => {
     for (const { id } of findings) expect((await json(place, 'incident', id))[0].findings[0].id).toBe(id);
     expect(findings.find(({ kind }) => kind === 'split-brain').detail.values).toHaveLength(2);
   });
+});
+
+it('finds the same conflicts with what it kept from earlier calls as without, and none in what was erased', async () => {
+  const location = await freshSqlite();
+  const gate = await governed(location);
+  const write = (run, args) => run.tool('write', (_, { id }) => id)(args);
+  const conflicts = async (ledger, id, args) =>
+    (await conflictsIn(ledger, await ledger.get(id), args)).map(({ message }) => message);
+  const calls: any[] = [];
+  await gate.run(async (run) => {
+    for (let at = 0; at < 75; at++) {
+      if (at % 15 === 0) await run.tool('read', () => `ann.lee@example.com sent INV-${at}71418.`)({});
+      const args = { invoice: `INV-${at - (at % 15)}71481` };
+      if (at % 5 === 0) calls.push([await write(run, args), args]);
+      else await run.tool('read', () => 'Nothing.')({});
+    }
+  });
+  const found: string[][] = [];
+  for (const [id, args] of [...calls, calls[2]]) found.push(await conflicts(gate.ledger, id, args));
+  expect(found.flat().length).toBeGreaterThan(5);
+  for (const [at, [id, args]] of [...calls, calls[2]].entries()) {
+    const { ledger, close } = await openLedger(location, 'read');
+    expect(await conflicts(ledger, id, args).finally(close)).toEqual(found[at]);
+  }
+
+  await json(location, 'erase', '--subject', 'ann.lee@example.com', '--reason', 'Asked', '--yes');
+  expect(await conflicts(gate.ledger, ...calls[0])).toEqual([]);
 });

@@ -7,7 +7,8 @@ import { type Lineage, Lineages } from '../../steps/lineage.js';
 import { textOf } from '../fields.js';
 import { spellDate } from '../values/dates.js';
 import { spellWorking } from '../values/working.js';
-import { latelyBefore, type Passage } from './lately.js';
+import type { Passage } from './kept.js';
+import { latelyBefore } from './lately.js';
 import { type Traced, traceConflicts, valuesToCheck } from './trace.js';
 
 /** A value in a call that is at odds with what its run had read, or that was worked out from one which is. */

@@ -1,11 +1,9 @@
 // What a run had lately read and said before one of its calls. The stretch has a fixed size, however long the run is.
-import { inRun } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { type Entry, eventTime, isKind } from '../../model/entry.js';
+import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
-import type { Name } from '../../model/names.js';
 import { actorOf, type Lineage, Lineages } from '../../steps/lineage.js';
 import { openingOf } from '../../steps/opening.js';
 import { outputsByLastEntry } from '../../steps/outputs.js';
@@ -13,20 +11,7 @@ import { withoutReplaced } from '../../steps/versions.js';
 import { textOf } from '../fields.js';
 import { inOrder } from '../run-so-far.js';
 import { withoutOwnWords } from '../search.js';
-
-/** One content of a run. */
-export interface Passage {
-  /** A `source` came from outside the crew, and a `prompt` may repeat anything. The others are an agent's own words. */
-  readonly role: 'source' | 'prompt' | 'task' | 'answer' | 'arguments';
-  /** The entry whose payload it is. */
-  readonly holder: Entry;
-  /** Who wrote it or, of a source, who read it. */
-  readonly agent?: Name;
-  /** Of a result: the call that gave it. */
-  readonly call?: Entry<'action'>;
-  readonly content: Json | undefined;
-  readonly chars: number;
-}
+import { keptPassages, latestEntries, type Passage } from './kept.js';
 
 export interface Lately {
   /** Oldest first. */
@@ -35,7 +20,11 @@ export interface Lately {
   readonly isWhole: boolean;
 }
 
-type Place = Omit<Passage, 'content' | 'chars'> & { readonly payload: string };
+interface Place extends Omit<Passage, 'content' | 'chars'> {
+  readonly payload: string;
+  /** The entry at which the run met it. A stored record may be met more than once. */
+  readonly metIn?: Entry;
+}
 
 const PAGE = 32;
 
@@ -58,9 +47,7 @@ export async function latelyBefore(ledger: Ledger, target: Lineage): Promise<Lat
 async function entriesBefore(ledger: Ledger, target: Lineage): Promise<{ earlier: Lineage[]; isAll: boolean }> {
   const { entry: call, run } = target;
   const isImported = call.basis === 'imported';
-  const from = isImported ? { until: eventTime(call) } : { after: call };
-  const scan = { order: 'newest', pageSize: limits.conflictEntries, ...from } as const;
-  const latest: Entry[] = (run && (await ledger.scan(inRun(run), scan).next()).value) || [];
+  const latest = run ? await latestEntries(ledger, run, call) : [];
   // Another system's log has no say in what Custody recorded at first hand.
   const taken = latest.filter(({ basis }) => isImported || basis !== 'imported');
   const all = await new Lineages(ledger).of(await withoutReplaced(ledger, taken));
@@ -84,7 +71,7 @@ async function placesIn(ledger: Ledger, earlier: readonly Lineage[], target: Lin
   const placesAt = (lineage: Lineage): Place[] => {
     const { entry, above } = lineage;
     const at = (role: Place['role'], payload: string, holder = entry): Place[] => [
-      { role, payload, holder, agent: actorOf(entry, above) },
+      { role, payload, holder, agent: actorOf(entry, above), metIn: entry },
     ];
     switch (entry.kind) {
       case 'outcome': {
@@ -135,24 +122,38 @@ async function read(ledger: Ledger, places: readonly Place[]): Promise<Lately> {
   const isUnrecorded = ({ role, holder, payload }: Place): boolean =>
     role === 'source' && !holder.payloads?.[payload] && (holder.basis === 'imported' || holder.kind !== 'outcome');
   const held = places.filter(({ holder, payload }) => holder.payloads?.[payload]).reverse();
+  const kept = await keptPassages(ledger);
   const passages: Passage[] = [];
   let left: number = limits.conflictChars;
   for (let start = 0; start < held.length && left >= 0; start += PAGE) {
     const page = held.slice(start, start + PAGE);
-    const names = [...new Set(page.map(({ payload }) => payload))];
+    const known = page.map((place) => kept.get(keyOf(place)));
+    const unread = page.filter((_, at) => !known[at]);
+    const names = [...new Set(unread.map(({ payload }) => payload))];
     const payloads = await ledger.payloads(
-      page.map(({ holder }) => holder),
+      unread.map(({ holder }) => holder),
       names,
     );
-    for (const { payload, ...place } of page) {
-      const recorded = payloads.get(place.holder.seq)?.[payload];
-      const content = payload === 'prompt' ? withoutOwnWords(recorded) : recorded;
-      const chars = left < 0 ? 0 : textOf(content).length;
-      left -= chars;
-      if (left >= 0 && content !== undefined) passages.push({ content, chars, ...place });
+    for (const [at, place] of page.entries()) {
+      const passage = known[at] ?? passageAt(place, payloads.get(place.holder.seq)?.[place.payload]);
+      left -= passage.chars;
+      if (left < 0) break;
+      if (passage.content === undefined) continue;
+      passages.push(passage);
+      if (!known[at]) kept.set(keyOf(place), passage);
     }
   }
   return { passages: passages.reverse(), isWhole: passages.length === held.length && !places.some(isUnrecorded) };
+}
+
+function passageAt({ role, holder, agent, call, payload }: Place, recorded: Json | undefined): Passage {
+  const content = payload === 'prompt' ? withoutOwnWords(recorded) : recorded;
+  return { role, holder, agent, call, content, chars: textOf(content).length };
+}
+
+/** An imported entry's agent and call can change, as more of its trace arrives. */
+function keyOf({ role, holder, payload, metIn, agent, call }: Place): string {
+  return `${holder.seq} ${payload} ${role} ${metIn?.seq} ${agent} ${call?.seq}`;
 }
 
 async function requestOf(ledger: Ledger, run: Id | undefined): Promise<Passage[]> {

@@ -18,7 +18,8 @@ import {
   otherOfThatName,
   slipBehind,
 } from './contradiction.js';
-import type { Lately, Passage } from './lately.js';
+import type { Passage } from './kept.js';
+import type { Lately } from './lately.js';
 
 export interface Traced extends Contradiction {
   /** In the call. */
@@ -234,7 +235,7 @@ class Tracer {
         const passage = this.#passages[place] as Passage;
         if (passage.chars > chars || count <= 0) continue;
         if (place < last && this.#isOfSameTool(passage) && ++batch > BATCH_PASSAGES) continue;
-        const values = valuesIn(passage.content);
+        const values = valuesOf(passage);
         chars -= passage.chars;
         count -= values.length;
         if (count >= 0) this.#read[place] = values;
@@ -244,15 +245,32 @@ class Tracer {
   }
 }
 
-function holds({ content }: Passage, value: Value): boolean {
+/** Passages are kept from one call of a run to the next, and so is what was found in them. */
+function oncePerPassage<Found>(find: (content: Json | undefined) => Found): (passage: Passage) => Found {
+  const known = new WeakMap<Passage, Found>();
+  return (passage) => {
+    if (!known.has(passage)) known.set(passage, find(passage.content));
+    return known.get(passage) as Found;
+  };
+}
+
+const valuesOf = oncePerPassage<readonly Value[]>(valuesIn);
+
+const figureFieldsOf = oncePerPassage((content) => {
+  const fields = fieldsOf(content);
+  return {
+    numbers: fields.filter(({ isNumber }) => isNumber).map(({ text }) => Number(text)),
+    texts: fields.filter(({ text, isNumber }) => !isNumber && /\p{Nd}|base64/iu.test(text)).map(({ text }) => text),
+  };
+});
+
+function holds(passage: Passage, value: Value): boolean {
+  const { content } = passage;
   if (value.kind === 'identifier') {
     return spellingsIn(content, [value]).length > 0 || (isAccount(value) && givesAccount(textOf(content), value));
   }
-  return fieldsOf(content).some(({ text, isNumber }) =>
-    isNumber
-      ? Number(text) === value.amount
-      : /\p{Nd}|base64/iu.test(text) && Boolean(figuresIn(text, [value])[0]?.length),
-  );
+  const { numbers, texts } = figureFieldsOf(passage);
+  return numbers.includes(value.amount) || texts.some((text) => Boolean(figuresIn(text, [value])[0]?.length));
 }
 
 function isRate({ unit, amount }: Value): boolean {

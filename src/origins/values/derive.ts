@@ -117,17 +117,19 @@ function searchNumbers({ values, totals }: Terms, offer: Offer, floor: number, l
           isReversed ? combined(term.working, operation, left) : combined(left, operation, term.working),
         steps[0]?.term.working as Working,
       );
-  /** `used` marks each term that shares a value with the steps. `deepest` is the place of the least likely. */
-  const extend = (amount: number, odds: number, used: readonly boolean[], deepest: number): void => {
+  /**
+   * Of the terms that a longer working tries, `used` has a bit for each that shares a value with the steps. `deepest`
+   * is the place of the least likely step.
+   */
+  const extend = (amount: number, odds: number, used: number, deepest: number): void => {
     const length = steps.length;
     const [here, next] = [LENGTHS[length] ?? LENGTHS[0], length + 1 < longest ? LENGTHS[length + 1] : undefined];
     for (let at = 0; at < Math.min(here.terms, usable.length); at++) {
       const term = usable[at] as Operand;
       if (odds * term.share * here.likelihood < floor) break;
-      if (used[at]) continue;
-      const goesOn = next && Math.max(deepest, at) < next.terms;
-      const nowUsed =
-        goesOn && used.slice(0, next.terms).map((isUsed, other) => isUsed || overlaps[at]?.[other] === true);
+      if (length === 1 ? isOverlap(steps[0]?.term as Operand, term) : (used >> at) & 1) continue;
+      const goesOn = next !== undefined && Math.max(deepest, at) < next.terms;
+      const nowUsed = used | (overlaps[at] ?? 0);
       const step = { operation: 'minus' as Operation, term, isReversed: true };
       steps.push(step);
       if (length > 1 && term.choices !== ON_PERCENT)
@@ -137,17 +139,25 @@ function searchNumbers({ values, totals }: Terms, offer: Offer, floor: number, l
         const result = apply(amount, term.amount);
         step.operation = operation;
         offer(result, odds * term.share * choice * here.likelihood, build);
-        if (nowUsed) extend(result, odds * term.share * choice, nowUsed, Math.max(deepest, at));
+        if (goesOn) extend(result, odds * term.share * choice, nowUsed, Math.max(deepest, at));
       }
       steps.pop();
     }
   };
-  const overlaps = usable.map(({ uses }) => usable.map((other) => [...other.uses].some((value) => uses.has(value))));
+  const likeliest = usable.slice(0, LENGTHS[2].terms);
+  const overlaps = likeliest.map((term) =>
+    likeliest.reduce((bits, other, at) => (isOverlap(term, other) ? bits | (1 << at) : bits), 0),
+  );
   for (const [at, term] of usable.entries()) {
     steps[0] = { operation: 'plus', term, isReversed: false };
     if (term.choices === ON_ONE) continue;
-    extend(term.amount, term.choices === ON_PERCENT ? term.share / 10 : term.share, overlaps[at] as boolean[], at);
+    extend(term.amount, term.choices === ON_PERCENT ? term.share / 10 : term.share, overlaps[at] ?? 0, at);
   }
+}
+
+function isOverlap(one: Operand, other: Operand): boolean {
+  for (const value of other.uses) if (one.uses.has(value)) return true;
+  return false;
 }
 
 function choicesFor({ value, amount }: Term): Choices {
@@ -271,6 +281,8 @@ export function fitFor({ kind, amount: target, step, unit }: Value, tolerance = 
   const widest = Math.max(...margins.map(({ most }) => most));
   return (amount) => {
     const off = Math.abs(amount - target);
-    return off <= widest ? (margins.find(({ most }) => off <= most)?.odds ?? 0) : 0;
+    if (off > widest) return 0;
+    for (const { most, odds } of margins) if (off <= most) return odds;
+    return 0;
   };
 }

@@ -8,13 +8,19 @@ import { foundIn, isSameValue, type Value } from './read.js';
 const MARGIN = 48;
 const MOST = { places: 4096, ranges: 32 };
 
+/** One figure is looked for in many texts. */
+const patterns = new WeakMap<Value, RegExp>();
+
 /** Where a text has each of these numbers and dates, in any locale. Only the places with the right digits are read. */
 export function figuresIn(recorded: string, figures: readonly Value[]): TextRange[][] {
   const plain = plainText(recorded);
   return figures.map((figure) => {
+    const pattern = patterns.get(figure) ?? digitsOf(figure);
+    patterns.set(figure, pattern);
+    if (plain.text.search(pattern) < 0) return [];
     const ranges = new Map<number, TextRange>();
     let [places, readUpTo] = [0, 0];
-    for (const { index, 0: digits } of plain.text.matchAll(digitsOf(figure))) {
+    for (const { index, 0: digits } of plain.text.matchAll(pattern)) {
       if (index + digits.length <= readUpTo) continue;
       if (++places > MOST.places || ranges.size >= MOST.ranges) break;
       const from = Math.max(0, index - MARGIN);

@@ -67,6 +67,8 @@ interface Edit {
 }
 
 function replaced(inner: PlainText, pattern: RegExp, meaning: (match: RegExpExecArray) => string): PlainText {
+  // Most texts have no match, and `matchAll` would first copy the pattern.
+  if (inner.text.search(pattern) < 0) return inner;
   const edits: Edit[] = [];
   let text = '';
   let copied = 0;
@@ -77,7 +79,6 @@ function replaced(inner: PlainText, pattern: RegExp, meaning: (match: RegExpExec
     copied = match.index + match[0].length;
     edits.push({ before: { start: match.index, end: copied }, start, end: text.length });
   }
-  if (edits.length === 0) return inner;
   const sourceOf = (offset: number): Edit['before'] => {
     const edit = lastEditFrom(edits, offset);
     if (edit && offset < edit.end) return edit.before;

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { agentOf, type BuiltIn } from '../detector.js';
 
 /** A value in a write is at odds with what the run had read, or was worked out from one that is. */
@@ -10,6 +11,8 @@ export const valueConflict: BuiltIn = {
     return [{ about: [entry.id], evidence: [entry.id], message: `${agentOf(entry)} called ${entry.body.tool}:` }];
   },
   async confirm(suspicion, ledger) {
+    // The search takes milliseconds and SQLite never yields, so a page of writes would keep the gate waiting.
+    await nextTurn();
     const call = await ledger.get(suspicion.evidence[0] as string);
     if (call?.kind !== 'action') return undefined;
     const { conflictsIn } = await import('../../origins/conflicts/conflicts.js');
