@@ -15,6 +15,8 @@ export type Keys = {
 type FirstReleaseKeys = { readonly business?: Id; readonly charges?: readonly (Id | null)[] };
 
 export const WAITING = 'waiting';
+/** The outcomes that are unknown, and the admissions that try such an action again. */
+export const IN_DOUBT = 'in-doubt';
 export const sameCall = (digest: Id): string => `call:${digest}`;
 export const sameEffect = (digest: Id): string => `effect:${digest}`;
 export const sameBusinessKey = (group: Id): string => `business:${group}`;
@@ -24,10 +26,13 @@ export const gateIndex: Index = {
   terms(entry, payloads) {
     const { call, effect, business, charges = [] } = (payloads.keys ?? {}) as Keys & FirstReleaseKeys;
     if (entry.kind === 'admission') {
-      return (entry.body.charges ?? []).flatMap(({ budget, accounts = [] }, at) =>
+      const terms = (entry.body.charges ?? []).flatMap(({ budget, accounts = [] }, at) =>
         accounts.map((account) => `charge:${account}:${charges[at] ?? ''}:${budget}`),
       );
+      return entry.attempt === undefined ? terms : [...terms, IN_DOUBT];
     }
+    if (entry.kind === 'outcome')
+      return entry.body.status === 'unknown' && entry.basis !== 'imported' ? [IN_DOUBT] : [];
     if (entry.kind === 'business-keys') return entry.body.calls.map(({ key }) => sameBusinessKey(key.group));
     if (entry.kind !== 'action') return [];
     const group = entry.body.businessKey?.group ?? business;

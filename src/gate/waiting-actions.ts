@@ -1,6 +1,7 @@
 import { contractInForce } from '../authority/in-force.js';
 import type { Contract } from '../contract/contract.js';
-import { DurableFollower } from '../ledger/follower.js';
+import { committedCursor, DurableFollower } from '../ledger/follower.js';
+import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Action, foldAction, isWaiting, withChild } from '../model/action.js';
 import type { Entry } from '../model/entry.js';
@@ -9,6 +10,7 @@ import { oneAtATime } from '../model/one-at-a-time.js';
 import { needsApproval, requireAction } from './actions.js';
 import { mayRetry } from './admit.js';
 import { needsOfHeld } from './approvals.js';
+import { IN_DOUBT } from './index-gate.js';
 import { lapseOf, recordLapse } from './lapses.js';
 
 /** The name under which ledgers store this reader's cursor. */
@@ -31,6 +33,7 @@ export class WaitingActions {
   readonly #spent = new Set<Entry<'action'>>();
   readonly #inTurn = oneAtATime();
   #follower: DurableFollower | undefined;
+  #hasCaughtUp = false;
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -47,6 +50,23 @@ export class WaitingActions {
       return needsOfHeld(contract, action.proposal).every(({ count }) => action.approvals.length >= count);
     };
     return [...this.#open.values()].filter(isReady).map(({ proposal }) => proposal);
+  }
+
+  /**
+   * Ids among which is every action that was admitted since then, and is still running or has an unknown outcome.
+   * A process that does not keep this list, such as a command, reads on from where the last one that did left off.
+   */
+  async unfinishedSince(since: number): Promise<Id[]> {
+    const ids = new Set(this.#hasCaughtUp ? await this.#running() : await runningSince(this.#ledger, since));
+    // Read last, since an action leaves the others when its outcome turns out unknown.
+    for await (const page of this.#ledger.scan(IN_DOUBT, { since }))
+      for (const { parent } of page) ids.add(parent as Id);
+    return [...ids];
+  }
+
+  async #running(): Promise<Id[]> {
+    await this.#inTurn(() => this.#catchUp());
+    return [...this.#open.values()].filter(({ admission }) => admission).map(({ proposal }) => proposal.id);
   }
 
   /** Records the escalations, expiries and unknown outcomes that have fallen due. */
@@ -83,6 +103,7 @@ export class WaitingActions {
   async #catchUp(): Promise<Contract | undefined> {
     this.#follower ??= await DurableFollower.resume(this.#ledger, READER);
     for await (const page of this.#follower.pages()) for (const entry of page) this.#take(entry);
+    this.#hasCaughtUp = true;
     // Read last, so that it is no older than the actions that it is to judge.
     const contract = (await contractInForce(this.#ledger))?.contract;
     for (const [id, action] of this.#open) {
@@ -110,4 +131,18 @@ export class WaitingActions {
     this.#open.delete(id);
     this.#approved.delete(id);
   }
+}
+
+/** The actions that were admitted since then, and have no outcome. None that lies before the cursor is still open. */
+async function runningSince(ledger: Ledger, earliest: number): Promise<Set<Id>> {
+  const [atCursor] = await ledger.at([(await committedCursor(ledger, READER)) - 1]);
+  const since = Math.max(earliest, atCursor?.time ?? earliest);
+  const running = new Set<Id>();
+  for await (const page of ledger.scan(ofKind('admission'), { since })) {
+    for (const { parent } of page) running.add(parent as Id);
+  }
+  for await (const page of ledger.scan(ofKind('outcome'), { since })) {
+    for (const { basis, parent } of page) if (basis !== 'imported') running.delete(parent as Id);
+  }
+  return running;
 }

@@ -55,9 +55,9 @@ export const previewOrder = operation({
   roles: readers,
   input: subjects.omit({ token: true, all: true }),
   output: orderPreview,
-  async handle(named, { ledger }) {
+  async handle(named, { ledger, waiting }) {
     const isNamed = Object.values(named).some((value) => value !== undefined);
-    return previewOf(ledger, await subjectOf(ledger, isNamed ? named : { all: true }));
+    return previewOf(ledger, waiting, await subjectOf(ledger, isNamed ? named : { all: true }));
   },
 });
 

@@ -103,6 +103,7 @@ async function give(
     const earlier = block?.id === id || undefined;
     return { id, kind, earlier, quarantined: await quarantine?.(transaction, { actor, parent: id }) };
   });
-  const dispatched = kind === 'resumption' ? [] : await describeEntries(ledger, await dispatchedUnder(ledger, subject));
+  const dispatched =
+    kind === 'resumption' ? [] : await describeEntries(ledger, await dispatchedUnder(ledger, call.waiting, subject));
   return { id, subject, earlier, dispatched, quarantined };
 }

@@ -1,9 +1,12 @@
-import { expect, it } from 'vitest';
-import { listCommits } from '../../src/operations/actions.js';
+import { expect, it, vi } from 'vitest';
+import { WaitingActions } from '../../src/gate/waiting-actions.js';
+import { dispatchedUnder } from '../../src/investigate/exposure/dispatched.js';
+import { DurableFollower } from '../../src/ledger/follower.js';
+import { endAction, listCommits } from '../../src/operations/actions.js';
 import { listApprovals } from '../../src/operations/approvals.js';
 import { revoke } from '../../src/operations/orders.js';
 import { CONTRACT } from '../support/governed.js';
-import { onBothStores } from '../support/stores.js';
+import { freshSqlite, onBothStores } from '../support/stores.js';
 import { admitted, denied, HOUR, stepwise, withHeld } from './fixtures.js';
 
 const ESCALATING = { contract: `${CONTRACT}approvals: { escalateTo: [cfo] }` };
@@ -102,4 +105,39 @@ onBothStores('a change of contract', (fresh) => {
     await expect(gate.approve(id)).rejects.toMatchObject({ code: 'conflict' });
     expect((await gate.call(listApprovals, {})).changes).toEqual([]);
   });
+});
+
+it('lists the same unfinished calls for an order, from the kept list, from its cursor and from neither', async () => {
+  const location = await freshSqlite();
+  const gate = await stepwise(location);
+  const clerk = await gate.open();
+  const helper = await clerk.delegate('helper');
+  const doubt = async (agent) => {
+    const { id } = await agent.propose('write');
+    await gate.call(endAction, { action: id, status: 'unknown' }, agent.token);
+    return id;
+  };
+  await doubt(helper);
+  gate.advance(2 * HOUR);
+  const [doubted, settled] = [await doubt(helper), await doubt(helper)];
+  await gate.call(endAction, { action: settled, status: 'ok' }, helper.token);
+  await helper.use('write');
+  await clerk.propose('pay', { cents: 5 });
+  const [own, running] = [await clerk.propose('write'), await helper.propose('write')];
+
+  const listed = async (waiting, subject) => (await dispatchedUnder(gate.ledger, waiting, subject)).map(({ id }) => id);
+  const check = async (waiting) => {
+    expect(await listed(waiting, { type: 'tenant' })).toEqual([doubted, own.id, running.id]);
+    expect(await listed(waiting, { type: 'agent', id: 'helper' })).toEqual([doubted, running.id]);
+    expect(await listed(waiting, { type: 'agent', id: 'reader' })).toEqual([]);
+  };
+  await check(new WaitingActions(gate.ledger));
+
+  await sweep(gate);
+  const scan = vi.spyOn(gate.ledger, 'scan');
+  await check(gate.transport.host.waiting);
+  expect(new Set(scan.mock.calls.map(([term]) => term))).toEqual(new Set(['in-doubt']));
+
+  await (await DurableFollower.resume(gate.ledger, 'docket')).save((await gate.ledger.get(own.id)).seq);
+  await check(new WaitingActions(gate.ledger));
 });

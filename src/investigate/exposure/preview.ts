@@ -2,6 +2,7 @@ import { contractInForce } from '../../authority/in-force.js';
 import { liveAmong } from '../../authority/live-grants.js';
 import type { Subject } from '../../authority/restrictions.js';
 import { waitingActions } from '../../gate/waiting.js';
+import type { WaitingActions } from '../../gate/waiting-actions.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { factsUnder, isWithdrawn } from '../../memory/facts.js';
 import type { Entry } from '../../model/entry.js';
@@ -13,7 +14,7 @@ import { grantsUnder } from './grants-under.js';
 import { factsWrittenUnder } from './quarantine.js';
 import type { Listing, OrderPreview } from './report.js';
 
-export async function previewOf(ledger: Ledger, subject: Subject): Promise<OrderPreview> {
+export async function previewOf(ledger: Ledger, waiting: WaitingActions, subject: Subject): Promise<OrderPreview> {
   const list = async (entries: readonly Entry[]): Promise<Listing<Step>> => ({
     total: entries.length,
     items: await describeEntries(ledger, firstOf(entries)),
@@ -23,7 +24,7 @@ export async function previewOf(ledger: Ledger, subject: Subject): Promise<Order
   return {
     grants: await listGrants(ledger, live),
     waiting: await list(await waitingUnder(ledger, subject)),
-    dispatched: await list(await dispatchedUnder(ledger, subject)),
+    dispatched: await list(await dispatchedUnder(ledger, waiting, subject)),
     facts: await list(await standingWithDerived(ledger, await factsWrittenUnder(ledger, subject))),
   };
 }
