@@ -105,7 +105,9 @@ export class Client implements Custody {
     return result;
   }
 
-  async join<T>({ headers, token = this.#token }: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T> {
+  async join<T>(options: JoinOptions, work: (run: Run) => T | Promise<T>): Promise<T> {
+    refuseUnknownOptions('join()', options, { headers: true, token: true });
+    const { headers, token = this.#token } = options;
     const carried = readHeaders(headers);
     const found = await this.session.transport.call(whoAmI, { run: carried.run, parent: carried.parent }, token);
     const { agent, parent = carried.parent, grant, objectives } = found;
@@ -125,6 +127,7 @@ export class Client implements Custody {
   }
 
   async outcomeOf(action: string, options: Parameters<Custody['outcomeOf']>[1] = {}): Promise<Proposed> {
+    refuseUnknownOptions('outcomeOf()', options, { token: true, signal: true });
     const { token = this.#token, signal } = options;
     const { transport, warn } = this.session;
     const ask = () => transport.call(getCommit, { action }, token);

@@ -1,3 +1,4 @@
+import { refuseUnknownOptions } from '../contract/known-options.js';
 import type { Fact, SourceVersion } from '../memory/facts.js';
 import { exactJson } from '../model/json.js';
 import { getNote, recall, remember, setNote } from '../operations/memory.js';
@@ -35,8 +36,9 @@ export function memoryOf({ send, causes }: AgentChannel): Memory {
     async remember(fact) {
       return { id: unlessDenied(await send(remember, fact)).id };
     },
-    async recall(subject, options) {
-      const { facts } = unlessDenied(await send(recall, { subject, limit: options?.limit }));
+    async recall(subject, options = {}) {
+      refuseUnknownOptions('recall()', options, { limit: true });
+      const { facts } = unlessDenied(await send(recall, { subject, limit: options.limit }));
       for (const { id } of facts) causes.read(id, id);
       return facts;
     },

@@ -1,3 +1,4 @@
+import { refuseUnknownOptions } from '../contract/known-options.js';
 import type { Brief } from '../memory/objectives.js';
 import { correctObjectives, refreshObjectives } from '../operations/objectives.js';
 import type { BeliefPoll, Restate } from './belief-poll.js';
@@ -45,6 +46,9 @@ export function objectivesOf(
       await poll.take(run, send);
       return corrected;
     },
-    onPoll: (restate, options) => poll.enrol(run, { place: parent, restate, external: options?.external }),
+    onPoll(restate, options = {}) {
+      refuseUnknownOptions('onPoll()', options, { external: true });
+      poll.enrol(run, { place: parent, restate, external: options.external });
+    },
   };
 }

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { type OptionNames, refuseUnknownOptions } from '../contract/known-options.js';
 import type { Brief } from '../memory/objectives.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
@@ -42,6 +43,15 @@ export interface RunContext extends HeaderContext {
   readonly objectives?: Brief;
 }
 
+const CALL_OPTIONS: OptionNames<CallOptions> = {
+  causes: true,
+  confidence: true,
+  attempt: true,
+  rejoin: true,
+  onPending: true,
+  signal: true,
+};
+
 /** The library's `Run`. What it has beyond that interface is for the adapters, and is not public. */
 export class Scope implements Run {
   readonly id: Id;
@@ -82,6 +92,7 @@ export class Scope implements Run {
   }
 
   async propose(tool: string, args: unknown, options: CallOptions = {}): Promise<Proposed> {
+    refuseUnknownOptions('propose()', options, CALL_OPTIONS);
     const acting = this.#acting();
     const { call } = acting.prepare(tool, args, { ...options, committerOnly: true });
     return asProposed(await acting.#answer(call, options));
@@ -107,7 +118,9 @@ export class Scope implements Run {
     return { id: unlessDenied(await this.#handOff(handoff)).id };
   }
 
-  async reply(content: unknown, { causes }: Caused = {}): Promise<{ id: Id }> {
+  async reply(content: unknown, options: Caused = {}): Promise<{ id: Id }> {
+    refuseUnknownOptions('reply()', options, { causes: true });
+    const { causes } = options;
     return { id: (await this.send(runs.reply, { content, causes })).id };
   }
 
@@ -195,8 +208,11 @@ export class Scope implements Run {
     name: string,
     code: ToolCode<Arguments, Result>,
     given: Arguments,
-    { causes, confidence, attempt, rejoin, onPending, signal }: CallOptions = {},
+    options: CallOptions = {},
   ): Promise<Result> {
+    // `Array.map` passes a number here.
+    if (typeof options !== 'number') refuseUnknownOptions(`A call of "${name}"`, options, CALL_OPTIONS);
+    const { causes, confidence, attempt, rejoin, onPending, signal } = options;
     const { call, args } = this.prepare(name, given, { causes, confidence, attempt, rejoin });
     const answer = unlessDenied(await this.#answer(call, { onPending, signal }));
     if (answer.status !== 'admitted') return committed(answer) as Result;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { refuseUnknownOptions } from '../contract/known-options.js';
 import type { Sighting, Unsettled } from '../memory/records.js';
 import { STORING_MS } from '../memory/state.js';
 import { fingerprint } from '../memory/values.js';
@@ -86,7 +87,9 @@ export class SharedState implements State {
     return { id, version };
   }
 
-  async claim<T>(key: string, work: () => T | Promise<T>, { expiresInMs }: { expiresInMs?: number } = {}): Promise<T> {
+  async claim<T>(key: string, work: () => T | Promise<T>, options: { expiresInMs?: number } = {}): Promise<T> {
+    refuseUnknownOptions('claim()', options, { expiresInMs: true });
+    const { expiresInMs } = options;
     const { send, warn } = this.#agent;
     const { id } = unlessDenied(await send(claimState, { key, store: this.#own?.name, expiresInMs }));
     try {
