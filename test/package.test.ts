@@ -17,6 +17,7 @@ import { promisify } from 'node:util';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { withCompiledAddon } from './support/addon.js';
 import { lines } from './support/cli.js';
 import { wholeProgram } from './support/commands.js';
 import { corpus, slow, withCorpus } from './support/needs.js';
@@ -64,18 +65,6 @@ const SOURCES = {
     return `git+${pathToFileURL(source)}`;
   },
 };
-
-/**
- * better-sqlite3 compiles for minutes where it cannot download its addon. This offers its installer the addon that the
- * checkout already has, as a local prebuilt. So scripts stay on, and a git install really runs `prepare`.
- */
-async function withCompiledAddon(folder) {
-  const addon = join(modules, 'better-sqlite3');
-  const { version } = JSON.parse(readFileSync(join(addon, 'package.json'), 'utf8'));
-  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
-  await shellIn(addon)('tar', '-czf', join(folder, name), 'build/Release/better_sqlite3.node');
-  return { version, env: { npm_config_better_sqlite3_local_prebuilds: folder } };
-}
 
 const PROGRAM = `
 import { createReadStream, existsSync } from 'node:fs';
