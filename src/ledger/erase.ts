@@ -3,7 +3,7 @@ import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import type { LockedTables, Posting } from '../store/tables.js';
 import { decodeEntry } from './decode.js';
-import type { Indexer } from './indexing.js';
+import { type Indexer, ofKind } from './indexing.js';
 import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { postingsOf } from './projections.js';
@@ -52,9 +52,30 @@ export async function eraseEntries(
   return erasures;
 }
 
-/** Clears erased bytes out of a SQLite store's files. False if a reader would not let go of the old pages in time. */
-export function scrub(ledger: Ledger, waitMs: number = limits.lockWaitMs): Promise<boolean> {
-  return internalsOf(ledger).store.scrub(waitMs);
+/**
+ * Clears erased bytes out of SQLite's files: the store's own, or the one that the ledger was moved from. False if a
+ * reader would not let go of the old pages in time.
+ */
+export async function scrub(ledger: Ledger, waitMs: number = limits.lockWaitMs): Promise<boolean> {
+  const { store } = internalsOf(ledger);
+  if (!store.postgres) return store.scrub(waitMs);
+  const [first] = await store.tables.entriesAt([0]);
+  const positions = async (): Promise<number[][]> =>
+    (await ledger.under([ofKind('erasure')])).flatMap(({ kind, body }) => (kind === 'erasure' ? [body.entries] : []));
+  return store.postgres.eraseLeftBehind({ firstEntry: first?.bytes ?? '', positions }, waitMs);
+}
+
+/** The places that an erasure cannot reach. */
+export const COPIES = ['backups', 'exports', 'postgres-files', 'moved-sqlite', 'unencrypted-postgres-log'] as const;
+
+export type Copy = (typeof COPIES)[number];
+
+/** Where this ledger's erased content may remain. */
+export async function copiesOf(ledger: Ledger): Promise<Copy[]> {
+  const { postgres } = internalsOf(ledger).store;
+  if (!postgres) return ['backups', 'exports'];
+  const isUpgraded = await postgres.heldClearText();
+  return COPIES.filter((copy) => isUpgraded || copy !== 'unencrypted-postgres-log');
 }
 
 /** Leaves the rows as if the entries had never had payloads. Gives the positions of those that had any. */

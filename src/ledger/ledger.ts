@@ -63,12 +63,7 @@ export class Ledger extends LedgerReader implements View {
 
   static async open(store: Store, options: LedgerOptions): Promise<Ledger> {
     const { tenant, data, indexes, access, clock = Date.now } = options;
-    if (!TENANT_PATTERN.test(tenant)) {
-      throw new CustodyError(
-        'invalid-input',
-        "A tenant's name is up to 63 letters, digits, dots, dashes or underscores.",
-      );
-    }
+    requireTenantName(tenant);
     if (access === 'create' && !(await store.tenant(tenant))) {
       const { begin } = await import('./writer.js');
       await store.addTenant(tenant, (tables) => begin(tables, data, indexes, clock()));
@@ -187,6 +182,11 @@ export class Ledger extends LedgerReader implements View {
   namesFor(text: string): Name[] {
     return [undeclared(text, this.digest), ...(DECLARED_NAME_PATTERN.test(text) ? [text] : [])];
   }
+}
+
+export function requireTenantName(tenant: string): void {
+  if (TENANT_PATTERN.test(tenant)) return;
+  throw new CustodyError('invalid-input', "A tenant's name is up to 63 letters, digits, dots, dashes or underscores.");
 }
 
 export async function requireTenant(store: Store, tenant: string): Promise<TenantStore> {

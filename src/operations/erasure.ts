@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { shownName } from '../authority/people.js';
 import { recordable } from '../ledger/content.js';
+import { COPIES, copiesOf } from '../ledger/erase.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { isKind } from '../model/entry.js';
@@ -103,7 +104,10 @@ export const requestErasure = operation({
   summary: 'Erase the content of a person, a run or a data subject, now or as soon as the rules allow',
   roles: ['admin'],
   input: sought.extend({ id: requestId, reason, as }),
-  output: erasure.extend(findings),
+  output: erasure.extend({
+    ...findings,
+    copies: z.array(z.enum(COPIES)).describe('The places out of reach, where what was erased may remain.'),
+  }),
   async handle({ id, reason, as, ...input }, call) {
     const { ledger } = call;
     await actingPerson(ledger, await call.caller(), as);
@@ -129,7 +133,7 @@ export const requestErasure = operation({
       const left = `The request ${id} is recorded. A server, or \`custody retention enforce\`, will finish it.`;
       throw new CustodyError(cause.code, `${cause.message} ${left}`, { cause });
     });
-    return { ...(await describe(ledger, request)), ...describeFound(found) };
+    return { ...(await describe(ledger, request)), ...describeFound(found), copies: await copiesOf(ledger) };
   },
 });
 

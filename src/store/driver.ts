@@ -9,6 +9,9 @@ export const columns = {
   checkpoints: { tenant: 'integer', size: 'bigint', note: 'text' },
 } as const;
 
+/** The tenant to give `write` for work that belongs to none. */
+export const NO_TENANT = 0;
+
 export type Table = keyof typeof columns;
 
 /**

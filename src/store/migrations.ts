@@ -114,7 +114,7 @@ const migrations: readonly Migration[] = [
         tenant integer NOT NULL, checksum integer NOT NULL, seq bigint NOT NULL, id text COLLATE "C" NOT NULL,
         bytes text NOT NULL,
         PRIMARY KEY (tenant, seq));
-      CREATE UNIQUE INDEX entries_by_id ON entries ((tenant + 0), id);
+      CREATE UNIQUE INDEX entries_by_id ON entries ((tenant::bigint), id);
       CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON entries EXECUTE FUNCTION refuse_change();
       ALTER TABLE payloads RENAME TO old_payloads;
       ALTER INDEX payloads_pkey RENAME TO old_payloads_pkey;
@@ -140,6 +140,19 @@ const migrations: readonly Migration[] = [
         FOR writer IN SELECT grantee FROM pg_class, aclexplode(relacl)
           WHERE oid = ''entries''::regclass AND privilege_type = ''INSERT'' AND grantee <> 0
         LOOP EXECUTE format(''GRANT SELECT, INSERT, DELETE ON withheld TO %s'', writer); END LOOP;
+      END';
+      -- A role sees only the rows that its policy gives it. See tenant-policies.ts. One that already has rights keeps
+      -- every tenant, until it is provisioned for one.
+      DO 'DECLARE each_table regclass; holder name; BEGIN
+        FOR each_table IN SELECT oid FROM pg_class WHERE relnamespace = to_regnamespace(quote_ident(current_schema()))
+          AND relname IN (''tenants'', ''entries'', ''payloads'', ''postings'', ''nodes'', ''checkpoints'',
+            ''cosignatures'', ''withheld'', ''tallies'', ''stops'')
+        LOOP
+          EXECUTE format(''ALTER TABLE %s ENABLE ROW LEVEL SECURITY'', each_table);
+          FOR holder IN SELECT DISTINCT pg_get_userbyid(grantee) FROM pg_class, aclexplode(relacl)
+            WHERE oid = each_table AND grantee NOT IN (0, relowner)
+          LOOP EXECUTE format(''CREATE POLICY %1$I ON %2$s TO %1$I USING (true)'', holder, each_table); END LOOP;
+        END LOOP;
       END';`,
   },
 ];

@@ -38,7 +38,7 @@ export class Moves {
   }
 }
 
-async function stageIn(reader: Reader, tenant: string): Promise<Stage | undefined> {
+export async function stageIn(reader: Reader, tenant: string): Promise<Stage | undefined> {
   const sql = `SELECT s.name FROM tenants t, sqlite_schema s
     WHERE t.name = ? AND s.name IN ('moving_' || t.id, 'moved_' || t.id)`;
   const [row] = await reader.query<{ name: string }>(sql, tenant);

@@ -28,9 +28,12 @@ export function prepared(sql: string): Statement {
   return statement;
 }
 
-/** The index of ids is on `tenant + 0`, so that no statement can use both it and the primary key. */
+/**
+ * The index of ids is on `tenant::bigint`, so that no statement can use both it and the primary key. Under row-level
+ * security an index serves only leakproof conditions, which a cast is and a sum is not.
+ */
 function throughIdIndex(sql: string): string {
-  return sql.replace('tenant = ? AND id ', 'tenant + 0 = ? AND id ');
+  return sql.replace('tenant = ? AND id ', 'tenant::bigint = ? AND id ');
 }
 
 function numbered(sql: string): string {

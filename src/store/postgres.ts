@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
-import type { Driver, Reader, Session } from './driver.js';
+import { type Driver, NO_TENANT, type Reader, type Session } from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
 import { sharesSessions, TRANSACTION_POOLING } from './pooler.js';
 import { insertion, PLANNER_SETTINGS, prepared } from './postgres-sql.js';
@@ -15,6 +15,10 @@ const LEAD_MS = 20_000;
 const TAKE_LEAD = "SELECT WHERE pg_try_advisory_lock(hashtextextended(current_schema() || ' ' || ?, 0))";
 /** Too few privileges, and no schema that the role may use. */
 const REFUSED = ['42501', '3F000'];
+const IS_CONFINED = "SELECT WHERE row_security_active('tenants')";
+const OTHER_TENANT =
+  "This database role was not provisioned for this tenant. Check --tenant, or as the database's owner run " +
+  '`custody provision` with --tenant or --all-tenants.';
 /** A prepared statement is missing, or is there already. Either means that the session has changed under a connection. */
 const OTHER_SESSION = ['26000', '42P05'];
 /**
@@ -37,7 +41,13 @@ export async function openPostgres(url: string, hooks?: StoreHooks): Promise<Dri
   return {
     reader: readerOn(pool),
     write: (tenant, work) =>
-      transaction(pool, `SELECT FROM tenants WHERE id = ${tenant} FOR UPDATE`, (client) => work(sessionOn(client))),
+      transaction(pool, `SELECT FROM tenants WHERE id = ${tenant} FOR UPDATE`, async (client, isLocked) => {
+        // To a role that may not see the tenant, its ledger would look as if it had lost every entry.
+        if (!isLocked && tenant !== NO_TENANT && (await readerOn(client).query(IS_CONFINED)).length > 0) {
+          throw new CustodyError('forbidden', OTHER_TENANT);
+        }
+        return work(sessionOn(client));
+      }),
     // The files are the database server's, and only the tables' owner may vacuum them.
     scrub: async () => true,
     leads: async (job) => (await readerOn(leading).query(TAKE_LEAD, job)).length > 0,
@@ -125,11 +135,15 @@ async function versionIn(reader: Reader): Promise<number> {
 const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED;
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
 
-async function transaction<T>(pool: pg.Pool, lock: string, work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+async function transaction<T>(
+  pool: pg.Pool,
+  lock: string,
+  work: (client: pg.PoolClient, isLocked: boolean) => Promise<T>,
+): Promise<T> {
   const client = await reaching(pool.connect());
   try {
-    await reaching(client.query(`${BEGIN}; ${lock}`));
-    const result = await work(client);
+    const results = [await reaching(client.query(`${BEGIN}; ${lock}`))].flat();
+    const result = await work(client, results.at(-1)?.rowCount !== 0);
     // After a failed statement, COMMIT rolls back and raises no error.
     const { command } = await reaching(client.query('COMMIT'));
     if (command !== 'COMMIT') throw new CustodyError('unavailable', 'PostgreSQL rolled the transaction back.');
@@ -172,6 +186,8 @@ async function reaching<T>(call: Promise<T>, advice?: string): Promise<T> {
     if (OTHER_SESSION.includes(cause?.code))
       throw new CustodyError('unavailable', `${failure} ${TRANSACTION_POOLING}`, { cause });
     if (!REFUSED.includes(cause?.code)) throw new CustodyError('unavailable', failure, { cause });
+    // The function that refuses a row, whatever language the server's messages are in.
+    if (cause.routine === 'ExecWithCheckOptions') throw new CustodyError('forbidden', OTHER_TENANT, { cause });
     if (advice) throw new CustodyError('forbidden', `${failure} ${advice}`, { cause });
     throw new CustodyError('unavailable', `${failure} \`custody provision\` gives each role its rights.`, { cause });
   }
@@ -191,7 +207,10 @@ export async function openWithEraser(
     for (const url of [database, erasureDatabase]) opened.push(await openPostgres(url, hooks));
     const [service, eraser] = opened as [Driver, Driver];
     if ((await firstEntryIn(service)) === (await firstEntryIn(eraser))) return [service, eraser];
-    throw new CustodyError('invalid-input', '--erasure-database reaches another store than --database. Check its URL.');
+    throw new CustodyError(
+      'invalid-input',
+      '--erasure-database reaches another store than --database, or other tenants of it. Check its URL.',
+    );
   } catch (error) {
     await Promise.all(opened.map((driver) => driver.close()));
     throw error;

@@ -2,6 +2,7 @@ import pg from 'pg';
 import { CustodyError } from '../model/errors.js';
 import { STORE_VERSION } from './migrations.js';
 import { administer, type Statements } from './postgres.js';
+import { ALL_TENANTS, bind, refuseWiderReach, tenantOf } from './tenant-policies.js';
 import type { StoreHooks } from './upgrade.js';
 
 /** The names of PostgreSQL roles. */
@@ -11,7 +12,18 @@ export interface Roles {
   readonly erasure: string;
 }
 
+export { ALL_TENANTS };
+
+export interface Provisioning extends Roles {
+  /** The roles' one tenant, or `ALL_TENANTS`. Without it, roles that were provisioned before keep what they have. */
+  readonly tenant?: string;
+  /** The tenant of new roles, if none is given. */
+  readonly defaultTenant: string;
+}
+
 export interface Provisioned extends Roles {
+  /** The roles' one tenant, or `ALL_TENANTS`. */
+  readonly tenant: string;
   readonly owner: string;
   readonly schema: string;
   readonly version: number;
@@ -40,9 +52,9 @@ const ROLE_PATTERN = /^[\w.@-]{1,63}$/;
 
 /**
  * Brings the schema to this version, and leaves each role with exactly its rights. If either could still change the
- * record, by a right that comes from elsewhere, nothing is done.
+ * record or reach another tenant, by a right that comes from elsewhere, nothing is done.
  */
-export async function provision(url: string, roles: Roles, hooks?: StoreHooks): Promise<Provisioned> {
+export async function provision(url: string, roles: Provisioning, hooks?: StoreHooks): Promise<Provisioned> {
   const { service, erasure } = roles;
   if (!ROLE_PATTERN.test(service) || !ROLE_PATTERN.test(erasure) || service === erasure) {
     const message = 'The two roles need different names, each of up to 63 letters, digits or any of _.@-';
@@ -56,10 +68,13 @@ export async function provision(url: string, roles: Roles, hooks?: StoreHooks): 
       );
       const { owner, schema } = place as Connection;
       const created = await createMissing(run, [service, erasure]);
-      await grantRights(run, place as Connection, roles);
+      const tenant = await tenantFor(run, roles);
+      const tables = await grantRights(run, place as Connection, roles);
       await refuseExcess(run, service, ['payloads', 'postings', 'nodes']);
       await refuseExcess(run, erasure, []);
-      return { owner, schema, version: STORE_VERSION, service, erasure, created };
+      for (const role of [service, erasure]) await bind(run, role, tenant, tables);
+      for (const role of tenant === ALL_TENANTS ? [] : [service, erasure]) await refuseWiderReach(run, role, tables);
+      return { owner, schema, version: STORE_VERSION, service, erasure, tenant, created };
     },
     hooks,
   );
@@ -78,7 +93,31 @@ async function createMissing(run: Statements, names: readonly string[]): Promise
   return missing;
 }
 
-async function grantRights(run: Statements, place: Connection, roles: Roles): Promise<void> {
+/** Neither a default nor a forgotten name may give a role more tenants, or take them from a server that uses it. */
+async function tenantFor(run: Statements, { service, erasure, tenant, defaultTenant }: Provisioning): Promise<string> {
+  const held = [await tenantOf(run, service), await tenantOf(run, erasure)];
+  if (tenant === ALL_TENANTS) return tenant;
+  if (tenant === undefined) {
+    if (held[0] !== undefined && held[0] === held[1]) return held[0];
+    if ((await run('SELECT FROM tenants WHERE name <> $1 LIMIT 1', defaultTenant)).length > 0) {
+      const message = 'Say whose ledger these roles may use, with --tenant NAME or --all-tenants. Nothing was changed.';
+      throw new CustodyError('invalid-input', message);
+    }
+  }
+  const wanted = tenant ?? defaultTenant;
+  const isNarrowing = tenant !== undefined && held[0] === ALL_TENANTS;
+  const at = held.findIndex((own) => own !== undefined && own !== wanted && !(isNarrowing && own === ALL_TENANTS));
+  if (at < 0) return wanted;
+  const whose = held[at] === ALL_TENANTS ? 'every tenant' : `the tenant "${held[at]}"`;
+  throw new CustodyError(
+    'invalid-input',
+    `The role "${[service, erasure][at]}" serves ${whose}. Give "${wanted}" roles of its own with --service-role and ` +
+      '--erasure-role, or share these with --all-tenants. Nothing was changed.',
+  );
+}
+
+/** Gives the tables that hold tenants' rows. */
+async function grantRights(run: Statements, place: Connection, roles: Roles): Promise<string[]> {
   const [schema, database, service, erasure] = [place.schema, place.current_database, roles.service, roles.erasure].map(
     pg.escapeIdentifier,
   );
@@ -89,12 +128,14 @@ async function grantRights(run: Statements, place: Connection, roles: Roles): Pr
   // Any command that the owner runs may upgrade the schema, and the service must not then be locked out.
   await run(`ALTER DEFAULT PRIVILEGES IN SCHEMA ${schema} GRANT ${APPEND} ON TABLES TO ${both}`);
   const sql = 'SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename = ANY($1)';
-  for (const { tablename } of await run<{ tablename: string }>(sql, Object.keys(RIGHTS))) {
+  const tables = (await run<{ tablename: string }>(sql, Object.keys(RIGHTS))).map(({ tablename }) => tablename);
+  for (const tablename of tables) {
     const rights = RIGHTS[tablename] as (typeof RIGHTS)[string];
     await run(`REVOKE ALL ON ${tablename} FROM PUBLIC, ${both}`);
     await run(`GRANT ${rights.service} ON ${tablename} TO ${both}`);
     if (rights.erasure) await run(`GRANT ${rights.erasure} ON ${tablename} TO ${erasure}`);
   }
+  return tables.filter((table) => table !== 'custody_version');
 }
 
 /** Looks at every role that `$1` can become. An owner can drop what it owns, and grant itself the rest. */

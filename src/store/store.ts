@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { CustodyError } from '../model/errors.js';
-import type { Driver } from './driver.js';
+import { type Driver, NO_TENANT } from './driver.js';
+import type { Erased } from './left-behind.js';
+import { ENCRYPTED_VERSION } from './migrations.js';
 import { Moves } from './moves.js';
 import { LockedTables, Tables, TenantCipher } from './tables.js';
 import type { StoreHooks } from './upgrade.js';
@@ -25,6 +27,15 @@ export interface TenantStore {
   write<T>(work: (tables: LockedTables) => Promise<T>): Promise<T>;
   readonly scrub: Driver['scrub'];
   readonly leads: Driver['leads'];
+  /** Only on PostgreSQL, whose own files `scrub` cannot reach. */
+  readonly postgres?: PostgresCopies;
+}
+
+interface PostgresCopies {
+  /** Whether the first release, which did not encrypt, ever wrote to this database. */
+  heldClearText(): Promise<boolean>;
+  /** Erases the same from the SQLite file that the tenant was moved from, if that is still in the data folder. */
+  eraseLeftBehind(erased: Erased, waitMs: number): Promise<boolean>;
 }
 
 /** A tenant's part that reads and writes inside a transaction which is already open. */
@@ -35,19 +46,19 @@ export function partIn(tables: LockedTables): TenantStore {
 
 export const SQLITE_FILE = 'custody.sqlite';
 
-const NO_TENANT = 0;
-
 /** A database of tenants' ledgers. */
 export class Store {
   /** Only a SQLite store has them. */
   readonly moves: Moves | undefined;
   readonly #hooks: StoreHooks;
+  readonly #sqliteFile: string;
   readonly #driver: Driver;
   readonly #eraser: Driver;
 
-  private constructor(hooks: StoreHooks, driver: Driver, eraser: Driver = driver, moves?: Moves) {
+  private constructor(file: string, hooks: StoreHooks, driver: Driver, eraser: Driver = driver, moves?: Moves) {
     this.moves = moves;
     this.#hooks = hooks;
+    this.#sqliteFile = file;
     this.#driver = driver;
     this.#eraser = eraser;
   }
@@ -55,16 +66,17 @@ export class Store {
   /** Opens the store and brings it to this version. Without `create`, a missing SQLite store is an error. */
   static async open(location: StoreLocation, { create }: { create: boolean }, hooks: StoreHooks): Promise<Store> {
     const { data, database, erasureDatabase } = location;
+    const file = join(data, SQLITE_FILE);
     if (erasureDatabase !== undefined) {
       return new Store(
+        file,
         hooks,
         ...(await (await import('./postgres.js')).openWithEraser(database, erasureDatabase, hooks)),
       );
     }
     // Each driver is loaded only when it is used, since loading one takes longer than most commands' work.
     if (database !== undefined)
-      return new Store(hooks, await (await import('./postgres.js')).openPostgres(database, hooks));
-    const file = join(data, SQLITE_FILE);
+      return new Store(file, hooks, await (await import('./postgres.js')).openPostgres(database, hooks));
     if (!create && !existsSync(file)) {
       throw new CustodyError(
         'not-found',
@@ -72,7 +84,7 @@ export class Store {
       );
     }
     const driver = await (await import('./sqlite.js')).openSqlite(file, hooks);
-    return new Store(hooks, driver, driver, new Moves(driver));
+    return new Store(file, hooks, driver, driver, new Moves(driver));
   }
 
   async tenantNames(): Promise<string[]> {
@@ -114,6 +126,17 @@ export class Store {
       write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id, cipher))),
       scrub: (waitMs) => this.#driver.scrub(waitMs),
       leads: (job) => this.#driver.leads(`${row.id} ${job}`),
+      postgres: this.moves ? undefined : this.#copiesOf(name),
+    };
+  }
+
+  #copiesOf(tenant: string): PostgresCopies {
+    const [file, sql] = [this.#sqliteFile, 'SELECT FROM custody_version WHERE version < ?'];
+    return {
+      heldClearText: async () => (await this.#driver.reader.query(sql, ENCRYPTED_VERSION)).length > 0,
+      eraseLeftBehind: async (erased, waitMs) =>
+        !existsSync(file) ||
+        (await import('./left-behind.js')).eraseLeftBehind(file, tenant, erased, this.#hooks, waitMs),
     };
   }
 

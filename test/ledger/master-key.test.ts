@@ -125,6 +125,10 @@ describe('the master key', () => {
     expect(textIn(target)).not.toContain('PRIVATE KEY');
     expect(await write({ ...target, env: next })).toMatchObject({ status: 0 });
     expect(await write({ ...target, env: old })).toMatchObject(refused('gives another'));
+
+    rmSync(join(location.data, 'keys'), { recursive: true });
+    cpSync(join(target.data, 'keys'), join(location.data, 'keys'), { recursive: true });
+    expect(await write({ ...location, env: next })).toMatchObject({ status: 0 });
   });
 });
 

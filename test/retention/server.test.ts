@@ -69,7 +69,7 @@ withPostgres('an erasure role', () => {
     const owner = await freshPostgres();
     const name = `t${randomBytes(6).toString('hex')}`;
     const roles = { service: `${name}_service`, erasure: `${name}_erasure` };
-    await provision(owner.database, roles);
+    await provision(owner.database, { ...roles, defaultTenant: 'default' });
     onTestFinished(async () => {
       for (const order of ['OWNED BY', 'ROLE']) await sql(owner, `DROP ${order} ${roles.erasure}, ${roles.service}`);
     });

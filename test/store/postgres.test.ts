@@ -3,6 +3,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { openPostgres } from '../../src/store/postgres.js';
 import { LockedTables, TenantCipher } from '../../src/store/tables.js';
 import { append, note, open } from '../ledger/fixtures.js';
+import { provisioned } from '../support/roles.js';
 import { freshPostgres, sql, withPostgres } from '../support/stores.js';
 
 const TABLES = ['entries', 'payloads', 'postings', 'nodes', 'checkpoints'];
@@ -41,29 +42,36 @@ const ROWS_READ = `SELECT sum(pg_stat_get_xact_tuples_returned(oid))::int AS rea
 
 withPostgres('PostgreSQL', () => {
   it.each([
-    ['no statistics', []],
-    ['statistics from when it was small', [`ANALYZE ${TABLES}`]],
-  ])('reads only the rows that it needs from a store that has grown with %s', async (_, statements) => {
-    const location = await freshPostgres();
-    const driver = await openPostgres(location.database);
-    onTestFinished(() => driver.close());
-    for (const table of TABLES) await sql(location, `ALTER TABLE ${table} SET (autovacuum_enabled = off)`);
-    await driver.write(1, (session) => new LockedTables(session, 1, cipher).insert(rowsFor([0])));
-    for (const statement of statements) await sql(location, statement);
+    ['no statistics', 'a', []],
+    ['no statistics', '*', []],
+    ['statistics from when it was small', 'a', [`ANALYZE ${TABLES}`]],
+    ['statistics from when it was small', '*', [`ANALYZE ${TABLES}`]],
+  ])(
+    'reads only the rows that it needs from a store that has grown with %s, as a role of %s',
+    async (_, tenant, statements) => {
+      const location = await freshPostgres();
+      const { service } = await provisioned(location, tenant === '*' ? '--all-tenants' : `--tenant=${tenant}`);
+      await sql(location, "INSERT INTO tenants (name) VALUES ('a')");
+      const driver = await openPostgres(service.database);
+      onTestFinished(() => driver.close());
+      for (const table of TABLES) await sql(location, `ALTER TABLE ${table} SET (autovacuum_enabled = off)`);
+      await driver.write(1, (session) => new LockedTables(session, 1, cipher).insert(rowsFor([0])));
+      for (const statement of statements) await sql(location, statement);
 
-    await driver.write(1, async (session) => {
-      const tables = new LockedTables(session, 1, cipher);
-      // A statement's plan is settled within its first six runs.
-      for (let round = 0; round < 7; round++) for (const lookUp of lookUps(tables)) await lookUp();
-      await tables.insert(rowsFor(Array.from({ length: 2000 }, (_, at) => at + 1)));
-      const read = async () => (await session.query(ROWS_READ))[0].read;
-      for (const lookUp of lookUps(tables)) {
-        const before = await read();
-        await lookUp();
-        expect((await read()) - before, String(lookUp)).toSatisfy((rows) => rows > 0 && rows < 20);
-      }
-    });
-  });
+      await driver.write(1, async (session) => {
+        const tables = new LockedTables(session, 1, cipher);
+        // A statement's plan is settled within its first six runs.
+        for (let round = 0; round < 7; round++) for (const lookUp of lookUps(tables)) await lookUp();
+        await tables.insert(rowsFor(Array.from({ length: 2000 }, (_, at) => at + 1)));
+        const read = async () => (await session.query(ROWS_READ))[0].read;
+        for (const lookUp of lookUps(tables)) {
+          const before = await read();
+          await lookUp();
+          expect((await read()) - before, String(lookUp)).toSatisfy((rows) => rows > 0 && rows < 20);
+        }
+      });
+    },
+  );
 
   it('answers "unavailable" when the connection is lost in a transaction, and takes the next write', async () => {
     const location = await freshPostgres();

@@ -183,7 +183,7 @@ withPostgres('an upgrade of PostgreSQL', () => {
     expect(await filesWith('refer to cardiology')).toHaveLength(2);
 
     expect((await custody(service, 'runs', '--tenant', 'north')).stderr).toContain('run `custody provision`');
-    await json(owner, 'provision', '--service-role', roles[1], '--erasure-role', roles[2]);
+    await json(owner, 'provision', '--service-role', roles[1], '--erasure-role', roles[2], '--all-tenants');
 
     for (const text of TEXTS) expect(await filesWith(text), text).toEqual([]);
     await expectWhole(owner);

@@ -53,12 +53,33 @@ function drawErased(erased: Erased): string[] {
   const { id, status, deferred } = erased;
   if (status === 'unfinished') return [...drawFound(erased), `The request ${id} is unfinished.`];
   const done = `Erased the content of ${entries(erased.entries - (deferred?.entries ?? 0))}, as request ${id}.`;
-  if (!deferred) return [...drawFound(erased), done, 'Backups and earlier exports still hold what they held.'];
+  if (!deferred) return [...drawFound(erased), done, ...drawCopies(erased)];
   return [
     ...drawFound(erased),
     `${done} Deferred ${entries(deferred.entries)}:`,
     ...erasing.reasonsFor(deferred).map((line) => `  ${line}`),
     'A server erases them when they are due. Without one, run `custody retention enforce`.',
+    ...drawCopies(erased),
+  ];
+}
+
+const COPIES: Readonly<Record<Erased['copies'][number], string>> = {
+  backups: 'Earlier backups: encrypted, and opened by their passphrase too. Those that Custody 0.1 made are in clear.',
+  exports: 'Earlier bundles, reports and extracts: in clear.',
+  'postgres-files':
+    "PostgreSQL's files and write-ahead log, until that space is used again, and their copies: encrypted.",
+  'moved-sqlite':
+    'A SQLite file that `custody migrate` left, if it is no longer in the data folder: encrypted, or in clear if Custody 0.1 left it.',
+  'unencrypted-postgres-log':
+    "What Custody 0.1 wrote before the upgrade, in PostgreSQL's write-ahead log and older copies of the database: in clear. docs/erasure.md says how to clear the log.",
+};
+
+function drawCopies({ copies, entries: count, deferred }: Erased): string[] {
+  if (count === (deferred?.entries ?? 0)) return [];
+  return [
+    'What was erased may remain in:',
+    ...copies.map((copy) => `  ${COPIES[copy]}`),
+    "The ledger's key file opens the encrypted copies, together with the master key that seals it.",
   ];
 }
 

@@ -41,7 +41,7 @@ async function whatFollows(data: string, from: Ledgers): Promise<string> {
   const file = safe(join(data, SQLITE_FILE));
   return [
     `From now on, pass --database or set CUSTODY_DATABASE. The keys stay in ${safe(data)}.`,
-    `${file} still holds the content, where no erasure reaches it.`,
+    `${file} keeps an encrypted copy, which an erasure reaches only while the file stays there.`,
     moved.every(Boolean) ? 'Delete it once PostgreSQL is backed up.' : 'It also holds tenants that have not moved.',
   ].join('\n');
 }
