@@ -93,6 +93,11 @@ export class LedgerReader {
     }
   }
 
+  /** Whether anything is filed under a term that starts with the prefix, and is longer. */
+  async hasTermStarting(prefix: string): Promise<boolean> {
+    return (await this.#tables.termAfter(prefix))?.startsWith(prefix) ?? false;
+  }
+
   async latestUnder(term: string): Promise<Entry | undefined> {
     return (await this.scan(term, { order: 'newest', pageSize: 1 }).next()).value?.[0];
   }

@@ -9,8 +9,8 @@ import { Describer } from './describe.js';
 import { findRun } from './find.js';
 import { callingTool, isStep, namingPerson } from './index-steps.js';
 import { type Lineage, Lineages } from './lineage.js';
-import { byEventTime, inPages, scanAll } from './order.js';
-import { currentEntriesOfRun, entriesOfRun } from './run-entries.js';
+import { inPages, scanAll } from './order.js';
+import { actionReader, currentEntriesOfRun } from './run-entries.js';
 import { dated, triggersByStart } from './run-start.js';
 import { shortAgent } from './shown.js';
 import type { Step } from './step.js';
@@ -140,9 +140,10 @@ export function topOf(lineage: Lineage): Id {
 async function* inRuns(ledger: Ledger, runs: Iterable<Id> | AsyncIterable<Id>, wanted: Wanted): AsyncGenerator<Entry> {
   // A step beneath a cycle of parents is reached once from each member of the cycle.
   const runless = new Set<Id>();
+  const actionsOf = wanted.kind === 'action' ? await actionReader(ledger, wanted) : undefined;
   for await (const run of runs) {
-    const entries = wanted.kind === 'trigger' ? await ledger.getAll([run]) : await entriesOfRun(ledger, run);
-    for (const entry of entries.filter(({ kind }) => kind === wanted.kind).sort(byEventTime(wanted.order))) {
+    for await (const entry of actionsOf?.(run) ?? (await ledger.getAll([run]))) {
+      if (entry.kind !== wanted.kind) continue;
       if (!runless.has(entry.id)) yield await dated(ledger, entry);
       if (!entry.run) runless.add(entry.id);
     }

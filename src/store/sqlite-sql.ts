@@ -47,6 +47,8 @@ const REWRITES: readonly (readonly [shared: RegExp, own: string])[] = [
   ],
   [/e\.tenant = p\.tenant AND e\.seq = p\.seq/g, `e.key = ${keyOf('p.tenant', 'p.seq')} AND e.seq = p.seq`],
   [/LIST\(\?\)/g, '(SELECT value FROM json_each(?))'],
+  // SQLite plans with the value of a bare parameter here, and so would compile the statement again for each call.
+  [/LIMIT \?/g, 'LIMIT ? + 0'],
 ];
 
 /** The shared SQL as SQLite's. Where the result names `@tenant`, that is the first parameter. */

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { linkPeople } from '../../src/authority/people.js';
 import { SYSTEM } from '../../src/model/entry.js';
 import { openLedger } from '../../src/operations/open-ledger.js';
@@ -87,6 +87,24 @@ onBothStores('Listing', (fresh) => {
       'in-lost-run',
     ]);
     expect(sourceIds(await actions(ledger, { run: 'in-lost-run' }))).toEqual(['in-lost-run']);
+  });
+
+  it.each([
+    ['alone', []],
+    ['beside a transcript', crew],
+  ])("reads a person's page without the rest of their traces, %s", async (_, others) => {
+    const ledger = await open(await fresh());
+    const spans = Array.from({ length: 300 }, (_, at) =>
+      traced('long', at % 3 === 0 ? 'action' : 'span', `step-${at}`, { at: 10 + at, parent: 'root', tool: 'pay' }),
+    );
+    const lone = record('action', 'lone', { tool: 'pay', person: 'cy', at: 1 });
+    await take(ledger, ...others, lone, traced('long', 'span', 'root', { at: 5, person: 'cy' }), ...spans);
+    const reads = ['entriesUnder', 'pageUnder'].map((query) => vi.spyOn(ledger.store.tables, query));
+    const page = await actions(ledger, { person: 'cy', order: 'newest', limit: 2 });
+    const rows = await Promise.all(reads.flatMap(({ mock }) => mock.results.map(({ value }) => value)));
+    expect(sourceIds(page)).toEqual(['step-297', 'step-294']);
+    expect(rows.flat().length).toBeLessThan(20);
+    expect(sourceIds(await actions(ledger, { person: 'cy', limit: 2 }))).toEqual(['lone', 'step-0']);
   });
 });
 
