@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { recordable } from '../ledger/content.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
@@ -29,6 +28,7 @@ export interface ImportSummary {
 }
 
 const LISTED_WARNINGS = 1000;
+const REMEMBERED_IDS = 10_000;
 /** Times that a date can hold, and whose microseconds a number can. */
 const LATEST_MS = Number.MAX_SAFE_INTEGER / 1000;
 
@@ -46,7 +46,7 @@ export class Importer {
   };
   readonly #ledger: Ledger;
   /** Neighbouring records name the same run and parents, and each keyed hash costs microseconds. */
-  readonly #ids = new LRUCache<string, Id>({ max: 10_000 });
+  readonly #ids = new Map<string, Id>();
   readonly #onWarning: ((warning: string) => void) | undefined;
 
   /** `onWarning` hears every warning, where the summary lists only the first. */
@@ -57,6 +57,21 @@ export class Importer {
 
   /** Resolves when all that was read is durable. With `isLive`, more of the same traces may follow later. */
   async take(results: AsyncIterable<ReadResult> | Iterable<ReadResult>, { isLive = false } = {}): Promise<void> {
+    let committing: Promise<void> | undefined;
+    try {
+      // Each batch is read while the store takes the one before. It is planned only once that one is durable.
+      for await (const batch of this.#batches(results)) {
+        await committing;
+        committing = this.#commit(batch, isLive);
+        // Its failure is thrown where it is next awaited.
+        committing.catch(() => {});
+      }
+    } finally {
+      await committing;
+    }
+  }
+
+  async *#batches(results: AsyncIterable<ReadResult> | Iterable<ReadResult>): AsyncGenerator<ReadAhead> {
     let ahead = new ReadAhead();
     for await (const result of results) {
       const place = { file: result.file, line: result.line, part: result.part };
@@ -65,14 +80,18 @@ export class Importer {
         continue;
       }
       if (result.unrecognised !== undefined) this.#tally.unrecognised(result.unrecognised);
-      const records = await this.#prepare(place, result.records, result.firstHandIdsOf);
-      if (ahead.isFullBefore(records, result.isSpan)) {
-        await this.#commit(ahead, isLive);
+      const [first, ...steps] = result.records;
+      if (!first) continue;
+      // Each span brings its trace's trigger, and only the first copy is needed.
+      const trace = result.isSpan ? this.#idOf(first.key) : undefined;
+      if (ahead.isFullBefore(trace)) {
+        yield ahead;
         ahead = new ReadAhead();
       }
-      ahead.add(records, result.isSpan);
+      if (trace && ahead.traces.has(trace)) ahead.addTo(trace, await this.#prepare(place, steps));
+      else ahead.add(await this.#prepare(place, result.records, result.firstHandIdsOf), result.isSpan);
     }
-    await this.#commit(ahead, isLive);
+    yield ahead;
   }
 
   async #commit({ pieces, traces }: ReadAhead, isLive: boolean): Promise<void> {
@@ -126,6 +145,7 @@ export class Importer {
     const known = this.#ids.get(text);
     if (known) return known;
     const id = importedId(key, this.#ledger.digest);
+    if (this.#ids.size >= REMEMBERED_IDS) this.#ids.clear();
     this.#ids.set(text, id);
     return id;
   }

@@ -15,19 +15,30 @@ export class ReadAhead {
   #results = 0;
   #chars = 0;
 
-  isFullBefore([trigger]: readonly PreparedRecord[], isSpan = false): boolean {
-    const room = isSpan && (!trigger || this.traces.has(trigger.id)) ? OVERRUN : 1;
+  /** `trace` is that of the next result, if it is a span. */
+  isFullBefore(trace: Id | undefined): boolean {
+    const room = trace !== undefined && this.traces.has(trace) ? OVERRUN : 1;
     return this.#results >= AHEAD_RESULTS * room || this.#chars >= AHEAD_CHARS * room;
   }
 
+  /** A piece of a transcript, or the first span of a trace, after its trigger. */
   add(records: readonly PreparedRecord[], isSpan = false): void {
     const [trigger, ...steps] = records;
     if (!trigger) return;
+    this.#count(records);
+    if (isSpan && trigger.record.kind === 'trigger') this.traces.set(trigger.id, [trigger, ...steps]);
+    else this.pieces.push(records);
+  }
+
+  /** A further span of a trace that is at hand. */
+  addTo(trace: Id, steps: readonly PreparedRecord[]): void {
+    this.#count(steps);
+    this.traces.get(trace)?.push(...steps);
+  }
+
+  #count(records: readonly PreparedRecord[]): void {
     this.#results++;
     for (const { payloads } of records) this.#chars += roughSize(payloads);
-    if (!isSpan || trigger.record.kind !== 'trigger') this.pieces.push(records);
-    else if (this.traces.has(trigger.id)) this.traces.get(trigger.id)?.push(...steps);
-    else this.traces.set(trigger.id, [trigger, ...steps]);
   }
 }
 
