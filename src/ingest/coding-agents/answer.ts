@@ -51,9 +51,3 @@ export class ModelAnswer {
     return [decision, { ...common, ...reply, kind: 'reply', hookedAs, payloads: { content: texts.join('\n') } }];
   }
 }
-
-/** The sum of some counts of tokens, if any is given. */
-export function tokensIn(...counts: unknown[]): number | undefined {
-  const given = counts.filter((count): count is number => Number.isSafeInteger(count) && (count as number) >= 0);
-  return given.length > 0 ? given.reduce((sum, count) => sum + count) : undefined;
-}

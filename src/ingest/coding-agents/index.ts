@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import { objectIn } from '../fields.js';
+import type { JsonObject } from '../../model/json.js';
+import { objectIn, timeProblem, unreadCount } from '../fields.js';
 import { bookmarkAt, resumePosition } from '../files/bookmark.js';
 import type { FilePosition, Piece } from '../files/documents.js';
 import { splitFile } from '../files/split-file.js';
@@ -74,16 +75,24 @@ async function* readOn(file: string, reading: Reading, follows: boolean): AsyncI
 
 function resultsOf(file: string, piece: Exclude<Piece, { resumeAt: unknown }>, reading: Reading): ReadResult[] {
   const place = { file, line: piece.line, part: piece.part };
-  if ('problem' in piece) {
+  const line = objectIn('problem' in piece ? undefined : piece.document);
+  const problem = 'problem' in piece ? piece.problem : timeProblem(line.timestamp);
+  if (problem !== undefined) {
     reading.reader.loseLine();
-    return [{ ...place, problem: piece.problem }];
+    return [{ ...place, problem }];
   }
   try {
-    const records = reading.reader.read(objectIn(piece.document));
-    return records.length > 0 ? [{ ...place, records }] : [];
+    const records = reading.reader.read(line);
+    const unrecognised = unreadCount(Object.values(usageIn(line)));
+    return records.length > 0 || unrecognised ? [{ ...place, records, unrecognised }] : [];
   } catch (error) {
     if (!(error instanceof CustodyError)) throw error;
     reading.reader.loseLine();
     return [{ ...place, problem: error.message }];
   }
+}
+
+/** Where Claude Code, and Codex, count an answer's tokens. */
+function usageIn({ message, payload }: JsonObject): JsonObject {
+  return objectIn(objectIn(message).usage ?? objectIn(objectIn(payload).info).last_token_usage);
 }

@@ -1,7 +1,7 @@
 // What the readers of containers share. Each turns its own JSON into spans, and gives them no meaning.
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
-import { decodeTime, type Span } from '../otlp/span.js';
+import type { Span } from '../otlp/span.js';
 
 /** Each span is decoded on demand, so that a bad one is left out alone. It gives nothing for a log with no context. */
 export type Decoding = () => Span | undefined;
@@ -26,14 +26,4 @@ export function hexId(id: Json | undefined, field: string, bytes: number): strin
     throw new CustodyError('invalid-input', `The span's ${field} is not ${bytes} bytes in hex.`);
   }
   return /^0+$/.test(digits) ? undefined : digits.toLowerCase().padStart(2 * bytes, '0');
-}
-
-const DATE = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d+))? ?(Z|[+-]\d\d:?\d\d)?$/;
-
-/** A date to the microsecond, or nanoseconds since 1970. The formats that write no zone say that it is UTC. */
-export function timeOf(time: Json | undefined): number | undefined {
-  const [, day, clock, fraction = '', zone = 'Z'] = (typeof time === 'string' && DATE.exec(time)) || [];
-  if (day === undefined) return decodeTime({ time }, 'time');
-  const microseconds = Date.parse(`${day}T${clock}${zone}`) * 1000 + Number(fraction.padEnd(6, '0').slice(0, 6));
-  return microseconds / 1000 || undefined;
 }

@@ -2,6 +2,7 @@
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { listOf } from '../otlp/attributes.js';
 import { missing, type Span, textOf } from '../otlp/span.js';
+import { readTime } from '../time.js';
 import { type Container, type Decoding, hexId, objectIn } from './container.js';
 
 export const jaeger: Container = (document) => {
@@ -26,14 +27,14 @@ function decode(span: JsonObject, processes: Json | undefined): Span {
     .filter(isObject)
     .find(({ refType, traceID = traceId }) => refType === 'CHILD_OF' && hexId(traceID, 'reference', 16) === traceId);
   const process = span.process ?? (isObject(processes) ? processes[textOf(span.processID)] : undefined);
-  const start = Number(span.startTime);
+  const start = readTime(span.startTime, 'startTime', 'us');
   return {
     traceId,
     id: hexId(span.spanID, 'spanID', 8) ?? missing('spanID'),
     parentId: hexId(parent?.spanID ?? span.parentSpanID, 'parent', 8),
     name: textOf(span.operationName),
-    start: start / 1000 || undefined,
-    end: (start + Number(span.duration)) / 1000 || undefined,
+    start,
+    end: (start && (Math.round(start * 1000) + Number(span.duration)) / 1000) || undefined,
     failed: String(attributes.get('error')) === 'true' || attributes.get('otel.status_code') === 'ERROR',
     attributes,
     resource: tagsOf(isObject(process) ? process.tags : undefined),

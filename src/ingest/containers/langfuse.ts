@@ -4,7 +4,8 @@ import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { parseIfJson } from '../otlp/attributes.js';
 import { missing, type Span, textOf, withStatus } from '../otlp/span.js';
-import { attributesIn, type Container, type Decoding, objectIn, timeOf } from './container.js';
+import { readTime } from '../time.js';
+import { attributesIn, type Container, type Decoding, objectIn } from './container.js';
 
 const NO_OBSERVATIONS =
   'This Langfuse trace comes without its observations, which hold the calls. Export those, or download the trace from its own page.';
@@ -86,8 +87,8 @@ function decode(observation: JsonObject, trace: JsonObject): Span {
     id: textOf(observation.id) || missing('id'),
     parentId,
     name: textOf(observation.name),
-    start: timeOf(observation.startTime),
-    end: timeOf(observation.endTime),
+    start: readTime(observation.startTime, 'startTime', 'ns'),
+    end: readTime(observation.endTime, 'endTime', 'ns'),
     failed: observation.level === 'ERROR',
     attributes: withStatus(attributes, observation.statusMessage, parseIfJson(scope)),
     resource: attributesIn(parseIfJson(resourceAttributes)),

@@ -4,7 +4,8 @@ import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { listOf, parseIfJson } from '../otlp/attributes.js';
 import { missing, type Span, textOf, withStatus } from '../otlp/span.js';
-import { attributesIn, type Container, hexId, objectIn, timeOf } from './container.js';
+import { readTime } from '../time.js';
+import { attributesIn, type Container, hexId, objectIn } from './container.js';
 import { logEvent } from './log-event.js';
 
 const ROUNDED =
@@ -29,8 +30,8 @@ function decode(span: JsonObject): Span {
     id: hexId(inHex(context.span_id), 'span_id', 8) ?? missing('span_id'),
     parentId: parent === 'None' ? undefined : hexId(inHex(parent), 'parent_id', 8),
     name: textOf(span.name),
-    start: timeOf(span.start_time),
-    end: timeOf(span.end_time),
+    start: readTime(span.start_time, 'start_time', 'ns'),
+    end: readTime(span.end_time, 'end_time', 'ns'),
     failed: /error$/i.test(textOf(status.status_code)),
     attributes: withStatus(attributesIn(span.attributes), status.description, span.instrumentation_scope),
     resource: resourceOf(span),
@@ -50,7 +51,7 @@ function decodeLog(log: JsonObject): Span | undefined {
     traceId: hexId(log.trace_id, 'trace_id', 16),
     spanId: hexId(log.span_id, 'span_id', 8),
     name: log.event_name,
-    time: timeOf(log.timestamp) ?? timeOf(log.observed_timestamp),
+    time: readTime(log.timestamp, 'timestamp', 'ns') ?? readTime(log.observed_timestamp, 'observed_timestamp', 'ns'),
     body: log.body,
     attributes: attributesIn(log.attributes),
     resource: resourceOf(log),

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../model/json.js';
-import { blocksIn, numberIn, objectIn, proseIn, textIn } from '../fields.js';
+import { blocksIn, numberIn, objectIn, proseIn, textIn, tokensIn } from '../fields.js';
 import type { ImportRecord } from '../record.js';
 import type { TranscriptCalls } from './calls.js';
 import { eventKey, type MessagePosition, sourceOf } from './keys.js';
@@ -69,12 +69,11 @@ export function answerIn(message: JsonObject): ModelOutput | undefined {
 
 function modelUse(message: JsonObject): ModelOutput['use'] {
   const usage = objectIn(message.usage);
-  // OpenClaw counts cached tokens apart from the rest of the input.
-  const inputs = [usage.input, usage.cacheRead, usage.cacheWrite].flatMap((tokens) => amountIn(tokens) ?? []);
   return {
     model: textIn(message.model),
-    inputTokens: inputs.length > 0 ? inputs.reduce((sum, tokens) => sum + tokens) : undefined,
-    outputTokens: amountIn(usage.output),
+    // OpenClaw counts cached tokens apart from the rest of the input.
+    inputTokens: tokensIn(usage.input, usage.cacheRead, usage.cacheWrite),
+    outputTokens: tokensIn(usage.output),
     cost: amountIn(objectIn(usage.cost).total),
   };
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../model/json.js';
-import { blocksIn, numberIn, objectIn, proseIn, textIn, timeIn } from '../fields.js';
+import { blocksIn, numberIn, objectIn, proseIn, textIn, timeIn, timeProblem, unreadCount } from '../fields.js';
 import type { ImportRecord, InputLocation, ReadResult, SourceKey } from '../record.js';
 import { answerRecords } from './answers.js';
 import { TranscriptCalls } from './calls.js';
@@ -76,7 +76,8 @@ export function readTranscript(
     noteFirstHand?.(message, position, runId, records);
     // An inherited message still sets the turn, but is recorded from the parent's transcript alone.
     if (origin) context.mail = noMail();
-    return { ...place, records: origin ? [] : records, firstHandIdsOf: firstHand?.of };
+    const unrecognised = unreadCount(Object.values(objectIn(message.usage)));
+    return { ...place, records: origin ? [] : records, firstHandIdsOf: firstHand?.of, unrecognised };
   });
   return { results, mail: context.mail };
 }
@@ -85,7 +86,9 @@ export function readTranscript(
 function checkMessage(line: TranscriptLine): TranscriptLine {
   if (!('event' in line)) return line;
   const { place, event } = line;
-  const { role } = objectIn(event.message);
+  const { role, timestamp } = objectIn(event.message);
+  const problem = timeProblem(event.timestamp, timestamp);
+  if (problem) return { place, problem };
   if (event.type !== 'message') return role ? { place, problem: 'The "type" of this message is not "message".' } : line;
   if (!textIn(event.id)) return { place, problem: 'This message has no "id".' };
   return ROLES.has(role) ? line : { place, problem: 'This message has no "role" that Custody knows.' };

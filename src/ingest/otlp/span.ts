@@ -1,5 +1,6 @@
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { readTime } from '../time.js';
 import { type Attributes, decodeAttributes, listOf } from './attributes.js';
 
 /** A span, the same whichever file it came in. OpenTelemetry's ids are lower-case hex, and times are milliseconds. */
@@ -62,11 +63,8 @@ function toHex(id: string, bytes: number): string | undefined {
   return digits?.length === Math.ceil((bytes * 4) / 3) ? Buffer.from(digits, 'base64').toString('hex') : undefined;
 }
 
-/** A time that cannot be read is left unknown, which is no reason to lose the span. */
 export function decodeTime(span: JsonObject, field: string): number | undefined {
-  const time = span[field];
-  const nanoseconds = Number.isInteger(time) ? BigInt(time as number).toString() : textOf(time);
-  return /^\d{4,20}$/.test(nanoseconds) ? Number(nanoseconds.slice(0, -3)) / 1000 || undefined : undefined;
+  return readTime(span[field], field, 'ns');
 }
 
 export function textOf(value: Json | undefined): string {

@@ -1,5 +1,6 @@
 import type { Payloads } from '../../model/entry.js';
 import { isObject, type Json } from '../../model/json.js';
+import { countIn, numberIn } from '../fields.js';
 import { parseIfJson } from '../otlp/attributes.js';
 import type { ImportRecord } from '../record.js';
 import { inputMessagesOf, nonEmpty, outputMessagesOf } from './content.js';
@@ -12,15 +13,15 @@ type DecisionRecord = Omit<Extract<ImportRecord, { kind: 'decision' }>, 'key'>;
 export function decisionOf(facts: SpanFacts): DecisionRecord {
   const invocation = parseIfJson(facts.value('parameters'));
   const parameters = isObject(invocation) ? invocation : {};
-  const cost = toNumber(facts.value('cost'));
+  const cost = numberIn(facts.value('cost'));
   return {
     kind: 'decision',
     model: facts.name('model') ?? ((typeof parameters.model === 'string' && parameters.model) || undefined),
     promptVersion: facts.name('promptVersion'),
-    temperature: toNumber(facts.value('temperature') ?? parameters.temperature),
+    temperature: numberIn(facts.value('temperature') ?? parameters.temperature),
     seed: toSeed(facts.value('seed') ?? parameters.seed),
-    inputTokens: toCount(facts.value('inputTokens')),
-    outputTokens: toCount(facts.value('outputTokens')),
+    inputTokens: countIn(facts.value('inputTokens')),
+    outputTokens: countIn(facts.value('outputTokens')),
     cost: cost !== undefined && cost >= 0 ? cost : undefined,
     payloads: exchangeOf(
       nonEmpty(inputMessagesOf(facts)) ?? toMessages(facts.value('input'), 'user'),
@@ -37,18 +38,8 @@ export function exchangeOf(prompt: readonly ChatMessage[], output: readonly Chat
   };
 }
 
-function toNumber(value: Json | undefined): number | undefined {
-  const number = typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
-  return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
-}
-
-function toCount(value: Json | undefined): number | undefined {
-  const count = toNumber(value);
-  return count !== undefined && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
-}
-
 function toSeed(value: Json | undefined): number | string | undefined {
-  const seed = toNumber(value);
+  const seed = numberIn(value);
   if (Number.isSafeInteger(seed)) return seed;
   return typeof value === 'string' && /^-?\d{1,20}$/.test(value) ? value : undefined;
 }

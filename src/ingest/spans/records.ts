@@ -1,4 +1,5 @@
 import type { Json } from '../../model/json.js';
+import { unreadCount } from '../fields.js';
 import type { Span } from '../otlp/span.js';
 import type { ImportRecord, SourceKey } from '../record.js';
 import {
@@ -36,8 +37,13 @@ export function readSpan(span: Span): SpanReading {
   const source = { format: FORMAT, id: span.traceId };
   return {
     records: [{ kind: 'trigger', key: runKey(span), implied: true, at: span.start, source }, ...steps],
-    unrecognised: kind || span.isLogEvent ? undefined : `span "${span.name}"`,
+    unrecognised: unrecognisedIn(facts, kind),
   };
+}
+
+function unrecognisedIn(facts: SpanFacts, kind: SpanKind | undefined): string | undefined {
+  if (kind === 'model') return unreadCount([facts.value('inputTokens'), facts.value('outputTokens')]);
+  return kind || facts.span.isLogEvent ? undefined : `span "${facts.span.name}"`;
 }
 
 // No literal below starts with a spread, because V8 is slow to add members to such a copy.

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../../model/json.js';
-import { blocksIn, listIn, objectIn, textIn, timeIn } from '../../fields.js';
+import { blocksIn, listIn, objectIn, textIn, timeIn, tokensIn } from '../../fields.js';
 import type { ImportRecord, SourceKey } from '../../record.js';
-import { ModelAnswer, type Turn, tokensIn } from '../answer.js';
+import { ModelAnswer, type Turn } from '../answer.js';
 import { isIdle } from '../reader.js';
 import type { ClaudeCodeCalls } from './calls.js';
 import { CLAUDE_CODE, delegationKey, lineKey, resumeKey, sourceOf } from './keys.js';

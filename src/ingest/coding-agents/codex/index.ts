@@ -1,8 +1,8 @@
 import { CustodyError } from '../../../model/errors.js';
 import { isObject, type JsonObject } from '../../../model/json.js';
-import { listIn, objectIn, textIn, timeIn } from '../../fields.js';
+import { listIn, objectIn, textIn, timeIn, tokensIn } from '../../fields.js';
 import type { ImportRecord } from '../../record.js';
-import { ModelAnswer, tokensIn } from '../answer.js';
+import { ModelAnswer } from '../answer.js';
 import { isIdle, type TranscriptReader } from '../reader.js';
 import { CodexCalls } from './calls.js';
 import { ThreadHeader } from './header.js';
@@ -23,7 +23,7 @@ export function isCodexLine(line: JsonObject): boolean {
 function isBareHeader({ type, id, timestamp, ...rest }: JsonObject): boolean {
   const isOwn = (name: string): boolean => ['instructions', 'git', 'cwd', 'originator', 'cli_version'].includes(name);
   return (
-    type === undefined && typeof id === 'string' && timeIn(timestamp) !== undefined && Object.keys(rest).every(isOwn)
+    type === undefined && typeof id === 'string' && textIn(timestamp) !== undefined && Object.keys(rest).every(isOwn)
   );
 }
 
