@@ -1,6 +1,7 @@
 // The four requests of the S3 API that an archive needs. Nothing here deletes, and nothing looks for an address or a
 // credential that it was not given.
 import { createHash } from 'node:crypto';
+import { unescape as decodePercents } from 'node:querystring';
 import { parseXml, XmlElement } from '@rgrove/parse-xml';
 import { AwsClient } from 'aws4fetch';
 import { CustodyError, messageOf } from '../model/errors.js';
@@ -73,7 +74,7 @@ export class Bucket {
   async *versions(start: string, after?: string): AsyncGenerator<Version> {
     const marker: Query = after ? { 'key-marker': this.#prefix + after } : {};
     for await (const page of this.#listing({ prefix: this.#prefix + start }, marker)) {
-      yield* childrenOf(page, 'Version').map((version) => this.#versionIn(version));
+      yield* childrenOf(page, 'Version').map((version) => this.#versionIn(page, version));
     }
   }
 
@@ -82,7 +83,7 @@ export class Bucket {
     const names = new Set<string>();
     for await (const page of this.#listing({ prefix: this.#prefix, delimiter: '/' }, {})) {
       for (const folder of childrenOf(page, 'CommonPrefixes')) {
-        names.add((textAt(folder, 'Prefix') ?? '').slice(this.#prefix.length, -1));
+        names.add(keyIn(page, textAt(folder, 'Prefix')).slice(this.#prefix.length, -1));
       }
     }
     return [...names];
@@ -119,7 +120,8 @@ export class Bucket {
 
   async *#listing(filter: Query, first: Query): AsyncGenerator<XmlElement> {
     for (let marker: Query | undefined = first; marker; ) {
-      const query = new URLSearchParams({ versions: '', ...filter, ...marker });
+      // Anyone who may write can add a key with a character that XML cannot hold, and the lock then keeps it.
+      const query = new URLSearchParams({ versions: '', 'encoding-type': 'url', ...filter, ...marker });
       // S3 does not read a plus as a space.
       const { body } = await this.#send(`?${String(query).replaceAll('+', '%20')}`);
       const page = this.#xml(body, 'ListVersionsResult');
@@ -128,9 +130,9 @@ export class Bucket {
     }
   }
 
-  #versionIn(version: XmlElement): Version {
+  #versionIn(page: XmlElement, version: XmlElement): Version {
     return {
-      key: (textAt(version, 'Key') ?? '').slice(this.#prefix.length),
+      key: keyIn(page, textAt(version, 'Key')).slice(this.#prefix.length),
       id: textAt(version, 'VersionId') ?? 'null',
       bytes: Number(textAt(version, 'Size')),
       writtenMs: Date.parse(textAt(version, 'LastModified') ?? ''),
@@ -184,8 +186,13 @@ export function lockCaution(mode: string): string | undefined {
   return "The bucket's default retention is not in compliance mode, so its administrator can still remove objects.";
 }
 
+/** A page says whether its keys are encoded, since some servers ignore the request. S3 writes a space as a plus. */
+function keyIn(page: XmlElement, listed = ''): string {
+  return textAt(page, 'EncodingType') === 'url' ? decodePercents(listed.replaceAll('+', ' ')) : listed;
+}
+
 function markerIn(page: XmlElement): Query {
-  const [key, version] = [textAt(page, 'NextKeyMarker'), textAt(page, 'NextVersionIdMarker')];
+  const [key, version] = [keyIn(page, textAt(page, 'NextKeyMarker')), textAt(page, 'NextVersionIdMarker')];
   if (key) return { 'key-marker': key, ...(version ? { 'version-id-marker': version } : {}) };
   throw new CustodyError('unavailable', 'The archive cut a listing short, and did not say where it goes on.');
 }

@@ -1,3 +1,4 @@
+import { TENANT_PATTERN } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { isSignedBy, parseVerifierKey, type VerifierKey } from '../proof/note.js';
@@ -36,7 +37,10 @@ export async function openingOf(bucket: Bucket, tenant: string): Promise<Segment
 /** The tenants of which the archive holds a ledger. */
 export async function archivedTenants(bucket: Bucket): Promise<string[]> {
   const tenants: string[] = [];
-  for (const folder of await bucket.folders()) if (await openingOf(bucket, folder)) tenants.push(folder);
+  for (const folder of await bucket.folders()) {
+    // Other folders are not Custody's, and a name such as `..` or `a?b` could not stand in a request's path.
+    if (TENANT_PATTERN.test(folder) && (await openingOf(bucket, folder))) tenants.push(folder);
+  }
   return tenants;
 }
 

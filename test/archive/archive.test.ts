@@ -2,6 +2,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { Archiver } from '../../src/archive/archiver.js';
 import { archiveAt } from '../../src/archive/location.js';
 import { keyOf } from '../../src/archive/segment.js';
+import { archivedTenants } from '../../src/archive/signers.js';
 import { reindex } from '../../src/ledger/reindex.js';
 import { limits } from '../../src/model/limits.js';
 import { checkpointText } from '../../src/proof/checkpoint.js';
@@ -126,6 +127,25 @@ withS3('the archive', () => {
         uncovered: 0,
         archive: { size: SIZE + 2, segments: 3, strays: 2, unlocked: 0 },
       });
+    });
+
+    it('copies and verifies beside keys that XML cannot hold', async () => {
+      const [location, place] = [await freshSqlite(), freshArchive()];
+      const { ledger } = await history(location);
+      await archive(ledger, place);
+      const opening = '0'.repeat(16);
+      for (const key of [
+        'default/%01',
+        `default/${opening}%1B+%25`,
+        `a%3Fb/${opening}.jsonl`,
+        `%02/${opening}.jsonl`,
+      ]) {
+        await s3('PUT', `${place.url}/${key}`, 'stray');
+      }
+      await appendReplies(ledger, 2);
+      expect(await custody({ ...location, env: place.env }, 'archive')).toMatchObject({ status: 0 });
+      expect(await verifyAgainst(location, place)).toMatchObject({ status: 0, archive: { size: SIZE + 2 } });
+      expect(await archivedTenants(place.bucket)).toEqual(['default']);
     });
 
     it('says that governance mode is no lock, and finds a segment that was removed under it', async () => {

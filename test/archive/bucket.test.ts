@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { expect, it, onTestFinished } from 'vitest';
 import { Bucket } from '../../src/archive/bucket.js';
 import { archiveAt } from '../../src/archive/location.js';
+import { archivedTenants } from '../../src/archive/signers.js';
 
 const credentials = { CUSTODY_ARCHIVE_ACCESS_KEY_ID: 'id', CUSTODY_ARCHIVE_SECRET_ACCESS_KEY: 'hunter2' };
 
@@ -63,4 +64,29 @@ it('reads a listing to its end, through a failure', async () => {
 it('takes a conflict with a write in progress as a lost race', async () => {
   const { bucket } = await answering([409, '<Error><Code>ConditionalRequestConflict</Code></Error>']);
   expect(await bucket.create('k', Buffer.from('x'))).toBe(false);
+});
+
+const listed = (key, rest = '') =>
+  `<ListVersionsResult><Version><Key>${key}</Key></Version>${rest}</ListVersionsResult>`;
+const ENCODED = '<EncodingType>url</EncodingType>';
+const goesOn = (key) => `<IsTruncated>true</IsTruncated><NextKeyMarker>${key}</NextKeyMarker>`;
+
+it('asks for encoded keys, and decodes keys and markers only where the server encoded them', async () => {
+  const odd = 't/%01a+b%2B%25%C3%A9';
+  const { bucket, asked } = await answering([200, listed(odd, goesOn(odd) + ENCODED)], [200, listed('t/a+b%01')]);
+  const keys = [];
+  for await (const { key } of bucket.versions('t/')) keys.push(key);
+  expect(keys).toEqual(['t/\x01a b+%é', 't/a+b%01']);
+  expect(asked).toEqual(Array(2).fill(expect.stringContaining('encoding-type=url')));
+  expect(asked[1]).toContain('key-marker=t%2F%01a%20b%2B%25%C3%A9');
+});
+
+it("looks for a ledger only in folders that have a tenant's name", async () => {
+  const folders = ['%01%2F', '../', 'a%3Fb/', 'acme%2F'].map(
+    (name) => `<CommonPrefixes><Prefix>${name}</Prefix></CommonPrefixes>`,
+  );
+  const page = (body) => `<ListVersionsResult>${body}${ENCODED}</ListVersionsResult>`;
+  const { bucket, asked } = await answering([200, page(folders.join(''))], [200, page('')]);
+  expect(await archivedTenants(bucket)).toEqual([]);
+  expect(asked).toEqual([expect.stringContaining('encoding-type=url'), expect.stringContaining('prefix=acme%2F')]);
 });
