@@ -19,6 +19,11 @@ export interface WitnessRefusal {
 
 /** Other servers may move the witness on between one request and the next. */
 const ATTEMPTS = 8;
+/**
+ * Version 1.0.0 of tlog-witness answers another root of the size that it holds with 409, and later drafts with 422.
+ * A witness may also answer 409 to the loser of two requests that write at once, so it must say so this often in a row.
+ */
+const CONFLICTS_FOR_A_FORK = 3;
 
 /** One ledger's dealings with one witness. */
 export class WitnessClient {
@@ -57,6 +62,7 @@ export class WitnessClient {
     latest = async (): Promise<Checkpoint> => first,
   ): Promise<WitnessResponse & { checkpoint: Checkpoint }> {
     let checkpoint = first;
+    let conflicts = 0;
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const oldSize = this.#size;
       if (oldSize > checkpoint.size) checkpoint = await latest();
@@ -69,8 +75,12 @@ export class WitnessClient {
         signal,
       );
       if (answer.status === 200) this.#size = checkpoint.size;
-      if (answer.status !== 409 || !/^\d{1,15}\n?$/.test(answer.text)) return { ...answer, checkpoint };
-      this.#size = Number(answer.text);
+      if (answer.status !== 409) return { ...answer, checkpoint };
+      const tellsSize = /^\d{1,15}\n?$/.test(answer.text);
+      if (tellsSize) this.#size = Number(answer.text);
+      const isSameSize = oldSize === checkpoint.size && this.#size === oldSize;
+      conflicts = isSameSize ? conflicts + 1 : 0;
+      if (isSameSize ? conflicts === CONFLICTS_FOR_A_FORK : !tellsSize) return { ...answer, checkpoint };
     }
     throw new CustodyError('unavailable', 'Its size changed at every attempt.');
   }
@@ -108,7 +118,7 @@ export class WitnessClient {
 
   #refusalIn(status: number, { size, note }: Checkpoint): WitnessRefusal {
     const [witness, about] = [this.name, String(this.#size)];
-    if (status === 422) {
+    if (status === 422 || (status === 409 && this.#size === size)) {
       const message = `The first ${about} entries are not those that it cosigned. History was rewritten, or a backup was written to.`;
       return { witness, reason: 'fork', about, message };
     }
