@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import type * as Cedar from '@cedar-policy/cedar-wasm/nodejs';
 import { LRUCache } from 'lru-cache';
+import { CustodyError, messageOf } from '../../model/errors.js';
 
 /** Cedar cannot forget a preparsed set, only replace it, so sets take turns in this many slots. */
 export const PREPARSED_SLOTS = 4096;
@@ -23,13 +24,28 @@ export function policySetOf(texts: readonly [id: string, text: string][]): Polic
 
 /** A throw skips the WASM's own clean-up, and enough of them corrupt it, so one throw retires the instance. */
 export function withCedar<Result>(use: (cedar: typeof Cedar, slots: Engine['slots']) => Result): Result {
-  engine ??= { cedar: loadCedar(), slots: new Map() };
   try {
+    engine ??= { cedar: loadCedar(), slots: new Map() };
     return use(engine.cedar, engine.slots);
   } catch (error) {
+    const isLoaded = engine !== undefined;
     engine = undefined;
-    throw error;
+    throw machineFault(error, isLoaded) ?? error;
   }
+}
+
+/** A failure that is no fault of the policy. A policy that is too deep overflows a stack, which traps in other words. */
+function machineFault(error: unknown, isLoaded: boolean): CustodyError | undefined {
+  const reason = messageOf(error);
+  // Rust aborts when it is refused memory, and WebAssembly reports an abort as "unreachable".
+  const isShortOfMemory = /^unreachable$|out of memory|allocation failed/i.test(reason);
+  if (isLoaded && !isShortOfMemory) return undefined;
+  const advice = isShortOfMemory
+    ? 'It seems to be short of memory. Give the process more or, under `ulimit -v`, set NODE_OPTIONS=--disable-wasm-trap-handler.'
+    : 'Install Custody again, and run Node with WebAssembly turned on.';
+  return new CustodyError('unavailable', `The policy engine, Cedar, could not run (${reason}). ${advice}`, {
+    cause: error,
+  });
 }
 
 type Question = Pick<Cedar.StatefulAuthorizationCall, 'principal' | 'action' | 'resource' | 'context'>;

@@ -1,5 +1,5 @@
 import type { DetailedError } from '@cedar-policy/cedar-wasm/nodejs';
-import { messageOf } from '../../model/errors.js';
+import { CustodyError, messageOf } from '../../model/errors.js';
 import type { LineMistake } from '../mistakes.js';
 import type { Declared } from '../references.js';
 import { checkRules } from './check.js';
@@ -24,6 +24,7 @@ export function parsePolicies(text: string, declared: Declared): { rules: Rule[]
       if (answer.type === 'success') rules.push(ruleOf(answer.json, part, index));
       else mistakes.push(...answer.errors.flatMap((error) => syntaxMistakes(error, part)));
     } catch (error) {
+      if (error instanceof CustodyError) throw error;
       const message = `Cedar failed on this policy (${messageOf(error)}). If it is long or deeply nested, split it.`;
       mistakes.push({ line: part.line, message });
     }

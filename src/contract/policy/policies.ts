@@ -87,7 +87,7 @@ export function policiesOf(rules: readonly Rule[], tools: ReadonlySet<string>): 
       try {
         return evaluate(sliceFor(request.tool), request);
       } catch (error) {
-        const message = `The policies could not be evaluated: ${messageOf(error)}.`;
+        const message = `The policies could not be evaluated: ${messageOf(error).replace(/\.$/, '')}.`;
         return { allowed: false, cause: 'error', suspend: false, message };
       }
     },
