@@ -19,9 +19,15 @@ const LONGEST_PAUSE_MS = 30_000;
 /** Temporal ends an execution at 51,200 events. Before that, running steps are set aside for a new one to take up. */
 const MOST_EVENTS = 40_000;
 
-const retry = { initialInterval: 500, maximumInterval: LONGEST_PAUSE_MS };
 // Local, so that long steps in every slot of every worker cannot keep a run from being looked at.
-const { custodyLook } = proxyLocalActivities<Activities>({ startToCloseTimeout: '2 minutes', retry });
+// Temporal must not retry it: while a local activity is pending the history grows, and the execution cannot continue as new.
+const { custodyLook } = proxyLocalActivities<Activities>({
+  startToCloseTimeout: '2 minutes',
+  retry: { maximumAttempts: 1 },
+});
+
+/** While the ledger is away there is nothing to start, and no reason to end. */
+const UNSEEN: Outlook = { moves: [], abandoned: [], isBusy: true, isEnded: false };
 
 export async function custodyRun(given: Execution): Promise<void> {
   const moves = new Moves(given);
@@ -47,6 +53,13 @@ function continueAsNew(execution: Execution): Promise<never> {
   return makeContinueAsNewFunc<typeof custodyRun>({ memo: { mode: execution.mode } })(execution);
 }
 
+/** Whether Temporal would have retried it. */
+function mayPass(failure: Error & { nonRetryable?: boolean | null }): boolean {
+  if (failure.name === 'TimeoutFailure') return true;
+  if (failure.name === 'ApplicationFailure') return !failure.nonRetryable;
+  return failure.name === 'ActivityFailure' && failure.cause instanceof Error && mayPass(failure.cause);
+}
+
 /** The moves that are with a worker. */
 class Moves {
   execution: Execution;
@@ -64,7 +77,7 @@ class Moves {
       heartbeatTimeout: silenceMs(execution.leaseMs),
       cancellationType: 'WAIT_CANCELLATION_COMPLETED',
       allowEagerDispatch: false,
-      retry,
+      retry: { initialInterval: 500, maximumInterval: LONGEST_PAUSE_MS },
     }).custodyMove;
     setHandler(defineSignal<[Mode]>(WAKE_SIGNAL), (mode) => this.#wake(mode));
   }
@@ -76,7 +89,9 @@ class Moves {
   look(): Promise<Outlook> {
     if (this.#failure) throw this.#failure;
     this.hasNews = false;
-    return custodyLook(this.execution.run);
+    return custodyLook(this.execution.run).catch((failure: Error) =>
+      mayPass(failure) ? UNSEEN : Promise.reject(failure),
+    );
   }
 
   /** A step whose lease has ended comes back under another key, so it does not wait for Temporal to miss its worker. */

@@ -12,7 +12,7 @@ import { freePort } from '../../support/postgres-server.js';
 const root = fileURLToPath(new URL('../../..', import.meta.url));
 export const peers = join(root, 'test/peers/temporal');
 const program = join(peers, '.temporal/bin/temporal');
-const peer = (name) => createRequire(join(peers, 'package.json'))(`@temporalio/${name}`);
+export const peer = (name) => createRequire(join(peers, 'package.json'))(`@temporalio/${name}`);
 
 export const withTemporal = needing(
   existsSync(program) && existsSync(join(peers, 'node_modules/@temporalio')),

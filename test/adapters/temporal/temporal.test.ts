@@ -12,7 +12,7 @@ import { counting } from '../../support/governed.js';
 import { serveHere } from '../../support/server.js';
 import { freshSqlite } from '../../support/stores.js';
 import { chain, crew, worker } from '../../workflow/crew.js';
-import { peers, useTemporal, withTemporal } from './support.js';
+import { peer, peers, useTemporal, withTemporal } from './support.js';
 
 const PATIENTLY = { timeout: 100_000 };
 const opening = { person: 'alice', agent: 'planner', trigger: { content: 1 } };
@@ -122,6 +122,46 @@ withTemporal('Temporal', () => {
     const workflow = chain({ a: worker(counting()) });
     const { output } = await temporal.deploy(gate.custody, workflow).runWorkflow(gate.custody, workflow, opening);
     expect([output, gate.warnings.length]).toEqual(['done', 2]);
+  });
+
+  it('continues as new for as long as the ledger is away, and then finishes', async () => {
+    const gate = await open();
+    const work = counting();
+    const workflow = chain({ a: worker(work) });
+    const driver = temporal.deploy(gate.custody, workflow);
+    let away;
+    const onStart = () => {
+      away = vi
+        .spyOn(gate.custody.session.transport, 'call')
+        .mockRejectedValue(new CustodyError('unavailable', 'Away.'));
+    };
+    const run = await driver.submitWorkflow(gate.custody, workflow, { ...opening, onStart });
+    const executions = new Map();
+    await vi.waitUntil(
+      async () => {
+        const { runId, historyLength } = await temporal.execution(run).describe();
+        return executions.set(runId, historyLength).size > 2;
+      },
+      { ...PATIENTLY, interval: 200 },
+    );
+    expect([Math.max(...executions.values()) < 50, work.calls.length]).toEqual([true, 0]);
+
+    away.mockRestore();
+    await temporal.execution(run).result();
+    expect([(await gate.record(run)).state, work.calls.length]).toEqual(['succeeded', 1]);
+  });
+
+  // Version 0.1.0 wrote these: a run that met an outage and ended, one still in an outage, and one that failed.
+  it('replays the histories of the released version', async () => {
+    const histories = readFileSync(new URL('histories-0.1.0.jsonl', import.meta.url), 'utf8')
+      .trim()
+      .split('\n');
+    const workflowBundle = { code: readFileSync(join(temporal.project, 'bundle.txt'), 'utf8') };
+    const given = histories.map((line, at) => ({ workflowId: `custody-${at}`, history: JSON.parse(line) }));
+    const errors = [];
+    for await (const { error } of peer('worker').Worker.runReplayHistories({ workflowBundle }, given))
+      errors.push(error);
+    expect(errors).toEqual([undefined, undefined, undefined]);
   });
 
   it('says which workflow a worker lacks, or has twice', async () => {
