@@ -26,6 +26,7 @@ export const LEDGER_FINDING_KINDS = [
   'witness-refused',
   'ledger-damaged',
   'archive-differs',
+  'webhook-gone',
   'key-added',
   'key-replaced',
   'clock-jump',

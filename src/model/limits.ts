@@ -68,6 +68,8 @@ export const limits = {
   witnesses: 32,
   /** How long one witness may take over one checkpoint. */
   witnessMs: 10_000,
+  /** The longest pause that a webhook's receiver can ask for with `Retry-After`. */
+  webhookPauseMs: 3_600_000,
   /** One request to a witness, or its answer. */
   witnessMessageBytes: 256 * 1024,
   /** The refused checkpoints of each kind that a witness keeps for one ledger. The first are kept. */

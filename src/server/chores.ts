@@ -108,7 +108,7 @@ export function verifying(everyMs = 3_600_000): Chore {
 
 export function notifying(options: NotifierOptions): Chore {
   return {
-    name: 'Sending a webhook',
+    name: options.sender.endpoint.kind === 'webhooks' ? 'Sending a webhook' : 'Announcing a held call',
     everyMs: 250,
     longestWaitMs: 60_000,
     begin({ ledger }, stopping) {

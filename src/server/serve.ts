@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { type Embedding, embedWithContract, warnByDefault } from '../client/embedded.js';
 import type { KafkaSettings } from '../feeds/kafka/settings.js';
-import type { WebhookEndpoint } from '../feeds/webhooks/send.js';
+import { Sender, type WebhookEndpoint } from '../feeds/webhooks/send.js';
 import type { Auditor } from '../gate/auditor.js';
 import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
 import type { Binding } from '../http/bind.js';
@@ -29,7 +29,8 @@ export interface ServerOptions extends Embedding, Erasing, ServerNames, Binding 
   /** From the end of one check of a ledger to the start of the next. */
   readonly verifyEveryMs?: number;
   readonly onAnswered?: (answered: Answered) => void;
-  readonly webhook?: WebhookEndpoint;
+  /** At most one of each kind. */
+  readonly webhooks?: readonly WebhookEndpoint[];
   readonly archiving?: Archiving;
   readonly publishing?: KafkaSettings;
   /** People sign in to `tenant`. */
@@ -44,7 +45,7 @@ export interface Server {
 }
 
 export async function serve(options: ServerOptions): Promise<Server> {
-  const { auditor = {}, webhook, publicUrl, onWarning: warn = warnByDefault } = options;
+  const { auditor = {}, webhooks = [], publicUrl, onWarning: warn = warnByDefault } = options;
   const limits = { ...serverLimits, ...options.limits };
   const refuseStrangers = foreignRequestCheck(options);
   if (options.archiving) await checkArchive(options.archiving, options, warn);
@@ -90,7 +91,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
     ...(options.witnesses?.length ? [witnessing(options.witnessEveryMs)] : []),
     checkpointing,
     ...(options.archiving ? [archiving(options.archiving, warn)] : []),
-    ...(webhook ? [notifying({ endpoint: webhook, serverUrl: publicUrl ?? listener.url, started })] : []),
+    ...webhooks.map((each) => notifying({ sender: new Sender(each), serverUrl: publicUrl ?? listener.url, started })),
   ];
   const upkeep = keepUp(tenants, chores, stop.signal, warn);
   return {

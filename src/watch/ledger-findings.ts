@@ -67,6 +67,10 @@ export function raiseArchiveDiffers(ledger: Ledger, archive: string, message: st
   return raise(ledger, 'archive-differs', ledger.digest('finding', 'archive-differs', archive), message, { archive });
 }
 
+export function raiseWebhookGone(ledger: Ledger, id: Id, message: string, origin: string): Promise<void> {
+  return raise(ledger, 'webhook-gone', id, message, { origin });
+}
+
 function raiseRefusal(ledger: Ledger, { witness, reason, about, message }: WitnessRefusal): Promise<void> {
   const id = ledger.digest('finding', 'witness-refused', witness, reason, about);
   return raise(ledger, 'witness-refused', id, `The witness ${witness} refused to cosign. ${message}`, {

@@ -83,7 +83,7 @@ withPostgres('servers on one database', () => {
       response.end();
     });
     const webhook = endpointAt(new URL(url), randomBytes(32).toString('base64'));
-    const { servers, propose } = await threeServers({ webhook });
+    const { servers, propose } = await threeServers({ webhooks: [webhook] });
     const held: string[] = [];
     for (const server of servers) {
       held.push((await propose(server, 'pay')).id, (await propose(server, 'pay')).id);

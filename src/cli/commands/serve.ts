@@ -26,6 +26,8 @@ interface Own extends ArchiveOptions, WatchingOptions, ListeningOptions, Witness
   readonly verifyEvery?: number;
   readonly log: (typeof LOG_FORMATS)[number];
   readonly webhook?: string;
+  readonly slackWebhook?: string;
+  readonly teamsWebhook?: string;
   readonly archiveEvery?: number;
   readonly publicUrl?: string;
   readonly signIn?: string;
@@ -54,6 +56,10 @@ export function define(program: Command): void {
     .addOption(erasureDatabaseOption())
     .option('--module <file>', 'your code, which exports `auditor`, `detectors` or both')
     .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
+    .addOption(
+      option('--slack-webhook <url>', 'announce held calls in Slack; the URL is a secret, so prefer the variable'),
+    )
+    .addOption(option('--teams-webhook <url>', 'the same, through a workflow in Microsoft Teams'))
     .addOption(option('--public-url <url>', 'where people reach this server, for sign-in and the links in webhooks'))
     .addOption(option('--sign-in <file>', "your company's OpenID Connect provider, and what its groups may do"))
     .addOption(submitOption())
@@ -77,13 +83,17 @@ async function serveUntilInterrupted(options: GlobalOptions & Own): Promise<void
     import('../../feeds/webhooks/send.js'),
     import('../../server/sign-in/settings.js'),
   ]);
-  const { webhook, publicUrl, archive, archiveEvery = ARCHIVE_MS } = options;
+  const { webhook, slackWebhook, teamsWebhook, publicUrl, archive, archiveEvery = ARCHIVE_MS } = options;
   const log = logAs(options.log);
   const server = await serve({
     ...options,
     contract: contractOf(options),
     ...bindingIn(options, DEFAULT_PORT),
-    webhook: webhook ? endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '') : undefined,
+    webhooks: [
+      ...(webhook ? [endpointAt(httpUrl('--webhook', webhook), process.env.CUSTODY_WEBHOOK_SECRET ?? '')] : []),
+      ...(slackWebhook ? [{ kind: 'slack' as const, url: httpUrl('--slack-webhook', slackWebhook) }] : []),
+      ...(teamsWebhook ? [{ kind: 'teams' as const, url: httpUrl('--teams-webhook', teamsWebhook) }] : []),
+    ],
     publicUrl: publicUrl ? httpUrl('--public-url', publicUrl).href.replace(/\/*([?#].*)?$/, '') : undefined,
     signIn: options.signIn ? await readSignInSettings(options.signIn, process.env.CUSTODY_SIGN_IN_SECRET) : undefined,
     ...(await codeIn(options.module)),

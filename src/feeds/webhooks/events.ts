@@ -13,6 +13,13 @@ export interface WebhookEvent {
   readonly data: JsonObject & { readonly id: Id };
 }
 
+/** The body of a signed webhook, from which a chat message is made too. */
+export interface Delivery {
+  readonly type: string;
+  readonly timestamp: string;
+  readonly data: JsonObject & { readonly links: { readonly api: string; readonly console: string } };
+}
+
 interface EventRule<K extends Kind = Kind> {
   readonly kind: K;
   /** Asked of every entry of the kind, so it reads nothing. */

@@ -1,15 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { actionOf } from '../../gate/actions.js';
 import { committedCursor, DurableFollower } from '../../ledger/follower.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { outcomeOf } from '../../model/action.js';
+import { type Action, isWaiting, outcomeOf } from '../../model/action.js';
 import { type Entry, isKind } from '../../model/entry.js';
+import type { Id } from '../../model/ids.js';
+import { isForChat } from './chat.js';
 import { eventOf, type WebhookEvent } from './events.js';
-import { send, type WebhookEndpoint } from './send.js';
-
-const READER = 'webhooks';
+import { refuseIfGone, stopAsGone } from './gone.js';
+import type { Sender } from './send.js';
 
 export interface NotifierOptions {
-  readonly endpoint: WebhookEndpoint;
+  readonly sender: Sender;
   readonly serverUrl: string;
   /** When the server started. On first use, nothing that had ended by then is sent. */
   readonly started: number;
@@ -44,7 +46,7 @@ export class Notifier {
     for await (const page of follower.pages()) {
       for (const entry of page) {
         const event = await eventOf(this.#ledger, entry);
-        if (stopping.aborted || (event && !(await this.#deliver(entry, event)))) return;
+        if (stopping.aborted || (event && !(await this.#deliver(entry, event, stopping)))) return;
         follower.position = entry.seq + 1;
         await this.#saveIfSent(follower);
       }
@@ -54,7 +56,7 @@ export class Notifier {
 
   /** A ledger with no cursor starts from the oldest action that still needs a person. */
   async #start(stopping: AbortSignal): Promise<DurableFollower> {
-    const follower = await DurableFollower.resume(this.#ledger, READER);
+    const follower = await DurableFollower.resume(this.#ledger, this.#notifying.sender.endpoint.kind);
     if (follower.position > 0) return follower;
     skipping: for await (const page of follower.pages(() => stopping.aborted)) {
       for (const entry of page) {
@@ -67,26 +69,46 @@ export class Notifier {
   }
 
   async #isOpen(entry: Entry): Promise<boolean> {
-    const ledger = this.#ledger;
-    const event = await eventOf(ledger, entry);
-    const subject = event && (await ledger.get(event.data.id));
-    if (!isKind(subject, 'action')) return false;
-    return ['pending', 'unknown'].includes(outcomeOf(await actionOf(ledger, subject), ledger.now));
+    const event = await eventOf(this.#ledger, entry);
+    const action = event && (await this.#action(event.data.id));
+    return action !== undefined && ['pending', 'unknown'].includes(outcomeOf(action, this.#ledger.now));
   }
 
-  /** False while it is another server's to send. */
-  async #deliver(entry: Entry, { type, path, data }: WebhookEvent): Promise<boolean> {
-    const { endpoint, serverUrl } = this.#notifying;
-    const { tenant } = this.#ledger.options;
-    // In this order, so that the cursor is as the last leader left it.
-    const leads = await this.#ledger.leads(READER);
-    if (entry.seq < (await committedCursor(this.#ledger, READER))) return true;
-    if (!leads) return false;
-    const timestamp = new Date(entry.time).toISOString();
-    const links = { api: serverUrl + path, console: `${serverUrl}/#${viewOf(path)}` };
-    await send(endpoint, entry.id, { type, timestamp, data: { tenant, ...data, links } });
-    this.#hasSent = true;
-    return true;
+  async #stillWaits(id: Id): Promise<boolean> {
+    const action = await this.#action(id);
+    return action !== undefined && isWaiting(action) && outcomeOf(action, this.#ledger.now) === 'pending';
+  }
+
+  /** Undefined for an entry that is no action. */
+  async #action(id: Id): Promise<Action | undefined> {
+    const subject = await this.#ledger.get(id);
+    return isKind(subject, 'action') ? actionOf(this.#ledger, subject) : undefined;
+  }
+
+  /** False while it is another server's to send, or if the server stops first. */
+  async #deliver(entry: Entry, { type, path, data }: WebhookEvent, stopping: AbortSignal): Promise<boolean> {
+    const ledger = this.#ledger;
+    const { sender, serverUrl } = this.#notifying;
+    const { endpoint } = sender;
+    const isChat = endpoint.kind !== 'webhooks';
+    if (isChat && !isForChat(type)) return true;
+    // Everything is asked again after a pause, in which the lead may have passed on, or the call been answered.
+    for (; !stopping.aborted; await sleep(sender.waitMs, undefined, { signal: stopping }).catch(() => {})) {
+      // In this order, so that the cursor is as the last leader left it.
+      const leads = await ledger.leads(endpoint.kind);
+      if (entry.seq < (await committedCursor(ledger, endpoint.kind))) return true;
+      if (!leads) return false;
+      if (isChat && !(await this.#stillWaits(data.id))) return true;
+      const findingIfGone = await refuseIfGone(ledger, endpoint);
+      if (sender.waitMs > 0) continue;
+      const timestamp = new Date(entry.time).toISOString();
+      const links = { api: serverUrl + path, console: `${serverUrl}/#${viewOf(path)}` };
+      const delivery = { type, timestamp, data: { tenant: ledger.options.tenant, ...data, links } };
+      if ((await sender.send(entry.id, delivery)) === 'gone') await stopAsGone(ledger, endpoint, findingIfGone);
+      this.#hasSent = true;
+      return true;
+    }
+    return false;
   }
 
   async #saveIfSent(follower: DurableFollower): Promise<void> {
