@@ -136,7 +136,7 @@ withS3('the archive', () => {
       const opening = '0'.repeat(16);
       for (const key of [
         'default/%01',
-        `default/${opening}%1B+%25`,
+        `default/${opening}%1B%2B%25`,
         `a%3Fb/${opening}.jsonl`,
         `%02/${opening}.jsonl`,
       ]) {
