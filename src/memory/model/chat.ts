@@ -40,16 +40,29 @@ const tokens = z.int().nonnegative();
 const completion = z
   .object({
     model: z.string().min(1).max(256).optional().catch(undefined),
-    choices: z.array(z.object({ message: z.object({ content: z.string() }) })).catch([]),
+    choices: z
+      .array(z.object({ message: z.object({ content: z.string().nullish() }), finish_reason: z.unknown().optional() }))
+      .catch([]),
     usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).optional().catch(undefined),
   })
   .catch({ choices: [] });
+
+interface ChatResult<Reply> {
+  readonly answer?: Reply;
+  /** For when there is no answer: a sentence that says why. */
+  readonly failure: string;
+  readonly call: ModelCall;
+}
+
+const MISFIT = "The model's reply did not fit the schema that it was given.";
+const CUT_SHORT =
+  "The model's reply was cut short at its server's limit. If it was repeating itself, as small models do, use a larger one.";
 
 /** A reply that does not fit the schema gives no `answer`, and the call, which was paid for, is still described. */
 export async function chat<Reply>(
   endpoint: ChatModel,
   { name, instructions, input, schema }: ChatQuestion<Reply>,
-): Promise<{ readonly answer?: Reply; readonly call: ModelCall }> {
+): Promise<ChatResult<Reply>> {
   const { temperature = 0, seed = randomInt(2 ** 31), price } = endpoint;
   const messages = [
     { role: 'system', content: instructions },
@@ -60,9 +73,10 @@ export async function chat<Reply>(
   const { model, choices, usage } = completion.parse(
     await post(endpoint, 'chat/completions', { messages, temperature, seed, response_format: format }),
   );
-  const chosen = choices[0]?.message.content;
+  const chosen = choices[0]?.message.content ?? undefined;
   return {
     answer: schema.safeParse(parsed(chosen)).data,
+    failure: choices[0]?.finish_reason === 'length' ? CUT_SHORT : MISFIT,
     call: {
       prompt: messages,
       chosen,

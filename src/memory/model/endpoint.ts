@@ -10,6 +10,9 @@ export interface Endpoint {
   readonly timeoutMs?: number;
 }
 
+/** Servers agree on no status for it: llama.cpp gives 400 for a chat and 500 for embeddings. So their words decide. */
+const TOO_LONG = /context.(length|size|window)|too large to process|(must have less|input is larger) than/i;
+
 /** Gives the answer's JSON. Its errors never quote the answer, in which a provider may echo the key. */
 export async function post(endpoint: Endpoint, path: string, request: object): Promise<unknown> {
   const { model, apiKey, timeoutMs = 60_000 } = endpoint;
@@ -20,6 +23,7 @@ export async function post(endpoint: Endpoint, path: string, request: object): P
     throw new CustodyError('invalid-input', "The model's API key has a space or a line end in it. Copy it again.");
   }
   let response: Response;
+  let refusal: string;
   try {
     response = await fetch(url, {
       method: 'POST',
@@ -29,14 +33,20 @@ export async function post(endpoint: Endpoint, path: string, request: object): P
       signal: AbortSignal.timeout(timeoutMs),
     });
     if (response.ok) return await response.json();
-    await response.body?.cancel();
+    refusal = await response.text();
   } catch (error) {
     const { name, cause } = error as Error;
     if (name === 'SyntaxError') throw unavailable('what came was not JSON. Check the URL');
-    throw unavailable(name === 'TimeoutError' ? `none came in ${timeoutMs} ms` : messageOf(cause ?? error), error);
+    const late = `none came in ${timeoutMs} ms. It is slow or, as small models do, repeats itself without end`;
+    throw unavailable(name === 'TimeoutError' ? late : messageOf(cause ?? error), error);
   }
-  const isPassing = response.status === 429 || response.status >= 500;
-  throw unavailable(`status ${response.status}. ${isPassing ? 'Try again later' : 'Check the URL, model and API key'}`);
+  const { status } = response;
+  if (status === 413 || TOO_LONG.test(refusal)) {
+    const message = `The input is too long for the model "${model}" at ${url.origin}. Send less, or serve it with a longer context.`;
+    throw new CustodyError('limit-exceeded', message);
+  }
+  const isPassing = status === 429 || (status >= 500 && status !== 501);
+  throw unavailable(`status ${status}. ${isPassing ? 'Try again later' : 'Check the URL, model and API key'}`);
 }
 
 function urlOf({ url: base }: Endpoint, path: string): URL {
