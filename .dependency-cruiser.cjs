@@ -1,7 +1,7 @@
 /** A folder under `src/` imports only from itself and from the rows above its own. */
 const rows = [
   ['model'],
-  ['proof', 'contract', 'http'],
+  ['proof', 'contract', 'http', 'sqlite'],
   ['store'],
   ['ledger'],
   ['authority', 'witness'],
@@ -27,7 +27,7 @@ const layering = rows.flatMap((row, at) =>
   })),
 );
 
-const { dependencies, peerDependencies } = require('./package.json');
+const { dependencies, optionalDependencies, peerDependencies } = require('./package.json');
 
 /** Matches those packages, whether they are installed or only named. */
 const anyOf = (packages) => `(^|node_modules/)(${Object.keys(packages).join('|')})(/|$)`;
@@ -45,7 +45,7 @@ const shipping = [
   name: 'imports-only-what-is-shipped',
   severity: 'error',
   from,
-  to: { dependencyTypesNot: ['core'], pathNot: [...allowed, anyOf(dependencies)] },
+  to: { dependencyTypesNot: ['core'], pathNot: [...allowed, anyOf({ ...dependencies, ...optionalDependencies })] },
 }));
 
 module.exports = {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { openCustody } from '../../dist/index.js';
+import { Sqlite } from '../../dist/sqlite/addon.js';
 import { admissionMs, argumentsOf, beneath, writeContract } from '../support/admissions.js';
 import { elapsedMs, sideBySide } from '../support/timing.js';
 

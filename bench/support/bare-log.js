@@ -1,8 +1,8 @@
 // The floor for durable writes: a hash chain in one table with four indexes, and no library but the driver.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import pg from 'pg';
+import { Sqlite } from '../../dist/sqlite/addon.js';
 import { perSecond } from './timing.js';
 import { prose } from './workload.js';
 

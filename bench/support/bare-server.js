@@ -1,7 +1,7 @@
 // The floor for a durable answer over HTTP: it inserts each body, with group commit, and does nothing else.
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { Sqlite } from '../../dist/sqlite/addon.js';
 
 const database = new Sqlite(join(process.argv[2], 'bare.sqlite'));
 database.exec(

@@ -1,7 +1,7 @@
 import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { openCustody } from '../../dist/index.js';
+import { Sqlite } from '../../dist/sqlite/addon.js';
 import { CUSTODY, measuredCommand, node, perSecond } from './timing.js';
 import { ENTRIES_PER_TRACE, PAYLOAD_BYTES, personOf, prose, writeTraces } from './workload.js';
 

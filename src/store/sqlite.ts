@@ -1,10 +1,10 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Sqlite from 'better-sqlite3';
 import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
+import { Sqlite } from '../sqlite/addon.js';
 import type { Driver, Reader, Session, Table } from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
 import { inSqlite, inserts } from './sqlite-sql.js';

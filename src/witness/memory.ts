@@ -1,6 +1,5 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { ignoreInGit } from '../ledger/ignore-in-git.js';
 import { newSigningKey, type SigningKey, signingKeyIn } from '../ledger/signing-key.js';
 import { CustodyError } from '../model/errors.js';
@@ -9,6 +8,7 @@ import { limits } from '../model/limits.js';
 import { witnessKey } from '../proof/cosignature.js';
 import { formatVerifierKey, type VerifierKey } from '../proof/note.js';
 import { encode, sha256, utf8 } from '../proof/primitives.js';
+import { Sqlite } from '../sqlite/addon.js';
 
 export interface FollowedLedger {
   readonly origin: string;

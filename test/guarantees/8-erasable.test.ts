@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { expect, it, onTestFinished } from 'vitest';
 import { enforce } from '../../src/retention/enforcer.js';
 import { recordRequest } from '../../src/retention/requests.js';
 import { search } from '../../src/retention/search.js';
+import { Sqlite } from '../../src/sqlite/addon.js';
 import { request, span, toolSpan } from '../ingest/otlp/fixtures.js';
 import { office } from '../retention/fixtures.js';
 import { eventually } from '../server/loopback.js';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { describe, inject, onTestFinished } from 'vitest';
+import { Sqlite } from '../../src/sqlite/addon.js';
 import { needing } from './needs.js';
 import { scratch } from './scratch.js';
 

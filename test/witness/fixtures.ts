@@ -1,9 +1,9 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
 import { formatVerifierKey, parseVerifierKey } from '../../src/proof/note.js';
 import { serveWitness } from '../../src/server/witness.js';
+import { Sqlite } from '../../src/sqlite/addon.js';
 import { useWitnesses } from '../../src/watch/ledger-findings.js';
 import { listFindings } from '../../src/watch/listing.js';
 import { addressesOf } from '../../src/witness/address.js';

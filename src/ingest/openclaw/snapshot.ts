@@ -1,7 +1,7 @@
 import { open, readFile, stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
-import Sqlite from 'better-sqlite3';
 import { CustodyError } from '../../model/errors.js';
+import { Sqlite } from '../../sqlite/addon.js';
 
 // SQLite cannot read a WAL database without creating or writing its -shm file, even when it opens it read-only.
 // So the database and its log are read as plain bytes and joined in memory: https://sqlite.org/fileformat2.html#walformat

@@ -145,7 +145,7 @@ it('makes a finding of parameters that changed after they were judged', async ()
 
 it('loads no store, policy engine or server into the gateway', () => {
   const hooks = `export function load(url, context, next) {
-    if (/node_modules.(better-sqlite3|pg|@cedar-policy|@secretlint|hono|protobufjs)./.test(url)) throw new Error(url);
+    if (/sqlite.addon|node_modules.(pg|@cedar-policy|@secretlint|hono|protobufjs)./.test(url)) throw new Error(url);
     return next(url, context);
   }`;
   const program = `

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import Sqlite from 'better-sqlite3';
 import { readOpenClaw } from '../../../src/ingest/openclaw/index.js';
+import { Sqlite } from '../../../src/sqlite/addon.js';
 
 export const MAIN = 'agent:main:main';
 export const CHILD = 'agent:main:subagent:c1';
