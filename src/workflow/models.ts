@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type ChatModel, chat } from '../memory/model/chat.js';
 import { CustodyError } from '../model/errors.js';
+import type { Json } from '../model/json.js';
 import { encode, sha256, utf8 } from '../proof/primitives.js';
 import type { Plan, PlanRequest, PlanStep } from './plan.js';
 import { jsonSchemaOf, type Worker } from './worker.js';
@@ -80,9 +81,10 @@ export function modelWorker<Input, Output>({
   };
 }
 
+const field = z.strictObject({ name: z.string(), from: z.string().nullable(), json: z.string().nullable() });
+
 /** Strict servers take no optional members and no open objects, so a step's input comes as a list. */
 function shapeFor({ workers }: PlanRequest) {
-  const field = z.strictObject({ name: z.string(), from: z.string().nullable(), json: z.string().nullable() });
   const step = z.strictObject({
     id: z.string(),
     worker: z.enum(workers.map(({ name }) => name)),
@@ -102,9 +104,24 @@ function stepOf({
   ...step
 }: z.output<ReturnType<typeof shapeFor>>['steps'][number]): PlanStep {
   const whole = input.length === 1 && input[0]?.name === '' ? input[0].from : null;
-  const fields = (): PlanStep['input'] =>
-    Object.fromEntries(input.map(({ name, from, json }) => [name, from ?? { value: JSON.parse(json ?? 'null') }]));
-  return { ...step, input: whole ?? fields(), timeoutMs: timeoutMs ?? undefined, retries: retries ?? undefined };
+  const fields = whole ?? fieldsOf(step.id, input);
+  return { ...step, input: fields, timeoutMs: timeoutMs ?? undefined, retries: retries ?? undefined };
+}
+
+/** The model reads these errors at its next try, so each says what to mend. */
+function fieldsOf(step: string, input: readonly z.output<typeof field>[]): PlanStep['input'] {
+  const fields = new Map<string, string | { value: Json }>();
+  for (const { name, from, json } of input) {
+    const mistake = (words: string): CustodyError =>
+      new CustodyError('invalid-input', `The field "${name}" of the step "${step}" ${words}`);
+    if (fields.has(name)) throw mistake('is given twice. Give it once.');
+    try {
+      fields.set(name, from ?? { value: JSON.parse(json ?? 'null') });
+    } catch {
+      throw mistake('has a "json" that is not JSON text. Put a string in quotes.');
+    }
+  }
+  return Object.fromEntries(fields);
 }
 
 function versionOf(prompt: string): string {

@@ -60,3 +60,15 @@ it("keeps a model's reply that is no plan, and counts it as a try", async () => 
   expect(result.error).toContain('did not fit the schema');
   expect([(await gate.entries('plan')).length, (await gate.entries('decision')).length]).toEqual([3, 3]);
 });
+
+it.each([
+  ['is given twice', [from('cents', 'trigger.cents'), { name: 'cents', from: null, json: '9' }]],
+  ['is not JSON text', [{ name: 'memo', from: null, json: '' }]],
+])("tells the model of a plan's field that %s", async (words, input) => {
+  const { result, requests } = await explained(() => ({
+    reasoning: '',
+    steps: [step('explain', input)],
+    output: 'explain',
+  }));
+  expect([result.status, requests[1].messages[1].content]).toEqual(['failed', expect.stringContaining(words)]);
+});
