@@ -77,6 +77,12 @@ module.exports = {
       from: { path: '^src/', pathNot: '^src/(ledger|store)/' },
       to: { path: '^src/(store/|ledger/internals)', pathNot: '^src/store/roles' },
     },
+    {
+      name: 'one-module-chooses-the-sqlite-addon',
+      severity: 'error',
+      from: { pathNot: '^src/sqlite/' },
+      to: { path: '(^|node_modules/)better-sqlite3' },
+    },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     // An optional peer is installed only beside its tests.
     {

@@ -1,9 +1,9 @@
 // More than the server can carry, in the worst case: while its store takes nothing.
 import { setTimeout as sleep } from 'node:timers/promises';
-import Sqlite from 'better-sqlite3';
 import { newId } from '../../dist/model/ids.js';
 import { limits } from '../../dist/model/limits.js';
 import { serverLimits } from '../../dist/server/limits.js';
+import { Sqlite } from '../../dist/sqlite/addon.js';
 import { Callers } from './callers.js';
 
 /** As many as the server has room for, and half as many again. */

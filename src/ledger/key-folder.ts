@@ -3,12 +3,11 @@
 // Inside is the JSON of a `KeyFile`, which the first release stored in clear.
 import { createCipheriv, createDecipheriv } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type Sqlite from 'better-sqlite3';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { randomBytes } from '../model/ids.js';
 import { limits } from '../model/limits.js';
+import { Sqlite } from '../sqlite/addon.js';
 import { type MasterKey, type MasterKeys, masterSourceFor, newMasterKey, ownMasterKeyPath } from './master-key.js';
 import { replaceSecretFile, writeSecretFile } from './secret-file.js';
 
@@ -220,8 +219,7 @@ function withFolderLock<T>(data: string, work: () => T): T {
   } catch (error) {
     if (!existsSync(path)) throw error;
   }
-  const Database: typeof Sqlite = createRequire(import.meta.url)('better-sqlite3');
-  const lock = new Database(path, { timeout: limits.lockWaitMs });
+  const lock = new Sqlite(path, { timeout: limits.lockWaitMs });
   try {
     lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
     return work();

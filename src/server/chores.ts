@@ -113,7 +113,7 @@ export function notifying(options: NotifierOptions): Chore {
     longestWaitMs: 60_000,
     begin({ ledger }, stopping) {
       const notifier = new Notifier(ledger, options);
-      reportLag(ledger, { destination: 'webhooks', position: () => notifier.position });
+      reportLag(ledger, { destination: options.sender.endpoint.kind, position: () => notifier.position });
       return () => notifier.catchUp(stopping);
     },
   };

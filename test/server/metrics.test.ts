@@ -34,7 +34,7 @@ async function monitored() {
   const server = await serveHere(location, {
     witnesses: addressesOf([witness]),
     witnessEveryMs: 50,
-    webhook: endpointAt(new URL(url), `whsec_${Buffer.alloc(32, 1).toString('base64')}`),
+    webhooks: [endpointAt(new URL(url), `whsec_${Buffer.alloc(32, 1).toString('base64')}`)],
   });
   const [viewer, { token }] = [await server.token('viewer'), await crew.grant()];
   const { body: run } = await server.request(token, '/v1/runs', { trigger: { content: 'go' } });

@@ -1,9 +1,10 @@
 // Opens a store, which upgrades it, and kills itself just before its Nth different statement that is not a query.
 // node upgrader.js LOCATION N
-import Sqlite from 'better-sqlite3';
+
 import pg from 'pg';
 import { storeHooks } from '../../dist/ledger/store-hooks.js';
 import { indexes } from '../../dist/operations/open-ledger.js';
+import { Sqlite } from '../../dist/sqlite/addon.js';
 import { Store } from '../../dist/store/store.js';
 
 const [location, fatal] = [JSON.parse(process.argv[2]), Number(process.argv[3])];

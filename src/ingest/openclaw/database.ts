@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import type Sqlite from 'better-sqlite3';
 import { CustodyError, messageOf } from '../../model/errors.js';
+import type { Sqlite } from '../../sqlite/addon.js';
 import { objectIn, textIn } from '../fields.js';
 import type { InputLocation } from '../record.js';
 import { decode, parseEvent, parseLines, readDocument, type Transcript, type TranscriptLine } from './events.js';

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import type Sqlite from 'better-sqlite3';
 import { messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
+import type { Sqlite } from '../../sqlite/addon.js';
 import { listIn, objectIn, parseOrNothing, textIn } from '../fields.js';
 import type { InputLocation, ReadResult } from '../record.js';
 import {
