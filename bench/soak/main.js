@@ -5,8 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { serverLimits } from '../../dist/server/limits.js';
-import { overload } from './overload.js';
+import { overload, ROOM } from './overload.js';
 import { startServer } from './server.js';
 import { work } from './work.js';
 
@@ -45,8 +44,9 @@ const since = rounds.slice(half).reduce((sum, { requests }) => sum + requests, 0
 const verdicts = {
   [`Memory is flat: ${megabytes(before)} MB half way, and ${megabytes(after)} MB after ${since} more requests.`]:
     after <= before * (1 + GROWTH),
-  [`At most ${serverLimits.requests} requests waited, and the rest were refused while the store was still locked.`]:
-    rounds.every(({ full }) => full.waiting <= serverLimits.requests && full.refused > 0),
+  [`At most ${ROOM} requests waited, and the rest were refused while the store was still locked.`]: rounds.every(
+    ({ full }) => full.waiting <= ROOM && full.refused > 0,
+  ),
   'Each request of an overload was either answered and recorded, or refused and not recorded.': rounds.every(
     ({ full }) => full.wrong === 0,
   ),

@@ -6,8 +6,10 @@ import { serverLimits } from '../../dist/server/limits.js';
 import { Sqlite } from '../../dist/sqlite/addon.js';
 import { Callers } from './callers.js';
 
-/** As many as the server has room for, and half as many again. */
-const CALLERS = 1.5 * serverLimits.requests;
+/** What one grant may have in flight. */
+export const ROOM = serverLimits.requests / 2;
+/** As many as there is room for, and half as many again. */
+const CALLERS = 1.5 * ROOM;
 /** Each caller that is refused asks again at once, so that a server which queued would show it. */
 const TRIES = 4;
 
@@ -33,7 +35,7 @@ export async function overload(server) {
   };
   const flood = Promise.all(Array.from({ length: CALLERS }, insist));
   const deadline = Date.now() + limits.lockWaitMs * 0.8;
-  while (waiting > serverLimits.requests && Date.now() < deadline) await sleep(100);
+  while (waiting > ROOM && Date.now() < deadline) await sleep(100);
   const full = { waiting, refused: callers.answers[429] ?? 0, ...(await server.memory()) };
   // The agents have no room left, and that must not keep a revocation out.
   const revocation = admin.get(tokens.admin, '/v1/revocations', { grant });

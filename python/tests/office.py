@@ -129,6 +129,10 @@ class _Forwarding(BaseHTTPRequestHandler):
             proxy.closing.wait()
         if fault in ("down", "slow"):
             return
+        if fault == "drops large":
+            fault = None
+            if len(body) > 100_000:
+                return
         if fault in ("broken", "foreign"):
             return self._answer(*{"broken": (500, b"<h1>Oops</h1>"), "foreign": (200, b'{"ok": true}')}[fault])
         headers = {name: self.headers[name] for name in ("authorization", "content-type")}

@@ -146,6 +146,20 @@ def test_refuses_an_argument_that_json_cannot_hold_and_records_such_a_result(off
     assert "notRecorded" not in str(action["result"])
 
 
+def test_records_an_outcome_whose_large_result_never_gets_through(office, token, proxy):
+    proxy.fault, result = "drops large", "word " * 100_000
+    with Custody(proxy.url, token) as custody, custody.run("go") as run:
+        assert run.call("note", lambda: result) is result
+        with pytest.raises(PendingError):
+            run.propose("move", {"cents": 3}, timeout=0)
+    stop = threading.Event()
+    proxy.before_answer = lambda path: path.endswith("/outcome") and stop.set()
+    Custody(proxy.url, office.committer).commit({"move": lambda cents: result}, stop=stop)
+    assert [(action["outcome"], list(action["result"])) for action in office.actions(run.id)] == [
+        ("ok", ["notRecorded"])
+    ] * 2
+
+
 def test_the_tool_gets_what_was_approved_whatever_the_caller_changes(office, custody):
     payee = {"account": "IE1"}
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../model/errors.js';
+import { CustodyError, messageOf } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
+import { isLarge } from '../model/left-out.js';
 import { listCommits } from '../operations/actions.js';
 import type { Transport } from '../operations/operation.js';
 import { type Executor, GatedCall, type ToolOutcome } from './gated-call.js';
@@ -27,6 +28,8 @@ export interface Committing {
 
 const POLL_MS = 200;
 const RUNNING_AT_ONCE = 8;
+/** How often a large result is sent to a server that answers other requests, before it is left out. */
+const LARGE_TRIES = 3;
 
 /** Runs the actions that are ready, until told to stop. It outlasts a store or server that is away for a while. */
 export async function commit(transport: Transport, committing: Committing): Promise<void> {
@@ -40,7 +43,15 @@ export async function commit(transport: Transport, committing: Committing): Prom
   // Admissions and outcomes are sent again through an outage. If one were lost, the action would read `unknown`.
   const stop = committing.once ? AbortSignal.abort() : signal;
   const persistent: Executor['transport'] = {
-    call: (operation, input) => throughOutage(() => transport.call(operation, input), stop, warnOnce),
+    call(operation, input) {
+      let refusals = 0;
+      const failed = async (error: unknown): Promise<never> => {
+        const isRefused = isTransient(error) && 'result' in input && isLarge(input.result) && (await isUp(transport));
+        if (isRefused && ++refusals >= LARGE_TRIES) throw new CustodyError('limit-exceeded', error.message);
+        throw error;
+      };
+      return throughOutage(() => transport.call(operation, input).catch(failed), stop, warnOnce);
+    },
   };
   try {
     while (!signal.aborted) {
@@ -67,6 +78,13 @@ export async function commit(transport: Transport, committing: Committing): Prom
   } finally {
     await Promise.all(running.values());
   }
+}
+
+function isUp(transport: Transport): Promise<boolean> {
+  return transport.call(listCommits, { tools: [] }).then(
+    () => true,
+    () => false,
+  );
 }
 
 async function carryOut(call: GatedCall, { handlers, onEnded }: Committing): Promise<void> {

@@ -2,6 +2,7 @@
 // adapter take these steps here, so a rule about when a tool may start, or what its end means, has one home.
 import { CustodyError, messageOf } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
+import { leftOut, mayBeDueTo } from '../model/left-out.js';
 import { admitAction, endAction } from '../operations/actions.js';
 import type { Transport } from '../operations/operation.js';
 import { type FinalAnswer, type GateAnswer, type PendingAnswer, pollWhilePending } from './waiting.js';
@@ -117,9 +118,9 @@ export class GatedCall {
     const ending = { action: this.id, status, noEffect, admission: this.isResumed ? this.#admission : undefined };
     try {
       const { outcome } = await transport.call(endAction, { result, ...ending }, token).catch((error: unknown) => {
-        if (error instanceof CustodyError && !['limit-exceeded', 'invalid-input'].includes(error.code)) throw error;
+        if (!mayBeDueTo(result, error)) throw error;
         warn(`The result of action ${this.id} was not recorded. ${messageOf(error)}`);
-        return transport.call(endAction, { ...ending, result: { notRecorded: messageOf(error) } }, token);
+        return transport.call(endAction, { ...ending, result: leftOut(error) }, token);
       });
       if (!outcome) throw new CustodyError('unavailable', NOT_THE_GATE);
       return outcome;

@@ -14,7 +14,7 @@ import { LedgerKeys } from './keys.js';
 import { LedgerReader } from './reader.js';
 import { SigningStop } from './signing-stop.js';
 import { Answers, type Fold, foldStored, type Question, type View } from './view.js';
-import type { ExclusiveWork, Work, Writer } from './writer.js';
+import type { ExclusiveWork, Turn, Work, Writer } from './writer.js';
 
 export type { Order, Scan } from './reader.js';
 
@@ -122,8 +122,8 @@ export class Ledger extends LedgerReader implements View {
    * It must also await all that it starts.
    * `ids` are those that it will `get`; they are fetched for the whole batch at once.
    */
-  async transact<T>(work: Work<T>, ids: readonly Id[] = []): Promise<T> {
-    return (await this.#writing()).submit(work, ids);
+  async transact<T>(work: Work<T>, ids: readonly Id[] = [], turn?: Turn): Promise<T> {
+    return (await this.#writing()).submit(work, ids, turn);
   }
 
   /** As `transact`, in a commit that no other request shares, for work that also changes stored rows. */

@@ -8,6 +8,7 @@ import { bodySchemas } from '../model/kinds/index.js';
 import { inMebibytes, limits } from '../model/limits.js';
 import { commitment, SALT_BYTES } from '../proof/commitment.js';
 import type { EntryRow, PayloadRow } from '../store/tables.js';
+import { type Committed, preparedIn } from './prepared.js';
 
 /** An entry with its final bytes, ready to store. */
 export interface Sealed {
@@ -22,11 +23,14 @@ export function seal(draft: Draft, place: Pick<Entry, 'id' | 'seq' | 'time' | 'a
   checkBody(draft);
   const { payloads = {} } = draft;
   const payloadRows: PayloadRow[] = [];
-  for (const [name, value] of Object.entries(payloads)) {
-    if (value === undefined) continue;
-    payloadRows.push({ seq: place.seq, name, salt: randomBytes(SALT_BYTES), bytes: payloadBytes(name, value) });
+  const commitments: [string, string][] = [];
+  const prepared = preparedIn(payloads);
+  for (const name of Object.keys(payloads)) {
+    const made = prepared?.get(name) ?? (payloads[name] === undefined ? undefined : commit(name, payloads[name]));
+    if (!made) continue;
+    payloadRows.push({ seq: place.seq, name, salt: made.salt, bytes: made.bytes });
+    commitments.push([name, made.commitment]);
   }
-  const commitments = payloadRows.map(({ name, salt, bytes }) => [name, commitment(salt, bytes)]);
   // A spread that is followed by more members is several times slower.
   const entry = Object.assign({}, draft, place, {
     v: FORMAT_VERSION,
@@ -38,6 +42,12 @@ export function seal(draft: Draft, place: Pick<Entry, 'id' | 'seq' | 'time' | 'a
     throw new CustodyError('limit-exceeded', `This ${draft.kind} entry is over ${inMebibytes(limits.entryBytes)}.`);
   }
   return { entry, payloads, row: { seq: place.seq, id: place.id, bytes }, payloadRows };
+}
+
+export function commit(name: string, value: Json): Committed {
+  const salt = randomBytes(SALT_BYTES);
+  const bytes = payloadBytes(name, value);
+  return { salt, bytes, commitment: commitment(salt, bytes) };
 }
 
 // The last checks that nothing but ids, numbers and declared names becomes permanent.

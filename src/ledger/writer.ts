@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SYSTEM } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
+import { FairQueue, type Share } from '../model/fair-queue.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { checkpointText, type SignedCheckpoint } from '../proof/checkpoint.js';
@@ -26,7 +27,18 @@ interface WriterClock {
   aheadMs: number;
 }
 
+/** Where a write stands in the queue. */
+export interface Turn {
+  /** Shares take turns, and the writes of one keep their order. Without one, it is the process's own. */
+  readonly share?: Share;
+  /** It goes before all that are not, in a commit without them, and is never refused for want of room. */
+  readonly isUrgent?: boolean;
+}
+
 interface QueuedWrite {
+  readonly share: Share;
+  readonly queue: FairQueue<QueuedWrite>;
+  readonly answered: Promise<unknown>;
   readonly work: Work<unknown>;
   readonly ids: readonly Id[];
   readonly resolve: (result: unknown) => void;
@@ -35,8 +47,8 @@ interface QueuedWrite {
 
 /** Bounds how long one commit holds the lock. */
 const BATCH_REQUESTS = 512;
-/** Bounds one commit's memory and its statement, which would otherwise fail for all the requests in it. */
-const BATCH_BYTES = 32 * 1024 * 1024;
+/** So does this, since on SQLite every tenant waits for that lock. A commit ends with the request that passes it. */
+const BATCH_BYTES = 2 * 1024 * 1024;
 /** Further behind than this, it is quicker to start again from the latest checkpoint. */
 const CATCH_UP_ENTRIES = 10_000;
 
@@ -46,7 +58,9 @@ export class Writer {
   readonly #keys: LedgerKeys;
   readonly #indexer: Indexer;
   readonly #clock: WriterClock;
-  readonly #queue: QueuedWrite[] = [];
+  readonly #queue = new FairQueue<QueuedWrite>();
+  readonly #urgent = new FairQueue<QueuedWrite>();
+  #committing: readonly QueuedWrite[] = [];
   #draining: Promise<void> | undefined;
   #head: Head | undefined;
   /** The latest entry that is known to be committed. Unlike the head, it is never forgotten. */
@@ -66,15 +80,19 @@ export class Writer {
     return this.#appendedSize > this.#signedSize;
   }
 
-  submit<T>(work: Work<T>, ids: readonly Id[]): Promise<T> {
-    if (this.#queue.length >= limits.queuedWrites) {
+  submit<T>(work: Work<T>, ids: readonly Id[], { share = [], isUrgent }: Turn = {}): Promise<T> {
+    if (!isUrgent && this.#queue.length >= limits.queuedWrites) {
       const message = `${limits.queuedWrites} writes are already waiting for the ledger. Try again shortly.`;
       return Promise.reject(new CustodyError('overloaded', message));
     }
-    return new Promise<T>((resolve, reject) => {
-      this.#queue.push({ work, ids, resolve: resolve as QueuedWrite['resolve'], reject });
-      this.#draining ??= this.#drain();
-    });
+    let resolve!: QueuedWrite['resolve'];
+    let reject!: QueuedWrite['reject'];
+    const answered = new Promise((...settlers) => ([resolve, reject] = settlers));
+    const queue = isUrgent ? this.#urgent : this.#queue;
+    // Orders keep one order among themselves, whoever gave them.
+    queue.push({ share: isUrgent ? [] : share, queue, answered, work, ids, resolve, reject });
+    this.#draining ??= this.#drain();
+    return answered as Promise<T>;
   }
 
   /** Runs `work` in a commit of its own, so that no other request sees the tables half changed. */
@@ -91,7 +109,7 @@ export class Writer {
 
   /** Waits for the writes that are queued now. Under steady load the queue itself never empties. */
   async flushed(): Promise<void> {
-    if (this.#draining) await this.submit(() => {}, []).catch(() => this.#draining);
+    await Promise.allSettled([...this.#committing, ...this.#urgent, ...this.#queue].map(({ answered }) => answered));
   }
 
   /** Signs the committed tree, unless its checkpoint exists. The lock makes that a compare-and-swap. */
@@ -146,8 +164,13 @@ export class Writer {
   async #drain(): Promise<void> {
     do {
       await nextTurn(); // Lets requests that have already arrived join this commit, without waiting for more.
-      await this.#commit(this.#queue.splice(0, BATCH_REQUESTS));
-    } while (this.#queue.length > 0);
+      const queue = this.#urgent.length > 0 ? this.#urgent : this.#queue;
+      const requests: QueuedWrite[] = [];
+      while (queue.length > 0 && requests.length < BATCH_REQUESTS) requests.push(queue.shift() as QueuedWrite);
+      this.#committing = requests;
+      await this.#commit(requests);
+    } while (this.#queue.length + this.#urgent.length > 0);
+    this.#committing = [];
     this.#draining = undefined;
   }
 
@@ -174,7 +197,8 @@ export class Writer {
       } catch (error) {
         answers.push(() => reject(error));
       }
-      if (batch.bytes >= BATCH_BYTES) this.#queue.unshift(...requests.splice(answers.length));
+      if (batch.bytes < BATCH_BYTES) continue;
+      for (const later of requests.splice(answers.length).reverse()) later.queue.unshift(later);
     }
     await batch.flush();
     if (head.frontier.size > size) this.#appendedSize = head.frontier.size;

@@ -4,6 +4,8 @@ const MIB = 1024 * 1024;
 export const limits = {
   /** One payload, as canonical JSON. */
   payloadBytes: 64 * MIB,
+  /** Past this, a request or a payload is large: it waits its turn, and is worked on outside the ordering thread. */
+  largeBytes: 256 * 1024,
   /** One entry, without its payloads. */
   entryBytes: MIB,
   /** Arrays and objects inside one another, in any recorded value. */

@@ -124,6 +124,7 @@ export const endAction = operation({
     ...recorded.shape,
     outcome: z.enum(['ok', 'error', 'unknown']).describe('How the action now reads.'),
   }),
+  recordedOnly: ['result'],
   async handle({ result, ...ended }, call) {
     if (ended.noEffect && ended.status !== 'error') {
       throw new CustodyError('invalid-input', '"noEffect" goes only with the status "error".');

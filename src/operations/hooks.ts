@@ -81,6 +81,7 @@ export const takeHookEvent = internalOperation({
   summary: "Act on one event of a coding agent's session",
   roles: ['agent'],
   input,
+  recordedOnly: ['event.endings.*.result'],
   async handle({ event, arguments: args, ...ids }, call): Promise<HookAnswer> {
     if (!(await call.caller()).grant) throw new CustodyError('forbidden', "A hook needs a grant's token.");
     if (event.type === 'call') return gate(call, ids, event, args);

@@ -7,6 +7,7 @@ import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import { compiled } from '../model/compiled.js';
 import { CustodyError } from '../model/errors.js';
+import type { Share } from '../model/fair-queue.js';
 import type { Id } from '../model/ids.js';
 
 /** The process in which operations are carried out: a server, or a program with the ledger embedded. */
@@ -39,6 +40,13 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly output: Output;
   /** It is served, and left out of the OpenAPI document. */
   readonly isInternal?: boolean;
+  /** It is an order, which no other work may delay or crowd out. */
+  readonly isUrgent?: boolean;
+  /**
+   * The dotted paths of the fields that the handler only gives to `recordable`, with `*` for each item of a list.
+   * In a large request, a server has made payloads of them already.
+   */
+  readonly recordedOnly?: readonly string[];
   handle(input: z.output<Input>, call: Call): Promise<z.output<Output>>;
 }
 
@@ -46,7 +54,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
 export const readers = ['viewer', 'approver', 'admin'] as const;
 
 /** What decides how an operation's input travels. */
-export type RequestShape = Pick<Operation, 'method' | 'path' | 'input'>;
+export type RequestShape = Pick<Operation, 'method' | 'path' | 'input' | 'recordedOnly'>;
 
 export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
   definition: Operation<Input, Output>,
@@ -79,6 +87,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   operation: Operation<Input, Output>,
   input: unknown,
   credential: Credential,
+  share?: Share,
 ): Promise<z.output<Output>> {
   const parsed = checked(operation.input, input);
   let isAuthorised = false;
@@ -105,6 +114,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
       ledger.transact(
         async (transaction) => work(transaction, await authorise(transaction)),
         ids.filter((id) => id !== undefined),
+        { share, isUrgent: operation.isUrgent },
       ),
   });
   // If the handler never checked the caller, do so before its answer is returned.

@@ -39,6 +39,7 @@ export const revoke = operation({
   path: '/v1/revocations',
   summary: 'Revoke a grant, run, agent or token, or disable a person',
   roles: ['admin'],
+  isUrgent: true,
   input: order.omit({ all: true }).extend({
     quarantine: z
       .boolean()
@@ -55,6 +56,7 @@ export const suspend = operation({
   path: '/v1/suspensions',
   summary: 'Suspend a grant, run or agent, or stop everything, until a person resumes it',
   roles: ['admin'],
+  isUrgent: true,
   input: order.omit({ token: true, person: true }),
   output: given,
   handle: (input, call) =>
@@ -69,6 +71,7 @@ export const resume = operation({
   path: '/v1/resumptions',
   summary: 'Lift a suspension or a stop, or let a revoked agent be given new grants',
   roles: ['admin'],
+  isUrgent: true,
   input: order.omit({ token: true, person: true }),
   output: given,
   handle: (input, call) =>

@@ -57,6 +57,7 @@ export const openRun = operation({
     extraction: modelCall.optional().describe('The call in which a model extracted the constraints.'),
   }),
   output: opened,
+  recordedOnly: ['trigger.content'],
   async handle({ id, person, agent, trigger, sender, trace, constraints, extraction }, call) {
     const request = {
       id,
@@ -106,6 +107,7 @@ export const endRun = operation({
       ),
   }),
   output: recorded,
+  recordedOnly: ['error'],
   async handle({ id, run, status, error, continues: steps }, call) {
     const payloads = await recordable({ error });
     return call.transact(
@@ -140,6 +142,7 @@ export const delegate = operation({
   roles,
   input: z.strictObject({ id: requestId, ...whereabouts, ...narrowing, task: content, causes, carries }),
   output: opened,
+  recordedOnly: ['task'],
   async handle({ id, run, parent, task, causes, carries, ...to }, call) {
     const payloads = await recordable({ task });
     const passing: Passing = { kind: 'delegation', id, run, parent, to, causes, continues: true, payloads };
@@ -165,6 +168,7 @@ export const handOff = operation({
       .describe("The receiver carries on from here, under a grant narrowed from the sender's."),
   }),
   output: opened,
+  recordedOnly: ['content'],
   async handle({ id, run, parent, content, causes, carries, continues, ...to }, call) {
     const payloads = await recordable({ content });
     const passing: Passing = { kind: 'handoff', id, run, parent, to, causes, continues, payloads };
@@ -192,6 +196,7 @@ export const decide = operation({
     reasoning: content,
   }),
   output: z.union([recorded, denied]),
+  recordedOnly: ['question', 'prompt', 'chosen', 'alternatives', 'reasoning'],
   async handle({ id, run, parent, causes, question, prompt, chosen, alternatives, reasoning, ...facts }, call) {
     const report = {
       id,
@@ -212,6 +217,7 @@ export const reply = operation({
   roles,
   input: z.strictObject({ id: requestId, ...whereabouts, causes, content }),
   output: recorded,
+  recordedOnly: ['content'],
   async handle({ id, run, parent, causes, content }, call) {
     const report = { id, run, parent, causes, facts: {}, payloads: await recordable({ content }) };
     return call.transact((transaction, caller) => recordPlain(transaction, caller, 'reply', report), [id, run]);

@@ -11,13 +11,13 @@ import { sessionRoute } from './console/session.js';
 import { documentRoutes } from './documents.js';
 import { eventsRoute } from './events.js';
 import type { ServerLimits } from './limits.js';
-import { InFlightLimit } from './load.js';
 import { requestCountsOf } from './metrics/requests.js';
 import { metricsRoute } from './metrics/route.js';
 import { openApiRoute } from './openapi.js';
 import { operationRoutes } from './operation-routes.js';
 import { type Answered, note, requestLog } from './request-log.js';
 import { type Failure, failureOf, respond } from './responses.js';
+import { ANYONE, InFlight } from './room.js';
 import type { HttpContext, Route } from './route.js';
 import { type SignIn, signInRoutes } from './sign-in/routes.js';
 import type { Tenants } from './tenants.js';
@@ -83,22 +83,24 @@ export function routesOf(serving: Serving): Route[] {
 
 /** Settles the tenant and the role from the token alone, before any of the body is read. */
 function guard({ tenants, limits }: Serving): (route: Route, http: HttpContext) => Promise<Response> {
-  const arrivals = new InFlightLimit(limits);
-  const loads = new Map(TOKEN_ROLES.map((role) => [role, new InFlightLimit(limits)]));
+  const strangers = new InFlight(limits);
+  const orders = new InFlight(limits);
+  const ofRoles = new Map(TOKEN_ROLES.map((role) => [role, new InFlight(limits)]));
   return async (route, http) => {
     const started = performance.now();
     const { incoming } = http.env;
     note(http, { operation: route.name });
     const token = bearerIn(incoming.headers.authorization);
-    const { host, role } = await arrivals.carry(() => tenants.holderOf(token));
+    const { host, role, share } =
+      tenants.known(token) ?? (await strangers.carry(ANYONE, () => tenants.holderOf(token)));
     note(http, { tenant: host.ledger.options.tenant, role, issuer: tokenId(token) });
     if (!route.roles.includes(role)) {
       throw new CustodyError('forbidden', `This needs a token with the role ${route.roles.join(' or ')}, not ${role}.`);
     }
     const counts = requestCountsOf(host.ledger);
     try {
-      return await (loads.get(role) as InFlightLimit).carry((weigh) =>
-        route.answer({ http, host, token, body: () => readBody(incoming, limits.requestBytes, weigh) }),
+      return await (route.isUrgent ? orders : (ofRoles.get(role) as InFlight)).carry(share, (room) =>
+        route.answer({ http, host, token, share, body: () => readBody(incoming, limits.requestBytes, room) }),
       );
     } catch (error) {
       if (error instanceof CustodyError && error.code === 'unauthenticated') tenants.forget(token);

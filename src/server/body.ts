@@ -2,23 +2,34 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { CustodyError, messageOf } from '../model/errors.js';
-import { inMebibytes } from '../model/limits.js';
-import type { Weigh } from './load.js';
+import { inMebibytes, limits } from '../model/limits.js';
+import type { BodyRoom } from './room.js';
 
 /** The whole body, decompressed. The limit holds on both sides of the decompression. */
-export async function readBody(incoming: IncomingMessage, limitBytes: number, weigh: Weigh): Promise<Buffer> {
+export async function readBody(incoming: IncomingMessage, limitBytes: number, room: BodyRoom): Promise<Buffer> {
   const encoding = (incoming.headers['content-encoding'] || 'identity').toLowerCase();
   if (encoding !== 'identity' && encoding !== 'gzip') {
     throw new CustodyError('invalid-input', 'Send the body as it is, or with "Content-Encoding: gzip".');
   }
-  if (Number(incoming.headers['content-length']) > limitBytes) throw tooLarge(limitBytes);
+  const declared = Number(incoming.headers['content-length']);
+  if (declared > limitBytes) throw tooLarge(limitBytes);
+  const reserve = (): Promise<void> =>
+    room.reserve(encoding === 'identity' && declared ? declared : limitBytes, incoming.socket);
+  let isLarge = declared > limits.largeBytes;
+  if (isLarge) await reserve();
 
   // The connection must outlive a refusal, in order to carry it.
   const sent = capped(incoming.iterator({ destroyOnReturn: false }), limitBytes);
   const chunks: Buffer[] = [];
+  let length = 0;
   try {
     for await (const chunk of encoding === 'gzip' ? capped(gunzip(sent), limitBytes) : sent) {
-      weigh(chunk.length);
+      length += chunk.length;
+      if (!isLarge && length > limits.largeBytes) {
+        isLarge = true;
+        await reserve();
+      }
+      if (!isLarge) room.weigh(chunk.length);
       chunks.push(chunk);
     }
   } catch (cause) {

@@ -13,8 +13,8 @@ import { Follower } from '../ledger/follower.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { CustodyError } from '../model/errors.js';
 import type { ServerLimits } from './limits.js';
-import { InFlightLimit } from './load.js';
 import { failureOf, respond } from './responses.js';
+import { InFlight } from './room.js';
 import type { Route, Visit } from './route.js';
 
 const TYPE = 'text/event-stream';
@@ -29,7 +29,7 @@ interface Streaming {
 }
 
 export function eventsRoute(streaming: Streaming): Route {
-  const streams = new InFlightLimit({ requests: streaming.limits.streams, inFlightBytes: 0 });
+  const streams = new InFlight({ requests: streaming.limits.streams, inFlightBytes: 0 });
   const resuming =
     'The position of the last entry that was received, or -1 for all. Without it, only new entries come.';
   return {
@@ -42,7 +42,7 @@ export function eventsRoute(streaming: Streaming): Route {
       parameters: [{ name: 'Last-Event-ID', in: 'header', description: resuming, schema: { type: 'integer' } }],
       responses: { 200: { description: 'Events named ready, entry and error.', content: { [TYPE]: {} } } },
     }),
-    answer: (visit) => streams.carry(() => stream(visit, streaming)),
+    answer: (visit) => streams.carry(visit.share, () => stream(visit, streaming)),
   };
 }
 

@@ -6,10 +6,11 @@ const MIB = 1024 * 1024;
 export const serverLimits = {
   /** One request's body, before and after decompression. */
   requestBytes: REQUEST_BYTES,
-  /** What the tokens of one role may have in flight, so that neither traces nor agents can crowd out a revocation. */
-  requests: 2048,
+  /** What the tokens of one role may have in flight. `room.ts` shares it out, and one grant gets at most half. */
+  requests: 4096,
+  /** For small bodies, and as much again for large ones. */
   inFlightBytes: 256 * MIB,
-  streams: 256,
+  streams: 512,
   /** How long a request may take to arrive. */
   receiveMs: 60_000,
   /** How long a stream waits for a client that is not reading. */

@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import { CustodyError } from '../model/errors.js';
+import type { Share } from '../model/fair-queue.js';
 import type { JsonObject } from '../model/json.js';
+import { limits } from '../model/limits.js';
 import { operations } from '../operations/index.js';
 import { type Operation, perform, type RequestShape } from '../operations/operation.js';
 import { recordVisit, showsContent } from './disclosing.js';
+import { parseLargeRequest } from './large-request.js';
 import { parseRequest } from './request-json.js';
 import { respond } from './responses.js';
 import type { Route, Visit } from './route.js';
@@ -12,13 +15,13 @@ type Schema = z.core.JSONSchema.JSONSchema;
 
 export function operationRoutes(): Route[] {
   return Object.entries<Operation>(operations).map(([name, operation]) => {
-    const { method, path, summary, roles, isInternal } = operation;
+    const { method, path, summary, roles, isInternal, isUrgent } = operation;
     return {
-      ...{ name, method, path, summary, roles, isInternal },
+      ...{ name, method, path, summary, roles, isInternal, isUrgent },
       describe: () => describe(operation),
       async answer(visit) {
         const input = await inputOf(operation, visit);
-        const output = await perform(visit.host, operation, input, visit.token);
+        const output = await perform(visit.host, operation, input, visit.token, visit.share);
         if (showsContent(name, operation)) await recordVisit(visit, { form: 'view', via: name }, input);
         return respond(200, JSON.stringify(output));
       },
@@ -26,18 +29,26 @@ export function operationRoutes(): Route[] {
   });
 }
 
-export async function inputOf(operation: RequestShape, { http, body }: Visit): Promise<unknown> {
+export async function inputOf(operation: RequestShape, { http, body, share }: Visit): Promise<unknown> {
   if (operation.method === 'POST' && http.req.url.includes('?')) {
     throw new CustodyError('invalid-input', 'A POST takes its fields in a JSON body, and no query.');
   }
   const inPath = http.req.param();
-  const given = operation.method === 'GET' ? queryOf(operation, http.req.url) : parseRequest(await body());
+  const given =
+    operation.method === 'GET' ? queryOf(operation, http.req.url) : await fieldsIn(operation, await body(), share);
   for (const [name, value] of Object.entries(inPath)) {
     if (given[name] !== undefined && given[name] !== value) {
       throw new CustodyError('invalid-input', `${name}: the path gives another value. Give it only in the path.`);
     }
   }
   return Object.assign(given, inPath);
+}
+
+/** Where the handler needs all of the value, to copy it back from another thread would take as long as to parse it. */
+function fieldsIn({ recordedOnly }: RequestShape, body: Buffer, share: Share): JsonObject | Promise<JsonObject> {
+  return recordedOnly && body.length > limits.largeBytes
+    ? parseLargeRequest(body, recordedOnly, share)
+    : parseRequest(body);
 }
 
 function queryOf({ input }: RequestShape, url: string): JsonObject {

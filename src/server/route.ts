@@ -4,6 +4,7 @@ import type { Role } from '../authority/tokens.js';
 import type { JsonObject } from '../model/json.js';
 import type { Host } from '../operations/operation.js';
 import type { Failure } from './responses.js';
+import type { Holder } from './room.js';
 
 export type HttpContext = Context<{ Bindings: HttpBindings }>;
 
@@ -13,6 +14,8 @@ export interface Visit {
   /** The token's own tenant. */
   readonly host: Host;
   readonly token: string;
+  /** Whose share of the server it uses. */
+  readonly share: Holder;
   body(): Promise<Buffer>;
 }
 
@@ -26,6 +29,8 @@ export interface Route {
   readonly roles: readonly Role[];
   /** It is left out of the OpenAPI document. */
   readonly isInternal?: boolean;
+  /** It has room that no other route can use up. */
+  readonly isUrgent?: boolean;
   /** Its parameters, body and successful response, in OpenAPI's terms. */
   describe(): JsonObject;
   answer(visit: Visit): Promise<Response>;

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { chainOf } from '../authority/standing.js';
 import { authenticate, issuerOf, type Role, tokenDigest, tokenId } from '../authority/tokens.js';
 import type { Auditor } from '../gate/auditor.js';
 import { WaitingActions } from '../gate/waiting-actions.js';
@@ -7,11 +8,13 @@ import type { Ledgers } from '../ledger/ledgers.js';
 import type { LedgerReader } from '../ledger/reader.js';
 import { CustodyError } from '../model/errors.js';
 import type { Host } from '../operations/operation.js';
+import type { Holder } from './room.js';
 
 /** What never changes about a token. Whether it still stands is checked again by whatever it asks for. */
 export interface TokenOwner {
   readonly host: Host;
   readonly role: Role;
+  readonly share: Holder;
 }
 
 const CACHED_TOKENS = 50_000;
@@ -52,14 +55,19 @@ export class Tenants {
     return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
   }
 
+  /** The holder of a token that `holderOf` has found before. */
+  known(token: string): TokenOwner | undefined {
+    return this.#holders.get(tokenDigest(token));
+  }
+
   async holderOf(token: string): Promise<TokenOwner> {
-    const digest = tokenDigest(token);
-    let holder = this.#holders.get(digest);
-    if (!holder) {
-      const host = await this.host(await this.#tenantOf(token));
-      holder = { host, role: (await authenticate(host.ledger, token)).role as Role };
-      this.#holders.set(digest, holder);
-    }
+    const tenant = await this.#tenantOf(token);
+    const host = await this.host(tenant);
+    const { role, grant } = await authenticate(host.ledger, token);
+    // An agent gains no room by delegating, or by opening runs.
+    const [root] = await chainOf(host.ledger, grant?.id);
+    const holder = { host, role: role as Role, share: [tenant, `${tenant} ${root?.id ?? tokenId(token)}`] } as const;
+    this.#holders.set(tokenDigest(token), holder);
     return holder;
   }
 

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import itertools
+import json
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -245,6 +246,9 @@ def result_in(ended: _wire.ProgressOkOrErrorOrUnknown) -> Any:
 
 _moments = itertools.count(1)
 
+_BAD_CONTENT = ("limit-exceeded", "invalid-input")
+_LARGE_BYTES = 256 * 1024
+
 
 def failure_of(
     action: str, failure: object, is_late: bool = False, started: int | None = None
@@ -263,6 +267,10 @@ def failure_of(
     return {"action": action, "status": "unknown" if is_unknown else "error", "result": failure}
 
 
+def is_large(result: object) -> bool:
+    return len(json.dumps(nearest_json(result))) > _LARGE_BYTES
+
+
 async def report(
     send: Callable[[_wire.EndActionRequest], Awaitable[_wire.EndActionAnswer]], ended: _wire.EndActionRequest
 ) -> Status:
@@ -271,7 +279,9 @@ async def report(
         try:
             return (await send({**ended, "result": nearest_json(ended.get("result"))}))["outcome"]
         except Exception as error:
-            if isinstance(error, CustodyError) and error.code not in ("limit-exceeded", "invalid-input"):
+            # A busy server, or a proxy before it, may take a small request and not a large one.
+            is_for_size = isinstance(error, CustodyError) and is_passing(error) and is_large(ended.get("result"))
+            if isinstance(error, CustodyError) and error.code not in _BAD_CONTENT and not is_for_size:
                 raise
             log.warning("The result of action %s was not recorded. %s", ended["action"], error)
             return (await send({**ended, "result": {"notRecorded": str(error)}}))["outcome"]

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from . import _wire
-from ._calls import failure_of, report, with_keywords
+from ._calls import failure_of, is_large, report, with_keywords
 from ._context import Action, log, running_action, setting
 from ._errors import CustodyError, is_passing
 from ._ids import new_id
@@ -21,6 +21,8 @@ Handlers = Mapping[str, Callable[..., Any]]
 
 _POLL = 0.2
 _RUNNING_AT_ONCE = 8
+# How often a large result is sent to a server that answers other requests, before it is left out.
+_LARGE_TRIES = 3
 
 
 class _Committer:
@@ -61,14 +63,25 @@ class _Committer:
 
     async def _through_outage(self, request: Request[Answer]) -> Answer:
         """An admission whose reply was lost, or an outcome that only this process knows, would else read `unknown`."""
+        refusals = 0
         while True:
             try:
                 return await self._transport.call(request)
             except CustodyError as error:
                 if not is_passing(error) or self._is_stopping():
                     raise
+                refusals += is_large(request.fields.get("result")) and await self._is_up()
+                if refusals >= _LARGE_TRIES:
+                    raise
                 self._warn(error)
             await self._transport.sleep(_POLL)
+
+    async def _is_up(self) -> bool:
+        try:
+            await self._transport.call(_wire.LIST_COMMITS({"tools": []}))
+        except CustodyError:
+            return False
+        return True
 
     def _warn(self, error: CustodyError) -> None:
         if str(error) != self._last_warning:

@@ -6,6 +6,7 @@ import { objectIn } from '../../ingest/fields.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import { parseJson } from '../../model/json-text.js';
+import { leftOut, mayBeDueTo } from '../../model/left-out.js';
 import { inMebibytes, limits } from '../../model/limits.js';
 import type { HookAnswer, HookRequest } from '../../operations/hooks.js';
 
@@ -79,8 +80,9 @@ async function readEvent(input: AsyncIterable<Uint8Array>): Promise<JsonObject> 
   let bytes = 0;
   for await (const chunk of input) {
     bytes += chunk.length;
-    if (bytes > limits.payloadBytes) {
-      throw new CustodyError('limit-exceeded', `The event is larger than ${inMebibytes(limits.payloadBytes)}.`);
+    // More than can be recorded, so that a call's outcome can be read from beside a result that is too large.
+    if (bytes > limits.documentBytes) {
+      throw new CustodyError('limit-exceeded', `The event is larger than ${inMebibytes(limits.documentBytes)}.`);
     }
     chunks.push(chunk);
   }
@@ -91,7 +93,7 @@ async function answerTo(request: HookRequest, { send, waitMs, stop }: Hooking): 
   const ask = (event: HookRequest['event'], args?: unknown): Promise<HookAnswer> =>
     inTime(send({ ...request, event, arguments: args }), 'No answer came');
   const end = performance.now() + waitMs;
-  let answer = await ask(request.event, request.arguments);
+  let answer = await ask(request.event, request.arguments).catch((error) => ask(withoutResults(request.event, error)));
   if (answer.status !== 'pending' || request.event.type !== 'call') return answer;
   const waiting = { type: 'wait', call: request.event.call, action: answer.id } as const;
   while (answer.status === 'pending' && performance.now() < end && !stop.aborted) {
@@ -106,6 +108,15 @@ async function answerTo(request: HookRequest, { send, waitMs, stop }: Hooking): 
   const last = await ask({ ...waiting, givesUp: true });
   if (last.status !== 'denied' || last.reason !== 'proposal-expired') return last;
   return { ...last, message: `${answer.message} ${UNANSWERED[answer.waitsFor]}` };
+}
+
+/** The event to send instead of one that failed. It throws the error again unless a result may have been its cause. */
+function withoutResults(event: HookRequest['event'], error: unknown): HookRequest['event'] {
+  if (!('endings' in event)) throw error;
+  const results = event.endings.flatMap(({ result }) => (result === undefined ? [] : [result]));
+  if (results.length === 0 || !mayBeDueTo(results, error)) throw error;
+  const endings = event.endings.map((ending) => ({ ...ending, result: leftOut(error) }));
+  return { ...event, endings };
 }
 
 function refusalIn({ event }: HookRequest, answer: HookAnswer): string | undefined {

@@ -8,8 +8,8 @@ import { findRun } from '../../steps/find.js';
 import { entriesOfRun } from '../../steps/run-entries.js';
 import { recordVisit } from '../disclosing.js';
 import type { ServerLimits } from '../limits.js';
-import { InFlightLimit } from '../load.js';
 import { respond } from '../responses.js';
+import { ANYONE, InFlight } from '../room.js';
 import type { Route, Visit } from '../route.js';
 
 const TYPE = 'application/zip';
@@ -17,7 +17,7 @@ const TYPE = 'application/zip';
 const EXPORTS_AT_ONCE = 2;
 
 export function bundleRoute({ stalledMs }: ServerLimits): Route {
-  const exports = new InFlightLimit({ requests: EXPORTS_AT_ONCE, inFlightBytes: 0 });
+  const exports = new InFlight({ requests: EXPORTS_AT_ONCE, inFlightBytes: 0 });
   return {
     name: 'exportBundle',
     method: 'GET',
@@ -31,7 +31,7 @@ export function bundleRoute({ stalledMs }: ServerLimits): Route {
       ],
       responses: { 200: { description: "The bundle's files, at the top of the zip.", content: { [TYPE]: {} } } },
     }),
-    answer: (visit) => exports.carry(() => answer(visit, stalledMs)),
+    answer: (visit) => exports.carry(ANYONE, () => answer(visit, stalledMs)),
   };
 }
 

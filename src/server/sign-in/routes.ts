@@ -9,10 +9,10 @@ import { digest } from '../../model/kinds/fields.js';
 import { checked } from '../../operations/operation.js';
 import { raiseKeyChange } from '../../watch/key-changes.js';
 import { readBody } from '../body.js';
-import { InFlightLimit } from '../load.js';
 import { parseRequest } from '../request-json.js';
 import { note } from '../request-log.js';
 import { respond } from '../responses.js';
+import { ANYONE, InFlight } from '../room.js';
 import type { HttpContext } from '../route.js';
 import type { Finished, Started } from './answers.js';
 import { attemptOf, newTicket, portIn, TICKET } from './attempt.js';
@@ -40,7 +40,7 @@ const finishing = z.strictObject({
 });
 
 export function signInRoutes(given: SignIn | undefined): Hono<{ Bindings: HttpBindings }> {
-  const load = new InFlightLimit(IN_FLIGHT);
+  const load = new InFlight(IN_FLIGHT);
   const step =
     <Input extends z.ZodObject>(
       operation: string,
@@ -48,11 +48,11 @@ export function signInRoutes(given: SignIn | undefined): Hono<{ Bindings: HttpBi
       work: (given: SignIn, input: z.output<Input>) => Promise<object>,
     ) =>
     (http: HttpContext): Promise<Response> =>
-      load.carry(async (weigh) => {
+      load.carry(ANYONE, async (room) => {
         note(http, { operation });
         if (!given)
           throw new CustodyError('not-found', 'This server has no company sign-in. Ask an admin for a token.');
-        const body = parseRequest(await readBody(http.env.incoming, REQUEST_BYTES, weigh));
+        const body = parseRequest(await readBody(http.env.incoming, REQUEST_BYTES, room));
         return respond(200, JSON.stringify(await work(given, checked(input, body))));
       });
   return new Hono<{ Bindings: HttpBindings }>()
