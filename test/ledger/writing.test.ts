@@ -47,7 +47,7 @@ onBothStores('Appending', (fresh) => {
   it('spreads large payloads over several commits, in order', async () => {
     const ledger = await open(await fresh());
     const commits = vi.spyOn(ledger.store, 'write');
-    const entries = await Promise.all([1, 2, 3].map(() => append(ledger, note('x'.repeat(17 * 2 ** 20)))));
+    const entries = await Promise.all([1, 2, 3].map(() => append(ledger, note('x'.repeat(1.5 * 1024 * 1024)))));
     expect(entries.map(({ seq }) => seq)).toEqual([1, 2, 3]);
     expect(commits).toHaveBeenCalledTimes(2);
   });

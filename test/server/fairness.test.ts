@@ -62,7 +62,8 @@ it("leaves an agent's large bodies waiting past its share, and answers everyone 
   const [crew, neighbours] = [await governed(location), await governed(location, { tenant: 'other' })];
   const server = await serveHere(location, { limits: { inFlightBytes: 8 * LARGE } });
   const [hog, colleague, neighbour] = await Promise.all([crew, crew, neighbours].map((one) => agentOf(one, server)));
-  const { body: delegate } = await hog.ask('/v1/delegations', { run: hog.run.id, agent: 'helper' });
+  const { body: delegate } = await hog.ask('/v1/delegations', { run: hog.run.id, agent: 'clerk' });
+  expect(delegate.token).toBeDefined();
   const uploads = [];
   for (let count = 0; count < 12; count++) {
     const upload = await rawSocket(server.url);
