@@ -1,3 +1,4 @@
+import { withMore } from '../ledger/prepared.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
@@ -35,7 +36,7 @@ export async function pass(transaction: Transaction, caller: Caller, passing: Pa
       grant: copy.body.grant ? await repeatGrant(transaction, caller, copy.body.grant, to) : undefined,
     };
 
-  const refusing = { ...links, id, request: kind, inForce, payloads: { ...payloads, asked: { ...to } } };
+  const refusing = { ...links, id, request: kind, inForce, payloads: withMore(payloads, { asked: { ...to } }) };
   const record = (agent: Name, tools: Name[] | undefined, grant?: Id): void => {
     const fields = { ...links, id, basis: basisUnder(inForce), causes, attempt, payloads };
     transaction.append(

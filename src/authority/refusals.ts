@@ -1,3 +1,4 @@
+import { withMore } from '../ledger/prepared.js';
 import type { Transaction } from '../ledger/transaction.js';
 import type { View } from '../ledger/view.js';
 import type { Body, Draft, Entry, Payloads } from '../model/entry.js';
@@ -49,5 +50,5 @@ function record(
 ): void {
   const { request, inForce, payloads, ...links } = refusing;
   const body = { request, reason, contract: inForce?.entry.id };
-  transaction.append({ ...links, kind: 'refusal', basis, body, payloads: { ...payloads, message } });
+  transaction.append({ ...links, kind: 'refusal', basis, body, payloads: withMore(payloads, { message }) });
 }

@@ -32,3 +32,12 @@ export function addPrepared(payloads: Payloads, name: string, { committed }: Pre
 export function preparedIn(payloads: Payloads): ReadonlyMap<string, Committed> | undefined {
   return prepared.get(payloads);
 }
+
+/** As a spread, which would parse each prepared payload. */
+export function withMore(payloads: Payloads | undefined, more: Payloads): Payloads {
+  const committed = payloads && prepared.get(payloads);
+  if (!committed) return Object.assign({}, payloads, more);
+  const all = Object.assign(Object.defineProperties({}, Object.getOwnPropertyDescriptors(payloads)), more);
+  prepared.set(all, committed);
+  return all;
+}

@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Entry, eventTime, type Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { limits } from '../model/limits.js';
 import { ERASED, idOfName, isOpaqueName, type Name, opaqueName } from '../model/names.js';
 import type { Cosigned, SignedCheckpoint } from '../proof/checkpoint.js';
-import type { Position, Tables } from '../store/tables.js';
+import type { PayloadRow, PayloadSize, Position, Tables } from '../store/tables.js';
 import { decodeEntry, decodePayload, readPayloads } from './decode.js';
 import { microseconds } from './indexing.js';
 import { storedSize, withPayloads } from './pages.js';
@@ -109,6 +110,16 @@ export class LedgerReader {
 
   async payloadsOf(entry: Entry, names?: readonly string[]): Promise<Payloads> {
     return (await this.payloads([entry], names)).get(entry.seq) ?? {};
+  }
+
+  /** For `large-content.ts`, as is the next. */
+  async largePayloads(seqs: readonly number[], names: readonly string[]): Promise<PayloadSize[]> {
+    return seqs.length === 0 ? [] : this.#tables.payloadsOver(limits.largeBytes, seqs, names);
+  }
+
+  /** The caller must check it against the entry's commitment. */
+  async uncheckedPayload({ seq }: Entry, name: string): Promise<PayloadRow | undefined> {
+    return (await this.#tables.payloadsAt([seq], [name]))[0];
   }
 
   /** Each entry of a page, in ledger order, with its payloads. It holds only a few megabytes of them at once. */

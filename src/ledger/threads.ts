@@ -1,5 +1,6 @@
 // One thread orders every tenant's entries, so work on large content is done on others. A thread starts when it is first
 // needed, ends when it has been idle for a while, and keeps the process alive only while it has a job.
+import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { CustodyError, type ErrorCode, faultOf } from '../model/errors.js';
@@ -22,8 +23,9 @@ export type JobReply = { readonly result: unknown } | { readonly code: ErrorCode
 
 interface QueuedJob {
   readonly share: Share;
-  readonly request: JobRequest;
-  readonly settle: (reply: JobReply) => void;
+  readonly load: () => Promise<JobRequest>;
+  readonly resolve: (result: unknown) => void;
+  readonly reject: (error: unknown) => void;
 }
 
 /** A thread can load only the build, also when this file runs from its source. */
@@ -34,18 +36,25 @@ const IDLE_MS = 30_000;
 const queue = new FairQueue<QueuedJob>();
 const threads = new Set<Thread>();
 
-/** Runs the job in its share's turn. Large byte arrays among `args` are moved, and are empty afterwards. */
+export function urlOf({ module }: Pick<Job<never, unknown>, 'module'>): string {
+  return new URL(module, BUILD).href;
+}
+
+/**
+ * Runs the job in its share's turn. Its arguments are loaded only then, so that a long queue holds little memory.
+ * Large byte arrays among them are moved, and are empty afterwards.
+ */
 export function offThread<Args extends unknown[], Result>(
   share: Share,
-  { module, run }: Job<Args, Result>,
-  ...args: Args
+  job: Job<Args, Result>,
+  args: () => Args | Promise<Args>,
 ): Promise<Result> {
   return new Promise((resolve, reject) => {
     queue.push({
       share,
-      request: { url: new URL(module, BUILD).href, name: run.name, args },
-      settle: (reply) =>
-        'result' in reply ? resolve(reply.result as Result) : reject(new CustodyError(reply.code, reply.message)),
+      load: async () => ({ url: urlOf(job), name: job.run.name, args: await args() }),
+      resolve: resolve as QueuedJob['resolve'],
+      reject,
     });
     dispatch();
   });
@@ -59,9 +68,9 @@ function dispatch(): void {
     if (!idle && threads.size >= most) return;
     const job = queue.shift() as QueuedJob;
     try {
-      (idle ?? new Thread()).begin(job);
+      void (idle ?? new Thread()).run(job);
     } catch (error) {
-      job.settle(failure(error));
+      job.reject(failure(error));
     }
   }
 }
@@ -69,44 +78,46 @@ function dispatch(): void {
 class Thread {
   // The program's own flags, such as `--input-type`, may not suit a thread.
   readonly #worker = new Worker(new URL('ledger/thread-main.js', BUILD), { execArgv: [] });
-  #job: QueuedJob | undefined;
+  readonly #ended = new AbortController();
   #idleTimer: NodeJS.Timeout | undefined;
+  isIdle = true;
 
   constructor() {
     threads.add(this);
-    const fail = (error: unknown): void => {
-      this.#end();
-      this.#finish(failure(error));
-    };
-    this.#worker.on('message', (reply: JobReply) => this.#finish(reply));
-    this.#worker.on('error', fail).on('messageerror', fail).unref();
+    const end = (cause: unknown): void => this.#end(cause);
+    this.#worker.on('error', end).on('messageerror', end).on('exit', end);
   }
 
-  get isIdle(): boolean {
-    return !this.#job;
-  }
-
-  begin(job: QueuedJob): void {
-    this.#worker.postMessage(job.request, movable(job.request.args));
-    this.#job = job;
-    this.#worker.ref();
+  async run({ load, resolve, reject }: QueuedJob): Promise<void> {
+    this.isIdle = false;
     clearTimeout(this.#idleTimer);
-  }
-
-  #finish(reply: JobReply): void {
-    this.#job?.settle(reply);
-    this.#job = undefined;
+    this.#worker.ref();
+    try {
+      const request = await load();
+      this.#worker.postMessage(request, movable(request.args));
+      const { signal } = this.#ended;
+      const [reply] = (await once(this.#worker, 'message', { signal }).catch(() => {
+        throw failure(signal.reason);
+      })) as [JobReply];
+      if ('result' in reply) resolve(reply.result);
+      else reject(new CustodyError(reply.code, reply.message));
+    } catch (error) {
+      reject(error);
+    }
+    this.isIdle = true;
     this.#worker.unref();
     this.#idleTimer = setTimeout(() => this.#end(), IDLE_MS).unref();
     dispatch();
   }
 
-  #end(): void {
+  #end(cause?: unknown): void {
     threads.delete(this);
+    this.#ended.abort(cause);
     void this.#worker.terminate();
   }
 }
 
-function failure(error: unknown): JobReply {
-  return { code: 'unavailable', message: `The thread for large content failed. ${faultOf(error).split('\n')[0]}` };
+/** As when it ran out of memory. The next job gets a new thread. */
+function failure(error: unknown): CustodyError {
+  return new CustodyError('unavailable', `The thread for large content failed. ${faultOf(error).split('\n')[0]}`);
 }

@@ -97,7 +97,9 @@ export class Batch implements Transaction {
     const pending = this.#pending[entry.seq - this.#head.frontier.size];
     if (!pending) return (await readPayloads(this.#tables, [entry], names)).get(entry.seq) ?? {};
     if (!names) return pending.payloads;
-    return Object.fromEntries(Object.entries(pending.payloads).filter(([name]) => names.includes(name)));
+    return Object.fromEntries(
+      names.filter((name) => Object.hasOwn(pending.payloads, name)).map((name) => [name, pending.payloads[name]]),
+    );
   }
 
   async fold<State>(term: string, fold: Fold<State>): Promise<State> {

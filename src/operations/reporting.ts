@@ -3,6 +3,7 @@ import { type Denied, refuseBreach, repeatRefusal } from '../authority/refusals.
 import type { Caller } from '../authority/tokens.js';
 import type { Recorded } from '../gate/outcomes.js';
 import { recordable } from '../ledger/content.js';
+import { withMore } from '../ledger/prepared.js';
 import type { Transaction } from '../ledger/transaction.js';
 import { readsAmong } from '../memory/reads.js';
 import { type Body, type Draft, type Payloads, SYSTEM } from '../model/entry.js';
@@ -75,7 +76,13 @@ function refuseUnowned(
   if (!declared || (links.grant && declared.owner === links.actor.id)) return undefined;
   const { owner, escalateTo } = declared;
   const message = `The decision "${facts.type}" belongs to the agent "${owner}".`;
-  const refusing = { ...links, id, request: 'decision', inForce, payloads: { ...payloads, asked: facts } } as const;
+  const refusing = {
+    ...links,
+    id,
+    request: 'decision',
+    inForce,
+    payloads: withMore(payloads, { asked: facts }),
+  } as const;
   const denied = refuseBreach(transaction, refusing, { reason: 'not-owner', message });
   if (!denied) return undefined;
   const roles = escalateTo ? [escalateTo] : [...(inForce?.contract.approvals.escalateTo ?? [])];

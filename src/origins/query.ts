@@ -12,6 +12,8 @@ import { operandsOf } from './values/working.js';
 
 /** All that is looked for on behalf of one call. */
 export interface OriginQuery extends Finder {
+  /** What it was made from, so that another thread can make it again. */
+  readonly madeFrom: [tool: string, args: Json | undefined, accounts?: ReadonlyMap<string | null, Account>];
   readonly values: readonly SoughtValue[];
   readonly clues: Clues;
   /** The stems of the tool's own name, and of its parameters' names. */
@@ -51,6 +53,7 @@ export function queryFor(
   const values = found.map((sought) => (sought.isRedacted ? named(sought, stemsOf(lastKey(sought))) : sought));
   const matcher = new Matcher(found.flatMap(({ terms }) => terms.map(({ skeleton }) => skeleton)));
   return {
+    madeFrom: [toolName, args, accounts],
     values,
     clues: new Clues([...values, call]),
     tool,

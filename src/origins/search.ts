@@ -1,8 +1,10 @@
+import { type Content, contentsOf, LargeContent, workOn } from '../ledger/large-content.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { isObject, type Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
 import { textOf } from './fields.js';
 import type { Finder, Matches } from './matcher.js';
+import { type OriginQuery, queryFor } from './query.js';
 import type { SeenContent } from './seen.js';
 
 /** What was found in one content. */
@@ -19,7 +21,6 @@ export interface Searched extends SeenContent, ContentMatches {
   readonly isErased: boolean;
 }
 
-/** Few enough that a page of the largest payloads is still within reach. */
 const PAGE = 16;
 
 export function readingOf(content: Json | undefined, finder: Finder): ContentMatches {
@@ -28,12 +29,13 @@ export function readingOf(content: Json | undefined, finder: Finder): ContentMat
 }
 
 /** Searches each in turn until the limit is reached, so the answer may be shorter than the question. */
-export async function search(ledger: Ledger, seen: readonly SeenContent[], finder: Finder): Promise<Searched[]> {
+export async function search(ledger: Ledger, seen: readonly SeenContent[], finder: OriginQuery): Promise<Searched[]> {
   const searched: Searched[] = [];
   let left: number = limits.originChars;
   for (let start = 0; start < seen.length; start += PAGE) {
     const page = seen.slice(start, start + PAGE);
-    const payloads = await ledger.payloads(
+    const payloads = await contentsOf(
+      ledger,
       page.flatMap(({ holder, step }) => [holder, step.entry]),
       ['arguments', ...new Set(page.map(({ payload }) => payload))],
     );
@@ -42,8 +44,8 @@ export async function search(ledger: Ledger, seen: readonly SeenContent[], finde
       const { holder, step, payload, role } = item;
       const content = payloads.get(holder.seq)?.[payload];
       const args = payloads.get(step.entry.seq)?.arguments;
-      const reading = readingOf(role === 'prompt' ? withoutOwnWords(content) : content, finder);
-      const given = readingOf(args, finder);
+      const reading = await read(content, role === 'prompt', finder);
+      const given = await read(args, false, finder);
       const isErased =
         (content === undefined && !!holder.payloads?.[payload]) ||
         (args === undefined && !!step.entry.payloads?.arguments);
@@ -52,6 +54,21 @@ export async function search(ledger: Ledger, seen: readonly SeenContent[], finde
     }
   }
   return searched;
+}
+
+function read(content: Content, isPrompt: boolean, query: OriginQuery): ContentMatches | Promise<ContentMatches> {
+  if (!(content instanceof LargeContent)) return readingOf(isPrompt ? withoutOwnWords(content) : content, query);
+  return workOn([content], { module: 'origins/search.js', run: readLarge }, { isPrompt, query: query.madeFrom });
+}
+
+/** It runs on another thread, and sends back the value itself only if that can be of use. */
+export function readLarge(
+  [content]: (Json | undefined)[],
+  { isPrompt, query }: { readonly isPrompt: boolean; readonly query: OriginQuery['madeFrom'] },
+): ContentMatches {
+  const reading = readingOf(isPrompt ? withoutOwnWords(content) : content, queryFor(...query));
+  const isOfUse = reading.matches.size > 0 || reading.text.length <= limits.arithmeticChars;
+  return isOfUse ? reading : { ...reading, content: null };
 }
 
 /** What the model itself said earlier is no origin. The other messages keep their places. */

@@ -19,7 +19,7 @@ interface PreparedRequest {
 /** `paths` are the operation's `recordedOnly`. */
 export async function parseLargeRequest(body: Uint8Array, paths: readonly string[], share: Share): Promise<JsonObject> {
   const job = { module: 'server/large-request.js', run: prepareRequest };
-  const { request, payloads } = await offThread(share, job, body, paths);
+  const { request, payloads } = await offThread(share, job, (): Parameters<typeof prepareRequest> => [body, paths]);
   for (const [at, [holder, name]] of placesIn(request, paths).entries()) {
     holder[name] = new Prepared(payloads[at] as Committed);
   }

@@ -23,6 +23,12 @@ export function checksumOf(bytes: string): number {
 
 export type PayloadRow = Payload;
 
+export interface PayloadSize {
+  readonly seq: number;
+  readonly name: string;
+  readonly size: number;
+}
+
 /** One line of the index: the entry at `seq`, which happened at `time` microseconds, is filed under `term`. */
 export interface Posting {
   readonly term: string;
@@ -164,6 +170,13 @@ export class Tables<R extends Reader = Reader> {
     const cipher = await this.cipher();
     const payloads = rows.flatMap((row) => openPayloads(cipher, row, names));
     return payloads.sort((a, b) => bySeq(a, b) || (a.name < b.name ? -1 : 1));
+  }
+
+  /** Which of the named payloads have more than `bytes`, which is found without loading them. */
+  async payloadsOver(bytes: number, seqs: readonly number[], names: readonly string[]): Promise<PayloadSize[]> {
+    const sql = `SELECT seq, names AS name, length(sealed) AS size FROM payloads WHERE tenant = ? AND seq IN LIST(?)
+      AND part > 0 AND length(sealed) > ?`;
+    return (await this.select<PayloadSize>(sql, seqs, bytes)).filter(({ name }) => names.includes(name));
   }
 
   /** Those of the positions whose entries still have a payload, once for each row. */

@@ -1,3 +1,4 @@
+import { type Content, workOn } from '../ledger/large-content.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
 import { fieldsOf } from '../origins/fields.js';
@@ -19,6 +20,15 @@ const PASSING_TEXT =
 export function shortly(value: Json): string {
   const text = canonicalJson(value);
   return text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS).toWellFormed()}…` : text;
+}
+
+/** As `differenceBetween`, for contents of any size. */
+export function differenceIn(older: Content, newer: Content): Difference | undefined | Promise<Difference | undefined> {
+  return workOn([older, newer], { module: 'watch/difference.js', run: differenceOfPair }, undefined);
+}
+
+export function differenceOfPair([older, newer]: (Json | undefined)[]): Difference | undefined {
+  return differenceBetween(older, newer);
 }
 
 /** The first difference that matters. The order of a list's items does not, and content that is missing has none. */

@@ -6,7 +6,7 @@ import { incidentOf } from '../../src/investigate/incident/incident.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
 import { inRun, ofKind } from '../../src/ledger/indexing.js';
 import { wordsOf } from '../../src/origins/fold.js';
-import { Sieve } from '../../src/origins/guard/sieve.js';
+import { filterOf, Sieve } from '../../src/origins/guard/sieve.js';
 import { Matcher } from '../../src/origins/matcher.js';
 import { watchOver } from '../../src/watch/watch.js';
 import { governed, hold } from '../support/governed.js';
@@ -420,7 +420,7 @@ describe('what a process remembers of a run', () => {
       Array.from({ length: 1 + below(40) }, () => word() + gaps[below(9)]),
     );
     const sieve = new Sieve();
-    for (const [at, words] of texts.entries()) sieve.add({ position: at }, words.join(''));
+    for (const [at, words] of texts.entries()) sieve.add({ position: at }, filterOf(words.join('')));
     const sought = texts.map((words) =>
       wordsOf(
         words

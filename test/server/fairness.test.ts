@@ -63,7 +63,7 @@ it("leaves an agent's large bodies waiting past its share, and answers everyone 
   const server = await serveHere(location, { limits: { inFlightBytes: 8 * LARGE } });
   const [hog, colleague, neighbour] = await Promise.all([crew, crew, neighbours].map((one) => agentOf(one, server)));
   const { body: delegate } = await hog.ask('/v1/delegations', { run: hog.run.id, agent: 'clerk' });
-  expect(delegate.token).toBeDefined();
+  expect(delegate.grant.token).toBeDefined();
   const uploads = [];
   for (let count = 0; count < 12; count++) {
     const upload = await rawSocket(server.url);
@@ -74,7 +74,9 @@ it("leaves an agent's large bodies waiting past its share, and answers everyone 
   }
   const text = 'x'.repeat(LARGE - 100);
   let isAnswered = false;
-  const delegated = server.request(delegate.token, '/v1/replies', { content: text }).finally(() => (isAnswered = true));
+  const delegated = server
+    .request(delegate.grant.token, '/v1/replies', { content: text })
+    .finally(() => (isAnswered = true));
 
   expect((await hog.report('small')).status).toBe(200);
   expect((await colleague.report(text)).status).toBe(200);

@@ -1,17 +1,16 @@
 // All that a run has taken in and written, filed so that a question about one value reads only the contents that hold it.
 import type { Contract, Tool, Untrusted } from '../../contract/contract.js';
+import { type Content, contentsOf } from '../../ledger/large-content.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
-import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
 import { declaredAs, type Name } from '../../model/names.js';
 import type { Lineage } from '../../steps/lineage.js';
 import { callAbove } from '../../steps/material.js';
 import { openingOf } from '../../steps/opening.js';
-import { textOf } from '../fields.js';
 import { untrustedIn } from './channels.js';
-import { type Parts, partsOf } from './parts.js';
+import { filtersOf } from './readings.js';
 import { Sieve } from './sieve.js';
 
 /** A trigger, a tool's result, a recalled fact, shared state that was read, or the arguments of a write. */
@@ -29,7 +28,6 @@ export interface Arrival {
   readonly isShared?: boolean;
 }
 
-/** Few enough that a page of the largest payloads is still within reach. */
 const PAGE = 16;
 const NEVER = Number.POSITIVE_INFINITY;
 
@@ -63,14 +61,13 @@ export class Intake {
     for (let start = 0; start < arrivals.length && this.first.unread === NEVER; start += PAGE) {
       const page = arrivals.slice(start, start + PAGE);
       const contents = await this.#contentsOf(page);
-      for (const [at, arrival] of page.entries()) this.#file(arrival, contents[at]);
+      for (const [at, arrival] of page.entries()) await this.#file(arrival, contents[at]);
     }
   }
 
   /** Read again from the ledger, since no content is kept in memory. */
-  async partsOf(arrival: Arrival): Promise<Parts> {
-    const [content] = await this.#contentsOf([arrival]);
-    return split(arrival, content);
+  async contentOf(arrival: Arrival): Promise<Content> {
+    return (await this.#contentsOf([arrival]))[0];
   }
 
   async #arrivalsAt(
@@ -123,7 +120,7 @@ export class Intake {
     }
   }
 
-  #file(arrival: Arrival, content: Json | undefined): void {
+  async #file(arrival: Arrival, content: Content): Promise<void> {
     const { first } = this;
     const { position, holder, payload, untrusted, call } = arrival;
     // A page is read again after a failure.
@@ -139,18 +136,19 @@ export class Intake {
     const isErased = content === undefined && holder.payloads?.[payload] !== undefined;
     if (isErased && (untrusted || isWrite)) first.erased = Math.min(first.erased, position);
 
-    const { trusted, items, passages } = split(arrival, content);
-    this.characters += trusted.length + items.length + passages.length;
+    const isOwnResult = call !== undefined && !this.#delegating.has(call.entry.id);
+    const { characters, trusted, items, passages } = await filtersOf(content, arrival, isWrite || isOwnResult);
+    this.characters += characters;
     this.items.add(arrival, items);
     this.passages.add(arrival, passages);
     if (holder.kind === 'trigger') this.request ??= arrival;
     else if (isWrite) this.writes.add(arrival, trusted);
-    else if (call && !this.#delegating.has(call.entry.id)) this.trusted.add(arrival, trusted);
+    else if (isOwnResult) this.trusted.add(arrival, trusted);
   }
 
-  async #contentsOf(arrivals: readonly Arrival[]): Promise<(Json | undefined)[]> {
+  async #contentsOf(arrivals: readonly Arrival[]): Promise<Content[]> {
     const holders = arrivals.map(({ holder }) => holder);
-    const payloads = await this.#ledger.payloads(holders, [...new Set(arrivals.map(({ payload }) => payload))]);
+    const payloads = await contentsOf(this.#ledger, holders, [...new Set(arrivals.map(({ payload }) => payload))]);
     return Promise.all(
       arrivals.map(async ({ holder, payload }) =>
         holder.kind === 'trigger' && holder.body.implied
@@ -159,10 +157,6 @@ export class Intake {
       ),
     );
   }
-}
-
-function split({ untrusted, isShared }: Arrival, content: Json | undefined): Parts {
-  return isShared ? { trusted: '', items: '', passages: textOf(content) } : partsOf(content, untrusted);
 }
 
 function namesIn({ entry, above }: Lineage): Name[] {

@@ -8,21 +8,26 @@ const BITS_PER_CHARACTER = 16;
 const SHORT = { length: 8, bits: 6 };
 const PIECE = { length: 6, bits: 2 };
 
+/** An empty text has none. */
+export function filterOf(text: string): Uint8Array | undefined {
+  if (text === '') return undefined;
+  const readings = MARKUP.test(text) ? [text, plainText(text).text] : [text];
+  const characters = readings.reduce((sum, { length }) => sum + length, SHORT.length);
+  const filter = new Uint8Array((characters * BITS_PER_CHARACTER) / 8);
+  const set = (hash: number): void => {
+    const at = (hash >>> 3) % filter.length;
+    filter[at] = (filter[at] as number) | (1 << (hash & 7));
+  };
+  for (const reading of readings) hashText(reading, set);
+  return filter;
+}
+
 /** Items must be added in the order of their positions. */
 export class Sieve<Item extends { readonly position: number }> {
   readonly #filed: { readonly position: number; readonly item: Item; readonly filter: Uint8Array }[] = [];
 
-  add(item: Item, text: string): void {
-    if (text === '') return;
-    const readings = MARKUP.test(text) ? [text, plainText(text).text] : [text];
-    const characters = readings.reduce((sum, { length }) => sum + length, SHORT.length);
-    const filter = new Uint8Array((characters * BITS_PER_CHARACTER) / 8);
-    const set = (hash: number): void => {
-      const at = (hash >>> 3) % filter.length;
-      filter[at] = (filter[at] as number) | (1 << (hash & 7));
-    };
-    for (const reading of readings) hashText(reading, set);
-    this.#filed.push({ position: item.position, item, filter });
+  add(item: Item, filter: Uint8Array | undefined): void {
+    if (filter) this.#filed.push({ position: item.position, item, filter });
   }
 
   /** In order, of those that lie between two positions. */

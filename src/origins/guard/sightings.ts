@@ -1,15 +1,13 @@
 import type { Ledger } from '../../ledger/ledger.js';
 import { textOf } from '../fields.js';
 import { BARRIER } from '../fold.js';
-import { Matcher, type TextRange } from '../matcher.js';
+import type { TextRange } from '../matcher.js';
 import { passageAround } from '../naming.js';
-import type { ContentMatches } from '../search.js';
 import type { Term } from '../terms.js';
 import type { Arrival, Intake } from './intake.js';
-import type { Parts } from './parts.js';
+import { matcherFor, type Reading, type Readings, readingsOf } from './readings.js';
 import { holdsExactly } from './same-address.js';
 
-type Reading = Pick<ContentMatches, 'text' | 'matches'>;
 type Shelf = 'trusted' | 'items' | 'passages' | 'writes';
 
 /** Where a run had seen some terms before one call. Each answer stops at the first content that settles it. */
@@ -17,14 +15,14 @@ export class Sightings {
   readonly #ledger: Ledger;
   readonly #intake: Intake;
   readonly #before: number;
-  readonly #matcher: Matcher;
-  readonly #readings = new Map<Arrival, Record<keyof Parts, Reading>>();
+  readonly #skeletons: readonly string[];
+  readonly #readings = new Map<Arrival, Readings>();
 
   constructor(ledger: Ledger, intake: Intake, before: number, terms: readonly Term[]) {
     this.#ledger = ledger;
     this.#intake = intake;
     this.#before = before;
-    this.#matcher = new Matcher(terms.map(({ skeleton }) => skeleton));
+    this.#skeletons = terms.map(({ skeleton }) => skeleton);
   }
 
   has(what: keyof Intake['first']): boolean {
@@ -67,7 +65,7 @@ export class Sightings {
   async #wasGiven({ call }: Arrival, { skeleton }: Term): Promise<boolean> {
     if (!call?.entry.payloads?.arguments) return false;
     const { arguments: args } = await this.#ledger.payloadsOf(call.entry, ['arguments']);
-    return args === undefined || this.#matcher.find(textOf(args)).has(skeleton);
+    return args === undefined || matcherFor(this.#skeletons).find(textOf(args)).has(skeleton);
   }
 
   /** A tool may be another agent in disguise, which read the value while the tool ran. */
@@ -93,12 +91,10 @@ export class Sightings {
     }
   }
 
-  async #read(arrival: Arrival): Promise<Record<keyof Parts, Reading>> {
+  async #read(arrival: Arrival): Promise<Readings> {
     const known = this.#readings.get(arrival);
     if (known) return known;
-    const { trusted, items, passages } = await this.#intake.partsOf(arrival);
-    const read = (text: string): Reading => ({ text, matches: this.#matcher.find(text) });
-    const readings = { trusted: read(trusted), items: read(items), passages: read(passages) };
+    const readings = await readingsOf(await this.#intake.contentOf(arrival), arrival, this.#skeletons);
     this.#readings.set(arrival, readings);
     return readings;
   }

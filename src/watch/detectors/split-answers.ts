@@ -1,7 +1,8 @@
+import { contentsOf } from '../../ledger/large-content.js';
 import { fingerprint } from '../../memory/values.js';
 import type { Entry } from '../../model/entry.js';
 import { agentOf, type BuiltIn, type Suspicion, WORK } from '../detector.js';
-import { differenceBetween, shortly } from '../difference.js';
+import { differenceIn, shortly } from '../difference.js';
 import { Recent } from '../recent.js';
 
 const READERS_KEPT = 4;
@@ -64,11 +65,11 @@ export const splitAnswers: BuiltIn<Memory> = {
       [evidence[1], evidence[3], evidence[0]].map((id) => ledger.get(id as string)),
     );
     if (!older || !newer || call?.kind !== 'action') return undefined;
-    const payloads = await ledger.payloads([older, newer, call], ['result', 'arguments']);
-    const difference = differenceBetween(payloads.get(older.seq)?.result, payloads.get(newer.seq)?.result);
+    const results = await contentsOf(ledger, [older, newer], ['result']);
+    const difference = await differenceIn(results.get(older.seq)?.result, results.get(newer.seq)?.result);
     if (!difference) return undefined;
     const { field, values } = difference;
-    const key = `${call.body.tool}(${shortly(payloads.get(call.seq)?.arguments ?? null)})`;
+    const key = `${call.body.tool}(${shortly((await ledger.payloadsOf(call, ['arguments'])).arguments ?? null)})`;
     const [first, second = first] = suspicion.agents ?? [];
     const message = `${key} gave ${first} ${field && `${field} `}${values[0]}, and ${second} ${values[1]}. Each worked from its own answer.`;
     return { ...suspicion, evidence, message, detail: { key, tool: call.body.tool, field, values } };
