@@ -15,7 +15,7 @@ agents:
   clerk: { tools: [read, send] }
   helper: { tools: [read] }
 tools:
-  read: { effect: read }
+  read: { effect: read, untrusted: true }
   send: { effect: write, risk: 0.1, blastRadius: external, destinations: [to], approvers: [controller] }
 `;
 const PROSE = 'The quarterly figures are in the usual place. '.repeat(limits.largeBytes / 40);
