@@ -11,6 +11,7 @@ import { withoutReplaced } from '../../steps/versions.js';
 import { textOf } from '../fields.js';
 import { inOrder } from '../run-so-far.js';
 import { withoutOwnWords } from '../search.js';
+import { boundedPayloads } from './bounded.js';
 import { keptPassages, latestEntries, type Passage } from './kept.js';
 
 export interface Lately {
@@ -129,11 +130,7 @@ async function read(ledger: Ledger, places: readonly Place[]): Promise<Lately> {
     const page = held.slice(start, start + PAGE);
     const known = page.map((place) => kept.get(keyOf(place)));
     const unread = page.filter((_, at) => !known[at]);
-    const names = [...new Set(unread.map(({ payload }) => payload))];
-    const payloads = await ledger.payloads(
-      unread.map(({ holder }) => holder),
-      names,
-    );
+    const payloads = await boundedPayloads(ledger, unread);
     for (const [at, place] of page.entries()) {
       const passage = known[at] ?? passageAt(place, payloads.get(place.holder.seq)?.[place.payload]);
       left -= passage.chars;
@@ -160,7 +157,8 @@ async function requestOf(ledger: Ledger, run: Id | undefined): Promise<Passage[]
   const trigger = run === undefined ? undefined : await ledger.get(run);
   if (!isKind(trigger, 'trigger')) return [];
   const opened = trigger.body.implied ? (await openingOf(ledger, trigger)).request : undefined;
-  const content = opened ? opened.content : (await ledger.payloadsOf(trigger, ['content'])).content;
+  const own = opened ? undefined : await boundedPayloads(ledger, [{ holder: trigger, payload: 'content' }]);
+  const content = opened ? opened.content : own?.get(trigger.seq)?.content;
   const text = textOf(content);
   const kept = text.length > limits.conflictChars ? text.slice(0, limits.conflictChars) : content;
   const chars = Math.min(text.length, limits.conflictChars);
