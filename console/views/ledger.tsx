@@ -46,7 +46,8 @@ export function Ledger(): ReactNode {
                   />
                   {signingStopped && (
                     <Notice tone="bad">
-                      Signing has stopped until the ledger verifies. <Text>{signingStopped}</Text>
+                      Admission and signing have stopped until the ledger is mended. Run <code>custody verify</code>.{' '}
+                      <Text>{signingStopped}</Text>
                     </Notice>
                   )}
                   {verified && <Verdict result={verified.result} />}

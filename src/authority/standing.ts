@@ -56,10 +56,11 @@ export interface Standing {
 }
 
 export async function standingOf(
-  view: View & Partial<Pick<Transaction, 'unknownKind'>>,
+  view: View & Partial<Pick<Transaction, 'unknownKind' | 'requireSound'>>,
   authority: Authority,
   { needsGrant = false } = {},
 ): Promise<Standing> {
+  view.requireSound?.();
   const { chain, run, proposed } = authority;
   return {
     now: view.now,

@@ -1,19 +1,20 @@
 import type { Entry, Payloads } from '../model/entry.js';
-import { CustodyError } from '../model/errors.js';
+import { DamageError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import { commitment } from '../proof/commitment.js';
-import type { EntryRow, PayloadRow, Tables } from '../store/tables.js';
+import { checksumOf, type EntryRow, type PayloadRow, type Tables } from '../store/tables.js';
 
 const text = new TextDecoder();
 
-export function tampered(what: string): CustodyError {
-  return new CustodyError('tampered', `${what}. Run \`custody verify\` to see the damage.`);
+export function tampered(what: string): DamageError {
+  return new DamageError(what);
 }
 
-export function decodeEntry({ seq, id, bytes }: EntryRow): Entry {
+export function decodeEntry({ seq, id, checksum, bytes }: EntryRow): Entry {
   try {
     const entry: Entry = JSON.parse(bytes);
-    if (entry.seq === seq && entry.id === id) return entry;
+    if (entry.seq === seq && entry.id === id && (checksum === undefined || checksum === checksumOf(bytes)))
+      return entry;
   } catch {
     // Reported below, as any other row that is not what was written.
   }

@@ -8,6 +8,7 @@ import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { postingsOf } from './projections.js';
 import { LedgerReader } from './reader.js';
+import { TallySums, weightOf } from './tallies.js';
 import type { Transaction } from './transaction.js';
 
 /** Runs under the lock before each erasure, and throws to stop it and the rest. `locked` reads under that lock. */
@@ -85,16 +86,21 @@ async function strip(tables: LockedTables, indexer: Indexer, entries: readonly E
   const read = await tables.payloadsAt([...surviving], indexer.reads);
   const stale: Posting[] = [];
   const fresh: Posting[] = [];
+  const tallies = new TallySums();
   for (const entry of stripped) {
     const payloads = read.filter(({ seq }) => seq === entry.seq);
     const after = indexer.postings(entry);
     const before = postingsOf(indexer, entry, payloads) ?? after;
-    stale.push(...without(before, after));
-    fresh.push(...without(after, before));
+    const [gone, added] = [without(before, after), without(after, before)];
+    stale.push(...gone);
+    fresh.push(...added);
+    for (const { term } of gone) tallies.add(term, entry, -weightOf(entry));
+    for (const { term } of added) tallies.add(term, entry, weightOf(entry));
   }
   await tables.removePayloads([...surviving]);
   await tables.removePostings(stale);
   await tables.insert({ postings: fresh });
+  await tables.adjustTallies(tallies.list());
   return stripped.map(({ seq }) => seq);
 }
 

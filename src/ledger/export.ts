@@ -1,5 +1,5 @@
 import type { Entry } from '../model/entry.js';
-import { CustodyError } from '../model/errors.js';
+import { CustodyError, WHAT_TO_RUN } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
 import { BUNDLE_FORMAT, FILES, type Manifest, payloadLine, proofLine } from '../proof/bundle.js';
 import { parseCheckpoint } from '../proof/checkpoint.js';
@@ -10,7 +10,6 @@ import { verifyBundle } from '../proof/verifier/verify-bundle.js';
 import type { EntryRow, Tables } from '../store/tables.js';
 import { BundleFolder, bundleIn } from './bundle-folder.js';
 import { cosignedCheckpoint } from './cosigned.js';
-import { tampered } from './decode.js';
 import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
 import { entryPages, PAGE_ENTRIES, splitBySize } from './pages.js';
@@ -145,5 +144,7 @@ async function confirm(ledger: Ledger, folder: BundleFolder, note: string, optio
   if (problem.code === 'payload-missing' && (await hasErasureFrom(tables, parseCheckpoint(note).size))) {
     throw new CustodyError('conflict', 'Content was erased during the export, so nothing was exported. Export again.');
   }
-  throw tampered(`Nothing was exported, because the bundle would not verify. ${problem.message.slice(0, -1)}`);
+  // The fault may lie with the recipient's checkpoint, so this alone does not stop the ledger.
+  const message = `Nothing was exported, because the bundle would not verify. ${problem.message} ${WHAT_TO_RUN}`;
+  throw new CustodyError('tampered', message);
 }

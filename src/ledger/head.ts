@@ -9,8 +9,9 @@ import { sameBytes } from '../proof/primitives.js';
 import type { EntryRow, Posting, Tables } from '../store/tables.js';
 import { type ClockJump, lastClockJump } from './clock.js';
 import { decodeEntry, readPayloads, tampered } from './decode.js';
-import type { Indexer } from './indexing.js';
+import { type Indexer, ofKind } from './indexing.js';
 import { storedKeyChain } from './key-chain.js';
+import { checkedUnder } from './tallies.js';
 import { growTree, subtreeHashes } from './tree.js';
 import { Answers, type Fold } from './view.js';
 
@@ -36,6 +37,8 @@ export class Head {
   clockJump: ClockJump | undefined;
   /** A kind that a newer Custody wrote. It might withdraw authority in a way that this one cannot see. */
   unknownKind: string | undefined;
+  /** Why the ledger was stopped as damaged, when the lock was taken. */
+  stop: string | undefined;
   readonly folds = new LRUCache<string, Folded>(CACHED);
   readonly entries = new LRUCache<Id, Entry>(CACHED);
   /** Undeclared names that have their `name` entry. */
@@ -56,6 +59,9 @@ export class Head {
     if (checkpoint && !(isSignedBy(checkpoint.note, key) && sameBytes(checkpoint.root, head.frontier.root()))) {
       throw tampered('The ledger does not match its latest checkpoint');
     }
+    // An index and tallies that are both empty would agree.
+    if (size > 0 && (await checkedUnder(tables, [ofKind('genesis')])).length === 0)
+      throw tampered('The index is empty');
     head.unknownKind = await firstUnknownKind(tables);
     head.clockJump = await lastClockJump(tables);
     return head;

@@ -2,8 +2,9 @@ import { type Body, type Entry, isKind } from '../model/entry.js';
 import { parseVerifierKey } from '../proof/note.js';
 import { KeyChain } from '../proof/rotation.js';
 import type { Tables } from '../store/tables.js';
-import { decodeEntry, tampered } from './decode.js';
+import { tampered } from './decode.js';
 import { ofKind } from './indexing.js';
+import { checkedUnder } from './tallies.js';
 import { everyEntry, type View } from './view.js';
 
 const ROTATIONS = ofKind('key-rotation');
@@ -13,7 +14,7 @@ export async function keyChainOf(view: View, genesis: Body<'genesis'>): Promise<
 }
 
 export async function storedKeyChain(tables: Tables, genesis: Body<'genesis'>): Promise<KeyChain> {
-  return extend(new KeyChain(parseVerifierKey(genesis.key)), (await tables.entriesUnder([ROTATIONS])).map(decodeEntry));
+  return extend(new KeyChain(parseVerifierKey(genesis.key)), await checkedUnder(tables, [ROTATIONS]));
 }
 
 /** Follows the rotations among the entries. */

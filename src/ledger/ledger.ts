@@ -7,12 +7,12 @@ import { parseNote, type VerifierKey } from '../proof/note.js';
 import type { KeyChain } from '../proof/rotation.js';
 import type { Store, TenantStore } from '../store/store.js';
 import { type ClockReading, readStoredClock } from './clock.js';
+import { DamageStop } from './damage-stop.js';
 import { tampered } from './decode.js';
 import { type Digest, type Index, Indexer, undeclared } from './indexing.js';
 import { storedKeyChain } from './key-chain.js';
 import { LedgerKeys } from './keys.js';
 import { LedgerReader } from './reader.js';
-import { SigningStop } from './signing-stop.js';
 import { Answers, type Fold, foldStored, type Question, type View } from './view.js';
 import type { ExclusiveWork, Turn, Work, Writer } from './writer.js';
 
@@ -43,7 +43,7 @@ export class Ledger extends LedgerReader implements View {
   readonly genesis: Body<'genesis'>;
   readonly indexer: Indexer;
   readonly options: LedgerOptions;
-  readonly signingStop: SigningStop;
+  readonly damageStop: DamageStop;
   /** Set if this process was given witnesses. */
   cosigner: Cosigner | undefined;
   readonly #answers = new Answers();
@@ -58,7 +58,7 @@ export class Ledger extends LedgerReader implements View {
     this.genesis = genesis;
     this.indexer = new Indexer(options.indexes, this.digest);
     this.options = options;
-    this.signingStop = new SigningStop(options.data, genesis.origin);
+    this.damageStop = new DamageStop(options.data, genesis.origin, store);
   }
 
   static async open(store: Store, options: LedgerOptions): Promise<Ledger> {
@@ -133,13 +133,13 @@ export class Ledger extends LedgerReader implements View {
 
   /** The signed checkpoint over everything committed. */
   async checkpoint(): Promise<string> {
-    this.signingStop.refuse();
+    await this.damageStop.refuse();
     return (await this.#writing()).checkpoint();
   }
 
   /** Gives the key that signs from now on. */
   async rotateKey(): Promise<VerifierKey> {
-    this.signingStop.refuse();
+    await this.damageStop.refuse();
     return (await this.#writing()).rotateKey();
   }
 
@@ -161,12 +161,14 @@ export class Ledger extends LedgerReader implements View {
   async settle(): Promise<void> {
     const writer = await this.#writer;
     await writer?.flushed();
-    if (writer?.isCheckpointDue && this.signingStop.reason === undefined) await writer.checkpoint();
+    if (writer?.isCheckpointDue && (await this.damageStop.read()) === undefined) await writer.checkpoint();
   }
 
   // Loaded on first use, so that a command which only reads does not pay for the schemas.
   #writing(): Promise<Writer> {
-    this.#writer ??= import('./writer.js').then(({ Writer }) => new Writer(this.store, this.keys, this.indexer, this));
+    this.#writer ??= import('./writer.js').then(
+      ({ Writer }) => new Writer(this.store, this.keys, this.indexer, this, this.damageStop),
+    );
     return this.#writer;
   }
 

@@ -1,6 +1,8 @@
+import { DamageError } from '../model/errors.js';
 import type { Anchors } from '../proof/verifier/anchors.js';
 import type { Verification } from '../proof/verifier/report.js';
 import { Store, type StoreLocation } from '../store/store.js';
+import { DamageStop } from './damage-stop.js';
 import { ignoreInGit } from './ignore-in-git.js';
 import type { Index } from './indexing.js';
 import { Ledger, type LedgerOptions, requireTenant } from './ledger.js';
@@ -43,10 +45,26 @@ export class Ledgers {
     return new LedgerReader((await requireTenant(this.store, tenant)).tables);
   }
 
+  /** Checks the whole of a tenant's store. Damage stops the ledger, and a sound one has its stop lifted. */
   async verify(tenant: string, anchors: Anchors): Promise<Verification> {
-    const { verifyStore } = await import('./verify-store.js');
-    const { tables } = await requireTenant(this.store, tenant);
-    return verifyStore(tables, { ...anchors, data: this.data, indexes: this.indexes });
+    const [{ verifyAndStop }, { flawInWords }] = await Promise.all([
+      import('./verify-live.js'),
+      import('./verify-store.js'),
+    ]);
+    const part = await requireTenant(this.store, tenant).catch(async (error: unknown) => {
+      const [flaw] = await this.store.inspect();
+      throw flaw ? new DamageError(flawInWords(flaw).slice(0, -1)) : error;
+    });
+    // Without a sound entry 0 no process can open the ledger, so there is nothing to stop.
+    const [first] = await new LedgerReader(part.tables).at([0]).catch(() => []);
+    const stop = first?.kind === 'genesis' ? new DamageStop(this.data, first.body.origin, part) : undefined;
+    const options = { ...anchors, data: this.data, indexes: this.indexes, inspect: part.inspect };
+    return (await verifyAndStop(part, stop, options)).result;
+  }
+
+  /** Whether the store can take writes. */
+  hasRoom(): Promise<boolean> {
+    return this.store.room.isEnough();
   }
 
   async hasMoved(tenant: string): Promise<boolean> {

@@ -9,6 +9,7 @@ import { decodeEntry, decodePayload, readPayloads } from './decode.js';
 import { microseconds } from './indexing.js';
 import { storedSize, withPayloads } from './pages.js';
 import { Prover } from './prover.js';
+import { checkedById, checkedUnder, isTalliedTerm, ScanCheck, startOfMinute } from './tallies.js';
 
 export type Order = 'oldest' | 'newest';
 
@@ -48,7 +49,7 @@ export class LedgerReader {
 
   /** Those that exist, in no particular order. */
   async getAll(ids: readonly Id[]): Promise<Entry[]> {
-    return ids.length === 0 ? [] : (await this.#tables.entriesById(ids)).map(decodeEntry);
+    return ids.length === 0 ? [] : checkedById(this.#tables, ids);
   }
 
   async withIdPrefix(prefix: string, limit: number): Promise<Entry[]> {
@@ -72,26 +73,36 @@ export class LedgerReader {
 
   /** Everything filed under any of the terms, once each, in ledger order. */
   async under(terms: readonly string[]): Promise<Entry[]> {
-    const rows = terms.length === 0 ? [] : await this.#tables.entriesUnder(terms);
-    return rows.filter((row, at) => row.seq !== rows[at - 1]?.seq).map(decodeEntry);
+    return terms.length === 0 ? [] : checkedUnder(this.#tables, terms);
   }
 
-  /** Pages of the entries under a term, in order of event time. */
+  /**
+   * Pages of the entries under a term, in order of event time. Only a scan that goes oldest first to the very end, with
+   * no `after`, `until` or `also`, is checked against the term's tally, and it throws after its last page.
+   */
   async *scan(term: string, scan: Scan = {}): AsyncGenerator<Entry[]> {
     const { order = 'oldest', since, until, after, pageSize = 500, also } = scan;
     const first = microseconds(since ?? Number.NEGATIVE_INFINITY);
     const last = microseconds(until ?? Number.POSITIVE_INFINITY);
+    const isChecked = order === 'oldest' && !after && until === undefined && also === undefined && isTalliedTerm(term);
+    const check = isChecked ? await ScanCheck.begin(this.#tables, term, first) : undefined;
     let from: Position | undefined =
-      order === 'oldest' ? { time: first, seq: -1 } : { time: last, seq: Number.MAX_SAFE_INTEGER };
+      order === 'oldest'
+        ? { time: check ? startOfMinute(first) : first, seq: -1 }
+        : { time: last, seq: Number.MAX_SAFE_INTEGER };
     if (after) from = { time: microseconds(eventTime(after)), seq: after.seq };
     while (from) {
       const page = await this.#tables.pageUnder(term, order, from, pageSize, also);
-      const rows = page.filter(({ time }) => time >= first && time <= last);
-      if (rows.length > 0) yield rows.map(decodeEntry);
+      const rows = check ? page : page.filter(({ time }) => time >= first && time <= last);
+      const read = rows.map(decodeEntry);
+      check?.count(read);
+      const entries = check ? read.filter((entry) => microseconds(eventTime(entry)) >= first) : read;
+      if (entries.length > 0) yield entries;
       from = rows[pageSize - 1];
       // SQLite answers at once, so a long scan would otherwise keep the gate waiting.
       if (from) await nextTurn();
     }
+    await check?.finish();
   }
 
   /** Whether anything is filed under a term that starts with the prefix, and is longer. */

@@ -12,10 +12,16 @@ import { extend } from './key-chain.js';
 import type { Ledger } from './ledger.js';
 import { storedSize } from './pages.js';
 import { projections } from './projections.js';
+import { talliesOf } from './tallies.js';
 import { growTree } from './tree.js';
 
-/** Rebuilds the index and the tree from the entries, in one transaction. A refusal leaves both as they were. */
-export function reindex(ledger: Ledger): Promise<{ entries: number; postings: number }> {
+export interface Rebuilt {
+  readonly entries: number;
+  readonly postings: number;
+}
+
+/** Rebuilds the index, its tallies and the tree from the entries, in one transaction. A refusal changes nothing. */
+export function reindex(ledger: Ledger): Promise<Rebuilt> {
   return internalsOf(ledger).store.write(async (tables) => {
     const checkpoint = await latestCheckpoint(tables);
     const keys = new KeyChain(parseVerifierKey(ledger.genesis.key));
@@ -66,7 +72,7 @@ async function rebuild(
     );
     const postings = batch.flatMap((projection) => projection.postings);
     const rows = batch.map(({ row }) => row);
-    await tables.insert({ postings, nodes: growTree(frontier, rows) });
+    await tables.insert({ postings, tallies: talliesOf(batch), nodes: growTree(frontier, rows) });
     written += postings.length;
   }
   if (frontier.size < end) throw tampered('Nothing was rebuilt, because entries are missing');

@@ -6,11 +6,13 @@ import { limits } from '../model/limits.js';
 import { idOfName, type Name, opaqueName } from '../model/names.js';
 import type { LockedTables, Posting } from '../store/tables.js';
 import { dateOf } from './clock.js';
-import { decodeEntry, readPayloads } from './decode.js';
+import { refuseIfStopped } from './damage-stop.js';
+import { readPayloads } from './decode.js';
 import type { Head } from './head.js';
 import { type Digest, type Indexer, undeclared } from './indexing.js';
 import { LedgerReader } from './reader.js';
 import { type Sealed, seal } from './seal.js';
+import { checkedById, talliesOf } from './tallies.js';
 import { growTree } from './tree.js';
 import { type Fold, foldStored, type Question, type View } from './view.js';
 
@@ -18,6 +20,8 @@ import { type Fold, foldStored, type Question, type View } from './view.js';
 export interface Transaction extends View {
   /** A kind in the ledger that this version does not know. While there is one, nothing may be admitted. */
   readonly unknownKind: string | undefined;
+  /** Throws if the ledger is known to be damaged. Whatever gives or uses authority asks first. */
+  requireSound(): void;
   /** For reading in bulk. It does not see the entries of this batch. */
   readonly committed: LedgerReader;
   /** Looks many ids up at once, so that each `get` of them is free. */
@@ -71,6 +75,10 @@ export class Batch implements Transaction {
     return this.#head.unknownKind;
   }
 
+  requireSound(): void {
+    refuseIfStopped(this.#head.stop);
+  }
+
   /** The size of the payloads that have been appended. */
   get bytes(): number {
     return this.#bytes;
@@ -79,7 +87,7 @@ export class Batch implements Transaction {
   async prefetch(ids: readonly Id[]): Promise<void> {
     const wanted = ids.filter((id) => !this.#byId.has(id) && !this.#head.entries.has(id));
     if (wanted.length === 0) return;
-    const found = new Map((await this.#tables.entriesById(wanted)).map((row) => [row.id, decodeEntry(row)]));
+    const found = new Map((await checkedById(this.#tables, wanted)).map((entry) => [entry.id, entry]));
     // An id may have been appended while the store was being asked.
     for (const id of wanted) if (!this.#byId.has(id)) this.#byId.set(id, found.get(id));
   }
@@ -203,6 +211,7 @@ export class Batch implements Transaction {
       entries,
       payloads: this.#pending.flatMap(({ payloadRows }) => payloadRows),
       postings: this.#pending.flatMap(({ postings }) => postings),
+      tallies: talliesOf(this.#pending),
       nodes: growTree(this.#head.frontier, entries),
     });
   }

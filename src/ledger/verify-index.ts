@@ -6,10 +6,12 @@ import { isCount } from '../proof/proofs.js';
 import { Positions } from '../proof/verifier/positions.js';
 import { type Problems, quoted } from '../proof/verifier/report.js';
 import type { PayloadRow, Posting, Tables } from '../store/tables.js';
+import { tampered } from './decode.js';
 import type { Indexer } from './indexing.js';
 import type { Pause } from './pacing.js';
 import { storedSize } from './pages.js';
 import { postingsOf, projections } from './projections.js';
+import { TallyCheck } from './verify-tallies.js';
 
 const BUCKET_ENTRIES = 4096;
 const PAGE_POSTINGS = 1000;
@@ -28,6 +30,8 @@ export class IndexCheck {
   readonly #pause: Pause;
   readonly #secret = randomBytes(32);
   readonly #sums: Uint8Array[] = [];
+  readonly #tallies = new TallyCheck();
+  #hasUnknownKind = false;
   /** Entries of kinds whose terms this version cannot know. */
   readonly #skipped = new Positions();
 
@@ -41,9 +45,11 @@ export class IndexCheck {
   expect(entry: Entry, payloads: readonly PayloadRow[]): void {
     const { seq, kind } = entry;
     if (!isKnownKind(kind)) this.#skipped.add(seq);
+    this.#hasUnknownKind ||= !isKnownKind(kind);
     const postings = isKnownKind(kind) ? postingsOf(this.#indexer, entry, payloads) : [];
     if (!postings) this.#problems.add('entry-malformed', `Entry ${seq} lacks what every ${kind} has.`, seq);
     for (const posting of postings ?? []) this.#fold(posting, 1);
+    this.#tallies.expect({ entry, postings: postings ?? [] });
   }
 
   /** Call it once all `size` entries were expected, and found sound. */
@@ -60,6 +66,10 @@ export class IndexCheck {
     if (furthest && furthest.seq >= (await storedSize(this.#tables))) this.#extra(furthest);
     const bucket = this.#sums.findIndex((sum) => sum?.some((byte) => byte !== 0));
     if (bucket >= 0) await this.#name(bucket * BUCKET_ENTRIES, Math.min((bucket + 1) * BUCKET_ENTRIES, size));
+    if (!this.#problems.isEmpty || this.#hasUnknownKind) return;
+    if (await this.#tallies.agrees(this.#tables, this.#indexer, size, this.#pause)) return;
+    const message = "The index's tallies differ from the entries. `custody reindex` rebuilds them.";
+    this.#problems.add('tally-mismatch', message);
   }
 
   #fold(posting: Posting, sign: 1 | -1): void {
@@ -96,11 +106,15 @@ export class IndexCheck {
   }
 
   async *#stored(): AsyncGenerator<Posting[]> {
+    const ends = new Set<string>();
     for (let after: Posting | undefined = FIRST; after; ) {
       const page: Posting[] = await this.#tables.postingsAfter(after, PAGE_POSTINGS);
       yield page;
       await this.#pause();
       after = page[PAGE_POSTINGS - 1];
+      // Rows that are out of order could lead the pages round in a circle.
+      if (after && ends.has(keyOf(after))) throw tampered('The rows of the index are out of order');
+      if (after) ends.add(keyOf(after));
     }
   }
 }

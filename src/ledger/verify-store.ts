@@ -1,5 +1,5 @@
 import type { Entry } from '../model/entry.js';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { CustodyError, DamageError, messageOf } from '../model/errors.js';
 import { parseCheckpoint, type SignedCheckpoint } from '../proof/checkpoint.js';
 import type { TreeNode } from '../proof/merkle.js';
 import { sameBytes, utf8 } from '../proof/primitives.js';
@@ -7,30 +7,34 @@ import { type Anchors, parseAnchors } from '../proof/verifier/anchors.js';
 import type { CheckpointCheck } from '../proof/verifier/checkpoints.js';
 import { countInWords, entriesInWords, type Unchecked, type Verification } from '../proof/verifier/report.js';
 import { Verifier } from '../proof/verifier/verifier.js';
-import type { EntryRow, PayloadRow, Tables } from '../store/tables.js';
+import type { Flaw } from '../store/driver.js';
+import { checksumOf, type EntryRow, type PayloadRow, type Tables } from '../store/tables.js';
 import { type Index, Indexer } from './indexing.js';
 import { LedgerKeys } from './keys.js';
-import { type Pause, pacing } from './pacing.js';
+import { type Pace, type Pause, pacing } from './pacing.js';
 import { entryPages, storedSize, withPayloads } from './pages.js';
 import { growTree } from './tree.js';
 import { IndexCheck } from './verify-index.js';
 
-interface Options extends Anchors {
+export interface VerifyOptions extends Anchors {
   /** The folder that holds the keys, which the index needs. */
   readonly data: string;
   readonly indexes: readonly Index[];
-  /** Ends the check, with an error. */
-  readonly stopping?: AbortSignal;
+  readonly pace?: Pace;
+  /** The database's own check of its pages. It is told whether the rows were found sound. */
+  readonly inspect?: (isSound: boolean) => Promise<Flaw[]> | Flaw[];
 }
 
 const ATTEMPTS = 3;
 
 /** Checks a tenant's rows as they stand, taking no lock and writing nothing. */
-export async function verifyStore(tables: Tables, options: Options): Promise<Verification> {
+export async function verifyStore(tables: Tables, options: VerifyOptions): Promise<Verification> {
   for (let attempt = 1; ; attempt++) {
     const result = await new StoreCheck(tables, options).run();
     // Appends leave what was read as it was. An erasure does not, and its entry may lie past where the check ended.
-    if (result.ok || attempt === ATTEMPTS || !(await hasErasureFrom(tables, result.size))) return result;
+    const isUnreadable = result.problems.some(({ code }) => code === 'store-damaged');
+    if (result.ok || isUnreadable || attempt === ATTEMPTS || !(await hasErasureFrom(tables, result.size)))
+      return result;
   }
 }
 
@@ -43,7 +47,7 @@ export async function hasErasureFrom(tables: Tables, start: number): Promise<boo
 
 class StoreCheck {
   readonly #tables: Tables;
-  readonly #options: Options;
+  readonly #options: VerifyOptions;
   readonly #verifier: Verifier;
   readonly #pause: Pause;
   #index: IndexCheck | undefined;
@@ -51,15 +55,34 @@ class StoreCheck {
   /** Why payloads cannot be decrypted, if they cannot. */
   #whyNoContent: string | undefined;
   #isTreeSound = true;
+  #isIndexChecked = false;
+  /** What is being read, for when the database cannot read it. */
+  #reading = 'the checkpoints or the last entry';
+  /** The first entry whose bytes do not match the checksum beside them. */
+  #altered: number | undefined;
 
-  constructor(tables: Tables, options: Options) {
+  constructor(tables: Tables, options: VerifyOptions) {
     this.#tables = tables;
     this.#options = options;
-    this.#pause = pacing(options.stopping);
+    this.#pause = pacing(options.pace);
     this.#verifier = new Verifier(parseAnchors(options));
   }
 
   async run(): Promise<Verification> {
+    const { problems } = this.#verifier;
+    try {
+      await this.#checkRows();
+    } catch (error) {
+      if (!(error instanceof DamageError)) throw error;
+      problems.add('store-damaged', `The check ended while it read ${this.#reading}. ${error.damage}.`);
+    }
+    for (const flaw of (await this.#options.inspect?.(problems.isEmpty)) ?? []) {
+      problems.add('store-damaged', flawInWords(flaw));
+    }
+    return this.#verifier.result([...this.#unchecked(this.#isIndexChecked)]);
+  }
+
+  async #checkRows(): Promise<void> {
     const verifier = this.#verifier;
     // In this order, a checkpoint that a writer adds meanwhile never seems to lie past the end.
     for (const cosigned of await this.#tables.cosignatures()) this.#expect(cosigned, verifier.cosigned);
@@ -68,12 +91,19 @@ class StoreCheck {
     if (!latest) verifier.problems.add('checkpoint-missing', 'The store has no checkpoint. They were removed.');
     else if (latest.size > size) this.#expect(latest);
     this.#whyNoContent = await whyNoContent(this.#tables);
+    this.#reading = 'the first entries';
     for await (const page of entryPages(this.#tables, 0, size)) await this.#checkPage(page);
     await this.#checkEdges(size);
     verifier.finish();
+    // A checkpoint says more about an altered entry, but none covers the latest.
+    if (this.#altered !== undefined && verifier.problems.isEmpty) {
+      const message = `Entry ${this.#altered} does not match the checksum that was stored with it.`;
+      verifier.problems.add('entry-altered', message, this.#altered);
+    }
+    this.#reading = 'the index';
     const index = verifier.problems.isEmpty ? this.#index : undefined;
     await index?.compare(size);
-    return verifier.result([...this.#unchecked(index !== undefined)]);
+    this.#isIndexChecked = index !== undefined;
   }
 
   async #checkPage(page: readonly EntryRow[]): Promise<void> {
@@ -86,6 +116,7 @@ class StoreCheck {
     for await (const batch of withPayloads(this.#tables, page, isReadable ? undefined : [])) {
       for (const { row, payloads } of batch) {
         const bytes = String(row.bytes);
+        if (row.checksum !== checksumOf(bytes)) this.#altered ??= row.seq;
         const entry = verifier.entries.take(utf8(bytes));
         if (entry?.kind === 'key-rotation') verifier.rotate(entry, verifier.tree.root());
         nodes.push(...growTree(verifier.tree, [{ ...row, bytes }]));
@@ -94,7 +125,20 @@ class StoreCheck {
         await this.#pause();
       }
     }
+    this.#reading = 'the tree';
     if (this.#isTreeSound && verifier.entries.lostAt === undefined) await this.#checkNodes(nodes);
+    this.#reading = 'the index of ids';
+    if (verifier.problems.isEmpty) await this.#checkIds(page);
+    this.#reading = `the entries, payloads and checkpoints from position ${verifier.count} on`;
+  }
+
+  async #checkIds(page: readonly EntryRow[]): Promise<void> {
+    const found = await this.#tables.positionsOf(page.map(({ id }) => id));
+    const positions = new Map(found.map(({ id, seq }) => [id, seq]));
+    for (const { seq } of page.filter(({ id, seq }) => positions.get(id) !== seq)) {
+      const message = `The index of ids does not lead to entry ${seq}. \`custody reindex\` rebuilds it.`;
+      this.#verifier.problems.add('id-mismatch', message, seq);
+    }
   }
 
   #expect({ size, note }: SignedCheckpoint, check: CheckpointCheck = this.#verifier.own): void {
@@ -174,6 +218,10 @@ class StoreCheck {
       yield { code: 'payloads', message: `The content, which is encrypted. ${this.#whyNoContent}` };
     if (!isIndexChecked) yield { code: 'index', message: `The index, on which answers rely. ${this.#whyNoIndex}` };
   }
+}
+
+export function flawInWords({ table, detail }: Flaw): string {
+  return `The database's table "${table}", or an index of it, is damaged (${detail}).`;
 }
 
 async function whyNoContent(tables: Tables): Promise<string | undefined> {

@@ -1,9 +1,9 @@
 import type { Entry, Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Tables } from '../store/tables.js';
-import { decodeEntry } from './decode.js';
-import { type Digest, microseconds } from './indexing.js';
+import type { Digest } from './indexing.js';
 import type { LedgerReader } from './reader.js';
+import { checkedSince } from './tallies.js';
 
 /** State that is computed from the entries under one term, in ledger order. `apply` may change `state` in place. */
 export interface Fold<State> {
@@ -50,9 +50,6 @@ export const everyEntry: Fold<Entry[]> = {
 export const latestEntry: Fold<Entry | undefined> = { initial: () => undefined, apply: (_, entry) => entry };
 
 export async function foldStored<State>(tables: Tables, term: string, fold: Fold<State>, now: number): Promise<State> {
-  const rows =
-    fold.windowMs === undefined
-      ? await tables.entriesUnder([term])
-      : await tables.pageUnder(term, 'oldest', { time: microseconds(now - fold.windowMs), seq: -1 }, 2 ** 31);
-  return rows.sort((a, b) => a.seq - b.seq).reduce((state, row) => fold.apply(state, decodeEntry(row)), fold.initial());
+  const entries = await checkedSince(tables, term, now - (fold.windowMs ?? Number.POSITIVE_INFINITY));
+  return entries.reduce((state, entry) => fold.apply(state, entry), fold.initial());
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SYSTEM } from '../model/entry.js';
-import { CustodyError } from '../model/errors.js';
+import { CustodyError, DamageError } from '../model/errors.js';
 import { FairQueue, type Share } from '../model/fair-queue.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
@@ -11,6 +11,7 @@ import { rotationText } from '../proof/rotation.js';
 import type { TenantStore } from '../store/store.js';
 import type { EntryRow, LockedTables } from '../store/tables.js';
 import { clockFinding, lastClockJump, readClock } from './clock.js';
+import type { DamageStop } from './damage-stop.js';
 import { tampered } from './decode.js';
 import { Head } from './head.js';
 import { type Index, Indexer } from './indexing.js';
@@ -58,6 +59,7 @@ export class Writer {
   readonly #keys: LedgerKeys;
   readonly #indexer: Indexer;
   readonly #clock: WriterClock;
+  readonly #stop: DamageStop;
   readonly #queue = new FairQueue<QueuedWrite>();
   readonly #urgent = new FairQueue<QueuedWrite>();
   #committing: readonly QueuedWrite[] = [];
@@ -68,7 +70,8 @@ export class Writer {
   #appendedSize = 0;
   #signedSize = 0;
 
-  constructor(store: TenantStore, keys: LedgerKeys, indexer: Indexer, clock: WriterClock) {
+  constructor(store: TenantStore, keys: LedgerKeys, indexer: Indexer, clock: WriterClock, stop: DamageStop) {
+    this.#stop = stop;
     this.#store = store;
     this.#keys = keys;
     this.#indexer = indexer;
@@ -180,6 +183,7 @@ export class Writer {
       const answers = await this.#locked((tables, head) => this.#decide(requests, tables, head));
       for (const answer of answers) answer();
     } catch (error) {
+      await this.#stop.imposeFor(error);
       for (const { reject } of requests) reject(error);
     }
   }
@@ -195,7 +199,9 @@ export class Writer {
         const result = await batch.attempt(work);
         answers.push(() => resolve(result));
       } catch (error) {
-        answers.push(() => reject(error));
+        // The rest of the batch is held to the stop too, and it is imposed before anyone hears of the damage.
+        if (error instanceof DamageError) head.stop ??= `${error.damage}.`;
+        answers.push(() => void this.#stop.imposeFor(error).then(() => reject(error)));
       }
       if (batch.bytes < BATCH_BYTES) continue;
       for (const later of requests.splice(answers.length).reverse()) later.queue.unshift(later);
@@ -240,18 +246,25 @@ export class Writer {
     let head = this.#head;
     this.#head = undefined;
     const last = await lastEntryFrom(tables, this.#committed);
-    if (!head || last.seq - head.frontier.size > CATCH_UP_ENTRIES) {
+    const stop = this.#stop.given(last.stop ?? undefined);
+    // What was cached from a damaged store does not outlast its mending.
+    const wasMended = head?.stop !== undefined && stop === undefined;
+    if (!head || wasMended || last.seq - head.frontier.size > CATCH_UP_ENTRIES) {
       head = await Head.atCheckpoint(tables, this.#keys.genesis);
     }
     if (head.frontier.size > last.seq + 1) throw tampered('The ledger is shorter than its latest checkpoint');
     await head.catchUp(tables, last, this.#indexer);
+    head.stop = stop;
     return head;
   }
 }
 
 /** The ledger's last entry, if the ledger still holds `known`. A store put back to an earlier state would fork it. */
-async function lastEntryFrom(tables: LockedTables, known: EntryRow | undefined): Promise<EntryRow> {
-  const last = await tables.lastEntry();
+async function lastEntryFrom(
+  tables: LockedTables,
+  known: EntryRow | undefined,
+): Promise<EntryRow & { stop: string | null }> {
+  const last = await tables.lastEntryAndStop();
   if (!last) throw tampered('The ledger has lost all its entries');
   if (!known) return last;
   if (last.seq < known.seq) {

@@ -42,6 +42,19 @@ export class CustodyError extends Error {
   }
 }
 
+export const WHAT_TO_RUN =
+  'Run `custody verify` to see the damage, and `custody reindex` to mend an index. Other damage takes a restore.';
+
+/** The store's rows are not what was written. `damage` is a sentence without its full stop. */
+export class DamageError extends CustodyError {
+  readonly damage: string;
+
+  constructor(damage: string, options?: ErrorOptions) {
+    super('tampered', `${damage}. ${WHAT_TO_RUN}`, options);
+    this.damage = damage;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

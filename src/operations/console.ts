@@ -92,7 +92,7 @@ export const listCheckpoints = operation({
     ),
     verified: verified.optional(),
     witnesses: z.array(witness),
-    signingStopped: z.string().optional().describe('Why, if the ledger failed its own check.'),
+    signingStopped: z.string().optional().describe('Why, if the ledger is damaged. Admission has then stopped too.'),
   }),
   async handle(_, { ledger }) {
     const rows = await ledger.checkpoints(LISTED_CHECKPOINTS);
@@ -108,7 +108,7 @@ export const listCheckpoints = operation({
       checkpoints,
       verified: lastVerification(ledger),
       witnesses: await witnessStatuses(ledger),
-      signingStopped: ledger.signingStop.reason,
+      signingStopped: await ledger.damageStop.read(),
     };
   },
 });

@@ -104,22 +104,26 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   };
   const { ledger, auditor, waiting } = host;
   // A question is refused before it reads anything, so that not even an error tells a stranger what is there.
-  const asker = operation.method === 'GET' ? await authorise(host.ledger) : undefined;
-  const output = await operation.handle(parsed, {
-    ledger,
-    auditor,
-    waiting,
-    caller: async () => asker ?? authorise(ledger),
-    transact: (work, ids = []) =>
-      ledger.transact(
-        async (transaction) => work(transaction, await authorise(transaction)),
-        ids.filter((id) => id !== undefined),
-        { share, isUrgent: operation.isUrgent },
-      ),
-  });
-  // If the handler never checked the caller, do so before its answer is returned.
-  if (!isAuthorised) await authorise(ledger);
-  return output;
+  try {
+    const asker = operation.method === 'GET' ? await authorise(host.ledger) : undefined;
+    const output = await operation.handle(parsed, {
+      ledger,
+      auditor,
+      waiting,
+      caller: async () => asker ?? authorise(ledger),
+      transact: (work, ids = []) =>
+        ledger.transact(
+          async (transaction) => work(transaction, await authorise(transaction)),
+          ids.filter((id) => id !== undefined),
+          { share, isUrgent: operation.isUrgent },
+        ),
+    });
+    // If the handler never checked the caller, do so before its answer is returned.
+    if (!isAuthorised) await authorise(ledger);
+    return output;
+  } catch (error) {
+    return ledger.damageStop.rethrow(error);
+  }
 }
 
 export function checked<Input extends z.ZodObject>(schema: Input, input: unknown): z.output<Input> {

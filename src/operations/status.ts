@@ -34,6 +34,7 @@ export const getSubject = operation({
 const status = z.object({
   contract: z.object({ id, time: z.iso.datetime(), mode: z.enum(['enforce', 'observe']) }).nullable(),
   stopped: suspension.nullable(),
+  damage: z.string().optional().describe('Why the ledger admits nothing, if it is known to be damaged.'),
   suspensions: z.object({ count: z.int(), latest: z.array(suspension) }),
   since: z.iso.datetime(),
   verdicts: share,
@@ -60,6 +61,7 @@ export const getStatus = operation({
       contract:
         entry && contract ? { id: entry.id, time: new Date(entry.time).toISOString(), mode: contract.mode } : null,
       stopped: block ? await describeOrder(ledger, block) : null,
+      damage: await ledger.damageStop.read(),
       suspensions: await suspensionsInForce(ledger),
       since: new Date(since).toISOString(),
       ...(await verdictsSince(ledger, since)),

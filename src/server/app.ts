@@ -15,6 +15,7 @@ import { requestCountsOf } from './metrics/requests.js';
 import { metricsRoute } from './metrics/route.js';
 import { openApiRoute } from './openapi.js';
 import { operationRoutes } from './operation-routes.js';
+import { requireReady } from './readiness.js';
 import { type Answered, note, requestLog } from './request-log.js';
 import { type Failure, failureOf, respond } from './responses.js';
 import { ANYONE, InFlight } from './room.js';
@@ -34,14 +35,13 @@ export interface Serving {
 }
 
 const NO_ROUTE = new CustodyError('not-found', 'There is no such route. GET /v1/openapi.json lists them.');
-const NOT_READY = new CustodyError('unavailable', "The store does not answer. The server's log says why.");
 
 export function createApp(serving: Serving): Hono<{ Bindings: HttpBindings }> {
   const { tenants, warn } = serving;
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.get('/healthz', () => respond(200, '{"status":"ok"}'));
-  app.get('/readyz', async () => {
-    await tenants.names().catch(() => Promise.reject(NOT_READY));
+  app.get('/readyz', async (http) => {
+    await requireReady(tenants, http.req.query('exclude'));
     return respond(200, '{"status":"ok"}');
   });
   // A probe may use any name, so health comes first. Nor does it fill the log.

@@ -1,15 +1,16 @@
 import { Notifier, type NotifierOptions } from '../feeds/webhooks/notifier.js';
+import { refuseIfStopped } from '../ledger/damage-stop.js';
 import { messageOf } from '../model/errors.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
 import { Enforcer } from '../retention/enforcer.js';
-import { checkLedger, damageReports } from '../watch/ledger-findings.js';
+import { checkLedger } from '../watch/ledger-findings.js';
 import { panelOf } from '../witness/panel.js';
 import { reportLag } from './metrics/lag.js';
 import type { Chore } from './upkeep.js';
 
 /** A round of retention that took this long is followed by a rest. */
 const LONG_ROUND_MS = 10_000;
-/** After a check that failed or did not finish, so that signing resumes soon after a repair. */
+/** After a check that failed or did not finish, so that the stop is lifted soon after a repair. */
 const VERIFY_AGAIN_MS = 60_000;
 /** How long a submission waits for a silent witness. A shutdown may wait for two submissions. */
 const WITNESS_WAIT_MS = 2000;
@@ -78,33 +79,62 @@ export function witnessing(everyMs = 10_000): Chore {
   };
 }
 
-/** At the start, at intervals, and as soon as another server reports damage. One tenant is checked at a time. */
+/** At the start and at intervals, in the background. One tenant is checked at a time. */
 export function verifying(everyMs = 3_600_000): Chore {
   const inTurn = oneAtATime();
   return {
     name: 'Verifying the ledger',
     everyMs: Math.min(everyMs, 1000),
     begin({ ledger }, stopping) {
-      const isDamageReported = damageReports(ledger);
       let dueAt = 0;
-      let failure: unknown;
-      const check = async (): Promise<void> => {
-        stopping.throwIfAborted();
-        await checkLedger(ledger, stopping);
-        ledger.signingStop.refuse();
-      };
       return async () => {
-        // Failing to read the findings is itself a reason to check.
-        const isReported = await isDamageReported().catch(() => true);
-        if (performance.now() >= dueAt || (isReported && !failure)) {
-          failure = await inTurn(check).catch((error: unknown) => error);
-          dueAt = performance.now() + (failure ? Math.min(everyMs, VERIFY_AGAIN_MS) : everyMs);
+        if (performance.now() < dueAt) return;
+        let restMs = Math.min(everyMs, VERIFY_AGAIN_MS);
+        try {
+          const { result } = await inTurn(async () => {
+            stopping.throwIfAborted();
+            return checkLedger(ledger, { stopping, isBackground: true });
+          });
+          if (result.ok) restMs = everyMs;
+        } finally {
+          dueAt = performance.now() + restMs;
         }
-        if (failure) throw failure;
       };
     },
   };
 }
+
+/**
+ * Hears of a stop that any process has imposed, and reports it. When a stop is new, or was lifted on another machine,
+ * calls are waiting on the answer, so the ledger is checked at once and at full speed.
+ */
+export const mindingTheStop: Chore = {
+  name: 'Checking for damage',
+  everyMs: 1000,
+  begin({ ledger }, stopping) {
+    const stop = ledger.damageStop;
+    let wasShared: boolean | undefined;
+    let dueAt = 0;
+    const check = async (isBackground: boolean): Promise<void> => {
+      // A check cannot see that the store was put back to an earlier state, which this process's writer can.
+      await ledger.transact(() => {});
+      const { result } = await checkLedger(ledger, { stopping, isBackground });
+      // It may have shared a check that began before the stop, and so could not lift it.
+      if (result.ok && stop.reason !== undefined) await checkLedger(ledger, { stopping, isBackground });
+    };
+    return async () => {
+      const isStopped = (await stop.read()) !== undefined;
+      const isNews = stop.isShared !== wasShared;
+      if (isStopped && (isNews || performance.now() >= dueAt)) {
+        // Whatever keeps the check from passing, the stop stands and says why.
+        await check(!isNews).catch(() => {});
+        dueAt = performance.now() + VERIFY_AGAIN_MS;
+      }
+      wasShared = stop.reason === undefined ? undefined : stop.isShared;
+      refuseIfStopped(stop.reason);
+    };
+  },
+};
 
 export function notifying(options: NotifierOptions): Chore {
   return {

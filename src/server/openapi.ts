@@ -45,7 +45,7 @@ export function documentOf(routes: readonly Route[]): JsonObject {
   const schemas: Record<string, Json> = { Error: ERROR };
   const paths: Record<string, JsonObject> = {
     '/healthz': probe('isAlive', 'Whether the process is running'),
-    '/readyz': probe('isReady', 'Whether the store answers'),
+    '/readyz': probe('isReady', 'Whether the store answers, can be written to, and has no damaged ledger'),
   };
   for (const { name, method, path, summary, roles, describe } of routes) {
     const { responses, ...request } = hoisted(describe(), schemas) as JsonObject;

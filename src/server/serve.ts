@@ -12,7 +12,7 @@ import { Watch, watchOver } from '../watch/watch.js';
 import type { WitnessAddress } from '../witness/address.js';
 import { createApp } from './app.js';
 import { type Archiving, archiving, checkArchive } from './archiving.js';
-import { checkpointing, notifying, retaining, sweeping, verifying, witnessing } from './chores.js';
+import { checkpointing, mindingTheStop, notifying, retaining, sweeping, verifying, witnessing } from './chores.js';
 import { foreignRequestCheck, type ServerNames } from './console/strangers.js';
 import { type ServerLimits, serverLimits } from './limits.js';
 import { listen } from './listener.js';
@@ -87,6 +87,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
     sweeping,
     retaining,
     verifying(options.verifyEveryMs),
+    mindingTheStop,
     ...(kafka?.chores ?? []),
     ...(options.witnesses?.length ? [witnessing(options.witnessEveryMs)] : []),
     checkpointing,

@@ -39,6 +39,10 @@ export class Tenants {
     return this.#ledgers.tenantNames();
   }
 
+  hasRoom(): Promise<boolean> {
+    return this.#ledgers.hasRoom();
+  }
+
   /** A ledger that fails to open fails alone, and is tried again the next time. */
   host(tenant: string): Promise<Host> {
     let host = this.#hosts.get(tenant);
@@ -63,9 +67,9 @@ export class Tenants {
   async holderOf(token: string): Promise<TokenOwner> {
     const tenant = await this.#tenantOf(token);
     const host = await this.host(tenant);
-    const { role, grant } = await authenticate(host.ledger, token);
+    const { role, grant } = await authenticate(host.ledger, token).catch(host.ledger.damageStop.rethrow);
     // An agent gains no room by delegating, or by opening runs.
-    const [root] = await chainOf(host.ledger, grant?.id);
+    const [root] = await chainOf(host.ledger, grant?.id).catch(host.ledger.damageStop.rethrow);
     const holder = { host, role: role as Role, share: [tenant, `${tenant} ${root?.id ?? tokenId(token)}`] } as const;
     this.#holders.set(tokenDigest(token), holder);
     return holder;

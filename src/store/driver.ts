@@ -5,6 +5,7 @@ export const columns = {
   entries: { tenant: 'integer', seq: 'bigint', id: 'text', checksum: 'integer', bytes: 'text' },
   payloads: { tenant: 'integer', seq: 'bigint', part: 'smallint', names: 'text', sealed: 'bytea' },
   postings: { tenant: 'integer', term: 'text', time: 'bigint', seq: 'bigint' },
+  tallies: { tenant: 'integer', term: 'text', minute: 'bigint', total: 'bigint' },
   nodes: { tenant: 'integer', position: 'bigint', hash: 'bytea' },
   checkpoints: { tenant: 'integer', size: 'bigint', note: 'text' },
 } as const;
@@ -14,10 +15,34 @@ export const NO_TENANT = 0;
 
 export type Table = keyof typeof columns;
 
+/** What becomes of an inserted row whose key is taken, where that is no error. */
+export const ON_CONFLICT: Readonly<Record<string, string>> = {
+  tallies: ' ON CONFLICT (tenant, term, minute) DO UPDATE SET total = tallies.total + excluded.total',
+};
+
+/** The tables that are computed from the entries and payloads. */
+export const DERIVED: readonly string[] = ['postings', 'tallies', 'nodes'];
+
+/** The tables that a repair may empty. Witnesses cosign again, and a waiting call that has lost its credentials is denied. */
+export const REPLACEABLE: readonly string[] = [...DERIVED, 'cosignatures', 'withheld', 'stops'];
+
+/** Damage that the database itself finds in a table or one of its indexes. */
+export interface Flaw {
+  readonly table: string;
+  readonly detail: string;
+}
+
+export interface Repair {
+  readonly repaired: readonly string[];
+  /** Those of the repaired tables that have lost their rows. */
+  readonly emptied: readonly string[];
+}
+
 /**
  * Runs SQL that both databases accept. Parameters are written `?`, and `x IN LIST(?)` takes an array without repeats.
  * A search of `entries` or `payloads` by position must take one of the forms that `sqlite-sql.ts` knows.
- * A statement with a list may be run once for each item, so it must not order, group or limit its rows.
+ * A statement with a list, or each side of its `UNION ALL`, may be run once for each item, so it must not order, group
+ * or limit its rows.
  */
 export interface Reader {
   query<Row>(sql: string, ...values: readonly (Value | readonly (string | number)[])[]): Promise<Row[]>;
@@ -47,5 +72,9 @@ export interface Driver {
    * before each piece of work. It only spares duplicate work, and SQLite says yes to every process.
    */
   leads(job: string): Promise<boolean>;
+  /** Has the database check its own pages, which holds the thread for a table at a time. PostgreSQL finds nothing. */
+  inspect(): Promise<Flaw[]>;
+  /** Mends the database's own structures, and runs `refill` in the same transaction, which excludes every writer. */
+  repair(refill: (session: Session, repair: Repair) => Promise<void>): Promise<Repair>;
   close(): Promise<void>;
 }

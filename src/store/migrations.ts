@@ -103,10 +103,29 @@ const migrations: readonly Migration[] = [
       ${refuseInSqlite('entries', 'tenant, id')}
       ALTER TABLE payloads RENAME TO old_payloads;
       CREATE TABLE payloads (${KEY_COLUMNS}, ${PART_COLUMN}, names TEXT NOT NULL, sealed BLOB NOT NULL);
+      CREATE TABLE tallies (
+        tenant INTEGER NOT NULL, term TEXT NOT NULL, minute INTEGER NOT NULL, total INTEGER NOT NULL,
+        PRIMARY KEY (tenant, term, minute)) WITHOUT ROWID;
+      CREATE TABLE stops (tenant INTEGER NOT NULL, reason TEXT NOT NULL);
       CREATE TABLE withheld (
         tenant INTEGER NOT NULL, seq INTEGER NOT NULL, sealed BLOB NOT NULL,
         PRIMARY KEY (tenant, seq));`,
     postgres: `
+      -- The room that is left in each page lets a total be updated without touching the index.
+      CREATE TABLE tallies (
+        tenant integer NOT NULL, term text COLLATE "C" NOT NULL, minute bigint NOT NULL, total bigint NOT NULL,
+        PRIMARY KEY (tenant, term, minute)) WITH (fillfactor = 90);
+      CREATE TABLE stops (tenant integer NOT NULL, reason text NOT NULL);
+      DO 'DECLARE holder regrole; privilege text; BEGIN
+        FOR holder, privilege IN SELECT grantee, privilege_type FROM pg_class, aclexplode(relacl)
+          WHERE oid = ''postings''::regclass AND grantee <> 0
+        LOOP
+          EXECUTE format(''GRANT %s ON tallies, stops TO %s'', privilege, holder);
+          IF privilege = ''INSERT'' THEN
+            EXECUTE format(''GRANT UPDATE (total) ON tallies TO %1$s; GRANT DELETE ON stops TO %1$s'', holder);
+          END IF;
+        END LOOP;
+      END';
       ALTER TABLE entries RENAME TO old_entries;
       ALTER INDEX entries_pkey RENAME TO old_entries_pkey;
       DROP INDEX entries_by_id;

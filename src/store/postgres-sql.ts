@@ -2,7 +2,7 @@
 // rows and reads them all for each look-up, so that appending becomes quadratic. This file leaves it one plan for
 // each statement, whatever the statistics say.
 import { hash } from 'node:crypto';
-import { columns, type Table, type Value } from './driver.js';
+import { columns, ON_CONFLICT, type Table, type Value } from './driver.js';
 
 /** For every connection. */
 export const PLANNER_SETTINGS = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
@@ -20,7 +20,7 @@ const typeOf: Readonly<Record<string, string>> = Object.assign({}, ...Object.val
 export function prepared(sql: string): Statement {
   let statement = statements.get(sql);
   if (!statement) {
-    const text = probingEach(numbered(throughIdIndex(sql)));
+    const text = numbered(throughIdIndex(sql)).split('UNION ALL').map(probingEach).join(' UNION ALL ');
     // Named for its text, so that a pooler which swaps sessions can never run another process's statement in its place.
     statement = { name: `custody-${hash('sha256', text, 'base64url')}`, text };
     statements.set(sql, statement);
@@ -62,7 +62,7 @@ export function insertion(
       values.push(type === 'bytea' || type === 'text' ? binaryArray(type, items as (string | Uint8Array)[]) : items);
       return `?::${type}[]`;
     });
-    return `new_${table} AS (INSERT INTO ${table} (${Object.keys(types)}) SELECT * FROM unnest(${arrays}))`;
+    return `new_${table} AS (INSERT INTO ${table} (${Object.keys(types)}) SELECT * FROM unnest(${arrays})${ON_CONFLICT[table] ?? ''})`;
   });
   return { ...prepared(`WITH ${inserts} SELECT`), values };
 }

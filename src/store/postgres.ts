@@ -1,9 +1,10 @@
 import pg from 'pg';
-import { CustodyError, messageOf } from '../model/errors.js';
+import { CustodyError, DamageError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { type Driver, NO_TENANT, type Reader, type Session } from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
 import { sharesSessions, TRANSACTION_POOLING } from './pooler.js';
+import { repairTables } from './postgres-repair.js';
 import { insertion, PLANNER_SETTINGS, prepared } from './postgres-sql.js';
 import { type StoreHooks, upgrade } from './upgrade.js';
 
@@ -26,6 +27,10 @@ const OTHER_SESSION = ['26000', '42P05'];
  * PgBouncer refuses them as start-up parameters.
  */
 const TIMEOUTS = `SET lock_timeout = ${limits.lockWaitMs}; SET idle_in_transaction_session_timeout = ${limits.lockWaitMs}`;
+/** A damaged page of a table, and of an index. */
+const CORRUPTED = ['XX001', 'XX002'];
+const OWNER_REPAIRS =
+  "Rebuilding the database's own indexes may mend that, which takes its owner's role as --database.";
 
 export async function openPostgres(url: string, hooks?: StoreHooks): Promise<Driver> {
   const pool = poolAt(url, PLANNER_SETTINGS);
@@ -51,6 +56,16 @@ export async function openPostgres(url: string, hooks?: StoreHooks): Promise<Dri
     // The files are the database server's, and only the tables' owner may vacuum them.
     scrub: async () => true,
     leads: async (job) => (await readerOn(leading).query(TAKE_LEAD, job)).length > 0,
+    inspect: async () => [],
+    repair: (refill) =>
+      transaction(pool, 'SELECT', async (client) => {
+        const run = (sql: string): Promise<unknown> => reaching(client.query(sql), OWNER_REPAIRS);
+        // Every writer begins by locking a row of this table.
+        await run('LOCK TABLE tenants IN EXCLUSIVE MODE');
+        const repair = await repairTables(run);
+        await refill(sessionOn(client), repair);
+        return repair;
+      }),
     close: async () => void (await Promise.all([pool.end(), leading.end()])),
   };
 }
@@ -182,6 +197,7 @@ async function reaching<T>(call: Promise<T>, advice?: string): Promise<T> {
     return await call;
   } catch (error) {
     const cause = error instanceof AggregateError ? error.errors[0] : error;
+    if (CORRUPTED.includes(cause?.code)) throw new DamageError(`The store is damaged: ${messageOf(cause)}`, { cause });
     const failure = `PostgreSQL failed: ${messageOf(cause)}.`;
     if (OTHER_SESSION.includes(cause?.code))
       throw new CustodyError('unavailable', `${failure} ${TRANSACTION_POOLING}`, { cause });

@@ -42,6 +42,8 @@ export const RIGHTS: Readonly<Record<string, { readonly service: string; readonl
   checkpoints: { service: APPEND },
   payloads: { service: APPEND, erasure: 'DELETE' },
   postings: { service: APPEND, erasure: 'DELETE' },
+  tallies: { service: `${APPEND}, UPDATE (total)`, erasure: 'DELETE' },
+  stops: { service: `${APPEND}, DELETE` },
   nodes: { service: APPEND, erasure: 'DELETE' },
   cosignatures: { service: `${APPEND}, UPDATE` },
   withheld: { service: `${APPEND}, DELETE` },

@@ -4,7 +4,7 @@
 //
 // `tenant`, `seq` and `part` are columns computed from it. SQLite cannot search by those, so this file turns the shared
 // SQL's conditions on them into conditions on the key.
-import { columns, type Table } from './driver.js';
+import { columns, ON_CONFLICT, type Table } from './driver.js';
 import { PART_BITS } from './sealed-payloads.js';
 
 const SEQ_BITS = 38;
@@ -61,7 +61,7 @@ export const inserts = {
   ...Object.fromEntries(
     Object.entries(columns).map(([table, types]) => {
       const names = Object.keys(types);
-      return [table, `INSERT INTO ${table} (${names}) VALUES (${names.map(() => '?')})`];
+      return [table, `INSERT INTO ${table} (${names}) VALUES (${names.map(() => '?')})${ON_CONFLICT[table] ?? ''}`];
     }),
   ),
   entries: `INSERT INTO entries (key, id, checksum, bytes) VALUES (${keyOf('?', '?')}, ?, ?, ?)`,

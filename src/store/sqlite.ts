@@ -1,12 +1,13 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { CustodyError } from '../model/errors.js';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { CustodyError, DamageError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
 import { Sqlite } from '../sqlite/addon.js';
-import type { Driver, Reader, Session, Table } from './driver.js';
+import type { Driver, Flaw, Reader, Repair, Session, Table } from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
+import { flawIn, isCorruption, repairTrees, SCHEMA, tablesIn } from './sqlite-repair.js';
 import { inSqlite, inserts } from './sqlite-sql.js';
 import { type StoreHooks, upgrade } from './upgrade.js';
 
@@ -46,6 +47,10 @@ async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Prom
   const isBehind = pendingMigrations(await whenFree(() => versionIn(reading))).length > 0;
   // Anything less than FULL can lose an entry that a checkpoint covers, and so fork the log.
   await whenFree(() => writing.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON'));
+  // On macOS, an ordinary sync leaves the bytes in the drive's cache. Elsewhere these change nothing.
+  writing.exec('PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON');
+  // Whichever connection closes last folds the log into the file.
+  reading.exec('PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON');
   // Both spare the index's busiest pages from being read and written again and again. Neither bears on durability.
   writing.exec('PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 4000');
   return isBehind;
@@ -102,13 +107,54 @@ class SqliteDriver implements Driver {
     const [, writing] = this.#connections;
     const emptyLog = async (): Promise<boolean> => writing.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0;
     try {
-      await this.#inTurn(() => whenFree(() => writing.exec('VACUUM')));
+      await this.#vacuum();
       const deadline = performance.now() + waitMs;
       while (!(await this.#inTurn(emptyLog))) {
         if (performance.now() > deadline) return false;
         await sleep(READER_POLL_MS);
       }
       return true;
+    } catch (error) {
+      throw translated(error, writing.name);
+    }
+  }
+
+  async inspect(): Promise<Flaw[]> {
+    const { name } = this.#connections[0];
+    const flaws: Flaw[] = [];
+    // A connection of its own has no pages in its cache.
+    const database = new Sqlite(name, { readonly: true, timeout: limits.lockWaitMs });
+    try {
+      for (const table of tablesIn(database)) {
+        const flaw = flawIn(database, table);
+        if (flaw) flaws.push(flaw);
+        await nextTurn();
+      }
+      return flaws;
+    } catch (error) {
+      throw translated(error, name);
+    } finally {
+      database.close();
+    }
+  }
+
+  async repair(refill: (session: Session, repair: Repair) => Promise<void>): Promise<Repair> {
+    const [, writing] = this.#connections;
+    // A new tree must not be given its pages from a damaged list of free ones. A rebuilt file has none.
+    if (flawIn(writing, SCHEMA)) await this.#vacuum();
+    const repair = await this.write(0, async (session) => {
+      const repair = repairTrees(writing);
+      await refill(session, repair);
+      return repair;
+    });
+    await this.#vacuum();
+    return repair;
+  }
+
+  async #vacuum(): Promise<void> {
+    const [, writing] = this.#connections;
+    try {
+      await this.#inTurn(() => whenFree(() => writing.exec('VACUUM')));
     } catch (error) {
       throw translated(error, writing.name);
     }
@@ -201,6 +247,7 @@ async function whenFree<T>(attempt: () => T): Promise<T> {
 }
 
 function translated(error: unknown, file: string): unknown {
+  if (isCorruption(error)) return new DamageError(`The store ${file} is damaged: ${error.message}`, { cause: error });
   if (!(error instanceof Sqlite.SqliteError)) return error;
   return new CustodyError('unavailable', `The store ${file} failed: ${error.message}.`, { cause: error });
 }

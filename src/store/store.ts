@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { CustodyError } from '../model/errors.js';
-import { type Driver, NO_TENANT } from './driver.js';
+import { CustodyError, DamageError } from '../model/errors.js';
+import { DERIVED, type Driver, type Flaw, NO_TENANT } from './driver.js';
 import type { Erased } from './left-behind.js';
 import { ENCRYPTED_VERSION } from './migrations.js';
 import { Moves } from './moves.js';
+import { Room } from './room.js';
 import { LockedTables, Tables, TenantCipher } from './tables.js';
 import type { StoreHooks } from './upgrade.js';
 
@@ -27,6 +28,9 @@ export interface TenantStore {
   write<T>(work: (tables: LockedTables) => Promise<T>): Promise<T>;
   readonly scrub: Driver['scrub'];
   readonly leads: Driver['leads'];
+  readonly inspect: Driver['inspect'];
+  /** Whether processes that use the store may each have a data folder of their own. */
+  readonly isRemote: boolean;
   /** Only on PostgreSQL, whose own files `scrub` cannot reach. */
   readonly postgres?: PostgresCopies;
 }
@@ -41,22 +45,38 @@ interface PostgresCopies {
 /** A tenant's part that reads and writes inside a transaction which is already open. */
 export function partIn(tables: LockedTables): TenantStore {
   const write: TenantStore['write'] = (work) => work(tables);
-  return { tables, write, erase: write, scrub: async () => false, leads: async () => true };
+  return {
+    tables,
+    write,
+    erase: write,
+    scrub: async () => false,
+    leads: async () => true,
+    inspect: async () => [],
+    isRemote: false,
+  };
 }
 
 export const SQLITE_FILE = 'custody.sqlite';
+
+/** PostgreSQL skips a tenant's id when two processes race to add it, or a restore fails. */
+const SKIPPED_IDS = 16;
+const TENANTS = 'SELECT id, name FROM tenants ORDER BY id';
 
 /** A database of tenants' ledgers. */
 export class Store {
   /** Only a SQLite store has them. */
   readonly moves: Moves | undefined;
+  readonly isRemote: boolean;
+  readonly room: Room;
   readonly #hooks: StoreHooks;
   readonly #sqliteFile: string;
   readonly #driver: Driver;
   readonly #eraser: Driver;
 
-  private constructor(file: string, hooks: StoreHooks, driver: Driver, eraser: Driver = driver, moves?: Moves) {
-    this.moves = moves;
+  private constructor(file: string, hooks: StoreHooks, driver: Driver, eraser: Driver = driver, folder?: string) {
+    this.isRemote = folder === undefined;
+    this.moves = this.isRemote ? undefined : new Moves(driver);
+    this.room = new Room(driver, folder);
     this.#hooks = hooks;
     this.#sqliteFile = file;
     this.#driver = driver;
@@ -84,7 +104,7 @@ export class Store {
       );
     }
     const driver = await (await import('./sqlite.js')).openSqlite(file, hooks);
-    return new Store(file, hooks, driver, driver, new Moves(driver));
+    return new Store(file, hooks, driver, driver, data);
   }
 
   async tenantNames(): Promise<string[]> {
@@ -112,7 +132,10 @@ export class Store {
 
   async tenant(name: string): Promise<TenantStore | undefined> {
     const [row] = await this.#driver.reader.query<{ id: number }>('SELECT id FROM tenants WHERE name = ?', name);
-    if (!row) return undefined;
+    if (!row) {
+      await this.#refuseIfLost(name);
+      return undefined;
+    }
     if ((await this.moves?.stageOf(name)) === 'moved') {
       throw new CustodyError(
         'conflict',
@@ -123,7 +146,15 @@ export class Store {
     return {
       tables: new Tables(this.#driver.reader, row.id, cipher),
       erase: (work) => this.#eraser.write(row.id, (session) => work(new LockedTables(session, row.id, cipher))),
-      write: (work) => this.#driver.write(row.id, (session) => work(new LockedTables(session, row.id, cipher))),
+      write: (work) =>
+        this.#driver
+          .write(row.id, (session) => work(new LockedTables(session, row.id, cipher)))
+          .catch((error: unknown) => {
+            this.room.noteFailure(row.id, error);
+            throw error;
+          }),
+      inspect: () => this.inspect(),
+      isRemote: this.isRemote,
       scrub: (waitMs) => this.#driver.scrub(waitMs),
       leads: (job) => this.#driver.leads(`${row.id} ${job}`),
       postgres: this.moves ? undefined : this.#copiesOf(name),
@@ -138,6 +169,54 @@ export class Store {
         !existsSync(file) ||
         (await import('./left-behind.js')).eraseLeftBehind(file, tenant, erased, this.#hooks, waitMs),
     };
+  }
+
+  /** A ledger whose name was lost must not give way to a new one, which would know of no revocation. */
+  async #refuseIfLost(name: string): Promise<void> {
+    const { reader } = this.#driver;
+    const tenants = await reader.query<{ id: number; name: string }>(TENANTS);
+    // Another process may be adding the tenant just now, so each sign of damage is looked at twice.
+    const isFound = async (by: 'name' | 'id', key: string | number): Promise<boolean> =>
+      (await reader.query(`SELECT id FROM tenants WHERE ${by} = ?`, key)).length > 0;
+    if (tenants.some((tenant) => tenant.name === name) && !(await isFound('name', name))) {
+      throw new DamageError(`The index of the table "tenants" has lost "${name}"`);
+    }
+    const known = new Set(tenants.map(({ id }) => id));
+    for (let id = 1; id <= tenants.length + SKIPPED_IDS; id++) {
+      if (known.has(id)) continue;
+      const last = await new Tables(reader, id, new TenantCipher(this.#hooks.contentKeyOf)).lastEntry();
+      if (last && !(await isFound('id', id))) {
+        throw new DamageError(`The table "tenants" has lost the name of a ledger, which may be "${name}"`);
+      }
+    }
+  }
+
+  inspect(): Promise<Flaw[]> {
+    return this.#driver.inspect();
+  }
+
+  /**
+   * Mends the database's own structures, and gives the tables concerned. All tenants share those, so if one that is
+   * derived had to be emptied, every ledger is indexed again. It is one transaction, and a refusal changes nothing.
+   */
+  async repair(askedFor: string): Promise<readonly string[]> {
+    const { repaired } = await this.#driver.repair(async (session, { emptied }) => {
+      const tenants = await session.query<{ id: number; name: string }>(TENANTS);
+      // If the damage was to its name, an index that is built from the table would make the tenant vanish for good.
+      if (!tenants.some(({ name }) => name === askedFor)) {
+        const message = `Nothing was rebuilt, because the table "tenants" does not hold "${askedFor}".`;
+        throw new CustodyError('tampered', `${message} Check --tenant, or restore a backup.`);
+      }
+      for (const { id, name } of emptied.some((table) => DERIVED.includes(table)) ? tenants : []) {
+        const tables = new LockedTables(session, id, new TenantCipher(this.#hooks.contentKeyOf));
+        await this.#hooks.reindex(name, tables).catch((cause: unknown) => {
+          if (!(cause instanceof CustodyError)) throw cause;
+          const what = cause instanceof DamageError ? `${cause.damage}. Restore a backup.` : cause.message;
+          throw new CustodyError(cause.code, `The tenant "${name}" shares the damaged table. ${what}`, { cause });
+        });
+      }
+    });
+    return repaired;
   }
 
   async close(): Promise<void> {

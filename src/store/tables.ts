@@ -5,7 +5,7 @@ import type { Payload } from '../proof/bundle.js';
 import type { Cosigned, SignedCheckpoint } from '../proof/checkpoint.js';
 import type { Subtree, TreeNode } from '../proof/merkle.js';
 import { ContentCipher } from './cipher.js';
-import type { Reader, Session } from './driver.js';
+import { DERIVED, type Reader, type Session } from './driver.js';
 import { openPayloads, type SealedRow, sealPayloads } from './sealed-payloads.js';
 
 export interface EntryRow {
@@ -36,6 +36,19 @@ export interface Posting {
   readonly seq: number;
 }
 
+/** The weights of the entries that are filed under `term` in one minute, added up. See `ledger/tallies.ts`. */
+export interface Tally {
+  readonly term: string;
+  readonly minute: number;
+  readonly total: number;
+}
+
+/** Rows, and the totals of some terms. One statement reads both, so that no commit can come between them. */
+interface WithTotals<Row> {
+  readonly rows: Row[];
+  readonly totals: Map<string, number>;
+}
+
 export interface Rows {
   readonly entries?: readonly EntryRow[];
   /** All of an entry's payloads come in one call, next to each other, once entry 0 is stored. */
@@ -43,6 +56,8 @@ export interface Rows {
   /** Payloads that another store of this ledger encrypted. */
   readonly sealed?: readonly SealedRow[];
   readonly postings?: readonly Posting[];
+  /** Each is added to what is stored, and names its term and minute only once. */
+  readonly tallies?: readonly Tally[];
   readonly nodes?: readonly TreeNode[];
   readonly checkpoints?: readonly SignedCheckpoint[];
 }
@@ -99,8 +114,18 @@ export class Tables<R extends Reader = Reader> {
   }
 
   async lastEntry(): Promise<EntryRow | undefined> {
-    const sql = 'SELECT seq, id, checksum, bytes FROM entries WHERE tenant = ? ORDER BY seq DESC LIMIT 1';
-    return (await this.select<EntryRow>(sql))[0];
+    return (await this.select<EntryRow>(`SELECT seq, id, checksum, bytes ${LAST}`))[0];
+  }
+
+  /** For a writer, which needs both at each commit. */
+  async lastEntryAndStop(): Promise<(EntryRow & { stop: string | null }) | undefined> {
+    const sql = `SELECT last.*, (${STOP}) AS stop FROM (SELECT seq, id, checksum, bytes ${LAST}) last`;
+    return (await this.select<EntryRow & { stop: string | null }>(sql, this.tenant))[0];
+  }
+
+  /** Why the ledger is stopped, if a process has said so here. */
+  async stop(): Promise<string | undefined> {
+    return (await this.select<{ reason: string }>(STOP))[0]?.reason;
   }
 
   /** From `start` up to, and without, `end`. */
@@ -114,8 +139,10 @@ export class Tables<R extends Reader = Reader> {
     return (await this.select<EntryRow>(sql, seqs)).sort(bySeq);
   }
 
-  entriesById(ids: readonly string[]): Promise<EntryRow[]> {
-    return this.select('SELECT seq, id, checksum, bytes FROM entries WHERE tenant = ? AND id IN LIST(?)', ids);
+  async entriesById(ids: readonly string[], tallied: readonly string[] = []): Promise<WithTotals<EntryRow>> {
+    const sql = `SELECT seq, id, checksum, bytes, ${NO_TOTAL} FROM entries WHERE tenant = ? AND id IN LIST(?)
+      UNION ALL SELECT 0, term, 0, '', total FROM tallies WHERE tenant = ? AND term IN LIST(?)`;
+    return withTotals(await this.select<EntryRow & Totalled>(sql, ids, this.tenant, tallied), 'id');
   }
 
   entriesByIdPrefix(prefix: string, limit: number): Promise<EntryRow[]> {
@@ -125,8 +152,37 @@ export class Tables<R extends Reader = Reader> {
   }
 
   /** Everything filed under any of the terms, in ledger order. An entry comes once for each of its terms. */
-  async entriesUnder(terms: readonly string[]): Promise<(EntryRow & Posting)[]> {
-    return (await this.select<EntryRow & Posting>(`${POSTED} term IN LIST(?)`, terms)).sort(bySeq);
+  async entriesUnder(terms: readonly string[], tallied: readonly string[]): Promise<WithTotals<EntryRow & Posting>> {
+    const sql = `${POSTED} term IN LIST(?) UNION ALL ${TOTALS} term IN LIST(?)`;
+    return withTotals(await this.select<EntryRow & Posting & Totalled>(sql, terms, this.tenant, tallied), 'term');
+  }
+
+  /** One term's entries from `time` on, in ledger order, and its total from `minute` on. */
+  async entriesSince(term: string, time: number, minute: number): Promise<WithTotals<EntryRow & Posting>> {
+    const sql = `${POSTED} term = ? AND time >= ? UNION ALL ${TOTALS} term = ? AND minute >= ?`;
+    const rows = await this.select<EntryRow & Posting & Totalled>(sql, term, time, this.tenant, term, minute);
+    return withTotals(rows, 'term');
+  }
+
+  /** A term's total from `minute` on, and the ledger's size at the same moment. */
+  async totalSince(term: string, minute: number): Promise<{ total: number; size: number }> {
+    const sql = `SELECT (SELECT seq ${LAST}) AS last,
+      (SELECT CAST(sum(total) AS bigint) FROM tallies WHERE tenant = ? AND term = ? AND minute >= ?) AS total`;
+    const [row] = await this.select<{ last: number | null; total: number | null }>(sql, this.tenant, term, minute);
+    return { total: row?.total ?? 0, size: (row?.last ?? -1) + 1 };
+  }
+
+  /** A page of all the tallies, in their own order, and the ledger's size at the same moment. */
+  async talliesAfter(after: Omit<Tally, 'total'>, limit: number): Promise<{ tallies: Tally[]; size: number }> {
+    const sql = `SELECT last.seq, page.* FROM (SELECT seq ${LAST}) last LEFT JOIN (SELECT term, minute, total FROM tallies
+      WHERE tenant = ? AND (term, minute) > (?, ?) ORDER BY term, minute LIMIT ?) page ON true ORDER BY term, minute`;
+    const rows = await this.select<Tally & { seq: number }>(sql, this.tenant, after.term, after.minute, limit);
+    return { tallies: rows.filter(({ term }) => term !== null), size: (rows[0]?.seq ?? -1) + 1 };
+  }
+
+  /** The position that the index of ids gives for each of these. */
+  positionsOf(ids: readonly string[]): Promise<EntryName[]> {
+    return this.select('SELECT seq, id FROM entries WHERE tenant = ? AND id IN LIST(?)', ids);
   }
 
   /** A page of one term's entries, by time and then position, that lie past `from` and are `also` under another. */
@@ -233,20 +289,15 @@ export class Tables<R extends Reader = Reader> {
 
 /** A tenant's rows under its write lock. */
 export class LockedTables extends Tables<Session> {
-  async insert({
-    entries = [],
-    payloads = [],
-    sealed = [],
-    postings = [],
-    nodes = [],
-    checkpoints = [],
-  }: Rows): Promise<void> {
+  async insert(given: Rows): Promise<void> {
+    const { entries = [], payloads = [], sealed = [], postings = [], tallies = [], nodes = [], checkpoints = [] } = given;
     const { tenant } = this;
     const rows = payloads.length === 0 ? sealed : [...sealed, ...sealPayloads(await this.cipher(), payloads)];
     await this.sql.insert({
       entries: entries.map(({ seq, id, bytes }) => [tenant, seq, id, checksumOf(bytes), bytes]),
       payloads: rows.map(({ seq, part, names, sealed }) => [tenant, seq, part, names, sealed]),
       postings: postings.map(({ term, time, seq }) => [tenant, term, time, seq]),
+      tallies: tallies.map(({ term, minute, total }) => [tenant, term, minute, total]),
       nodes: nodes.map((node) => [tenant, positionOf(node), node.hash]),
       checkpoints: checkpoints.map(({ size, note }) => [tenant, size, note]),
     });
@@ -274,6 +325,23 @@ export class LockedTables extends Tables<Session> {
     }
   }
 
+  /** A term that is made from a payload must not outlast its erasure, so a tally that comes to nothing is removed. */
+  async adjustTallies(tallies: readonly Tally[]): Promise<void> {
+    await this.insert({ tallies });
+    for (const { term, minute } of tallies) {
+      await this.select('DELETE FROM tallies WHERE tenant = ? AND term = ? AND minute = ? AND total = 0', term, minute);
+    }
+  }
+
+  async keepStop(reason: string): Promise<void> {
+    await this.removeStop();
+    await this.select('INSERT INTO stops (tenant, reason) VALUES (?, ?)', reason);
+  }
+
+  async removeStop(): Promise<void> {
+    await this.select('DELETE FROM stops WHERE tenant = ?');
+  }
+
   /** Takes the place of the witness's last, unless that one is further on. */
   async keepCosignature({ witness, size, time, note }: Cosigned): Promise<void> {
     const sql = `INSERT INTO cosignatures (tenant, witness, size, time, note) VALUES (?, ?, ?, ?, ?)
@@ -284,20 +352,45 @@ export class LockedTables extends Tables<Session> {
 
   /** Removes what can be computed again from the entries and payloads. */
   async clearDerived(): Promise<void> {
-    await this.select('DELETE FROM postings WHERE tenant = ?');
-    await this.select('DELETE FROM nodes WHERE tenant = ?');
+    for (const table of DERIVED) await this.select(`DELETE FROM ${table} WHERE tenant = ?`);
   }
 }
+
+const LAST = 'FROM entries WHERE tenant = ? ORDER BY seq DESC LIMIT 1';
+const STOP = 'SELECT reason FROM stops WHERE tenant = ? LIMIT 1';
+const NO_TOTAL = 'CAST(NULL AS bigint) AS total';
 
 // Subqueries, because a planner is free to start a join from the entries and read them all.
 const POSTED = `SELECT term, time, seq,
   (SELECT id FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS id,
   (SELECT checksum FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS checksum,
-  (SELECT bytes FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS bytes
-  FROM postings p WHERE tenant = ? AND`;
+  (SELECT bytes FROM entries e WHERE e.tenant = p.tenant AND e.seq = p.seq) AS bytes,
+  ${NO_TOTAL} FROM postings p WHERE tenant = ? AND`;
+
+/** Tallies, in the columns of `POSTED`. */
+const TOTALS = "SELECT term, 0, 0, '', 0, '', total FROM tallies WHERE tenant = ? AND";
 
 const ALSO_UNDER = `(SELECT 1 FROM postings q
   WHERE q.tenant = p.tenant AND q.term = ? AND q.time = p.time AND q.seq = p.seq) IS NOT NULL`;
+
+interface Totalled {
+  /** Set if the row is a tally. */
+  readonly total: number | null;
+}
+
+/** Parts the tallies, whose term is in `column`, from the other rows, which it puts in ledger order. */
+function withTotals<Column extends string, Row extends Totalled & { seq: number } & Record<Column, string>>(
+  mixed: readonly Row[],
+  column: Column,
+): WithTotals<Row> {
+  const rows: Row[] = [];
+  const totals = new Map<string, number>();
+  for (const row of mixed) {
+    if (row.total === null) rows.push(row);
+    else totals.set(row[column], (totals.get(row[column]) ?? 0) + row.total);
+  }
+  return { rows: rows.sort(bySeq), totals };
+}
 
 function bySeq(a: { seq: number }, b: { seq: number }): number {
   return a.seq - b.seq;

@@ -1,7 +1,7 @@
-import { childOf, ofKind } from '../ledger/indexing.js';
+import { childOf } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
+import type { Pace } from '../ledger/pacing.js';
 import { type Verified, verifyLive } from '../ledger/verify-live.js';
-import { isKind } from '../model/entry.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import type { LEDGER_FINDING_KINDS } from '../model/findings.js';
 import type { Id } from '../model/ids.js';
@@ -13,8 +13,6 @@ import { WitnessPanel } from '../witness/panel.js';
 import { recordFinding } from './findings.js';
 
 type Kind = (typeof LEDGER_FINDING_KINDS)[number];
-
-const FINDINGS_PER_LOOK = 16;
 
 /** Has this process submit the ledger's checkpoints to the witnesses, and raise a finding if one refuses. */
 export function useWitnesses(
@@ -30,36 +28,16 @@ export function useWitnesses(
   return new WitnessPanel(ledger, addresses, { onWarning, onRefusal });
 }
 
-/** Verifies the store. Damage stops the signing and raises a finding; a check that passes lets signing resume. */
-export async function checkLedger(ledger: Ledger, stopping?: AbortSignal): Promise<Verified> {
-  // A stop that another process imposes meanwhile may be for damage that this check had already passed.
-  const wasStopped = ledger.signingStop.reason !== undefined;
-  const verified = await verifyLive(ledger, stopping);
-  if (!verified) throw new CustodyError('conflict', 'Content was being erased during the check. Verify again.');
+/** Verifies the store. Damage stops the ledger and raises a finding; a check that passes lifts the stop. */
+export async function checkLedger(ledger: Ledger, pace?: Pace): Promise<Verified> {
+  const verified = await verifyLive(ledger, pace);
+  if (!verified) {
+    throw new CustodyError('conflict', 'Content was erased, or the store was mended, during the check. Verify again.');
+  }
   const { problems } = verified.result;
-  if (problems[0]) {
-    ledger.signingStop.impose(problems[0].message);
-    // A ledger may be too damaged to take an entry. The stop stands all the same, and says why.
-    await raiseDamage(ledger, problems[0], problems).catch(() => {});
-  } else if (wasStopped) ledger.signingStop.lift();
+  // A ledger may be too damaged to take an entry. The stop stands all the same, and says why.
+  if (problems[0]) await raiseDamage(ledger, problems[0], problems).catch(() => {});
   return verified;
-}
-
-/** Gives a function that says whether any process has reported damage since the last call. */
-export function damageReports(ledger: Ledger): () => Promise<boolean> {
-  let seen: number | undefined;
-  return async () => {
-    const from = seen;
-    let isReported = false;
-    for await (const page of ledger.scan(ofKind('finding'), { order: 'newest', pageSize: FINDINGS_PER_LOOK })) {
-      seen = Math.max(seen ?? 0, page[0]?.seq ?? 0);
-      const unseen = page.filter(({ seq }) => from !== undefined && seq > from);
-      isReported ||= unseen.some((entry) => isKind(entry, 'finding') && entry.body.type === 'ledger-damaged');
-      if (unseen.length < page.length) break;
-    }
-    seen ??= 0;
-    return isReported;
-  };
 }
 
 /** Raised once for each archive, which never comes to agree with the ledger again. */
@@ -80,7 +58,7 @@ function raiseRefusal(ledger: Ledger, { witness, reason, about, message }: Witne
 }
 
 async function raiseDamage(ledger: Ledger, first: Problem, problems: readonly Problem[]): Promise<void> {
-  const message = `The ledger failed its own check, so signing has stopped. ${first.message}`;
+  const message = `The ledger failed its own check, so admission and signing have stopped. ${first.message}`;
   const detail = { problems: [...new Set(problems.map(({ code }) => code))] };
   await raise(ledger, 'ledger-damaged', await incidentOf(ledger, first), message, detail);
 }

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
+import { WHAT_TO_RUN } from '../../model/errors.js';
 import { listApprovals } from '../../operations/approvals.js';
 import { getStatus } from '../../operations/status.js';
 import { LONG_READ, withTransport } from '../access/transport.js';
 import { showName } from '../draw/step.js';
 import { printTable } from '../draw/table.js';
 import { optionsOf } from '../options.js';
-import { brief, counted, paint, percent, print, printJson } from '../output.js';
+import { brief, counted, paint, percent, print, printJson, safe } from '../output.js';
 import { isoMoment, parseMoment, showTime } from '../time.js';
 
 type Status = z.output<typeof getStatus.output> & { readonly waiting: { actions: number; changes: number } };
@@ -32,7 +33,7 @@ export function define(program: Command): void {
   });
 }
 
-function drawState({ contract, stopped, waiting, suspensions, unknown }: Status): string[] {
+function drawState({ contract, damage, stopped, waiting, suspensions, unknown }: Status): string[] {
   const mode = contract?.mode === 'observe' ? paint('yellow', 'only observing') : paint('green', 'enforcing');
   const gate = contract ? `${mode} the contract ${contract.id}, since ${showTime(contract.time)}` : undefined;
   const waits = [
@@ -45,6 +46,10 @@ function drawState({ contract, stopped, waiting, suspensions, unknown }: Status)
   const unsettled = unknown.latest.map(({ id, tool, time }) => `${id} ${showName(tool, 'tool')} at ${showTime(time)}`);
   const fields: [string, string[]][] = [
     ['gate', [gate ?? 'no contract is in force, so actions are only recorded']],
+    [
+      'damaged',
+      damage ? [`${paint(['bold', 'red'], 'yes')}, so nothing is admitted. ${safe(damage)}`, WHAT_TO_RUN] : [],
+    ],
     ['stopped', [stopped ? `${paint(['bold', 'red'], 'yes')}, ${drawOrder(stopped)}` : 'no']],
     ['waiting', [waits.length > 0 ? `${waits.join(' and ')}: see \`custody approvals\`` : 'nothing']],
     ['suspended', withRest(suspended, suspensions.count)],

@@ -25,6 +25,8 @@ export type ProblemCode =
   | 'id-mismatch'
   | 'index-missing'
   | 'index-extra'
+  | 'tally-mismatch'
+  | 'store-damaged'
   | 'archive-forked'
   | 'archive-gap';
 

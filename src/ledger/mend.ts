@@ -1,0 +1,43 @@
+import { CustodyError, DamageError } from '../model/errors.js';
+import type { Verification } from '../proof/verifier/report.js';
+import { storeOf } from './internals.js';
+import type { Ledgers } from './ledgers.js';
+import { type Rebuilt, reindex } from './reindex.js';
+
+export interface Mended extends Rebuilt {
+  /** The database's tables that were made anew, or whose indexes were. */
+  readonly repaired: readonly string[];
+}
+
+/**
+ * Makes again all that can be derived, from the database's own indexes to the ledger's, and then verifies the ledger,
+ * which lifts its stop. It throws if damage remains.
+ */
+export async function mend(ledgers: Ledgers, tenant: string): Promise<Mended> {
+  const store = storeOf(ledgers);
+  // SQLite can say which of its trees are damaged, and writing to one could spread the damage.
+  let repaired = (await store.inspect()).length > 0 ? await store.repair(tenant) : [];
+  let outcome = await rebuild(ledgers, tenant);
+  // PostgreSQL cannot say, and its repair holds up every tenant, so there it is the second resort.
+  if (outcome instanceof DamageError && store.isRemote) {
+    const { damage } = outcome;
+    repaired = await store.repair(tenant).catch((error: unknown) => {
+      if (!(error instanceof CustodyError && error.code === 'forbidden')) throw error;
+      throw new CustodyError('tampered', `${damage}. ${error.message}`, { cause: error });
+    });
+    outcome = await rebuild(ledgers, tenant);
+  }
+  if (!(outcome instanceof DamageError)) return { ...outcome, repaired };
+  throw new CustodyError('tampered', `${outcome.damage}. That cannot be derived again, so restore a backup.`);
+}
+
+async function rebuild(ledgers: Ledgers, tenant: string): Promise<Rebuilt | DamageError> {
+  const outcome = await ledgers
+    .ledger(tenant, 'write')
+    .then(reindex)
+    .catch((error: unknown) => (error instanceof DamageError ? error : Promise.reject(error)));
+  // It runs after a refusal too, so that the damage stops the ledger.
+  const { problems }: Verification = await ledgers.verify(tenant, {});
+  if (outcome instanceof DamageError || !problems[0]) return outcome;
+  return new DamageError(`The index was rebuilt, but the ledger is still damaged. ${problems[0].message.slice(0, -1)}`);
+}
