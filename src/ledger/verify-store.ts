@@ -104,6 +104,9 @@ class StoreCheck {
     const index = verifier.problems.isEmpty ? this.#index : undefined;
     await index?.compare(size);
     this.#isIndexChecked = index !== undefined;
+    // They are no part of the record, but no action can end while their table is unreadable.
+    this.#reading = 'the credentials of waiting calls';
+    await this.#tables.withholding();
   }
 
   async #checkPage(page: readonly EntryRow[]): Promise<void> {

@@ -282,6 +282,11 @@ export class Tables<R extends Reader = Reader> {
     return clear.toString();
   }
 
+  /** The actions that have something withheld. */
+  withholding(): Promise<{ seq: number }[]> {
+    return this.select('SELECT seq FROM withheld WHERE tenant = ? ORDER BY seq');
+  }
+
   cosignatures(): Promise<Cosigned[]> {
     return this.select('SELECT witness, size, time, note FROM cosignatures WHERE tenant = ? ORDER BY witness');
   }

@@ -35,7 +35,9 @@ export async function treesOf(location: Location): Promise<Tree[]> {
 export async function snapshot(location: Location): Promise<() => Promise<Location>> {
   const tables = location.database ? (await treesOf(location)).map(({ name }) => name) : [];
   for (const table of tables) await sql(location, `CREATE TABLE saved_${table} AS SELECT * FROM ${table}`);
-  const putBack = tables.map((table) => `TRUNCATE ${table}; INSERT INTO ${table} OVERRIDING SYSTEM VALUE SELECT * FROM saved_${table}`);
+  const putBack = tables.map(
+    (table) => `TRUNCATE ${table}; INSERT INTO ${table} OVERRIDING SYSTEM VALUE SELECT * FROM saved_${table}`,
+  );
   return async () => {
     const copy = { ...location, ...(await freshSqlite()) };
     cpSync(location.data, copy.data, { recursive: true });
@@ -50,12 +52,20 @@ export async function unguarded(location: Location, script: string) {
   const database = new Sqlite(fileOf(location));
   const triggers = database.prepare("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'").all() as any[];
   const around = (each) => triggers.map(each).join('');
-  database.exec(`BEGIN; ${around(({ name }) => `DROP TRIGGER ${name};`)} ${script}; ${around(({ sql }) => `${sql};`)} COMMIT`);
+  database.exec(
+    `BEGIN; ${around(({ name }) => `DROP TRIGGER ${name};`)} ${script}; ${around(({ sql }) => `${sql};`)} COMMIT`,
+  );
   database.close();
 }
 
 /** Changes one page of a SQLite tree in the file. False if the tree has no such page. */
-async function inPage(location: Location, { name }: Tree, where: string, draw: Draw, change: (page: Buffer, about) => void) {
+async function inPage(
+  location: Location,
+  { name }: Tree,
+  where: string,
+  draw: Draw,
+  change: (page: Buffer, about) => void,
+) {
   const pages = await sql(location, `SELECT * FROM dbstat WHERE name = ? AND ${where} ORDER BY pageno`, name);
   const about = pages[draw(pages.length)];
   if (!about) return false;
@@ -77,7 +87,11 @@ function dropCell(page: Buffer, at: number) {
 /** Takes the row that holds this text out of a SQLite index, and leaves its table as it is. */
 export async function loseFromIndex(location: Location, index: string, text: string) {
   const file = readFileSync(fileOf(location));
-  for (const { pgoffset, pgsize, ncell } of await sql(location, `SELECT * FROM dbstat WHERE name = ? AND ${FILLED_LEAF}`, index)) {
+  for (const { pgoffset, pgsize, ncell } of await sql(
+    location,
+    `SELECT * FROM dbstat WHERE name = ? AND ${FILLED_LEAF}`,
+    index,
+  )) {
     const page = file.subarray(pgoffset, pgoffset + pgsize);
     const starts = Array.from({ length: ncell }, (_, at) => page.readUInt16BE(8 + 2 * at));
     const at = starts.findIndex((start) => page.subarray(start, start + 8 + text.length).includes(text));
@@ -129,6 +143,11 @@ export const POSTGRES_HARMS: Record<string, Harm> = {
     };
     const flips = { bytea: inBytes(name), text: `convert_from(${inBytes(`convert_to(${name}, 'UTF8')`)}, 'UTF8')` };
     // A high bit, since a low one may give the key of another row, which no statement can store.
-    return inRow(location, table, draw, `UPDATE ${table} SET ${name} = ${flips[type] ?? `${name} # ${1 << (10 + draw(5))}`}`);
+    return inRow(
+      location,
+      table,
+      draw,
+      `UPDATE ${table} SET ${name} = ${flips[type] ?? `${name} # ${1 << (10 + draw(5))}`}`,
+    );
   },
 };

@@ -1,6 +1,7 @@
 // A ledger in which each thing that admission rests on bars one call, and the means to try those calls again.
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { LOCAL } from '../../src/authority/tokens.js';
 import { WaitingActions } from '../../src/gate/waiting-actions.js';
 import { newId } from '../../src/model/ids.js';
 import { admitAction, endAction, proposeAction } from '../../src/operations/actions.js';
@@ -9,7 +10,6 @@ import { perform } from '../../src/operations/operation.js';
 import { revoke, suspend } from '../../src/operations/orders.js';
 import { endRun, grant, openRun, reply } from '../../src/operations/runs.js';
 import { issueToken } from '../../src/operations/tokens.js';
-import { LOCAL } from '../../src/authority/tokens.js';
 import { governed } from '../support/governed.js';
 import { type Location, sql } from '../support/stores.js';
 
@@ -21,7 +21,7 @@ tools:
   read: { effect: read }
   fetch: { effect: read }
   legacy: { effect: read }
-  file: { effect: write, risk: 0.1, businessKey: [invoice] }
+  file: { effect: write, risk: 0.1, businessKey: [invoice], approvers: [controller] }
   pay: { effect: write, risk: 0.9, approvers: [controller] }
 budgets:
   fetches: { tools: [fetch], calls: 1, per: 1d }
@@ -55,16 +55,31 @@ export async function scene(location: Location): Promise<Bar[]> {
   };
   const finish = (action, token) => call(endAction, { action, status: 'ok', result: 'done' }, token);
 
-  await bar('a tool that the contract took away', 'denied', (call) => good(call, 'legacy'), () => place.apply(contract('')));
+  await bar(
+    'a tool that the contract took away',
+    'denied',
+    (call) => good(call, 'legacy'),
+    () => place.apply(contract('')),
+  );
   const [revoked, ended, working, helper] = [await open(), await open(), await open(), await open('alice', 'helper')];
   const order = (operation, subject) => () => call(operation, subject);
   await bar('a revoked grant', 'denied', calling(revoked.token, 'read'), order(revoke, { grant: revoked.grant.id }));
   await bar('a suspended agent', 'denied', calling(helper.token, 'read'), order(suspend, { agent: 'helper' }));
-  await bar('an ended run', 'denied', calling(ended.token, 'read'), order(endRun, { id: newId(), run: ended.id, status: 'ok' }));
-  await bar('a disabled person', 'denied', (call) => call(openRun, opening('mallory')), async () => {
-    await place.enrol('mallory');
-    await call(revoke, { person: 'mallory' });
-  });
+  await bar(
+    'an ended run',
+    'denied',
+    calling(ended.token, 'read'),
+    order(endRun, { id: newId(), run: ended.id, status: 'ok' }),
+  );
+  await bar(
+    'a disabled person',
+    'denied',
+    (call) => call(openRun, opening('mallory')),
+    async () => {
+      await place.enrol('mallory');
+      await call(revoke, { person: 'mallory' });
+    },
+  );
   const admin = await call(issueToken, { id: newId(), role: 'admin' });
   const granting = (call) => call(grant, { id: newId(), person: 'alice', agent: 'clerk' }, admin.token);
   await bar('a revoked token', 'unauthenticated', granting, order(revoke, { token: admin.id }));
@@ -72,7 +87,9 @@ export async function scene(location: Location): Promise<Bar[]> {
   const { token } = working;
   await bar('a spent budget', 'denied', calling(token, 'fetch'), () => calling(token, 'fetch')(call));
   const invoice = { invoice: 'A-1' };
-  await bar('a used business key', 'pending', calling(token, 'file', invoice), () => calling(token, 'file', invoice)(call));
+  await bar('a used business key', 'pending', calling(token, 'file', invoice), () =>
+    calling(token, 'file', invoice)(call),
+  );
   const once = proposal('read');
   const repeating = (call) => call(proposeAction, once, token);
   await bar('a used id', 'denied', repeating, async () => finish((await repeating(call)).id, token));
@@ -119,7 +136,9 @@ export async function answers(location: Location, attempts: Pick<Bar, 'tenant' |
       const opened = await openLedger({ ...location, tenant }, 'create');
       close = opened.close;
       const host = { ledger: opened.ledger, auditor: {}, waiting: new WaitingActions(opened.ledger) };
-      const { status, message } = await attempt((operation, input, token) => perform(host, operation, input, token ?? LOCAL));
+      const { status, message } = await attempt((operation, input, token) =>
+        perform(host, operation, input, token ?? LOCAL),
+      );
       found.push({ answer: status, message });
     } catch (error) {
       found.push({ answer: error.code ?? String(error), message: error.message });

@@ -30,7 +30,7 @@ export const metricsRoute: Route = {
 async function familiesOf(ledger: Ledger): Promise<Family[]> {
   const counts = counted.get(ledger) ?? { findings: new FindingCounts(ledger), calls: new CallCounts(ledger) };
   counted.set(ledger, counts);
-  let isDamaged = ledger.signingStop.reason !== undefined;
+  let isDamaged = ledger.damageStop.reason !== undefined;
   const unlessDamaged = (error: unknown): Family[] => {
     isDamaged ||= error instanceof CustodyError && error.code === 'tampered';
     if (isDamaged) return [];
