@@ -15,7 +15,7 @@ interface Tree {
 }
 
 export function isCorruption(error: unknown): error is InstanceType<typeof Sqlite.SqliteError> {
-  return error instanceof Sqlite.SqliteError && /^SQLITE_(CORRUPT|NOTADB)/.test(error.code);
+  return error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_CORRUPT');
 }
 
 export function tablesIn(database: Sqlite.Database): string[] {

@@ -295,7 +295,15 @@ export class Tables<R extends Reader = Reader> {
 /** A tenant's rows under its write lock. */
 export class LockedTables extends Tables<Session> {
   async insert(given: Rows): Promise<void> {
-    const { entries = [], payloads = [], sealed = [], postings = [], tallies = [], nodes = [], checkpoints = [] } = given;
+    const {
+      entries = [],
+      payloads = [],
+      sealed = [],
+      postings = [],
+      tallies = [],
+      nodes = [],
+      checkpoints = [],
+    } = given;
     const { tenant } = this;
     const rows = payloads.length === 0 ? sealed : [...sealed, ...sealPayloads(await this.cipher(), payloads)];
     await this.sql.insert({

@@ -21,6 +21,7 @@ import {
   uncheckedIn,
 } from '../proof/fixtures.js';
 import { custody, json } from '../support/cli.js';
+import { rewriteEntry } from '../support/content.js';
 import { freePort } from '../support/postgres-server.js';
 import { startServer } from '../support/server.js';
 import { dropGuards, freshPostgres, freshSqlite, onBothStores, sql, withPostgres } from '../support/stores.js';
@@ -34,7 +35,7 @@ const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 200
 /** What an administrator with the database and the real key can do: the result agrees with itself. */
 async function rewrite(location, ledger) {
   await dropGuards(location);
-  await sql(location, `UPDATE entries SET bytes = replace(bytes, '"pay"', '"pad"') WHERE seq = ?`, ACTION);
+  await rewriteEntry(location, ACTION, (await storedRows(ledger))[ACTION].bytes.replace('"pay"', '"pad"'));
   await sql(location, 'DELETE FROM checkpoints WHERE size > ?', ACTION);
   const rows = await storedRows(ledger);
   const head = {

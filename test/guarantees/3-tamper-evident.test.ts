@@ -16,7 +16,7 @@ import {
   linesOf,
   SIZE,
 } from '../proof/fixtures.js';
-import { rewritePayloads } from '../support/content.js';
+import { rewriteEntry, rewritePayloads } from '../support/content.js';
 import { dropGuards, freshSqlite, onBothStores, sql } from '../support/stores.js';
 
 const OTHER_ID = '0'.repeat(24);
@@ -210,9 +210,9 @@ onBothStores('guarantee 3', (fresh) => {
   });
 
   it('finds a rewrite of entries, checkpoints, tree and index with the real key', async () => {
-    const { ledger, location, key, run, lines, write, problems } = await stored();
+    const { ledger, location, key, run, lines, problems } = await stored();
     const forged = lines.with(ACTION, edited(lines[ACTION], 'body', { tool: 'read' }));
-    await write(ACTION, forged[ACTION]);
+    await rewriteEntry(location, ACTION, forged[ACTION]);
     await run('UPDATE checkpoints SET note = ? WHERE size = ?', resigned(ledger, forged), SIZE);
     await reindex(ledger);
     expect(await checkStore(location, { key })).toMatchObject({ ok: true, trust: 'key', uncovered: SIZE });

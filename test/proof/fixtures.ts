@@ -73,7 +73,9 @@ export async function erase(ledger, location: Location, entries: number[]) {
   const erasure = await append(ledger, { kind: 'erasure', body: { entries } });
   for (const seq of entries) {
     await sql(location, 'DELETE FROM payloads WHERE seq = ?', seq);
-    await sql(location, "DELETE FROM postings WHERE seq = ? AND term LIKE 's:%'", seq);
+    const filed = "FROM postings WHERE seq = ? AND term LIKE 's:%'";
+    await sql(location, `DELETE FROM tallies WHERE term IN (SELECT term ${filed})`, seq);
+    await sql(location, `DELETE ${filed}`, seq);
   }
   return erasure;
 }

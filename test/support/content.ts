@@ -117,3 +117,8 @@ function marksIn(bytes: Buffer, marks: string[]) {
   }
   return found;
 }
+
+/** Changes an entry as a forger would, who puts its checksum right too. The guards must have been dropped. */
+export async function rewriteEntry(location: Location, seq: number, bytes: string) {
+  await sql(location, 'UPDATE entries SET bytes = ?, checksum = ? WHERE seq = ?', bytes, checksumOf(bytes), seq);
+}

@@ -1,4 +1,5 @@
 // What the keeper of a ledger, who holds its database and its keys, cannot get past a witness.
+
 import { expect, it } from 'vitest';
 import { reindex } from '../../src/ledger/reindex.js';
 import { canonicalJson } from '../../src/model/json.js';
@@ -16,6 +17,7 @@ import {
   open,
   SIZE,
 } from '../proof/fixtures.js';
+import { rewriteEntry } from '../support/content.js';
 import { dropGuards, freshSqlite, onBothStores, sql } from '../support/stores.js';
 import { backupOf, findingsIn, seat, sizeOf, startWitness } from './fixtures.js';
 
@@ -32,7 +34,7 @@ onBothStores('a history rewritten with the real signing key', (fresh) => {
     rows[ACTION].bytes = canonicalJson({ ...JSON.parse(rows[ACTION].bytes), body: { tool: 'read' } });
     const forged = ledger.keys.sign(`${ledger.genesis.origin}\n${SIZE}\n${rootsOver(rows)(SIZE)}\n`);
     await dropGuards(location);
-    await sql(location, 'UPDATE entries SET bytes = ? WHERE seq = ?', rows[ACTION].bytes, ACTION);
+    await rewriteEntry(location, ACTION, rows[ACTION].bytes);
     await sql(location, 'UPDATE checkpoints SET note = ? WHERE size = ?', forged, SIZE);
     await reindex(ledger);
     expect(found(await checkStore(location, { key }))).toEqual(['history-differs 0-39']);

@@ -127,7 +127,7 @@ withPostgres('several servers on one PostgreSQL', () => {
       await eventually(async () => expect((await status()).verified.result.ok).toBe(true));
     await sql(location, 'DELETE FROM payloads WHERE seq = 7');
     expect((await one.ask('/v1/verifications', {})).body.result.ok).toBe(false);
-    await eventually(() => expect(other.warnings.join()).toContain('Signing has stopped'));
+    await eventually(() => expect(other.warnings.join()).toContain('signing have stopped'));
     expect(await findingsIn(ledger)).toMatchObject([{ kind: 'ledger-damaged' }]);
     for (const server of [one, other]) await expect(server.stop()).rejects.toThrow('No last checkpoint');
   });
@@ -144,7 +144,7 @@ onBothStores('the check in the background', (fresh) => {
     const [{ bytes }] = await sql(location, 'SELECT sealed AS bytes FROM payloads WHERE seq = 7');
     await sql(location, 'UPDATE payloads SET sealed = ? WHERE seq = 7', Buffer.from('"doctored"'));
     await eventually(() =>
-      expect(first.warnings.join()).toContain('Verifying the ledger for the tenant "default" failed'),
+      expect(first.warnings.join()).toContain('Checking for damage for the tenant "default" failed'),
     );
     expect(await first.status()).toMatchObject({
       verified: { result: { ok: false } },
@@ -152,7 +152,7 @@ onBothStores('the check in the background', (fresh) => {
     });
     const { size } = await ledger.store.tables.latestCheckpoint();
     await appendReplies(ledger, 2);
-    await expect(first.stop()).rejects.toThrow('Signing has stopped');
+    await expect(first.stop()).rejects.toThrow('signing have stopped');
 
     const second = await serving(location, options);
     expect((await second.ask('/v1/checkpoint')).body.error.code).toBe('tampered');
