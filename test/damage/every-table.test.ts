@@ -53,7 +53,11 @@ function damaging(fresh: () => Promise<Location>, harms) {
             )
               continue;
             const location = await copy();
+            const rows = () => sql(location, `SELECT * FROM ${tree.table}`).then(JSON.stringify, String);
+            const before = await rows();
             if (!(await inflict(location, tree, draw))) continue;
+            // Some bits of a SQLite table mean nothing, such as the type of a column that stands for the rowid.
+            const isInert = harm === 'a flipped bit' && tree.name === tree.table && (await rows()) === before;
             harmed.add(tree.name);
             const what = `${harm} in ${tree.name}, with the seed ${seed}`;
             const given = await answersOf(location);
@@ -66,7 +70,7 @@ function damaging(fresh: () => Promise<Location>, harms) {
 
             const problems = await named(location);
             const mayPass = UNCOUNTED.includes(tree.name) && (sound.database || harm === 'a flipped bit');
-            if (!mayPass) expect.soft(problems, what).not.toEqual([]);
+            if (!mayPass && !isInert) expect.soft(problems, what).not.toEqual([]);
             if (!sound.database && harm === 'a zeroed page')
               expect.soft(problems.join(), what).toContain(`"${tree.table}"`);
 
