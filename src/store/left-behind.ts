@@ -1,8 +1,8 @@
 // `migrate` leaves a tenant's rows in the SQLite file, as a last resort until PostgreSQL is backed up. An erasure must
 // reach them too.
-import Sqlite from 'better-sqlite3';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
+import { Sqlite } from '../sqlite/addon.js';
 import { type Driver, NO_TENANT } from './driver.js';
 import { type Stage, stageIn } from './moves.js';
 import { openSqlite } from './sqlite.js';
