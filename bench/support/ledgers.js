@@ -72,9 +72,10 @@ export function bytesPerEntry({ data }) {
   const one = (sql) => database.prepare(sql).pluck().get();
   const count = one('SELECT count(*) FROM entries');
   const entry = one('SELECT sum(length(bytes)) FROM entries') / count;
-  // Content alone. Each row also holds a nonce and a tag (28 bytes), and each payload its length and its salt (36).
+  // Content alone. Each row also holds a nonce and a tag (28 bytes), and each payload its salt (32).
+  // Every payload but the last has a length too, counted here at its longest (2).
   const names = "1 + length(names) - length(replace(names, ',', ''))";
-  const payloads = one(`SELECT sum(length(sealed) - 28 - 36 * (${names})) FROM payloads`) / count;
+  const payloads = one(`SELECT sum(length(sealed) - 26 - 34 * (${names})) FROM payloads`) / count;
   database.close();
   return { entry, payloads, onDisk: statSync(file).size / count };
 }

@@ -45,6 +45,8 @@ function versionIn(database: Sqlite.Database): number {
 /** Gives whether the store is at an earlier version. */
 async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Promise<boolean> {
   const isBehind = pendingMigrations(await whenFree(() => versionIn(reading))).length > 0;
+  // A few payloads fill a page of 4 KiB, and leave a sixth of it unused. Only a new store takes the size.
+  await whenFree(() => writing.exec('PRAGMA page_size = 8192'));
   // Anything less than FULL can lose an entry that a checkpoint covers, and so fork the log.
   await whenFree(() => writing.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON'));
   // On macOS, an ordinary sync leaves the bytes in the drive's cache. Elsewhere these change nothing.

@@ -80,7 +80,7 @@ onBothStores('verifying a store', (fresh) => {
   it.each([
     ['an entry was edited', "UPDATE entries SET bytes = replace(bytes, 'clerk', 'other')"],
     ['the tail was cut', 'DELETE FROM entries WHERE seq > 30'],
-    ['a payload that it reads was altered', "UPDATE payloads SET sealed = '{}' WHERE names LIKE '%source%'"],
+    ['a payload that it reads was altered', `UPDATE payloads SET sealed = '{}' WHERE seq = ${ACTION}`],
     ['the checkpoints were removed', 'DELETE FROM checkpoints'],
   ])('reindex refuses, and changes nothing, if %s', async (_, statement) => {
     const { ledger, location } = await history(await fresh());

@@ -182,7 +182,7 @@ onBothStores('A store', (fresh) => {
     const answers = await Promise.allSettled([append(ledger), ledger.transact(count)]);
     expect(answers.map(({ reason }) => reason?.code)).toEqual(['unavailable', 'unavailable']);
 
-    await sql(location, "INSERT INTO allowed VALUES ('content')");
+    await sql(location, "INSERT INTO allowed VALUES ('3')"); // The number that stands for the name `content`.
     expect(await append(ledger)).toMatchObject({ seq: 1 });
     expect(await ledger.transact(count)).toBe(1);
     expect(headOf(await ledger.checkpoint()).root).toBe(rootsOver(await storedRows(ledger))(2));

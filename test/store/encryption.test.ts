@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { eraseEntries } from '../../src/ledger/erase.js';
 import { ContentCipher } from '../../src/store/cipher.js';
+import { openPayloads, sealPayloads } from '../../src/store/sealed-payloads.js';
 import { inSqlite, SEQ_END } from '../../src/store/sqlite-sql.js';
 import { Tables } from '../../src/store/tables.js';
 import { append, note, open } from '../ledger/fixtures.js';
@@ -19,13 +20,13 @@ onBothStores('stored content', (fresh) => {
   it('is in one row, but for large payloads, and only the keys show it', async () => {
     const location = await fresh();
     const ledger = await open(location);
-    const payloads = { first: 'a small secret', large: LARGE, 'odd,name': 1, last: { deep: ['a deep secret'] } };
+    const payloads = { first: 'a small secret', large: LARGE, 'odd,name': 1, 7: 2, last: { deep: ['a deep secret'] } };
     const entry = await append(ledger, withPayloads(payloads));
     const texts = ['a small secret', 'a large secret', 'a deep secret'];
 
     expect([inClear(location, texts), await tracesOf(location, texts)]).toEqual([[], texts]);
     const rows = await sql(location, 'SELECT names FROM payloads ORDER BY part');
-    expect(rows.map(({ names }) => names)).toEqual(['first,last', 'large', 'odd,name']);
+    expect(rows.map(({ names }) => names)).toEqual(['first,last', '7', 'large', 'odd,name']);
     expect(await ledger.payloadsOf(entry)).toEqual(payloads);
     expect(await ledger.payloadsOf(entry, ['large', 'last'])).toEqual({ large: LARGE, last: payloads.last });
     expect(await ledger.store.tables.sealedAt([entry.seq], ['first'])).toMatchObject([{ names: 'first,last' }]);
@@ -106,6 +107,21 @@ it('content is sealed as its file specifies, with a new nonce each time and a ne
     const decipher = createDecipheriv('aes-256-gcm', key, sealed.subarray(0, 12));
     decipher.setAAD(Buffer.from(`${seq} label`)).setAuthTag(sealed.subarray(-16));
     expect(`${decipher.update(sealed.subarray(12, -16))}${decipher.final()}`).toBe('text');
+  }
+});
+
+it('a row holds its payloads as its file specifies, whatever their lengths', () => {
+  const cipher = new ContentCipher(generateKeySync('aes', { length: 256 }));
+  const payload = (name, length) => ({ seq: 1, name, salt: Buffer.alloc(32, 's'), bytes: Buffer.alloc(length, 'b') });
+  const [{ names, sealed }] = sealPayloads(cipher, [payload('source', 268), payload('own', 1), payload('name', 2)]);
+  const salt = 's'.repeat(32);
+  expect(names).toBe('0,own,13');
+  expect(cipher.open(1, '0 0,own,13', sealed).toString('latin1')).toBe(
+    `\xac\x02${salt}${'b'.repeat(268)}!${salt}b${salt}bb`,
+  );
+  for (const length of [0, 95, 96, 97, 8192]) {
+    const payloads = [payload('first', length), payload('prompt', length)];
+    expect(sealPayloads(cipher, payloads).flatMap((row) => openPayloads(cipher, row))).toEqual(payloads);
   }
 });
 
