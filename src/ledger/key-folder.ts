@@ -175,7 +175,7 @@ function lacking(data: string, path: string, id: string, keys: readonly MasterKe
   const advice = isLeftBehind
     ? `The one that is needed is in ${ownPath}. To change over to yours, run \`custody key --rotate-master\`.`
     : 'Put it back, or name it with CUSTODY_MASTER_KEY_FILE or CUSTODY_MASTER_KEY_COMMAND. ' +
-      'If it is lost, restore a backup into a new data folder, which needs only the passphrase.';
+      'If it is lost, a backup and its passphrase give the keys back, as docs/encryption.md describes.';
   return new CustodyError('missing-keys', `${path} is sealed under the master key ${id}, and ${found}. ${advice}`);
 }
 
