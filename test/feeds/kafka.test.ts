@@ -8,7 +8,7 @@ import { custody, json } from '../support/cli.js';
 import { counting, governed } from '../support/governed.js';
 import { needing } from '../support/needs.js';
 import { scratch } from '../support/scratch.js';
-import { startServer } from '../support/server.js';
+import { startServer, tokenFor } from '../support/server.js';
 import { freshPostgres, freshSqlite, withPostgres } from '../support/stores.js';
 import { eventually, install, PASSWORD, peers, useKafka, withKafka } from './broker.js';
 import { exported, SECRET, story } from './story.js';
@@ -175,9 +175,11 @@ withKafka('the ledger on Kafka', () => {
       for (const tenant of ['default', 'north', 'south']) ledgers.push((await governed(place, { tenant })).ledger);
       const grow = () => Promise.all(ledgers.map((ledger) => fill(ledger, 300)));
       const all = () => Promise.all(ledgers.map((ledger) => caughtUp(topic, ledger)));
+      const viewer = await tokenFor(place, 'viewer');
       const leader = await serve(place, topic);
       await all();
       const standby = await serve(place, topic);
+      await eventually(async () => expect(await lagOf(standby, viewer)).toBe(0));
       await grow();
       for (const records of await all()) {
         expect(records.filter(({ type }) => type === 'entry')).toHaveLength(inOrder(records).length);
@@ -193,11 +195,12 @@ withKafka('the ledger on Kafka', () => {
   });
 
   const pem = (name) => join(kafka.home, name);
+  /** The address names no protocol, so TLS is used by default. */
   const secured = (protocol, topic, place, env) =>
     startServer(
       { ...place, main: kafka.main },
       {
-        args: ['--kafka', `${protocol}://127.0.0.1:${kafka.ports[protocol]}`, '--kafka-topic', topic, '--log', 'json'],
+        args: ['--kafka', `127.0.0.1:${kafka.ports[protocol]}`, '--kafka-topic', topic, '--log', 'json'],
         env: { CUSTODY_KAFKA_CA: pem('broker.crt'), DEBUG: 'plt:*', ...env },
       },
     );

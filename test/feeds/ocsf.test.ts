@@ -137,6 +137,7 @@ describe('an OCSF export', () => {
       const out = join(scratch(), 'out');
       const run = async (...flags) => (await custody(place, 'export', '--format', format, ...flags)).stderr;
       expect(await run('--out', dirname(out))).toContain('names a file');
+      expect(await run('--out', join(out, 'deeper'))).toContain('no folder');
       expect(await run('--out', out, '--arguments', '--no-payloads')).toContain('not both');
       expect(await run('--out', out, '--checkpoint', 'kept')).toContain('Only a bundle');
       expect(await run('--out', out, '--server', 'http://127.0.0.1:1')).toContain('the store itself');

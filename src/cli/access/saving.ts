@@ -1,7 +1,9 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { download } from '../../client/http.js';
+import { CustodyError } from '../../model/errors.js';
 import { newId } from '../../model/ids.js';
 import type { Document } from '../../operations/documents.js';
 import { checked } from '../../operations/operation.js';
@@ -31,6 +33,8 @@ export async function fetchInto(
 
 /** It takes its name only when it is whole, so that half a report never passes for one. */
 export async function save(out: string, parts: AsyncIterable<unknown>): Promise<void> {
+  if (!existsSync(dirname(out)))
+    throw new CustodyError('not-found', `There is no folder ${dirname(out)}. Make it first.`);
   const partial = `${out}.${newId()}.partial`;
   async function* bytes(): AsyncGenerator<string | Uint8Array> {
     for await (const part of parts) yield part instanceof Uint8Array ? part : String(part);
