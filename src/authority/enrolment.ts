@@ -54,6 +54,13 @@ export async function memberOf(view: View, person: Id): Promise<Member> {
   return { isDisabled, ...human, ...(await enrolledBefore(view, human, NOW)) };
 }
 
+/** The `roles` of `memberOf`, which is all that the gate needs for each call. */
+export async function rolesOf(view: View, person: Id): Promise<string[]> {
+  const { ids } = await humanOf(view, person);
+  const { byPerson } = await view.fold(ofKind('enrolment'), enrolments);
+  return [...new Set(ids.flatMap((id) => byPerson.get(id)?.at(-1)?.body.roles ?? []))];
+}
+
 async function enrolledBefore(
   view: View,
   { ids }: Human,

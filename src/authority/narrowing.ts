@@ -36,6 +36,7 @@ export function classBeyond(
   { chain, roles }: Above,
   classes: readonly string[],
 ): string | undefined {
+  if (classes.length === 0) return undefined;
   const entitlements = contract.roles && roles.flatMap((role) => contract.roles?.get(role)?.dataClasses ?? []);
   const bounds = [
     entitlements,

@@ -62,7 +62,10 @@ export function restrictionOn(view: View, subject: Subject): Promise<Restriction
 
 /** The order, if any, that stands against authority which was given at position `since`. */
 export async function orderAgainst(view: View, subject: Subject, since: number): Promise<Restriction['block']> {
-  const { revocation, block } = await restrictionOn(view, subject);
+  return orderIn(await restrictionOn(view, subject), since);
+}
+
+export function orderIn({ revocation, block }: Restriction, since: number): Restriction['block'] {
   return revocation && revocation.seq > since ? revocation : block;
 }
 

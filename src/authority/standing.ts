@@ -8,7 +8,7 @@ import type { Denial } from '../model/reasons.js';
 import { disabling } from './enrolment.js';
 import { humanOf, nameOf } from './people.js';
 import { NO_CONTEXT } from './refusals.js';
-import { orderAgainst, type Restriction, type Subject, TENANT } from './restrictions.js';
+import { orderAgainst, orderIn, type Restriction, restrictionOn, type Subject, TENANT } from './restrictions.js';
 import { type Closed, closedFor } from './run-end.js';
 import { lastRevokedToken, revocationBehind } from './tokens.js';
 
@@ -150,10 +150,11 @@ async function revokedToken(
     const opened = boundTo === undefined && run?.grant === id ? run.seq : undefined;
     const made = opened ?? chain[at + 1]?.seq ?? proposed;
     const revocation = await lastRevokedToken(view, id);
-    const found = revocation && revocation.seq > made ? revocation : await revocationBehind(view, body.madeWith);
+    const found =
+      revocation && revocation.seq > made ? revocation : body.madeWith && (await revocationBehind(view, body.madeWith));
     if (found) return found;
   }
-  return revocationBehind(view, run?.body.madeWith);
+  return run?.body.madeWith === undefined ? undefined : revocationBehind(view, run.body.madeWith);
 }
 
 async function disablingOf(view: View, { person, chain, run }: Authority): Promise<Restriction['block']> {
@@ -164,7 +165,7 @@ async function firstOrderAgainst(view: View, authority: Authority, only?: 'revoc
   const revocation = await revokedToken(view, authority);
   if (revocation) return { entry: revocation, name: revocation.body.subject.id as Id };
   for (const [subject, since] of subjectsOf(authority)) {
-    const entry = await orderAgainst(view, subject, since);
+    const entry = orderIn(await restrictionOn(view, subject), since);
     if (!entry || (only && entry.kind !== only)) continue;
     const { id = '' } = entry.body.subject;
     return { entry, name: isOpaqueName(id) ? await nameOf(view, idOfName(id)) : id };

@@ -1,5 +1,5 @@
 import type { RunContext } from '../authority/context.js';
-import { memberOf } from '../authority/enrolment.js';
+import { rolesOf } from '../authority/enrolment.js';
 import type { InForce } from '../authority/in-force.js';
 import type { Terms } from '../authority/narrowing.js';
 import { checkStanding, type GrantChain, type Standing, standingOf } from '../authority/standing.js';
@@ -98,7 +98,7 @@ export async function gatherFacts(view: View, contract: Contract, call: ToolCall
     confidence,
     standing,
     chain: chain.map(({ body }) => body),
-    roles: (await memberOf(view, person)).roles,
+    roles: await rolesOf(view, person),
     missingArgument: 'reason' in priced ? priced : key && 'reason' in key ? key : lookalike(tool, call.arguments),
     costs,
     balances: await sources.balancesOf(costs),

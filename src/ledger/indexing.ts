@@ -28,11 +28,12 @@ export const childOf = (parent: Id): string => `p:${parent}`;
 
 /** An entry directly beneath its run's trigger is filed under the run alone. */
 const envelopeIndex: Index = {
-  terms: ({ kind, id, run, parent }) => [
-    ofKind(kind),
-    ...(run === undefined || run === id ? [] : [inRun(run)]),
-    ...(parent === undefined || parent === run ? [] : [childOf(parent)]),
-  ],
+  terms({ kind, id, run, parent }) {
+    const terms = [ofKind(kind)];
+    if (run !== undefined && run !== id) terms.push(inRun(run));
+    if (parent !== undefined && parent !== run) terms.push(childOf(parent));
+    return terms;
+  },
 };
 
 /** Applies the ledger's own index and those that the layers above it handed down. */

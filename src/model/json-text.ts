@@ -89,6 +89,8 @@ function scan(text: string, { maxDepth = DOCUMENT_DEPTH, uniqueKeys, longNumber 
 }
 
 function isBeforeColon(text: string, end: number): boolean {
+  if (text[end] === ':') return true;
+  if (text[end] === ',') return false;
   COLON.lastIndex = end;
   return COLON.test(text);
 }

@@ -22,7 +22,8 @@ export function canonicalJson(value: Json): string {
   if (typeof toJSON === 'function') return canonicalJson(toJSON.call(value));
   let members = '';
   for (const key of sortedKeys(value)) {
-    members += `${members === '' ? '' : ','}${quoted(key)}:${canonicalJson(value[key] as Json)}`;
+    const member = value[key];
+    if (member !== undefined) members += (members === '' ? '' : ',') + labelOf(key) + canonicalJson(member);
   }
   return `{${members}}`;
 }
@@ -36,12 +37,25 @@ function quoted(text: string): string {
   return JSON.stringify(text);
 }
 
+/** Entries and payloads repeat the same few keys. */
+const labels = new Map<string, string>();
+const LABELS = { most: 4096, chars: 64 };
+
+function labelOf(key: string): string {
+  const known = labels.get(key);
+  if (known !== undefined) return known;
+  const label = `${quoted(key)}:`;
+  if (labels.size >= LABELS.most) labels.clear();
+  if (key.length <= LABELS.chars) labels.set(key, label);
+  return label;
+}
+
 /** Up to this many keys, putting each in its place is quicker than a call of `sort`. */
 const FEW_KEYS = 24;
 
-/** Of the members that have a value, by their UTF-16 code units. */
+/** By their UTF-16 code units. */
 function sortedKeys(object: JsonObject): string[] {
-  const keys = Object.keys(object).filter((key) => object[key] !== undefined);
+  const keys = Object.keys(object);
   if (keys.length > FEW_KEYS) return keys.sort();
   for (let next = 1; next < keys.length; next++) {
     const key = keys[next] as string;

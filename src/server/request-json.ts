@@ -8,10 +8,12 @@ import { limits } from '../model/limits.js';
 /** The body's own object is one level above the values that it carries. */
 const RULES = { maxDepth: limits.nestingDepth + 1, uniqueKeys: true, longNumber };
 
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
 export function parseRequest(body: Uint8Array): JsonObject {
   let value: unknown;
   try {
-    value = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(body) || '{}', RULES);
+    value = parseJson(utf8.decode(body) || '{}', RULES);
   } catch (cause) {
     if (cause instanceof CustodyError && !(cause.cause instanceof SyntaxError)) throw cause;
     const place = / at position \d+/.exec(messageOf(cause))?.[0] ?? '';

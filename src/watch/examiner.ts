@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { inRun } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { type Entry, eventTime } from '../model/entry.js';
+import { type Entry, eventTime, type Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { effectOf } from '../steps/effect.js';
 import { Lineages } from '../steps/lineage.js';
@@ -19,6 +19,7 @@ const ENTRIES_AT_HAND = 2000;
 
 /** The memory of each detector that is awake. */
 type Memories = Map<BuiltIn, unknown>;
+type Effect = 'read' | 'write';
 
 /**
  * Gives entries to detectors, with their memories. A memory is only a shortcut: one that is missing, after a restart or
@@ -29,7 +30,7 @@ export class Examiner {
   readonly #byKind = new Map<string, BuiltIn[]>();
   readonly #ofRuns: readonly BuiltIn[];
   readonly #ofImportedRuns: readonly BuiltIn[];
-  readonly #effects = new LRUCache<string, 'read' | 'write'>({ max: TERMS_REMEMBERED });
+  readonly #effects = new LRUCache<string, Effect>({ max: TERMS_REMEMBERED });
   readonly #takesImports: (setting: Setting) => boolean;
   readonly #runs = new LRUCache<Id, Memories>({ max: RUNS_REMEMBERED });
   readonly #terms = new LRUCache<string, { memory: unknown }>({ max: TERMS_REMEMBERED });
@@ -83,7 +84,7 @@ export class Examiner {
       if (detector.wakesOn && !entries.some((entry) => detector.wakesOn?.(entry, this.#setting))) continue;
       const memory = detector.start?.();
       for (const entry of entries.filter(({ kind, id }) => detector.on.includes(kind) && (memory || fresh.has(id)))) {
-        await this.#judge(detector, entry, memory, read, found);
+        await this.#confirm(detector, entry, await this.#readAndAsk(detector, entry, memory, read), found);
       }
     }
   }
@@ -98,6 +99,7 @@ export class Examiner {
 
   async #consult(detectors: readonly BuiltIn[], entry: Entry, read: PagePayloads, found: NewFinding[]): Promise<void> {
     const ofRun = await this.#memoriesOfRun(entry);
+    const effect = entry.kind === 'action' ? await this.#effectOf(entry) : undefined;
     for (const detector of detectors) {
       if (detector.judgesImportedRuns && entry.basis === 'imported') continue;
       let memory = ofRun?.get(detector);
@@ -106,18 +108,19 @@ export class Examiner {
         if (!reach) continue;
         memory = await this.#memoryAcross(detector, entry, reach);
       } else if (detector.start && !ofRun?.has(detector)) continue;
-      await this.#judge(detector, entry, memory, read, found);
+      const payloads = detector.payloads ? await read.of(entry, detector.payloads) : {};
+      const raised = this.#ask(detector, entry, memory, payloads, effect);
+      if (raised.length > 0) await this.#confirm(detector, entry, raised, found);
     }
   }
 
-  async #judge(
+  async #confirm(
     detector: BuiltIn,
     entry: Entry,
-    memory: unknown,
-    read: PagePayloads,
+    suspicions: readonly Suspicion[],
     found: NewFinding[],
   ): Promise<void> {
-    for (const raised of await this.#ask(detector, entry, memory, read)) {
+    for (const raised of suspicions) {
       const suspicion = detector.confirm ? await detector.confirm(raised, this.#ledger, this.#setting) : raised;
       if (!suspicion) continue;
       const scope = detector.across ? '' : (entry.run ?? '');
@@ -126,15 +129,30 @@ export class Examiner {
     }
   }
 
-  async #ask(detector: BuiltIn, entry: Entry, memory: unknown, read: PagePayloads): Promise<readonly Suspicion[]> {
+  #ask(detector: BuiltIn, entry: Entry, memory: unknown, payloads: Payloads, effect?: Effect): readonly Suspicion[] {
     const { contract, declared } = this.#setting;
-    const payloads = detector.payloads ? await read.of(entry, detector.payloads) : {};
-    const tool = entry.kind === 'action' ? entry.body.tool : undefined;
-    const effect = tool === undefined ? undefined : (this.#effects.get(tool) ?? (await this.#effectOf(tool)));
     return detector.detect(entry, { contract, declared, memory, payloads, effect });
   }
 
-  async #effectOf(tool: string): Promise<'read' | 'write'> {
+  async #readAndAsk(
+    detector: BuiltIn,
+    entry: Entry,
+    memory: unknown,
+    read: PagePayloads,
+  ): Promise<readonly Suspicion[]> {
+    const payloads = detector.payloads ? await read.of(entry, detector.payloads) : {};
+    return this.#ask(
+      detector,
+      entry,
+      memory,
+      payloads,
+      entry.kind === 'action' ? await this.#effectOf(entry) : undefined,
+    );
+  }
+
+  async #effectOf({ body: { tool } }: Entry<'action'>): Promise<Effect> {
+    const known = this.#effects.get(tool);
+    if (known) return known;
     const effect = effectOf((await this.#ledger.spell([tool])).get(tool) as string, this.#setting.contract);
     this.#effects.set(tool, effect);
     return effect;
@@ -194,7 +212,7 @@ export class Examiner {
     for (let start = 0; start < given.length; start += REPLAY_PAGE) {
       const page = given.slice(start, start + REPLAY_PAGE);
       const read = new PagePayloads(this.#ledger, page);
-      for (const entry of page) await this.#ask(detector, entry, memory, read);
+      for (const entry of page) await this.#readAndAsk(detector, entry, memory, read);
     }
     return memory;
   }

@@ -22,19 +22,28 @@ const NULL: CedarValueJson = { __entity: { type: 'Json', id: 'null' } };
 /** All that a set of policies does with one value. */
 export type Usage = {
   readonly members: Map<string, Usage>;
+  /** The members' names, by their spelling without regard to case. */
+  readonly byFolded: Map<string, string>;
   readonly comparisons: Comparison[];
   decimal: boolean;
   whole: boolean;
 };
 
 export function usageOf(uses: readonly Use[]): Usage {
-  const unread = (): Usage => ({ members: new Map(), comparisons: [], decimal: false, whole: false });
+  const unread = (): Usage => ({
+    members: new Map(),
+    byFolded: new Map(),
+    comparisons: [],
+    decimal: false,
+    whole: false,
+  });
   const root = unread();
   for (const use of uses) {
     let usage = root;
     for (const key of use.path) {
       const member = usage.members.get(key) ?? unread();
       usage.members.set(key, member);
+      usage.byFolded.set(fold(key), key);
       usage = member;
     }
     if (use.as === 'integer') usage.comparisons.push(use.comparison);
@@ -65,14 +74,16 @@ function asRead(value: unknown, usage: Usage, depth: number): CedarValueJson {
 }
 
 /** Some parsers, Go's among them, ignore case. The tool would then act on `PATH` where a policy had judged `path`. */
-function refuseLookalikes(value: JsonObject, { members }: Usage): void {
+function refuseLookalikes(value: JsonObject, { members, byFolded }: Usage): void {
   if (members.size === 0) return;
-  const fold = (key: string): string => key.toUpperCase().toLowerCase();
-  const read = new Map(Array.from(members.keys(), (key) => [fold(key), key]));
   for (const key of Object.keys(value)) {
-    const like = members.has(key) ? undefined : read.get(fold(key));
+    const like = members.has(key) ? undefined : byFolded.get(fold(key));
     if (like !== undefined) throw new Error(`an argument differs from "${like}" only in case. Spell it as they do`);
   }
+}
+
+function fold(key: string): string {
+  return key.toUpperCase().toLowerCase();
 }
 
 function asWhole(value: unknown, depth: number): CedarValueJson {

@@ -22,11 +22,16 @@ export function foreignRequestCheck({
   const publicly = urlOf(publicUrl);
   const named = allowHost.map(nameIn);
   const known = new Set(['localhost', urlOf(`http://${host}`)?.hostname, publicly?.hostname, ...named]);
+  let lastHost: string | undefined;
   return (headers) => {
+    // Agents send one Host and no page's headers, and parsing a URL costs as much as checking their token.
+    const isPlain = headers.origin === undefined && !isFromAnotherSite(headers);
+    if (isPlain && lastHost !== undefined && headers.host === lastHost) return;
     const asked = urlOf(`http://${headers.host ?? ''}`);
     if (!asked || !(known.has(asked.hostname) || isIP(asked.hostname.replace(/^\[|\]$/g, '')))) {
       throw new CustodyError('forbidden', 'The Host is not a name of this server. Start it with --allow-host NAME.');
     }
+    lastHost = headers.host;
     // A proxy may have rewritten the Host, and then the page's origin is one that the operator named.
     const from = urlOf(headers.origin);
     const isOwn =
