@@ -32,7 +32,7 @@ export async function readPayloads(
   const found = new Map<number, Payloads>();
   if (bySeq.size === 0) return found;
   for (const row of await tables.payloadsAt([...bySeq.keys()], names)) {
-    found.set(row.seq, { ...found.get(row.seq), [row.name]: decodePayload(bySeq.get(row.seq), row) });
+    found.set(row.seq, Object.assign(found.get(row.seq) ?? {}, { [row.name]: decodePayload(bySeq.get(row.seq), row) }));
   }
   return found;
 }

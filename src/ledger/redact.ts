@@ -25,7 +25,7 @@ export async function redact(value: Json): Promise<Json> {
 }
 
 /** Nearly every payload ends here, without a copy and without the library being loaded. */
-function isSuspect(value: Json | undefined): boolean {
+export function isSuspect(value: Json | undefined): boolean {
   if (typeof value === 'string') return mayHoldCredential(value);
   if (Array.isArray(value)) return value.some((item) => isSuspect(item) || (typeof item === 'string' && isLabel(item)));
   if (!isObject(value)) return false;

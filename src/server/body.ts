@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { inMebibytes, limits } from '../model/limits.js';
@@ -16,7 +17,13 @@ export async function readBody(incoming: IncomingMessage, limitBytes: number, ro
   const reserve = (): Promise<void> =>
     room.reserve(encoding === 'identity' && declared ? declared : limitBytes, incoming.socket);
   let isLarge = declared > limits.largeBytes;
-  if (isLarge) await reserve();
+  // A body that came with its headers has been parsed by the next turn.
+  await (isLarge ? reserve() : nextTurn());
+  if (!isLarge && encoding === 'identity' && incoming.complete && incoming.readableLength === declared) {
+    // Nearly every request is here whole by now, and iterating over a stream costs more than parsing it.
+    room.weigh(declared);
+    return incoming.read() ?? Buffer.alloc(0);
+  }
 
   // The connection must outlive a refusal, in order to carry it.
   const sent = capped(incoming.iterator({ destroyOnReturn: false }), limitBytes);
