@@ -1,6 +1,7 @@
 // A revocation's latency while one agent keeps reporting results of 10 MB, against the same server at rest.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,7 +10,7 @@ import { CUSTODY, elapsedMs, node, serving } from '../support/timing.js';
 import { prose } from '../support/workload.js';
 
 const RESULT_BYTES = 10_000_000;
-const REVOCATIONS = 40;
+const REVOCATIONS = 50;
 const GAP_MS = 100;
 
 export async function* measure(bench) {
@@ -18,30 +19,30 @@ export async function* measure(bench) {
   const tokenFrom = (...command) => JSON.parse(node(CUSTODY, ...command, ...place)).token;
   const tokens = [tokenFrom('grant', 'clerk', '--for', 'bench'), tokenFrom('token', '--role', 'admin')];
   const server = await serving(CUSTODY, 'serve', '--port', '0', ...place);
-  const [agent, admin] = tokens.map((token) => poster(server.url, token));
+  const done = new AbortController();
+  setMaxListeners(0, done.signal);
+  const [agent, admin] = tokens.map((token) => poster(server.url, token, done.signal));
   const { id: run } = await agent('/v1/runs', { trigger: {} });
   const outcome = Buffer.from(JSON.stringify({ status: 'ok', result: rowsOf(bench.scaled(RESULT_BYTES)) }));
 
-  for (const senders of [15, 40]) {
-    const grant = () => admin('/v1/grants', { person: 'bench', agent: 'clerk' });
-    const grants = await Promise.all(Array.from({ length: 2 * REVOCATIONS + 1 }, grant));
-    await admin('/v1/revocations', { grant: grants.pop().id });
-    const baseline = await meanRevocationMs(admin, grants.slice(0, REVOCATIONS));
-    let isMeasuring = true;
-    const send = async () => {
-      while (isMeasuring) {
-        const { id } = await agent('/v1/actions', {
-          run,
-          tool: 'tool_0',
-          arguments: { cents: 1, payee: { country: 'NL' } },
-        });
-        await agent(`/v1/actions/${id}/outcome`, outcome);
-      }
-    };
-    const measuring = meanRevocationMs(admin, grants.slice(REVOCATIONS)).finally(() => (isMeasuring = false));
-    const [ours] = await Promise.all([measuring, ...Array.from({ length: senders }, send)]);
+  const grants = () =>
+    Promise.all(Array.from({ length: REVOCATIONS }, () => admin('/v1/grants', { person: 'bench', agent: 'clerk' })));
+  const [warming, atRest, ...underLoad] = [await grants(), await grants(), await grants(), await grants()];
+  for (const { id } of warming) await admin('/v1/revocations', { grant: id });
+  const baseline = await meanRevocationMs(admin, atRest);
+
+  const send = async () => {
+    const call = { run, tool: 'tool_0', arguments: { cents: 1, payee: { country: 'NL' } } };
+    for (;;) await agent(`/v1/actions/${(await agent('/v1/actions', call)).id}/outcome`, outcome);
+  };
+  const sending = [];
+  for (const [at, senders] of [15, 40].entries()) {
+    while (sending.length < senders) sending.push(send());
+    // A sender ends only if it is refused, which fails the row.
+    const ours = await Promise.race([meanRevocationMs(admin, underLoad[at]), ...sending]);
     yield { variant: `${senders} senders`, ours, baseline, unit: 'ms', atMost: 20 };
   }
+  done.abort();
   await server.stop();
 }
 
@@ -68,8 +69,8 @@ function rowsOf(bytes) {
   return rows;
 }
 
-function poster(url, token) {
-  const options = { method: 'POST', headers: { authorization: `Bearer ${token}` } };
+function poster(url, token, signal) {
+  const options = { method: 'POST', signal, headers: { authorization: `Bearer ${token}` } };
   return async (path, body) => {
     const bytes = Buffer.isBuffer(body) ? body : JSON.stringify(body);
     const response = await new Promise((resolve, reject) =>

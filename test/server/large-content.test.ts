@@ -71,7 +71,7 @@ onBothStores('a large result', (fresh) => {
     expect(new Set(largeParses())).toEqual(new Set([JSON.stringify(asking).length]));
 
     const { origins } = await why(crew.ledger, held.id);
-    expect(origins.origins[0].id).toBe((await crew.ledger.get(poisoned)).parent);
+    expect(origins[0].id).toBe((await crew.ledger.get(poisoned)).parent);
   });
 });
 
