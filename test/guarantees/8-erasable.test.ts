@@ -72,7 +72,7 @@ onBothStores('guarantee 8: erasable', (fresh) => {
       // The reader is inside a transaction until well after the rows have gone, and stays connected throughout.
       await open.begin();
       const erasing = json(location, 'erase', '--person', name);
-      const people = 'SELECT 1 FROM payloads p, entries e WHERE e.seq = p.seq AND e.bytes LIKE \'%"kind":"person"%\'';
+      const people = `SELECT 1 FROM payloads WHERE seq IN (SELECT seq FROM entries WHERE bytes LIKE '%"kind":"person"%')`;
       await eventually(async () => expect(await sql(location, people)).toHaveLength(PEOPLE.length - at));
       await sleep(300);
       await open.end();
