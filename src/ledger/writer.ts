@@ -199,6 +199,8 @@ export class Writer {
         const result = await batch.attempt(work);
         answers.push(() => resolve(result));
       } catch (error) {
+        // A database that meets a damaged page gives up the transaction, and its commit would not say why.
+        if (error instanceof DamageError && error.cause) throw error;
         // The rest of the batch is held to the stop too, and it is imposed before anyone hears of the damage.
         if (error instanceof DamageError) head.stop ??= `${error.damage}.`;
         answers.push(() => void this.#stop.imposeFor(error).then(() => reject(error)));

@@ -5,7 +5,7 @@ import { LOCAL } from '../../src/authority/tokens.js';
 import { WaitingActions } from '../../src/gate/waiting-actions.js';
 import { newId } from '../../src/model/ids.js';
 import { admitAction, endAction, proposeAction } from '../../src/operations/actions.js';
-import { openLedger } from '../../src/operations/open-ledger.js';
+import { openLedgers } from '../../src/operations/open-ledger.js';
 import { perform } from '../../src/operations/operation.js';
 import { revoke, suspend } from '../../src/operations/orders.js';
 import { endRun, grant, openRun, reply } from '../../src/operations/runs.js';
@@ -125,17 +125,16 @@ export async function good(call, tool = 'read') {
   return run.status === 'denied' ? run : call(proposeAction, proposal(tool), run.token);
 }
 
-/** Tries each call in a process that has just started. Gives the status of its answer, or the code of its error. */
+/** Tries each call on a ledger that has just been opened. Gives the status of its answer, or the code of its error. */
 export async function answers(location: Location, attempts: Pick<Bar, 'tenant' | 'attempt'>[], { unstop = true } = {}) {
   const found: { answer: string; message?: string }[] = [];
+  const ledgers = await openLedgers(location, { create: false });
   for (const { tenant, attempt } of attempts) {
     // Each call must be refused on its own account, and not because an earlier one had the ledger stopped.
     if (unstop) await removeStops(location);
-    let close;
     try {
-      const opened = await openLedger({ ...location, tenant }, 'create');
-      close = opened.close;
-      const host = { ledger: opened.ledger, auditor: {}, waiting: new WaitingActions(opened.ledger) };
+      const ledger = await ledgers.ledger(tenant, 'create');
+      const host = { ledger, auditor: {}, waiting: new WaitingActions(ledger) };
       const { status, message } = await attempt((operation, input, token) =>
         perform(host, operation, input, token ?? LOCAL),
       );
@@ -143,8 +142,8 @@ export async function answers(location: Location, attempts: Pick<Bar, 'tenant' |
     } catch (error) {
       found.push({ answer: error.code ?? String(error), message: error.message });
     }
-    await close?.().catch(() => {});
   }
+  await ledgers.close();
   return found;
 }
 
