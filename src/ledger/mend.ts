@@ -1,5 +1,4 @@
 import { CustodyError, DamageError } from '../model/errors.js';
-import type { Verification } from '../proof/verifier/report.js';
 import { storeOf } from './internals.js';
 import type { Ledgers } from './ledgers.js';
 import { type Rebuilt, reindex } from './reindex.js';
@@ -32,12 +31,17 @@ export async function mend(ledgers: Ledgers, tenant: string): Promise<Mended> {
 }
 
 async function rebuild(ledgers: Ledgers, tenant: string): Promise<Rebuilt | DamageError> {
-  const outcome = await ledgers
-    .ledger(tenant, 'write')
-    .then(reindex)
-    .catch((error: unknown) => (error instanceof DamageError ? error : Promise.reject(error)));
+  const outcome = await ledgers.ledger(tenant, 'write').then(reindex).catch(ifDamage);
   // It runs after a refusal too, so that the damage stops the ledger.
-  const { problems }: Verification = await ledgers.verify(tenant, {});
-  if (outcome instanceof DamageError || !problems[0]) return outcome;
-  return new DamageError(`The index was rebuilt, but the ledger is still damaged. ${problems[0].message.slice(0, -1)}`);
+  const verified = await ledgers.verify(tenant, {}).catch(ifDamage);
+  if (outcome instanceof DamageError) return outcome;
+  if (verified instanceof DamageError) return verified;
+  const [problem] = verified.problems;
+  if (!problem) return outcome;
+  return new DamageError(`The index was rebuilt, but the ledger is still damaged. ${problem.message.slice(0, -1)}`);
+}
+
+function ifDamage(error: unknown): DamageError {
+  if (error instanceof DamageError) return error;
+  throw error;
 }

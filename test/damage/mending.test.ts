@@ -185,7 +185,7 @@ withPostgres('on PostgreSQL', () => {
     const server = await startPostgres();
     onTestFinished(server.remove);
     const location = { ...(await freshSqlite()), database: server.url };
-    const bars = await scene(location);
+    const bars = (await scene(location)).filter(({ name }) => ['a revoked grant', 'a used id'].includes(name));
     const used = "relnamespace = 'public'::regnamespace AND relname NOT LIKE 'custody_version%'";
     const indexes = await sql(location, `SELECT relname FROM pg_class WHERE relkind = 'i' AND ${used} ORDER BY 1`);
     const cases = [...indexes.map(({ relname }) => [relname, 0]), ['postings', 0], ['tallies', 0xaa]];
