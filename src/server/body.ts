@@ -28,6 +28,8 @@ export async function readBody(incoming: IncomingMessage, limitBytes: number, ro
   // The connection must outlive a refusal, in order to carry it.
   const sent = capped(incoming.iterator({ destroyOnReturn: false }), limitBytes);
   const chunks: Buffer[] = [];
+  // To join many large bodies as they end would hold everything else up, so one of known length is copied as it comes.
+  const whole = isLarge && encoding === 'identity' ? Buffer.allocUnsafeSlow(declared) : undefined;
   let length = 0;
   try {
     for await (const chunk of encoding === 'gzip' ? capped(gunzip(sent), limitBytes) : sent) {
@@ -36,14 +38,17 @@ export async function readBody(incoming: IncomingMessage, limitBytes: number, ro
         isLarge = true;
         await reserve();
       }
-      if (!isLarge) room.weigh(chunk.length);
-      chunks.push(chunk);
+      if (whole) chunk.copy(whole, length - chunk.length);
+      else chunks.push(chunk);
+      // Unpaced, Node reads megabytes from each connection before it turns to the next.
+      if (isLarge) await nextTurn();
+      else room.weigh(chunk.length);
     }
   } catch (cause) {
     if (cause instanceof CustodyError) throw cause;
     throw new CustodyError('invalid-input', `The body could not be read: ${messageOf(cause)}.`, { cause });
   }
-  return Buffer.concat(chunks);
+  return whole?.subarray(0, length) ?? Buffer.concat(chunks);
 }
 
 /** An error reaches whoever reads the result, so the callback has nothing to do. */
