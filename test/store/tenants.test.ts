@@ -28,7 +28,7 @@ async function twoTenants() {
       note: (await gate.ledger.latestCheckpoint()).note,
     });
   }
-  await sql(owner, "INSERT INTO withheld VALUES (1, 1, ''), (2, 1, '')");
+  await sql(owner, "INSERT INTO withheld VALUES (1, 1, ''), (2, 1, ''); INSERT INTO stops VALUES (1, ''), (2, '')");
   return { owner, a, b, runs };
 }
 
@@ -58,6 +58,7 @@ withPostgres("a tenant's database roles", () => {
       await expect(sql(a.service, statement), statement).rejects.toMatchObject({ code: '42501' });
     }
 
+    await sql(owner, 'DELETE FROM stops');
     for (const tenant of ['b', 'new']) expect(await write(a.service, tenant)).toMatchObject(refused('--all-tenants'));
     const erase = (role) => ['erase', '--tenant', 'b', '--run', runs[1], '--erasure-database', role.database];
     expect(await custody(b.service, ...erase(a.erasure))).toMatchObject(refused('other tenants'));
