@@ -4,7 +4,7 @@ import type { Payload } from '../proof/bundle.js';
 import type { Cosigned, SignedCheckpoint } from '../proof/checkpoint.js';
 import { encode } from '../proof/primitives.js';
 import type { LockedTables } from '../store/tables.js';
-import { storeOf } from './internals.js';
+import { storeOf } from './internals-of-store.js';
 import { Ledger } from './ledger.js';
 import type { Ledgers } from './ledgers.js';
 import { LedgerReader } from './reader.js';

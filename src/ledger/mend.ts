@@ -1,5 +1,5 @@
 import { CustodyError, DamageError } from '../model/errors.js';
-import { storeOf } from './internals.js';
+import { storeOf } from './internals-of-store.js';
 import type { Ledgers } from './ledgers.js';
 import { type Rebuilt, reindex } from './reindex.js';
 

@@ -2,7 +2,7 @@ import { CustodyError } from '../model/errors.js';
 import type { Moves } from '../store/moves.js';
 import type { Tables } from '../store/tables.js';
 import { failingAs, headOf, installLedger, type NewLedger, type SizeAndRoot } from './install.js';
-import { storeOf } from './internals.js';
+import { storeOf } from './internals-of-store.js';
 import { requireTenant } from './ledger.js';
 import type { Ledgers } from './ledgers.js';
 import { checkpointPages, entryPages, splitBySize } from './pages.js';

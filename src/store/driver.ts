@@ -72,7 +72,7 @@ export interface Driver {
    * before each piece of work. It only spares duplicate work, and SQLite says yes to every process.
    */
   leads(job: string): Promise<boolean>;
-  /** Has the database check its own pages, which holds the thread for a table at a time. PostgreSQL finds nothing. */
+  /** Has the database check its own pages, which holds the thread for a table at a time. PostgreSQL finds little. */
   inspect(): Promise<Flaw[]>;
   /** Mends the database's own structures, and runs `refill` in the same transaction, which excludes every writer. */
   repair(refill: (session: Session, repair: Repair) => Promise<void>): Promise<Repair>;

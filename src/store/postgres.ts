@@ -56,7 +56,15 @@ export async function openPostgres(url: string, hooks?: StoreHooks): Promise<Dri
     // The files are the database server's, and only the tables' owner may vacuum them.
     scrub: async () => true,
     leads: async (job) => (await readerOn(leading).query(TAKE_LEAD, job)).length > 0,
-    inspect: async () => [],
+    // PostgreSQL has no check of its own. Writers lock a tenant through this index, which no other read uses.
+    inspect: () =>
+      readerOn(pool)
+        .query('SELECT id FROM tenants ORDER BY id')
+        .then(
+          () => [],
+          (error) =>
+            error instanceof DamageError ? [{ table: 'tenants', detail: error.damage }] : Promise.reject(error),
+        ),
     repair: (refill) =>
       transaction(pool, 'SELECT', async (client) => {
         const run = (sql: string): Promise<unknown> => reaching(client.query(sql), OWNER_REPAIRS);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { eraseEntries } from '../../src/ledger/erase.js';
-import { storeOf } from '../../src/ledger/internals.js';
+import { storeOf } from '../../src/ledger/internals-of-store.js';
 import { openLedgers } from '../../src/operations/open-ledger.js';
 import { revoke } from '../../src/operations/orders.js';
 import { append, open } from '../proof/fixtures.js';
