@@ -188,7 +188,8 @@ withPostgres('on PostgreSQL', () => {
     const bars = (await scene(location)).filter(({ name }) => ['a revoked grant', 'a used id'].includes(name));
     const used = "relnamespace = 'public'::regnamespace AND relname NOT LIKE 'custody_version%'";
     const indexes = await sql(location, `SELECT relname FROM pg_class WHERE relkind = 'i' AND ${used} ORDER BY 1`);
-    const cases = [...indexes.map(({ relname }) => [relname, 0]), ['postings', 0], ['tallies', 0xaa]];
+    // A rebuild leaves only dead rows in a table's first page, so the zeroed table comes first.
+    const cases = [['postings', 0], ['tallies', 0xaa], ...indexes.map(({ relname }) => [relname, 0])];
     for (const [name, byte] of cases) {
       await sql(location, 'CHECKPOINT');
       const where = "SELECT current_setting('data_directory') || '/' || pg_relation_filepath(?) AS path";
