@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { type OptionNames, refuseUnknownOptions } from '../contract/known-options.js';
+import { type OptionNames, refuseMistypedOptions, refuseUnknownOptions } from '../contract/known-options.js';
 import type { Brief } from '../memory/objectives.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { type Id, newId } from '../model/ids.js';
@@ -210,8 +210,7 @@ export class Scope implements Run {
     given: Arguments,
     options: CallOptions = {},
   ): Promise<Result> {
-    // `Array.map` passes a number here.
-    if (typeof options !== 'number') refuseUnknownOptions(`A call of "${name}"`, options, CALL_OPTIONS);
+    refuseMistypedOptions(`A call of "${name}"`, options, CALL_OPTIONS);
     const { causes, confidence, attempt, rejoin, onPending, signal } = options;
     const { call, args } = this.prepare(name, given, { causes, confidence, attempt, rejoin });
     const answer = unlessDenied(await this.#answer(call, { onPending, signal }));

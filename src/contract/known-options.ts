@@ -1,5 +1,5 @@
 import { CustodyError } from '../model/errors.js';
-import { choice, quoted } from './mistakes.js';
+import { choice, quoted, suggestion } from './mistakes.js';
 
 /** Every option of a type, so that the compiler notices when the type gains one. */
 export type OptionNames<Options> = Readonly<Record<keyof Options, true>>;
@@ -15,4 +15,15 @@ export function refuseUnknownOptions(owner: string, options: unknown, known: Rea
     'invalid-input',
     `${owner} has no option ${quoted(unknown)}. ${choice(unknown, Object.keys(known))}`,
   );
+}
+
+/**
+ * For a function that is handed to other code, such as a framework or `Array.map`, which passes a second argument of
+ * its own. Only a name that is close to one of the options is refused.
+ */
+export function refuseMistypedOptions(owner: string, options: object, known: Readonly<Record<string, true>>): void {
+  for (const name of Object.keys(options)) {
+    const advice = Object.hasOwn(known, name) ? '' : suggestion(name, Object.keys(known), '');
+    if (advice) throw new CustodyError('invalid-input', `${owner} has no option ${quoted(name)}. ${advice}`);
+  }
 }

@@ -10,8 +10,6 @@ it('refuses a mistyped option of any call, names it, and records and runs nothin
   await gate.run(async (run) => {
     const size = await gate.ledger.size();
     const calls = [
-      () => run.tool('read', code)({}, typo),
-      () => custody.tool('read', code)({}, typo),
       () => run.propose('wire', {}, typo),
       () => run.reply('Done.', typo),
       () => run.decide(typo),
@@ -35,5 +33,7 @@ it('refuses a mistyped option of any call, names it, and records and runs nothin
     await expect(run.tool('read', code)({}, { Rejoin: true })).rejects.toThrow(/no option "Rejoin".*"rejoin"/);
     expect([code.calls, await gate.ledger.size()]).toEqual([[], size]);
     expect(await Promise.all([1, 2].map(run.tool('read', code)))).toEqual(['done', 'done']);
+    const fromFramework = { toolCallId: 'call_1', messages: [], abortSignal: undefined };
+    expect(await run.tool('read', code)({}, fromFramework)).toBe('done');
   });
 });
