@@ -92,7 +92,7 @@ export function wordsFor({ kind, agent, tool, type, key, isRefused }: Nameable):
   if (kind === 'trigger') return ['Trigger', `to ${who}`];
   if (kind === 'delegation' || kind === 'handoff') return [who, kind];
   if (kind === 'gap') return ['Gap', 'not in the ledger'];
-  if (kind === 'violation') return ['Failed check', 'the auditor'];
+  if (kind === 'violation') return ['Failed check', "the workflow's checks"];
   const title = isRefused ? 'Refused write' : (type ?? TITLES[kind] ?? inWords(kind));
   return [key === undefined ? title : `${title} ${key}`, kind === 'state-found' ? `found by ${who}` : who];
 }

@@ -99,7 +99,7 @@ function showHalting(stage: Stage, halted: readonly Closed[], unhalted: readonly
   };
   stage.show({
     step: 'halting',
-    heading: "The same faults, with and without the auditor's halting",
+    heading: 'The same faults, with and without halting on a failed check',
     lines: [`Without  ${tally(unhalted)}`, `With     ${tally(halted)}`],
     result: halted,
   });

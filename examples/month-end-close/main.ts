@@ -22,7 +22,7 @@ function describe(result: WorkflowResult): string[] {
   if (result.status === 'succeeded') return summarise(result.output as Items<Routed>);
   if (result.status === 'failed') return [plain(`The close failed. ${result.error}`)];
   return [
-    'The auditor halted the close.',
+    'A failed check halted the close.',
     ...result.violations.map(({ step, message }) => plain(`  ${step}: ${message}`)),
   ];
 }

@@ -123,7 +123,7 @@ async function accountOf(ledger: Ledger, entry: EventEntry, { agent, key }: Cita
     case 'violation':
       return {
         summary: `The step "${payload('step')}" failed its audit.`,
-        contents: { 'What the auditor found': payload('message') },
+        contents: { 'What the check found': payload('message') },
         related: { 'The attempt': entry.body.delegation, 'What it judged': entry.causes?.[0] },
       };
   }

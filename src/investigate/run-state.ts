@@ -10,7 +10,7 @@ import type { RunState } from '../workflow/report.js';
 export interface RunStanding {
   /** Only a workflow says that it `succeeded`. Other work has `ended` if it returned, whatever became of its calls. */
   readonly state: RunState | 'open' | 'ended' | 'cut off' | 'imported';
-  /** How many violations a workflow's auditor recorded. */
+  /** How many violations a workflow's checks found. */
   readonly violations: number;
 }
 

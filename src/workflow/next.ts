@@ -94,7 +94,7 @@ function working(journal: Journal, steps: readonly Standing[], { now, isLeased, 
     } else if (isLeased(standing) || note?.waitsFor || now < retryTime(standing)) {
       isBusy = true;
     } else if (note ? isUnderWay(standing) && note.state !== 'replied' : !isAmending && isFed(journal, terms)) {
-      // Nothing starts while the auditor has an output to look at, since it may halt the run.
+      // Nothing starts while an output waits for its checks, since they may halt the run.
       if (!audit && room-- > 0) moves.push({ type: 'work', ...at });
     }
   }

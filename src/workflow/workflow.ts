@@ -15,7 +15,7 @@ export interface Workflow {
   /** The code of the contract's tools. `action.id` is an idempotency key. A tool that the committer runs needs none. */
   // biome-ignore lint/suspicious/noExplicitAny: each tool states the type of its own arguments
   readonly tools?: Readonly<Record<string, (args: any, action: { readonly id: string }) => unknown>>;
-  /** By name. The auditor runs each after every step. */
+  /** By name. Each is checked after every step. */
   readonly invariants?: Readonly<Record<string, Invariant>>;
   /** Whether a violation suspends the run, or is only recorded. The default is true. */
   readonly halting?: boolean;
@@ -43,7 +43,7 @@ export interface FinishedStep {
   readonly worker: string;
   readonly input: Value;
   readonly output: Value;
-  /** By step id: this output, and those that the auditor has seen before it. */
+  /** By step id: this output, and those that were checked before it. */
   readonly outputs: Readonly<Record<string, Value>>;
   readonly trigger: Value;
 }

@@ -154,7 +154,7 @@ describe('a recorded grant', () => {
   });
 });
 
-it("keeps the auditor's recorded word, unless its code is given", async () => {
+it('keeps what the checks said at the time, unless their code is given', async () => {
   const source = contractOf({ risk: 0.5 });
   const checking = (most) => ({ checks: { pay: { small: ({ arguments: { cents } }) => cents <= most } } });
   const gate = await under(source, undefined, checking(10));

@@ -131,7 +131,7 @@ withChromium('evidence in the console', () => {
     const { server, open } = await consoleOf(location);
     const page = await open(await server.token('viewer'));
     await page.getByRole('region', { name: 'Open findings' }).getByRole('link', { name: 'Audit failed' }).click();
-    await panelOf(page).getByText('What the auditor found').waitFor();
+    await panelOf(page).getByText('What the check found').waitFor();
     expect(await panelOf(page).innerText()).toContain('The total is negative.');
 
     await visit(page, `/runs/${bad.run}/blame`, 'Shown by its audit');

@@ -142,7 +142,7 @@ describe('the planted faults', () => {
     expect(suspects('extract', { booked: '7777.77' })).toEqual(['extract', 'match', 'explain', 'route']);
   });
 
-  it("leave the same record as a clean run, but for the outputs and the auditor's reading of them", async () => {
+  it('leave the same record as a clean run, but for the outputs and what the checks made of them', async () => {
     const { embed } = await import('../../dist/client/embedded.js');
     const recordOf = async (pair) => {
       const place = await freshSqlite();

@@ -188,7 +188,7 @@ describe('blame from the record alone', () => {
     for (const value of ['120.00', 210]) await dispute(custody, reader, { field: 'net', value });
   });
 
-  it('names a step whose check failed before the auditor, and one that failed outright', async () => {
+  it('names a step whose check failed during the run, and one that failed outright', async () => {
     const { custody, start } = await crew(driver, await freshSqlite());
     const checked = { read: worker(misread, { check: () => 'not in the text' }), tax: worker(tax) };
     const found = await blame(custody, (await start(chain(checked, {}, { halting: false }), INVOICE)).run);

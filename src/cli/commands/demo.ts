@@ -15,7 +15,7 @@ export function define(program: Command): void {
     )
     .option('--seed <n>', 'close: what the pairs and faults are drawn from', seedOf, 1)
     .option('--compound', 'close: plant faults at two agents, each within tolerance alone', false)
-    .option('--halt', 'close: let the auditor halt a wrong close', false);
+    .option('--halt', 'close: let the checks halt a wrong close', false);
   command.action(async (name: string | undefined) => {
     const { data, database, tenant, json } = optionsOf(command);
     // A CUSTODY_* variable names the user's real ledger, which must never receive a demo's entries.

@@ -170,7 +170,7 @@ export class Trial {
     if (businessKey !== undefined) this.#simulation.claimKey(businessKey, until);
   }
 
-  /** The user's code if it has a say, and otherwise what the auditor said at the time. */
+  /** The user's code if it has a say, and otherwise what the checks said at the time. */
   async #auditOf(tried: Case, assumptions: string[]): Promise<Audit> {
     const { action, link, tool } = tried;
     const { proposal, confirmation } = action;

@@ -96,7 +96,7 @@ function symptomsOf({ run, disputes, repeats }: Inquiry, failures: readonly stri
     ...failures,
     ...elsewhere.map(({ path, within }) => `the field ${spellField(path)} of ${within?.id} is disputed`),
     ...(failures.length > 0 ? [] : run.violations).map(
-      ({ step, message }) => `the auditor found at "${step}": ${message}`,
+      ({ step, message }) => `a check failed at "${step}": ${message}`,
     ),
     ...repeats.filter(({ doubt }) => !doubt).map(({ cause }) => `the ${cause.step} doubled a write`),
   ];

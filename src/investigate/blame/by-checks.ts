@@ -3,7 +3,7 @@ import { type RecordedRun, type RecordedStep, usedBy } from '../replay/recorded-
 import { type Attribution, named } from './report.js';
 import type { Judgement } from './tests.js';
 
-/** The steps that were wrong for the input that they had: by their checks now, or by what the auditor recorded then. */
+/** The steps that were wrong for the input that they had: by their checks now, or by the violations recorded then. */
 export function byChecks(run: RecordedRun, steps: readonly RecordedStep[], { failures }: Judgement): Attribution {
   const causes = steps.flatMap((step): Attribution['causes'] => {
     const failure = failures.find(({ test }) => test.step === step && step.output !== undefined);

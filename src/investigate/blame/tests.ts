@@ -54,7 +54,7 @@ function checkOf(code: RunCode, step: RecordedStep): Test['passes'] | undefined 
   );
 }
 
-/** The workflow's invariants after each step, as the auditor runs them, and the module's own test of the output. */
+/** The workflow's invariants after each step, as a live run checks them, and the module's own test of the output. */
 export function outcomeTests(run: RecordedRun, { workflow, outcome }: RunCode): Test[] {
   const trigger = (): Json | undefined => {
     if (run.isTriggerErased) throw new Error('the trigger was erased');

@@ -3,7 +3,7 @@ import { NOTICED_LATER } from '../../model/findings.js';
 import { ERASED } from '../../model/names.js';
 import type { BuiltIn } from '../detector.js';
 
-/** A workflow's auditor records its own violations. This brings each before a person, with the other findings. */
+/** A workflow records its own violations. This brings each before a person, with the other findings. */
 export const auditFailed: BuiltIn = {
   kind: 'audit-failed',
   on: ['violation'],

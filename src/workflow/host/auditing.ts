@@ -139,7 +139,7 @@ async function report(
   await restrict(transaction, 'suspension', {
     subject: { type: 'run', id: flow.trigger.id },
     actor: SYSTEM,
-    reason: `The auditor halted the run at the step "${id}". ${found[0]?.message}`,
+    reason: `A failed check halted the run at the step "${id}". ${found[0]?.message}`,
     causes: violations.map((violation) => violation.id),
   });
 }

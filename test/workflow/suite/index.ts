@@ -15,7 +15,7 @@ export function driverSuite(name: string, driver: Driver, onStores = onBothStore
     const open = async (options?) => crew(driver, await fresh(), options);
     describe('steps', () => steps(open));
     describe('plans', () => planning(open));
-    describe('the auditor', () => auditing(open));
+    describe('the checks', () => auditing(open));
     describe('destinations', () => destinations(open));
     describe('waits and leases', () => waiting(open));
     slow('crashes', () => crashes(open, driver.module));
