@@ -1,5 +1,6 @@
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
+import { isPassing } from '../steps/index-steps.js';
 import { actorOf, type Lineage } from '../steps/lineage.js';
 import { callAbove } from '../steps/material.js';
 
@@ -64,7 +65,7 @@ export class AgentContexts {
     const { entry, above, agent } = lineage;
     if (entry.kind === 'trigger') return { agent, shares: [], silent: new Map() };
     const giver = this.makerOf(lineage);
-    if (entry.kind !== 'delegation' && entry.kind !== 'handoff') return giver;
+    if (!isPassing(entry)) return giver;
 
     const known = entry.kind === 'handoff' ? (seatAbove(giver, agent) ?? this.#addressed.get(agent)) : undefined;
     const context = known ?? { agent, giver, shares: [], silent: new Map() };

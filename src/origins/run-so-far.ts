@@ -3,8 +3,8 @@ import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
-import { isStep, runlessChildOf } from '../steps/index-steps.js';
-import type { Lineage, Lineages } from '../steps/lineage.js';
+import { isPassing, isStep, runlessChildOf } from '../steps/index-steps.js';
+import { ancestorsOf, type Lineage, type Lineages } from '../steps/lineage.js';
 import { withoutReplaced } from '../steps/versions.js';
 
 export interface RunSoFar {
@@ -15,12 +15,8 @@ export interface RunSoFar {
 
 /** What happened in a step's run before it. The step itself need not be in the ledger yet. */
 export async function runSoFar(ledger: Ledger, lineages: Lineages, target: Lineage): Promise<RunSoFar> {
-  const found = new Map<Id, Entry>();
-  const ancestors = new Set<Id>();
-  for (let at = target.above; at; at = at.above) {
-    ancestors.add(at.entry.id);
-    found.set(at.entry.id, at.entry);
-  }
+  const found = new Map(ancestorsOf(target).map(({ entry }) => [entry.id, entry]));
+  const ancestors = new Set(found.keys());
   const isImported = target.entry.basis === 'imported';
   const scan = { order: 'newest', until: eventTime(target.entry) } as const;
   for await (const page of target.run ? ledger.scan(inRun(target.run), scan) : []) {
@@ -63,5 +59,5 @@ function phaseOf({ entry, above, depth }: Lineage): number {
   if (entry.basis !== 'imported') return 0;
   const isEnding = entry.kind === 'outcome' || entry.kind === 'reply';
   if (isEnding && above && eventTime(above.entry) < eventTime(entry)) return -1 - depth;
-  return entry.kind === 'delegation' || entry.kind === 'handoff' ? -1 / (depth + 1) : 0;
+  return isPassing(entry) ? -1 / (depth + 1) : 0;
 }

@@ -1,7 +1,7 @@
 import type { Ledger } from '../ledger/ledger.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import type { Lineage, Lineages } from '../steps/lineage.js';
+import { ancestorsOf, type Lineage, type Lineages } from '../steps/lineage.js';
 import { type AgentContext, AgentContexts } from './agent-contexts.js';
 import { inOrder, runSoFar } from './run-so-far.js';
 
@@ -74,8 +74,7 @@ export async function horizonOf(ledger: Ledger, lineages: Lineages, target: Line
   const { earlier, isComplete } = await runSoFar(ledger, lineages, target);
   const contexts = new AgentContexts(earlier);
   const context = contexts.makerOf(target);
-  const chain = new Set<Id>();
-  for (let at = target.above; at; at = at.above) chain.add(at.entry.id);
+  const chain = new Set(ancestorsOf(target).map(({ entry }) => entry.id));
   // A model is sent its whole history each time, so one prompt is enough.
   const latestPrompt = earlier.findLast((lineage) => isPrompt(lineage.entry) && contexts.of(lineage) === context);
 

@@ -4,8 +4,7 @@ import { PAGE_ENTRIES } from '../ledger/pages.js';
 import type { EntryWithPayloads } from '../ledger/reader.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import type { Lineages } from '../steps/lineage.js';
-import { topOf } from '../steps/list.js';
+import { type Lineages, runOrTopOf } from '../steps/lineage.js';
 
 /** The entries at these rising positions, a page at a time, with a turn for the gate between pages. */
 export async function* pagesAt(ledger: Ledger, seqs: readonly number[]): AsyncGenerator<Entry[]> {
@@ -25,7 +24,7 @@ export async function runOf(lineages: Lineages, entry: Entry): Promise<Id | unde
   if (entry.run !== undefined || isLabel(entry)) return entry.run;
   if (entry.parent === undefined && entry.basis !== 'imported') return undefined;
   const [lineage] = await lineages.of([entry]);
-  return lineage && (lineage.run ?? (entry.basis === 'imported' ? topOf(lineage) : undefined));
+  return lineage && (entry.basis === 'imported' ? runOrTopOf(lineage) : lineage.run);
 }
 
 /** A label holds a person's name, a key's text or an undeclared name once, for all the entries that refer to it. */

@@ -3,7 +3,8 @@ import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { Describer, GAP_WORDS } from './describe.js';
 import { findStep } from './find.js';
-import { type Gap, type Lineage, Lineages } from './lineage.js';
+import { isPassing } from './index-steps.js';
+import { ancestorsOf, type Gap, type Lineage, Lineages } from './lineage.js';
 import type { Step } from './step.js';
 
 /** A step, with all that led to it. */
@@ -23,7 +24,7 @@ export async function chainTo(ledger: Ledger, id: string): Promise<StepChain> {
   if (target.depth >= limits.chainDepth && target.gap) {
     throw new CustodyError('limit-exceeded', `This step cannot be explained: ${GAP_WORDS['too-deep']}.`);
   }
-  const path = pathTo(target);
+  const path = [...ancestorsOf(target).reverse(), target];
   const links = path.filter((lineage) => isLink(lineage) || (lineage === target && !isRootSpan(target)));
   const describer = new Describer(ledger, lineages);
   const steps = await describer.describe(links, 'full', path[1]?.entry);
@@ -34,14 +35,8 @@ export async function chainTo(ledger: Ledger, id: string): Promise<StepChain> {
   return { lineages, target, step, chain, trigger: target.gap ? trigger : steps[0] };
 }
 
-function pathTo(target: Lineage): Lineage[] {
-  const path: Lineage[] = [];
-  for (let at: Lineage | undefined = target; at; at = at.above) path.push(at);
-  return path.reverse();
-}
-
 function isLink({ entry }: Lineage): boolean {
-  return entry.kind === 'trigger' || entry.kind === 'delegation' || entry.kind === 'handoff';
+  return entry.kind === 'trigger' || isPassing(entry);
 }
 
 /** A trace's root span is shown as its trigger. */

@@ -34,6 +34,11 @@ export function isStep(entry: Entry): entry is StepEntry {
   return (STEP_KINDS as readonly string[]).includes(entry.kind);
 }
 
+/** Whether one agent passes work to another by it. */
+export function isPassing(entry: Entry): entry is Entry<'delegation' | 'handoff'> {
+  return entry.kind === 'delegation' || entry.kind === 'handoff';
+}
+
 export function personNamedBy(entry: Entry): Id | undefined {
   return isStep(entry) && entry.kind !== 'refusal' ? entry.body.person : undefined;
 }

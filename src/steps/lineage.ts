@@ -4,7 +4,7 @@ import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import type { Name } from '../model/names.js';
-import { firstIdOf, isStep, namingPersonInRun, personNamedBy } from './index-steps.js';
+import { firstIdOf, isPassing, isStep, namingPersonInRun, personNamedBy } from './index-steps.js';
 import { latestVersions } from './versions.js';
 
 /** Where a chain of parents stops short of a trigger. */
@@ -26,7 +26,9 @@ export interface Lineage {
   readonly agent?: Name;
 }
 
-/** Resolves entries through their ancestors, reading each ancestor once. It serves one question, or one page. */
+const REMEMBERED_ENTRIES = 50_000;
+
+/** Resolves entries through their ancestors, reading each ancestor once. It serves one question, or one listing. */
 export class Lineages {
   readonly #ledger: Ledger;
   readonly #entries = new Map<Id, Entry>();
@@ -40,6 +42,12 @@ export class Lineages {
   /** How many entries it holds in memory. */
   get size(): number {
     return this.#entries.size;
+  }
+
+  /** Call it between pages, so that a listing of any length holds only so many ancestors. */
+  trim(): void {
+    if (this.size <= REMEMBERED_ENTRIES) return;
+    for (const remembered of [this.#entries, this.#resolved, this.#personOfRun]) remembered.clear();
   }
 
   async of(entries: readonly Entry[]): Promise<Lineage[]> {
@@ -99,7 +107,7 @@ export class Lineages {
 }
 
 function inherit(entry: Entry, above: Lineage | undefined, gap: Gap | undefined): Lineage {
-  const passes = entry.kind === 'trigger' || entry.kind === 'delegation' || entry.kind === 'handoff';
+  const passes = entry.kind === 'trigger' || isPassing(entry);
   return {
     entry,
     above,
@@ -114,4 +122,16 @@ function inherit(entry: Entry, above: Lineage | undefined, gap: Gap | undefined)
 /** The agent that made the entry. */
 export function actorOf({ actor }: Entry, above: Lineage | undefined): Name | undefined {
   return actor?.type === 'agent' ? actor.id : above?.agent;
+}
+
+/** The nearest first. */
+export function ancestorsOf({ above }: Lineage): Lineage[] {
+  const ancestors: Lineage[] = [];
+  for (let at = above; at; at = at.above) ancestors.push(at);
+  return ancestors;
+}
+
+/** Where a chain stops short of its trigger and names no run, its top stands for the run. */
+export function runOrTopOf(lineage: Lineage): Id {
+  return lineage.run ?? (ancestorsOf(lineage).at(-1) ?? lineage).entry.id;
 }

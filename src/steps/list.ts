@@ -8,7 +8,7 @@ import type { Name } from '../model/names.js';
 import { Describer } from './describe.js';
 import { findRun } from './find.js';
 import { callingTool, isStep, namingPerson } from './index-steps.js';
-import { type Lineage, Lineages } from './lineage.js';
+import { type Lineage, Lineages, runOrTopOf } from './lineage.js';
 import { inPages, scanAll } from './order.js';
 import { actionReader, currentEntriesOfRun } from './run-entries.js';
 import { dated, triggersByStart } from './run-start.js';
@@ -44,8 +44,6 @@ interface Wanted extends Scan {
 }
 
 const PAGE = 200;
-/** A listing of any length holds no more ancestors than this. */
-const REMEMBERED_ANCESTORS = 50_000;
 
 /** `atOnce` is how many the caller expects to take before it pauses. It bounds the reading ahead, and not the list. */
 export function listRuns(ledger: Ledger, filter: StepFilter, atOnce?: number): AsyncGenerator<Step> {
@@ -64,9 +62,9 @@ async function* list(
 ): AsyncGenerator<Step> {
   const wanted = await translate(ledger, kind, filter, atOnce);
   let left = filter.limit ?? Number.POSITIVE_INFINITY;
-  let lineages = new Lineages(ledger);
+  const lineages = new Lineages(ledger);
   for await (const page of inPages(ledger, candidates(ledger, wanted), wanted)) {
-    if (lineages.size > REMEMBERED_ANCESTORS) lineages = new Lineages(ledger);
+    lineages.trim();
     const matching: Lineage[] = [];
     for (const lineage of await lineages.of(await withoutReplaced(ledger, page)))
       if (await matches(ledger, lineages, lineage, wanted)) matching.push(lineage);
@@ -124,17 +122,11 @@ export async function* runsOf(ledger: Ledger, people: readonly Id[], { order, pa
   for await (const page of inPages(ledger, naming, { order, pageSize })) {
     for (const entry of page) {
       const [lineage] = entry.run ? [] : await new Lineages(ledger).of([entry]);
-      const run = entry.run ?? lineage?.run ?? topOf(lineage as Lineage);
+      const run = entry.run ?? runOrTopOf(lineage as Lineage);
       if (!seen.has(run)) yield run;
       seen.add(run);
     }
   }
-}
-
-export function topOf(lineage: Lineage): Id {
-  let top = lineage;
-  while (top.above) top = top.above;
-  return top.entry.id;
 }
 
 async function* inRuns(ledger: Ledger, runs: Iterable<Id> | AsyncIterable<Id>, wanted: Wanted): AsyncGenerator<Entry> {

@@ -4,6 +4,7 @@ import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, isKind, type Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Name } from '../model/names.js';
+import { isPassing } from './index-steps.js';
 import { actorOf, type Lineage } from './lineage.js';
 
 /** A `summary` leaves out bulky content. `results` adds what tools and delegates returned, and still no prompt. */
@@ -42,7 +43,7 @@ export function answerTo({ kind, payloads }: Entry, children: readonly Entry[]):
 
 export async function gather(ledger: Ledger, lineages: readonly Lineage[], detail: Detail): Promise<Material> {
   const entries = lineages.map(({ entry }) => entry);
-  const passes = lineages.filter(({ entry }) => entry.kind === 'delegation' || entry.kind === 'handoff');
+  const passes = lineages.filter(({ entry }) => isPassing(entry));
   const calls = passes.flatMap(({ above }) => callAbove(above) ?? []);
   const parents = entries.filter(
     ({ kind }) => detail === 'full' || kind === 'action' || (detail === 'results' && kind === 'delegation'),

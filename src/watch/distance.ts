@@ -6,6 +6,7 @@ import type { Endpoint } from '../memory/model/endpoint.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
+import { isPassing } from '../steps/index-steps.js';
 import { entriesOfRun } from '../steps/run-entries.js';
 import { spellOut } from './spelling.js';
 
@@ -67,9 +68,8 @@ async function hopsIn(ledger: Ledger, entries: readonly Entry[], endpoint: Endpo
   const depths = new Map<Id | undefined, number>();
   const passed: { entry: Entry<'trigger' | 'delegation' | 'handoff'>; text: string }[] = [];
   for (const entry of entries) {
-    const isHop = entry.kind === 'delegation' || entry.kind === 'handoff';
-    depths.set(entry.id, (depths.get(entry.parent) ?? 0) + Number(isHop));
-    if (!isHop && entry.kind !== 'trigger') continue;
+    depths.set(entry.id, (depths.get(entry.parent) ?? 0) + Number(isPassing(entry)));
+    if (!isPassing(entry) && entry.kind !== 'trigger') continue;
     const { content, task } = await ledger.payloadsOf(entry, ['content', 'task']);
     const text = textOf(content ?? task)
       .slice(0, TEXT_CHARS)

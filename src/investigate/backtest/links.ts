@@ -10,6 +10,7 @@ import type { Id } from '../../model/ids.js';
 import { declaredAs } from '../../model/names.js';
 import type { Denial } from '../../model/reasons.js';
 import type { History } from '../../steps/contract-history.js';
+import { isPassing } from '../../steps/index-steps.js';
 import type { Lineage } from '../../steps/lineage.js';
 
 /** One agent's authority, as the contract under test would have granted it. */
@@ -103,8 +104,7 @@ export class Links {
     if (name === undefined) return above;
     const agent = await this.#history.spell(name);
     const isImported = entry.basis === 'imported';
-    const isPassing = entry.kind === 'delegation' || entry.kind === 'handoff';
-    if (agent === above?.agent && (isImported || !isPassing)) return above;
+    if (agent === above?.agent && (isImported || !isPassing(entry))) return above;
     // In another system's log, work that comes back to an agent is done on that agent's own authority.
     for (let link = above; link && isImported && entry.kind !== 'delegation'; link = link.above) {
       if (link.agent === agent) return link;

@@ -57,8 +57,6 @@ const STANDING: readonly (Reason | undefined)[] = [
   'run-ended',
 ];
 
-const REMEMBERED_ANCESTORS = 50_000;
-
 /** Judges recorded actions by another contract, as if it had been enforced. They must come in order of time. */
 export class Trial {
   readonly #ledger: Ledger;
@@ -67,7 +65,7 @@ export class Trial {
   readonly #simulation: Simulation;
   readonly #history: History;
   readonly #links: Links;
-  #lineages: Lineages;
+  readonly #lineages: Lineages;
 
   constructor(ledger: Ledger, contract: Contract, auditor: Auditor = {}) {
     this.#ledger = ledger;
@@ -81,7 +79,7 @@ export class Trial {
   }
 
   async judge(proposals: readonly Entry<'action'>[]): Promise<Retrial[]> {
-    if (this.#lineages.size > REMEMBERED_ANCESTORS) this.#lineages = new Lineages(this.#ledger);
+    this.#lineages.trim();
     await this.#lineages.of(proposals.filter(({ grant }) => grant === undefined));
     const payloads = await this.#ledger.payloads(proposals, ['arguments']);
     const retrials: Retrial[] = [];

@@ -1,4 +1,5 @@
 // Reads the record once, for the authority that it used. It follows authority as a backtest does, so the two agree.
+
 import { setImmediate as breathe } from 'node:timers/promises';
 import { compileContract } from '../../contract/compile.js';
 import type { Contract } from '../../contract/contract.js';
@@ -11,8 +12,8 @@ import { type Entry, eventTime } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { History } from '../../steps/contract-history.js';
-import { type Lineage, Lineages } from '../../steps/lineage.js';
-import { topOf } from '../../steps/list.js';
+import { isPassing } from '../../steps/index-steps.js';
+import { type Lineage, Lineages, runOrTopOf } from '../../steps/lineage.js';
 import { inPages, scanAll } from '../../steps/order.js';
 import { withoutReplaced } from '../../steps/versions.js';
 import { agentOfSession, type Link, Links } from '../backtest/links.js';
@@ -31,7 +32,6 @@ export class AgentUse {
 /** Each of these shows that its agent took part, even one that called no tool. */
 const KINDS = ['trigger', 'delegation', 'handoff', 'decision', 'action'] as const;
 const PAGE = 200;
-const REMEMBERED_ANCESTORS = 50_000;
 
 export class Survey {
   readonly agents = new Map<string, AgentUse>();
@@ -62,9 +62,9 @@ export class Survey {
 
   async read(): Promise<void> {
     const ledger = this.#ledger;
-    let lineages = new Lineages(ledger);
+    const lineages = new Lineages(ledger);
     for await (const page of inPages(ledger, scanAll(ledger, KINDS.map(ofKind), {}), { pageSize: PAGE })) {
-      if (lineages.size > REMEMBERED_ANCESTORS) lineages = new Lineages(ledger);
+      lineages.trim();
       const entries = await withoutReplaced(ledger, page);
       const proposals = entries.filter((entry) => entry.kind === 'action');
       const actions = new Map((await actionsOf(ledger, proposals)).map((action) => [action.proposal.id, action]));
@@ -72,7 +72,7 @@ export class Survey {
       for (const lineage of await lineages.of(entries)) {
         const { entry } = lineage;
         const action = actions.get(entry.id);
-        this.runs.add(runOf(lineage));
+        this.runs.add(runOrTopOf(lineage));
         this.period = { from: this.period?.from ?? eventTime(entry), to: eventTime(entry) };
         if (action) await this.#noteCall(lineage, action, payloads.get(entry.seq)?.arguments);
         else await this.#noteAgents(await this.#linkOf(lineage));
@@ -105,7 +105,7 @@ export class Survey {
     own.holds.add(tool);
     this.#give(link, tool).add({
       id: proposal.id,
-      run: runOf(lineage),
+      run: runOrTopOf(lineage),
       time: eventTime(proposal),
       hasFailed: outcome === 'error',
       arguments: args,
@@ -115,8 +115,7 @@ export class Survey {
 
   #linkOf(lineage: Lineage): Promise<Link | undefined> {
     const { entry } = lineage;
-    const isPassing = entry.kind === 'delegation' || entry.kind === 'handoff';
-    const grant = (isPassing ? entry.body.grant : undefined) ?? entry.grant;
+    const grant = (isPassing(entry) ? entry.body.grant : undefined) ?? entry.grant;
     return grant === undefined ? this.#links.ofLineage(lineage, '') : this.#links.ofGrant(grant);
   }
 
@@ -158,8 +157,4 @@ export class Survey {
     if (!this.agents.has(agent)) this.agents.set(agent, new AgentUse());
     return this.agents.get(agent) as AgentUse;
   }
-}
-
-function runOf(lineage: Lineage): Id {
-  return lineage.run ?? topOf(lineage);
 }

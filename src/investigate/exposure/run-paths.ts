@@ -1,11 +1,11 @@
 import { childOf } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import type { Entry, Kind } from '../../model/entry.js';
+import type { Kind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { type AgentContext, AgentContexts } from '../../origins/agent-contexts.js';
 import { inOrder } from '../../origins/run-so-far.js';
 import { routeOf } from '../../origins/seen.js';
-import type { Lineage, Lineages } from '../../steps/lineage.js';
+import { ancestorsOf, type Lineage, type Lineages } from '../../steps/lineage.js';
 import { currentEntriesOfRun } from '../../steps/run-entries.js';
 
 /** The kinds of entry by which an agent acts, or reads memory. */
@@ -94,8 +94,7 @@ export async function wholeRun(ledger: Ledger, lineages: Lineages, run: Id): Pro
 
 /** For an imported step that belongs to no run: all that lies beneath the gap above it. */
 export async function fragmentAround(ledger: Ledger, lineages: Lineages, step: Lineage): Promise<Lineage[]> {
-  const found = new Map<Id, Entry>();
-  for (let at: Lineage | undefined = step; at; at = at.above) found.set(at.entry.id, at.entry);
+  const found = new Map([step, ...ancestorsOf(step)].map(({ entry }) => [entry.id, entry]));
   for (let parents = [...found.keys(), ...(step.gap ? [step.gap.id] : [])]; parents.length > 0; ) {
     const children = (await ledger.under(parents.map(childOf))).filter(({ id }) => !found.has(id));
     for (const child of children) found.set(child.id, child);

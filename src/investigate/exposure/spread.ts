@@ -6,6 +6,7 @@ import type { Id } from '../../model/ids.js';
 import { limits } from '../../model/limits.js';
 import type { AgentContext } from '../../origins/agent-contexts.js';
 import { routeOf } from '../../origins/seen.js';
+import { isPassing } from '../../steps/index-steps.js';
 import { type Lineage, Lineages } from '../../steps/lineage.js';
 import { delegatedAmong, runsUnder, withStandingDescendants } from './grants-under.js';
 import { reading } from './index-exposure.js';
@@ -198,5 +199,5 @@ export class Spread {
 
 function grantOpenedBy(entry: Entry): Id | undefined {
   if (entry.kind === 'trigger') return entry.grant;
-  return entry.kind === 'delegation' || entry.kind === 'handoff' ? entry.body.grant : undefined;
+  return isPassing(entry) ? entry.body.grant : undefined;
 }

@@ -1,9 +1,10 @@
 import type { Contract } from '../../contract/contract.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { type Entry, isKind } from '../../model/entry.js';
+import type { Entry } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { inOrder } from '../../origins/run-so-far.js';
 import { describeEntries } from '../../steps/describe.js';
+import { isPassing } from '../../steps/index-steps.js';
 import { Lineages } from '../../steps/lineage.js';
 import type { Step } from '../../steps/step.js';
 import { rejudge } from '../backtest/rejudge.js';
@@ -61,9 +62,8 @@ function rulingIn(retrial: Retrial): Ruling {
 }
 
 async function rulingOnGrant(trial: Trial, entry: Entry): Promise<Ruling> {
-  const isPassing = isKind(entry, 'delegation') || isKind(entry, 'handoff');
   // Its own `grant` is the giver's.
-  const link = await trial.linkOf(isPassing && entry.body.grant ? { ...entry, grant: entry.body.grant } : entry);
+  const link = await trial.linkOf(isPassing(entry) && entry.body.grant ? { ...entry, grant: entry.body.grant } : entry);
   if (!link) return { verdict: 'untestable', message: 'its agent is unknown' };
   return link.denial ? { verdict: 'denied', ...link.denial } : { verdict: 'allowed' };
 }

@@ -4,7 +4,7 @@ import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
-import { actorOf, type Lineage, Lineages } from '../../steps/lineage.js';
+import { actorOf, ancestorsOf, type Lineage, Lineages } from '../../steps/lineage.js';
 import { openingOf } from '../../steps/opening.js';
 import { outputsByLastEntry } from '../../steps/outputs.js';
 import { withoutReplaced } from '../../steps/versions.js';
@@ -60,8 +60,7 @@ async function entriesBefore(ledger: Ledger, target: Lineage): Promise<{ earlier
 }
 
 async function placesIn(ledger: Ledger, earlier: readonly Lineage[], target: Lineage): Promise<Place[]> {
-  const unfinished = new Set<Id>();
-  for (let at = target.above; at; at = at.above) unfinished.add(at.entry.id);
+  const unfinished = new Set(ancestorsOf(target).map(({ entry }) => entry.id));
   const outputs = outputsByLastEntry(earlier);
   const parents = new Set([...unfinished, ...earlier.map(({ entry }) => entry.parent)]);
   // A model is sent its whole history each time, so each agent's latest prompt is enough.

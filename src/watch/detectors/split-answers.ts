@@ -1,6 +1,7 @@
 import { contentsOf } from '../../ledger/large-content.js';
 import { fingerprint } from '../../memory/values.js';
 import type { Entry } from '../../model/entry.js';
+import { isPassing } from '../../steps/index-steps.js';
 import { agentOf, type BuiltIn, type Suspicion, WORK } from '../detector.js';
 import { differenceIn, shortly } from '../difference.js';
 import { Recent } from '../recent.js';
@@ -39,7 +40,7 @@ export const splitAnswers: BuiltIn<Memory> = {
   on: ['outcome', ...WORK],
   payloads: ['arguments'],
   judgesImportedRuns: true,
-  wakesOn: ({ kind }) => kind === 'delegation' || kind === 'handoff',
+  wakesOn: isPassing,
   start: () => ({
     running: new Recent(READS_KEPT),
     answers: new Recent(READS_KEPT),
