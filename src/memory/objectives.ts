@@ -18,7 +18,7 @@ export interface Brief {
   readonly constraints: readonly Constraint[];
 }
 
-export const MOST_CONSTRAINTS = 1000;
+const MOST_CONSTRAINTS = 1000;
 
 type Author = Pick<Draft, 'id' | 'parent' | 'actor' | 'grant'> & { readonly run: Id };
 

@@ -2,6 +2,7 @@ import type { Transaction } from '../ledger/transaction.js';
 import type { Fold, View } from '../ledger/view.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import type { Json } from '../model/json.js';
 import type { AgentContext } from './access.js';
 import { changing } from './index-memory.js';
 import { meetKey } from './keys.js';
@@ -52,6 +53,11 @@ export function digestOf(view: View, print: string): Id {
   return view.digest('state', print);
 }
 
+/** The digest of what a version holds, unless it was erased. With no version, the record is empty. */
+export async function digestAt(view: View, made: LatestVersion['made']): Promise<Json | undefined> {
+  return made ? (await view.payloadsOf(made, ['digest'])).digest : digestOf(view, fingerprint(undefined));
+}
+
 /**
  * Brings the record up to date with what the user's store holds. A difference counts only if no wrapper changed the
  * record from before the store was asked until now: otherwise another agent's honest write would look like one.
@@ -67,9 +73,7 @@ export async function reconcile(
   if (isWrite && !stored && transaction.now < (made.body.deadline ?? 0)) return { status: 'unsettled' };
 
   const digest = digestOf(transaction, sighting.fingerprint);
-  const known = made
-    ? (await transaction.payloadsOf(made, ['digest'])).digest
-    : digestOf(transaction, fingerprint(undefined));
+  const known = await digestAt(transaction, made);
   if (digest === known) return undefined;
   const stamp = (stored ?? made)?.seq ?? 0;
   if (sighting.stamp !== stamp) return { status: 'unsettled', stamp };

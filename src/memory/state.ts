@@ -8,6 +8,7 @@ import type { Json } from '../model/json.js';
 import { type AgentContext, allClasses, type Refused, refuseAccess } from './access.js';
 import { claimAgainst } from './claims.js';
 import {
+  digestAt,
   digestOf,
   latestOf,
   type RecordAddress,
@@ -16,7 +17,6 @@ import {
   type Sighting,
   type Unsettled,
 } from './records.js';
-import { fingerprint } from './values.js';
 
 /** How long other wrappers wait for a write to reach the user's store, if its own never says that it has. */
 export const STORING_MS = 30_000;
@@ -46,9 +46,7 @@ export async function readRecord(
   const key = await reach(transaction, at, access);
   if (typeof key !== 'string') return key;
   const { made } = await latestOf(transaction, key);
-  const { digest } = made
-    ? await transaction.payloadsOf(made, ['digest'])
-    : { digest: digestOf(transaction, fingerprint(undefined)) };
+  const digest = await digestAt(transaction, made);
   return transaction.append({
     ...{ ...at.links, kind: 'state-read', id: access.id, basis: 'reported', causes: made && [made.id] },
     body: { key, version: made?.body.version ?? 0 },

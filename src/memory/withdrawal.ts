@@ -1,6 +1,7 @@
 import { inRun } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';
+import type { View } from '../ledger/view.js';
 import type { Actor, Body, Entry } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
@@ -45,19 +46,25 @@ async function withdraw(
   reason: Body<'withdrawal'>['reason'],
   order: WithdrawalCause,
 ): Promise<Id[]> {
-  const reached = new Set(facts);
-  const withdrawn: Id[] = [];
-  for (const fact of reached) {
-    // What was derived from it went with it.
-    if (await isWithdrawn(transaction, fact)) continue;
-    withdrawn.push(fact);
-    for (const derived of await factsUnder(transaction, fact)) reached.add(derived.id);
-  }
+  const withdrawn = await standingWithDerived(transaction, facts);
   for (let start = 0; start < withdrawn.length; start += FACTS_PER_ENTRY) {
     const body = { reason, facts: withdrawn.slice(start, start + FACTS_PER_ENTRY) };
     transaction.append({ ...order, kind: 'withdrawal', basis: 'enforced', body });
   }
   return withdrawn;
+}
+
+/** Those of the facts that still stand, with all that stand and were derived from them. */
+export async function standingWithDerived(view: View, facts: readonly Id[]): Promise<Id[]> {
+  const reached = new Set(facts);
+  const standing: Id[] = [];
+  for (const fact of reached) {
+    // What was derived from it went with it.
+    if (await isWithdrawn(view, fact)) continue;
+    standing.push(fact);
+    for (const derived of await factsUnder(view, fact)) reached.add(derived.id);
+  }
+  return standing;
 }
 
 /** The decisions that cite any of the facts, and all that an agent made after it was given one. In ledger order. */

@@ -1,6 +1,7 @@
 import type { Ledger } from '../ledger/ledger.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { storesReadBy } from '../steps/events.js';
 import { ancestorsOf, type Lineage, type Lineages } from '../steps/lineage.js';
 import { type AgentContext, AgentContexts } from './agent-contexts.js';
 import { inOrder, runSoFar } from './run-so-far.js';
@@ -38,8 +39,8 @@ const SEEN: Partial<Record<Kind, ContentRule>> = {
   delegation: { payload: 'task', role: 'message', route: passed },
   handoff: { payload: 'content', role: 'message', route: passed },
   reply: { payload: 'content', role: 'message', route: answered },
-  recall: { payload: 'content', role: 'result', route: read, holders: ({ body }: Entry<'recall'>) => body.facts },
-  'state-read': { payload: 'value', role: 'result', route: read, holders: ({ causes = [] }) => causes },
+  recall: { payload: 'content', role: 'result', route: read, holders: storesReadBy },
+  'state-read': { payload: 'value', role: 'result', route: read, holders: storesReadBy },
   decision: { payload: 'prompt', role: 'prompt', route: read },
 };
 

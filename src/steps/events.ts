@@ -50,3 +50,9 @@ export function isRefusedWrite(entry: Entry): boolean {
 export function agentAt({ entry, agent }: Lineage): Name | undefined {
   return entry.kind === 'belief' ? entry.body.agent : agent;
 }
+
+/** The facts that a recall gave out, or the write that made what a read of shared state got. */
+export function storesReadBy(entry: Entry): readonly Id[] {
+  if (entry.kind === 'recall') return entry.body.facts;
+  return entry.kind === 'state-read' ? (entry.causes ?? []) : [];
+}

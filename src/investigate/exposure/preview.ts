@@ -4,7 +4,7 @@ import type { Subject } from '../../authority/restrictions.js';
 import { waitingActions } from '../../gate/waiting.js';
 import type { WaitingActions } from '../../gate/waiting-actions.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { factsUnder, isWithdrawn } from '../../memory/facts.js';
+import { standingWithDerived } from '../../memory/withdrawal.js';
 import type { Entry } from '../../model/entry.js';
 import { describeEntries } from '../../steps/describe.js';
 import type { Step } from '../../steps/step.js';
@@ -21,11 +21,14 @@ export async function previewOf(ledger: Ledger, waiting: WaitingActions, subject
   });
   const live: Entry<'grant'>[] = [];
   for await (const grant of liveAmong(ledger, await grantsUnder(ledger, subject))) live.push(grant);
+  const written = (await factsWrittenUnder(ledger, subject)).map(({ id }) => id);
+  const facts = await standingWithDerived(ledger, written);
+  const shown = await Promise.all(firstOf(facts).map((id) => ledger.get(id)));
   return {
     grants: await listGrants(ledger, live),
     waiting: await list(await waitingUnder(ledger, subject)),
     dispatched: await list(await dispatchedUnder(ledger, waiting, subject)),
-    facts: await list(await standingWithDerived(ledger, await factsWrittenUnder(ledger, subject))),
+    facts: { ...(await list(shown as Entry[])), total: facts.length },
   };
 }
 
@@ -36,15 +39,4 @@ async function waitingUnder(ledger: Ledger, subject: Subject): Promise<Entry[]> 
     if (await isUnder(ledger, proposal, subject)) waiting.push(proposal);
   }
   return waiting;
-}
-
-async function standingWithDerived(ledger: Ledger, written: readonly Entry[]): Promise<Entry[]> {
-  const reached = new Map(written.map((fact) => [fact.id, fact]));
-  const standing: Entry[] = [];
-  for (const [id, fact] of reached) {
-    if (await isWithdrawn(ledger, id)) continue;
-    standing.push(fact);
-    for (const derived of await factsUnder(ledger, id)) reached.set(derived.id, derived);
-  }
-  return standing;
 }

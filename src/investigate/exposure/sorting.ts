@@ -4,6 +4,7 @@ import { type Action, isWaiting, outcomeOf } from '../../model/action.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { inOrder } from '../../origins/run-so-far.js';
+import { storesReadBy } from '../../steps/events.js';
 import type { Lineage, Lineages } from '../../steps/lineage.js';
 import type { ToolTraits } from '../../steps/tool-traits.js';
 import type { Touched } from './report.js';
@@ -48,8 +49,7 @@ export async function sortOut(ledger: Ledger, touched: readonly Lineage[], sorti
     const action = actions.get(entry.id);
     if (action) await sortAction(piles, lineage, action, ledger.now, sorting);
     else if (entry.kind !== 'recall' && entry.kind !== 'state-read') sortOther(piles, lineage);
-    else if (sorting.isReader(entry))
-      for (const id of entry.kind === 'recall' ? entry.body.facts : (entry.causes ?? [])) given.add(id);
+    else if (sorting.isReader(entry)) for (const id of storesReadBy(entry)) given.add(id);
   }
   for (const lineage of await sorting.lineages.of(await ledger.getAll([...given])))
     piles.read.set(lineage.entry.id, itemOf(lineage));

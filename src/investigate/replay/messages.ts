@@ -7,6 +7,7 @@ import { type AgentContext, AgentContexts } from '../../origins/agent-contexts.j
 import { inOrder } from '../../origins/run-so-far.js';
 import { withoutOwnWords } from '../../origins/search.js';
 import { routeOf } from '../../origins/seen.js';
+import { storesReadBy } from '../../steps/events.js';
 import { type Lineage, Lineages } from '../../steps/lineage.js';
 import { outputsByLastEntry } from '../../steps/outputs.js';
 import { spellOut } from '../../watch/spelling.js';
@@ -183,11 +184,6 @@ class MessageLog {
     if (!this.#numbers.has(context)) this.#numbers.set(context, this.#numbers.size);
     return this.#numbers.get(context) as number;
   }
-}
-
-function storesReadBy(entry: Entry): readonly Id[] {
-  if (entry.kind === 'state-read') return entry.causes ?? [];
-  return isKind(entry, 'recall') ? entry.body.facts : [];
 }
 
 /** A wrapped store's values are not in the ledger. */

@@ -1,9 +1,11 @@
 // What a run had lately read and said before one of its calls. The stretch has a fixed size, however long the run is.
+
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
+import { storesReadBy } from '../../steps/events.js';
 import { actorOf, ancestorsOf, type Lineage, Lineages } from '../../steps/lineage.js';
 import { openingOf } from '../../steps/opening.js';
 import { outputsByLastEntry } from '../../steps/outputs.js';
@@ -66,7 +68,8 @@ async function placesIn(ledger: Ledger, earlier: readonly Lineage[], target: Lin
   // A model is sent its whole history each time, so each agent's latest prompt is enough.
   const prompted = earlier.filter(({ entry }) => entry.kind === 'decision' && entry.payloads?.prompt);
   const prompts = new Set(new Map(prompted.map((lineage) => [lineage.agent, lineage])).values());
-  const stored = new Map((await ledger.getAll(earlier.flatMap(storesReadBy))).map((entry) => [entry.id, entry]));
+  const readAt = ({ entry }: Lineage): Id[] => storesReadBy(entry).slice(0, PAGE);
+  const stored = new Map((await ledger.getAll(earlier.flatMap(readAt))).map((entry) => [entry.id, entry]));
 
   const placesAt = (lineage: Lineage): Place[] => {
     const { entry, above } = lineage;
@@ -82,7 +85,7 @@ async function placesIn(ledger: Ledger, earlier: readonly Lineage[], target: Lin
       }
       case 'recall':
       case 'state-read':
-        return storesReadBy(lineage).flatMap((id) =>
+        return readAt(lineage).flatMap((id) =>
           stored.has(id) ? at('source', entry.kind === 'recall' ? 'content' : 'value', stored.get(id)) : [],
         );
       case 'span':
@@ -110,11 +113,6 @@ async function placesIn(ledger: Ledger, earlier: readonly Lineage[], target: Lin
       .filter(({ entry }) => !unfinished.has(entry.id))
       .map(({ entry, agent }): Place => ({ role: 'answer', payload: 'output', holder: entry, agent })),
   ]);
-}
-
-function storesReadBy({ entry }: Lineage): readonly Id[] {
-  if (entry.kind === 'recall') return entry.body.facts.slice(0, PAGE);
-  return entry.kind === 'state-read' ? (entry.causes ?? []) : [];
 }
 
 /** Newest first, until the limit is reached. */

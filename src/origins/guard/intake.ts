@@ -1,4 +1,5 @@
 // All that a run has taken in and written, filed so that a question about one value reads only the contents that hold it.
+
 import type { Contract, Tool, Untrusted } from '../../contract/contract.js';
 import { type Content, contentsOf } from '../../ledger/large-content.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -6,6 +7,7 @@ import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { limits } from '../../model/limits.js';
 import { declaredAs, type Name } from '../../model/names.js';
+import { storesReadBy } from '../../steps/events.js';
 import type { Lineage } from '../../steps/lineage.js';
 import { callAbove } from '../../steps/material.js';
 import { openingOf } from '../../steps/opening.js';
@@ -105,8 +107,8 @@ export class Intake {
       }
       case 'recall':
       case 'state-read': {
-        const [ids = [], payload] = entry.kind === 'recall' ? [entry.body.facts, 'content'] : [entry.causes, 'value'];
-        const holders = await this.#ledger.getAll(ids);
+        const payload = entry.kind === 'recall' ? 'content' : 'value';
+        const holders = await this.#ledger.getAll(storesReadBy(entry));
         return holders.map((holder) => ({ ...place, holder, payload, untrusted: true, isShared: true }));
       }
       case 'delegation':
