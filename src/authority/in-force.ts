@@ -59,7 +59,10 @@ export async function contractAt(view: View, entry: Entry<'contract' | 'contract
 /** An earlier version of the contract, unless its text was lost with the database. */
 export async function pastContract(view: View, version: Id | undefined): Promise<Contract | undefined> {
   const entry = version === undefined ? undefined : await view.get(version);
-  if (!isKind(entry, 'contract')) return undefined;
+  return isKind(entry, 'contract') ? contractUnlessLost(view, entry) : undefined;
+}
+
+export async function contractUnlessLost(view: View, entry: Entry<'contract'>): Promise<Contract | undefined> {
   return compiled.has(entry.body.digest) || !(await isLost(view, entry)) ? contractAt(view, entry) : undefined;
 }
 

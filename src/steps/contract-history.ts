@@ -1,18 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { sourceOf } from '../authority/in-force.js';
-import { compileContract } from '../contract/compile.js';
+import { contractUnlessLost } from '../authority/in-force.js';
 import type { Contract } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { isLost } from '../ledger/loss.js';
 import type { Entry } from '../model/entry.js';
-import type { Id } from '../model/ids.js';
 import { isOpaqueName, type Name } from '../model/names.js';
 
 /** A cache of past contracts and of spelled-out names, for code that reads many old entries. */
 export class History {
   readonly #ledger: Ledger;
-  readonly #compiled = new LRUCache<Id, Contract>({ max: 16 });
   readonly #spelled = new LRUCache<Name, string>({ max: 10_000 });
   #contracts: Entry<'contract'>[] | undefined;
 
@@ -24,11 +20,7 @@ export class History {
   async contractAt({ seq }: Entry): Promise<Contract | undefined> {
     this.#contracts ??= (await this.#ledger.under([ofKind('contract')])) as Entry<'contract'>[];
     const entry = this.#contracts.findLast((contract) => contract.seq < seq);
-    if (!entry) return undefined;
-    if (!this.#compiled.has(entry.id) && (await isLost(this.#ledger, entry))) return undefined;
-    const contract = this.#compiled.get(entry.id) ?? compileContract(await sourceOf(this.#ledger, entry));
-    this.#compiled.set(entry.id, contract);
-    return contract;
+    return entry && contractUnlessLost(this.#ledger, entry);
   }
 
   async spell(name: Name): Promise<string> {

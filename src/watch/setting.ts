@@ -1,5 +1,4 @@
-import { sourceOf } from '../authority/in-force.js';
-import { compileContract } from '../contract/compile.js';
+import { contractAt } from '../authority/in-force.js';
 import type { Contract } from '../contract/contract.js';
 import { ofKind, undeclared } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -11,7 +10,7 @@ import type { Setting } from './detector.js';
 export async function settingAt(ledger: Ledger, position: number): Promise<Setting> {
   const entry = (await ledger.under([ofKind('contract')])).findLast(({ seq }) => seq <= position);
   if (!isKind(entry, 'contract') || (await isLost(ledger, entry))) return { declared: (name) => name };
-  const contract = compileContract(await sourceOf(ledger, entry));
+  const contract = await contractAt(ledger, entry);
   const names = [...contract.agents.keys(), ...contract.tools.keys(), ...pinnedModels(contract)];
   const byOpaque = new Map(names.map((name) => [undeclared(name, ledger.digest), name]));
   return { contract, declared: (name) => byOpaque.get(name) ?? name };

@@ -1,13 +1,13 @@
-import { contractInForce, sourceOf } from '../../authority/in-force.js';
-import { compileContract } from '../../contract/compile.js';
+import { pastContract } from '../../authority/in-force.js';
 import type { Contract } from '../../contract/contract.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { type Entry, isKind } from '../../model/entry.js';
+import type { Entry } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { currentEntriesOfRun } from '../../steps/run-entries.js';
 import { doubledAmong } from '../../watch/detectors/duplicate-effect.js';
 import { spellOut } from '../../watch/spelling.js';
 import { readWorkflow } from '../../workflow/record.js';
+import { canDouble } from '../../workflow/retries.js';
 import { librarySteps, type Steps } from './library-steps.js';
 import { messagesIn } from './messages.js';
 import { planSteps } from './plan-steps.js';
@@ -54,7 +54,7 @@ function callsIn(
       ...{ id, scope, step: planned.get(scope), agent, tool, outcome, result, attempt, after },
       arguments: moment.arguments ?? null,
       isErased: erased?.includes('arguments') || moment.isResultErased,
-      repeating: declared && (declared.effect === 'read' || declared.idempotent ? 'harmless' : 'doubles'),
+      repeating: declared && (canDouble(declared) ? 'doubles' : 'harmless'),
     });
   }
   return calls;
@@ -62,14 +62,10 @@ function callsIn(
 
 /** A call is judged by the contract under which it was made. */
 async function contractsOf(ledger: Ledger, timeline: readonly TimelineStep[]): Promise<Map<Id, Contract>> {
-  const inForce = await contractInForce(ledger);
   const contracts = new Map<Id, Contract>();
-  for (const entry of await ledger.getAll([...new Set(timeline.flatMap(({ contract }) => contract ?? []))])) {
-    if (!isKind(entry, 'contract')) continue;
-    contracts.set(
-      entry.id,
-      entry.id === inForce?.entry.id ? inForce.contract : compileContract(await sourceOf(ledger, entry)),
-    );
+  for (const version of new Set(timeline.flatMap(({ contract }) => contract ?? []))) {
+    const contract = await pastContract(ledger, version);
+    if (contract) contracts.set(version, contract);
   }
   return contracts;
 }
