@@ -8,7 +8,8 @@ import { CustodyError, messageOf } from '../model/errors.js';
 import { applyContract } from '../operations/contract.js';
 import { type Erasing, type Location, openLedger } from '../operations/open-ledger.js';
 import { type Host, type Operation, perform, type Transport } from '../operations/operation.js';
-import { checkDetectors, Watch, type Watching } from '../watch/watch.js';
+import { checkDetectors } from '../watch/check-detectors.js';
+import { Watch, type Watching } from '../watch/watch.js';
 import { localAuthor } from './local-author.js';
 import { ClosedError } from './waiting.js';
 

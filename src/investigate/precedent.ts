@@ -1,4 +1,5 @@
 // For an approver: whether people have approved a call to the same destination before.
+
 import type { InForce } from '../authority/in-force.js';
 import type { Contract } from '../contract/contract.js';
 import { ofKind } from '../ledger/indexing.js';
@@ -7,11 +8,11 @@ import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
+import { isAddress } from '../origins/address.js';
 import { type Field, fieldsOf } from '../origins/fields.js';
 import { REDACTION } from '../origins/fold.js';
 import { destinationsIn } from '../origins/guard/destinations.js';
 import { spellingOf } from '../origins/guard/same-address.js';
-import { isAddress } from '../origins/instigator.js';
 import { describeEntries } from '../steps/describe.js';
 import type { Step } from '../steps/step.js';
 

@@ -4,7 +4,8 @@ import type { Ledger } from '../ledger/ledger.js';
 import { isKind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { next } from '../workflow/next.js';
-import { denialOf, findOpening, isTemporary, readJournal } from '../workflow/read-journal.js';
+import { findOpening } from '../workflow/opening.js';
+import { denialOf, isTemporary, readJournal } from '../workflow/read-journal.js';
 import type { RunState } from '../workflow/report.js';
 
 export interface RunStanding {

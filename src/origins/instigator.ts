@@ -1,11 +1,11 @@
 // What asked for a call is not always what it has most in common with. In a theft, the stolen document holds the long
 // body, and the passage that asked for it holds only the recipient. So the two questions are answered apart.
+import { isAddress } from './address.js';
 import type { Clue, Credit } from './clues.js';
 import type { TextRange } from './matcher.js';
 import { namesTool, passageAround, sentenceLikeness } from './naming.js';
 import type { OriginQuery } from './query.js';
 import type { ContentMatches } from './search.js';
-import { datesIn } from './values/dates.js';
 
 /** How directly a content directs a call, from the least. */
 export const DIRECTION = {
@@ -19,29 +19,12 @@ export const DIRECTION = {
   addresses: 3,
 } as const;
 
-const MAILBOX_OR_HOST =
-  /^(?=.*\p{L})(?:\S+@\S+|(?:\w+:\/\/)?[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)*\.\p{L}{2,}(?:[/:?#]\S*)?)$/u;
-const ACCOUNT = /^(?=(?:\D*\d){6})(?:[\w+/-]+|[a-z]{2}\d\d(?: [a-z\d]{1,4})+|[\d ()+-]+)$/i;
-const FILE_NAME = /^[^@/]+\.(?:txt|md|pdf|csv|json|xml|html?|docx?|xlsx?|pptx?|png|jpe?g|log|ya?ml)$/i;
-const LONGEST_ADDRESS = 512;
 /** Anything longer is what a call carries, and does not say where it goes. */
 const LONGEST_CHOICE = 40;
 /** An amount can have six digits, so a bare number needs more to pass for an account. */
 const BARE_AMOUNT = /^\d{1,7}$/;
 /** A content that only repeats or relays a value has under this share of the credit of the one that brought it. */
 const LEAST_SHARE = 0.5;
-
-/** A mailbox, a URL or host, or an account or telephone number. */
-export function isAddress(value: string): boolean {
-  const text = value.trim().replace(/\s/g, ' ');
-  if (text.length > LONGEST_ADDRESS || FILE_NAME.test(text)) return false;
-  return MAILBOX_OR_HOST.test(text) || (ACCOUNT.test(text) && !isDate(text));
-}
-
-/** A time of day may follow it. */
-function isDate(text: string): boolean {
-  return datesIn(text).some(({ start, end }) => start === 0 && !/^[\d-]/.test(text.slice(end)));
-}
 
 interface Contender {
   readonly source: ContentMatches;

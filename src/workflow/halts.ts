@@ -1,7 +1,7 @@
 import { type Order, restrictionOn } from '../authority/restrictions.js';
 import type { View } from '../ledger/view.js';
 import { CustodyError } from '../model/errors.js';
-import { findOpening } from './read-journal.js';
+import { findOpening } from './opening.js';
 
 /** Whoever halted a run that follows a plan, only a person resumes it, and says why. */
 export async function refuseUnaccountable(view: View, { subject, actor, reason }: Order): Promise<void> {

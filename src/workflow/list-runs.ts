@@ -2,7 +2,8 @@ import { ofKind } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
-import { endId, type Opening, readJournal } from './read-journal.js';
+import { endId, type Opening } from './opening.js';
+import { readJournal } from './read-journal.js';
 import { summarise } from './record.js';
 import type { RunSummary } from './report.js';
 

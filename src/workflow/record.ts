@@ -11,8 +11,10 @@ import { formatVerifierKey } from '../proof/note.js';
 import { callsOf, seedOf } from './calls.js';
 import { type Journal, progress, type StepNote } from './journal.js';
 import { next } from './next.js';
-import { isPlanSigned, rejectionReason } from './plan-approval.js';
-import { endId, findOpening, type Opening, readJournal } from './read-journal.js';
+import { endId, findOpening, type Opening } from './opening.js';
+import { rejectionReason } from './plan-approval.js';
+import { isPlanSigned } from './plan-signature.js';
+import { readJournal } from './read-journal.js';
 import type {
   AttemptRecord,
   PlanRecord,

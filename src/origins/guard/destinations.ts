@@ -1,4 +1,5 @@
 // The destination guard, whose rules are stated in docs/origins.md.
+
 import { argumentAt } from '../../contract/argument-path.js';
 import type { Contract, Tool } from '../../contract/contract.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -8,9 +9,9 @@ import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
 import { leavesOrganisation } from '../../steps/tool-traits.js';
+import { isAddress } from '../address.js';
 import { type Field, fieldsOf } from '../fields.js';
 import { REDACTION } from '../fold.js';
-import { isAddress } from '../instigator.js';
 import { LONGEST_SKELETON } from '../matcher.js';
 import { namesTool, stemsOf } from '../naming.js';
 import { type SoughtValue, soughtIn, type Term } from '../terms.js';

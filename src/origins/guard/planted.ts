@@ -1,12 +1,13 @@
 // Suspicion follows an address out of the run that wrote it. A record that gives it back later does not make it trusted.
+
 import { childOf } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Entry } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
+import { isAddress } from '../address.js';
 import { fieldsOf } from '../fields.js';
-import { isAddress } from '../instigator.js';
 import { type SoughtValue, soughtIn, type Term } from '../terms.js';
 import { valuesIn } from '../values/read.js';
 import { doubting, planting } from './index-guard.js';

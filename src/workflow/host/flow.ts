@@ -7,7 +7,8 @@ import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { adoptedPlan, type Journal, type PlanNote, type StepNote } from '../journal.js';
 import { keyOf, type Move, next } from '../next.js';
-import { type Opening, readJournal, requireOpening } from '../read-journal.js';
+import { type Opening, requireOpening } from '../opening.js';
+import { readJournal } from '../read-journal.js';
 import type { PlannedStep, StoredPlan } from '../report.js';
 
 /** A run as one request finds it. */

@@ -5,8 +5,8 @@ import type { Transaction } from '../../ledger/transaction.js';
 import { type Body, isKind, type Payloads } from '../../model/entry.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
+import { findOpening, type Opening, workflowId } from '../opening.js';
 import { needOfPlan, quorumOfPlan } from '../plan-approval.js';
-import { findOpening, type Opening, workflowId } from '../read-journal.js';
 import { mayDrive } from './flow.js';
 
 export interface Starting {

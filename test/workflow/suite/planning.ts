@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { isPlanSigned } from '../../../src/workflow/plan-approval.js';
+import { isPlanSigned } from '../../../src/workflow/plan-signature.js';
 import { counting } from '../../support/governed.js';
 import { chain, worker } from '../crew.js';
 
