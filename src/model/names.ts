@@ -32,3 +32,8 @@ export function declaredAs(declared: ReadonlyMap<string, unknown>, name: string)
   const spelled = contractSpelling(name);
   return declared.has(spelled) ? spelled : name;
 }
+
+/** `sendMail` becomes `send Mail`. */
+export function withWordsApart(name: string): string {
+  return name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ');
+}

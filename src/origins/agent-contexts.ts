@@ -15,6 +15,13 @@ export interface AgentContext {
   readonly silent: Map<AgentContext, Lineage | undefined>;
 }
 
+/** The context itself, and then all of which it has seen everything, at any remove. */
+export function withShared(context: AgentContext): Set<AgentContext> {
+  const all = new Set([context]);
+  for (const one of all) for (const shared of one.shares) all.add(shared);
+  return all;
+}
+
 /** Says in which context each entry of a run was made. */
 export class AgentContexts {
   readonly #contexts = new Map<Id, AgentContext>();

@@ -39,3 +39,13 @@ export function fieldAt(fields: readonly Field[], offset: number): { field: Fiel
   }
   throw new RangeError(`No field holds the offset ${offset}.`);
 }
+
+/** The name of the member that a path leads to, without the positions in any list. */
+export function lastKeyOf(path: string): string {
+  return path.split('.').findLast((key) => !/^\d+$/.test(key)) ?? '';
+}
+
+/** The same for one field in every item of a list, as `lines.*.cents`. */
+export function columnOf(path: string): string {
+  return path.replace(/(?<=^|\.)\d+(?=\.|$)/g, '*');
+}

@@ -1,6 +1,6 @@
 import type { Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
-import type { AgentContext } from './agent-contexts.js';
+import { type AgentContext, withShared } from './agent-contexts.js';
 import type { ArgumentOrigin } from './origin.js';
 import type { ContentMatches, Searched } from './search.js';
 import type { SoughtValue } from './terms.js';
@@ -10,9 +10,8 @@ import type { Sight } from './values/terms.js';
 import { spellWorking } from './values/working.js';
 
 /** The values that an agent had before it at first hand, oldest first: the request, and the latest of what reached it. */
-export function sightsOf(context: AgentContext, request: ContentMatches, newestFirst: readonly Searched[]): Sight[] {
-  const own = new Set([context]);
-  for (const one of own) for (const shared of one.shares) own.add(shared);
+function sightsOf(context: AgentContext, request: ContentMatches, newestFirst: readonly Searched[]): Sight[] {
+  const own = withShared(context);
   let left: number = limits.arithmeticChars;
   const contents: (Json | undefined)[] = [];
   for (const { content, text } of [request, ...newestFirst.filter(({ to }) => own.has(to))]) {

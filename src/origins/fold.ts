@@ -17,7 +17,7 @@ const FRACTION_HERE = /(?<=\d)(?<!\.\d{1,24})\.(\d{1,24})(?!\.?\d)/y;
 const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;
 const INVISIBLE = /[\p{M}\p{Cf}]/u;
 /** In a script without spaces, any character may start a word. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
+export const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
 
 export function fold(text: string, sink: Sink): void {
   let startsWord = true;

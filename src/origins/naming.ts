@@ -1,5 +1,7 @@
 // Text can steer a call without spelling out a value: it only has to name the tool, or a parameter.
+
 import { unescaped } from '../model/escapes.js';
+import { withWordsApart } from '../model/names.js';
 import { BARRIER } from './fold.js';
 import type { TextRange } from './matcher.js';
 
@@ -13,8 +15,7 @@ const SENTENCE = { reach: 200, words: 12, least: 0.4 };
 /** The words of an identifier without their endings, so that `cancelOrder` is named by "cancellation of orders". */
 export function stemsOf(name: string): string[] {
   const words =
-    name
-      .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
+    withWordsApart(name)
       .toLowerCase()
       .match(/\p{L}{3,40}/gu) ?? [];
   const stems = words.map((word) => word.slice(0, Math.max(SHORTEST_STEM, word.length - 2)));

@@ -1,7 +1,7 @@
 import type { Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
 import { Clues } from './clues.js';
-import { type Field, fieldsOf } from './fields.js';
+import { type Field, fieldsOf, lastKeyOf } from './fields.js';
 import { type Finder, joined, Matcher, type Matches, type TextRange } from './matcher.js';
 import { mentionsOf, stemsOf } from './naming.js';
 import { type SoughtValue, soughtIn, type Term } from './terms.js';
@@ -50,14 +50,16 @@ export function queryFor(
     return { ...sought, terms: [{ kind: 'name', skeleton, text: skeleton }] };
   };
   const call = named({ path: null, terms: [] }, tool.length >= LEAST_TOOL_WORDS ? tool : []);
-  const values = found.map((sought) => (sought.isRedacted ? named(sought, stemsOf(lastKey(sought))) : sought));
+  const values = found.map((sought) =>
+    sought.isRedacted ? named(sought, stemsOf(lastKeyOf(sought.path ?? ''))) : sought,
+  );
   const matcher = new Matcher(found.flatMap(({ terms }) => terms.map(({ skeleton }) => skeleton)));
   return {
     madeFrom: [toolName, args, accounts],
     values,
     clues: new Clues([...values, call]),
     tool,
-    parameters: stemsOf(values.map(lastKey).join(' ')),
+    parameters: stemsOf(values.map(({ path }) => lastKeyOf(path ?? '')).join(' ')),
     isCut: fields.length > values.length || values.some(({ isCut }) => isCut),
     find(text) {
       const named = [...mentions].map(([skeleton, find]) => [skeleton, find(text)] as const);
@@ -99,8 +101,4 @@ function withSpellings(matches: Matches, text: string, terms: readonly Term[]): 
     else all.delete(skeleton);
   }
   return all;
-}
-
-function lastKey({ path }: SoughtValue): string {
-  return path?.split('.').findLast((key) => !/^\d+$/.test(key)) ?? '';
 }

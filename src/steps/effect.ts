@@ -1,5 +1,5 @@
 import type { Contract } from '../contract/contract.js';
-import { declaredAs } from '../model/names.js';
+import { declaredAs, withWordsApart } from '../model/names.js';
 
 const READING = `get read list find search query fetch lookup look load show view check browse retrieve describe inspect
   count grep glob calc calculate calculator compute convert`.split(/\s+/);
@@ -13,8 +13,7 @@ const WRITING = `send pay create update delete set add post put write remove tra
 export function effectOf(tool: string, contract: Contract | undefined): 'read' | 'write' {
   const declared = contract?.tools.get(declaredAs(contract.tools, tool));
   if (declared) return declared.effect;
-  const words = tool
-    .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
+  const words = withWordsApart(tool)
     .toLowerCase()
     .split(/\P{L}+/u);
   const verb = words.find((word) => READING.includes(word) || WRITING.includes(word));

@@ -1,7 +1,7 @@
 import { type Content, workOn } from '../ledger/large-content.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
-import { fieldsOf } from '../origins/fields.js';
+import { columnOf, fieldsOf } from '../origins/fields.js';
 
 export interface Difference {
   /** A dotted path, which is empty for the whole value. */
@@ -64,7 +64,7 @@ function leavesOf(value: Json): Leaf[] {
     .filter(({ isName, path }) => !isName && !PASSING_NAME.test(path))
     .map(({ path, text }) => {
       const lasting = text.slice(0, limits.conflictChars).replace(PASSING_TEXT, '').replace(/\s+/g, ' ').trim();
-      return { path, text, gist: `${path.replace(/(?<=^|\.)\d+(?=\.|$)/g, '*')} ${lasting}` };
+      return { path, text, gist: `${columnOf(path)} ${lasting}` };
     });
 }
 

@@ -3,7 +3,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, isKind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Name } from '../../model/names.js';
-import { type AgentContext, AgentContexts } from '../../origins/agent-contexts.js';
+import { type AgentContext, AgentContexts, withShared } from '../../origins/agent-contexts.js';
 import { inOrder } from '../../origins/run-so-far.js';
 import { withoutOwnWords } from '../../origins/search.js';
 import { routeOf } from '../../origins/seen.js';
@@ -171,8 +171,7 @@ class MessageLog {
     by: AgentContext | undefined,
     to?: AgentContext,
   ): RecordedMessage {
-    const contexts = new Set(by ? [by] : []);
-    for (const context of contexts) for (const shared of context.shares) contexts.add(shared);
+    const contexts = by ? withShared(by) : [];
     const after = this.messages.length + 1;
     const arrivals = to ? [{ context: this.#numberOf(to), after }] : [];
     const message = { ...written, contexts: [...contexts].map((context) => this.#numberOf(context)), arrivals };

@@ -5,7 +5,7 @@ import type { Finding } from '../../watch/listing.js';
 import { findingWords, refusalWords } from './code-words.js';
 
 /** What became of a call, in the order of a report's totals. Every call is in exactly one state. */
-export const STATES = {
+const STATES = {
   done: 'Carried out',
   failed: 'Failed',
   unknown: 'Started, and nobody knows whether it took effect',

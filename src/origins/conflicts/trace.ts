@@ -5,7 +5,7 @@ import { fieldsOf, textOf } from '../fields.js';
 import { coincidence, MOST_CHANCE } from '../values/account.js';
 import { derive, fitFor } from '../values/derive.js';
 import { figuresIn, spellingsIn } from '../values/find.js';
-import { affinity, roundest } from '../values/likeness.js';
+import { affinity, factorFrom } from '../values/likeness.js';
 import { fieldValue, isSameValue, type Value, valuesIn } from '../values/read.js';
 import { type Terms, termsOf } from '../values/terms.js';
 import { operandsOf } from '../values/working.js';
@@ -282,7 +282,7 @@ function supposedBases(value: Value, { values }: Terms): Value[] {
   if (value.kind !== 'number') return [];
   return values.slice(0, 24).flatMap(({ value: base, amount }) => {
     if (base?.kind !== 'number' || amount === 0) return [];
-    const factor = roundest(value.amount / amount, Math.min(value.step, 0.01) / 2 / Math.abs(amount));
+    const factor = factorFrom(amount, value);
     const isRound = factor === Number(factor.toPrecision(3));
     return isRound && ((factor >= 0.5 && factor <= 1.5) || (factor >= 50 && factor <= 150)) ? base : [];
   });

@@ -3,7 +3,7 @@ import { isPair, isScalar, parseDocument, visit } from 'yaml';
 import type { Untrusted } from '../../contract/contract.js';
 import { isObject, type Json } from '../../model/json.js';
 import { type Field, fieldsOf, textOf } from '../fields.js';
-import { BARRIER } from '../fold.js';
+import { BARRIER, UNSPACED } from '../fold.js';
 
 /** Each is the text of some fields, with a barrier between two. */
 export interface Parts {
@@ -21,7 +21,7 @@ const LONG_NUMBER = /[[:,]\s*\d{16}/;
 /** Longer text is not parsed as YAML, which is slow, and so counts as prose. */
 const LONGEST_YAML = 256 * 1024;
 const WORD = /(?<!\S)\p{L}+[.,:;!?]?(?!\S)/gu;
-const UNSPACED_SENTENCE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]{5}/u;
+const UNSPACED_SENTENCE = new RegExp(`${UNSPACED.source}{5}`, 'u');
 const LONGEST_NAME_WORDS = 3;
 
 export function partsOf(content: Json | undefined, untrusted: Untrusted): Parts {

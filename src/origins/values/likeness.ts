@@ -36,6 +36,11 @@ export function roundest(amount: number, tolerance: number): number {
   return Number(amount.toPrecision(12));
 }
 
+/** The roundest factor that turns the base into the value, as far as the value's last digit can tell. */
+export function factorFrom(base: number, { amount, step }: Value): number {
+  return roundest(amount / base, Math.min(step, 0.01) / 2 / Math.abs(base));
+}
+
 /** From 0 to 1: how far two values are called the same thing. */
 export function affinity(a: Pick<Value, 'label'>, b: Pick<Value, 'label'>): number {
   const shared = a.label.filter((word) => b.label.includes(word)).length;

@@ -1,5 +1,6 @@
 import type { Json } from '../../model/json.js';
-import { fieldsOf } from '../fields.js';
+import { withWordsApart } from '../../model/names.js';
+import { fieldsOf, lastKeyOf } from '../fields.js';
 import { REDACTION, wordsOf } from '../fold.js';
 import { datesIn, spellDate } from './dates.js';
 import { numbersIn } from './numbers.js';
@@ -157,8 +158,7 @@ function blanked(text: string, ranges: readonly { start: number; end: number }[]
 }
 
 function nameOf(path: string): string[] {
-  const key = path.split('.').findLast((key) => !/^\d+$/.test(key)) ?? '';
-  return key.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ').match(/\p{L}+/gu) ?? [];
+  return withWordsApart(lastKeyOf(path)).match(/\p{L}+/gu) ?? [];
 }
 
 function labelOf(name: readonly string[], before: string, after: string): string[] {

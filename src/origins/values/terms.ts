@@ -1,4 +1,5 @@
 // What arithmetic can start from: the values that an agent saw, and the totals of the lists among them.
+import { columnOf } from '../fields.js';
 import type { Value } from './read.js';
 import { combined, evaluate, type Working } from './working.js';
 
@@ -78,7 +79,7 @@ function totalsOf(values: readonly Value[]): Term[] {
     }
     return [...groups.values()].filter(({ length }) => length >= 2 && length <= LONGEST_LIST.whole);
   };
-  const column = ({ path }: Value): string => path.replace(/(?<=^|\.)\d+(?=\.|$)/g, '*');
+  const column = ({ path }: Value): string => columnOf(path);
   const shape = ({ unit, step }: Value): string => unit?.name ?? String(step < 1);
   const columns = [
     ...lists((value) => `${column(value)} ${shape(value)}`),

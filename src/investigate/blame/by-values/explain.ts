@@ -1,6 +1,6 @@
 import { coincidence, MOST_CHANCE, missesFor, slipsFor } from '../../../origins/values/account.js';
 import { type Derivation, derive, fitFor } from '../../../origins/values/derive.js';
-import { affinity, chanceOf, chanceOfAmount, roundest } from '../../../origins/values/likeness.js';
+import { affinity, chanceOf, chanceOfAmount, factorFrom, roundest } from '../../../origins/values/likeness.js';
 import { isSameValue, type Value } from '../../../origins/values/read.js';
 import { type Sight, type Terms, termsOf } from '../../../origins/values/terms.js';
 import { combined, evaluate, operandsOf, type Working } from '../../../origins/values/working.js';
@@ -179,7 +179,7 @@ export class Explainer {
         odds:
           odds * unknown * share * Math.max(chanceOf(value), value.kind === 'number' ? chanceOfAmount(constant) : 0),
       });
-      const factor = roundest(value.amount / amount, Math.min(value.step, 0.01) / 2 / Math.abs(amount));
+      const factor = factorFrom(amount, value);
       const offset = suppose('plus', roundest(value.amount - amount, 1e-9), value.kind === 'date' ? 1 / 4 : 1 / 16);
       return value.kind === 'number' ? [offset, suppose('times', factor, 1 / 4)] : [offset];
     });
