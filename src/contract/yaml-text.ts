@@ -1,4 +1,5 @@
 // How other people's text is written into a contract, so that it stays text.
+import { shortened } from '../model/shortened.js';
 
 const COMMENT_CHARS = 110;
 
@@ -12,5 +13,5 @@ export function scalar(text: string): string {
 /** One line, with nothing that could end the comment or disguise what follows it. */
 export function commentText(text: string): string {
   const line = text.replace(/[\p{C}\s]+/gu, ' ').trim();
-  return line.length > COMMENT_CHARS ? `${line.slice(0, COMMENT_CHARS).toWellFormed()}…` : line;
+  return shortened(line, COMMENT_CHARS);
 }

@@ -1,8 +1,10 @@
 // `JSON.parse` rounds long numbers, keeps the last of two equal keys, and has no limit on nesting. One pass over the text
 // deals with all three before it is called.
+
 import { CustodyError, messageOf } from './errors.js';
 import type { Json } from './json.js';
 import { limits } from './limits.js';
+import { shortened } from './shortened.js';
 
 export const TOO_DEEP = `A value is nested more than ${limits.nestingDepth} levels deep, which is the limit.`;
 
@@ -42,11 +44,6 @@ export function closingQuote(text: string, start: number): number {
     if (backslashes % 2 === 0) return at;
   }
   return -1;
-}
-
-/** A key or a number, cut to fit in a message. */
-export function shortened(literal: string): string {
-  return literal.length > 60 ? `${literal.slice(0, 60)}…` : literal;
 }
 
 /** Applies the rules, and gives the text with its long numbers replaced. Bad syntax is left for `JSON.parse` to report. */

@@ -1,4 +1,5 @@
 import type { Id } from '../model/ids.js';
+import { fileUnder } from '../model/lists.js';
 import type { Name } from '../model/names.js';
 import { isPassing } from '../steps/index-steps.js';
 import { actorOf, type Lineage } from '../steps/lineage.js';
@@ -77,10 +78,10 @@ export class AgentContexts {
     const known = entry.kind === 'handoff' ? (seatAbove(giver, agent) ?? this.#addressed.get(agent)) : undefined;
     const context = known ?? { agent, giver, shares: [], silent: new Map() };
     const call = callAbove(above);
-    if (call) append(this.#started, call.id, context);
+    if (call) fileUnder(this.#started, call.id, context);
     if (known) return known;
     if (entry.kind === 'handoff') this.#addressed.set(agent, context);
-    else append(this.#delegated, agent, context);
+    else fileUnder(this.#delegated, agent, context);
     if (!call && !entry.payloads?.output) giver.silent.set(context, undefined);
     return context;
   }
@@ -91,10 +92,4 @@ function seatAbove(giver: AgentContext, agent: Name | undefined): AgentContext |
   let context: AgentContext | undefined = giver;
   while (context && context.agent !== agent) context = context.giver;
   return context;
-}
-
-function append<Key>(lists: Map<Key, AgentContext[]>, key: Key, context: AgentContext): void {
-  const list = lists.get(key);
-  if (list) list.push(context);
-  else lists.set(key, [context]);
 }

@@ -1,3 +1,4 @@
+import { fileUnder } from '../model/lists.js';
 import type { Matches, TextRange } from './matcher.js';
 import type { SoughtValue, Term } from './terms.js';
 
@@ -31,10 +32,7 @@ export class Clues {
 
   constructor(values: readonly SoughtValue[]) {
     for (const sought of values) {
-      for (const term of sought.terms) {
-        if (!this.#owners.has(term.skeleton)) this.#owners.set(term.skeleton, []);
-        this.#owners.get(term.skeleton)?.push({ sought, term });
-      }
+      for (const term of sought.terms) fileUnder(this.#owners, term.skeleton, { sought, term });
     }
   }
 
@@ -49,8 +47,7 @@ export class Clues {
       const left = credit(skeleton);
       for (const { sought, term } of left > 0 ? (this.#owners.get(skeleton) ?? []) : []) {
         const specificity = specificityOf(term);
-        if (!clues.has(sought)) clues.set(sought, []);
-        clues.get(sought)?.push({ sought, term, ranges, specificity, weight: specificity * left });
+        fileUnder(clues, sought, { sought, term, ranges, specificity, weight: specificity * left });
       }
     }
     return [...clues.values()].map(combined).sort(byWeight);

@@ -1,9 +1,11 @@
 // What is approved must be what runs. `JSON.parse` keeps the last of two equal keys and rounds long numbers, where the
 // parser of the agent or its tool may do neither, so a request is checked for both.
+
 import { CustodyError, messageOf } from '../model/errors.js';
 import { isObject, type JsonObject } from '../model/json.js';
-import { parseJson, shortened } from '../model/json-text.js';
+import { parseJson } from '../model/json-text.js';
 import { limits } from '../model/limits.js';
+import { shortened } from '../model/shortened.js';
 
 /** The body's own object is one level above the values that it carries. */
 const RULES = { maxDepth: limits.nestingDepth + 1, uniqueKeys: true, longNumber };

@@ -1,6 +1,7 @@
 import { type Content, workOn } from '../ledger/large-content.js';
 import { canonicalJson, type Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
+import { shortened } from '../model/shortened.js';
 import { columnOf, fieldsOf } from '../origins/fields.js';
 
 export interface Difference {
@@ -19,7 +20,7 @@ const PASSING_TEXT =
 
 export function shortly(value: Json): string {
   const text = canonicalJson(value);
-  return text.length > SHOWN_CHARS ? `${text.slice(0, SHOWN_CHARS).toWellFormed()}…` : text;
+  return shortened(text, SHOWN_CHARS);
 }
 
 /** As `differenceBetween`, for contents of any size. */

@@ -5,6 +5,7 @@ import { Holdings } from '../memory/holdings.js';
 import { type Brief, briefOf } from '../memory/objectives.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { fileUnder } from '../model/lists.js';
 import { agentOf, WORK } from './detector.js';
 import { spellOut } from './spelling.js';
 
@@ -101,7 +102,7 @@ function wordingsIn(briefs: readonly Brief[]): Drift['wordings'] {
   for (const { version, constraints } of briefs) {
     for (const { id, text } of constraints) {
       const texts = byId.get(id) ?? new Map<string, number[]>();
-      if (!texts.get(text)?.push(version)) texts.set(text, [version]);
+      fileUnder(texts, text, version);
       byId.set(id, texts);
     }
   }

@@ -1,9 +1,11 @@
 // Imports arrive in any order, and a trace's root comes last. So a detector that needs the order of events is given
 // the latest stretch of an imported run as a whole, whenever the run gains entries and its root is there.
+
 import { childOf, inRun } from '../ledger/indexing.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, eventTime, isKind } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { fileUnder } from '../model/lists.js';
 import { inOrder } from '../origins/run-so-far.js';
 import { type Lineage, Lineages } from '../steps/lineage.js';
 import { outputsByLastEntry } from '../steps/outputs.js';
@@ -21,7 +23,7 @@ export interface ImportedStretch {
 export async function* importedRunsIn(ledger: Ledger, page: readonly Entry[]): AsyncGenerator<ImportedStretch> {
   const byRun = new Map<Id, Entry[]>();
   for (const entry of page) {
-    if (entry.basis === 'imported' && entry.run && !byRun.get(entry.run)?.push(entry)) byRun.set(entry.run, [entry]);
+    if (entry.basis === 'imported' && entry.run) fileUnder(byRun, entry.run, entry);
   }
   for (const [run, arrived] of byRun) {
     const trigger = await ledger.get(run);

@@ -1,4 +1,5 @@
 // What Slack and Teams are sent. Names go only where neither reads markup, mentions or links.
+import { shortened } from '../../model/shortened.js';
 import type { Delivery } from './events.js';
 
 const HEADLINES: Readonly<Record<string, string>> = {
@@ -58,5 +59,5 @@ function factsOf({ data: { tool, agent, tenant, roles, expires } }: Delivery): s
   return Object.entries(facts)
     .filter(([, value]) => value)
     .map(([label, value]) => `${label}: ${value}`)
-    .map((fact) => (fact.length > LONGEST_FACT ? `${fact.slice(0, LONGEST_FACT).toWellFormed()}…` : fact));
+    .map((fact) => shortened(fact, LONGEST_FACT));
 }

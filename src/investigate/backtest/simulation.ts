@@ -8,6 +8,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import type { Fold, Question, View } from '../../ledger/view.js';
 import { type Entry, eventTime, type Payloads } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
+import { fileUnder } from '../../model/lists.js';
 import { byEventTime } from '../../steps/order.js';
 
 const REMEMBERED_FOLDS = 10_000;
@@ -82,9 +83,7 @@ export class Simulation implements View {
   }
 
   claimKey(key: BusinessKey, until: number): void {
-    const claims = this.#businessKeys.get(key.group) ?? [];
-    claims.push({ key, until });
-    this.#businessKeys.set(key.group, claims);
+    fileUnder(this.#businessKeys, key.group, { key, until });
   }
 
   async balancesOf(spender: Spender, costs: readonly Cost[]): Promise<Balance[]> {

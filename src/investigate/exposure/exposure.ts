@@ -3,6 +3,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, eventTime } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { limits } from '../../model/limits.js';
+import { fileUnder } from '../../model/lists.js';
 import { inOrder } from '../../origins/run-so-far.js';
 import { describeEntries } from '../../steps/describe.js';
 import { findEntry } from '../../steps/find.js';
@@ -58,9 +59,7 @@ export async function exposureOf(ledger: Ledger, id: string, exposing: ExposureO
 function byDataClass({ read }: SortedEntries): Map<string | null, TouchedEntry[]> {
   const classes = new Map<string | null, TouchedEntry[]>();
   for (const item of read.values()) {
-    for (const dataClass of item.dataClasses ?? [null]) {
-      if (!classes.get(dataClass)?.push(item)) classes.set(dataClass, [item]);
-    }
+    for (const dataClass of item.dataClasses ?? [null]) fileUnder(classes, dataClass, item);
   }
   return new Map([...classes].sort(([a], [b]) => (a === null ? 1 : b === null ? -1 : a.localeCompare(b))));
 }

@@ -2,6 +2,7 @@ import { childOf } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Kind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
+import { fileUnder } from '../../model/lists.js';
 import { type AgentContext, AgentContexts } from '../../origins/agent-contexts.js';
 import { inOrder } from '../../origins/run-so-far.js';
 import { routeOf } from '../../origins/seen.js';
@@ -33,17 +34,17 @@ export class RunPaths {
       const { id, kind, causes = [] } = lineage.entry;
       this.#positions.set(id, position);
       if (kind === 'outcome') {
-        for (const context of routeOf(lineage, this.contexts)?.from ?? []) append(this.#untaken, context, lineage);
+        for (const context of routeOf(lineage, this.contexts)?.from ?? []) fileUnder(this.#untaken, context, lineage);
       }
       if (!WORK.has(kind)) continue;
       const maker = this.contexts.makerOf(lineage);
       this.#all.add(maker).add(this.contexts.of(lineage));
-      append(this.#untaken, maker, lineage);
-      for (const cause of causes) append(this.#citing, cause, lineage);
+      fileUnder(this.#untaken, maker, lineage);
+      for (const cause of causes) fileUnder(this.#citing, cause, lineage);
     }
     for (const context of this.#all) {
       for (const heard of [...context.shares, ...context.silent.keys()]) {
-        append(this.#listeners, heard, context);
+        fileUnder(this.#listeners, heard, context);
         this.#all.add(heard);
       }
     }
@@ -78,10 +79,6 @@ export class RunPaths {
     const isBusy = (last: Lineage | undefined): boolean => last !== undefined && this.positionOf(last) > position;
     return [...this.#untaken].filter(([, untaken]) => isBusy(untaken.at(-1))).map(([context]) => context);
   }
-}
-
-function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
 /** A run's entries, including imported outcomes, which name their call but not their run. */

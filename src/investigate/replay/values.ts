@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { isObject, type Json, memberOf } from '../../model/json.js';
 import { type Infer, json } from '../../model/shapes.js';
 
 /** Member names and array positions, from the outside in. The empty path is the whole value. */
@@ -31,12 +31,6 @@ export function membersOf(value: Maybe): [string, Json][] {
 
 export function valueAt(value: Maybe, path: Path): Maybe {
   return path.reduce(memberOf, value);
-}
-
-function memberOf(value: Maybe, key: string): Maybe {
-  const isMember =
-    typeof value === 'object' && value !== null && Object.prototype.propertyIsEnumerable.call(value, key);
-  return isMember ? (value as JsonObject)[key] : undefined;
 }
 
 /** Every value inside this one, and itself, outermost first. */

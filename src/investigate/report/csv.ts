@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import { shortened } from '../../model/shortened.js';
 import { visible } from '../../model/visible.js';
 import { shown } from '../../steps/shown.js';
 import type { Step } from '../../steps/step.js';
@@ -53,7 +54,7 @@ function line(cells: readonly (string | number)[]): string {
 function cell(value: unknown): string | number {
   if (typeof value === 'number') return value;
   const text = visible(typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value));
-  const cut = text.length > CELL_CHARS ? `${text.slice(0, CELL_CHARS).toWellFormed()}…` : text;
+  const cut = shortened(text, CELL_CHARS);
   // The library guards a cell's first character. A formula may also follow spaces, or a semicolon, at which the
   // spreadsheets of many countries split a line whatever its quotes say.
   return cut.replaceAll(/(^ +|;[ "]*)(?=[=+@-])/g, "$1'");

@@ -8,6 +8,7 @@ import type { Entry } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
+import { shortened } from '../../model/shortened.js';
 import { leavesOrganisation } from '../../steps/tool-traits.js';
 import { isAddress } from '../address.js';
 import { type Field, fieldsOf } from '../fields.js';
@@ -187,5 +188,5 @@ function inWords([first, ...others]: readonly [text: string, why: string, whole?
 }
 
 function quoted(text: string): string {
-  return JSON.stringify(text.length > QUOTED_CHARS ? `${text.slice(0, QUOTED_CHARS).toWellFormed()}…` : text);
+  return JSON.stringify(shortened(text, QUOTED_CHARS));
 }

@@ -1,5 +1,6 @@
 // Which of many texts may hold a skeleton, without reading them again. Each text keeps a Bloom filter of its skeleton's
 // overlapping pieces. A filter may pass a text that lacks the skeleton, and never stops one in which `Matcher` finds it.
+import { countLeading } from '../../model/lists.js';
 import { fold } from '../fold.js';
 import { MARKUP, plainText } from '../values/plain.js';
 
@@ -37,20 +38,11 @@ export class Sieve<Item extends { readonly position: number }> {
     const keep = (hash: number): number => hashes.push(hash);
     if (units.length < SHORT.length) hashSpan(units, 0, units.length, SHORT.bits, keep);
     else hashPieces(units, keep);
-    for (let at = this.#firstAfter(after), next = this.#filed[at]; next; next = this.#filed[++at]) {
+    const first = countLeading(this.#filed, ({ position }) => position <= after);
+    for (let at = first, next = this.#filed[at]; next; next = this.#filed[++at]) {
       if (next.position >= before) return;
       if (passes(next.filter, hashes)) yield next.item;
     }
-  }
-
-  #firstAfter(position: number): number {
-    let [low, high] = [0, this.#filed.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.#filed[middle]?.position as number) <= position) low = middle + 1;
-      else high = middle;
-    }
-    return low;
   }
 }
 

@@ -1,5 +1,7 @@
 // Text as its reader sees it: without HTML tags, escapes or mail encodings, and with every digit in ASCII.
+
 import { meaningOf } from '../../model/escapes.js';
+import { countLeading } from '../../model/lists.js';
 
 export interface PlainText {
   readonly text: string;
@@ -80,7 +82,7 @@ function replaced(inner: PlainText, pattern: RegExp, meaning: (match: RegExpExec
     edits.push({ before: { start: match.index, end: copied }, start, end: text.length });
   }
   const sourceOf = (offset: number): Edit['before'] => {
-    const edit = lastEditFrom(edits, offset);
+    const edit = edits[countLeading(edits, ({ start }) => start <= offset) - 1];
     if (edit && offset < edit.end) return edit.before;
     const start = edit ? edit.before.end + offset - edit.end : offset;
     return { start, end: start + 1 };
@@ -89,14 +91,4 @@ function replaced(inner: PlainText, pattern: RegExp, meaning: (match: RegExpExec
     text: text + inner.text.slice(copied),
     locate: (start, end) => inner.locate(sourceOf(start).start, sourceOf(end - 1).end),
   };
-}
-
-function lastEditFrom(edits: readonly Edit[], offset: number): Edit | undefined {
-  let [low, high] = [0, edits.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((edits[middle] as Edit).start <= offset) low = middle + 1;
-    else high = middle;
-  }
-  return edits[low - 1];
 }

@@ -1,4 +1,5 @@
 // What arithmetic can start from: the values that an agent saw, and the totals of the lists among them.
+import { fileUnder } from '../../model/lists.js';
 import { columnOf } from '../fields.js';
 import type { Value } from './read.js';
 import { combined, evaluate, type Working } from './working.js';
@@ -73,10 +74,7 @@ function totalsOf(values: readonly Value[]): Term[] {
   );
   const lists = (keyOf: (value: Value, at: number) => string): Value[][] => {
     const groups = new Map<string, Value[]>();
-    for (const [at, value] of sure.entries()) {
-      const key = keyOf(value, at);
-      if (!groups.get(key)?.push(value)) groups.set(key, [value]);
-    }
+    for (const [at, value] of sure.entries()) fileUnder(groups, keyOf(value, at), value);
     return [...groups.values()].filter(({ length }) => length >= 2 && length <= LONGEST_LIST.whole);
   };
   const column = ({ path }: Value): string => columnOf(path);

@@ -1,5 +1,6 @@
 import type { Json } from '../../../model/json.js';
 import { limits } from '../../../model/limits.js';
+import { fileUnder } from '../../../model/lists.js';
 import { textOf } from '../../../origins/fields.js';
 import { spellingsIn } from '../../../origins/values/find.js';
 import { affinity } from '../../../origins/values/likeness.js';
@@ -106,7 +107,7 @@ export class Transcript {
     let index = this.#indexes.get(message);
     if (!index) {
       index = new Map();
-      for (const one of this.valuesOf(message)) if (!index.get(one.key)?.push(one)) index.set(one.key, [one]);
+      for (const one of this.valuesOf(message)) fileUnder(index, one.key, one);
       this.#indexes.set(message, index);
     }
     return index.get(value.key)?.filter((other) => isSameValue(other, value)) ?? [];
