@@ -1,14 +1,21 @@
 // For an approver: where a held call's destinations and amounts came from.
+
 import { z } from 'zod';
 import type { Contract } from '../contract/contract.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { type Entry, isKind } from '../model/entry.js';
+import type { Entry } from '../model/entry.js';
 import { type Infer, id } from '../model/shapes.js';
 import { conflictsIn } from '../origins/conflicts/conflicts.js';
 import { valuesToCheck } from '../origins/conflicts/trace.js';
 import { fieldsOf } from '../origins/fields.js';
-import { argumentOrigin, type Origin, quote } from '../origins/origin.js';
+import { wordsOf } from '../origins/fold.js';
+import { untrustedIn } from '../origins/guard/channels.js';
+import { partsOf } from '../origins/guard/parts.js';
+import { Matcher } from '../origins/matcher.js';
+import { argumentOrigin, type Origin, type Quote, quote } from '../origins/origin.js';
+import { isUntrusted } from '../origins/source.js';
 import { step } from '../steps/step.js';
+import { ToolTraits } from '../steps/tool-traits.js';
 import { spellOut } from '../watch/spelling.js';
 import { destinationsOf } from './precedent.js';
 import { why } from './why.js';
@@ -21,7 +28,7 @@ export const provenance = argumentOrigin
       .optional()
       .describe('The step that explains it best.'),
     quote: quote.optional(),
-    untrusted: z.boolean().optional().describe('The contract says that outsiders write what that tool returns.'),
+    untrusted: z.boolean().optional().describe('An outsider may have written the passage.'),
     conflict: z.string().optional().describe('How it is at odds with what the run had read, in words.'),
   })
   .meta({ id: 'Provenance' });
@@ -37,15 +44,19 @@ export async function provenanceOf(ledger: Ledger, contract: Contract, call: Ent
   const figures = new Set(
     [...fieldsOf(args).filter(({ isNumber }) => isNumber), ...valuesToCheck(args)].map(({ path }) => path),
   );
+  const traits = await ToolTraits.in(ledger);
   const found: Provenance[] = [];
   for (const value of all.filter(({ argument }) => destinations.has(argument) || figures.has(argument))) {
     const origin = origins.find(({ id }) => id === value.origin);
     const conflict = conflicts.find(({ argument }) => argument === value.argument);
+    const quote = origin?.evidence.find(({ argument }) => argument === value.argument)?.quote;
+    const untrusted =
+      origin && (await isUntrusted(ledger, traits, origin)) && !isInTrustedField(contract, origin, quote);
     found.push({
       ...value,
       step: origin && briefly(origin),
-      quote: origin?.evidence.find(({ argument }) => argument === value.argument)?.quote,
-      untrusted: (origin && (await isUntrusted(ledger, contract, origin))) || undefined,
+      quote,
+      untrusted: untrusted || undefined,
       conflict: conflict && (await spellOut(ledger, conflict.message)),
     });
   }
@@ -56,7 +67,15 @@ function briefly({ id, kind, person, agent, from, tool }: Origin): Provenance['s
   return { id, kind, person, agent, from, tool };
 }
 
-async function isUntrusted(ledger: Ledger, { tools }: Contract, { id }: Origin): Promise<boolean> {
-  const entry = await ledger.get(id);
-  return isKind(entry, 'action') && tools.get(entry.body.tool)?.untrusted === true;
+/** Where the contract names the fields that outsiders write, a value that stands only in the others is not theirs. */
+function isInTrustedField(contract: Contract, origin: Origin, quote: Quote | undefined): boolean {
+  const [content, fields] =
+    origin.kind === 'trigger'
+      ? [origin.content, untrustedIn(contract, origin.channel)]
+      : [origin.result, contract.tools.get(origin.tool ?? '')?.untrusted];
+  if (!quote || typeof fields !== 'object') return false;
+  const { trusted, items, passages } = partsOf(content, fields);
+  const matcher = new Matcher([wordsOf(quote.text.slice(quote.start, quote.end)).join('')]);
+  const holds = (text: string): boolean => matcher.find(text).size > 0;
+  return holds(trusted) && !holds(items) && !holds(passages);
 }
