@@ -15,7 +15,7 @@ import {
   SIZE,
   uncheckedIn,
 } from '../proof/fixtures.js';
-import { custody, json, lines } from '../support/cli.js';
+import { custody, json, lines, spawned } from '../support/cli.js';
 import { CONTRACT, counting, governed } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
 import { startServer } from '../support/server.js';
@@ -120,7 +120,14 @@ withS3('restoring with the archive', () => {
   it('keeps a revocation, and admits nothing until the lost contract is applied again', async () => {
     const [location, place, cwd] = [await freshSqlite(), freshArchive(), scratch()];
     const gate = await governed(location, { contract: `${CONTRACT}# first\n` });
-    await gate.run((run) => run.tool('read', counting())({}));
+    const first = await gate.run((run) =>
+      run
+        .tool(
+          'read',
+          counting(),
+        )({})
+        .then(() => run.id),
+    );
     await gate.apply(CONTRACT);
     const [revoked, standing] = [await gate.grant(), await gate.grant()];
     await json(location, 'revoke', revoked.id);
@@ -143,6 +150,9 @@ withS3('restoring with the archive', () => {
     expect(await json({ ...target, cwd }, 'apply')).toMatchObject([{ status: 'applied' }]);
     expect((await begin(standing)).body).toMatchObject({ status: 'opened' });
     expect((await begin(revoked)).body).not.toMatchObject({ status: 'opened' });
+    expect(lines((await spawned(target, 'blame', first, '--json')).stdout)).toMatchObject([
+      { verdict: 'undetermined' },
+    ]);
 
     const unattended = await startServer(again, { contract: CONTRACT });
     expect((await unattended.request(standing.token, '/v1/runs', { trigger: {} })).body).toMatchObject({
