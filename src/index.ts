@@ -18,7 +18,7 @@ export {
   unfinishedRuns,
   type WorkflowOptions,
 } from './client/workflows.js';
-export type { Auditor, Check } from './gate/auditor.js';
+export type { Auditor, Check } from './gate/checks.js';
 export type { Blame } from './investigate/blame/report.js';
 export type { RunCode } from './investigate/replay/code.js';
 export type { Replay } from './investigate/replay/replay.js';

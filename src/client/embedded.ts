@@ -1,7 +1,7 @@
 import { authenticate, LOCAL } from '../authority/tokens.js';
 import { readContractFile } from '../contract/read-file.js';
-import type { Auditor } from '../gate/auditor.js';
-import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
+import { compareWithContracts, refuseMalformedAuditor } from '../gate/check-mistakes.js';
+import type { Auditor } from '../gate/checks.js';
 import { WaitingActions } from '../gate/waiting-actions.js';
 import type { LedgerOptions } from '../ledger/ledger.js';
 import { CustodyError, messageOf } from '../model/errors.js';

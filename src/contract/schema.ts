@@ -38,7 +38,7 @@ const tool = field.section({
   risk: field.risk.optional(),
   approvers: names.optional(),
   signatures: field.wholeNumber(1).default(1),
-  /** The auditor's checks that must pass. A gate that lacks one denies the call. */
+  /** The user's checks that must pass. A gate that lacks one denies the call. */
   checks: names.default([]),
   executor: field.oneOf('caller', 'committer').default('caller'),
   idempotent: field.flag.default(false),

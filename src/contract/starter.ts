@@ -35,7 +35,7 @@ tools:
     # idempotent: true # only then may a call whose outcome is unknown be repeated
     # timeout: 5m # past it, a missing outcome reads as unknown
 
-# Below confirm, an action is admitted. Below approve, the auditor must confirm it. From there up, a person approves.
+# Below confirm, an action is admitted. Below approve, the checks must confirm it. From there up, a person approves.
 thresholds: { confirm: 0.2, approve: 0.7 }
 
 approvals:

@@ -13,7 +13,7 @@ import { limits } from '../model/limits.js';
 import type { Denial } from '../model/reasons.js';
 import { needsApproval, type Progress, progressOf, requireAction } from './actions.js';
 import { approvalsFor } from './approvals.js';
-import { type Auditor, recheck } from './auditor.js';
+import { type Auditor, recheck } from './checks.js';
 import { exactArguments } from './credentials.js';
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';

@@ -15,7 +15,7 @@ import type { Id } from '../model/ids.js';
 import { exactJson, type Json } from '../model/json.js';
 import { actionOf, type Progress, progressOf } from './actions.js';
 import { admittedAgain } from './admit.js';
-import { type Auditor, auditProposal, hasSayIn } from './auditor.js';
+import { type Auditor, auditProposal, hasSayIn } from './checks.js';
 import { hasArguments } from './credentials.js';
 import { decide } from './decide.js';
 import { currentFacts } from './facts.js';

@@ -3,7 +3,7 @@ import type { Contract, Tool } from '../contract/contract.js';
 import type { Permit } from '../contract/policy/policies.js';
 import type { Body } from '../model/entry.js';
 import type { CLEARANCES, Denial, HOLDS } from '../model/reasons.js';
-import { missingCheck } from './auditor.js';
+import { missingCheck } from './checks.js';
 import type { Facts } from './facts.js';
 import { covers, type Need, needOf, needsOf, withEscalation } from './needs.js';
 import { REPEAT } from './repeats.js';

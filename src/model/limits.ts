@@ -44,7 +44,7 @@ export const limits = {
   queuedWrites: 20_000,
   /** How long a write waits for another process to release the ledger. */
   lockWaitMs: 30_000,
-  /** How long one of the auditor's checks, or the scoring function, may take. */
+  /** How long one of the user's checks, or the scoring function, may take. */
   checkMs: 10_000,
   /** How long a request that issued a token can be repeated for the same answer. */
   tokenRepeatMs: 600_000,

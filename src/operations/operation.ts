@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { authenticate, type Caller, type Credential, type Role } from '../authority/tokens.js';
-import type { Auditor } from '../gate/auditor.js';
+import type { Auditor } from '../gate/checks.js';
 import type { WaitingActions } from '../gate/waiting-actions.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Transaction } from '../ledger/transaction.js';

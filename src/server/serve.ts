@@ -2,8 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { type Embedding, embedWithContract, warnByDefault } from '../client/embedded.js';
 import type { KafkaSettings } from '../feeds/kafka/settings.js';
 import { Sender, type WebhookEndpoint } from '../feeds/webhooks/send.js';
-import type { Auditor } from '../gate/auditor.js';
-import { compareWithContracts, refuseMalformedAuditor } from '../gate/auditor-mistakes.js';
+import { compareWithContracts, refuseMalformedAuditor } from '../gate/check-mistakes.js';
+import type { Auditor } from '../gate/checks.js';
 import type { Binding } from '../http/bind.js';
 import type { Ledgers } from '../ledger/ledgers.js';
 import { DEFAULT_TENANT, type Erasing, openLedgers } from '../operations/open-ledger.js';
@@ -74,7 +74,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
     },
   });
   const started = Date.now();
-  const listener = await checkAuditor(ledgers, auditor, warn)
+  const listener = await compareChecks(ledgers, auditor, warn)
     .then(() => listen(app.fetch, options, limits))
     .catch(async (error) => {
       await ledgers.close();
@@ -110,8 +110,8 @@ export async function serve(options: ServerOptions): Promise<Server> {
   };
 }
 
-/** One auditor serves every tenant, so a check may be for a tool of any of them. */
-async function checkAuditor(ledgers: Ledgers, auditor: Auditor, warn: (message: string) => void): Promise<void> {
+/** The same checks serve every tenant, so one may be for a tool of any of them. */
+async function compareChecks(ledgers: Ledgers, auditor: Auditor, warn: (message: string) => void): Promise<void> {
   const names = auditor.checks ? await ledgers.tenantNames() : [];
   const opened = await Promise.allSettled(names.map((tenant) => ledgers.ledger(tenant, 'read')));
   const readable = opened.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));

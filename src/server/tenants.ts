@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { chainOf } from '../authority/standing.js';
 import { authenticate, issuerOf, type Role, tokenDigest, tokenId } from '../authority/tokens.js';
-import type { Auditor } from '../gate/auditor.js';
+import type { Auditor } from '../gate/checks.js';
 import { WaitingActions } from '../gate/waiting-actions.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Ledgers } from '../ledger/ledgers.js';

@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { heldKey, keyRingFor } from '../../authority/key-ring.js';
 import { embed, embedWithContract } from '../../client/embedded.js';
 import { overHttp } from '../../client/http.js';
-import type { Auditor } from '../../gate/auditor.js';
+import type { Auditor } from '../../gate/checks.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Operation, Transport } from '../../operations/operation.js';
 import { getPerson } from '../../operations/people.js';

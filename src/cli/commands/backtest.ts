@@ -3,7 +3,7 @@ import { compileContract } from '../../contract/compile.js';
 import type { ContractSource } from '../../contract/contract.js';
 import { readContractFile } from '../../contract/read-file.js';
 import { DEFAULT_FILES } from '../../contract/source.js';
-import type { Auditor } from '../../gate/auditor.js';
+import type { Auditor } from '../../gate/checks.js';
 import { Backtest } from '../../investigate/backtest/backtest.js';
 import type { Change, Summary } from '../../investigate/backtest/report.js';
 import { CustodyError } from '../../model/errors.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type Committing, commit } from '../../client/committer.js';
-import type { Auditor } from '../../gate/auditor.js';
+import type { Auditor } from '../../gate/checks.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { variable } from '../../operations/project.js';
 import { withTransport } from '../access/transport.js';

@@ -10,7 +10,7 @@ import { serveStdio } from '../../adapters/mcp/serve-stdio.js';
 import { linkTo } from '../../adapters/mcp/target.js';
 import { upstreamUrl } from '../../adapters/mcp/upstream.js';
 import { Client } from '../../client/custody.js';
-import type { Auditor } from '../../gate/auditor.js';
+import type { Auditor } from '../../gate/checks.js';
 import { CustodyError } from '../../model/errors.js';
 import { withTransport } from '../access/transport.js';
 import { exitDespiteModule, type GlobalOptions, names, optionsOf, untilInterrupted } from '../options.js';

@@ -1,5 +1,5 @@
 import type { Contract } from '../../contract/contract.js';
-import type { Auditor } from '../../gate/auditor.js';
+import type { Auditor } from '../../gate/checks.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { describeEntries } from '../../steps/describe.js';
 import { findRun } from '../../steps/find.js';

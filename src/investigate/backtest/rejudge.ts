@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Contract } from '../../contract/contract.js';
-import type { Auditor } from '../../gate/auditor.js';
+import type { Auditor } from '../../gate/checks.js';
 import { ofKind } from '../../ledger/indexing.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { type Entry, eventTime } from '../../model/entry.js';

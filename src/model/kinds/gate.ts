@@ -6,7 +6,7 @@ const signed = z.strictObject({ key: digest, signature, signIn: id.optional() })
 
 /** What happens to a proposal. The parent of each is the action, or the proposed contract, that it is about. */
 export const gateKinds = {
-  /** The auditor ran these checks, and all passed. */
+  /** The gate ran these checks, and all passed. */
   confirmation: z.strictObject({ checks: z.array(name).min(1) }),
   approval: signed,
   rejection: signed,

@@ -50,7 +50,7 @@ export const workflowKinds = {
   }),
   /** The driver that runs the step is still at it. */
   lease: z.strictObject({ step, until: time }),
-  /** What the auditor found. Its `causes` are the evidence. */
+  /** What a workflow's checks found. Its `causes` are the evidence. */
   violation: z.strictObject({
     type: z.enum(['data-class', 'contradiction', 'outside-plan', 'provenance', 'check', 'invariant']),
     plan: id,

@@ -4,7 +4,7 @@ import type { Caller } from '../../authority/tokens.js';
 import type { Tool } from '../../contract/contract.js';
 import { about, progressOf, requireAction } from '../../gate/actions.js';
 import { admit } from '../../gate/admit.js';
-import { type Auditor, auditProposal, hasSayIn } from '../../gate/auditor.js';
+import { type Auditor, auditProposal, hasSayIn } from '../../gate/checks.js';
 import { isSameCall, propose } from '../../gate/propose.js';
 import { deny, type Proposal } from '../../gate/record.js';
 import type { SlowFacts } from '../../gate/slow-facts.js';

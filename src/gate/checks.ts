@@ -23,7 +23,7 @@ export interface ProposedCall {
 /** Passes by returning `true`. Anything else denies the call, and a text says why. */
 export type Check = (call: ProposedCall) => boolean | string | Promise<boolean | string>;
 
-/** The user's part of the auditor. It runs where the gate runs, never in an agent that only connects. */
+/** The user's checks. They run where the gate runs, never in an agent that only connects. */
 export interface Auditor {
   /** By tool, and then by the name under which a confirmation lists the check. */
   readonly checks?: Readonly<Record<string, Readonly<Record<string, Check>>>>;
@@ -75,7 +75,7 @@ export function missingCheck(
   if (missing === undefined) return undefined;
   const message =
     `The contract relies on the check "${missing}" for "${name}", and this gate does not have it. ` +
-    'Start the gate with that check in its auditor.';
+    'Give the gate that check in its `auditor` option.';
   return { reason: 'check-failed', message };
 }
 

@@ -3,7 +3,7 @@ import { contractInForce } from '../authority/in-force.js';
 import { choice, suggestion } from '../contract/mistakes.js';
 import type { View } from '../ledger/view.js';
 import { CustodyError } from '../model/errors.js';
-import type { Auditor } from './auditor.js';
+import type { Auditor } from './checks.js';
 
 const KEYS = ['checks', 'score'];
 
@@ -33,7 +33,7 @@ export function refuseMalformedAuditor(auditor: Auditor = {}): void {
 }
 
 /**
- * `ledgers` are all those on which the auditor will run. One whose contract cannot be read admits nothing, and is
+ * `ledgers` are all those on which the checks will run. One whose contract cannot be read admits nothing, and is
  * passed over. Gives a warning for each check that its contract does not yet rely on.
  */
 export async function compareWithContracts(ledgers: readonly View[], { checks = {} }: Auditor = {}): Promise<string[]> {
