@@ -2,6 +2,8 @@ import { stat } from 'node:fs/promises';
 import { claudeCodeTranscripts, codexTranscripts } from './coding-agents/index.js';
 import { spansIn } from './containers/containers.js';
 import { readTraceFile } from './containers/file.js';
+import { versionOf } from './files/bookmark.js';
+import { FILE_START } from './files/documents.js';
 import { splitFile } from './files/split-file.js';
 import type { ReadResult } from './record.js';
 
@@ -27,7 +29,7 @@ async function formatOf(file: string, seen?: Map<string, string>): Promise<Forma
   const stats = await stat(file).catch(() => undefined);
   // A pipe can be read only once.
   if (!stats?.isFile()) return undefined;
-  const version = `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+  const version = versionOf(stats);
   const [seenVersion, seenIndex] = JSON.parse(seen?.get(`format:${file}`) ?? '[]');
   // A file that cannot be read is reported by the reader of traces.
   const index = seenVersion === version ? seenIndex : await claimant(file).catch(() => -1);
@@ -37,7 +39,7 @@ async function formatOf(file: string, seen?: Map<string, string>): Promise<Forma
 
 async function claimant(file: string): Promise<number> {
   let left = OPENING_LINES;
-  for await (const piece of splitFile(file, { offset: 0, line: 1 }, () => undefined)) {
+  for await (const piece of splitFile(file, FILE_START, () => undefined)) {
     if ('resumeAt' in piece) continue;
     if ('document' in piece && spansIn(piece.document)) return -1;
     const index = 'document' in piece ? FORMATS.findIndex(({ claims }) => claims(piece.document)) : -1;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { CLAUDE_CODE } from '../../ingest/coding-agents/claude-code/keys.js';
+import { CLAUDE_CODE, DEFAULT_SUBAGENT, SPAWNING_TOOLS } from '../../ingest/coding-agents/claude-code/keys.js';
 import { isNotification, tagged } from '../../ingest/coding-agents/claude-code/prompts.js';
 import { isRefusal } from '../../ingest/coding-agents/claude-code/results.js';
 import { listIn, objectIn, textIn } from '../../ingest/fields.js';
@@ -9,7 +9,7 @@ import { type HookHost, linesAt, required } from './host.js';
 
 const NOTE_BYTES = 64 * 1024;
 /** A skill may run in a sub-agent of its own. */
-const DELEGATING = new Set(['Agent', 'Task', 'Skill']);
+const DELEGATING = new Set([...SPAWNING_TOOLS, 'Skill']);
 
 export const host: HookHost = {
   requestFor(given) {
@@ -88,7 +88,7 @@ function subagentOf(given: JsonObject): HookRequest['subagent'] {
   if (!id) return undefined;
   const folder = (textIn(given.transcript_path) ?? '').replace(/\.jsonl$/, '');
   const [note] = linesAt('start', join(folder, 'subagents', `agent-${id}.meta.json`), NOTE_BYTES);
-  const type = textIn(given.agent_type) ?? 'general-purpose';
+  const type = textIn(given.agent_type) ?? DEFAULT_SUBAGENT;
   const parent = note && (textIn(note.parentAgentId) ?? textIn(given.session_id));
   return { id, type, parent, call: textIn(note?.toolUseId) };
 }

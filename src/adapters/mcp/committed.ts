@@ -1,5 +1,6 @@
+import { objectIn, parseOrNothing } from '../../ingest/fields.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
-import { fieldsOf, type Message } from './messages.js';
+import type { Message } from './messages.js';
 import { refusal, toolResult } from './results.js';
 
 /** A committer's handler may return a whole tool result, or any other value. */
@@ -11,10 +12,10 @@ export async function committed(
   const value = result as Json;
   const text = typeof value === 'string' ? value : JSON.stringify(value);
   if (status === 'error') return refusal(request, `The committer ran this, and it failed: ${text}`);
-  const { content } = fieldsOf(value);
-  const isWhole = Array.isArray(content) && content.every((block) => fieldsOf(block).type);
+  const { content } = objectIn(value);
+  const isWhole = Array.isArray(content) && content.every((block) => objectIn(block).type);
   const whole: JsonObject = isWhole
-    ? fieldsOf(value)
+    ? objectIn(value)
     : { content: [{ type: 'text', text }], structuredContent: isObject(value) ? value : undefined };
   if (!isObject(outputSchema) || whole.isError === true) return toolResult(request, whole);
 
@@ -29,27 +30,20 @@ export async function committed(
 }
 
 function textOf(content: readonly Json[]): string {
-  return content.map((block) => fieldsOf(block).text ?? '').join('\n');
+  return content.map((block) => objectIn(block).text ?? '').join('\n');
 }
 
 /** The value, the JSON that it spells, or the value as the schema's only property, which is how servers wrap a plain one. */
 async function fitted(value: Json, schema: JsonObject): Promise<Json | undefined> {
-  const [only, ...others] = Object.keys(fieldsOf(schema.properties));
+  const [only, ...others] = Object.keys(objectIn(schema.properties));
   const wrapped = only !== undefined && others.length === 0 ? { [only]: value } : undefined;
   const { AjvJsonSchemaValidator } = await import('@modelcontextprotocol/client/validators/ajv');
   try {
     const validate = new AjvJsonSchemaValidator().getValidator(schema as never);
-    return [value, spelledBy(value), wrapped].find((form) => form !== undefined && validate(form).valid);
+    const spelled = typeof value === 'string' ? (parseOrNothing(value) as Json | undefined) : undefined;
+    return [value, spelled, wrapped].find((form) => form !== undefined && validate(form).valid);
   } catch {
     // The call has had its effect, and a schema that does not compile must not hide that.
-    return undefined;
-  }
-}
-
-function spelledBy(value: Json): Json | undefined {
-  try {
-    return typeof value === 'string' ? JSON.parse(value) : undefined;
-  } catch {
     return undefined;
   }
 }

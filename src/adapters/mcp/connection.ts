@@ -1,5 +1,6 @@
 import type { Client } from '../../client/custody.js';
 import { DeniedError } from '../../client/denied-error.js';
+import { objectIn } from '../../ingest/fields.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import { denial } from '../framework/refusal.js';
@@ -10,7 +11,6 @@ import {
   CODES,
   failure,
   faultIn,
-  fieldsOf,
   isSessionless,
   type Message,
   paramsOf,
@@ -94,7 +94,7 @@ export class McpConnection {
   }
 
   async #receiveOne(parsed: Json, send: SendMessage, gone: AbortSignal | undefined): Promise<Message | undefined> {
-    const message = fieldsOf(parsed);
+    const message = objectIn(parsed);
     const fault = faultIn(parsed);
     if (fault) return failure(message.id, CODES.invalidRequest, fault);
     if (message.method !== undefined && message.id !== undefined) return this.#track(message, send, gone);

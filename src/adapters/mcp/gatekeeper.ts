@@ -1,6 +1,7 @@
 import type { GatedCall } from '../../client/gated-call.js';
 import type { ClientSession, Scope } from '../../client/scope.js';
 import type { FinalAnswer } from '../../client/waiting.js';
+import { objectIn } from '../../ingest/fields.js';
 import { messageOf } from '../../model/errors.js';
 import { newId } from '../../model/ids.js';
 import { isObject, type JsonObject } from '../../model/json.js';
@@ -12,7 +13,6 @@ import { type ListedTools, noteListed } from './listed-tools.js';
 import {
   CODES,
   failure,
-  fieldsOf,
   isId,
   lookalikeKey,
   META,
@@ -81,7 +81,7 @@ export class Gatekeeper {
     const asked = this.#server.takeQuestion(answer);
     if (!asked) return this.#session.warn('An answer to no open request of the MCP server was dropped.');
     try {
-      await this.#admitForm(asked, fieldsOf(answer.result));
+      await this.#admitForm(asked, objectIn(answer.result));
       this.#server.tell(answer);
     } catch (error) {
       const words = `The answer to the server's question was withheld. ${messageOf(error)}`;
@@ -102,16 +102,16 @@ export class Gatekeeper {
     const earlier = this.#questions.take(request);
     let verdict: FinalAnswer | undefined;
     try {
-      const args = earlier ? withAnswers(earlier.args, earlier.asked, fieldsOf(params.inputResponses)) : own;
+      const args = earlier ? withAnswers(earlier.args, earlier.asked, objectIn(params.inputResponses)) : own;
       refuseInexact([name, args]);
       // Only asking uses an approval up, and the asking stops when the client leaves. So its retry can rejoin the call.
       const { call } = this.scope.prepare(name, args, { rejoin: true, causes: earlier && [earlier.action] });
       verdict = await this.#verdict(call, requester.signal, { request, requester });
       if (verdict.status !== 'admitted') return await this.#notRun(request, verdict);
       const answer = await this.#run(new RunningCall(this.scope, call, name, args), request, requester);
-      const { resultType, inputRequests, requestState } = fieldsOf(answer.result);
+      const { resultType, inputRequests, requestState } = objectIn(answer.result);
       if (resultType === 'input_required') {
-        const asked = { ...earlier?.asked, ...fieldsOf(inputRequests) };
+        const asked = { ...earlier?.asked, ...objectIn(inputRequests) };
         this.#questions.keep(request, requestState, { action: call.id, args, asked });
       }
       return answer;
@@ -138,8 +138,8 @@ export class Gatekeeper {
   /** Before protocol 2026-07-28, a server asks for a form while it has the call. A bare yes or no carries no data. */
   async #admitForm({ question, about }: ServerQuestion, answer: JsonObject): Promise<void> {
     if (question.method !== 'elicitation/create') return;
-    if (Object.keys(fieldsOf(answer.content)).length === 0 && !lookalikeKey(answer, ['content'])) return;
-    const task = this.tasks.callOf(fieldsOf(metaOf(question)[META.task]).taskId);
+    if (Object.keys(objectIn(answer.content)).length === 0 && !lookalikeKey(answer, ['content'])) return;
+    const task = this.tasks.callOf(objectIn(metaOf(question)[META.task]).taskId);
     const [request, ...others] = task ? [] : about.filter((each) => this.#running.has(each));
     if (others.length > 0) throw new Refusal('Custody cannot tell which call it was for. Make one call at a time.');
     const running = request && this.#running.get(request);
@@ -212,7 +212,7 @@ export class Gatekeeper {
     // Asked each time, since a change of contract narrows a grant.
     const { tools: granted } = await this.#session.transport.call(whoAmI, {}, this.scope.token);
     const names = granted && new Set<unknown>(granted);
-    const tools = result.tools.filter((tool) => names?.has(fieldsOf(tool).name) ?? true);
+    const tools = result.tools.filter((tool) => names?.has(objectIn(tool).name) ?? true);
     noteListed(this.#tools, tools);
     // The list is now this grant's own, and no shared cache may serve it to another.
     return { ...answer, result: { ...result, tools, cacheScope: result.cacheScope && 'private' } };

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { objectIn } from '../../ingest/fields.js';
 import { messageOf } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import { bodyOf } from './body.js';
 import { isEventStream, readEvents, type StreamPosition } from './event-stream.js';
 import { type ListedTools, noteListed } from './listed-tools.js';
-import { CANCELLED, CODES, failure, fieldsOf, type Message, notification, paramsOf } from './messages.js';
+import { CANCELLED, CODES, failure, type Message, notification, paramsOf } from './messages.js';
 import { withNoEffect } from './results.js';
 import { routingHeaders } from './routing-headers.js';
 import { type Credential, NotTaken, Upstream } from './upstream.js';
@@ -81,7 +82,7 @@ class HttpLink implements ServerLink {
         const { error } = answerIn(await bodyOf(response)) ?? {};
         // A gateway's failure says nothing of what the server behind it did.
         if (status >= 500) throw new Error(words);
-        const { code } = fieldsOf(error);
+        const { code } = objectIn(error);
         if (status === 404 && session['mcp-session-id'] !== undefined && code !== CODES.methodNotFound) {
           if (isRenewed) throw new NotTaken(`${words} It did not know the session that it had just begun.`);
           await this.#renew(session);
@@ -126,7 +127,7 @@ class HttpLink implements ServerLink {
 
   #learn(request: Message, answer: Message, session: Session): void {
     const { method } = request;
-    const { protocolVersion, tools } = fieldsOf(answer.result);
+    const { protocolVersion, tools } = objectIn(answer.result);
     const subject = `resource ${paramsOf(request).uri}`;
     if (method === 'initialize' && typeof protocolVersion === 'string') {
       this.#initialize = request;

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
+import { objectIn } from '../../ingest/fields.js';
 import type { Json } from '../../model/json.js';
-import { CODES, fieldsOf } from './messages.js';
+import { CODES } from './messages.js';
 import { toWire } from './wire.js';
 
 const KEEP_ALIVE_MS = 15_000;
@@ -65,6 +66,6 @@ export class HttpReply {
 
 function statusFor(answer: Json | undefined): number {
   if (answer === undefined) return 202;
-  const { id, error } = fieldsOf(answer);
-  return id === null || BAD_REQUESTS.includes(fieldsOf(error).code) ? 400 : 200;
+  const { id, error } = objectIn(answer);
+  return id === null || BAD_REQUESTS.includes(objectIn(error).code) ? 400 : 200;
 }

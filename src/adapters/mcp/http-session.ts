@@ -1,7 +1,8 @@
+import { objectIn } from '../../ingest/fields.js';
 import type { Json } from '../../model/json.js';
 import { McpConnection, type Proxying } from './connection.js';
 import type { HttpReply } from './http-reply.js';
-import { fieldsOf, type Message } from './messages.js';
+import type { Message } from './messages.js';
 import type { ProxiedAgent } from './proxied-agent.js';
 
 /** HTTP does not show that a client has left, so one with no request or stream open for this long is taken to have. */
@@ -35,7 +36,7 @@ export class HttpSession {
     const connection = await this.#connection;
     const isAsking = [parsed]
       .flat()
-      .map(fieldsOf)
+      .map(objectIn)
       .some(({ id, method }) => id !== undefined && method !== undefined);
     if (isAsking) this.#keep(this.#requests, reply);
     else this.#idle.refresh();

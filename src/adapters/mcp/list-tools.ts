@@ -1,7 +1,8 @@
 import type { ListedTool } from '../../contract/draft.js';
+import { objectIn } from '../../ingest/fields.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
-import { CODES, failure, fieldsOf, META, type Message, notification } from './messages.js';
+import { CODES, failure, META, type Message, notification } from './messages.js';
 import type { OpenLink } from './wrapped-server.js';
 import { WrappedServer } from './wrapped-server.js';
 
@@ -49,9 +50,9 @@ async function everyPage(ask: Ask, _meta: JsonObject | undefined): Promise<Liste
   for (let cursor: string | undefined; !cursors.has(cursor); ) {
     cursors.add(cursor);
     const { result, error } = await ask('tools/list', { cursor, _meta });
-    const { tools, nextCursor } = fieldsOf(result);
+    const { tools, nextCursor } = objectIn(result);
     if (!Array.isArray(tools)) throw new Error(`It answered: ${JSON.stringify(error ?? result)}`);
-    for (const tool of tools.map(fieldsOf)) if (typeof tool.name === 'string') listed.push(tool as ListedTool);
+    for (const tool of tools.map(objectIn)) if (typeof tool.name === 'string') listed.push(tool as ListedTool);
     cursor = typeof nextCursor === 'string' ? nextCursor : undefined;
   }
   return listed;

@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
+import { objectIn } from '../../ingest/fields.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { fieldsOf } from './messages.js';
 import type { ProxiedAgent } from './proxied-agent.js';
 
 /** By name, the tools that have been in a `tools/list`. */
 export type ListedTools = Map<unknown, JsonObject>;
 
 export function noteListed(listed: ListedTools, tools: Json | undefined): void {
-  if (Array.isArray(tools)) for (const tool of tools.map(fieldsOf)) listed.set(tool.name, tool);
+  if (Array.isArray(tools)) for (const tool of tools.map(objectIn)) listed.set(tool.name, tool);
 }
 
 /** What each grant's clients have been shown. A client may keep a list for longer than its connection lasts. */

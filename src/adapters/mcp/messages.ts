@@ -1,3 +1,4 @@
+import { objectIn } from '../../ingest/fields.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 
 /** One JSON-RPC message, with whatever fields its sender gave it. */
@@ -28,16 +29,12 @@ export const META = {
 export const CANCELLED = 'notifications/cancelled';
 export const PROGRESS = 'notifications/progress';
 
-export function fieldsOf(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {};
-}
-
 export function paramsOf(message: Message): JsonObject {
-  return fieldsOf(message.params);
+  return objectIn(message.params);
 }
 
 export function metaOf(message: Message): JsonObject {
-  return fieldsOf(paramsOf(message)._meta);
+  return objectIn(paramsOf(message)._meta);
 }
 
 /** Whether it is of protocol 2026-07-28 or later, which has no `initialize`. */

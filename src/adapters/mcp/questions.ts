@@ -1,11 +1,13 @@
 // A server may ask the client for more before it does a call's work, such as the account to pay. The answers reach the
 // tool as surely as its arguments do, so they are judged as arguments.
+
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { objectIn } from '../../ingest/fields.js';
 import type { Id } from '../../model/ids.js';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../model/json.js';
 import { Refusal } from '../framework/refusal.js';
-import { fieldsOf, lookalikeKey, type Message, paramsOf } from './messages.js';
+import { lookalikeKey, type Message, paramsOf } from './messages.js';
 import { inexactNumberIn, MESSAGE_BYTES } from './wire.js';
 
 /** The argument under which the gate sees the client's answers whole. */
@@ -18,16 +20,16 @@ const ANSWERS = 'inputResponses';
 export function withAnswers(args: JsonObject, asked: JsonObject, answers: JsonObject): JsonObject {
   if (Object.keys(answers).length === 0) return args;
   const fields = Object.entries(answers).flatMap(([key, answer]) => {
-    if (Object.hasOwn(asked, key)) return formFields(fieldsOf(asked[key]), fieldsOf(answer));
+    if (Object.hasOwn(asked, key)) return formFields(objectIn(asked[key]), objectIn(answer));
     throw new Refusal(`The server did not ask for "${key}", so the answers were not passed on.`);
   });
-  return { ...args, ...Object.fromEntries(fields), [ANSWERS]: { ...fieldsOf(args[ANSWERS]), ...answers } };
+  return { ...args, ...Object.fromEntries(fields), [ANSWERS]: { ...objectIn(args[ANSWERS]), ...answers } };
 }
 
 function formFields(question: Message, answer: JsonObject): [string, Json | undefined][] {
   if (question.method !== 'elicitation/create') return [];
-  const names = Object.keys(fieldsOf(fieldsOf(paramsOf(question).requestedSchema).properties));
-  const content = fieldsOf(answer.content);
+  const names = Object.keys(objectIn(objectIn(paramsOf(question).requestedSchema).properties));
+  const content = objectIn(answer.content);
   const isPlain = !lookalikeKey(answer, ['action', 'content']) && !lookalikeKey(content, names);
   // A server may or may not read the content of a form that was declined.
   if (!isPlain || names.includes(ANSWERS) || (answer.action !== 'accept' && Object.keys(content).length > 0)) {
@@ -67,7 +69,7 @@ export class Questions {
   take(request: Message): Question | undefined {
     const { requestState, inputResponses } = paramsOf(request);
     if (!isObject(inputResponses ?? {})) throw new Refusal('"inputResponses" must be an object. Nothing was run.');
-    if ((requestState ?? null) === null && Object.keys(fieldsOf(inputResponses)).length === 0) return undefined;
+    if ((requestState ?? null) === null && Object.keys(objectIn(inputResponses)).length === 0) return undefined;
     const key = keyOf(request, requestState);
     const [question, ...others] = this.#open.get(key) ?? [];
     if (!question) {

@@ -1,6 +1,7 @@
 import type { ToolOutcome } from '../../client/gated-call.js';
+import { objectIn } from '../../ingest/fields.js';
 import { isObject, type JsonObject } from '../../model/json.js';
-import { CODES, failure, fieldsOf, type Message, paramsOf } from './messages.js';
+import { CODES, failure, type Message, paramsOf } from './messages.js';
 import { unmarked } from './wire.js';
 
 /** In a failed result's `_meta` or an error's `data`, a server's word that the call changed nothing. */
@@ -17,7 +18,7 @@ export function refusal(request: Message, text: string): Message {
 
 /** Marks the proxy's own error about a request that the server never took. */
 export function withNoEffect(answer: Message): Message {
-  return { ...answer, error: { ...fieldsOf(answer.error), data: { [NO_EFFECT]: true } } };
+  return { ...answer, error: { ...objectIn(answer.error), data: { [NO_EFFECT]: true } } };
 }
 
 /** Protocol 2026-07-28 requires `resultType`, and earlier ones ignore it. */
@@ -28,14 +29,14 @@ export function toolResult({ id }: Message, result: JsonObject): Message {
 /** A call that came back with a question has not done its work, so it is never recorded as `ok`. */
 export function outcomeOfAnswer({ result, error }: Message): ToolOutcome {
   if (error !== undefined && error !== null) {
-    const { code, data } = fieldsOf(error);
-    const noEffect = fieldsOf(data)[NO_EFFECT] === true || code === CODES.headerMismatch;
+    const { code, data } = objectIn(error);
+    const noEffect = objectIn(data)[NO_EFFECT] === true || code === CODES.headerMismatch;
     return { status: 'error', noEffect, result: unmarked(error) };
   }
   if (!isObject(result)) return { status: 'unknown', result: unmarked(result ?? null) };
   const isQuestion = result.resultType === 'input_required';
   if (result.isError !== true && !isQuestion) return { status: 'ok', result: unmarked(result) };
-  const noEffect = isQuestion || fieldsOf(result._meta)[NO_EFFECT] === true;
+  const noEffect = isQuestion || objectIn(result._meta)[NO_EFFECT] === true;
   return { status: 'error', noEffect, result: unmarked(result) };
 }
 

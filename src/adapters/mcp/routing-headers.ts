@@ -1,9 +1,11 @@
 // From protocol 2026-07-28 on, a request over HTTP repeats parts of its body in headers, for gateways to route by.
 // A client's are checked against its message. The server's are made afresh from the message that was judged.
+
 import type { IncomingHttpHeaders } from 'node:http';
+import { objectIn } from '../../ingest/fields.js';
 import type { Json } from '../../model/json.js';
 import type { ListedTools } from './listed-tools.js';
-import { fieldsOf, isSessionless, META, type Message, metaOf, paramsOf } from './messages.js';
+import { isSessionless, META, type Message, metaOf, paramsOf } from './messages.js';
 
 type HeaderPair = readonly [name: string, value: Json | undefined];
 
@@ -50,9 +52,9 @@ function repeatedParts(message: Message, tools: ListedTools): HeaderPair[] {
 
 /** The arguments that a tool's schema marks with `x-mcp-header`. */
 function mirrored(schema: Json | undefined, value: Json | undefined): HeaderPair[] {
-  const { 'x-mcp-header': header, properties } = fieldsOf(schema);
+  const { 'x-mcp-header': header, properties } = objectIn(schema);
   if (typeof header === 'string') return [[`mcp-param-${header.toLowerCase()}`, value]];
-  return Object.entries(fieldsOf(properties)).flatMap(([key, inner]) => mirrored(inner, fieldsOf(value)[key]));
+  return Object.entries(objectIn(properties)).flatMap(([key, inner]) => mirrored(inner, objectIn(value)[key]));
 }
 
 function isScalar(value: Json | undefined): value is string | number | boolean {

@@ -1,13 +1,14 @@
 import { hash, randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type Binding, bind } from '../../http/bind.js';
+import { objectIn } from '../../ingest/fields.js';
 import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import { bodyOf } from './body.js';
 import type { Proxying } from './connection.js';
 import { HttpReply } from './http-reply.js';
 import { HttpSession } from './http-session.js';
-import { CODES, failure, fieldsOf, isSessionless } from './messages.js';
+import { CODES, failure, isSessionless } from './messages.js';
 import { agentOfToken, type ProxiedAgent } from './proxied-agent.js';
 import { headerMismatch } from './routing-headers.js';
 import { parseWire } from './wire.js';
@@ -100,19 +101,19 @@ class McpEndpoint {
     const parsed = await messageIn(request);
     const mismatch = this.#mismatchIn(request, parsed, agent);
     if (mismatch || reply.closed.aborted) return reply.end(mismatch);
-    const id = fieldsOf(parsed).method === 'initialize' ? randomUUID() : '';
+    const id = objectIn(parsed).method === 'initialize' ? randomUUID() : '';
     const session = this.#sessions.get(keyOf(token, id)) ?? this.#begin(agent, id);
     if (id) reply.setSession(id);
     const answer = await session.post(parsed, reply);
-    if (id && fieldsOf(answer).result === undefined) void session.end();
+    if (id && objectIn(answer).result === undefined) void session.end();
     // To a client of an earlier protocol, 404 would mean that its session has ended.
-    const isUnknown = isSessionless(fieldsOf(parsed)) && fieldsOf(fieldsOf(answer).error).code === CODES.methodNotFound;
+    const isUnknown = isSessionless(objectIn(parsed)) && objectIn(objectIn(answer).error).code === CODES.methodNotFound;
     reply.end(answer, isUnknown ? 404 : undefined);
   }
 
   /** A gateway in front may have gone by the headers, while the gate goes by the body. */
   #mismatchIn({ headers }: IncomingMessage, parsed: Json, agent: ProxiedAgent): Json | undefined {
-    for (const message of [parsed].flat().map(fieldsOf)) {
+    for (const message of [parsed].flat().map(objectIn)) {
       const mismatch = headerMismatch(headers, message, this.#proxying.shown.to(agent));
       if (mismatch) return failure(message.id, CODES.headerMismatch, mismatch);
     }

@@ -1,6 +1,7 @@
 import type { ToolOutcome } from '../../client/gated-call.js';
+import { objectIn } from '../../ingest/fields.js';
 import { isObject, type JsonObject } from '../../model/json.js';
-import { fieldsOf, type Message, paramsOf } from './messages.js';
+import { type Message, paramsOf } from './messages.js';
 import { outcomeOfAnswer } from './results.js';
 import type { RunningCall } from './running-call.js';
 import { unmarked } from './wire.js';
@@ -11,8 +12,8 @@ export class Tasks {
 
   /** Whether the answer to a call is a task, in which case it is followed from now on. */
   adopt(call: RunningCall, request: Message, answer: Message): boolean {
-    const result = fieldsOf(answer.result);
-    const asked = paramsOf(request).task === undefined ? {} : fieldsOf(result.task);
+    const result = objectIn(answer.result);
+    const asked = paramsOf(request).task === undefined ? {} : objectIn(result.task);
     const { taskId } = result.resultType === 'task' ? result : asked;
     if (typeof taskId !== 'string' || this.#calls.has(taskId)) return false;
     this.#calls.set(taskId, call);
@@ -27,7 +28,7 @@ export class Tasks {
   async observe(request: Message, answer: Message): Promise<void> {
     const { taskId } = paramsOf(request);
     const call = this.#calls.get(taskId);
-    if (call) call.asked = { ...call.asked, ...fieldsOf(fieldsOf(answer.result).inputRequests) };
+    if (call) call.asked = { ...call.asked, ...objectIn(objectIn(answer.result).inputRequests) };
     const outcome = call && outcomeIn(request, answer);
     if (!outcome) return;
     this.#calls.delete(taskId);
@@ -43,7 +44,7 @@ export class Tasks {
 function outcomeIn({ method }: Message, answer: Message): ToolOutcome | undefined {
   // An error here may be about the fetching, such as a task that has lapsed, and not about the call.
   if (method === 'tasks/result') return { ...outcomeOfAnswer(answer), ...(answer.error ? { status: 'unknown' } : {}) };
-  return method === 'tasks/get' || method === 'tasks/cancel' ? outcomeOfTask(fieldsOf(answer.result)) : undefined;
+  return method === 'tasks/get' || method === 'tasks/cancel' ? outcomeOfTask(objectIn(answer.result)) : undefined;
 }
 
 function outcomeOfTask(task: JsonObject): ToolOutcome | undefined {

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../model/json.js';
 import { objectIn, timeProblem, unreadCount } from '../fields.js';
 import { bookmarkAt, resumePosition } from '../files/bookmark.js';
 import type { FilePosition, Piece } from '../files/documents.js';
+import { FILE_START } from '../files/documents.js';
 import { splitFile } from '../files/split-file.js';
 import type { ReadResult } from '../record.js';
 import { ClaudeCodeReader, isClaudeCodeLine } from './claude-code/index.js';
@@ -21,8 +22,6 @@ export const codexTranscripts = {
   claims: (document: unknown): boolean => isCodexLine(objectIn(document)),
   read: (file: string, seen?: Seen) => readTranscript(file, () => new CodexReader(), seen),
 };
-
-const START: FilePosition = { offset: 0, line: 1 };
 
 /** A reader in the middle of its file. */
 interface Reading {
@@ -46,7 +45,7 @@ async function* readTranscript(file: string, open: () => TranscriptReader, seen?
     readings.delete(file);
     if (from) {
       // What a line means depends on those before it, so a file whose reader was dropped is read from its start.
-      if (!reading || from.offset === 0) reading = { reader: open(), position: START, ahead: 0 };
+      if (!reading || from.offset === 0) reading = { reader: open(), position: FILE_START, ahead: 0 };
       for await (const result of readOn(file, reading, seen !== undefined)) {
         if ((result.line ?? from.line) >= from.line) yield result;
       }

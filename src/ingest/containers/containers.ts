@@ -1,5 +1,6 @@
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
+import { objectIn } from '../fields.js';
 import { WHAT_IS_READ } from '../files/documents.js';
 import type { InputLocation, ReadResult } from '../record.js';
 import { readSpan } from '../spans/records.js';
@@ -24,7 +25,7 @@ export function spansIn(document: unknown): Iterable<Decoding> | undefined {
 export function readDocument(document: unknown, place: InputLocation): Iterable<ReadResult> {
   const spans = spansIn(document);
   if (spans) return readSpans(spans, place);
-  throw new CustodyError('invalid-input', `${whyUnread(isObject(document) ? document : {})} ${WHAT_IS_READ}`);
+  throw new CustodyError('invalid-input', `${whyUnread(objectIn(document))} ${WHAT_IS_READ}`);
 }
 
 function whyUnread({ resourceMetrics, resource_metrics, data, errors }: JsonObject): string {

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { listOf } from '../otlp/attributes.js';
 import { missing, type Span, textOf } from '../otlp/span.js';
 import { readTime } from '../time.js';
-import { type Container, type Decoding, hexId, objectIn } from './container.js';
+import { type Container, type Decoding, hexId, itemIn } from './container.js';
 
 export const jaeger: Container = (document) => {
   const traces = Array.isArray(document.data) ? document.data : [document];
@@ -14,8 +14,8 @@ export const jaeger: Container = (document) => {
 
 function* spansOf(traces: readonly Json[]): Iterable<Decoding> {
   for (const trace of traces) {
-    const { spans, processes } = objectIn(trace, 'data');
-    for (const span of listOf(spans, 'spans')) yield () => decode(objectIn(span, 'spans'), processes);
+    const { spans, processes } = itemIn(trace, 'data');
+    for (const span of listOf(spans, 'spans')) yield () => decode(itemIn(span, 'spans'), processes);
   }
 }
 
@@ -39,7 +39,7 @@ function decode(span: JsonObject, processes: Json | undefined): Span {
     attributes,
     resource: tagsOf(isObject(process) ? process.tags : undefined),
     events: listOf(span.logs, 'logs').map((log) => {
-      const fields = tagsOf(objectIn(log, 'logs').fields);
+      const fields = tagsOf(itemIn(log, 'logs').fields);
       const name = textOf(fields.get('event'));
       fields.delete('event');
       return { name, attributes: fields };
@@ -48,6 +48,6 @@ function decode(span: JsonObject, processes: Json | undefined): Span {
 }
 
 function tagsOf(tags: Json | undefined): Map<string, Json> {
-  const pairs = listOf(tags, 'tags').map((tag) => objectIn(tag, 'tags'));
+  const pairs = listOf(tags, 'tags').map((tag) => itemIn(tag, 'tags'));
   return new Map(pairs.map(({ key, value = null }) => [textOf(key), value]));
 }

@@ -1,11 +1,13 @@
 // Langfuse's download of a trace, its API's answers, and its exports of observations, whose keys may be in snake case.
 // An observation's fields become the attributes in which Langfuse's own SDKs send them.
+
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { objectIn } from '../fields.js';
 import { parseIfJson } from '../otlp/attributes.js';
 import { missing, type Span, textOf, withStatus } from '../otlp/span.js';
 import { readTime } from '../time.js';
-import { attributesIn, type Container, type Decoding, objectIn } from './container.js';
+import { attributesIn, type Container, type Decoding, itemIn } from './container.js';
 
 const NO_OBSERVATIONS =
   'This Langfuse trace comes without its observations, which hold the calls. Export those, or download the trace from its own page.';
@@ -32,7 +34,7 @@ function isTrace(item: JsonObject): boolean {
 
 function* spansOf(items: readonly Json[]): Iterable<Decoding> {
   for (const each of items) {
-    const item = objectIn(each, 'data');
+    const item = itemIn(each, 'data');
     if (isObservation(item)) yield () => decode(inCamelCase(item), {});
     else yield* spansOfTrace(inCamelCase(isObject(item.trace) ? item.trace : item), item.observations);
   }
@@ -59,7 +61,7 @@ function* spansOfTrace(trace: JsonObject, listed: Json | undefined): Iterable<De
 
 function decode(observation: JsonObject, trace: JsonObject): Span {
   const metadata = parseIfJson(observation.metadata);
-  const { attributes: original, resourceAttributes, scope, ...own } = isObject(metadata) ? metadata : {};
+  const { attributes: original, resourceAttributes, scope, ...own } = objectIn(metadata);
   const parentId = textOf(observation.parentObservationId) || undefined;
   const attributes = attributesIn(parseIfJson(original));
   const fields = {

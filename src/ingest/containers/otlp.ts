@@ -2,7 +2,7 @@
 import { isObject, type Json } from '../../model/json.js';
 import { decodeAttributes, decodeValue, listOf } from '../otlp/attributes.js';
 import { decodeId, decodeSpan, decodeTime } from '../otlp/span.js';
-import { type Container, type Decoding, objectIn } from './container.js';
+import { type Container, type Decoding, itemIn } from './container.js';
 import { logEvent } from './log-event.js';
 
 export const otlp: Container = (document) => {
@@ -28,25 +28,25 @@ function* eachResource(resources: readonly Json[], open: (group: Json) => Decodi
 }
 
 function spansOf(group: Json): Decoding[] {
-  const { resource, scopeSpans, instrumentationLibrarySpans } = objectIn(group, 'resourceSpans');
+  const { resource, scopeSpans, instrumentationLibrarySpans } = itemIn(group, 'resourceSpans');
   const current = listOf(scopeSpans, 'scopeSpans');
   const scopes = current.length > 0 ? current : listOf(instrumentationLibrarySpans, 'instrumentationLibrarySpans');
   const shared = decodeAttributes(isObject(resource) ? resource.attributes : undefined);
   return scopes.flatMap((item) => {
-    const { spans, scope, instrumentationLibrary } = objectIn(item, 'scopeSpans');
+    const { spans, scope, instrumentationLibrary } = itemIn(item, 'scopeSpans');
     return listOf(spans, 'spans').map(
-      (span) => () => decodeSpan(objectIn(span, 'spans'), shared, scope ?? instrumentationLibrary),
+      (span) => () => decodeSpan(itemIn(span, 'spans'), shared, scope ?? instrumentationLibrary),
     );
   });
 }
 
 function logsOf(group: Json): Decoding[] {
-  const { resource, scopeLogs } = objectIn(group, 'resourceLogs');
+  const { resource, scopeLogs } = itemIn(group, 'resourceLogs');
   const shared = decodeAttributes(isObject(resource) ? resource.attributes : undefined);
   return listOf(scopeLogs, 'scopeLogs')
-    .flatMap((scope) => listOf(objectIn(scope, 'scopeLogs').logRecords, 'logRecords'))
+    .flatMap((scope) => listOf(itemIn(scope, 'scopeLogs').logRecords, 'logRecords'))
     .map((item) => () => {
-      const log = objectIn(item, 'logRecords');
+      const log = itemIn(item, 'logRecords');
       return logEvent({
         traceId: decodeId(log, 'traceId', 16),
         spanId: decodeId(log, 'spanId', 8),

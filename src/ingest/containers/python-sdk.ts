@@ -1,11 +1,13 @@
 // What `to_json()` of OpenTelemetry's Python SDK gives, as its console exporter prints it: ids in hex after `0x`, and
 // dates. Programs that dump the span's own fields write ids and times as integers, and may list the spans in a member.
+
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { objectIn } from '../fields.js';
 import { listOf, parseIfJson } from '../otlp/attributes.js';
 import { missing, type Span, textOf, withStatus } from '../otlp/span.js';
 import { readTime } from '../time.js';
-import { attributesIn, type Container, hexId, objectIn } from './container.js';
+import { attributesIn, type Container, hexId, itemIn } from './container.js';
 import { logEvent } from './log-event.js';
 
 const ROUNDED =
@@ -15,12 +17,12 @@ export const pythonSdk: Container = (document) => {
   if ('severity_number' in document && 'span_id' in document) return [() => decodeLog(document)];
   const spans = [document.spans, document.batch].find(Array.isArray)?.map(parseIfJson) ?? [document];
   const isOfSdk = spans.some((span) => isObject(span) && isObject(span.context) && 'span_id' in span.context);
-  return isOfSdk ? spans.map((span) => () => decode(objectIn(span, 'spans'))) : undefined;
+  return isOfSdk ? spans.map((span) => () => decode(itemIn(span, 'spans'))) : undefined;
 };
 
 function decode(span: JsonObject): Span {
-  const context = isObject(span.context) ? span.context : {};
-  const status = isObject(span.status) ? span.status : {};
+  const context = objectIn(span.context);
+  const status = objectIn(span.status);
   if (/^\d+\.\d+(?:e\+?\d+)?$/i.test(String(context.trace_id))) throw new CustodyError('invalid-input', ROUNDED);
   // A span id of 16 digits could be in either base. The trace id is long enough to tell.
   const inHex = /^(?:\d{1,31}|\d{33,39})$/.test(String(context.trace_id)) ? integerInHex : (id: Json | undefined) => id;

@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { FilePosition } from './documents.js';
-
-const START: FilePosition = { offset: 0, line: 1 };
+import { FILE_START } from './documents.js';
 
 const SAMPLE_BYTES = 4096;
 
@@ -16,10 +15,10 @@ interface Bookmark extends FilePosition {
 
 /** Where to read from, or nothing if the file is as it was. */
 export async function resumePosition(file: string, stats: Stats, saved?: string): Promise<FilePosition | undefined> {
-  if (saved === undefined) return START;
+  if (saved === undefined) return FILE_START;
   const bookmark: Bookmark = JSON.parse(saved);
   if (bookmark.version === versionOf(stats)) return undefined;
-  return bookmark.sample === (await sampleBefore(file, bookmark.offset)) ? bookmark : START;
+  return bookmark.sample === (await sampleBefore(file, bookmark.offset)) ? bookmark : FILE_START;
 }
 
 /** `stats` must date from before the reading, so that what was written meanwhile is noticed. */
@@ -28,7 +27,8 @@ export async function bookmarkAt(file: string, stats: Stats, { offset, line }: F
   return JSON.stringify(bookmark);
 }
 
-function versionOf(stats: Stats): string {
+/** Changes whenever the file does. */
+export function versionOf(stats: Stats): string {
   return `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
 }
 

@@ -7,6 +7,8 @@ export interface FilePosition {
   readonly line: number;
 }
 
+export const FILE_START: FilePosition = { offset: 0, line: 1 };
+
 /** What splitting a file yields, whatever its encoding. */
 export type Piece =
   | (PieceLocation & ({ readonly document: unknown } | { readonly problem: string }))

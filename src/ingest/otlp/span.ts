@@ -1,5 +1,6 @@
 import { CustodyError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { objectIn } from '../fields.js';
 import { readTime } from '../time.js';
 import { type Attributes, decodeAttributes, listOf } from './attributes.js';
 
@@ -23,7 +24,7 @@ export interface Span {
 const ERROR_CODES: readonly unknown[] = [2, '2', 'STATUS_CODE_ERROR'];
 
 export function decodeSpan(span: JsonObject, resource: Attributes, scope: Json | undefined): Span {
-  const status = isObject(span.status) ? span.status : {};
+  const status = objectIn(span.status);
   return {
     traceId: decodeId(span, 'traceId', 16) ?? missing('traceId'),
     id: decodeId(span, 'spanId', 8) ?? missing('spanId'),

@@ -1,6 +1,6 @@
 import type { Payloads } from '../../model/entry.js';
-import { isObject, type Json } from '../../model/json.js';
-import { countIn, numberIn } from '../fields.js';
+import type { Json } from '../../model/json.js';
+import { countIn, numberIn, objectIn } from '../fields.js';
 import { parseIfJson } from '../otlp/attributes.js';
 import type { ImportRecord } from '../record.js';
 import { inputMessagesOf, nonEmpty, outputMessagesOf } from './content.js';
@@ -12,7 +12,7 @@ type DecisionRecord = Omit<Extract<ImportRecord, { kind: 'decision' }>, 'key'>;
 /** A figure that an entry cannot hold, such as a negative count, is left out rather than costing the span. */
 export function decisionOf(facts: SpanFacts): DecisionRecord {
   const invocation = parseIfJson(facts.value('parameters'));
-  const parameters = isObject(invocation) ? invocation : {};
+  const parameters = objectIn(invocation);
   const cost = numberIn(facts.value('cost'));
   return {
     kind: 'decision',

@@ -1,5 +1,7 @@
 // What a tool's result says of its call. Many hosts end a span well, and put a failure or a pause in the result.
+
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { textIn } from '../fields.js';
 import { parseIfJson } from '../otlp/attributes.js';
 import { parseIfLiteral } from './python-literal.js';
 
@@ -24,11 +26,11 @@ export function readResult(recorded: Json | undefined): ToolResult {
   if (isObject(message) && 'content' in message) {
     const { content, artifact, status, tool_call_id: id } = message;
     const result = artifact ? { content, artifact } : parseIfJson(content);
-    return { result, callId: textOf(id), says: status === 'error' ? 'error' : verdictIn(result) };
+    return { result, callId: textIn(id), says: status === 'error' ? 'error' : verdictIn(result) };
   }
   const isOfAdk = Object.keys(value).sort().join() === 'id,name,response';
   const result = isOfAdk ? value.response : value;
-  return { result, callId: isOfAdk ? textOf(value.id) : undefined, says: verdictIn(result) };
+  return { result, callId: isOfAdk ? textIn(value.id) : undefined, says: verdictIn(result) };
 }
 
 function verdictIn(result: Json | undefined): ToolResult['says'] {
@@ -38,7 +40,7 @@ function verdictIn(result: Json | undefined): ToolResult['says'] {
   // The AI SDK's two ways to write a call that was refused approval.
   const isRefusal = value.denied === true && Object.keys(value).every((key) => key === 'denied' || key === 'reason');
   if (isRefusal || value.type === 'execution-denied') return 'denied';
-  if (Object.keys(value).length === 1 && textOf(value.error)) return ADK_ERRORS.get(value.error) ?? 'error';
+  if (Object.keys(value).length === 1 && textIn(value.error)) return ADK_ERRORS.get(value.error) ?? 'error';
   return isFailure(value) || (isObject(value.result) && isFailure(value.result)) ? 'error' : undefined;
 }
 
@@ -46,8 +48,4 @@ function verdictIn(result: Json | undefined): ToolResult['says'] {
 function isFailure({ isError, is_error, type, status, error_message }: JsonObject): boolean {
   const isTyped = type === 'error-text' || type === 'error-json';
   return isError === true || is_error === true || isTyped || (status === 'error' && error_message !== undefined);
-}
-
-export function textOf(value: Json | undefined): string | undefined {
-  return typeof value === 'string' && value !== '' ? value : undefined;
 }

@@ -1,8 +1,10 @@
 // The calls that a trace's models asked for, each with the result that a later prompt holds.
+
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { textIn } from '../fields.js';
 import { isSameTool, isSameValue, isUnique, type Sighting } from '../sighting.js';
 import { asList } from '../spans/messages.js';
-import { readResult, textOf } from '../spans/results.js';
+import { readResult } from '../spans/results.js';
 import { NOT_TOOLS } from '../spans/vocabularies.js';
 import { enclosing, type Trace, type TraceStep } from './step.js';
 
@@ -45,7 +47,7 @@ export function askedIn(trace: Trace): Asked[] {
 function callsOf({ payloads }: TraceStep): Sighting[] {
   return objectsIn(payloads.chosen)
     .flatMap(({ toolCalls }) => objectsIn(toolCalls))
-    .map(({ id, name, arguments: given }) => ({ as: 'model', id: textOf(id), tool: textOf(name), arguments: given }));
+    .map(({ id, name, arguments: given }) => ({ as: 'model', id: textIn(id), tool: textIn(name), arguments: given }));
 }
 
 function objectsIn(list: Json | undefined): JsonObject[] {
@@ -92,8 +94,8 @@ function resultPart(part: JsonObject): JsonObject | undefined {
 
 function toAnswer(holder: JsonObject): Answer {
   return {
-    id: textOf(holder.tool_call_id ?? holder.toolCallId ?? holder.tool_use_id ?? holder.toolUseId ?? holder.id),
-    tool: textOf(holder.name ?? holder.toolName),
+    id: textIn(holder.tool_call_id ?? holder.toolCallId ?? holder.tool_use_id ?? holder.toolUseId ?? holder.id),
+    tool: textIn(holder.name ?? holder.toolName),
     result: holder.response ?? holder.result ?? holder.output ?? holder.content,
     failed: holder.is_error === true || holder.isError === true || holder.status === 'error',
   };

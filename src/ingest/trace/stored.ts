@@ -18,9 +18,8 @@ const NEIGHBOURS = 2000;
 
 export interface StoredStep {
   readonly step: TraceStep;
-  /** Its latest version, and that version's outcome. */
+  /** Its latest version. */
   readonly entry: Entry;
-  readonly outcome?: Entry;
   readonly isOutdated: boolean;
   /** Some of it was erased, and nothing may bring that back. */
   readonly isErased: boolean;
@@ -76,7 +75,6 @@ export async function storedSteps(
       const stored = {
         step: { ...read(entry, id), ending: outcome && read(outcome, outcome.id, id) },
         entry,
-        outcome,
         isOutdated: (sourceIn(payloadsOf(entry))?.reading ?? 1) < READING,
         isErased: lostName || [entry, outcome].some((each) => each && isErased(each, payloadsOf(each))),
       };

@@ -4,13 +4,9 @@ import { objectIn, textIn, timeIn } from '../../fields.js';
 import type { ImportRecord, SourceKey } from '../../record.js';
 import { relativePathsIn } from '../../relative-paths.js';
 import type { ModelAnswer } from '../answer.js';
-import { callKey, delegationKey, resumeKey, sourceOf } from './keys.js';
+import { callKey, DEFAULT_SUBAGENT, delegationKey, resumeKey, SPAWNING_TOOLS, sourceOf } from './keys.js';
 import { shownOf, statusOf } from './results.js';
 import type { SubagentFiles } from './subagents.js';
-
-/** The tool that starts a sub-agent, and its name in older releases. */
-export const SPAWNING_TOOLS = new Set(['Agent', 'Task']);
-export const DEFAULT_SUBAGENT = 'general-purpose';
 
 const REMEMBERED = 10_000;
 

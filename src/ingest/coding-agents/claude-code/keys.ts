@@ -28,3 +28,8 @@ export function resumeKey(agentId: string, promptId: string): SourceKey {
 export function sourceOf(id: string): ImportSource {
   return { format: CLAUDE_CODE, id };
 }
+
+/** The tool that starts a sub-agent, and its name in older releases. */
+export const SPAWNING_TOOLS = new Set(['Agent', 'Task']);
+
+export const DEFAULT_SUBAGENT = 'general-purpose';
