@@ -6,9 +6,9 @@ import { importedId, type PreparedRecord } from './draft.js';
 import { withHookedOriginals } from './hooked.js';
 import { type Merged, merge } from './merge.js';
 import type { Plan } from './plan.js';
+import { planTranscripts } from './plan-transcripts.js';
 import { ReadAhead } from './read-ahead.js';
 import type { FirstHandIdsOf, ImportRecord, InputLocation, ReadResult, SourceKey } from './record.js';
-import { planTranscripts } from './seen-twice.js';
 import { Tally, type Understood } from './tally.js';
 import { planTraces } from './trace/plan.js';
 
