@@ -1,11 +1,12 @@
 // People's private keys, in their own account on the machine where they sign. A file is named for its public key,
 // never for its person.
+
 import { createPrivateKey, generateKeyPairSync, sign } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
 import { writeSecretFile } from '../ledger/secret-file.js';
 import { CustodyError } from '../model/errors.js';
+import { accountFolder } from './account-folder.js';
 import { type AnswerKind, type Signed, signedBytes } from './signatures.js';
 import type { Statement } from './statement.js';
 
@@ -14,8 +15,7 @@ export type KeyRing = readonly [own: string, ...others: string[]];
 
 /** This account's key folder, and then the place in the data folder where the first release stored keys. */
 export function keyRingFor(data: string): KeyRing {
-  const { CUSTODY_KEYS, XDG_CONFIG_HOME } = process.env;
-  const own = resolve(CUSTODY_KEYS || join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'custody', 'keys'));
+  const own = resolve(process.env.CUSTODY_KEYS || accountFolder('keys'));
   if (!(own + sep).startsWith(resolve(data) + sep)) return [own, keysInData(data)];
   throw new CustodyError(
     'invalid-input',

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { baseOf } from '../http/base-url.js';
 import { CustodyError, type ErrorCode, messageOf } from '../model/errors.js';
 import { newId } from '../model/ids.js';
 import { exactJson, isObject, nearestJson } from '../model/json.js';
@@ -55,11 +56,6 @@ export async function download(
 export function postWithoutToken(url: string, path: string, body: object): Promise<unknown> {
   const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: bodyOf(body) };
   return exchange({ ...request, url: new URL(baseOf(url) + path) }, false, SIGN_IN_STEP_MS);
-}
-
-export function baseOf(url: string): string {
-  if (/^https?:\/\/[^@?#]+$/i.test(url) && URL.canParse(url)) return url.replace(/\/+$/, '');
-  throw new CustodyError('invalid-input', 'The server must be a URL such as http://127.0.0.1:4318.');
 }
 
 /** Whether its idempotency key, or its nature, makes it harmless to send twice. */

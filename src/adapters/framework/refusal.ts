@@ -8,12 +8,18 @@ export class Refusal extends Error {
   override readonly name = 'CustodyRefusal';
 }
 
-export function denial({ id, reason, rule, message }: Denial & { readonly id?: Id }): Refusal {
-  if (reason === 'already-admitted') {
-    return new Refusal(`This call was already started once, as action ${id}, and was not run again. Do not repeat it.`);
-  }
+type Denied = Denial & { readonly id?: Id };
+
+export function denial(denied: Denied): Refusal {
+  if (denied.reason !== 'already-admitted') return new Refusal(deniedInWords(denied));
+  return new Refusal(
+    `This call was already started once, as action ${denied.id}, and was not run again. Do not repeat it.`,
+  );
+}
+
+export function deniedInWords({ id, reason, rule, message }: Denied): string {
   const grounds = [reason, rule && `rule ${rule}`, id && `id ${id}`].filter(Boolean).join(', ');
-  return new Refusal(`Custody denied this, and nothing was run. ${message} (${grounds})`);
+  return `Custody denied this, and nothing was run. ${message} (${grounds})`;
 }
 
 /** The proposal is still open, and if its tool is the committer's an approval will yet run it. */

@@ -1,6 +1,7 @@
 // Both hosts let a call run unless its hook exits with 2 in time, and Codex also wants a reason on standard error.
 // So every way out of here but an admission is that one. An admission prints nothing: the host's own permissions
 // then decide as they would have.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { objectIn } from '../../ingest/fields.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
@@ -9,6 +10,7 @@ import { parseJson } from '../../model/json-text.js';
 import { leftOut, mayBeDueTo } from '../../model/left-out.js';
 import { inMebibytes, limits } from '../../model/limits.js';
 import type { HookAnswer, HookRequest } from '../../operations/hooks.js';
+import { deniedInWords, unknownOutcomeAdvice } from '../framework/refusal.js';
 
 export const HOSTS = ['claude-code', 'codex'] as const;
 export type HostName = (typeof HOSTS)[number];
@@ -125,9 +127,8 @@ function refusalIn({ event }: HookRequest, answer: HookAnswer): string | undefin
     case 'admitted':
       return undefined;
     case 'denied': {
-      const grounds = [answer.reason, answer.rule && `rule ${answer.rule}`, `id ${answer.id}`].filter(Boolean);
       const advice = answer.reason === 'undeclared-tool' ? TO_DECLARE : '';
-      return `Custody denied this, and nothing was run. ${answer.message}${advice} (${grounds.join(', ')})`;
+      return deniedInWords({ ...answer, message: answer.message + advice });
     }
     case 'ok':
     case 'error':
@@ -145,7 +146,7 @@ function refusalIn({ event }: HookRequest, answer: HookAnswer): string | undefin
 /** Claude Code shows this beside the failure, where it may tell the model to try again. Codex has no such event. */
 function warningAfter(event: JsonObject, answer: HookAnswer): string | undefined {
   if (event.hook_event_name !== 'PostToolUseFailure' || answer.status !== 'unknown') return undefined;
-  return `Action ${answer.id} may or may not have had its effect. Do not repeat it until a person has found out.`;
+  return unknownOutcomeAdvice(answer.id);
 }
 
 async function inTime<T>(work: Promise<T>, otherwise: string): Promise<T> {

@@ -1,5 +1,7 @@
 // The client's own transport needs `fetch` and the operations' schemas, which take longer to load than a hook may run.
+
 import { text } from 'node:stream/consumers';
+import { baseOf } from '../../http/base-url.js';
 import { objectIn, parseOrNothing, textIn } from '../../ingest/fields.js';
 import { CustodyError, type ErrorCode, messageOf } from '../../model/errors.js';
 import type { HookAnswer } from '../../operations/hooks.js';
@@ -7,10 +9,7 @@ import type { SendEvent } from './hook.js';
 
 export function toServer(server: string, token: string): SendEvent {
   return async (event) => {
-    if (!/^https?:\/\/[^@?#]+$/i.test(server) || !URL.canParse(server)) {
-      throw new CustodyError('invalid-input', 'The server must be a URL such as http://127.0.0.1:4318.');
-    }
-    const url = new URL(`${server.replace(/\/+$/, '')}/v1/hook-events`);
+    const url = new URL(`${baseOf(server)}/v1/hook-events`);
     const { status, body } = await post(url, token, JSON.stringify(event)).catch((error) => {
       const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
       throw new CustodyError('unavailable', `Custody at ${url.origin} could not be reached: ${reason}.`);

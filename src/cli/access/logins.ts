@@ -1,8 +1,9 @@
 // What `custody login` got is kept in the person's own account, one file for each server.
+
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { accountFolder } from '../../authority/account-folder.js';
 import { replaceSecretFile } from '../../ledger/secret-file.js';
 
 /** For a person's commands. Those that act for an agent take CUSTODY_TOKEN alone. */
@@ -17,5 +18,5 @@ export function keepLogin(server: string, token: string): void {
 
 function pathOf(server: string): string {
   const name = hash('sha256', new URL(server).href.replace(/\/+$/, '')).slice(0, 32);
-  return join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'custody', 'logins', name);
+  return join(accountFolder('logins'), name);
 }

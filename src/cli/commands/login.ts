@@ -1,11 +1,10 @@
-import { EventEmitter, once } from 'node:events';
 import { rmSync } from 'node:fs';
-import type { AddressInfo } from 'node:net';
 import { type Command, Option } from 'commander';
 import { createPersonKey, type KeyRing, keyRingFor, ownKeys, personKeyPath } from '../../authority/key-ring.js';
 import type { SignedIn } from '../../authority/sign-in.js';
-import { baseOf, postWithoutToken } from '../../client/http.js';
-import { bind } from '../../http/bind.js';
+import { postWithoutToken } from '../../client/http.js';
+import { baseOf } from '../../http/base-url.js';
+import { listenForBrowser } from '../../http/browser-return.js';
 import { isPrivateChannel } from '../../http/loopback.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Started } from '../../server/sign-in/answers.js';
@@ -45,27 +44,18 @@ function checkedServer(server: string | undefined): string {
 
 /** Waits on loopback for the browser to bring the provider's answer. */
 async function visitProvider(server: string, port: number): Promise<Returned> {
-  const browser = new EventEmitter();
-  let state: string | undefined;
-  const listener = await bind({ host: '127.0.0.1', port }, (request, response) => {
-    const query = new URLSearchParams(request.url?.replace(/^[^?]*/, ''));
-    const isOurs = query.get('state') === state;
-    response.writeHead(isOurs ? 200 : 404, { 'content-type': 'text/plain; charset=utf-8' });
-    response.end(isOurs ? 'You can close this page. The terminal says how the sign-in ended.' : 'Not found.', () => {
-      if (isOurs) browser.emit('return', String(query));
-    });
-  });
+  const browser = await listenForBrowser(port);
   try {
-    const asked = { port: (listener.server.address() as AddressInfo).port };
+    const asked = { port: browser.port };
     const { page, ticket } = (await postWithoutToken(server, '/v1/sign-in/start', asked)) as Started;
-    state = new URL(page).searchParams.get('state') ?? undefined;
+    const state = new URL(page).searchParams.get('state') ?? undefined;
     process.stderr.write(`To sign in, open this page in a browser on this machine:\n\n${safe(page)}\n\n`);
-    const [answer] = await once(browser, 'return', { signal: AbortSignal.timeout(WAIT_MS) }).catch(() => {
+    const answer = await browser.query(state, AbortSignal.timeout(WAIT_MS)).catch(() => {
       throw new CustodyError('unauthenticated', 'The browser did not come back in ten minutes. Start again.');
     });
-    return { ticket, answer };
+    return { ticket, answer: String(answer) };
   } finally {
-    listener.server.close().closeAllConnections();
+    browser.close();
   }
 }
 

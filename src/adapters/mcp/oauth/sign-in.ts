@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { EventEmitter, once } from 'node:events';
 import {
   auth,
   computeScopeUnion,
@@ -8,7 +7,7 @@ import {
   type OAuthDiscoveryState,
   type StoredOAuthClientInformation,
 } from '@modelcontextprotocol/client';
-import { bind } from '../../../http/bind.js';
+import { listenForBrowser } from '../../../http/browser-return.js';
 import { CustodyError, messageOf } from '../../../model/errors.js';
 import { describedAs, fetchInTime, registeredClient, storedSignIn, storeSignIn } from './stored.js';
 
@@ -23,28 +22,20 @@ export interface SigningIn {
 /** Has a person authorise the proxy in a browser, and stores the tokens. */
 export async function signIn(server: URL, { port, onPage, stop }: SigningIn): Promise<void> {
   const [earlier, client, state] = [storedSignIn(server), registeredClient(), randomUUID()];
-  const browser = new EventEmitter();
-  const listener = await bind({ host: '127.0.0.1', port }, (request, response) => {
-    const query = new URLSearchParams(request.url?.replace(/^[^?]*/, ''));
-    const isOurs = query.get('state') === state;
-    response.writeHead(isOurs ? 200 : 404, { 'content-type': 'text/plain; charset=utf-8' });
-    response.end(isOurs ? 'You can close this page, and return to the terminal.' : 'Not found.', () => {
-      if (isOurs) browser.emit('return', query);
-    });
-  });
+  const browser = await listenForBrowser(port);
   try {
-    const provider = providerFor(server, `${listener.url}/callback`, state, client, onPage);
+    const provider = providerFor(server, `${browser.url}/callback`, state, client, onPage);
     const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(await challengeOf(server));
     const wanted = earlier?.wantedScope ? computeScopeUnion(scope, earlier.tokens.scope, earlier.wantedScope) : scope;
     const options = { serverUrl: server, resourceMetadataUrl, scope: wanted, fetchFn: fetchInTime };
-    const [[query]] = await Promise.all([once(browser, 'return', { signal: stop }), auth(provider, options)]);
-    const { code, iss, error } = Object.fromEntries(query as URLSearchParams);
+    const [query] = await Promise.all([browser.query(state, stop), auth(provider, options)]);
+    const { code, iss, error } = Object.fromEntries(query);
     if (!code) throw new Error(`The authorization server answered "${error}".`);
     await auth(provider, { ...options, authorizationCode: code, iss });
   } catch (cause) {
     throw new CustodyError('unavailable', `The sign-in to ${server.origin} failed. ${messageOf(cause)}`, { cause });
   } finally {
-    listener.server.close().closeAllConnections();
+    browser.close();
   }
 }
 

@@ -1,13 +1,14 @@
 // A sign-in to an MCP server is kept in the account that runs the proxy, and never in a ledger's data folder.
+
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type {
   OAuthClientProvider,
   StoredOAuthClientInformation,
   StoredOAuthTokens,
 } from '@modelcontextprotocol/client';
+import { accountFolder } from '../../../authority/account-folder.js';
 import { replaceSecretFile } from '../../../ledger/secret-file.js';
 import { CustodyError } from '../../../model/errors.js';
 
@@ -22,8 +23,7 @@ export interface SignIn {
 }
 
 export function signInPath(server: URL): string {
-  const folder = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'custody', 'mcp');
-  return join(folder, `${hash('sha256', server.href).slice(0, 32)}.json`);
+  return join(accountFolder('mcp'), `${hash('sha256', server.href).slice(0, 32)}.json`);
 }
 
 /** Read afresh each time, since several proxies share it and a refresh token may serve only once. */
