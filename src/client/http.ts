@@ -7,8 +7,7 @@ import { inMebibytes, limits } from '../model/limits.js';
 import type { RequestShape, Transport } from '../operations/operation.js';
 
 export interface Connection {
-  /** Where `custody serve` listens. */
-  /** The default is `CUSTODY_SERVER`. */
+  /** Where `custody serve` listens. The default is `CUSTODY_SERVER`. */
   readonly url: string;
   /** An agent's is its grant's token. The default is `CUSTODY_TOKEN`. */
   readonly token?: string;

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { type KeyRing, signAs } from '../authority/key-ring.js';
 import type { AnswerKind } from '../authority/signatures.js';
 import type { Statement } from '../authority/statement.js';
-import { answerProposal, getApproval } from '../operations/approvals.js';
+import { answerProposal } from '../operations/approvals.js';
 import type { Transport } from '../operations/operation.js';
 import { getPerson } from '../operations/people.js';
 
@@ -16,16 +16,6 @@ export interface Answering {
 }
 
 type Answered = z.output<typeof answerProposal.output>;
-
-export async function signAndAnswer(
-  transport: Transport,
-  ring: KeyRing,
-  answering: Answering,
-): Promise<Answered & { readonly held: z.output<typeof getApproval.output> }> {
-  const held = await transport.call(getApproval, { proposal: answering.proposal });
-  const proposal = 'step' in held ? held.step.id : held.id;
-  return { ...(await sendSigned(transport, ring, { ...answering, proposal }, held.statement)), held };
-}
 
 /** Signs an answer with the person's key from the ring, and sends it. The key itself goes nowhere. */
 export async function sendSigned(

@@ -9,6 +9,7 @@ import type { Call } from './operation.js';
 /** What every request of an agent has. */
 export const placed = { id: requestId, ...whereabouts };
 
+/** An admin's token can record for any person and agent. Under a contract, only a grant's token can act. */
 export const agentRoles = ['agent', 'admin'] as const;
 
 /** Runs `work` under the lock, from where the caller really stands. `copy` is what an earlier try at the request made. */

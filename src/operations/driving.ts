@@ -12,11 +12,11 @@ import { driven, due, flowOf } from '../workflow/host/flow.js';
 import { leave } from '../workflow/host/leaving.js';
 import { adopt, planRequest, recordPlan } from '../workflow/host/planning.js';
 import { holdersOf, renew, take } from '../workflow/host/taking.js';
+import { agentRoles as roles } from './agent-request.js';
 import { causes, content, id, name, requestId } from './fields.js';
 import { internalOperation } from './operation.js';
 import { decide } from './runs.js';
 
-const roles = ['agent', 'admin'] as const;
 const step = z.int().nonnegative().describe("The step's number in the journal.");
 const after = id.optional().describe('The plan or transition from which the move follows.');
 const abandoned = z.array(id).readonly().optional().describe('The leases whose processes are known to be dead.');

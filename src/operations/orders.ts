@@ -11,7 +11,7 @@ import { step } from '../steps/step.js';
 import { refuseUnaccountable } from '../workflow/halts.js';
 import { actingPerson, actorOf, as } from './acting.js';
 import { id } from './fields.js';
-import { isPastResuming } from './halts.js';
+import { isPastResuming, subject as shownSubject } from './halts.js';
 import { type Call, operation } from './operation.js';
 import { subjectOf, subjects } from './subject.js';
 
@@ -20,7 +20,7 @@ const order = subjects.extend({ reason: z.string().optional(), as });
 const given = z
   .object({
     id,
-    subject: z.object({ type: z.string(), id: z.string().optional() }),
+    subject: shownSubject,
     earlier: z
       .literal(true)
       .optional()

@@ -13,13 +13,11 @@ import { amendObjectives, briefAt, briefReceiver } from '../memory/objectives.js
 import type { Entry } from '../model/entry.js';
 import { stepKinds } from '../model/kinds/steps.js';
 import { limits } from '../model/limits.js';
+import { agentRoles as roles } from './agent-request.js';
 import { causes, content, denied, granted, id, name, narrowing, recorded, requestId, whereabouts } from './fields.js';
 import { brief, carries, constraintChanges, constraints, modelCall } from './objective-fields.js';
 import { operation } from './operation.js';
 import { recordDecision, recordModelCall, recordPlain, withPayloads } from './reporting.js';
-
-// An admin's token can record for any person and agent. Under a contract, only a grant's token can act.
-const roles = ['agent', 'admin'] as const;
 
 const opened = z.union([
   z.object({

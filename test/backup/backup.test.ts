@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { createPersonKey, keysInData } from '../../src/authority/key-ring.js';
 import { backUp as backUpStore } from '../../src/backup/back-up.js';
-import { signAndAnswer } from '../../src/client/signing.js';
 import { eraseEntries } from '../../src/ledger/erase.js';
 import { readKeyFile } from '../../src/ledger/key-folder.js';
 import { openLedgers } from '../../src/operations/open-ledger.js';
@@ -13,6 +12,7 @@ import { ACTION, appendReplies, checkBundle, checkStore, exported, history, open
 import { custody, json, lines } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
+import { signAndAnswer } from '../support/signing.js';
 import { freshPostgres, freshSqlite, keysOf, onBothStores, sql, withPostgres } from '../support/stores.js';
 import { allRows, allText, backUp, restore, sealing, tenantsIn } from './fixtures.js';
 

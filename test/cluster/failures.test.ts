@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { overHttp } from '../../src/client/http.js';
-import { signAndAnswer } from '../../src/client/signing.js';
 import { throughOutage } from '../../src/client/waiting.js';
 import { connect } from '../../src/index.js';
 import { revoke } from '../../src/operations/orders.js';
@@ -12,6 +11,7 @@ import { json } from '../support/cli.js';
 import { governed } from '../support/governed.js';
 import { needing } from '../support/needs.js';
 import { postgresPrograms } from '../support/postgres-server.js';
+import { signAndAnswer } from '../support/signing.js';
 import { keysOf } from '../support/stores.js';
 import { startCluster } from './cluster.js';
 

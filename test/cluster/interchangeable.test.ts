@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { tokenId } from '../../src/authority/tokens.js';
-import { signAndAnswer } from '../../src/client/signing.js';
 import { endpointAt } from '../../src/feeds/webhooks/send.js';
 import { newId } from '../../src/model/ids.js';
 import { eventually, listening } from '../server/loopback.js';
 import { CONTRACT, governed } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
+import { signAndAnswer } from '../support/signing.js';
 import { freshPostgres, keysOf, withPostgres } from '../support/stores.js';
 
 async function threeServers(options = {}) {

@@ -6,7 +6,6 @@ import { describe, expect, onTestFinished, vi } from 'vitest';
 import { keysInData } from '../../src/authority/key-ring.js';
 import { Client } from '../../src/client/custody.js';
 import { embed } from '../../src/client/embedded.js';
-import { signAndAnswer } from '../../src/client/signing.js';
 import { resumeWorkflow, runWorkflow } from '../../src/index.js';
 import { verifyStore } from '../../src/ledger/verify-store.js';
 import { admitAction, proposeAction } from '../../src/operations/actions.js';
@@ -15,6 +14,7 @@ import { openRun } from '../../src/operations/runs.js';
 import { issueToken } from '../../src/operations/tokens.js';
 import { governed } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
+import { signAndAnswer } from '../support/signing.js';
 import { freshSqlite, keysOf } from '../support/stores.js';
 
 export const HOUR = 3_600_000;

@@ -2,10 +2,10 @@ import Ajv from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { expect, it } from 'vitest';
 import { createPersonKey } from '../../src/authority/key-ring.js';
-import { signAndAnswer } from '../../src/client/signing.js';
 import { operations as all } from '../../src/operations/index.js';
 import { CONTRACT } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
+import { signAndAnswer } from '../support/signing.js';
 import { freshSqlite, keysOf } from '../support/stores.js';
 
 it('publishes schemas that real requests and their answers match', async () => {

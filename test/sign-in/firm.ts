@@ -1,10 +1,10 @@
 import { expect, onTestFinished } from 'vitest';
 import { createPersonKey } from '../../src/authority/key-ring.js';
-import { signAndAnswer } from '../../src/client/signing.js';
 import { listPeople } from '../../src/operations/people.js';
 import { readSignInSettings } from '../../src/server/sign-in/settings.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { serveHere } from '../support/server.js';
+import { signAndAnswer } from '../support/signing.js';
 import { freshSqlite, keysOf } from '../support/stores.js';
 import { company, logInAt, SECRET } from './company.js';
 

@@ -2,11 +2,11 @@ import { onTestFinished } from 'vitest';
 import { createPersonKey } from '../../src/authority/key-ring.js';
 import { Client } from '../../src/client/custody.js';
 import { embed } from '../../src/client/embedded.js';
-import { signAndAnswer } from '../../src/client/signing.js';
 import { why } from '../../src/investigate/why.js';
 import { applyContract } from '../../src/operations/contract.js';
 import { enrolPerson } from '../../src/operations/people.js';
 import { grant } from '../../src/operations/runs.js';
+import { signAndAnswer } from './signing.js';
 import { keysOf, type Location } from './stores.js';
 
 export const CONTRACT = `
