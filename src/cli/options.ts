@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../contract/duration.js';
-import type { Ledger, LedgerOptions } from '../ledger/ledger.js';
-import { CustodyError, messageOf } from '../model/errors.js';
-import { DEFAULT_TENANT, openLedger } from '../operations/open-ledger.js';
+import { messageOf } from '../model/errors.js';
+import { DEFAULT_TENANT } from '../operations/open-ledger.js';
 import { DEFAULT_DATA, findContract, findData, variable } from '../operations/project.js';
 
 export interface GlobalOptions {
@@ -58,37 +57,6 @@ export function optionsOf<Own = unknown>(command: Command): GlobalOptions & Own 
   return command.optsWithGlobals() as GlobalOptions & Own;
 }
 
-/** Opens the ledger for the length of `work`, and leaves a checkpoint over whatever it wrote. */
-export async function withLedger<T>(
-  options: GlobalOptions,
-  access: LedgerOptions['access'],
-  work: (ledger: Ledger) => Promise<T>,
-): Promise<T> {
-  refuseServer(options);
-  const opened = await openLedger(options, access);
-  return closingAfter(opened, () => work(opened.ledger));
-}
-
-export function refuseServer({ server }: Pick<GlobalOptions, 'server'>): void {
-  if (!server) return;
-  throw new CustodyError(
-    'invalid-input',
-    'This command works on the store itself. Leave out --server, and unset CUSTODY_SERVER.',
-  );
-}
-
-export async function closingAfter<T>(opened: { close(): Promise<void> }, work: () => Promise<T>): Promise<T> {
-  let result: T;
-  try {
-    result = await work();
-  } catch (error) {
-    await opened.close().catch(() => {}); // The first error is the cause.
-    throw error;
-  }
-  await opened.close();
-  return result;
-}
-
 export function erasureDatabaseOption(): Option {
   const made = new Option('--erasure-database <url>', 'the same PostgreSQL, as the role that may erase');
   return made.env('CUSTODY_ERASURE_DATABASE');
@@ -115,17 +83,4 @@ export function duration(text: string): number {
 export function names(text: string, earlier: readonly string[] = []): string[] {
   const given = text.split(',').map((name) => name.trim());
   return [...new Set([...earlier, ...given.filter((name) => name !== '')])];
-}
-
-/** Ends the process once its work is done, even if the user's module has left a connection or a timer open. */
-export function exitDespiteModule(): void {
-  const leave = (): void => void process.stdout.write('', () => process.exit());
-  setTimeout(leave, 500).unref();
-}
-
-/** Aborts on the first SIGINT or SIGTERM, so that a long-running command can finish its work and close. */
-export function untilInterrupted(): AbortSignal {
-  const controller = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => controller.abort());
-  return controller.signal;
 }

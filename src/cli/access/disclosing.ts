@@ -3,8 +3,9 @@ import { localAuthor } from '../../client/local-author.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { type Disclosure, recordDisclosure } from '../../retention/disclosures.js';
-import { optionsOf, withLedger } from '../options.js';
+import { optionsOf } from '../options.js';
 import { complain } from '../output.js';
+import { withLedger } from './ledger.js';
 
 /** The commands that print content. Those that write it to a file call `recordExport` once they have. */
 const VIEWS = [

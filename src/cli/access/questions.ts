@@ -2,8 +2,9 @@ import { why } from '../../investigate/why.js';
 import type { Explanation } from '../../origins/origin.js';
 import { listActions, listRuns, type StepFilter } from '../../steps/list.js';
 import type { Step } from '../../steps/step.js';
-import { type GlobalOptions, withLedger } from '../options.js';
+import type { GlobalOptions } from '../options.js';
 import { isoMoment } from '../time.js';
+import { withLedger } from './ledger.js';
 import { tokenFor } from './logins.js';
 
 /** What `why`, `runs` and `actions` ask, of the store or of a server. */

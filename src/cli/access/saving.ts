@@ -8,8 +8,9 @@ import { newId } from '../../model/ids.js';
 import type { Document } from '../../operations/documents.js';
 import { checked } from '../../operations/operation.js';
 import { aboutWhat } from '../../retention/disclosures.js';
-import { type GlobalOptions, withLedger } from '../options.js';
+import type { GlobalOptions } from '../options.js';
 import { recordExport } from './disclosing.js';
+import { withLedger } from './ledger.js';
 import { tokenFor } from './logins.js';
 import { PATIENT_MS } from './transport.js';
 

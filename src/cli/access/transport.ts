@@ -1,5 +1,4 @@
 import { dirname } from 'node:path';
-import { Option } from 'commander';
 import type { z } from 'zod';
 import { heldKey, keyRingFor } from '../../authority/key-ring.js';
 import { embed, embedWithContract } from '../../client/embedded.js';
@@ -9,8 +8,10 @@ import { CustodyError } from '../../model/errors.js';
 import type { Operation, Transport } from '../../operations/operation.js';
 import { getPerson } from '../../operations/people.js';
 import type { Watching } from '../../watch/watch.js';
-import { closingAfter, contractOf, type GlobalOptions } from '../options.js';
+import { contractOf, type GlobalOptions } from '../options.js';
 import { complain } from '../output.js';
+import type { Acting } from '../shared/acting.js';
+import { closingAfter } from './ledger.js';
 import { tokenFor } from './logins.js';
 
 /** For a question that makes the server read much of the ledger. */
@@ -82,27 +83,6 @@ export function ask<Input extends z.ZodObject, Output extends z.ZodType>(
   input: z.input<Input>,
 ): Promise<z.output<Output>> {
   return withTransport(options, access, (transport) => transport.call(operation, input));
-}
-
-export interface Acting {
-  readonly as?: string;
-  readonly reason?: string;
-}
-
-export function asOption(): Option {
-  return new Option(
-    '--as <person>',
-    "who does this: their key must be in your key folder, or the server's token be theirs",
-  );
-}
-
-export function reasonOption(): Option {
-  return new Option('--reason <text>', 'why, for the record');
-}
-
-/** For what only a person can do. A server learns who that is from the token. */
-export function requireAs({ as, server }: GlobalOptions & Acting): void {
-  if (as === undefined && !server) throw new CustodyError('invalid-input', 'Say who you are, with --as PERSON.');
 }
 
 /** The items of each page in turn. */

@@ -7,8 +7,9 @@ import { archiveAt } from '../../archive/location.js';
 import type { Ledgers, StoreLocation } from '../../ledger/ledgers.js';
 import { CustodyError } from '../../model/errors.js';
 import { openLedgers } from '../../operations/open-ledger.js';
-import { closingAfter, optionsOf, refuseServer } from '../options.js';
+import { optionsOf } from '../options.js';
 import { complain, counted } from '../output.js';
+import { closingAfter, refuseServer } from './ledger.js';
 
 export function namedTenant(command: Command): string | undefined {
   return command.getOptionValueSourceWithGlobals('tenant') === 'default' ? undefined : optionsOf(command).tenant;

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { acknowledgeFinding } from '../../operations/findings.js';
-import { type Acting, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { withTransport } from '../access/transport.js';
 import { drawFinding } from '../draw/finding.js';
 import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
+import { type Acting, asOption, reasonOption } from '../shared/acting.js';
 
 export function define(program: Command): void {
   const command = program

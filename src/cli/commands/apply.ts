@@ -9,12 +9,13 @@ import { readContractFile } from '../../contract/read-file.js';
 import { DEFAULT_FILES } from '../../contract/source.js';
 import { applyContract } from '../../operations/contract.js';
 import { shown } from '../../steps/shown.js';
-import { type Acting, asOption, withTransport } from '../access/transport.js';
+import { withTransport } from '../access/transport.js';
 import { drawDiff } from '../draw/proposal.js';
 import { showName } from '../draw/step.js';
 import { contractOf, optionsOf } from '../options.js';
 import { answer, brief, complain, counted, print, safe } from '../output.js';
-import { asksFirst, type Careful, confirm, withCare } from '../shared/erasing.js';
+import { type Acting, asOption } from '../shared/acting.js';
+import { asksFirst, type Careful, confirm, withCare } from '../shared/confirming.js';
 
 export function define(program: Command): void {
   const command = program

@@ -5,7 +5,8 @@ import { CustodyError, messageOf } from '../../model/errors.js';
 import { variable } from '../../operations/project.js';
 import { withTransport } from '../access/transport.js';
 import { showName, showOutcome } from '../draw/step.js';
-import { exitDespiteModule, type GlobalOptions, optionsOf, untilInterrupted } from '../options.js';
+import { exitDespiteModule, untilInterrupted } from '../lifetime.js';
+import { type GlobalOptions, optionsOf } from '../options.js';
 import { answer, brief, complain, safe } from '../output.js';
 import { loadModule } from '../user-module.js';
 

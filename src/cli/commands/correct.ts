@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import { correctRun } from '../../operations/objectives.js';
-import { type Acting, ask, asOption } from '../access/transport.js';
+import { ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
 import { answer, counted } from '../output.js';
+import { type Acting, asOption } from '../shared/acting.js';
 
 export function define(program: Command): void {
   const command = program

@@ -2,9 +2,10 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { newId } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import { disputeField } from '../../operations/blame.js';
-import { type Acting, ask, asOption, reasonOption } from '../access/transport.js';
+import { ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
 import { answer, brief, safe } from '../output.js';
+import { type Acting, asOption, reasonOption } from '../shared/acting.js';
 
 export function define(program: Command): void {
   const command = program

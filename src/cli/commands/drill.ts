@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Command } from 'commander';
-import { optionsOf, positiveInteger, untilInterrupted } from '../options.js';
+import { untilInterrupted } from '../lifetime.js';
+import { optionsOf, positiveInteger } from '../options.js';
 import { leaveProject } from '../shared/leave-project.js';
 import { loadExample } from '../user-module.js';
 

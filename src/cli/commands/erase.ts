@@ -1,33 +1,34 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
 import { previewErasure, requestErasure } from '../../operations/erasure.js';
-import { type Acting, asOption, PATIENT_MS, reasonOption, withTransport } from '../access/transport.js';
+import { PATIENT_MS, withTransport } from '../access/transport.js';
 import { erasureDatabaseOption, optionsOf } from '../options.js';
 import { answer, complain, counted, print, safe, withProgress } from '../output.js';
+import { type Acting, asOption, reasonOption } from '../shared/acting.js';
+import { asksFirst, type Careful, confirm, withCare } from '../shared/confirming.js';
 import * as erasing from '../shared/erasing.js';
+import { entries } from '../shared/erasing.js';
 
 type Preview = z.output<typeof previewErasure.output>;
 type Erased = z.output<typeof requestErasure.output>;
-type Own = Acting & erasing.Whose & erasing.Careful & { readonly wholeRuns?: boolean };
-
-const { entries } = erasing;
+type Own = Acting & erasing.Whose & Careful & { readonly wholeRuns?: boolean };
 
 export function define(program: Command): void {
   const command = program
     .command('erase')
     .description('remove the content of a person, a run or a data subject; the ledger still verifies');
-  erasing.withCare(erasing.withWhose(command).addOption(erasing.wholeRunsOption()));
+  withCare(erasing.withWhose(command).addOption(erasing.wholeRunsOption()));
   for (const option of [reasonOption(), asOption(), erasureDatabaseOption()]) command.addOption(option);
   command.action(() => {
     const options = optionsOf<Own>(command);
     const { dryRun, reason, as, wholeRuns } = options;
     const sought = { ...erasing.whoseIn(options), wholeRuns };
     return withTransport(options, { access: 'write', timeoutMs: PATIENT_MS }, async (transport) => {
-      if (dryRun || erasing.asksFirst(options)) {
+      if (dryRun || asksFirst(options)) {
         const preview = await withProgress(() => 'Searching', transport.call(previewErasure, sought));
         if (dryRun) return answer(options, preview, [...drawPreview(preview), 'Nothing was changed.'].join('\n'));
         print(drawPreview(preview).join('\n'));
-        await erasing.confirm('This cannot be undone. Erase?');
+        await confirm('This cannot be undone. Erase?');
       }
       const erased = await withProgress(() => 'Erasing', transport.call(requestErasure, { ...sought, reason, as }));
       answer(options, erased, drawErased(erased).join('\n'));

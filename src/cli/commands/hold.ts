@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import type { z } from 'zod';
 import { ERASED } from '../../model/names.js';
 import { listHolds, placeHold, releaseHold } from '../../operations/holds.js';
-import { type Acting, ask, asOption, reasonOption } from '../access/transport.js';
+import { ask } from '../access/transport.js';
 import { printList } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { answer, brief, safe } from '../output.js';
+import { type Acting, asOption, reasonOption } from '../shared/acting.js';
 import { type Whose, whoseIn, withWhose } from '../shared/erasing.js';
 import { showTime } from '../time.js';
 

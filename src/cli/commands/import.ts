@@ -4,7 +4,9 @@ import { Importer, type ImportSummary } from '../../ingest/import.js';
 import { readPaths } from '../../ingest/paths.js';
 import type { Understood } from '../../ingest/tally.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { type GlobalOptions, optionsOf, untilInterrupted, withLedger } from '../options.js';
+import { withLedger } from '../access/ledger.js';
+import { untilInterrupted } from '../lifetime.js';
+import { type GlobalOptions, optionsOf } from '../options.js';
 import { answer, complain, counted, print, safe, withProgress } from '../output.js';
 
 const POLL_MS = 500;

@@ -2,8 +2,9 @@ import { type Command, Option } from 'commander';
 import { rotateMasterKey } from '../../ledger/key-folder.js';
 import { getKey } from '../../operations/questions.js';
 import { formatVerifierKey } from '../../proof/note.js';
+import { refuseServer, withLedger } from '../access/ledger.js';
 import { ask } from '../access/transport.js';
-import { type GlobalOptions, optionsOf, refuseServer, withLedger } from '../options.js';
+import { type GlobalOptions, optionsOf } from '../options.js';
 import { answer, counted, safe } from '../output.js';
 
 export function define(program: Command): void {

@@ -1,8 +1,9 @@
 import { Argument, type Command } from 'commander';
 import { markOutput } from '../../operations/findings.js';
-import { type Acting, ask, asOption } from '../access/transport.js';
+import { ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
+import { type Acting, asOption } from '../shared/acting.js';
 
 export function define(program: Command): void {
   const command = program

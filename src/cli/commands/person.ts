@@ -6,11 +6,12 @@ import { localAuthor } from '../../client/local-author.js';
 import type { Transport } from '../../operations/operation.js';
 import { revoke } from '../../operations/orders.js';
 import { enrolPerson, getPerson, linkPeople, listPeople } from '../../operations/people.js';
-import { type Acting, ask, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { ask, withTransport } from '../access/transport.js';
 import { showName } from '../draw/step.js';
 import { printList } from '../draw/table.js';
 import { names, optionsOf } from '../options.js';
 import { answer, brief, paint, safe } from '../output.js';
+import { type Acting, asOption, reasonOption } from '../shared/acting.js';
 import { printOrder } from '../shared/ordering.js';
 
 /** A bare key may start with a dash, and would then be read as an option. */

@@ -3,8 +3,9 @@ import { CustodyError } from '../../model/errors.js';
 import type { Transport } from '../../operations/operation.js';
 import { resume } from '../../operations/orders.js';
 import { getSubject } from '../../operations/status.js';
-import { type Acting, withTransport } from '../access/transport.js';
+import { withTransport } from '../access/transport.js';
 import { optionsOf } from '../options.js';
+import type { Acting } from '../shared/acting.js';
 import { orderCommand, printOrder } from '../shared/ordering.js';
 
 type Target = { readonly grant?: string; readonly run?: string; readonly agent?: string; readonly all?: true };

@@ -3,26 +3,20 @@ import type { z } from 'zod';
 import { PERIOD_PATTERN } from '../../model/period.js';
 import * as retention from '../../operations/retention.js';
 import { PRESETS } from '../../retention/classes.js';
-import {
-  type Acting,
-  ask,
-  asOption,
-  PATIENT_MS,
-  reasonOption,
-  type TransportOptions,
-  withTransport,
-} from '../access/transport.js';
+import { ask, PATIENT_MS, type TransportOptions, withTransport } from '../access/transport.js';
 import { printList } from '../draw/table.js';
 import { erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
 import { answer, complain, counted, safe, withProgress } from '../output.js';
+import { type Acting, asOption, reasonOption } from '../shared/acting.js';
+import { asksFirst, type Careful, confirm, withCare } from '../shared/confirming.js';
 import * as erasing from '../shared/erasing.js';
+import { entries } from '../shared/erasing.js';
 import { isoMoment, parseMoment } from '../time.js';
 
 type Setting = z.input<typeof retention.setRecordClass.input>;
 type Changed = z.output<typeof retention.setRecordClass.output>;
-type Changing = GlobalOptions & Acting & erasing.Careful;
+type Changing = GlobalOptions & Acting & Careful;
 
-const { entries } = erasing;
 const PATIENTLY: TransportOptions = { access: 'write', timeoutMs: PATIENT_MS };
 const UNITS: Readonly<Record<string, string>> = { day: 'd', week: 'w', month: 'mo', year: 'y', yr: 'y' };
 
@@ -58,7 +52,7 @@ function defineSet(parent: Command): void {
     .option('--agent <names>', 'only runs in which one of these acted', names)
     .option('--kind <kinds>', 'only entries of these kinds, such as decision', names)
     .addHelpText('after', `\nPresets, which are no legal advice:\n${presets.join('\n')}`);
-  erasing.withCare(command).addOption(reasonOption()).addOption(asOption());
+  withCare(command).addOption(reasonOption()).addOption(asOption());
   command.action((name: string) => {
     const options = optionsOf<Changing & Setting & { tool?: string[]; agent?: string[]; kind?: Setting['kinds'] }>(
       command,
@@ -73,7 +67,7 @@ function defineSet(parent: Command): void {
 
 function defineRemove(parent: Command): void {
   const command = parent.command('remove').description('remove a class of record').argument('<class>');
-  erasing.withCare(command).addOption(reasonOption()).addOption(asOption());
+  withCare(command).addOption(reasonOption()).addOption(asOption());
   command.action((name: string) => {
     const options = optionsOf<Changing>(command);
     const { reason, as } = options;
@@ -85,8 +79,8 @@ function defineRemove(parent: Command): void {
 
 async function change(options: Changing, make: (dryRun?: boolean) => Promise<Changed>): Promise<void> {
   const { dryRun } = options;
-  const expiring = !dryRun && erasing.asksFirst(options) ? (await make(true)).expiring : 0;
-  if (expiring > 0) await erasing.confirm(`The content of ${entries(expiring)} would be erased at once. Go on?`);
+  const expiring = !dryRun && asksFirst(options) ? (await make(true)).expiring : 0;
+  if (expiring > 0) await confirm(`The content of ${entries(expiring)} would be erased at once. Go on?`);
   const changed = await make(dryRun);
   const { name, minimum, maximum, from = 'write' } = changed.class;
   const periods = [minimum && `at least ${minimum}`, maximum && `at most ${maximum}`].filter(Boolean).join(' and ');
@@ -128,7 +122,7 @@ function defineEvent(parent: Command): void {
     .argument('<event>', 'the --from of a class');
   const lastMoment = (text: string): number => Math.floor(parseMoment(text, 'end'));
   erasing
-    .withWhose(erasing.withCare(command))
+    .withWhose(withCare(command))
     .option('--until <date>', 'in place of naming runs: all that began by then and have not had it', lastMoment)
     .option('--on <date>', 'when it happened (default: --until, or now)', lastMoment)
     .addOption(asOption());
@@ -137,11 +131,10 @@ function defineEvent(parent: Command): void {
     const { until, on, dryRun, as } = options;
     const asked = { ...erasing.whoseIn(options), event, until: isoMoment(until), time: isoMoment(on), dryRun, as };
     const recorded = await withTransport(options, PATIENTLY, async (transport) => {
-      if (!dryRun && erasing.asksFirst(options)) {
+      if (!dryRun && asksFirst(options)) {
         const { runs, expires = '' } = await transport.call(retention.recordRetentionEvent, { ...asked, dryRun: true });
         const isPast = runs > 0 && Date.parse(expires) <= Date.now();
-        if (isPast)
-          await erasing.confirm(`That puts ${counted(runs, 'run')} past a maximum, to be erased at once. Go on?`);
+        if (isPast) await confirm(`That puts ${counted(runs, 'run')} past a maximum, to be erased at once. Go on?`);
       }
       return transport.call(retention.recordRetentionEvent, asked);
     });
@@ -162,7 +155,7 @@ function defineEnforce(parent: Command): void {
     .option('--dry-run', 'count, and change nothing')
     .addOption(erasureDatabaseOption());
   command.action(async () => {
-    const options = optionsOf<erasing.Careful>(command);
+    const options = optionsOf<Careful>(command);
     const { dryRun } = options;
     const enforced = await withTransport(options, PATIENTLY, (transport) =>
       withProgress(() => 'Enforcing', transport.call(retention.enforceRetention, { dryRun })),

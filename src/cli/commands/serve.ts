@@ -6,17 +6,11 @@ import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
 import { addressesOf } from '../../witness/address.js';
 import { type ArchiveOptions, archiveOption } from '../access/whole-store.js';
-import {
-  contractOf,
-  duration,
-  erasureDatabaseOption,
-  type GlobalOptions,
-  names,
-  optionsOf,
-  untilInterrupted,
-} from '../options.js';
+import { untilInterrupted } from '../lifetime.js';
+import { contractOf, duration, erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
 import { answer } from '../output.js';
-import { bindingIn, type ListeningOptions, LOG_FORMATS, listeningOptions, logAs } from '../shared/listening.js';
+import { bindingIn, type ListeningOptions, listeningOptions } from '../shared/listening.js';
+import { LOG_FORMATS, logAs } from '../shared/log.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../shared/watching.js';
 import { readWitnesses, submitOption, type WitnessOptions } from '../shared/witnesses.js';
 import { loadModule } from '../user-module.js';

@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
 import { settleAction } from '../../operations/approvals.js';
-import { type Acting, ask, asOption, reasonOption, requireAs } from '../access/transport.js';
+import { ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
 import { answer } from '../output.js';
+import { type Acting, asOption, reasonOption, requireAs } from '../shared/acting.js';
 
 export function define(program: Command): void {
   const command = program

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { reviseSource } from '../../operations/memory.js';
-import { type Acting, ask, asOption } from '../access/transport.js';
+import { ask } from '../access/transport.js';
 import { showName } from '../draw/step.js';
 import { printTable } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { answer, brief, counted } from '../output.js';
+import { type Acting, asOption } from '../shared/acting.js';
 import { showTime } from '../time.js';
 
 export function define(program: Command): void {

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { suspend } from '../../operations/orders.js';
-import { type Acting, ask } from '../access/transport.js';
+import { ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
+import type { Acting } from '../shared/acting.js';
 import { orderCommand, printOrder } from '../shared/ordering.js';
 
 export function define(program: Command): void {

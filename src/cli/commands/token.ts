@@ -2,11 +2,12 @@ import { type Command, Option } from 'commander';
 import { CustodyError } from '../../model/errors.js';
 import { revoke } from '../../operations/orders.js';
 import { getToken, issueToken, listTokens, rotateToken } from '../../operations/tokens.js';
-import { type Acting, allPages, ask, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { allPages, ask, withTransport } from '../access/transport.js';
 import { showName } from '../draw/step.js';
 import { printList } from '../draw/table.js';
 import { duration, optionsOf } from '../options.js';
 import { answerWithSecret } from '../output.js';
+import { type Acting, asOption, reasonOption } from '../shared/acting.js';
 import { printOrder } from '../shared/ordering.js';
 import { showTime } from '../time.js';
 

@@ -8,11 +8,12 @@ import type { Transport } from '../../operations/operation.js';
 import { getPerson } from '../../operations/people.js';
 import { getHeldPlan } from '../../operations/workflows.js';
 import type { HeldPlan } from '../../workflow/report.js';
-import { type Acting, asOption, reasonOption, requireAs, withTransport } from '../access/transport.js';
+import { withTransport } from '../access/transport.js';
 import { drawHeldPlan } from '../draw/plan.js';
 import { drawProposal, type Held } from '../draw/proposal.js';
 import { optionsOf } from '../options.js';
 import { answer, counted } from '../output.js';
+import { type Acting, asOption, reasonOption, requireAs } from './acting.js';
 
 /** What `approve` and `reject` share. */
 export function defineAnswer(program: Command, name: string, description: string, kind: AnswerKind): void {

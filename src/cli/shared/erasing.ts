@@ -1,20 +1,13 @@
-import { createInterface } from 'node:readline/promises';
 import { type Command, Option } from 'commander';
 import type { z } from 'zod';
 import { CustodyError } from '../../model/errors.js';
 import type { listErasures } from '../../operations/erasure.js';
-import type { GlobalOptions } from '../options.js';
 import { counted } from '../output.js';
 
 export interface Whose {
   readonly person?: string;
   readonly run?: string;
   readonly subject?: readonly string[];
-}
-
-export interface Careful {
-  readonly dryRun?: boolean;
-  readonly yes?: boolean;
 }
 
 type Deferred = z.output<typeof listErasures.output>['erasures'][number]['deferred'];
@@ -50,22 +43,6 @@ export function whoseIn({ person, run, subject }: Whose): {
 
 export function wholeRunsOption(): Option {
   return new Option('--whole-runs', 'take the whole of each run in which a subject is named');
-}
-
-export function withCare(command: Command): Command {
-  return command.option('--dry-run', 'say what would happen, and change nothing').option('--yes', 'do not ask first');
-}
-
-/** Only a person at a terminal is asked to confirm, so that a script never waits for an answer. */
-export function asksFirst({ json, yes }: GlobalOptions & Careful): boolean {
-  return Boolean(process.stdin.isTTY && process.stdout.isTTY && !json && !yes);
-}
-
-export async function confirm(question: string): Promise<void> {
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const reply = await terminal.question(`${question} [y/N] `).catch(() => '');
-  terminal.close();
-  if (!/^y(es)?$/i.test(reply.trim())) throw new CustodyError('denied', 'Nothing was changed.');
 }
 
 export function reasonsFor(deferred: Deferred): string[] {

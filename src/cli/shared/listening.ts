@@ -4,8 +4,6 @@ import { InvalidArgumentError, Option } from 'commander';
 import type { Binding } from '../../http/bind.js';
 import { isLoopback } from '../../http/loopback.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
-import type { Answered } from '../../server/request-log.js';
-import { complain, safe } from '../output.js';
 
 export interface ListeningOptions {
   readonly host?: string;
@@ -65,24 +63,4 @@ function address(text: string): string {
 export function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
-}
-
-export const LOG_FORMATS = ['text', 'json'] as const;
-
-export interface Log {
-  readonly onWarning: (message: string) => void;
-  readonly onAnswered?: (answered: Answered) => void;
-}
-
-/** A server's log, on standard error. As text it has only the warnings. */
-export function logAs(format: (typeof LOG_FORMATS)[number]): Log {
-  if (format === 'text') return { onWarning: (message) => complain('warning', message) };
-  return {
-    onWarning: (message) => write('warning', 'warning', { message }),
-    onAnswered: (answered) => write(answered.status >= 500 ? 'error' : 'info', 'request', answered),
-  };
-}
-
-function write(level: string, event: string, fields: object): void {
-  process.stderr.write(`${safe(JSON.stringify({ time: new Date().toISOString(), level, event, ...fields }))}\n`);
 }

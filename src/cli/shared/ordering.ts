@@ -3,12 +3,13 @@ import type { z } from 'zod';
 import { CustodyError } from '../../model/errors.js';
 import type { Transport } from '../../operations/operation.js';
 import type { revoke } from '../../operations/orders.js';
-import { type Acting, asOption, reasonOption, withTransport } from '../access/transport.js';
+import { withTransport } from '../access/transport.js';
 import { showName, showOutcome } from '../draw/step.js';
 import { printTable } from '../draw/table.js';
 import { type GlobalOptions, optionsOf } from '../options.js';
 import { brief, counted, print, printJson, safe } from '../output.js';
 import { showTime } from '../time.js';
+import { type Acting, asOption, reasonOption } from './acting.js';
 
 type Order = Acting & { readonly grant?: string; readonly agent?: string; readonly run?: string };
 type Given = z.output<typeof revoke.output>;

@@ -5,7 +5,8 @@ import { CustodyError } from '../../model/errors.js';
 import { type ListedWitness, parseWitnessList } from '../../proof/witness-list.js';
 import { useWitnesses } from '../../watch/ledger-findings.js';
 import { addressesOf } from '../../witness/address.js';
-import { closingAfter, type GlobalOptions, withLedger } from '../options.js';
+import { closingAfter, withLedger } from '../access/ledger.js';
+import type { GlobalOptions } from '../options.js';
 import { complain } from '../output.js';
 import { readAnchor } from './anchor-files.js';
 
