@@ -1,4 +1,5 @@
 // A host runs the hook at every tool call, so nothing here may load the ledger, the schemas or the other commands.
+
 import { writeSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { DEFAULT_WAIT_MS, HOSTS, type HookExit, type HostName, hook, type SendEvent } from '../adapters/hooks/hook.js';
@@ -6,6 +7,7 @@ import { toServer } from '../adapters/hooks/server.js';
 import { parseDuration } from '../contract/duration.js';
 import { CustodyError, messageOf } from '../model/errors.js';
 import { visible } from '../model/visible.js';
+import { variable } from '../operations/project.js';
 
 const NO_TOKEN = "Set CUSTODY_TOKEN to a grant's token. `custody grant AGENT --for PERSON` makes one.";
 
@@ -16,7 +18,7 @@ export async function hookIfQuick(args: string[]): Promise<void> {
     const options = { server: { type: 'string' }, wait: { type: 'string' } } as const;
     const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
     const host = HOSTS.find((name) => name === positionals[0]);
-    const { server = process.env.CUSTODY_SERVER?.trim(), wait } = values;
+    const { server = variable('SERVER'), wait } = values;
     if (!host || !server || positionals.length > 1) return;
     quick = { host, server, waitMs: wait === undefined ? DEFAULT_WAIT_MS : parseDuration(wait) };
   } catch {
@@ -30,7 +32,7 @@ export function runHook(host: HostName, waitMs: number, connect: (token: string)
   process.on('uncaughtException', (error) => exitWith({ status: 2, reason: `Custody failed. ${messageOf(error)}` }));
   const stopping = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => stopping.abort());
-  const token = process.env.CUSTODY_TOKEN?.trim();
+  const token = variable('TOKEN');
   const send = token ? connect(token) : () => Promise.reject(new CustodyError('unauthenticated', NO_TOKEN));
   return hook(host, { input: process.stdin, send, waitMs, stop: stopping.signal });
 }

@@ -79,6 +79,11 @@ export function duration(text: string): number {
   }
 }
 
+/** For an option that may be repeated, and whose values may hold commas. */
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
 /** For an option that may be repeated, or hold several names with commas between. An empty text gives none. */
 export function names(text: string, earlier: readonly string[] = []): string[] {
   const given = text.split(',').map((name) => name.trim());

@@ -1,8 +1,9 @@
 import { styleText } from 'node:util';
+import { counted } from '../model/counted.js';
 import type { Json } from '../model/json.js';
 import { visible, whollyVisible } from '../model/visible.js';
 
-export { counted } from '../model/counted.js';
+export { counted };
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -75,4 +76,8 @@ export async function withProgress<T>(status: () => string, work: Promise<T>): P
 
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function entries(count: number): string {
+  return counted(count, 'entry', 'entries');
 }

@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 
 const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const DATE_TIME =
@@ -23,6 +23,16 @@ export function parseMoment(typed: string, edge: 'start' | 'end'): number {
   }
   // Steps are shown to the millisecond and kept to the microsecond, and a time copied from one must include it.
   return edge === 'end' ? moment + (hour === undefined ? (UNIT_MS.d as number) : 1) - 0.001 : moment;
+}
+
+/** Adds --since and --until. `what` says what they narrow, as in "only steps". */
+export function withPeriod(command: Command, what: string): Command {
+  const examples = 'such as 2027-02-01, 2027-02-01T09:30Z, or 2h for two hours ago';
+  return command
+    .option('--since <time>', `${what} from this time on, ${examples}`, (text) => parseMoment(text, 'start'))
+    .option('--until <time>', `${what} up to this time; a date alone includes that whole day`, (text) =>
+      parseMoment(text, 'end'),
+    );
 }
 
 /** To the second, in UTC. */

@@ -1,6 +1,7 @@
 import { listFindings } from '../operations/findings.js';
 import type { Transport } from '../operations/operation.js';
 import type { Finding, FindingFilter } from '../watch/listing.js';
+import { allPages } from './pages.js';
 
 /** What those who watch a crew can do. Over HTTP it needs a person's token, and an agent's will not do. */
 export interface Oversight {
@@ -27,15 +28,9 @@ export interface Revised {
   readonly decisions: readonly string[];
 }
 
-export async function* findingsThrough(
-  transport: Transport,
-  filter: FindingFilter,
-  token?: string,
-): AsyncGenerator<Finding> {
-  let cursor: string | undefined;
-  do {
-    const { findings, next } = await transport.call(listFindings, { ...filter, cursor }, token);
-    yield* findings;
-    cursor = next;
-  } while (cursor !== undefined);
+export function findingsThrough(transport: Transport, filter: FindingFilter, token?: string): AsyncGenerator<Finding> {
+  return allPages(
+    (cursor) => transport.call(listFindings, { ...filter, cursor }, token),
+    (page) => page.findings,
+  );
 }

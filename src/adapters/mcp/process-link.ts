@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { CustodyError, messageOf } from '../../model/errors.js';
+import { variable } from '../../operations/project.js';
 import { linesOf, TOO_LARGE, toWire } from './wire.js';
 import type { LinkEvents, OpenLink } from './wrapped-server.js';
 
@@ -60,7 +61,7 @@ async function start(command: string, args: readonly string[]): Promise<Child> {
 
 /** Without Custody's settings, or any other variable that holds the token. */
 function environment(): NodeJS.ProcessEnv {
-  const token = process.env.CUSTODY_TOKEN?.trim();
+  const token = variable('TOKEN');
   return Object.fromEntries(
     Object.entries(process.env).filter(
       ([name, value]) => !/^CUSTODY_/i.test(name) && !(token && value?.includes(token)),

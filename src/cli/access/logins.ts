@@ -5,10 +5,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { accountFolder } from '../../authority/account-folder.js';
 import { replaceSecretFile } from '../../ledger/secret-file.js';
+import { variable } from '../../operations/project.js';
 
 /** For a person's commands. Those that act for an agent take CUSTODY_TOKEN alone. */
 export function tokenFor(server: string): string | undefined {
-  if (process.env.CUSTODY_TOKEN?.trim()) return process.env.CUSTODY_TOKEN;
+  if (variable('TOKEN')) return variable('TOKEN');
   return URL.canParse(server) && existsSync(pathOf(server)) ? readFileSync(pathOf(server), 'utf8') : undefined;
 }
 

@@ -84,16 +84,3 @@ export function ask<Input extends z.ZodObject, Output extends z.ZodType>(
 ): Promise<z.output<Output>> {
   return withTransport(options, access, (transport) => transport.call(operation, input));
 }
-
-/** The items of each page in turn. */
-export async function* allPages<Page extends { readonly next?: string }, Item>(
-  pageAfter: (after: string | undefined) => Promise<Page>,
-  itemsOf: (page: Page) => readonly Item[],
-): AsyncGenerator<Item> {
-  let after: string | undefined;
-  do {
-    const page = await pageAfter(after);
-    yield* itemsOf(page);
-    after = page.next;
-  } while (after !== undefined);
-}

@@ -5,7 +5,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError } from '../../model/errors.js';
 import { type ArchiveOptions, archiveOption, bucketIn, tenantsFor, withStore } from '../access/whole-store.js';
 import { optionsOf } from '../options.js';
-import { answer, complain, counted, safe, withProgress } from '../output.js';
+import { answer, complain, entries, safe, withProgress } from '../output.js';
 
 export function define(program: Command): void {
   const command = program
@@ -44,6 +44,6 @@ async function signAndCopy(ledger: Ledger, bucket: Bucket): Promise<Copied> {
 }
 
 function inWords(tenant: string, { size, copied }: Copied): string {
-  const done = copied === 0 ? 'nothing new' : `archived ${counted(copied, 'entry', 'entries')}`;
-  return `${safe(tenant)}: ${done}. The archive holds ${counted(size, 'entry', 'entries')}.`;
+  const done = copied === 0 ? 'nothing new' : `archived ${entries(copied)}`;
+  return `${safe(tenant)}: ${done}. The archive holds ${entries(size)}.`;
 }

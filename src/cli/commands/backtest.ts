@@ -14,7 +14,7 @@ import { drawSummary, printChanges } from '../draw/backtest.js';
 import { exitDespiteModule } from '../lifetime.js';
 import { contractOf, type GlobalOptions, optionsOf } from '../options.js';
 import { answer, complain, printJson } from '../output.js';
-import { isoMoment, parseMoment } from '../time.js';
+import { isoMoment, withPeriod } from '../time.js';
 import { loadModule } from '../user-module.js';
 
 type Options = GlobalOptions & { since?: number; until?: number; run?: string; module?: string };
@@ -23,11 +23,9 @@ export function define(program: Command): void {
   const command = program
     .command('backtest')
     .description('run the contract file over recorded and imported actions, and show which verdicts would change')
-    .option('--since <time>', 'such as 2027-02-01, 2027-02-01T09:30Z or 2h', (text) => parseMoment(text, 'start'))
-    .option('--until <time>', 'a date alone includes that whole day', (text) => parseMoment(text, 'end'))
     .option('--run <id>', 'only the actions of this run')
     .option('--module <file>', 'JavaScript with `export const auditor`, whose checks are run on each action');
-  command.action(async () => {
+  withPeriod(command, 'only actions').action(async () => {
     const options = optionsOf<Options>(command);
     const source = await readContractFile(contractOf(options) ?? DEFAULT_FILES.yaml);
     const summary = await (options.server ? onServer : here)(options, source).finally(exitDespiteModule);

@@ -6,7 +6,7 @@ import { CustodyError } from '../../model/errors.js';
 import { recordExport } from '../access/disclosing.js';
 import { tenantsFor, withStore } from '../access/whole-store.js';
 import { optionsOf } from '../options.js';
-import { answer, counted, safe, withProgress } from '../output.js';
+import { answer, entries, safe, withProgress } from '../output.js';
 
 export function define(program: Command): void {
   const command = program
@@ -42,7 +42,7 @@ function passphraseForKeys(): string {
 function inWords(out: string, data: string, { ledgers, keys }: Manifest): string {
   return [
     `Backed up to ${safe(out)}, and verified:`,
-    ...ledgers.map(({ tenant, size }) => `  ${safe(tenant)}: ${counted(size, 'entry', 'entries')}`),
+    ...ledgers.map(({ tenant, size }) => `  ${safe(tenant)}: ${entries(size)}`),
     keys === 'sealed'
       ? 'The keys are encrypted, and a restore needs the passphrase.'
       : `The keys were left out, and a restore needs them. They are in ${safe(data)}.`,

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { allPages } from '../../client/pages.js';
 import { ERASED } from '../../model/names.js';
 import { listDisclosures } from '../../operations/erasure.js';
-import { allPages, withTransport } from '../access/transport.js';
+import { withTransport } from '../access/transport.js';
 import { printList } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { brief } from '../output.js';

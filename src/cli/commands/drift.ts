@@ -5,24 +5,21 @@ import { printDistance, printDrift, printTrends } from '../draw/drift.js';
 import { optionsOf } from '../options.js';
 import { printJson } from '../output.js';
 import { embeddingsIn, type WatchingOptions, withEmbeddingsOptions } from '../shared/watching.js';
-import { parseMoment } from '../time.js';
+import { isoMoment, withPeriod } from '../time.js';
 
 export function define(program: Command): void {
-  const moment = (edge: 'start' | 'end') => (text: string) => new Date(parseMoment(text, edge)).toISOString();
   const command = withEmbeddingsOptions(program.command('drift'))
     .description("show a run's constraints by hop, reads and distance from origin; with no run, the hourly trends")
-    .argument('[run]')
-    .option('--since <time>', 'for the trends, such as 2027-02-01 or 7d (default: a day)', moment('start'))
-    .option('--until <time>', 'for the trends', moment('end'));
-  command.action((run: string | undefined) => {
-    const options = optionsOf<WatchingOptions & { since?: string; until?: string }>(command);
+    .argument('[run]');
+  withPeriod(command, 'with no run, the trends').action((run: string | undefined) => {
+    const options = optionsOf<WatchingOptions & { since?: number; until?: number }>(command);
     const { since, until, json } = options;
     return withTransport(
       options,
       { access: 'write', timeoutMs: PATIENT_MS, watching: { embeddings: embeddingsIn(options) } },
       async (transport) => {
         if (run === undefined) {
-          const trends = await transport.call(getTrends, { since, until });
+          const trends = await transport.call(getTrends, { since: isoMoment(since), until: isoMoment(until) });
           return json ? printJson(trends) : printTrends(trends);
         }
         const drift = await transport.call(getDrift, { run });

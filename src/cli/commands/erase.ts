@@ -3,11 +3,10 @@ import type { z } from 'zod';
 import { previewErasure, requestErasure } from '../../operations/erasure.js';
 import { PATIENT_MS, withTransport } from '../access/transport.js';
 import { erasureDatabaseOption, optionsOf } from '../options.js';
-import { answer, complain, counted, print, safe, withProgress } from '../output.js';
+import { answer, complain, counted, entries, print, safe, withProgress } from '../output.js';
 import { type Acting, asOption, reasonOption } from '../shared/acting.js';
 import { asksFirst, type Careful, confirm, withCare } from '../shared/confirming.js';
 import * as erasing from '../shared/erasing.js';
-import { entries } from '../shared/erasing.js';
 
 type Preview = z.output<typeof previewErasure.output>;
 type Erased = z.output<typeof requestErasure.output>;

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
+import { allPages } from '../../client/pages.js';
 import { listErasures } from '../../operations/erasure.js';
-import { allPages, withTransport } from '../access/transport.js';
+import { withTransport } from '../access/transport.js';
 import { printList } from '../draw/table.js';
 import { optionsOf } from '../options.js';
 import { brief, counted } from '../output.js';

@@ -7,6 +7,7 @@ import { baseOf } from '../../http/base-url.js';
 import { listenForBrowser } from '../../http/browser-return.js';
 import { isPrivateChannel } from '../../http/loopback.js';
 import { CustodyError } from '../../model/errors.js';
+import { variable } from '../../operations/project.js';
 import type { Started } from '../../server/sign-in/answers.js';
 import { keepLogin } from '../access/logins.js';
 import { optionsOf } from '../options.js';
@@ -31,7 +32,7 @@ export function define(program: Command): void {
     const ring = keyRingFor(options.data);
     const { token, ...signedIn } = await finish(server, await visitProvider(server, options.port ?? 0), ring);
     keepLogin(server, token);
-    if (process.env.CUSTODY_TOKEN?.trim()) complain('warning', 'CUSTODY_TOKEN is set. Unset it to use this sign-in.');
+    if (variable('TOKEN')) complain('warning', 'CUSTODY_TOKEN is set. Unset it to use this sign-in.');
     answer(options, signedIn, describe(signedIn, ring));
   });
 }

@@ -12,6 +12,7 @@ import { upstreamUrl } from '../../adapters/mcp/upstream.js';
 import { Client } from '../../client/custody.js';
 import type { Auditor } from '../../gate/checks.js';
 import { CustodyError } from '../../model/errors.js';
+import { variable } from '../../operations/project.js';
 import { withTransport } from '../access/transport.js';
 import { exitDespiteModule, untilInterrupted } from '../lifetime.js';
 import { type GlobalOptions, names, optionsOf } from '../options.js';
@@ -81,7 +82,7 @@ async function listen(proxying: Proxying, options: Options, stop: AbortSignal): 
 }
 
 function requireToken(): string {
-  const token = process.env.CUSTODY_TOKEN?.trim();
+  const token = variable('TOKEN');
   if (token) return token;
   const message = "Set CUSTODY_TOKEN to a grant's token. `custody grant AGENT --for PERSON` makes one.";
   throw new CustodyError('unauthenticated', message);

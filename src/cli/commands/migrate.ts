@@ -5,7 +5,7 @@ import { moveLedger } from '../../ledger/migrate.js';
 import { CustodyError } from '../../model/errors.js';
 import { tenantsFor, withStore } from '../access/whole-store.js';
 import { type GlobalOptions, optionsOf } from '../options.js';
-import { answer, counted, print, safe, withProgress } from '../output.js';
+import { answer, entries, print, safe, withProgress } from '../output.js';
 
 export function define(program: Command): void {
   const command = program
@@ -32,7 +32,7 @@ async function move(options: GlobalOptions, from: Ledgers, to: Ledgers, tenant: 
   const moving = moveLedger(from, to, tenant);
   const moved = await withProgress(() => `Moving ${safe(tenant)}`, moving);
   if (!moved) return void (options.json || print(`${safe(tenant)}: already moved.`));
-  const size = counted(moved.size, 'entry', 'entries');
+  const size = entries(moved.size);
   answer(options, moved, `${safe(tenant)}: moved ${size}, and verified them. The root is still ${moved.root}`);
 }
 

@@ -4,7 +4,7 @@ import { documents } from '../../operations/documents.js';
 import { fetchInto } from '../access/saving.js';
 import { optionsOf } from '../options.js';
 import { answer, safe } from '../output.js';
-import { isoMoment, parseMoment } from '../time.js';
+import { isoMoment, withPeriod } from '../time.js';
 
 interface Own {
   readonly tool?: string;
@@ -19,10 +19,8 @@ export function define(program: Command): void {
     .description('write one printable HTML file on a run, or on every call of a tool')
     .argument('[id]', 'a run, or the step in it that is in question')
     .option('--tool <name>', 'in place of an id: list every call of this tool')
-    .option('--since <time>', 'with --tool: such as 2027-02-01 or 30d', (text) => parseMoment(text, 'start'))
-    .option('--until <time>', 'with --tool: a date alone includes that whole day', (text) => parseMoment(text, 'end'))
     .option('--out <file>', 'the default is custody-report-ID.html, or the like for a tool');
-  command.action(async (id: string | undefined) => {
+  withPeriod(command, 'with --tool, only calls').action(async (id: string | undefined) => {
     const options = optionsOf<Own>(command);
     const { tool, since, until } = options;
     if (id === undefined ? tool === undefined : (tool ?? since ?? until) !== undefined) {

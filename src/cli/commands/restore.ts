@@ -9,7 +9,7 @@ import {
 import { CustodyError } from '../../model/errors.js';
 import { type ArchiveOptions, archiveOption, bucketIn, namedTenant, withStore } from '../access/whole-store.js';
 import { optionsOf } from '../options.js';
-import { answer, complain, counted, safe, withProgress } from '../output.js';
+import { answer, complain, entries, safe, withProgress } from '../output.js';
 
 export function define(program: Command): void {
   const command = program
@@ -44,8 +44,6 @@ function withKeyAdvice({ saved, keyFiles }: Restorable): (error: unknown) => nev
     throw new CustodyError('missing-keys', `${error.message} ${advice}`);
   };
 }
-
-const entries = (count: number): string => counted(count, 'entry', 'entries');
 
 function inWords({ tenant, fromBackup, fromArchive, erasedAgain, lost, until }: Restored): string {
   return [

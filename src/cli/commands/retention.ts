@@ -6,11 +6,10 @@ import { PRESETS } from '../../retention/classes.js';
 import { ask, PATIENT_MS, type TransportOptions, withTransport } from '../access/transport.js';
 import { printList } from '../draw/table.js';
 import { erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
-import { answer, complain, counted, safe, withProgress } from '../output.js';
+import { answer, complain, counted, entries, safe, withProgress } from '../output.js';
 import { type Acting, asOption, reasonOption } from '../shared/acting.js';
 import { asksFirst, type Careful, confirm, withCare } from '../shared/confirming.js';
 import * as erasing from '../shared/erasing.js';
-import { entries } from '../shared/erasing.js';
 import { isoMoment, parseMoment } from '../time.js';
 
 type Setting = z.input<typeof retention.setRecordClass.input>;

@@ -6,7 +6,7 @@ import { CustodyError } from '../../model/errors.js';
 import type { ServerOptions } from '../../server/serve.js';
 import { addressesOf } from '../../witness/address.js';
 import { type ArchiveOptions, archiveOption } from '../access/whole-store.js';
-import { untilInterrupted } from '../lifetime.js';
+import { exitDespiteModule, untilInterrupted } from '../lifetime.js';
 import { contractOf, duration, erasureDatabaseOption, type GlobalOptions, names, optionsOf } from '../options.js';
 import { answer } from '../output.js';
 import { bindingIn, type ListeningOptions, listeningOptions } from '../shared/listening.js';
@@ -31,8 +31,6 @@ interface Own extends ArchiveOptions, WatchingOptions, ListeningOptions, Witness
 /** The port on which OpenTelemetry exporters look for a receiver. */
 const DEFAULT_PORT = 4318;
 const ARCHIVE_MS = 10_000;
-const LINGER_MS = 100;
-
 export function define(program: Command): void {
   const withVariable = (made: Option): Option => made.env(`CUSTODY_${made.name().toUpperCase().replaceAll('-', '_')}`);
   const option = (flags: string, description: string): Option => withVariable(new Option(flags, description));
@@ -65,8 +63,7 @@ export function define(program: Command): void {
     .addOption(option('--kafka-ocsf-topic <name>', 'publish OCSF events, which name people, to this topic'))
     .addOption(option('--verify-every <duration>', 'how often to verify the store (default: 1h)').argParser(interval));
   withEmbeddingsOptions(command).action(() =>
-    // The user's module may hold connections of its own. The timer fires only if they keep the process alive.
-    serveUntilInterrupted(optionsOf<Own>(command)).finally(() => setTimeout(() => process.exit(), LINGER_MS).unref()),
+    serveUntilInterrupted(optionsOf<Own>(command)).finally(exitDespiteModule),
   );
 }
 

@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
+import { allPages } from '../../client/pages.js';
 import { CustodyError } from '../../model/errors.js';
 import { revoke } from '../../operations/orders.js';
 import { getToken, issueToken, listTokens, rotateToken } from '../../operations/tokens.js';
-import { allPages, ask, withTransport } from '../access/transport.js';
+import { ask, withTransport } from '../access/transport.js';
 import { showName } from '../draw/step.js';
 import { printList } from '../draw/table.js';
 import { duration, optionsOf } from '../options.js';

@@ -2,6 +2,7 @@ import type { Blame, Candidate, Cause, WorkingLine } from '../../investigate/bla
 import type { Difference } from '../../investigate/replay/values.js';
 import { brief, counted, paint, safe } from '../output.js';
 import { drawQuote } from './origins.js';
+import { block } from './table.js';
 
 const SHOWN_DIFFERENCES = 8;
 const WIDTH = 100;
@@ -41,21 +42,21 @@ export function drawBlame(blame: Blame): string[] {
   const searched = `${counted(replays, 'replay')} of ${budget} allowed${exact ? ', which covered every set' : ''}.`;
   return [
     replays > 0 ? `${headline} ${searched}` : headline,
-    ...section(
+    ...block(
       'What is wrong',
       symptoms.map((symptom) => brief(symptom, 2 * WIDTH)),
     ),
     ...causes.flatMap((cause) => ['', ...drawCause(cause)]),
-    ...section(causes.length > 0 ? 'Not cleared' : 'Candidates', candidates.flatMap(drawCandidate)),
-    ...section('Working', working.flatMap(drawWorking)),
-    ...section('Mended by correcting', causes.length > 1 && causes[0]?.share !== null ? sets.map(drawSet) : []),
-    ...section(
+    ...block(causes.length > 0 ? 'Not cleared' : 'Candidates', candidates.flatMap(drawCandidate)),
+    ...block('Working', working.flatMap(drawWorking)),
+    ...block('Mended by correcting', causes.length > 1 && causes[0]?.share !== null ? sets.map(drawSet) : []),
+    ...block(
       'Only carried it on',
       carriers.map(({ agent, step }) => safe(who(agent, step))),
     ),
-    ...section('Passed', verdict === 'clean' ? tests.map(safe) : []),
-    ...section('Assumed', assumed.map(safe)),
-    ...section(
+    ...block('Passed', verdict === 'clean' ? tests.map(safe) : []),
+    ...block('Assumed', assumed.map(safe)),
+    ...block(
       verdict === 'undetermined' ? 'What would settle it' : 'Missing',
       missing.map((text) => brief(text, 3 * WIDTH)),
     ),
@@ -119,8 +120,4 @@ export function drawDifferences(differences: readonly Difference[], other: strin
     );
   const more = differences.length - lines.length;
   return more > 0 ? [...lines, `and ${counted(more, 'more difference')}, which --json lists`] : lines;
-}
-
-function section(heading: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [] : ['', paint('bold', heading), ...lines.map((line) => `  ${line}`)];
 }

@@ -3,6 +3,7 @@ import type { HeldPlan, PlannedStep, PlanRecord, StepRecord, Wait, WorkflowRecor
 import { brief, counted, exactly, paint, safe } from '../output.js';
 import { showTime } from '../time.js';
 import { showName } from './step.js';
+import { block } from './table.js';
 
 const COMMANDS: Readonly<Record<Wait['type'], (id: string) => string>> = {
   'plan-approval': (id) => `custody approve ${id} --as PERSON`,
@@ -18,22 +19,21 @@ export function showState(state: string): string {
 
 export function drawWorkflow(record: WorkflowRecord): string[] {
   const { run, workflow, person, time, state, plans, steps, violations, waitingFor, output, error } = record;
-  const section = (title: string, lines: readonly string[]): string[] =>
-    lines.length === 0 ? [] : ['', paint('bold', title), ...lines.map((line) => `  ${line}`)];
+
   return [
     `${paint('bold', run)}  ${safe(workflow)} for ${showName(person, 'person')} at ${showTime(time)}: ${showState(state)}`,
-    ...section('Plans', plans.flatMap(drawVersion)),
-    ...section('Steps', steps.flatMap(drawProgress)),
-    ...section(
+    ...block('Plans', plans.flatMap(drawVersion)),
+    ...block('Steps', steps.flatMap(drawProgress)),
+    ...block(
       'Violations',
       violations.map(({ type, step, message }) => `${paint('red', type)} at ${safe(step)}: ${safe(message)}`),
     ),
-    ...section(
+    ...block(
       'Waiting for a person',
       waitingFor.map(({ type, id }) => `${type}: ${COMMANDS[type](id)}`),
     ),
-    ...section('Output', output === undefined ? [] : [brief(output, 200)]),
-    ...section('Error', error === undefined ? [] : [safe(error)]),
+    ...block('Output', output === undefined ? [] : [brief(output, 200)]),
+    ...block('Error', error === undefined ? [] : [safe(error)]),
   ];
 }
 

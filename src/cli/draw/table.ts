@@ -66,6 +66,11 @@ export function section(heading: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : ['', ...lines.map((line, at) => (margin(at) + line).trimEnd())];
 }
 
+/** Like `section`, with the heading on a line of its own. */
+export function block(heading: string, lines: readonly string[]): string[] {
+  return lines.length === 0 ? [] : ['', paint('bold', heading), ...lines.map((line) => `  ${line}`)];
+}
+
 export function columns(rows: readonly (readonly string[])[]): string[] {
   const widths = (rows[0] ?? []).map((_, at) => Math.max(...rows.map((row) => widthOf(row[at]))));
   const padded = (cell: string, at: number): string[] =>

@@ -3,7 +3,7 @@ import { cosignatureBy } from '../../proof/cosignature.js';
 import { encode } from '../../proof/primitives.js';
 import type { FollowedLedger, Fork, WitnessMemory } from '../../witness/memory.js';
 import { headOf } from '../../witness/witness.js';
-import { counted, paint, print, safe } from '../output.js';
+import { entries, paint, print, safe } from '../output.js';
 import { showTime } from '../time.js';
 import { printTable } from './table.js';
 
@@ -63,5 +63,5 @@ export function drawForks(forks: readonly Fork[]): string[] {
 
 function drawHead(note: string): string {
   const { size, root } = parseCheckpoint(note);
-  return `${encode(root, 'base64')}  ${counted(size, 'entry', 'entries')}`;
+  return `${encode(root, 'base64')}  ${entries(size)}`;
 }

@@ -4,10 +4,10 @@ import { CustodyError, messageOf } from '../../model/errors.js';
 import { parseVerifierKey } from '../../proof/note.js';
 import { parseKeptCheckpoint } from '../../proof/verifier/anchors.js';
 import { smallText } from '../../proof/verifier/text.js';
+import { repeated } from '../options.js';
 
 export function checkpointOption(description: string): Option {
-  const collect = (file: string, earlier: string[] = []): string[] => [...earlier, file];
-  return new Option('--checkpoint <file>', `${description}; may be repeated`).argParser(collect);
+  return new Option('--checkpoint <file>', `${description}; may be repeated`).argParser(repeated);
 }
 
 export function readCheckpoints(files: readonly string[] = []): Promise<string[]> {

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { z } from 'zod';
-import { CustodyError } from '../../model/errors.js';
 import type { listErasures } from '../../operations/erasure.js';
-import { counted } from '../output.js';
+import { repeated } from '../options.js';
+import { entries } from '../output.js';
 
 export interface Whose {
   readonly person?: string;
@@ -12,25 +12,11 @@ export interface Whose {
 
 type Deferred = z.output<typeof listErasures.output>['erasures'][number]['deferred'];
 
-export const entries = (count: number): string => counted(count, 'entry', 'entries');
-
-/** A second `--person` would otherwise silently take the place of the first. */
-function once(flag: string): (text: string, earlier?: string) => string {
-  return (text, earlier) => {
-    if (earlier === undefined) return text;
-    throw new CustodyError('invalid-input', `Give ${flag} once. For another, run the command again.`);
-  };
-}
-
 export function withWhose(command: Command): Command {
   return command
-    .option('--person <name>', 'this person, under all their linked names', once('--person'))
-    .option('--run <id>', 'this run', once('--run'))
-    .option(
-      '--subject <text>',
-      'a name, address or number in the content; repeat it for more',
-      (text, earlier: readonly string[] = []) => [...earlier, text],
-    );
+    .option('--person <name>', 'this person, under all their linked names')
+    .option('--run <id>', 'this run')
+    .option('--subject <text>', 'a name, address or number in the content; repeat it for more', repeated);
 }
 
 export function whoseIn({ person, run, subject }: Whose): {

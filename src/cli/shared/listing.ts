@@ -5,7 +5,7 @@ import type { Step } from '../../steps/step.js';
 import { withQuestions } from '../access/questions.js';
 import { printList } from '../draw/table.js';
 import { csvOption, optionsOf, positiveInteger } from '../options.js';
-import { parseMoment } from '../time.js';
+import { withPeriod } from '../time.js';
 
 interface ListCommand {
   readonly name: 'runs' | 'actions';
@@ -24,11 +24,9 @@ export function defineListing(program: Command, { name, description, headings, c
     .option('--tool <name>', 'in which this tool was called')
     .addOption(new Option('--outcome <outcome>', 'in which a call ended so').choices(OUTCOMES))
     .option('--run <id>', 'of this run')
-    .option('--since <time>', 'such as 2027-02-01, 2027-02-01T09:30Z or 2h', (text) => parseMoment(text, 'start'))
-    .option('--until <time>', 'a date alone includes that whole day', (text) => parseMoment(text, 'end'))
     .option('--limit <count>', 'only the latest so many', positiveInteger)
     .addOption(csvOption());
-  command.action(async () => {
+  withPeriod(command, `only ${name}`).action(async () => {
     const options = optionsOf<StepFilter & { csv?: boolean }>(command);
     const { person, agent, tool, outcome, run, since, until, limit } = options;
     const filter = { person, agent, tool, outcome, run, since, until, limit };

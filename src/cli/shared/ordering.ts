@@ -47,7 +47,7 @@ export function defineOrder<Own>(program: Command, { name, description, give, wo
   });
 }
 
-export function drawQuarantine({ quarantined }: Given): string[] {
+function drawQuarantine({ quarantined }: Given): string[] {
   if (!quarantined) return [];
   if (quarantined.length === 0) return ['It has no fact that still stands, so none was quarantined.'];
   return [`Quarantined ${counted(quarantined.length, 'fact')}, which no recall gives out any more.`];

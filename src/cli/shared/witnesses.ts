@@ -7,6 +7,7 @@ import { useWitnesses } from '../../watch/ledger-findings.js';
 import { addressesOf } from '../../witness/address.js';
 import { closingAfter, withLedger } from '../access/ledger.js';
 import type { GlobalOptions } from '../options.js';
+import { repeated } from '../options.js';
 import { complain } from '../output.js';
 import { readAnchor } from './anchor-files.js';
 
@@ -20,8 +21,7 @@ export function submitOption(): Option {
 }
 
 export function witnessOption(description: string): Option {
-  const collect = (given: string, earlier: string[] = []): string[] => [...earlier, given];
-  return new Option('--witness <witness>', `${description}; may be repeated`).argParser(collect);
+  return new Option('--witness <witness>', `${description}; may be repeated`).argParser(repeated);
 }
 
 export async function readWitnesses({ witness = [] }: WitnessOptions): Promise<ListedWitness[]> {
