@@ -15,6 +15,7 @@ it('shows, rejects and approves plans, and resumes a halted run', async () => {
   const workflow = { ...fixed, planner: () => fixed.planner };
   const { run } = await gate.start(workflow);
 
+  expect((await custody(location, 'status')).stdout).toMatch(/waiting +1 plan: see/);
   const [first] = await json(location, 'approvals');
   expect(first).toMatchObject({ kind: 'plan', run, workflow: 'close', plan: { steps: [{ id: 'sum' }] } });
   expect(await json(location, 'reject', first.id, '--as', 'carol', '--reason', 'Too broad.')).toMatchObject([

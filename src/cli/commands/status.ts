@@ -10,7 +10,9 @@ import { optionsOf } from '../options.js';
 import { brief, counted, paint, percent, print, printJson, safe } from '../output.js';
 import { isoMoment, parseMoment, showTime } from '../time.js';
 
-type Status = z.output<typeof getStatus.output> & { readonly waiting: { actions: number; changes: number } };
+type Status = z.output<typeof getStatus.output> & {
+  readonly waiting: { actions: number; plans: number; changes: number };
+};
 
 export function define(program: Command): void {
   const command = program
@@ -23,8 +25,8 @@ export function define(program: Command): void {
     const options = optionsOf<{ since?: number }>(command);
     const since = isoMoment(options.since);
     const status = await withTransport(options, LONG_READ, async (transport) => {
-      const { actions, changes } = await transport.call(listApprovals, {});
-      const waiting = { actions: actions.length, changes: changes.length };
+      const { actions, plans, changes } = await transport.call(listApprovals, {});
+      const waiting = { actions: actions.length, plans: plans.length, changes: changes.length };
       return { ...(await transport.call(getStatus, { since })), waiting };
     });
     if (options.json) return printJson(status);
@@ -38,6 +40,7 @@ function drawState({ contract, damage, stopped, waiting, suspensions, unknown }:
   const gate = contract ? `${mode} the contract ${contract.id}, since ${showTime(contract.time)}` : undefined;
   const waits = [
     waiting.actions > 0 && counted(waiting.actions, 'action'),
+    waiting.plans > 0 && counted(waiting.plans, 'plan'),
     waiting.changes > 0 && counted(waiting.changes, 'proposed contract'),
   ].filter(Boolean);
   const suspended = suspensions.latest.map(
