@@ -271,3 +271,14 @@ it('shows a denial, an approval and a revocation in the demo, but not in a gover
   expect((await custody({}, 'demo', 'gate', '--data', real.data)).status).toBe(2);
   expect(await ledger.size()).toBe(size);
 });
+
+it("verify does not pass this machine's store off as a server's", async () => {
+  const place = await freshSqlite();
+  await governed(place);
+  const { url } = await serveHere(await freshSqlite());
+  expect(await custody(place, 'verify', '--server', url)).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining('works on the store itself'),
+  });
+});

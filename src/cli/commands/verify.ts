@@ -2,11 +2,10 @@ import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Bucket } from '../../archive/bucket.js';
 import { type Check, verifyBundleAgainst, verifyStoreAgainst } from '../../archive/verify.js';
-import { openLedgers } from '../../operations/open-ledger.js';
 import type { Anchors } from '../../proof/verifier/anchors.js';
 import type { Verification } from '../../proof/verifier/report.js';
 import { verifyBundle } from '../../proof/verifier/verify-bundle.js';
-import { type ArchiveOptions, archiveOption, bucketIn } from '../access/whole-store.js';
+import { type ArchiveOptions, archiveOption, bucketIn, withStore } from '../access/whole-store.js';
 import { drawVerification } from '../draw/verification.js';
 import { type GlobalOptions, optionsOf, positiveInteger } from '../options.js';
 import { answer, complain, withProgress } from '../output.js';
@@ -61,15 +60,12 @@ function checkBundle(
 }
 
 /** It opens no `Ledger`, which would refuse the very damage that is to be described. */
-async function checkStore(options: GlobalOptions, anchors: Anchors, archive?: Bucket): Promise<Verification> {
+function checkStore(options: GlobalOptions, anchors: Anchors, archive?: Bucket): Promise<Verification> {
   const { tenant } = options;
-  const store = await openLedgers(options, { create: false });
-  try {
+  return withStore(options, { create: false }, async (store) => {
     const check: Check = (more) => store.verify(tenant, withMore(anchors, more));
-    return await (archive ? verifyStoreAgainst(archive, tenant, await store.reader(tenant), check) : check([]));
-  } finally {
-    await store.close();
-  }
+    return archive ? verifyStoreAgainst(archive, tenant, await store.reader(tenant), check) : check([]);
+  });
 }
 
 function withMore(anchors: Anchors, checkpoints: readonly string[]): Anchors {
