@@ -146,6 +146,13 @@ describe('the commands', () => {
     ]);
   });
 
+  it('keep every digit of a long right value', async () => {
+    const location = await freshSqlite();
+    const { reply, ledger } = await priced(location);
+    const [{ id }] = await json(location, 'dispute', reply, '--field', 'cents', '--value', '9007199254740993');
+    expect(await ledger.payloadsOf((await ledger.get(id)) as any)).toMatchObject({ value: '9007199254740993' });
+  });
+
   it('say what to do about a wrong field, value or module', async () => {
     const location = await freshSqlite();
     const { reply } = await priced(location);

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { newId } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
+import { parseJson } from '../../model/json-text.js';
 import { disputeField } from '../../operations/blame.js';
 import { ask } from '../access/transport.js';
 import { optionsOf } from '../options.js';
@@ -40,7 +41,7 @@ export function define(program: Command): void {
 /** Boxed, since Commander turns a parsed `null` into an empty text. */
 function json(text: string): { given: Json } {
   try {
-    return { given: JSON.parse(text) };
+    return { given: parseJson(text) };
   } catch {
     throw new InvalidArgumentError(`Give JSON. Text goes in double quotes, as in '"12.50"'.`);
   }
