@@ -13,6 +13,7 @@ import { incident, overview } from '../investigate/incident/report.js';
 import { applyContract } from './contract.js';
 import { moment, reference } from './fields.js';
 import { operation, readers } from './operation.js';
+import { filterOf } from './step-filter.js';
 import { subjectOf, subjects } from './subject.js';
 
 export const getExposure = operation({
@@ -79,14 +80,14 @@ export const backtestContract = operation({
   }),
   async handle({ since, until, run, ...source }, call) {
     await call.caller();
-    const [first, last] = [since, until].map((time) => (time === undefined ? undefined : Date.parse(time)));
+
     const backtest = new Backtest();
     const changes: Change[] = [];
-    for await (const change of backtest.changes(call.ledger, compileContract(source), {
-      since: first,
-      until: last,
-      run,
-    })) {
+    for await (const change of backtest.changes(
+      call.ledger,
+      compileContract(source),
+      filterOf({ since, until, run }),
+    )) {
       if (changes.length < LONGEST_LIST) changes.push(change);
     }
     return { changes, summary: backtest.summary };
