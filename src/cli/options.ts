@@ -24,8 +24,8 @@ export function withGlobalOptions(program: Command): Command {
     .addOption(
       option('--data <dir>', 'the folder for keys and the SQLite store').default(DEFAULT_DATA, 'the nearest .custody'),
     )
-    .addOption(option('--database <url>', 'PostgreSQL, in place of SQLite'))
-    .addOption(option('--tenant <name>', 'whose ledger').default(DEFAULT_TENANT))
+    .addOption(option('--database <url>', 'the URL of a PostgreSQL database, in place of SQLite'))
+    .addOption(option('--tenant <name>', 'the tenant whose ledger to use').default(DEFAULT_TENANT))
     .addOption(option('--server <url>', 'a running Custody, reached with CUSTODY_TOKEN or `custody login`'))
     .addOption(option('--contract <file>', 'the contract (default: the nearest custody.yaml)'))
     .addOption(option('--json', 'print one JSON object per line'));
@@ -58,12 +58,15 @@ export function optionsOf<Own = unknown>(command: Command): GlobalOptions & Own 
 }
 
 export function erasureDatabaseOption(): Option {
-  const made = new Option('--erasure-database <url>', 'the same PostgreSQL, as the role that may erase');
+  const made = new Option(
+    '--erasure-database <url>',
+    'the URL of the same PostgreSQL database, for the role that may erase',
+  );
   return made.env('CUSTODY_ERASURE_DATABASE');
 }
 
 export function csvOption(): Option {
-  return new Option('--csv', 'for a spreadsheet').conflicts('json');
+  return new Option('--csv', 'print CSV, for a spreadsheet').conflicts('json');
 }
 
 export function positiveInteger(text: string): number {

@@ -73,7 +73,8 @@ export const listWorkflows = operation({
 export const getWorkflow = operation({
   method: 'GET',
   path: '/v1/workflows/{run}',
-  summary: "A run's plans, rejected ones included, with its steps, their attempts and the auditor's violations",
+  summary:
+    "A run's plans, rejected ones included, with its steps, their attempts and the violations that its checks found",
   roles: ['agent', 'viewer', 'approver', 'admin'],
   input: z.strictObject({ run: reference.describe("The run's id, or a plan's.") }),
   output: report.workflowRecord,

@@ -99,7 +99,7 @@ it('says what is wrong with its flags', async () => {
   for (const [args, fault] of [
     [['--port', new URL(url).port], /EADDRINUSE.*another --port/],
     [['--port', '65536'], /up to 65535/],
-    [['--port', '0', '--module', module], /exports no auditor/],
+    [['--port', '0', '--module', module], /exports no checks/],
     [['--port', '0', '--webhook', url], /CUSTODY_WEBHOOK_SECRET/],
     [['--port', '0', '--public-url', '127.0.0.1'], /--public-url must start with/],
   ] as const) {

@@ -42,7 +42,10 @@ export interface ArchiveOptions {
 }
 
 export function archiveOption(description: string): Option {
-  return new Option('--archive <url>', `${description}: https://HOST/BUCKET[/FOLDER]`).env('CUSTODY_ARCHIVE');
+  return new Option(
+    '--archive <url>',
+    `${description}, as https://HOST/BUCKET[/FOLDER]; the credentials are in CUSTODY_ARCHIVE_ACCESS_KEY_ID and CUSTODY_ARCHIVE_SECRET_ACCESS_KEY`,
+  ).env('CUSTODY_ARCHIVE');
 }
 
 /** The S3 client is loaded only for an archive. */

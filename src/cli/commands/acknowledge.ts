@@ -10,7 +10,7 @@ export function define(program: Command): void {
   const command = program
     .command('acknowledge')
     .description('record that findings have been seen; `resume` lifts a suspension')
-    .argument('<id...>', 'a finding')
+    .argument('<id...>', "each finding's id, as `custody findings` lists it")
     .addOption(asOption())
     .addOption(reasonOption());
   command.action((ids: string[]) => {

@@ -22,7 +22,7 @@ export function define(program: Command): void {
     .command('apply')
     .description('put the contract file in force, and show what changed')
     .addOption(asOption())
-    .option('--check', 'only look for mistakes in the file; no ledger is needed');
+    .option('--check', 'only look for mistakes in the contract file; no ledger is needed');
   withCare(command).action(async () => {
     const options = optionsOf<Acting & Careful & { check?: boolean }>(command);
     const { as } = options;

@@ -11,7 +11,7 @@ export function define(program: Command): void {
   const command = program
     .command('archive')
     .description("copy every tenant's new entries, without their content, to an S3 bucket with Object Lock")
-    .addOption(archiveOption('where'));
+    .addOption(archiveOption('the bucket to copy to'));
   command.action(async () => {
     const options = optionsOf<ArchiveOptions>(command);
     const bucket = await bucketIn(options);

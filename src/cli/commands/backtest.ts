@@ -24,7 +24,7 @@ export function define(program: Command): void {
     .command('backtest')
     .description('run the contract file over recorded and imported actions, and show which verdicts would change')
     .option('--run <id>', 'only the actions of this run')
-    .option('--module <file>', 'JavaScript with `export const auditor`, whose checks are run on each action');
+    .option('--module <file>', 'a module that exports your checks as `auditor`; they are run on each action');
   withPeriod(command, 'only actions').action(async () => {
     const options = optionsOf<Options>(command);
     const source = await readContractFile(contractOf(options) ?? DEFAULT_FILES.yaml);
@@ -38,7 +38,10 @@ async function here(options: Options, source: ContractSource): Promise<Summary> 
   const { since, until, run, module } = options;
   const { auditor } = await loadModule<{ auditor: Auditor }>(module);
   if (module !== undefined && !auditor) {
-    throw new CustodyError('invalid-input', `${module} must have \`export const auditor = { checks, score }\`.`);
+    throw new CustodyError(
+      'invalid-input',
+      `${module} exports no checks. Add \`export const auditor = { checks, score }\`.`,
+    );
   }
   const backtest = new Backtest();
   await withLedger(options, 'read', (ledger) =>

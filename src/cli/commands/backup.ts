@@ -12,7 +12,7 @@ export function define(program: Command): void {
   const command = program
     .command('backup')
     .description('copy every ledger, with its content, and its keys encrypted with CUSTODY_BACKUP_PASSPHRASE')
-    .requiredOption('--out <dir>', 'a new or empty folder')
+    .requiredOption('--out <dir>', 'a new or empty folder for the backup')
     .option('--no-keys', 'leave the keys out, if you keep them some other way');
   command.action(async () => {
     const options = optionsOf<{ out: string; keys: boolean }>(command);

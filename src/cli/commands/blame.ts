@@ -13,7 +13,12 @@ export function define(program: Command): void {
     .description('name the steps that introduced a fault, apart from those that carried it on')
     .argument('<run>', "the run's id, or that of any step in it")
     .addOption(moduleOption())
-    .option('--budget <replays>', 'the most counterfactual replays', positiveInteger, DEFAULT_BUDGET);
+    .option(
+      '--budget <replays>',
+      'the most replays to spend on testing which steps were at fault',
+      positiveInteger,
+      DEFAULT_BUDGET,
+    );
   command.action(async (id: string) => {
     const options = optionsOf<{ module?: string; budget: number }>(command);
     const { run } = await ask(options, 'read', getReplayRecord, { id, of: 'run' });

@@ -14,7 +14,10 @@ export function define(program: Command): void {
   const command = program
     .command('commit')
     .description('run admitted actions through your handlers, in the one process that holds their credentials')
-    .requiredOption('--module <file>', 'JavaScript with `export const handlers`, a function for each tool')
+    .requiredOption(
+      '--module <file>',
+      'a module that exports `handlers`, a function for each tool, and without --server any checks as `auditor`',
+    )
     .option('--once', 'run what is ready now, and exit');
   command.action(() => run(optionsOf(command)).finally(exitDespiteModule));
 }

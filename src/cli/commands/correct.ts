@@ -10,10 +10,10 @@ export function define(program: Command): void {
   const command = program
     .command('correct')
     .description("change, add or remove one of a run's constraints")
-    .argument('<run>')
-    .argument('<constraint>', 'its id, as `drift` shows it, or a new one')
-    .argument('[text]', 'what it now says')
-    .option('--remove', 'it no longer holds')
+    .argument('<run>', "the run's id")
+    .argument('<constraint>', "the constraint's id, as `custody drift` shows it, or a new id")
+    .argument('[text]', 'what the constraint now says')
+    .option('--remove', 'remove the constraint, in place of giving a text')
     .addOption(asOption());
   command.action(async (run: string, constraint: string, text: string | undefined) => {
     const options = optionsOf<Acting & { remove?: true }>(command);

@@ -13,7 +13,7 @@ export function define(program: Command): void {
     .addArgument(
       new Argument('[name]', 'one demo; without it, all of them, and on a terminal the console').choices(DEMOS),
     )
-    .option('--seed <n>', 'close: what the pairs and faults are drawn from', seedOf, 1)
+    .option('--seed <n>', 'close: the number from which its data and faults are drawn', seedOf, 1)
     .option('--compound', 'close: plant faults at two agents, each within tolerance alone', false)
     .option('--halt', 'close: let the checks halt a wrong close', false);
   command.action(async (name: string | undefined) => {

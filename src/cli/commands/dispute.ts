@@ -16,8 +16,8 @@ export function define(program: Command): void {
       '<id>',
       "a reply, handoff, decision or tool call, the delegation that led to an output, or a workflow's run",
     )
-    .requiredOption('--field <path>', 'such as lines.0.amount, or . for the whole value')
-    .option('--value <json>', 'the right value, if you know it', json)
+    .requiredOption('--field <path>', 'the field that is wrong, such as lines.0.amount, or . for the whole value')
+    .option('--value <json>', 'the right value as JSON, if you know it', json)
     .addOption(asOption())
     .addOption(reasonOption());
   command.action(async (step: string) => {

@@ -9,8 +9,8 @@ import { isoMoment, withPeriod } from '../time.js';
 
 export function define(program: Command): void {
   const command = withEmbeddingsOptions(program.command('drift'))
-    .description("show a run's constraints by hop, reads and distance from origin; with no run, the hourly trends")
-    .argument('[run]');
+    .description("show how a run's agents drifted from its request and constraints, or the hourly trends of all runs")
+    .argument('[run]', "the run's id; without it, the trends of the last day are shown");
   withPeriod(command, 'with no run, the trends').action((run: string | undefined) => {
     const options = optionsOf<WatchingOptions & { since?: number; until?: number }>(command);
     const { since, until, json } = options;

@@ -22,7 +22,10 @@ interface Own extends WitnessOptions {
 }
 
 export function define(program: Command): void {
-  const format = new Option('--format <format>', 'ocsf is for a SIEM, and prov is W3C PROV-JSON');
+  const format = new Option(
+    '--format <format>',
+    'bundle can be verified, ocsf is for a SIEM, and prov is W3C PROV-JSON',
+  );
   const command = program
     .command('export')
     .description('write a bundle that anyone can verify offline, or a file for another system')

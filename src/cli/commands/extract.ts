@@ -9,7 +9,9 @@ export function define(program: Command): void {
   const command = program
     .command('extract')
     .description('write all that `erase` would find to a file, for an access request');
-  withWhose(command).addOption(wholeRunsOption()).requiredOption('--out <file>', 'JSON Lines, one entry on each');
+  withWhose(command)
+    .addOption(wholeRunsOption())
+    .requiredOption('--out <file>', 'the file to write, with one entry of JSON on each line');
   command.action(async () => {
     const options = optionsOf<Whose & { out: string; wholeRuns?: boolean }>(command);
     const { out, wholeRuns } = options;

@@ -13,10 +13,10 @@ export function define(program: Command): void {
   const command = program
     .command('findings')
     .description('run the detectors over what is new, and list what they have found')
-    .option('--run <id>', 'of this run')
-    .option('--kind <kind>', 'such as stale-write')
-    .option('--open', 'that nobody has acknowledged')
-    .option('--module <file>', 'your code, which exports `detectors`')
+    .option('--run <id>', 'only the findings of this run')
+    .option('--kind <kind>', 'only findings of this kind, such as stale-write')
+    .option('--open', 'only those that nobody has acknowledged')
+    .option('--module <file>', 'a module that exports your own `detectors`')
     .addOption(csvOption());
   command.action(async () => {
     const options = optionsOf<FindingFilter & WatchingOptions & { csv?: boolean }>(command);

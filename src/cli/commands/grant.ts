@@ -21,11 +21,18 @@ export function define(program: Command): void {
   const command = program
     .command('grant')
     .description('give an agent authority, and print its token')
-    .argument('<agent>', 'as the contract names it')
-    .option('--for <person>', 'on whose behalf it acts')
-    .option('--from <token>', 'narrow another grant, by its token; - reads that from standard input')
+    .argument('<agent>', 'the agent, as the contract names it')
+    .option('--for <person>', 'the person on whose behalf it acts')
+    .option(
+      '--from <token>',
+      'in place of --for, narrow the grant that has this token; - reads the token from standard input',
+    )
     .option('--tools <a,b>', 'only these of the tools that it could hold', names)
-    .option('--expires <duration>', 'such as 1h (default: 30d, or when the grant above does)', duration)
+    .option(
+      '--expires <duration>',
+      'how long it lasts, such as 1h (default: 30d, or as long as the grant in --from)',
+      duration,
+    )
     .option('--data-classes <a,b>', 'only data of these classes', names)
     .option('--budget <name=max>', "a lower allowance for one of the contract's budgets; repeatable", allowance);
   command.action(async (agent: string) => {

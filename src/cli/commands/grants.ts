@@ -16,7 +16,11 @@ export function define(program: Command): void {
     .description('draw who delegated what to whom, and how each grant stands')
     .option('--run <id>', 'only those made in this run')
     .option('--standing', 'only those that are bound to no run')
-    .option('--limit <count>', 'the latest so many, with the grants above them (default: 100)', positiveInteger);
+    .option(
+      '--limit <count>',
+      'how many of the latest to show, with the grants above them (default: 100)',
+      positiveInteger,
+    );
   command.action(async () => {
     const options = optionsOf<{ run?: string; standing?: boolean; limit?: number }>(command);
     const { run, standing, limit } = options;

@@ -27,8 +27,10 @@ function covered({ on, person, run, subjects = [ERASED] }: z.output<typeof place
 }
 
 function definePlace(hold: Command): void {
-  const command = withWhose(hold.command('place').description('keep records, past and future, until it is released'))
-    .option('--all', 'the whole tenant')
+  const command = withWhose(
+    hold.command('place').description('keep past and future records from erasure, until the hold is released'),
+  )
+    .option('--all', "all of the tenant's records")
     .addOption(reasonOption())
     .addOption(asOption());
   command.action(async () => {

@@ -25,7 +25,12 @@ export function define(program: Command): void {
   const command = program
     .command('login')
     .description("sign in to --server with your company's account, and enrol a signing key of your own")
-    .addOption(new Option('--port <number>', 'where the browser comes back, on this machine').argParser(port));
+    .addOption(
+      new Option(
+        '--port <number>',
+        'the port on this machine to which the browser comes back (default: any that is free)',
+      ).argParser(port),
+    );
   command.action(async () => {
     const options = optionsOf<{ port?: number }>(command);
     const server = checkedServer(options.server);

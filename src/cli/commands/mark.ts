@@ -9,9 +9,9 @@ export function define(program: Command): void {
   const command = program
     .command('mark')
     .description('mark a decision or reply right or wrong, so that agents which fail together are found')
-    .argument('<id>', 'a decision or reply')
-    .addArgument(new Argument('<verdict>').choices(['right', 'wrong']))
-    .option('--check <name>', 'the check that says so, where no person does')
+    .argument('<id>', 'the id of a decision or reply')
+    .addArgument(new Argument('<verdict>', 'what it was').choices(['right', 'wrong']))
+    .option('--check <name>', 'the name of the check that judged it, if no person did')
     .addOption(asOption());
   command.action(async (output: string, verdict: string) => {
     const options = optionsOf<Acting & { check?: string }>(command);

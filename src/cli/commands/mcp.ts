@@ -36,8 +36,9 @@ export function define(program: Command): void {
     .option('--upstream <url>', 'wrap a streamable HTTP server, in place of a command')
     .option('--login', 'sign in to the --upstream server with OAuth, and exit')
     .option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more', names)
-    .option('--module <file>', 'your code, which exports the `auditor`');
-  const aboutPort = "serve streamable HTTP, where each client presents its own grant's token";
+    .option('--module <file>', 'a module that exports your checks as `auditor`');
+  const aboutPort =
+    "serve streamable HTTP on this port, in place of standard input and output; each client presents its own grant's token";
   for (const option of listeningOptions(aboutPort)) command.addOption(option);
   command.action((words: string[]) => proxy(words, optionsOf<Options>(command)).finally(exitDespiteModule));
 }
@@ -98,7 +99,7 @@ async function holderIn(custody: Client, token: string): Promise<ProxiedAgent> {
 }
 
 function reserveStandardOutput(): void {
-  // The user's auditor may log.
+  // The user's checks may log.
   globalThis.console = new console.Console(process.stderr);
   // Other commands exit at once when their reader leaves. This one has a run and a process to end first.
   process.stdout.removeAllListeners('error');
@@ -107,8 +108,8 @@ function reserveStandardOutput(): void {
 async function loadAuditor({ module, server }: Options): Promise<Auditor | undefined> {
   if (module === undefined) return undefined;
   if (server)
-    throw new CustodyError('invalid-input', 'The auditor runs in the server. Give --module to `custody serve`.');
+    throw new CustodyError('invalid-input', 'The checks run in the server. Give --module to `custody serve`.');
   const { auditor } = await loadModule<{ auditor: Auditor }>(module);
   if (auditor) return auditor;
-  throw new CustodyError('invalid-input', `${module} must have \`export const auditor\`.`);
+  throw new CustodyError('invalid-input', `${module} exports no checks. Add \`export const auditor = { … }\`.`);
 }

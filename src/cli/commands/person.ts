@@ -26,10 +26,10 @@ function defineAdd(person: Command): void {
   const command = person
     .command('add')
     .description('add a person, change their roles or keys, or enable them again')
-    .argument('<name>')
-    .option('--role <role>', 'in place of their present roles; repeatable, or with commas', names)
-    .option('--key <public>', 'what `custody person key` printed, beside their present keys', publicKeys)
-    .option('--remove-key <public>', 'a key that is to count no longer, as `custody person list` shows it', publicKeys)
+    .argument('<name>', "the person's name")
+    .option('--role <role>', 'their roles, in place of the present ones; repeat it, or use commas', names)
+    .option('--key <public>', 'add the signing key that `custody person key` printed for them', publicKeys)
+    .option('--remove-key <public>', 'remove a signing key, as `custody person list` shows it', publicKeys)
     .addOption(asOption());
   command.action(async (name: string) => {
     const options = optionsOf<Acting & { role?: string[]; key?: string[]; removeKey?: string[] }>(command);
@@ -86,7 +86,7 @@ function defineKey(person: Command): void {
 function defineLink(person: Command): void {
   const command = person
     .command('link')
-    .description("record that several names are one human's, in past runs too")
+    .description('record that several names belong to one person, in past runs too')
     .argument('<name>', 'the name to show')
     .argument('<other...>', 'their phone number, email address, user id and so on')
     .addOption(asOption());
@@ -101,7 +101,7 @@ function defineDisable(person: Command): void {
   const command = person
     .command('disable')
     .description("void a person's grants, tokens and unused approvals")
-    .argument('<name>')
+    .argument('<name>', "the person's name")
     .addOption(reasonOption())
     .addOption(asOption());
   command.action((name: string) => {

@@ -12,10 +12,10 @@ export function define(program: Command): void {
   const command = program
     .command('plans')
     .description("list the runs that follow a plan, or show one run's plans and steps")
-    .argument('[id]', "a run's or a plan's")
-    .option('--workflow <name>', 'of this workflow')
-    .option('--unfinished', 'that have not ended')
-    .option('--limit <count>', 'only the latest so many', positiveInteger, 100);
+    .argument('[id]', 'the id of a run or a plan; without it, the runs are listed')
+    .option('--workflow <name>', 'only the runs of this workflow')
+    .option('--unfinished', 'only the runs that have not ended')
+    .option('--limit <count>', 'how many of the latest to list', positiveInteger, 100);
   command.action(async (run: string | undefined) => {
     const options = optionsOf<{ workflow?: string; unfinished?: boolean; limit: number }>(command);
     if (run !== undefined) {

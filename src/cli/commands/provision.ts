@@ -9,8 +9,8 @@ export function define(program: Command): void {
   const command = program
     .command('provision')
     .description("set up or upgrade PostgreSQL's schema, with roles that cannot change entries; run it as the owner")
-    .option('--service-role <name>', 'reads and appends, for servers and committers', 'custody_service')
-    .option('--erasure-role <name>', 'may also remove payloads and rebuild the index', 'custody_erasure')
+    .option('--service-role <name>', 'the role for servers and committers, which reads and appends', 'custody_service')
+    .option('--erasure-role <name>', 'the role that may also remove content and rebuild the index', 'custody_erasure')
     .option('--all-tenants', 'let the roles use every ledger, and not only that of --tenant');
   command.action(async () => {
     const options = optionsOf<{ serviceRole: string; erasureRole: string; allTenants?: boolean }>(command);

@@ -19,7 +19,7 @@ export function define(program: Command): void {
     .description('write one printable HTML file on a run, or on every call of a tool')
     .argument('[id]', 'a run, or the step in it that is in question')
     .option('--tool <name>', 'in place of an id: list every call of this tool')
-    .option('--out <file>', 'the default is custody-report-ID.html, or the like for a tool');
+    .option('--out <file>', 'the file to write (default: custody-report-ID.html, or custody-report-TOOL.html)');
   withPeriod(command, 'with --tool, only calls').action(async (id: string | undefined) => {
     const options = optionsOf<Own>(command);
     const { tool, since, until } = options;

@@ -16,7 +16,9 @@ export function define(program: Command): void {
     .command('restore')
     .description('bring ledgers back from a backup, the archive or both, into a store that lacks them')
     .argument('[backup]', 'a folder that `custody backup` wrote; CUSTODY_BACKUP_PASSPHRASE opens its keys')
-    .addOption(archiveOption('adds the entries since the backup, without their content, and applies their erasures'));
+    .addOption(
+      archiveOption('the bucket from which to add later entries, without their content, and apply their erasures'),
+    );
   command.action(async (backup: string | undefined) => {
     const options = optionsOf<ArchiveOptions>(command);
     const archive = await bucketIn(options);

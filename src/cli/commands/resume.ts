@@ -13,7 +13,7 @@ type Target = { readonly grant?: string; readonly run?: string; readonly agent?:
 export function define(program: Command): void {
   const command = orderCommand(program, 'resume', 'lift a suspension or, with nothing named, the stop')
     .argument('[id]', 'a grant, a run, or the id that `stop` or `suspend` printed')
-    .option('--agent <name>', 'this agent; after a revocation, it may be given new grants')
+    .option('--agent <name>', 'resume this agent or, if it was revoked, let it be given new grants')
     .option('--all', 'lift the stop; other suspensions stay');
   command.action((id: string | undefined) => {
     const options = optionsOf<Acting & Target>(command);

@@ -65,7 +65,10 @@ function defineSet(parent: Command): void {
 }
 
 function defineRemove(parent: Command): void {
-  const command = parent.command('remove').description('remove a class of record').argument('<class>');
+  const command = parent
+    .command('remove')
+    .description('remove a class of record')
+    .argument('<class>', 'its name, as `custody retention list` shows it');
   withCare(command).addOption(reasonOption()).addOption(asOption());
   command.action((name: string) => {
     const options = optionsOf<Changing>(command);
@@ -118,11 +121,15 @@ function defineEvent(parent: Command): void {
   const command = parent
     .command('event')
     .description('start the clock for some runs, as when a matter closes')
-    .argument('<event>', 'the --from of a class');
+    .argument('<event>', "the event's name, as a class gives it in --from");
   const lastMoment = (text: string): number => Math.floor(parseMoment(text, 'end'));
   erasing
     .withWhose(withCare(command))
-    .option('--until <date>', 'in place of naming runs: all that began by then and have not had it', lastMoment)
+    .option(
+      '--until <date>',
+      'in place of naming runs, take all that began by this date and have not had the event',
+      lastMoment,
+    )
     .option('--on <date>', 'when it happened (default: --until, or now)', lastMoment)
     .addOption(asOption());
   command.action(async (event: string) => {
@@ -151,7 +158,7 @@ function defineEnforce(parent: Command): void {
   const command = parent
     .command('enforce')
     .description('erase what is past its maximum, and carry out deferred erasures; a server does so by itself')
-    .option('--dry-run', 'count, and change nothing')
+    .option('--dry-run', 'count what would be erased, and change nothing')
     .addOption(erasureDatabaseOption());
   command.action(async () => {
     const options = optionsOf<Careful>(command);

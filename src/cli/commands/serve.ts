@@ -37,28 +37,54 @@ export function define(program: Command): void {
   const command = program
     .command('serve')
     .description('serve the console, the HTTP API and the OTLP receiver, for every tenant in the store');
-  for (const made of listeningOptions(`0 takes any that is free (default: ${DEFAULT_PORT})`)) {
+  for (const made of listeningOptions(`the port to listen on; 0 takes any that is free (default: ${DEFAULT_PORT})`)) {
     command.addOption(made.isBoolean() ? made : withVariable(made));
   }
   command
-    .addOption(option('--log <format>', 'json adds a line for each request').choices(LOG_FORMATS).default('text'))
+    .addOption(
+      option('--log <format>', 'the format of the log on standard error; json adds a line for each request')
+        .choices(LOG_FORMATS)
+        .default('text'),
+    )
     .addOption(
       option('--allow-host <name>', 'accept this name in Host and Origin; repeat it for more').argParser(names),
     )
     .addOption(erasureDatabaseOption())
-    .option('--module <file>', 'your code, which exports `auditor`, `detectors` or both')
-    .addOption(option('--webhook <url>', 'is told what needs a person, signed with CUSTODY_WEBHOOK_SECRET'))
+    .option('--module <file>', 'a module that exports your checks as `auditor`, your `detectors`, or both')
+    .addOption(option('--webhook <url>', 'post what needs a person to this URL, signed with CUSTODY_WEBHOOK_SECRET'))
     .addOption(
       option('--slack-webhook <url>', 'announce held calls in Slack; the URL is a secret, so prefer the variable'),
     )
-    .addOption(option('--teams-webhook <url>', 'the same, through a workflow in Microsoft Teams'))
+    .addOption(
+      option(
+        '--teams-webhook <url>',
+        'announce held calls through a workflow in Microsoft Teams; this URL is a secret too',
+      ),
+    )
     .addOption(option('--public-url <url>', 'where people reach this server, for sign-in and the links in webhooks'))
-    .addOption(option('--sign-in <file>', "your company's OpenID Connect provider, and what its groups may do"))
+    .addOption(
+      option(
+        '--sign-in <file>',
+        "a file that names your OpenID Connect provider and what its groups may do; the client's secret is in CUSTODY_SIGN_IN_SECRET",
+      ),
+    )
     .addOption(submitOption())
-    .addOption(option('--witness-every <duration>', 'how often to submit (default: 10s)').argParser(interval))
+    .addOption(
+      option(
+        '--witness-every <duration>',
+        'how often to submit a checkpoint to the witnesses (default: 10s)',
+      ).argParser(interval),
+    )
     .addOption(archiveOption('copy entries, without their content, to a bucket with Object Lock'))
-    .addOption(option('--archive-every <duration>', 'how often to copy (default: 10s)').argParser(interval))
-    .addOption(option('--kafka <brokers>', 'HOST:PORT, with commas between; TLS unless it starts with PLAINTEXT://'))
+    .addOption(
+      option('--archive-every <duration>', 'how often to copy to the archive (default: 10s)').argParser(interval),
+    )
+    .addOption(
+      option(
+        '--kafka <brokers>',
+        'the Kafka brokers, as HOST:PORT with commas between; TLS is used unless the list starts with PLAINTEXT://',
+      ),
+    )
     .addOption(option('--kafka-topic <name>', 'publish entries and checkpoints, without their content, to this topic'))
     .addOption(option('--kafka-ocsf-topic <name>', 'publish OCSF events, which name people, to this topic'))
     .addOption(option('--verify-every <duration>', 'how often to verify the store (default: 1h)').argParser(interval));
@@ -106,7 +132,7 @@ async function codeIn(module: string | undefined): Promise<Pick<ServerOptions, '
   if (module === undefined || auditor || detectors) return { auditor, detectors };
   throw new CustodyError(
     'invalid-input',
-    `${module} exports no auditor and no detectors. Add \`export const auditor = { … }\`.`,
+    `${module} exports no checks and no detectors. Add \`export const auditor = { … }\`.`,
   );
 }
 

@@ -9,7 +9,7 @@ export function define(program: Command): void {
   const command = program
     .command('settle')
     .description('say what became of an action whose outcome is unknown')
-    .argument('<id>', 'as `custody actions --outcome unknown` lists it')
+    .argument('<id>', "the action's id, as `custody actions --outcome unknown` lists it")
     .addOption(
       new Option('--outcome <outcome>', 'ok if it had its effect, error if it did not')
         .choices(['ok', 'error'])

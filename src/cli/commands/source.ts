@@ -14,15 +14,15 @@ export function define(program: Command): void {
     .description('withdraw the facts that came from a document, and list the decisions that used them');
   const revise = source
     .command('revise')
-    .description('record its new version; facts from any other are withdrawn')
-    .argument('<document>')
-    .argument('<version>')
+    .description('record that a document has a new version, and withdraw the facts from any other')
+    .argument('<document>', "the document's name, as facts give it in their source")
+    .argument('<version>', 'its new version')
     .addOption(asOption());
   revise.action((document: string, version: string) => record(revise, document, version));
   const remove = source
     .command('delete')
-    .description('record that it is gone')
-    .argument('<document>')
+    .description('record that a document was deleted, and withdraw its facts')
+    .argument('<document>', "the document's name, as facts give it in their source")
     .addOption(asOption());
   remove.action((document: string) => record(remove, document, null));
 }

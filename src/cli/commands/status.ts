@@ -18,7 +18,7 @@ export function define(program: Command): void {
   const command = program
     .command('status')
     .description('show the contract in force, what needs a person, and the share of actions that went to one')
-    .option('--since <time>', 'count from here, such as 2027-02-01 or 2h (default: 30d)', (text) =>
+    .option('--since <time>', 'count actions from this time on, such as 2027-02-01 or 2h (default: 30d)', (text) =>
       parseMoment(text, 'start'),
     );
   command.action(async () => {

@@ -18,9 +18,9 @@ export function define(program: Command): void {
   const command = program
     .command('token')
     .description("issue a token for the server; an agent's comes from `custody grant`")
-    .addOption(new Option('--role <role>', 'what it may do').choices(ROLES))
-    .option('--for <person>', "whose it is; an approver's must have one")
-    .option('--expires <duration>', 'such as 30d (default: 90d)', duration);
+    .addOption(new Option('--role <role>', 'what the token may do; needed to issue one').choices(ROLES))
+    .option('--for <person>', "the person whose token it is; needed for an approver's")
+    .option('--expires <duration>', 'how long it lasts, such as 30d (default: 90d)', duration);
   command.action(async () => {
     const options = optionsOf<{ role?: (typeof ROLES)[number]; for?: string; expires?: number }>(command);
     const { role, for: person, expires: expiresInMs } = options;

@@ -24,7 +24,7 @@ export function define(program: Command): void {
     "a new witness's name, such as witness.example.com (default: a random one)",
   ] as const;
   const serving = parent.command('serve', { isDefault: true }).description('answer submissions (the default)');
-  for (const option of listeningOptions(`0 takes any that is free (default: ${DEFAULT_PORT})`))
+  for (const option of listeningOptions(`the port to listen on; 0 takes any that is free (default: ${DEFAULT_PORT})`))
     serving.addOption(option);
   withMemory(serving.option(...naming), { create: true }, serve);
 
@@ -40,7 +40,7 @@ export function define(program: Command): void {
   const checkpoint = parent
     .command('checkpoint')
     .description('print the latest checkpoint that it cosigned, for `custody verify --checkpoint`')
-    .argument('[origin]', "the ledger's, if it follows several");
+    .argument('[origin]', "the ledger's origin, as `custody witness list` shows it; needed if it follows several");
   withMemory(checkpoint, { create: false }, printCheckpoint);
   const forks = parent
     .command('forks')

@@ -10,12 +10,12 @@ export interface Acting {
 export function asOption(): Option {
   return new Option(
     '--as <person>',
-    "who does this: their key must be in your key folder, or the server's token be theirs",
+    'the person who does this; you must hold their signing key or, with --server, their token',
   );
 }
 
 export function reasonOption(): Option {
-  return new Option('--reason <text>', 'why, for the record');
+  return new Option('--reason <text>', 'the reason, which is recorded');
 }
 
 /** For what only a person can do. A server learns who that is from the token. */

@@ -20,7 +20,7 @@ export function defineAnswer(program: Command, name: string, description: string
   const command = program
     .command(name)
     .description(description)
-    .argument('<id>', 'as `custody approvals` lists it')
+    .argument('<id>', 'the id that `custody approvals` lists')
     .addOption(asOption())
     .addOption(reasonOption());
   command.action(async (proposal: string) => {

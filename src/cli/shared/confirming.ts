@@ -9,7 +9,9 @@ export interface Careful {
 }
 
 export function withCare(command: Command): Command {
-  return command.option('--dry-run', 'say what would happen, and change nothing').option('--yes', 'do not ask first');
+  return command
+    .option('--dry-run', 'say what would happen, and change nothing')
+    .option('--yes', 'do not ask for confirmation');
 }
 
 /** Only a person at a terminal is asked to confirm, so that a script never waits for an answer. */

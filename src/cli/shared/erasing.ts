@@ -14,9 +14,13 @@ type Deferred = z.output<typeof listErasures.output>['erasures'][number]['deferr
 
 export function withWhose(command: Command): Command {
   return command
-    .option('--person <name>', 'this person, under all their linked names')
-    .option('--run <id>', 'this run')
-    .option('--subject <text>', 'a name, address or number in the content; repeat it for more', repeated);
+    .option('--person <name>', "this person's records, under all their linked names")
+    .option('--run <id>', "this run's records")
+    .option(
+      '--subject <text>',
+      'the records whose content has this name, address or number; repeat it for more',
+      repeated,
+    );
 }
 
 export function whoseIn({ person, run, subject }: Whose): {

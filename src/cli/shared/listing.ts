@@ -19,12 +19,12 @@ export function defineListing(program: Command, { name, description, headings, c
   const command = program
     .command(name)
     .description(description)
-    .option('--person <name>', 'set off by this person, under any of their linked names')
-    .option('--agent <name>', 'in which this agent acted')
-    .option('--tool <name>', 'in which this tool was called')
-    .addOption(new Option('--outcome <outcome>', 'in which a call ended so').choices(OUTCOMES))
-    .option('--run <id>', 'of this run')
-    .option('--limit <count>', 'only the latest so many', positiveInteger)
+    .option('--person <name>', 'only those set off by this person, under any of their linked names')
+    .option('--agent <name>', 'only those in which this agent acted')
+    .option('--tool <name>', 'only those in which this tool was called')
+    .addOption(new Option('--outcome <outcome>', 'only those in which a call had this outcome').choices(OUTCOMES))
+    .option('--run <id>', 'only those of this run')
+    .option('--limit <count>', 'how many of the latest to list', positiveInteger)
     .addOption(csvOption());
   withPeriod(command, `only ${name}`).action(async () => {
     const options = optionsOf<StepFilter & { csv?: boolean }>(command);

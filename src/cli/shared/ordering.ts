@@ -32,8 +32,8 @@ export function orderCommand(parent: Command, name: string, description: string)
 export function defineOrder<Own>(program: Command, { name, description, give, words }: Ordering<Own>): Command {
   const command = orderCommand(program, name, description)
     .argument('[grant]', "the grant's id")
-    .option('--agent <name>', 'this agent, in every grant')
-    .option('--run <id>', 'this run');
+    .option('--agent <name>', `${name} this agent, under all its grants`)
+    .option('--run <id>', `${name} this run`);
   return command.action(async (grant: string | undefined) => {
     const options = optionsOf<Order & Own>(command);
     const { agent, run, reason, as } = options;

@@ -7,7 +7,7 @@ import { loadExample, loadModule } from '../user-module.js';
 const EXPORTS = ['workflow', 'steps', 'trusted', 'checks', 'outcome'] as const;
 
 export function moduleOption(): Option {
-  return new Option('--module <file>', `your code: a module that exports any of ${EXPORTS.join(', ')}`);
+  return new Option('--module <file>', `a module of your code that exports any of ${EXPORTS.join(', ')}`);
 }
 
 /** A workflow may also be the module's default export. */

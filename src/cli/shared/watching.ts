@@ -12,10 +12,13 @@ export interface WatchingOptions {
 }
 
 export function withEmbeddingsOptions(command: Command): Command {
-  const url = 'an OpenAI-compatible API that measures distance from origin, with the key in CUSTODY_EMBEDDINGS_KEY';
+  const url =
+    'an OpenAI-compatible API, to measure by meaning how far tasks are from the request; its key is in CUSTODY_EMBEDDINGS_KEY';
   return command
     .addOption(new Option('--embeddings <url>', url).env('CUSTODY_EMBEDDINGS'))
-    .addOption(new Option('--embeddings-model <name>', 'its model').env('CUSTODY_EMBEDDINGS_MODEL'));
+    .addOption(
+      new Option('--embeddings-model <name>', 'the model to ask at --embeddings').env('CUSTODY_EMBEDDINGS_MODEL'),
+    );
 }
 
 export function embeddingsIn({ embeddings: url, embeddingsModel: model }: WatchingOptions): Watching['embeddings'] {
