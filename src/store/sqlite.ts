@@ -5,7 +5,7 @@ import { CustodyError, DamageError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
 import { Sqlite } from '../sqlite/addon.js';
-import type { Driver, Flaw, Reader, Repair, Session, Table } from './driver.js';
+import { DERIVED, type Driver, type Flaw, type Reader, type Repair, type Session, type Table } from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
 import { flawIn, isCorruption, repairTrees, SCHEMA, tablesIn } from './sqlite-repair.js';
 import { inSqlite, inserts } from './sqlite-sql.js';
@@ -58,13 +58,16 @@ async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Prom
   return isBehind;
 }
 
-function migrate(driver: Driver, writing: Sqlite.Database, hooks?: StoreHooks): Promise<void> {
-  return driver.write(0, async (session) => {
-    await upgrade(
-      { dialect: 'sqlite', session, run: async (script) => writing.exec(script) },
-      versionIn(writing),
-      hooks,
-    );
+/** No command runs on a store until it is upgraded, not even `reindex`. So the upgrade mends damaged pages itself. */
+async function migrate(driver: Driver, writing: Sqlite.Database, hooks?: StoreHooks): Promise<void> {
+  // As in `repair`, a damaged list of free pages goes first.
+  if (await whenFree(() => flawIn(writing, SCHEMA))) await whenFree(() => writing.exec('VACUUM'));
+  await driver.write(0, async (session) => {
+    const version = versionIn(writing);
+    if (version === STORE_VERSION) return;
+    const isIndexLost = repairTrees(writing).emptied.some((table) => DERIVED.includes(table));
+    const run = async (script: string): Promise<unknown> => writing.exec(script);
+    await upgrade({ dialect: 'sqlite', session, run, isIndexLost }, version, hooks);
     writing.pragma(`user_version = ${STORE_VERSION}`);
   });
 }

@@ -19,6 +19,8 @@ export interface Upgrading {
   readonly session: Session;
   /** Runs several statements. */
   run(script: string): Promise<unknown>;
+  /** The index or the tree had a damaged page, and has been emptied in this transaction. */
+  readonly isIndexLost?: boolean;
 }
 
 interface Tenant {
@@ -100,7 +102,8 @@ async function refuseStrays(session: Session): Promise<void> {
   }
 }
 
-async function convert({ session, run }: Upgrading, { id, name }: Tenant, hooks: StoreHooks): Promise<void> {
+async function convert(store: Upgrading, { id, name }: Tenant, hooks: StoreHooks): Promise<void> {
+  const { session, run, isIndexLost } = store;
   const tables = new LockedTables(session, id, new TenantCipher(hooks.contentKeyOf));
   let size = 0;
   for await (const entries of oldRows<EntryRow>(session, id, 'entries')) {
@@ -125,6 +128,13 @@ async function convert({ session, run }: Upgrading, { id, name }: Tenant, hooks:
   } catch (error) {
     // A store this old holds no kind that is unknown here, so that is damage too.
     if (!(error instanceof CustodyError && ['tampered', 'newer-format'].includes(error.code))) throw error;
+    // An empty index agrees with empty tallies, so the gate would see no revocation and no damage.
+    if (isIndexLost) {
+      const message =
+        `The store was not upgraded, because both its index and the ledger of "${name}" are damaged. ` +
+        'Nothing was changed. Restore a backup.';
+      throw new CustodyError('tampered', message, { cause: error });
+    }
     // An index built from damaged entries could leave out a revocation. The old one stays, and `verify` names the damage.
     await run('ROLLBACK TO old_index');
   }

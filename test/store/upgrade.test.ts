@@ -1,15 +1,16 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect, inject, it, onTestFinished } from 'vitest';
+import { describe, expect, inject, it, onTestFinished } from 'vitest';
 import { storeHooks } from '../../src/ledger/store-hooks.js';
 import { indexes, openLedgers } from '../../src/operations/open-ledger.js';
 import { Sqlite } from '../../src/sqlite/addon.js';
 import { Store } from '../../src/store/store.js';
 import { allRows, restore } from '../backup/fixtures.js';
+import { SQLITE_HARMS } from '../damage/harm.js';
 import { append, open } from '../ledger/fixtures.js';
 import { custody, json } from '../support/cli.js';
 import { inClear, storedPayloads } from '../support/content.js';
@@ -117,6 +118,49 @@ onBothStores('a store of the first release', (fresh) => {
     const passphrase = { CUSTODY_BACKUP_PASSPHRASE: 'the passphrase of a test' };
     expect(await restore(location, [fixture('backup')], passphrase)).toMatchObject({ status: 0 });
     await expectWhole(location);
+  });
+});
+
+describe('an upgrade of SQLite with a zeroed page', () => {
+  const zero = async (location, name) =>
+    expect(await SQLITE_HARMS['a zeroed page'](location, { name }, (end) => end - 1)).toBe(true);
+  const fileOf = ({ data }) => readFileSync(join(data, 'custody.sqlite'));
+
+  it.each(['postings', 'nodes', 'cosignatures', 'sqlite_autoindex_entries_1', 'sqlite_autoindex_payloads_1'])(
+    'mends %s',
+    async (name) => {
+      const location = await released(freshSqlite);
+      await zero(location, name);
+      await expectWhole(location);
+    },
+  );
+
+  it('mends the list of free pages', async () => {
+    const location = await released(freshSqlite);
+    await sql(location, 'CREATE TABLE copy AS SELECT * FROM entries');
+    await sql(location, 'DROP TABLE copy');
+    const file = fileOf(location);
+    // The header gives the size of a page at byte 16, and the list's first page at byte 32.
+    const [size, first] = [file.readUInt16BE(16), file.readUInt32BE(32)];
+    writeFileSync(join(location.data, 'custody.sqlite'), file.fill(0, (first - 1) * size, first * size));
+    await expectWhole(location);
+  });
+
+  it.each(['entries', 'payloads', 'checkpoints'])('names %s, and changes nothing', async (name) => {
+    const location = await released(freshSqlite);
+    await zero(location, name);
+    const before = fileOf(location);
+    await expect(open(location, 'read')).rejects.toThrow(new RegExp(`"${name}" is damaged.*restore a backup`));
+    expect(fileOf(location).subarray(100).equals(before.subarray(100))).toBe(true);
+  });
+
+  it('leaves no ledger with an empty index', async () => {
+    const location = await released(freshSqlite);
+    await dropGuards(location);
+    await sql(location, `UPDATE entries SET bytes = replace(bytes, '"decision"', '"decisiom"') WHERE tenant = 2`);
+    await zero(location, 'postings');
+    await expect(open(location, 'read')).rejects.toThrow(/"south" are damaged. Nothing was changed/);
+    expect(await sql(location, 'SELECT * FROM pragma_user_version')).toEqual([{ user_version: 2 }]);
   });
 });
 
