@@ -1,11 +1,12 @@
 // A coding agent's hooks record its requests, delegations and replies at first hand, and its transcript holds them
 // again. Joining the two puts all that only the transcript knows, such as the model's reasoning, into the hooked run.
+
 import type { Ledger } from '../ledger/ledger.js';
 import type { Json } from '../model/json.js';
+import { groupedBy } from '../model/lists.js';
 import { gatedAs, sourceIn } from '../steps/index-steps.js';
 import type { PreparedRecord } from './draft.js';
 import { isUnique } from './sighting.js';
-import { groupedBy } from './trace/step.js';
 
 type Pieces = readonly (readonly PreparedRecord[])[];
 

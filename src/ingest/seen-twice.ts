@@ -1,9 +1,11 @@
 // A call that an adapter gated, and that a trace or transcript also holds, is one action: the gate's. The host's id for
 // the call links the two. An agent chooses the id that it gives the gate, so what the host says is always kept: in a
 // span that stands in the call's place and, where it differs, in a conflict.
+
 import type { Ledger } from '../ledger/ledger.js';
 import { type Entry, isKind, type Payloads } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { fileUnder } from '../model/lists.js';
 import { gatedAs, sourceIn } from '../steps/index-steps.js';
 import type { PreparedRecord } from './draft.js';
 import { withPathsAsJudged } from './relative-paths.js';
@@ -57,11 +59,7 @@ async function gatedCalls(ledger: Ledger, callIds: ReadonlySet<string>): Promise
   const byId = new Map<string | undefined, GatedCall[]>();
   for (const entry of entries) {
     const payloads = stored.get(entry.seq) ?? {};
-    const id = sourceIn(payloads)?.id;
-    byId
-      .set(id, byId.get(id) ?? [])
-      .get(id)
-      ?.push({ entry, tool: names.get(entry.body.tool), payloads });
+    fileUnder(byId, sourceIn(payloads)?.id, { entry, tool: names.get(entry.body.tool), payloads });
   }
   return byId;
 }

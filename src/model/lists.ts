@@ -3,6 +3,12 @@ export function fileUnder<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: It
   if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
+export function groupedBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) fileUnder(groups, keyOf(item), item);
+  return groups;
+}
+
 /** How many items at the start of the list pass the test, by bisection. None after those may pass it. */
 export function countLeading<Item>(items: readonly Item[], passes: (item: Item) => boolean): number {
   let [low, high] = [0, items.length];

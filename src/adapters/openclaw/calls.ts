@@ -8,6 +8,7 @@ import { detailsOf, shownOf, statusOf } from '../../ingest/openclaw/results.js';
 import { CustodyError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { canonicalJson, exactJson, type Json, type JsonObject, nearestJson } from '../../model/json.js';
+import { fileUnder } from '../../model/lists.js';
 import { proposeHostedAction, reportChangedArguments, withdrawAction } from '../../operations/hosted.js';
 import type { GatewayState } from './authority.js';
 import type { CallEvent } from './host.js';
@@ -119,7 +120,7 @@ export class TurnCalls {
       .find(({ isEmptyWrapper, sourceId }) => isEmptyWrapper && callId.startsWith(nestedPrefix(sourceId)));
     if (wrapper) wrapper.isEmptyWrapper = false;
     const call = { id: wrapper?.id ?? this.#turn.nextCall(callId), sourceId: wrapper?.sourceId ?? callId };
-    this.#open.set(callId, [...(this.#open.get(callId) ?? []), call]);
+    fileUnder(this.#open, callId, call);
     return call;
   }
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { z } from 'zod';
+import { groupedBy } from '../../model/lists.js';
 import { listGrants } from '../../operations/grants.js';
 import { ask, LONG_READ } from '../access/transport.js';
 import { showName } from '../draw/step.js';
@@ -39,11 +40,7 @@ export function define(program: Command): void {
 
 /** A tree for each person. */
 function* rowsOf(grants: readonly Grant[]): Generator<string[]> {
-  const beneath = new Map<string, Grant[]>();
-  for (const grant of grants) {
-    const above = grant.above ?? `for ${grant.person}`;
-    beneath.set(above, [...(beneath.get(above) ?? []), grant]);
-  }
+  const beneath = groupedBy(grants, ({ above, person }) => above ?? `for ${person}`);
   function* branches(above: string, indent: string): Generator<string[]> {
     const children = beneath.get(above) ?? [];
     for (const grant of children) {

@@ -1,3 +1,4 @@
+import { fileUnder } from '../../model/lists.js';
 import type { ImportRecord, InputLocation, ReadResult, SourceKey } from '../record.js';
 import { agentOf } from './keys.js';
 
@@ -54,7 +55,7 @@ export function pairHandoffs(mail: readonly Mail[]): (ReadResult & { readonly ke
   const waiting = new Map<string, SentMessage[]>();
   const likeness = ({ from, text }: SentMessage | ReceivedMessage): string => `${from}\n${text.trim()}`;
   for (const sent of inOrder(mail.flatMap((box) => box.sent))) {
-    if (!sent.failed) waiting.get(likeness(sent))?.push(sent) ?? waiting.set(likeness(sent), [sent]);
+    if (!sent.failed) fileUnder(waiting, likeness(sent), sent);
   }
   return inOrder(mail.flatMap((box) => box.received)).flatMap((received) => {
     const alike = waiting.get(likeness(received)) ?? [];

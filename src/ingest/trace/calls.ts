@@ -1,6 +1,7 @@
 // Finds which of a trace's spans and log events tell of the same call.
+import { groupedBy } from '../../model/lists.js';
 import { isPartOf, isSameTool, isSameValue, type Sighting } from '../sighting.js';
-import { enclosing, groupedBy, sightingOf, type Trace, type TraceStep } from './step.js';
+import { enclosing, sightingOf, type Trace, type TraceStep } from './step.js';
 
 export interface Call {
   /** The step that becomes the action. */

@@ -1,14 +1,16 @@
 // What a trace's steps say when they are read together. It is pure, and reading its own result again changes nothing.
+
 import type { Digest } from '../../ledger/indexing.js';
 import type { Id } from '../../model/ids.js';
 import { canonicalJson, isObject, type JsonObject } from '../../model/json.js';
+import { groupedBy } from '../../model/lists.js';
 import { sourceIn } from '../../steps/index-steps.js';
 import { isPartOf, isSameTool, type Sighting } from '../sighting.js';
 import { asList, type ChatMessage } from '../spans/messages.js';
 import { exchangeOf } from '../spans/model-call.js';
 import { type Asked, askedIn } from './asked.js';
 import { type Call, callsIn, together } from './calls.js';
-import { asAction, asSpan, groupedBy, sightingOf, type Trace, type TraceStep } from './step.js';
+import { asAction, asSpan, sightingOf, type Trace, type TraceStep } from './step.js';
 
 interface Circumstances {
   /** No more spans are expected. Until then, a call that has no span of its own may yet get one. */

@@ -66,14 +66,3 @@ export function asSpan(step: TraceStep, call: Sighting): TraceStep {
   const payloads = { source, name: step.payloads.name ?? call.tool, call };
   return { ...step, record: { kind: 'span', key, actor, person }, payloads, ending: undefined };
 }
-
-export function groupedBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
