@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { findPerson } from '../../src/authority/people.js';
 import { Importer } from '../../src/ingest/import.js';
+import { eraseEntries } from '../../src/ledger/erase.js';
 import { limits } from '../../src/model/limits.js';
 import { allEntries, open } from '../ledger/fixtures.js';
 import { action, actions, chain, crew, outcome, record, sourceIds, take } from '../steps/fixtures.js';
@@ -67,8 +68,7 @@ onBothStores('Importing', (fresh) => {
     const ledger = await open(location);
     await take(ledger, trigger);
     const { seq } = await ledger.get(await idIn(ledger));
-    await sql(location, 'DELETE FROM payloads WHERE seq = ?', seq);
-    await sql(location, "DELETE FROM postings WHERE seq = ? AND term LIKE 'person-name:%'", seq);
+    await eraseEntries(ledger, [seq]);
     expect(await take(await open(location), trigger)).toMatchObject({ added: 0, skipped: 1, conflicts: 0 });
     expect(await everyPayload(ledger)).not.toContain(text);
   });
