@@ -2,7 +2,8 @@
 // the end, under scrypt(passphrase, salt, N = 2^17, r = 8, p = 1). Inside is JSON: for each tenant, the text of each of
 // its key files, by the file's path in the data folder. The ledger's own is not under the master key there, so that a
 // restore needs only the passphrase.
-import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from 'node:crypto';
+
+import { randomBytes, scryptSync } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { keysInData, personKeyPath } from '../authority/key-ring.js';
@@ -11,6 +12,7 @@ import { ofKind } from '../ledger/indexing.js';
 import { keyFilePath, readKeyFile, writeKeyFile } from '../ledger/key-folder.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { writeSecretFile } from '../ledger/secret-file.js';
+import { decrypt, encrypt, NONCE_BYTES } from '../model/encryption.js';
 import { isKind } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { objectIn } from '../proof/verifier/text.js';
@@ -18,7 +20,6 @@ import { objectIn } from '../proof/verifier/text.js';
 export type KeyFiles = Readonly<Record<string, string>>;
 
 const SCRYPT = { N: 2 ** 17, r: 8, p: 1, maxmem: 256 * 1024 * 1024 };
-const TAG_BYTES = 16;
 const PASSPHRASE_CHARS = 16;
 const KEY_PATH = /^keys\/(people\/)?[\w-]+\.(json|pem)$/;
 
@@ -57,13 +58,9 @@ export function requireStrong(passphrase: string): void {
 }
 
 export function sealKeys(keys: ReadonlyMap<string, KeyFiles>, passphrase: string): string {
-  const [salt, nonce] = [randomBytes(16), randomBytes(12)];
-  const cipher = createCipheriv('aes-256-gcm', secretFrom(passphrase, salt), nonce);
-  const sealed = Buffer.concat([
-    cipher.update(JSON.stringify(Object.fromEntries(keys))),
-    cipher.final(),
-    cipher.getAuthTag(),
-  ]);
+  const salt = randomBytes(16);
+  const whole = encrypt(secretFrom(passphrase, salt), '', Buffer.from(JSON.stringify(Object.fromEntries(keys))));
+  const [nonce, sealed] = [whole.subarray(0, NONCE_BYTES), whole.subarray(NONCE_BYTES)];
   const spelled = (bytes: Buffer): string => bytes.toString('base64url');
   return JSON.stringify({ salt: spelled(salt), nonce: spelled(nonce), sealed: spelled(sealed) });
 }
@@ -71,17 +68,10 @@ export function sealKeys(keys: ReadonlyMap<string, KeyFiles>, passphrase: string
 export function unsealKeys(text: string, passphrase: string): Map<string, KeyFiles> {
   const fields = objectIn(text.trim());
   const field = (name: string): Buffer => Buffer.from(String(fields?.[name]), 'base64url');
-  const secret = secretFrom(passphrase, field('salt'));
-  try {
-    const sealed = field('sealed');
-    const decipher = createDecipheriv('aes-256-gcm', secret, field('nonce'), { authTagLength: TAG_BYTES });
-    decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-    const plain = Buffer.concat([decipher.update(sealed.subarray(0, -TAG_BYTES)), decipher.final()]);
-    return new Map(Object.entries(JSON.parse(plain.toString())));
-  } catch {
-    const message = "CUSTODY_BACKUP_PASSPHRASE does not open the backup's keys. It is wrong, or their file is damaged.";
-    throw new CustodyError('missing-keys', message);
-  }
+  const clear = decrypt(secretFrom(passphrase, field('salt')), '', Buffer.concat([field('nonce'), field('sealed')]));
+  if (clear) return new Map(Object.entries(JSON.parse(clear.toString())));
+  const message = "CUSTODY_BACKUP_PASSPHRASE does not open the backup's keys. It is wrong, or their file is damaged.";
+  throw new CustodyError('missing-keys', message);
 }
 
 /** A passphrase is typed again years later, on another keyboard, or read from a file with its line end. */

@@ -1,11 +1,10 @@
 // A ledger's key file is one JSON object, `{origin, masterKey, sealed}`. `masterKey` is the id of the key that sealed it.
 // `sealed` is the nonce, the AES-256-GCM ciphertext and the tag, in base64url, with the origin as associated data.
 // Inside is the JSON of a `KeyFile`, which the first release stored in clear.
-import { createCipheriv, createDecipheriv } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { decrypt, encrypt } from '../model/encryption.js';
 import { CustodyError, messageOf } from '../model/errors.js';
-import { randomBytes } from '../model/ids.js';
 import { limits } from '../model/limits.js';
 import { Sqlite } from '../sqlite/addon.js';
 import { type MasterKey, type MasterKeys, masterSourceFor, newMasterKey, ownMasterKeyPath } from './master-key.js';
@@ -35,9 +34,6 @@ export interface MasterRotation {
   readonly resealed: number;
 }
 
-const CIPHER = 'aes-256-gcm';
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 const KEY_FILE_NAME = /^custody-\w+\.json$/;
 const READ_ONLY = ['EROFS', 'EACCES', 'EPERM', 'EBUSY', 'SQLITE_READONLY', 'SQLITE_CANTOPEN'];
 
@@ -147,9 +143,7 @@ function sealingKeyFor(data: string): MasterKey {
 }
 
 function seal(path: string, file: KeyFile, { id, secret }: MasterKey): void {
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv(CIPHER, secret, nonce).setAAD(Buffer.from(file.origin));
-  const bytes = Buffer.concat([nonce, cipher.update(JSON.stringify(file)), cipher.final(), cipher.getAuthTag()]);
+  const bytes = encrypt(secret, file.origin, Buffer.from(JSON.stringify(file)));
   const stored: SealedFile = { origin: file.origin, masterKey: id, sealed: bytes.toString('base64url') };
   replaceSecretFile(path, `${JSON.stringify(stored, null, 2)}\n`);
 }
@@ -157,15 +151,9 @@ function seal(path: string, file: KeyFile, { id, secret }: MasterKey): void {
 function unseal(data: string, path: string, stored: SealedFile, keys: readonly MasterKey[]): KeyFile {
   const key = keys.find(({ id }) => id === stored.masterKey);
   if (!key) throw lacking(data, path, stored.masterKey, keys);
-  try {
-    const bytes = Buffer.from(stored.sealed, 'base64url');
-    const decipher = createDecipheriv(CIPHER, key.secret, bytes.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
-    decipher.setAAD(Buffer.from(stored.origin)).setAuthTag(bytes.subarray(-TAG_BYTES));
-    const clear = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
-    return JSON.parse(clear.toString());
-  } catch {
-    throw unreadable(path, 'the file is damaged');
-  }
+  const clear = decrypt(key.secret, stored.origin, Buffer.from(String(stored.sealed), 'base64url'));
+  if (!clear) throw unreadable(path, 'the file is damaged');
+  return JSON.parse(clear.toString());
 }
 
 function lacking(data: string, path: string, id: string, keys: readonly MasterKey[]): CustodyError {
