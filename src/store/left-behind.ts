@@ -3,9 +3,9 @@
 import { CustodyError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { Sqlite } from '../sqlite/addon.js';
-import { type Driver, NO_TENANT } from './driver.js';
+import type { Driver } from './driver.js';
 import { type Stage, stageIn } from './moves.js';
-import { openSqlite } from './sqlite.js';
+import { openSqlite, owesScrub, scrubAndUnmark } from './sqlite.js';
 import { LockedTables, TenantCipher } from './tables.js';
 import type { StoreHooks } from './upgrade.js';
 
@@ -42,7 +42,7 @@ export async function eraseLeftBehind(
     const driver = await openSqlite(file, hooks);
     try {
       await remove(driver, copy, await erased.positions(), hooks);
-      return await scrubIfOwed(driver, waitMs);
+      return !(await owesScrub(driver, UNSCRUBBED)) || (await scrubAndUnmark(driver, UNSCRUBBED, waitMs));
     } finally {
       await driver.close();
     }
@@ -89,11 +89,4 @@ function remove(
     if (stage === 'moved') await tables.clearDerived();
     await session.query(`CREATE TABLE IF NOT EXISTS ${UNSCRUBBED} (unused integer)`);
   });
-}
-
-async function scrubIfOwed(driver: Driver, waitMs: number): Promise<boolean> {
-  if ((await driver.reader.query('SELECT 1 FROM sqlite_schema WHERE name = ?', UNSCRUBBED)).length === 0) return true;
-  if (!(await driver.scrub(waitMs))) return false;
-  await driver.write(NO_TENANT, (session) => session.query(`DROP TABLE IF EXISTS ${UNSCRUBBED}`));
-  return true;
 }

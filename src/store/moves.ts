@@ -1,4 +1,4 @@
-import type { Driver, Reader } from './driver.js';
+import { type Driver, NO_TENANT, type Reader } from './driver.js';
 
 /** While `moving`, a tenant takes no entries. Once `moved`, it is not read either, since its answers would be stale. */
 export type Stage = 'moving' | 'moved';
@@ -25,7 +25,7 @@ export class Moves {
 
   /** It waits for the write in hand, so the tenant's entries are final once it resolves. Gives the stage before. */
   mark(tenant: string, stage: Stage | undefined): Promise<Stage | undefined> {
-    return this.#driver.write(0, async (session) => {
+    return this.#driver.write(NO_TENANT, async (session) => {
       const before = await stageIn(session, tenant);
       for (const { id } of await session.query<{ id: number }>('SELECT id FROM tenants WHERE name = ?', tenant)) {
         if (before) await session.query(`DROP TRIGGER ${before}_${id}`);

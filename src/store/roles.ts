@@ -2,7 +2,7 @@ import pg from 'pg';
 import { CustodyError } from '../model/errors.js';
 import { STORE_VERSION } from './migrations.js';
 import { administer, type Statements } from './postgres.js';
-import { ALL_TENANTS, bind, refuseWiderReach, tenantOf } from './tenant-policies.js';
+import { ALL_TENANTS, bind, type Power, refusePower, refuseWiderReach, tenantOf } from './tenant-policies.js';
 import type { StoreHooks } from './upgrade.js';
 
 /** The names of PostgreSQL roles. */
@@ -154,11 +154,5 @@ const EXCESS = `SELECT * FROM (SELECT rolname, CASE
   WHERE power IS NOT NULL ORDER BY rolname = $1 DESC LIMIT 1`;
 
 async function refuseExcess(run: Statements, role: string, more: readonly string[]): Promise<void> {
-  const [found] = await run<{ rolname: string; power: string }>(EXCESS, role, ['entries', 'checkpoints', ...more]);
-  if (!found) return;
-  const through = found.rolname === role ? '' : ` is a member of "${found.rolname}", which`;
-  throw new CustodyError(
-    'invalid-input',
-    `The role "${role}"${through} ${found.power}. Take that from it, or name another role. Nothing was changed.`,
-  );
+  refusePower(role, await run<Power>(EXCESS, role, ['entries', 'checkpoints', ...more]));
 }

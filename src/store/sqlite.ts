@@ -5,7 +5,16 @@ import { CustodyError, DamageError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
 import { Sqlite } from '../sqlite/addon.js';
-import { DERIVED, type Driver, type Flaw, type Reader, type Repair, type Session, type Table } from './driver.js';
+import {
+  DERIVED,
+  type Driver,
+  type Flaw,
+  NO_TENANT,
+  type Reader,
+  type Repair,
+  type Session,
+  type Table,
+} from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
 import { flawIn, isCorruption, repairTrees, SCHEMA, tablesIn } from './sqlite-repair.js';
 import { inSqlite, inserts } from './sqlite-sql.js';
@@ -62,7 +71,7 @@ async function prepare(reading: Sqlite.Database, writing: Sqlite.Database): Prom
 async function migrate(driver: Driver, writing: Sqlite.Database, hooks?: StoreHooks): Promise<void> {
   // As in `repair`, a damaged list of free pages goes first.
   if (await whenFree(() => flawIn(writing, SCHEMA))) await whenFree(() => writing.exec('VACUUM'));
-  await driver.write(0, async (session) => {
+  await driver.write(NO_TENANT, async (session) => {
     const version = versionIn(writing);
     if (version === STORE_VERSION) return;
     const isIndexLost = repairTrees(writing).emptied.some((table) => DERIVED.includes(table));
@@ -74,15 +83,25 @@ async function migrate(driver: Driver, writing: Sqlite.Database, hooks?: StoreHo
 
 /** Clears an upgraded store's files of the clear text that they held. If that is cut short, the next process does it. */
 async function finishUpgrade(driver: Driver, hooks?: StoreHooks): Promise<void> {
-  if ((await driver.reader.query('SELECT 1 FROM sqlite_schema WHERE name = ?', UNSCRUBBED)).length === 0) return;
+  if (!(await owesScrub(driver, UNSCRUBBED))) return;
   hooks?.report('Upgrading the store: clearing the old content out of its file');
-  if (!(await driver.scrub(limits.lockWaitMs).finally(() => hooks?.report()))) {
-    const message =
-      'The store was upgraded, but another program is still reading it, which keeps unencrypted content in its file. ' +
-      'Close that program and try again.';
-    throw new CustodyError('unavailable', message);
-  }
-  await driver.write(0, (session) => session.query(`DROP TABLE IF EXISTS ${UNSCRUBBED}`));
+  if (await scrubAndUnmark(driver, UNSCRUBBED, limits.lockWaitMs).finally(() => hooks?.report())) return;
+  const message =
+    'The store was upgraded, but another program is still reading it, which keeps unencrypted content in its file. ' +
+    'Close that program and try again.';
+  throw new CustodyError('unavailable', message);
+}
+
+/** `marker` is an empty table, which exists while removed rows may linger in the file. */
+export async function owesScrub({ reader }: Driver, marker: string): Promise<boolean> {
+  return (await reader.query('SELECT 1 FROM sqlite_schema WHERE name = ?', marker)).length > 0;
+}
+
+/** As `scrub`. The marker goes only once that has succeeded. */
+export async function scrubAndUnmark(driver: Driver, marker: string, waitMs: number): Promise<boolean> {
+  if (!(await driver.scrub(waitMs))) return false;
+  await driver.write(NO_TENANT, (session) => session.query(`DROP TABLE IF EXISTS ${marker}`));
+  return true;
 }
 
 class SqliteDriver implements Driver {
@@ -147,7 +166,7 @@ class SqliteDriver implements Driver {
     const [, writing] = this.#connections;
     // A new tree must not be given its pages from a damaged list of free ones. A rebuilt file has none.
     if (flawIn(writing, SCHEMA)) await this.#vacuum();
-    const repair = await this.write(0, async (session) => {
+    const repair = await this.write(NO_TENANT, async (session) => {
       const repair = repairTrees(writing);
       await refill(session, repair);
       return repair;

@@ -52,11 +52,20 @@ const WIDER = `SELECT * FROM (SELECT rolname, CASE
   WHERE power IS NOT NULL ORDER BY rolname = $1 DESC LIMIT 1`;
 
 export async function refuseWiderReach(run: Statements, role: string, tables: readonly string[]): Promise<void> {
-  const [found] = await run<{ rolname: string; power: string }>(WIDER, role, tables);
+  refusePower(role, await run<Power>(WIDER, role, tables), ', so it could reach other tenants');
+}
+
+/** Something that a role can do, by itself or as a member of `rolname`. */
+export interface Power {
+  readonly rolname: string;
+  readonly power: string;
+}
+
+export function refusePower(role: string, [found]: readonly Power[], consequence = ''): void {
   if (!found) return;
   const through = found.rolname === role ? '' : ` is a member of "${found.rolname}", which`;
   throw new CustodyError(
     'invalid-input',
-    `The role "${role}"${through} ${found.power}, so it could reach other tenants. Take that from it, or name another role. Nothing was changed.`,
+    `The role "${role}"${through} ${found.power}${consequence}. Take that from it, or name another role. Nothing was changed.`,
   );
 }
