@@ -1,7 +1,8 @@
 import { type Actor, type Entry, SYSTEM } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
 import { limits } from '../model/limits.js';
-import type { LockedTables, Posting } from '../store/tables.js';
+import type { LockedTables } from '../store/locked-tables.js';
+import type { Posting } from '../store/tables.js';
 import { decodeEntry } from './decode.js';
 import { type Indexer, ofKind } from './indexing.js';
 import { internalsOf } from './internals.js';

@@ -3,7 +3,7 @@ import { CustodyError, messageOf } from '../model/errors.js';
 import type { Payload } from '../proof/bundle.js';
 import type { Cosigned, SignedCheckpoint } from '../proof/checkpoint.js';
 import { encode } from '../proof/primitives.js';
-import type { LockedTables } from '../store/tables.js';
+import type { LockedTables } from '../store/locked-tables.js';
 import { storeOf } from './internals-of-store.js';
 import { Ledger } from './ledger.js';
 import type { Ledgers } from './ledgers.js';

@@ -65,7 +65,7 @@ export class Ledger extends LedgerReader implements View {
     const { tenant, data, indexes, access, clock = Date.now } = options;
     requireTenantName(tenant);
     if (access === 'create' && !(await store.tenant(tenant))) {
-      const { begin } = await import('./writer.js');
+      const { begin } = await import('./genesis.js');
       await store.addTenant(tenant, (tables) => begin(tables, data, indexes, clock()));
     }
     return Ledger.over(await requireTenant(store, tenant), options);

@@ -16,7 +16,7 @@ export class Ledgers {
   /** The folder that holds the keys. */
   readonly data: string;
   readonly indexes: readonly Index[];
-  /** Private rather than `#`, so that `internals.ts` can hand it to the rest of this folder. */
+  /** Private rather than `#`, so that `internals-of-store.ts` can hand it to the rest of this folder. */
   private readonly store: Store;
 
   private constructor(store: Store, data: string, indexes: readonly Index[]) {

@@ -5,7 +5,7 @@ import { Frontier } from '../proof/merkle.js';
 import { isSignedBy, parseVerifierKey } from '../proof/note.js';
 import { sameBytes } from '../proof/primitives.js';
 import { KeyChain } from '../proof/rotation.js';
-import type { LockedTables } from '../store/tables.js';
+import type { LockedTables } from '../store/locked-tables.js';
 import { tampered } from './decode.js';
 import { internalsOf } from './internals.js';
 import { extend } from './key-chain.js';

@@ -8,15 +8,16 @@ import { checkpointText, type SignedCheckpoint } from '../proof/checkpoint.js';
 import { formatVerifierKey, type VerifierKey } from '../proof/note.js';
 import { encode, utf8 } from '../proof/primitives.js';
 import { rotationText } from '../proof/rotation.js';
+import type { LockedTables } from '../store/locked-tables.js';
 import type { TenantStore } from '../store/store.js';
-import type { EntryRow, LockedTables } from '../store/tables.js';
+import type { EntryRow } from '../store/tables.js';
 import { clockFinding, lastClockJump, readClock } from './clock.js';
 import type { DamageStop } from './damage-stop.js';
 import { tampered } from './decode.js';
 import { Head } from './head.js';
-import { type Index, Indexer } from './indexing.js';
+import type { Indexer } from './indexing.js';
 import { storedKeyChain } from './key-chain.js';
-import { LedgerKeys } from './keys.js';
+import type { LedgerKeys } from './keys.js';
 import { Batch, type Transaction } from './transaction.js';
 
 export type Work<T> = (transaction: Transaction) => T | Promise<T>;
@@ -275,15 +276,4 @@ async function lastEntryFrom(
   const [stored] = last.seq === known.seq ? [last] : await tables.entriesAt([known.seq]);
   if (stored?.bytes !== known.bytes) throw tampered(`Entry ${known.seq} is no longer what was committed`);
   return last;
-}
-
-/** Writes entry 0 of a new tenant's ledger, with new keys. */
-export async function begin(tables: LockedTables, data: string, indexes: readonly Index[], now: number): Promise<void> {
-  const keys = LedgerKeys.create(data);
-  const head = await Head.atCheckpoint(tables, keys.genesis);
-  const batch = new Batch(tables, head, new Indexer(indexes, keys.digest), keys.digest, now);
-  batch.append({ kind: 'genesis', basis: 'enforced', actor: SYSTEM, body: keys.genesis });
-  await batch.flush();
-  const note = keys.sign(checkpointText({ origin: keys.genesis.origin, size: 1, root: head.frontier.root() }));
-  await tables.insert({ checkpoints: [{ size: 1, note }] });
 }

@@ -4,9 +4,10 @@ import { CustodyError, messageOf } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { Sqlite } from '../sqlite/addon.js';
 import type { Driver } from './driver.js';
+import { LockedTables } from './locked-tables.js';
 import { type Stage, stageIn } from './moves.js';
 import { openSqlite, owesScrub, scrubAndUnmark } from './sqlite.js';
-import { LockedTables, TenantCipher } from './tables.js';
+import { TenantCipher } from './tables.js';
 import type { StoreHooks } from './upgrade.js';
 
 /** What has been erased from a ledger that may have come from SQLite. */

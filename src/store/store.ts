@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { CustodyError, DamageError } from '../model/errors.js';
 import { DERIVED, type Driver, type Flaw, NO_TENANT } from './driver.js';
 import type { Erased } from './left-behind.js';
+import { LockedTables } from './locked-tables.js';
 import { ENCRYPTED_VERSION } from './migrations.js';
 import { Moves } from './moves.js';
 import { Room } from './room.js';
-import { LockedTables, Tables, TenantCipher } from './tables.js';
+import { Tables, TenantCipher } from './tables.js';
 import type { StoreHooks } from './upgrade.js';
 
 export interface StoreLocation {

@@ -1,8 +1,9 @@
 import { CustodyError, messageOf } from '../model/errors.js';
 import type { Session } from './driver.js';
+import { LockedTables } from './locked-tables.js';
 import { type Dialect, ENCRYPTED_VERSION, pendingMigrations, UNSCRUBBED } from './migrations.js';
 import { SEQ_END } from './sqlite-sql.js';
-import { type ContentKeyOf, type EntryRow, LockedTables, type PayloadRow, TenantCipher } from './tables.js';
+import { type ContentKeyOf, type EntryRow, type PayloadRow, TenantCipher } from './tables.js';
 
 /** What a store needs from the layer above, which knows the keys and what entries mean. */
 export interface StoreHooks {

@@ -1,7 +1,8 @@
 import { generateKeySync, randomUUID } from 'node:crypto';
 import { expect, it, onTestFinished } from 'vitest';
+import { LockedTables } from '../../src/store/locked-tables.js';
 import { openPostgres } from '../../src/store/postgres.js';
-import { LockedTables, TenantCipher } from '../../src/store/tables.js';
+import { TenantCipher } from '../../src/store/tables.js';
 import { append, note, open } from '../ledger/fixtures.js';
 import { provisioned } from '../support/roles.js';
 import { freshPostgres, sql, withPostgres } from '../support/stores.js';
