@@ -1,9 +1,9 @@
 import { TENANT_PATTERN } from '../ledger/ledger.js';
 import type { Entry } from '../model/entry.js';
-import { CustodyError } from '../model/errors.js';
-import { isSignedBy, parseVerifierKey, type VerifierKey } from '../proof/note.js';
+import { isObject } from '../model/json.js';
+import { isSignedBy, keyIn, type VerifierKey } from '../proof/note.js';
 import { KeyChain } from '../proof/rotation.js';
-import { isFields, objectIn } from '../proof/verifier/text.js';
+import { objectIn } from '../proof/verifier/text.js';
 import type { Bucket } from './bucket.js';
 import { listOpenings, readSegment, type Segment } from './segment.js';
 
@@ -16,7 +16,7 @@ export function signerOf(
   key: VerifierKey | undefined,
 ): VerifierKey | undefined {
   const { kind, body, ...rest } = objectIn(segment.entries[0] ?? '') ?? {};
-  if (!isFields(body)) return undefined;
+  if (!isObject(body)) return undefined;
   let signer = key ?? (segment.start === 0 && kind === 'genesis' ? keyIn(body.key) : undefined);
   if (signer && kind === 'key-rotation') {
     signer = new KeyChain(signer).follow({ ...rest, kind, body } as Entry<'key-rotation'>)?.key;
@@ -42,13 +42,4 @@ export async function archivedTenants(bucket: Bucket): Promise<string[]> {
     if (TENANT_PATTERN.test(folder) && (await openingOf(bucket, folder))) tenants.push(folder);
   }
   return tenants;
-}
-
-function keyIn(text: unknown): VerifierKey | undefined {
-  try {
-    return parseVerifierKey(String(text));
-  } catch (error) {
-    if (error instanceof CustodyError) return undefined;
-    throw error;
-  }
 }

@@ -1,10 +1,11 @@
 import { bundleIn } from '../ledger/bundle-folder.js';
 import { PAGE_ENTRIES } from '../ledger/pages.js';
-import { PAYLOAD_LINE_BYTES, SEALED_PAYLOADS, type SealedRow, sealedRowIn } from '../ledger/sealed-bundle.js';
+import { SEALED_PAYLOADS, type SealedRow, sealedRowIn } from '../ledger/sealed-bundle.js';
 import { CustodyError } from '../model/errors.js';
 import { Lines, TooLong } from '../model/lines.js';
 import { type Bundle, FILES, type Payload, payloadIn } from '../proof/bundle.js';
 import type { SignedCheckpoint } from '../proof/checkpoint.js';
+import { PAYLOAD_LINE_BYTES } from '../proof/verifier/bundle-reader.js';
 import { objectIn } from '../proof/verifier/text.js';
 import { verifyBundle } from '../proof/verifier/verify-bundle.js';
 import { CHECKPOINTS, checkpointRow } from './manifest.js';

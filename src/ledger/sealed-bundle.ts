@@ -3,12 +3,13 @@
 //   {"seq":N,"part":N,"names":TEXT,"sealed":BASE64URL}
 //
 // So anyone can verify its entries, and only the ledger's keys open its content.
-import { limits } from '../model/limits.js';
+
 import { Lines } from '../model/lines.js';
-import { BUNDLE_FORMAT, type Bundle, FILES, type Manifest, payloadLine } from '../proof/bundle.js';
-import { decode, encode, utf8 } from '../proof/primitives.js';
+import { BUNDLE_FORMAT, type Bundle, bytesIn, FILES, type Manifest, payloadLine } from '../proof/bundle.js';
+import { encode, utf8 } from '../proof/primitives.js';
 import { isCount } from '../proof/proofs.js';
-import { objectIn, SMALL_BYTES } from '../proof/verifier/text.js';
+import { PAYLOAD_LINE_BYTES } from '../proof/verifier/bundle-reader.js';
+import { objectIn } from '../proof/verifier/text.js';
 import type { ContentCipher } from '../store/cipher.js';
 import { openPayloads, PART_BITS, type SealedRow } from '../store/sealed-payloads.js';
 import { tampered } from './decode.js';
@@ -16,7 +17,6 @@ import { tampered } from './decode.js';
 export type { SealedRow };
 
 export const SEALED_PAYLOADS = 'payloads.sealed';
-export const PAYLOAD_LINE_BYTES = Math.ceil(limits.payloadBytes / 3) * 4 + SMALL_BYTES;
 
 export function sealedLine({ seq, part, names, sealed }: SealedRow): string {
   return JSON.stringify({ seq, part, names, sealed: encode(Buffer.from(sealed), 'base64url') });
@@ -24,7 +24,7 @@ export function sealedLine({ seq, part, names, sealed }: SealedRow): string {
 
 export function sealedRowIn(line: Uint8Array): SealedRow | undefined {
   const { seq, part, names, sealed: text } = objectIn(line) ?? {};
-  const sealed = typeof text === 'string' ? decode(text, 'base64url') : undefined;
+  const sealed = bytesIn(text);
   const isSound = isCount(seq) && isCount(part) && part < 2 ** PART_BITS && typeof names === 'string';
   return isSound && sealed ? { seq, part, names, sealed } : undefined;
 }

@@ -61,6 +61,6 @@ export function proofIn(fields: Fields | undefined): Hash[] | undefined {
   return hashes?.every((hash) => hash !== undefined) ? hashes : undefined;
 }
 
-function bytesIn(value: unknown): Uint8Array | undefined {
+export function bytesIn(value: unknown): Uint8Array | undefined {
   return typeof value === 'string' ? decode(value, 'base64url') : undefined;
 }

@@ -59,6 +59,15 @@ export function parseKey(text: string, type = ED25519): VerifierKey | undefined 
   return key;
 }
 
+/** For a record under test, which may hold anything where a key belongs. */
+export function keyIn(text: unknown): VerifierKey | undefined {
+  try {
+    return typeof text === 'string' ? parseKey(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export function signNote(text: string, key: VerifierKey, sign: Sign): string {
   return formatNote({ text, signatures: [{ name: key.name, keyId: key.id, bytes: sign(utf8(text)) }] });
 }

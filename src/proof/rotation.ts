@@ -3,9 +3,11 @@
 //   "custody-rotation-v1\n" origin "\n" size "\n" base64(root) "\n" the new verifier key "\n"
 //
 // The size and root are those of all the entries before it, so the new key cannot vouch for another past.
+
 import type { Body, Entry } from '../model/entry.js';
+import { bytesIn } from './bundle.js';
 import { checkpointText, type TreeHead } from './checkpoint.js';
-import { formatVerifierKey, type Note, parseKey, type VerifierKey } from './note.js';
+import { formatVerifierKey, keyIn, type Note, type VerifierKey } from './note.js';
 import { decode, utf8, verifyEd25519 } from './primitives.js';
 import { isCount } from './proofs.js';
 
@@ -77,15 +79,5 @@ function fieldsOf({ key, root, signature }: Body<'key-rotation'>): {
   root?: Uint8Array;
   bytes?: Uint8Array;
 } {
-  const raw = (text: unknown): Uint8Array | undefined =>
-    typeof text === 'string' ? decode(text, 'base64url') : undefined;
-  return { key: keyIn(key), root: raw(root), bytes: raw(signature) };
-}
-
-function keyIn(text: unknown): VerifierKey | undefined {
-  try {
-    return typeof text === 'string' ? parseKey(text) : undefined;
-  } catch {
-    return undefined;
-  }
+  return { key: keyIn(key), root: bytesIn(root), bytes: bytesIn(signature) };
 }

@@ -7,9 +7,11 @@ import { parseKeptCheckpoint } from './anchors.js';
 import type { Problem } from './report.js';
 import { objectIn, SMALL_BYTES, smallText } from './text.js';
 
+export const PAYLOAD_LINE_BYTES = Math.ceil(limits.payloadBytes / 3) * 4 + SMALL_BYTES;
+
 const LINE_BYTES: Readonly<Record<string, number>> = {
   [FILES.entries]: limits.entryBytes,
-  [FILES.payloads]: Math.ceil(limits.payloadBytes / 3) * 4 + SMALL_BYTES,
+  [FILES.payloads]: PAYLOAD_LINE_BYTES,
 };
 
 const WHOLE: Manifest = { format: BUNDLE_FORMAT, payloads: 'included' };

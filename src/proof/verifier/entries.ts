@@ -1,6 +1,6 @@
 import { type Body, type Entry, FORMAT_VERSION } from '../../model/entry.js';
 import { isKnownKind } from '../../model/known-kinds.js';
-import { parseVerifierKey, type VerifierKey } from '../note.js';
+import { keyIn, type VerifierKey } from '../note.js';
 import { isCount } from '../proofs.js';
 import type { ProblemCode, Problems } from './report.js';
 import { isFields, objectIn } from './text.js';
@@ -66,7 +66,7 @@ export class EntryCheck {
   }
 
   #takeGenesis(entry: Entry): void {
-    const key = entry.seq === 0 && entry.kind === 'genesis' ? keyIn(entry.body) : undefined;
+    const key = entry.seq === 0 && entry.kind === 'genesis' ? genesisKey(entry.body) : undefined;
     if (key) this.genesis = { body: entry.body as Body<'genesis'>, key };
     else {
       const message = "Entry 0, and no other, must be the genesis that gives the ledger's origin and key.";
@@ -98,11 +98,7 @@ function malformation(bytes: Uint8Array): string {
   return bytes.length === 0 ? `is a blank line. ${remedy}` : 'is not a JSON object with the fields of an entry.';
 }
 
-function keyIn({ origin, key, digestKey }: Body<'genesis'>): VerifierKey | undefined {
-  try {
-    const parsed = parseVerifierKey(key);
-    return parsed.name === origin && typeof digestKey === 'string' ? parsed : undefined;
-  } catch {
-    return undefined;
-  }
+function genesisKey({ origin, key, digestKey }: Body<'genesis'>): VerifierKey | undefined {
+  const parsed = keyIn(key);
+  return parsed?.name === origin && typeof digestKey === 'string' ? parsed : undefined;
 }

@@ -1,3 +1,5 @@
+import { counted } from '../../model/counted.js';
+
 /** Codes are stable; messages are for people. `docs/verify.md` explains each. Later versions may add codes. */
 export type ProblemCode =
   | 'bundle-malformed'
@@ -129,7 +131,7 @@ export function entriesInWords(first: number, last: number): string {
 }
 
 export function countInWords(entries: number): string {
-  return `${entries.toLocaleString('en-US')} ${entries === 1 ? 'entry' : 'entries'}`;
+  return counted(entries, 'entry', 'entries');
 }
 
 /** Text from the record, which may be of any length. */

@@ -27,7 +27,7 @@ export function objectIn(line: Uint8Array | string): Fields | undefined {
   }
 }
 
-/** Apart from `model/json`, so that the verifier loads no package. */
+/** Apart from `model/json`, which needs Node, so that the verifier runs in a browser. */
 export function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
