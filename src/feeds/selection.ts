@@ -5,15 +5,13 @@ import { PAGE_ENTRIES } from '../ledger/pages.js';
 import { selectRun } from '../ledger/run-selection.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
+import { pagesAt } from '../retention/reading.js';
 import { entriesOfRun } from '../steps/run-entries.js';
 
 /** The entries below `size` that a bundle would hold: all of them, or one run and what it relied on. */
 export async function* selectedPages(ledger: Ledger, size: number, run: Id | undefined): AsyncGenerator<Entry[]> {
   if (run !== undefined) {
-    const positions = await selectRun(ledger, run, await entriesOfRun(ledger, run), size);
-    for (let at = 0; at < positions.length; at += PAGE_ENTRIES) {
-      yield await ledger.at(positions.slice(at, at + PAGE_ENTRIES));
-    }
+    yield* pagesAt(ledger, await selectRun(ledger, run, await entriesOfRun(ledger, run), size));
     return;
   }
   const follower = new Follower(ledger, 0);

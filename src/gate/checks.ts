@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { contextOf, type RunContext, type Whereabouts } from '../authority/context.js';
 import { shownName } from '../authority/people.js';
 import type { Caller } from '../authority/tokens.js';
@@ -8,6 +7,7 @@ import { messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import { limits } from '../model/limits.js';
 import type { Denial } from '../model/reasons.js';
+import { withTimeout } from '../model/timeout.js';
 import type { SlowFacts } from './slow-facts.js';
 
 /** A proposed call, as the user's own code sees it. The agent and person come from the token. */
@@ -121,11 +121,8 @@ export async function audit(auditor: Auditor, call: ProposedCall): Promise<Audit
 }
 
 /** Each gets a copy, so that none can change the arguments that the next one, or the tool, will see. */
-async function inTime<T>(code: (call: ProposedCall) => T | Promise<T>, call: ProposedCall): Promise<T> {
-  const done = new AbortController();
-  const late = async (): Promise<never> => {
-    await sleep(limits.checkMs, undefined, { signal: done.signal });
-    throw new Error(`it gave no answer in ${limits.checkMs / 1000} seconds.`);
-  };
-  return Promise.race([code(structuredClone(call)), late()]).finally(() => done.abort());
+function inTime<T>(code: (call: ProposedCall) => T | Promise<T>, call: ProposedCall): Promise<T> {
+  return withTimeout(limits.checkMs, `it gave no answer in ${limits.checkMs / 1000} seconds.`, () =>
+    code(structuredClone(call)),
+  );
 }

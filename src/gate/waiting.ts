@@ -30,10 +30,14 @@ export async function recentlyHeld(ledger: Ledger, { contract }: InForce): Promi
   return held;
 }
 
-/** Folds many committed actions in one query. */
-export async function actionsOf(ledger: Ledger, proposals: readonly Entry<'action'>[]): Promise<Action[]> {
+/** Folds many committed actions in one query, as they stood when the ledger had `size` entries. */
+export async function actionsOf(
+  ledger: Ledger,
+  proposals: readonly Entry<'action'>[],
+  size = Number.POSITIVE_INFINITY,
+): Promise<Action[]> {
   const children = new Map(proposals.map(({ id }): [Id, Entry[]] => [id, []]));
   for (const child of await ledger.under(proposals.map(({ id }) => childOf(id))))
-    children.get(child.parent as Id)?.push(child);
+    if (child.seq < size) children.get(child.parent as Id)?.push(child);
   return proposals.map((proposal) => foldAction(proposal, children.get(proposal.id) ?? []));
 }

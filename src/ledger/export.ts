@@ -12,7 +12,7 @@ import { BundleFolder, bundleIn } from './bundle-folder.js';
 import { cosignedCheckpoint } from './cosigned.js';
 import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
-import { entryPages, PAGE_ENTRIES, splitBySize } from './pages.js';
+import { entryPages, neighbourhoods, splitBySize } from './pages.js';
 import { selectRun } from './run-selection.js';
 import { SEALED_PAYLOADS, sealedLine, unsealed } from './sealed-bundle.js';
 import { hasErasureFrom } from './verify-store.js';
@@ -99,16 +99,6 @@ async function* runPages(
     await folder.append(FILES.inclusion, proofs);
     yield await tables.entriesAt(seqs);
   }
-}
-
-/** The positions by page of the ledger, since sizing a page's payloads reads all that lie between its ends. */
-function neighbourhoods(positions: readonly number[]): Iterable<number[]> {
-  const pages = new Map<number, number[]>();
-  for (const seq of positions) {
-    const page = Math.floor(seq / PAGE_ENTRIES);
-    if (!pages.get(page)?.push(seq)) pages.set(page, [seq]);
-  }
-  return pages.values();
 }
 
 async function writePage(

@@ -17,6 +17,14 @@ export async function* entryPages(tables: Tables, start: number, end: number): A
   }
 }
 
+/** Rising positions, in groups that each span at most a page, since sizing a group's payloads reads all between its ends. */
+export function* neighbourhoods(seqs: readonly number[]): Generator<number[]> {
+  for (let start = 0, end = 0; start < seqs.length; start = end) {
+    while ((seqs[end] as number) < (seqs[start] as number) + PAGE_ENTRIES) end++;
+    yield seqs.slice(start, end);
+  }
+}
+
 /** The stored checkpoints of this size or less, latest first. */
 export async function* checkpointPages(
   reader: { checkpoints(limit: number, size?: number): Promise<SignedCheckpoint[]> },

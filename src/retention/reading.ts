@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Ledger } from '../ledger/ledger.js';
-import { PAGE_ENTRIES } from '../ledger/pages.js';
+import { neighbourhoods } from '../ledger/pages.js';
 import type { EntryWithPayloads } from '../ledger/reader.js';
 import type { Entry } from '../model/entry.js';
 import type { Id } from '../model/ids.js';
@@ -8,9 +8,8 @@ import { type Lineages, runOrTopOf } from '../steps/lineage.js';
 
 /** The entries at these rising positions, a page at a time, with a turn for the gate between pages. */
 export async function* pagesAt(ledger: Ledger, seqs: readonly number[]): AsyncGenerator<Entry[]> {
-  for (let start = 0, end = 0; start < seqs.length; start = end) {
-    while ((seqs[end] as number) < (seqs[start] as number) + PAGE_ENTRIES) end++;
-    yield await ledger.at(seqs.slice(start, end));
+  for (const page of neighbourhoods(seqs)) {
+    yield await ledger.at(page);
     await nextTurn();
   }
 }

@@ -1,8 +1,9 @@
 // Entries as records of W3C PROV. `docs/siem.md` has the mapping.
+
 import { agentKey } from '../../authority/restrictions.js';
-import { childOf } from '../../ledger/indexing.js';
+import { actionsOf } from '../../gate/waiting.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { type Action, foldAction, outcomeOf } from '../../model/action.js';
+import { type Action, outcomeOf } from '../../model/action.js';
 import { type Entry, eventTime, isKind, type Kind } from '../../model/entry.js';
 import type { Id } from '../../model/ids.js';
 import { idOfName, type Name } from '../../model/names.js';
@@ -63,11 +64,7 @@ export async function* provRecords(
 
 async function actionsIn(ledger: Ledger, entries: readonly Entry[], size: number): Promise<Map<Id, Action>> {
   const proposals = entries.filter((entry) => isKind(entry, 'action'));
-  const children = new Map(proposals.map(({ id }): [Id, Entry[]] => [id, []]));
-  for (const child of await ledger.under(proposals.map(({ id }) => childOf(id)))) {
-    if (child.seq < size) children.get(child.parent as Id)?.push(child);
-  }
-  return new Map(proposals.map((proposal) => [proposal.id, foldAction(proposal, children.get(proposal.id) ?? [])]));
+  return new Map((await actionsOf(ledger, proposals, size)).map((action) => [action.proposal.id, action]));
 }
 
 const inLedger = (id: string): string => `ledger:${id}`;
