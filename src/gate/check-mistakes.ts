@@ -19,8 +19,6 @@ function entriesOf(value: unknown, path: string, example: string): [string, unkn
 
 export function refuseMalformedAuditor(auditor: Auditor = {}): void {
   for (const [key] of entriesOf(auditor, 'auditor', '{ checks, score }')) {
-    if (key === 'planners')
-      throw mistake('auditor.planners is not an option. List them under "planners" in the contract.');
     if (!KEYS.includes(key)) throw mistake(`auditor.${key} is not an option. ${choice(key, KEYS)}`);
   }
   if (auditor.score !== undefined && typeof auditor.score !== 'function')

@@ -148,7 +148,7 @@ describe('an auditor that would not run as written', () => {
     [{ checks: new Map([['pay', { check }]]) }, /auditor.checks must be an object/],
     [{ checks: { pay: { check: undefined } } }, /must be a function/],
     [{ score: 0.9 }, /must be a function/],
-    [{ planners: ['clerk'] }, /"planners" in the contract/],
+    [{ planners: ['clerk'] }, /auditor.planners is not an option/],
   ])('is refused by the library and the server: %j', async (auditor: any, message) => {
     const location = await freshSqlite();
     await governed(location, { contract: CONTRACT });
