@@ -91,11 +91,19 @@ export class Tenants {
     if (id === undefined) {
       throw new CustodyError('unauthenticated', 'That is not a Custody token. Send all of it, from "cst_" on.');
     }
+    let failure: unknown;
     for (const tenant of await this.names()) {
-      const reader = this.#readers.get(tenant) ?? (await this.#ledgers.reader(tenant));
-      this.#readers.set(tenant, reader);
-      if (issuerOf(await reader.get(id), token)) return tenant;
+      try {
+        const reader = this.#readers.get(tenant) ?? (await this.#ledgers.reader(tenant));
+        this.#readers.set(tenant, reader);
+        if (issuerOf(await reader.get(id), token)) return tenant;
+      } catch (error) {
+        // A ledger that is damaged, or has moved to another store, must not lock out the tenants after it.
+        const code = error instanceof CustodyError ? error.code : undefined;
+        if (code === 'tampered') failure ??= error;
+        else if (code !== 'conflict') throw error;
+      }
     }
-    throw new CustodyError('unauthenticated', 'No ledger on this server issued that token.');
+    throw failure ?? new CustodyError('unauthenticated', 'No ledger on this server issued that token.');
   }
 }

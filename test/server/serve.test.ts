@@ -1,7 +1,9 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { connect } from '../../src/index.js';
+import { openLedgers } from '../../src/operations/open-ledger.js';
+import { Tenants } from '../../src/server/tenants.js';
 import { custody } from '../support/cli.js';
 import { CONTRACT, counting, governed } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
@@ -59,6 +61,36 @@ onBothStores('custody serve', (fresh) => {
     expect((await server.request(token, '/v1/context')).body.error.code).toBe('missing-keys');
     expect((await server.request(await server.token('viewer'), '/v1/runs')).status).toBe(200);
   });
+});
+
+it('serves a tenant that comes after one which has moved, and names neither to a stranger', async () => {
+  const location = await freshSqlite();
+  await governed(location, { tenant: 'moved' });
+  const { token } = await (await governed(location)).grant();
+  await sql(
+    location,
+    "CREATE TRIGGER moved_1 BEFORE INSERT ON entries WHEN NEW.tenant = 1 BEGIN SELECT RAISE(ABORT, 'moved'); END",
+  );
+  const server = await serveHere(location, { onWarning() {} });
+  expect((await server.request(token, '/v1/runs', { trigger: {} })).status).toBe(200);
+  const stranger = await server.request(`cst_${'0'.repeat(24)}_${'a'.repeat(43)}`, '/v1/runs');
+  expect(stranger.body.error).toEqual({
+    code: 'unauthenticated',
+    message: 'No ledger on this server issued that token.',
+  });
+});
+
+it('finds the token of a tenant that comes after one whose index is damaged', async () => {
+  const location = await freshSqlite();
+  await governed(location, { tenant: 'damaged' });
+  const { id, token } = await (await governed(location)).grant();
+  await sql(location, `INSERT INTO tallies VALUES (1, 'p:${id}=', 0, 1)`);
+  const ledgers = await openLedgers(location, { create: false });
+  onTestFinished(() => ledgers.close());
+  const tenants = new Tenants(ledgers, {}, () => {});
+  expect((await tenants.holderOf(token)).host.ledger.options.tenant).toBe('default');
+  // The damaged ledger may be the one that issued a token which no other knows.
+  await expect(tenants.holderOf(`cst_${id}_${'a'.repeat(43)}`)).rejects.toMatchObject({ code: 'tampered' });
 });
 
 it('gives up on a request that never arrives in full', async () => {
