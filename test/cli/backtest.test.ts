@@ -6,6 +6,7 @@ import { compileContract } from '../../src/contract/compile.js';
 import { Backtest } from '../../src/investigate/backtest/backtest.js';
 import { rejudge } from '../../src/investigate/backtest/rejudge.js';
 import { admitAction, proposeAction } from '../../src/operations/actions.js';
+import { backtestContract } from '../../src/operations/forensics.js';
 import { proposeRead } from '../../src/operations/reads.js';
 import { action, record, take } from '../steps/fixtures.js';
 import { custody, json } from '../support/cli.js';
@@ -236,4 +237,16 @@ it('shows what a first contract would have done to imported logs, here and on a 
   const server = await serveHere({ data: place.data });
   const env = { CUSTODY_SERVER: server.url, CUSTODY_TOKEN: await server.token('admin') };
   expect(await json({ cwd: place.cwd, env }, 'backtest')).toEqual(printed);
+});
+
+it('includes all of the last millisecond of a period that a server is asked for', async () => {
+  const { ledger, transport } = await under(contractOf(), await freshSqlite());
+  await take(
+    ledger,
+    record('trigger', 'asks', { person: 'ann', agent: 'clerk', at: 1 }),
+    action('late', 'asks', { at: 2.5, payloads: { arguments: { cents: 1, payee: 'p' } } }),
+  );
+  const tested = async (ms) =>
+    (await transport.call(backtestContract, { ...contractOf(), until: new Date(ms).toISOString() })).summary.tested;
+  expect([await tested(1), await tested(2)]).toEqual([0, 1]);
 });

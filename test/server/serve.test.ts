@@ -102,7 +102,7 @@ it('gives up on a request that never arrives in full', async () => {
   await eventually(() => expect(seen.isClosed).toBe(true));
 });
 
-it("puts the contract file in force for --tenant, and runs the auditor's checks from --module", async () => {
+it('puts the contract file in force for --tenant, and runs the checks from --module', async () => {
   const place = { ...(await freshSqlite()), tenant: 'acme' };
   const module = join(scratch(), 'auditor.mjs');
   writeFileSync(
