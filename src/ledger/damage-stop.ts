@@ -68,6 +68,11 @@ export class DamageStop {
 
   async lift(): Promise<void> {
     if (this.#store.isRemote) await this.#store.write((tables) => tables.removeStop());
+    this.liftHere();
+  }
+
+  /** Ends the stop in this folder, which is all of it for a ledger that has just come into a new store. */
+  liftHere(): void {
     rmSync(this.#path, { force: true });
     this.#unsaved = undefined;
     this.#shared = undefined;

@@ -77,10 +77,13 @@ export async function installLedger(
     if (problems[0]) throw new CustodyError('tampered', `The ledger does not verify. ${problems[0].message}`);
     const head = await headOf(ledger, size);
     onCommitting?.();
-    return { ...head, lost };
+    return { head, lost, stop: ledger.damageStop };
   });
-  if (installed) return installed;
-  throw new CustodyError('conflict', 'Another process gave the store a ledger for this tenant meanwhile.');
+  if (!installed)
+    throw new CustodyError('conflict', 'Another process gave the store a ledger for this tenant meanwhile.');
+  // The folder may still hold the stop of the damaged copy that this one replaces.
+  installed.stop.liftHere();
+  return { ...installed.head, lost: installed.lost };
 }
 
 export async function headOf(reader: LedgerReader, size: number): Promise<SizeAndRoot> {

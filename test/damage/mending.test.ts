@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it, onTestFinished, vi } from 'vitest';
@@ -6,6 +6,7 @@ import { eraseEntries } from '../../src/ledger/erase.js';
 import { storeOf } from '../../src/ledger/internals-of-store.js';
 import { openLedgers } from '../../src/operations/open-ledger.js';
 import { revoke } from '../../src/operations/orders.js';
+import { backUp, restore } from '../backup/fixtures.js';
 import { append, open } from '../proof/fixtures.js';
 import { custody, json, start } from '../support/cli.js';
 import { governed } from '../support/governed.js';
@@ -56,6 +57,23 @@ onBothStores('a ledger that is known to be damaged', (fresh) => {
     await (await governed(location)).transport.close();
     await unguarded(location, 'DELETE FROM postings; DELETE FROM tallies');
     expect(await answerTo(location)).toMatchObject({ message: expect.stringContaining('The index is empty') });
+  });
+
+  it('goes on once a backup is restored with the same data folder, and not after a restore that fails', async () => {
+    const location = await fresh();
+    await (await governed(location)).transport.close();
+    const [backup, altered] = [await backUp(location), await backUp(location)];
+    await unguarded(location, 'DELETE FROM payloads');
+    expect((await custody(location, 'verify')).status).toBe(1);
+    const replaced = { ...(await fresh()), data: location.data };
+    for (const file of ['', '-wal', '-shm']) rmSync(join(location.data, `custody.sqlite${file}`), { force: true });
+
+    writeFileSync(join(altered, 'ledgers/default/entries.jsonl'), '');
+    expect((await restore(replaced, [altered])).status).not.toBe(0);
+    expect(readdirSync(location.data)).toContainEqual(expect.stringMatching(/\.stopped$/));
+
+    expect(await restore(replaced, [backup])).toMatchObject({ status: 0 });
+    expect(await answerTo(replaced)).toMatchObject({ answer: 'admitted' });
   });
 
   it('stays stopped after a reindex that leaves damage', async () => {
