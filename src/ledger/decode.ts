@@ -44,5 +44,7 @@ export function decodePayload(entry: Entry | undefined, row: PayloadRow): Json {
 
 export function requireCommitted(entry: Entry | undefined, { seq, name, salt, bytes }: PayloadRow): void {
   if (commitment(salt, bytes) === entry?.payloads?.[name]) return;
-  throw tampered(`The payload "${name}" of entry ${seq} is not what was recorded`);
+  // A row that does not open stands for any payload that was asked for, even one that the entry never had.
+  const what = entry?.payloads?.[name] === undefined ? 'The content' : `The payload "${name}"`;
+  throw tampered(`${what} of entry ${seq} is not what was recorded`);
 }

@@ -76,6 +76,18 @@ onBothStores('a ledger that is known to be damaged', (fresh) => {
     expect(await answerTo(replaced)).toMatchObject({ answer: 'admitted' });
   });
 
+  it('is not said by reindex to have a damaged payload that it never had', async () => {
+    const location = await fresh();
+    const { call, transport } = await governed(location);
+    await good(call);
+    await transport.close();
+    const [{ seq }] = await sql(location, `SELECT seq FROM entries WHERE bytes LIKE '%"kind":"action"%'`);
+    await unguarded(location, `UPDATE payloads SET sealed = substr(sealed, 2) WHERE seq = ${seq}`);
+    expect((await custody(location, 'reindex')).stderr).toContain(
+      `The content of entry ${seq} is not what was recorded`,
+    );
+  });
+
   it('stays stopped after a reindex that leaves damage', async () => {
     const location = await fresh();
     const { call, transport } = await governed(location);
