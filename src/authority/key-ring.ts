@@ -1,11 +1,12 @@
 // People's private keys, in their own account on the machine where they sign. A file is named for its public key,
 // never for its person.
 
-import { createPrivateKey, generateKeyPairSync, sign } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { writeSecretFile } from '../ledger/secret-file.js';
+import { newSigningKey, signingKeyIn } from '../ledger/signing-key.js';
 import { CustodyError } from '../model/errors.js';
+import { encode } from '../proof/primitives.js';
 import { accountFolder } from './account-folder.js';
 import { type AnswerKind, type Signed, signedBytes } from './signatures.js';
 import type { Statement } from './statement.js';
@@ -33,9 +34,9 @@ export function personKeyPath(folder: string, key: string): string {
 
 /** Gives the public key, for an admin to enrol. */
 export function createPersonKey([own]: KeyRing): string {
-  const { publicKey, privateKey } = generateKeyPairSync('ed25519');
-  const key = publicKey.export({ format: 'jwk' }).x as string;
-  writeSecretFile(personKeyPath(own, key), privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
+  const { publicKey, pem } = newSigningKey();
+  const key = encode(publicKey, 'base64url');
+  writeSecretFile(personKeyPath(own, key), pem);
   return key;
 }
 
@@ -59,6 +60,6 @@ export function signAs(ring: KeyRing, enrolled: readonly string[], answer: Answe
       `None of this person's signing keys is in ${ring[0]}. Sign from their own account, or point CUSTODY_KEYS at their keys.`,
     );
   }
-  const privateKey = createPrivateKey(readFileSync(held.path));
-  return { key: held.key, signature: sign(null, signedBytes(answer, statement), privateKey).toString('base64url') };
+  const { sign } = signingKeyIn(readFileSync(held.path, 'utf8'));
+  return { key: held.key, signature: encode(sign(signedBytes(answer, statement)), 'base64url') };
 }

@@ -1,5 +1,6 @@
 import type { CedarValueJson, Context } from '@cedar-policy/cedar-wasm/nodejs';
 import { isObject, type JsonObject } from '../../model/json.js';
+import { foldCase } from '../argument-path.js';
 import { type Comparison, ESCAPE_KEYS, type Use } from './uses.js';
 
 // Cedar has no fractions and no null, and converting a context costs more than evaluating it. So a request is cut
@@ -43,7 +44,7 @@ export function usageOf(uses: readonly Use[]): Usage {
     for (const key of use.path) {
       const member = usage.members.get(key) ?? unread();
       usage.members.set(key, member);
-      usage.byFolded.set(fold(key), key);
+      usage.byFolded.set(foldCase(key), key);
       usage = member;
     }
     if (use.as === 'integer') usage.comparisons.push(use.comparison);
@@ -77,13 +78,9 @@ function asRead(value: unknown, usage: Usage, depth: number): CedarValueJson {
 function refuseLookalikes(value: JsonObject, { members, byFolded }: Usage): void {
   if (members.size === 0) return;
   for (const key of Object.keys(value)) {
-    const like = members.has(key) ? undefined : byFolded.get(fold(key));
+    const like = members.has(key) ? undefined : byFolded.get(foldCase(key));
     if (like !== undefined) throw new Error(`an argument differs from "${like}" only in case. Spell it as they do`);
   }
-}
-
-function fold(key: string): string {
-  return key.toUpperCase().toLowerCase();
 }
 
 function asWhole(value: unknown, depth: number): CedarValueJson {

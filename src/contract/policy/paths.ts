@@ -1,8 +1,9 @@
 // A file has many spellings, and a policy compares text. So policies are given one spelling of each path argument.
+
 import { posix } from 'node:path';
 import { isObject, type Json } from '../../model/json.js';
 import { limits } from '../../model/limits.js';
-import { argumentAt } from '../argument-path.js';
+import { argumentAt, foldCase } from '../argument-path.js';
 import type { Rule } from './rule.js';
 
 /** A tool's keys in the contract. */
@@ -89,9 +90,8 @@ function restricts({ effect, annotations }: Rule): boolean {
   return effect === 'forbid' || ['risk', 'approvers', 'signatures'].some((key) => annotations.has(key));
 }
 
-/** Through capitals, since a letter such as the long s has no lower case of its own. */
 function folded(text: string): string {
-  return text.toUpperCase().toLowerCase().replaceAll('ς', 'σ').normalize('NFC');
+  return foldCase(text).replaceAll('ς', 'σ').normalize('NFC');
 }
 
 /** As Cedar's `like`. */
