@@ -33,8 +33,9 @@ export function weighRisk({ thresholds }: Contract, tool: Tool, permit: Permit, 
   const failure = audit?.failure ?? missingCheck(tool, audit);
   if (failure) return { verdict: 'denied', risk, ...failure };
 
-  const rated = { risk, rule: demands.at(-1)?.rule ?? permit.rule };
-  const held = { verdict: 'held', ...rated, needs: demands.length > 0 ? needsOf(tool, demands) : undefined } as const;
+  const rated = { risk, rule: permit.rule };
+  const needs = demands.length > 0 ? needsOf(tool, demands) : undefined;
+  const held = { verdict: 'held', risk, rule: holdingRule(permit, thresholds.approve), needs } as const;
   // Whatever else holds the call, its approver must hear of the destination.
   const { objection } = facts.guarding;
   const told = (...sentences: string[]): string => [objection, ...sentences].filter(Boolean).join(' ');
@@ -51,7 +52,13 @@ export function weighRisk({ thresholds }: Contract, tool: Tool, permit: Permit, 
   if (audit?.passed.length) return { verdict: 'allowed', reason: 'confirmed', ...rated };
   const isToolsOwn = risk === tool.risk && !permit.explanations?.length;
   const advice = isToolsOwn ? ` To allow it, set its \`risk\` below ${thresholds.confirm}.` : '';
-  return { ...held, reason: 'unchecked', message: why(thresholds.confirm) + advice };
+  const rule = holdingRule(permit, thresholds.confirm);
+  return { ...held, reason: 'unchecked', rule, message: why(thresholds.confirm) + advice };
+}
+
+/** The policy that asks for signers, or rates the call at `level` or above. One that only permits it holds nothing. */
+function holdingRule({ demands, risk = -1, rule }: Permit, level: number): string | undefined {
+  return demands?.at(-1)?.rule ?? (risk >= level ? rule : undefined);
 }
 
 /** Rounded, since 1 - 0.8 falls just short of 0.2. */
@@ -61,8 +68,8 @@ function doubtOf({ confidence = 1 }: Facts): number {
 
 /** What the approver reads: each thing that rates the call at `level` or above, in a policy's own words if it has any. */
 function explain(tool: Tool, permit: Permit, facts: Facts, level: number): string {
-  const { demands = [], explanations = [] } = permit;
-  const rule = demands.at(-1)?.rule ?? ((permit.risk ?? -1) >= level ? permit.rule : undefined);
+  const { explanations = [] } = permit;
+  const rule = holdingRule(permit, level);
   const causes = [
     explanations.length === 0 && rule !== undefined && `The policy "${rule}" covers this call`,
     explanations.length === 0 && rule === undefined && tool.risk >= level && `\`${tool.name}\` ${natureOf(tool)}`,

@@ -81,6 +81,21 @@ eitherWay('a policy that asks for signers', (open) => {
     expect(await clerk.claim(id)).toMatchObject({ status: 'denied', reason: 'policy', rule: 'own' });
   });
 
+  it('names a policy for a held call only if that policy held it', async () => {
+    const rated = (risk) => `@id("at-${risk}") @risk("${risk}") permit (principal, action, resource)
+      when { context.arguments has rate && context.arguments.rate == "${risk}" };`;
+    const { gate, clerk } = await firm({ policies: `${policies}\n${rated('0.3')}\n${rated('0.9')}` });
+    const groundsOf = async (tool, args?) => {
+      const { id } = await clerk.propose(tool, args);
+      const { step } = await gate.call(getApproval, { proposal: id });
+      return [step.reason, step.rule];
+    };
+    expect(await groundsOf('create_directory')).toEqual(['unchecked', undefined]);
+    expect(await groundsOf('wire', { rate: '0.3' })).toEqual(['high-risk', undefined]);
+    expect(await groundsOf('read', { rate: '0.3' })).toEqual(['unchecked', 'at-0.3']);
+    expect(await groundsOf('read', { rate: '0.9' })).toEqual(['high-risk', 'at-0.9']);
+  });
+
   it('gives plain reasons where none was written', async () => {
     const { gate, clerk } = await firm({ auditor: { score: (call) => call.arguments?.score ?? 0 } });
     await gate.local.enrol('fay', 'cfo');
