@@ -1,3 +1,4 @@
+import { localAuthor } from '../authority/local-author.js';
 import { authenticate, LOCAL } from '../authority/tokens.js';
 import { readContractFile } from '../contract/read-file.js';
 import { compareWithContracts, refuseMalformedAuditor } from '../gate/check-mistakes.js';
@@ -10,7 +11,6 @@ import { type Erasing, type Location, openLedger } from '../operations/open-ledg
 import { type Host, type Operation, perform, type Transport } from '../operations/operation.js';
 import { checkDetectors } from '../watch/check-detectors.js';
 import { Watch, type Watching } from '../watch/watch.js';
-import { localAuthor } from './local-author.js';
 import { ClosedError } from './waiting.js';
 
 const CHECKPOINT_MS = 5000;

@@ -150,7 +150,8 @@ withKafka('the ledger on Kafka', () => {
     const entries = (await kafka.read(topic)).filter(({ type }) => type === 'entry');
     const repeated = entries.filter(({ position }, at) => position !== at);
     expect(repeated.filter(({ text }) => JSON.parse(text).kind !== 'cursor')).toEqual([]);
-    expect(await json(place, 'disclosures')).toContainEqual(expect.objectContaining({ form: 'export', via: 'kafka' }));
+    const disclosure = { form: 'export', via: 'kafka', account: expect.any(String) };
+    expect(await json(place, 'disclosures')).toContainEqual(expect.objectContaining(disclosure));
     const published = (await kafka.read(events)).map(({ text }) => `${text}\n`).join('');
     expect(published).toBe((await exported(place, 'ocsf')).text);
   });

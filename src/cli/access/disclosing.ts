@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { localAuthor } from '../../client/local-author.js';
+import { localAuthor } from '../../authority/local-author.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CustodyError, messageOf } from '../../model/errors.js';
 import { type Disclosure, recordDisclosure } from '../../retention/disclosures.js';

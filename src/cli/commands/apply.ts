@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import type { z } from 'zod';
-import { localAuthor } from '../../client/local-author.js';
+import { localAuthor } from '../../authority/local-author.js';
 import { compileContract } from '../../contract/compile.js';
 import type { Contract } from '../../contract/contract.js';
 import { readContractFile } from '../../contract/read-file.js';

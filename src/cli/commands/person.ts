@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { createPersonKey, heldKey, type KeyRing, keyRingFor } from '../../authority/key-ring.js';
+import { localAuthor } from '../../authority/local-author.js';
 import { foldName } from '../../authority/spellings.js';
-import { localAuthor } from '../../client/local-author.js';
 import type { Transport } from '../../operations/operation.js';
 import { revoke } from '../../operations/orders.js';
 import { enrolPerson, getPerson, linkPeople, listPeople } from '../../operations/people.js';

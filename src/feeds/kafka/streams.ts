@@ -1,4 +1,5 @@
 // What each of the two topics carries.
+import { localAuthor } from '../../authority/local-author.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Entry } from '../../model/entry.js';
 import { recordDisclosure } from '../../retention/disclosures.js';
@@ -46,7 +47,7 @@ export function ocsfStream(ledger: Ledger): Stream {
         records.push({ type: 'ocsf', ...event });
       }
       if (records.length > 0 && !isDisclosed) {
-        await recordDisclosure(ledger, { form: 'export', via: 'kafka' });
+        await recordDisclosure(ledger, { form: 'export', via: 'kafka', account: localAuthor() });
         isDisclosed = true;
       }
       return records;
