@@ -56,7 +56,9 @@ async function follow(language, file, command) {
   await next();
   writeFileSync(join(cwd, 'custody.yaml'), block(PAGE, 'yaml', 'agents'));
   appendFileSync(join(cwd, 'policies.cedar'), block(PAGE, 'cedar', 'over-1000'));
-  expect(await next()).toMatch(/7 allowed, 2 held, 0 denied/);
+  const backtest = await next();
+  expect(backtest).toMatch(/7 allowed, 2 held, 0 denied/);
+  expect(backtest).not.toContain('Too few people');
 
   writeFileSync(join(cwd, file), block(PAGE, language, 'INV-104'));
   const [serve, ...rest] = scripts[0].split('\n');
@@ -71,7 +73,10 @@ async function follow(language, file, command) {
 
   await next();
   const [, fraud] = await shown(new RegExp(`Held: (?!${large})(\\w+)\\n`));
-  expect(await next((script) => script.replaceAll('ID', fraud))).toMatch(/^Cause +what read_mail returned to clerk/m);
+  const incident = await next((script) => script.replaceAll('ID', fraud));
+  expect(incident).toMatch(/^Cause +what read_mail returned to clerk/m);
+  expect(incident).toContain('held (untrusted-destination)');
+  expect(incident).not.toContain('allow-granted-tools');
   await shown(/^Not paid: rejected$/m);
 
   await next();
