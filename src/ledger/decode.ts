@@ -46,5 +46,6 @@ export function requireCommitted(entry: Entry | undefined, { seq, name, salt, by
   if (commitment(salt, bytes) === entry?.payloads?.[name]) return;
   // A row that does not open stands for any payload that was asked for, even one that the entry never had.
   const what = entry?.payloads?.[name] === undefined ? 'The content' : `The payload "${name}"`;
-  throw tampered(`${what} of entry ${seq} is not what was recorded`);
+  const step = entry?.run ?? entry?.parent;
+  throw tampered(`${what} of entry ${seq} is not what was recorded${step ? `, in the run of ${step}` : ''}`);
 }

@@ -27,7 +27,11 @@ export async function mend(ledgers: Ledgers, tenant: string): Promise<Mended> {
     outcome = await rebuild(ledgers, tenant);
   }
   if (!(outcome instanceof DamageError)) return { ...outcome, repaired };
-  throw new CustodyError('tampered', `${outcome.damage}. That cannot be derived again, so restore a backup.`);
+  throw new CustodyError(
+    'tampered',
+    `${outcome.damage}. That cannot be derived again, so restore a backup. ` +
+      "If only one run's content is damaged, you can instead give it up with `custody erase --run`, and reindex again.",
+  );
 }
 
 async function rebuild(ledgers: Ledgers, tenant: string): Promise<Rebuilt | DamageError> {

@@ -76,16 +76,20 @@ onBothStores('a ledger that is known to be damaged', (fresh) => {
     expect(await answerTo(replaced)).toMatchObject({ answer: 'admitted' });
   });
 
-  it('is not said by reindex to have a damaged payload that it never had', async () => {
+  it('names the run whose content is damaged, and goes on once that run is erased', async () => {
     const location = await fresh();
     const { call, transport } = await governed(location);
     await good(call);
     await transport.close();
     const [{ seq }] = await sql(location, `SELECT seq FROM entries WHERE bytes LIKE '%"kind":"action"%'`);
     await unguarded(location, `UPDATE payloads SET sealed = substr(sealed, 2) WHERE seq = ${seq}`);
-    expect((await custody(location, 'reindex')).stderr).toContain(
-      `The content of entry ${seq} is not what was recorded`,
-    );
+    const { stderr } = await custody(location, 'reindex');
+    expect(stderr).toContain(`The content of entry ${seq} is not what was recorded`);
+
+    const [, run] = /in the run of (\w+)/.exec(stderr);
+    expect(await custody(location, 'erase', '--run', run)).toMatchObject({ status: 0 });
+    expect(await custody(location, 'reindex')).toMatchObject({ status: 0 });
+    expect(await answerTo(location)).toMatchObject({ answer: 'admitted' });
   });
 
   it('stays stopped after a reindex that leaves damage', async () => {
