@@ -2,6 +2,7 @@ import { contextOf, type RunContext, type Whereabouts } from '../authority/conte
 import { shownName } from '../authority/people.js';
 import type { Caller } from '../authority/tokens.js';
 import type { Tool } from '../contract/contract.js';
+import { redact } from '../ledger/redact.js';
 import type { View } from '../ledger/view.js';
 import { messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
@@ -98,9 +99,10 @@ export async function recheck(
 /** Code that throws, hangs or answers nonsense has not passed the call. */
 export async function audit(auditor: Auditor, call: ProposedCall): Promise<Audit> {
   const passed: string[] = [];
-  const failed = (message: string): Audit => ({
+  // The message is recorded and told to the agent, and the user's code may have quoted a credential in it.
+  const failed = async (message: string): Promise<Audit> => ({
     passed,
-    failure: { reason: 'check-failed', message: message.toWellFormed() },
+    failure: { reason: 'check-failed', message: String(await redact(message.toWellFormed())) },
   });
   let running = 'The scoring function';
   try {

@@ -181,3 +181,10 @@ it('denies when a check never answers', async () => {
   expect(await (await gate.open()).use('read')).toMatchObject(denied('check-failed', { message }));
   expect(gate.ran).toEqual([]);
 });
+
+it('keeps a credential that a check quotes out of its denial', async () => {
+  const lookUp = () => Promise.reject(new Error('Cannot reach postgres://app:k9Zq2xLw7@db.example.com/vendors'));
+  const gate = await stepwise(await freshSqlite(), { auditor: { checks: { read: { lookUp } } } });
+  const message = expect.stringMatching(/app:\[redacted: .*\]@db\.example\.com/);
+  expect(await (await gate.open()).use('read')).toMatchObject(denied('check-failed', { message }));
+});
