@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
-import { build } from 'vite';
+import { posix, resolve } from 'node:path';
+import { build, normalizePath } from 'vite';
 
 // The command line lists its commands from `dist`, so a file that was removed must not linger there.
 rmSync('dist', { recursive: true, force: true });
@@ -10,14 +11,24 @@ for (const project of ['.', 'examples']) {
 }
 await build({ configFile: 'console/vite.config.js' });
 // A coding agent starts the hook at every tool call, and one module loads sooner than fifteen.
-await build({
-  configFile: false,
-  logLevel: 'warn',
-  build: {
-    ssr: 'dist/cli/hooking.js',
-    outDir: 'dist/cli',
-    emptyOutDir: false,
-    rolldownOptions: { treeshake: { moduleSideEffects: false }, output: { codeSplitting: false } },
-  },
-});
+await bundle('hooking', { codeSplitting: false });
+await bundle('asking-why', { chunkFileNames: 'asking-why-[name].js' });
 chmodSync('dist/cli/main.js', 0o755);
+
+/** Replaces a module of `dist/cli` with a bundle, in which each module still finds the files beside its own. */
+function bundle(name, output) {
+  const ownUrl = (id) => `new URL(${JSON.stringify(posix.relative(folder, id))}, import.meta.url).href`;
+  const folder = normalizePath(resolve('dist/cli'));
+  return build({
+    configFile: false,
+    logLevel: 'warn',
+    plugins: [{ name: 'own-url', transform: (code, id) => code.replaceAll('import.meta.url', ownUrl(id)) }],
+    build: {
+      ssr: `dist/cli/${name}.js`,
+      outDir: folder,
+      emptyOutDir: false,
+      dynamicImportVarsOptions: { exclude: /./ },
+      rolldownOptions: { treeshake: { moduleSideEffects: false }, output },
+    },
+  });
+}

@@ -8,4 +8,5 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-await (await import('./program.js')).runProgram(args);
+if (args[0] === 'why') await (await import('./asking-why.js')).runWhy(args);
+else await (await import('./program.js')).runProgram(args);

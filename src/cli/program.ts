@@ -10,10 +10,15 @@ import { complain } from './output.js';
 /** These mean that the evidence, or the ledger's rules, said no. Any other error is one of usage or input. */
 const REFUSALS: readonly ErrorCode[] = ['tampered', 'denied', 'forbidden', 'unauthenticated', 'conflict'];
 
-/** Runs one command line. It reports any error itself, and leaves the status in `process.exitCode`. */
-export async function runProgram(args: readonly string[]): Promise<void> {
+type Define = (program: Command) => void;
+
+/**
+ * Runs one command line. It reports any error itself, and leaves the status in `process.exitCode`. `define` is given
+ * where the command is already loaded.
+ */
+export async function runProgram(args: readonly string[], define?: Define): Promise<void> {
   try {
-    await parseAndRun(args);
+    await parseAndRun(args, define);
   } catch (error) {
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : 2;
@@ -25,7 +30,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
   }
 }
 
-async function parseAndRun(args: readonly string[]): Promise<void> {
+async function parseAndRun(args: readonly string[], define?: Define): Promise<void> {
   const { version } = createRequire(import.meta.url)('../../package.json');
   const program = withGlobalOptions(new Command('custody'))
     .version(version)
@@ -34,7 +39,8 @@ async function parseAndRun(args: readonly string[]): Promise<void> {
     .hook('preAction', (_, command) => recordView(command))
     .exitOverride();
   program.helpInformation = () => overview(program);
-  for (const name of commandsFor(args)) (await import(`./commands/${name}.js`)).define(program);
+  if (define) define(program);
+  else for (const name of commandsFor(args)) (await import(`./commands/${name}.js`)).define(program);
   program.commands.forEach(refuseRepeats);
   await program.parseAsync(args, { from: 'user' });
 }
