@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openCustody } from '../../dist/index.js';
+import { DurableFollower } from '../../dist/ledger/follower.js';
+import { openLedger } from '../../dist/operations/open-ledger.js';
 import { executablePath, launch } from '../../test/console/chromium.js';
 import { largeLedger, smallLedger } from '../support/ledgers.js';
 import { CUSTODY, elapsedMs, node, serving, sideBySide } from '../support/timing.js';
@@ -14,6 +16,7 @@ const WINDOW_START_MS = 2000;
 export async function* measure(bench) {
   if (!executablePath) return console.error('The console is left out, since Chromium is not installed.');
   const [large, small] = [largeLedger(bench), smallLedger(bench)];
+  for (const made of [large, small]) await skipDetectors(made);
   const [long, short] = [await recordRun(bench, bench.scaled(5000)), await recordRun(bench, 50)];
   const views = [
     { variant: 'run list', ours: large, baseline: small, path: () => '/runs', shown: ['tbody tr'] },
@@ -52,6 +55,13 @@ async function openingMs(browser, link, shown) {
   });
   await page.close();
   return ms;
+}
+
+/** A server would first spend minutes on running the detectors over the imported traces, in which they find nothing. */
+async function skipDetectors({ data }) {
+  const { ledger, close } = await openLedger({ data }, 'write');
+  await (await DurableFollower.resume(ledger, 'watch')).save(await ledger.size());
+  await close();
 }
 
 async function recordRun(bench, steps) {

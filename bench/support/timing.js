@@ -44,7 +44,9 @@ export function measuredCommand(...args) {
 /** Starts a server that prints `{url}` when it is ready. */
 export async function serving(...args) {
   const child = spawn(process.execPath, args, { env: {}, stdio: ['ignore', 'pipe', 'inherit'] });
-  process.once('exit', () => child.kill());
+  const kill = () => child.kill();
+  process.once('exit', kill);
+  child.once('exit', () => process.off('exit', kill));
   const { url } = JSON.parse(await once(child.stdout, 'data'));
   return { url, stop: () => child.kill() && once(child, 'close') };
 }
