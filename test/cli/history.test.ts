@@ -8,7 +8,7 @@ import { compileContract } from '../../src/contract/compile.js';
 import { Backtest } from '../../src/investigate/backtest/backtest.js';
 import { draftFromHistory } from '../../src/investigate/draft/draft.js';
 import { looksPersonal } from '../../src/investigate/draft/names.js';
-import { isNamedAsRead } from '../../src/investigate/draft/words.js';
+import { isNamedAsRead } from '../../src/steps/effect.js';
 import { action, crew, outcome, record, take } from '../steps/fixtures.js';
 import { custody, json } from '../support/cli.js';
 import { counting, governed } from '../support/governed.js';
@@ -261,6 +261,9 @@ describe('proposals', () => {
     ['search_replace', false],
     ['add_to_list', false],
     ['mcp__search__purge', false],
+    ['get_or_create', false],
+    ['issue_check', false],
+    ['calculate_refund', true],
   ])('%s is named as a read: %s', (tool, reads) => expect(isNamedAsRead(tool)).toBe(reads));
 });
 

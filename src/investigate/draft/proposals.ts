@@ -3,10 +3,11 @@ import type { Contract } from '../../contract/contract.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { counted } from '../../model/counted.js';
 import type { Json } from '../../model/json.js';
+import { isNamedAsRead } from '../../steps/effect.js';
 import { why } from '../why.js';
 import type { Survey } from './survey.js';
 import type { ArgumentUse, ToolUse } from './tool-use.js';
-import { isNamedAsOutside, isNamedAsRead } from './words.js';
+import { isNamedAsOutside } from './words.js';
 
 export interface Proposal {
   readonly key: string;

@@ -4,9 +4,9 @@ import { DEFAULT_FILES } from '../../contract/source.js';
 import { scalar } from '../../contract/yaml-text.js';
 import { counted } from '../../model/counted.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { isNamedAsRead } from '../../steps/effect.js';
 import { CALLS_FOR_BUDGET, type Proposal, type Proposals } from './proposals.js';
 import { AgentUse, type Survey } from './survey.js';
-import { isNamedAsRead } from './words.js';
 
 /** The contract in force, compiled and as its file has it. The draft keeps all of it but the agents' authority. */
 export interface Base {
