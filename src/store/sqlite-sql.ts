@@ -56,6 +56,20 @@ export function inSqlite(sql: string): string {
   return REWRITES.reduce((text, [shared, own]) => text.replace(shared, own), sql);
 }
 
+/**
+ * As `inSqlite`, for a call in which each list is given as its only item. SQLite makes a temporary table of a list,
+ * which costs more than the search. Undefined for a statement that lists positions.
+ */
+export function forSingleItems(sql: string): string | undefined {
+  return /(seq|position) IN LIST/.test(sql) ? undefined : inSqlite(sql.replaceAll('IN LIST(?)', '= ?'));
+}
+
+/** A failure keeps the rows before it, as it would if each had a statement. So SQLite need not copy pages to undo them. */
+export function insertOfPostings(count: number): string {
+  const names = Object.keys(columns.postings);
+  return `INSERT OR FAIL INTO postings (${names}) VALUES ${Array(count).fill(`(${names.map(() => '?')})`)}`;
+}
+
 /** Each takes a row's values in the order of `columns`. */
 export const inserts = {
   ...Object.fromEntries(

@@ -1,23 +1,14 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { CustodyError, DamageError } from '../model/errors.js';
+import { CustodyError } from '../model/errors.js';
 import { limits } from '../model/limits.js';
 import { oneAtATime } from '../model/one-at-a-time.js';
 import { Sqlite } from '../sqlite/addon.js';
-import {
-  DERIVED,
-  type Driver,
-  type Flaw,
-  NO_TENANT,
-  type Reader,
-  type Repair,
-  type Session,
-  type Table,
-} from './driver.js';
+import { DERIVED, type Driver, type Flaw, NO_TENANT, type Reader, type Repair, type Session } from './driver.js';
 import { pendingMigrations, STORE_VERSION, UNSCRUBBED } from './migrations.js';
-import { flawIn, isCorruption, repairTrees, SCHEMA, tablesIn } from './sqlite-repair.js';
-import { inSqlite, inserts } from './sqlite-sql.js';
+import { flawIn, repairTrees, SCHEMA, tablesIn } from './sqlite-repair.js';
+import { remembering, sessionOn, translated } from './sqlite-session.js';
 import { type StoreHooks, upgrade } from './upgrade.js';
 
 /** SQLite has no queue for its lock. A busy writer pauses this often, so that a revocation cannot be starved. */
@@ -108,6 +99,7 @@ class SqliteDriver implements Driver {
   readonly reader: Reader;
   readonly #connections: readonly [reading: Sqlite.Database, writing: Sqlite.Database];
   readonly #session: Session;
+  readonly #prepared: (sql: string) => Sqlite.Statement;
   readonly #inTurn = oneAtATime();
   #turnStarted = 0;
   #released = 0;
@@ -116,6 +108,7 @@ class SqliteDriver implements Driver {
     this.#connections = [reading, writing];
     this.reader = sessionOn(reading);
     this.#session = sessionOn(writing);
+    this.#prepared = remembering((sql: string) => writing.prepare(sql));
   }
 
   /** The lock covers the whole file, so all tenants share one queue. */
@@ -189,9 +182,9 @@ class SqliteDriver implements Driver {
     if (!writing.open) throw new CustodyError('unavailable', `The store ${writing.name} has been closed.`);
     await this.#letOthersIn();
     try {
-      await whenFree(() => writing.exec('BEGIN IMMEDIATE'));
+      await whenFree(() => this.#prepared('BEGIN IMMEDIATE').run());
       const result = await work(this.#session);
-      writing.exec('COMMIT');
+      this.#prepared('COMMIT').run();
       return result;
     } catch (error) {
       if (writing.inTransaction) writing.exec('ROLLBACK');
@@ -219,43 +212,6 @@ class SqliteDriver implements Driver {
   }
 }
 
-function sessionOn(database: Sqlite.Database): Session {
-  const statements = new Map<string, Sqlite.Statement>();
-  const namingTenant = new Set<Sqlite.Statement>();
-  const prepared = (sql: string): Sqlite.Statement => {
-    let statement = statements.get(sql);
-    if (!statement) {
-      statement = database.prepare(inSqlite(sql));
-      statements.set(sql, statement);
-      if (statement.source.includes('@tenant')) namingTenant.add(statement);
-    }
-    return statement;
-  };
-  return {
-    async query<Row>(sql: string, ...values: readonly unknown[]): Promise<Row[]> {
-      const bound = values.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value));
-      try {
-        const statement = prepared(sql);
-        const parameters = namingTenant.has(statement) ? [bound.slice(1), { tenant: bound[0] }] : [bound];
-        if (statement.reader) return statement.all(...parameters) as Row[];
-        statement.run(...parameters);
-        return [];
-      } catch (error) {
-        throw translated(error, database.name);
-      }
-    },
-    async insert(tables) {
-      // After some errors SQLite rolls back by itself. Each row would then be committed alone, outside the lock.
-      if (!database.inTransaction) throw new CustodyError('unavailable', 'SQLite rolled the transaction back.');
-      for (const [table, rows] of Object.entries(tables)) {
-        if (rows.length === 0) continue;
-        const statement = prepared(inserts[table as Table]);
-        for (const row of rows) statement.run(row);
-      }
-    },
-  };
-}
-
 /** SQLite's own way to wait for a lock would block the event loop. */
 async function whenFree<T>(attempt: () => T): Promise<T> {
   const deadline = performance.now() + limits.lockWaitMs;
@@ -268,10 +224,4 @@ async function whenFree<T>(attempt: () => T): Promise<T> {
       await sleep(1);
     }
   }
-}
-
-function translated(error: unknown, file: string): unknown {
-  if (isCorruption(error)) return new DamageError(`The store ${file} is damaged: ${error.message}`, { cause: error });
-  if (!(error instanceof Sqlite.SqliteError)) return error;
-  return new CustodyError('unavailable', `The store ${file} failed: ${error.message}.`, { cause: error });
 }
