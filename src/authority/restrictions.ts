@@ -34,8 +34,18 @@ export function agentKey(agent: Name, digest: Digest): Name {
   return keys.memo(agent);
 }
 
+/** Each call looks up a dozen of these, and a string that is used again need not be joined and hashed again. */
+const terms = new Map<string, { readonly [Type in Subject['type']]?: string }>();
+const SUBJECTS_KEPT = 4096;
+
 function about({ type, id = '' }: Subject, digest: Digest): string {
-  return `order:${type}:${type === 'agent' ? agentKey(id, digest) : id}`;
+  const key = type === 'agent' ? agentKey(id, digest) : id;
+  const known = terms.get(key)?.[type];
+  if (known !== undefined) return known;
+  const term = `order:${type}:${key}`;
+  if (terms.size >= SUBJECTS_KEPT) terms.clear();
+  terms.set(key, { [type]: term, ...terms.get(key) });
+  return term;
 }
 
 export const restrictionIndex: Index = {

@@ -11,20 +11,18 @@ const TIME_CHARS = 9;
 
 /** A fresh id. It starts with the time, so that ids made together sit together in an index. */
 export function newId(): Id {
-  let id = '';
-  for (let rest = Date.now(); id.length < TIME_CHARS; rest = Math.floor(rest / 32)) id = ALPHABET[rest % 32] + id;
-  return id + spell(randomBytes(ID_CHARS - TIME_CHARS));
+  const digits = randomBytes(ID_CHARS);
+  for (let at = TIME_CHARS - 1, rest = Date.now(); at >= 0; at--, rest = Math.floor(rest / 32)) digits[at] = rest % 32;
+  return idFromHash(digits);
 }
+
+/** A string that is built by adding characters is a chain of pieces, which every later use would have to follow. */
+const spelling = Buffer.alloc(ID_CHARS);
 
 /** The id that a hash stands for: the low five bits of each of its first 24 bytes. */
 export function idFromHash(hash: Uint8Array): Id {
-  return spell(hash.subarray(0, ID_CHARS));
-}
-
-function spell(bytes: Uint8Array): string {
-  let text = '';
-  for (const byte of bytes) text += ALPHABET[byte & 31];
-  return text;
+  for (let at = 0; at < ID_CHARS; at++) spelling[at] = ALPHABET.charCodeAt((hash[at] as number) & 31);
+  return spelling.toString('latin1');
 }
 
 const POOL_BYTES = 16 * 1024;

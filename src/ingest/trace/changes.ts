@@ -28,13 +28,15 @@ export function writesFor(
     before && now !== before && (before.payloads.given || factsOf(now) !== factsOf(before))
       ? { ...now.payloads, given: fingerprintOf(before, digest) }
       : now.payloads;
-  const source = { ...sourceIn(step.payloads), reading: READING };
-  const version = { ...step, id, replaces: stored && step.id, payloads: { ...noted(step, given), source } };
+  // A spread that is followed by a new member is many times slower.
+  const source = Object.assign({}, sourceIn(step.payloads), { reading: READING });
+  const payloads = Object.assign({}, noted(step, given), { source });
+  const version = Object.assign({}, step, { id, replaces: stored && step.id, payloads });
   const { ending } = step;
   const outcome = ending && {
     ...ending,
     id: (id === step.id && ending.id) || digest('outcome', id),
-    links: { ...ending.links, parent: id },
+    links: Object.assign({}, ending.links, { parent: id }),
     payloads: noted(ending, given?.ending),
   };
   return [...(isKept ? [] : [version]), ...(outcome ? [outcome] : [])];
