@@ -2,6 +2,7 @@
 import './time.js';
 import './entropy.js';
 // The product loads these on first use, which takes real time and so would differ from one run of a seed to the next.
+import '../../dist/ledger/genesis.js';
 import '../../dist/ledger/writer.js';
 import '../../dist/store/sqlite.js';
 
