@@ -1,10 +1,9 @@
-import { createSecretKey, hkdfSync, type KeyObject } from 'node:crypto';
+import { createHmac, createSecretKey, hkdfSync, type KeyObject } from 'node:crypto';
 import type { Body } from '../model/entry.js';
 import { CustodyError } from '../model/errors.js';
 import { type Id, idFromHash, newId, randomBytes } from '../model/ids.js';
 import { formatVerifierKey, isSignedBy, type Note, signNote, type VerifierKey, verifierKey } from '../proof/note.js';
 import { encode, sameBytes, sha256 } from '../proof/primitives.js';
-import { hmacUnder } from './hmac.js';
 import { type KeyFile, keyFilePath, readKeyFile, sealIfClear, unreadable, writeKeyFile } from './key-folder.js';
 import { newSigningKey, type SigningKey, signingKeyIn } from './signing-key.js';
 
@@ -16,14 +15,12 @@ export class LedgerKeys {
   readonly contentKey: KeyObject;
   readonly #data: string;
   readonly #digestKey: KeyObject;
-  readonly #hmac: (text: string) => Uint8Array;
   #signingKeys: [SigningKey, ...SigningKey[]];
 
   private constructor(data: string, file: KeyFile, genesis: Body<'genesis'>) {
     this.genesis = genesis;
     this.#data = data;
     this.#digestKey = createSecretKey(Buffer.from(file.digestKey, 'base64url'));
-    this.#hmac = hmacUnder(this.#digestKey.export());
     this.contentKey = createSecretKey(Buffer.from(hkdfSync('sha256', this.#digestKey, '', 'custody content', 32)));
     this.#signingKeys = this.#signingKeysIn(file);
   }
@@ -86,7 +83,8 @@ export class LedgerKeys {
   }
 
   /** A keyed hash in the shape of an id. The first part says what it is for. */
-  readonly digest = (...parts: readonly string[]): Id => idFromHash(this.#hmac(JSON.stringify(parts)));
+  readonly digest = (...parts: readonly string[]): Id =>
+    idFromHash(createHmac('sha256', this.#digestKey).update(JSON.stringify(parts)).digest());
 
   get #path(): string {
     return keyFilePath(this.#data, this.genesis.origin);
