@@ -65,7 +65,7 @@ withS3('restoring with the archive', () => {
       const { stdout } = await restore(target, [backup, '--json'], place.env);
 
       expect(lines(stdout)).toMatchObject([{ fromBackup: size, fromArchive: 3, lost: 2, erasedAgain: 2 }]);
-      const isSaved = ([, seq]) => Number(seq) < size;
+      const isSaved = (row) => Number(/seq=(\d+)/.exec(row.join())[1]) < size;
       expect((await allRows(target)).payloads).toEqual((await allRows(location)).payloads.filter(isSaved));
       expect(allText(target.data)).not.toContain('Wilhelmina');
       expect(await verifyAgainst(target, place)).toMatchObject({ status: 0, erased: 2, lost: 2 });
