@@ -1,7 +1,7 @@
 // Damage as a disk or a careless administrator would do it. Tables and indexes are found from the schema.
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { Sqlite } from '../../src/sqlite/addon.js';
 import { freshSqlite, type Location, sql } from '../support/stores.js';
 
 /** A whole number below `end`. */
