@@ -20,6 +20,8 @@ export interface Scan {
   readonly until?: number;
   /** Starts past this entry, where an earlier scan in the same order stopped. */
   readonly after?: Entry;
+  /** The `weightOf` all entries up to and with `after`. With it, a scan that goes on from there is checked too. */
+  readonly passed?: number;
   readonly pageSize?: number;
   /** A second term. Entries that are not filed under it as well are passed over in the index, unread. */
   readonly also?: string;
@@ -77,15 +79,27 @@ export class LedgerReader {
   }
 
   /**
-   * Pages of the entries under a term, in order of event time. Only a scan that goes oldest first to the very end, with
-   * no `after`, `until` or `also`, is checked against the term's tally, and it throws after its last page.
+   * Pages of the entries under a term, in order of event time. Only a scan that goes oldest first and leaves nothing
+   * out but what came before `since` is checked against the term's tally, and it throws after its last page.
    */
   async *scan(term: string, scan: Scan = {}): AsyncGenerator<Entry[]> {
+    const { order = 'oldest', since, until, after, passed, also } = scan;
+    const isWhole = order === 'oldest' && (!after || passed !== undefined) && until === undefined && also === undefined;
+    const first = microseconds(since ?? Number.NEGATIVE_INFINITY);
+    const check = isWhole && isTalliedTerm(term) ? await ScanCheck.begin(this.#tables, term, first, passed) : undefined;
+    yield* this.#pages(term, scan, check);
+    await check?.finish();
+  }
+
+  /** The first page of such a scan, unchecked. */
+  async firstPage(term: string, scan: Scan): Promise<Entry[]> {
+    return (await this.#pages(term, scan).next()).value ?? [];
+  }
+
+  async *#pages(term: string, scan: Scan, check?: ScanCheck): AsyncGenerator<Entry[]> {
     const { order = 'oldest', since, until, after, pageSize = 500, also } = scan;
     const first = microseconds(since ?? Number.NEGATIVE_INFINITY);
     const last = microseconds(until ?? Number.POSITIVE_INFINITY);
-    const isChecked = order === 'oldest' && !after && until === undefined && also === undefined && isTalliedTerm(term);
-    const check = isChecked ? await ScanCheck.begin(this.#tables, term, first) : undefined;
     let from: Position | undefined =
       order === 'oldest'
         ? { time: check ? startOfMinute(first) : first, seq: -1 }
@@ -102,7 +116,6 @@ export class LedgerReader {
       // SQLite answers at once, so a long scan would otherwise keep the gate waiting.
       if (from) await nextTurn();
     }
-    await check?.finish();
   }
 
   /** Whether anything is filed under a term that starts with the prefix, and is longer. */
@@ -111,7 +124,7 @@ export class LedgerReader {
   }
 
   async latestUnder(term: string): Promise<Entry | undefined> {
-    return (await this.scan(term, { order: 'newest', pageSize: 1 }).next()).value?.[0];
+    return (await this.firstPage(term, { order: 'newest', pageSize: 1 }))[0];
   }
 
   /** The entries' surviving payloads, by position. */

@@ -20,9 +20,9 @@ const MINUTE = 60_000_000;
 const NARRATIVE = new Set(['decision', 'reply', 'span', 'cursor']);
 /** The same is true of these, if they came from another system's log. */
 const STEPS = new Set(['trigger', 'delegation', 'handoff', 'action', 'outcome', 'conflict']);
-/** The gate finds these through their ids or their parents, and never by their kind, their run or their charges. */
+/** The gate finds these through their ids or their parents, and never by their kind or their charges. */
 const UNTALLIED_TERMS =
-  /^(r:|charge:|k:(decision|reply|span|cursor|trigger|delegation|handoff|action|admission|outcome)$)/;
+  /^(charge:|k:(decision|reply|span|cursor|trigger|delegation|handoff|action|admission|outcome)$)/;
 
 export interface Filed {
   readonly entry: Entry;
@@ -124,9 +124,10 @@ export class ScanCheck {
     this.#difference = total;
   }
 
-  /** The scan must begin at the start of the minute in which `first` falls. */
-  static async begin(tables: Tables, term: string, first: number): Promise<ScanCheck> {
-    return new ScanCheck(tables, term, await tables.totalSince(term, minuteOf(first)));
+  /** The scan must begin at the start of the minute in which `first` falls, or after entries that weigh `passed`. */
+  static async begin(tables: Tables, term: string, first: number, passed = 0): Promise<ScanCheck> {
+    const { size, total } = await tables.totalSince(term, minuteOf(first));
+    return new ScanCheck(tables, term, { size, total: total - passed });
   }
 
   count(entries: readonly Entry[]): void {

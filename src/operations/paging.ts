@@ -65,6 +65,6 @@ export async function pageOf<K extends Entry['kind']>(
 ): Promise<{ entries: Entry<K>[]; next?: Id }> {
   const last = after === undefined ? undefined : await ledger.get(after);
   if (after !== undefined && !last) throw new CustodyError('not-found', `No page ends at ${after}.`);
-  const entries: Entry<K>[] = (await ledger.scan(term, { after: last, pageSize: size }).next()).value ?? [];
+  const entries = (await ledger.firstPage(term, { after: last, pageSize: size })) as Entry<K>[];
   return { entries, next: entries[size - 1]?.id };
 }

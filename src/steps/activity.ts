@@ -25,8 +25,8 @@ const COUNTED_ACTIONS = 1000;
 
 /** The latest actions, counted. It costs the same in a ledger of any size, so it can be asked for often. */
 export async function latestActivity(ledger: Ledger): Promise<Activity> {
-  const page = await ledger.scan(ofKind('action'), { order: 'newest', pageSize: COUNTED_ACTIONS }).next();
-  const actions = await withoutReplaced(ledger, (page.value ?? []) as Entry<'action'>[]);
+  const page = await ledger.firstPage(ofKind('action'), { order: 'newest', pageSize: COUNTED_ACTIONS });
+  const actions = await withoutReplaced(ledger, page as Entry<'action'>[]);
   const agents = (await new Lineages(ledger).of(actions)).map(({ agent }) => agent ?? '');
   const names = await ledger.spell([...agents.filter(Boolean), ...actions.map(({ body }) => body.tool)]);
   const uses = new Map<string, ToolUse>();

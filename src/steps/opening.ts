@@ -37,8 +37,8 @@ export async function openingOf(ledger: Ledger, trigger: Entry<'trigger'>, known
 }
 
 async function earlyEntries(ledger: Ledger, trigger: Entry, root: Entry): Promise<Entry[]> {
-  const { value = [] } = await ledger.scan(inRun(trigger.id), { since: root.at, pageSize: SEARCHED_ENTRIES }).next();
-  const entries = await withoutReplaced<Entry>(ledger, value);
+  const page = await ledger.firstPage(inRun(trigger.id), { since: root.at, pageSize: SEARCHED_ENTRIES });
+  const entries = await withoutReplaced(ledger, page);
   const depthOf = depthsAmong(entries);
   // Whatever comes after the first tool call may have been written by an agent, not by the person.
   const firstCall = Math.min(...entries.filter(({ kind }) => kind === 'action').map(eventTime));

@@ -9,8 +9,8 @@ const LONGEST_TRACE_MS = 24 * 60 * 60 * 1000;
 /** An implied trigger bears the time of whichever span arrived first. This dates it by its earliest span instead. */
 export async function dated<E extends Entry>(ledger: Ledger, entry: E): Promise<E> {
   if (entry.kind !== 'trigger' || !entry.body.implied) return entry;
-  const { value } = await ledger.scan(inRun(entry.id), { pageSize: 1 }).next();
-  return { ...entry, at: Math.min(eventTime(entry), eventTime(value?.[0] ?? entry)) };
+  const [first = entry] = await ledger.firstPage(inRun(entry.id), { pageSize: 1 });
+  return { ...entry, at: Math.min(eventTime(entry), eventTime(first)) };
 }
 
 /** Triggers in the order in which their runs began. Some that began outside `since` and `until` come too. */

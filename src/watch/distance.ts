@@ -50,9 +50,9 @@ export async function distanceOf(ledger: Ledger, run: Id, endpoint: Endpoint | u
 
 /** Lowest first. */
 async function healthySlopes(ledger: Ledger, own: Entry<'trigger'>, endpoint: Endpoint | undefined): Promise<number[]> {
-  const latest = await ledger.scan(ofKind('run-end'), { order: 'newest', pageSize: RUNS_SEARCHED }).next();
+  const latest = await ledger.firstPage(ofKind('run-end'), { order: 'newest', pageSize: RUNS_SEARCHED });
   const slopes: number[] = [];
-  for (const { run, actor, body } of (latest.value ?? []) as Entry<'run-end'>[]) {
+  for (const { run, actor, body } of latest as Entry<'run-end'>[]) {
     if (slopes.length === HEALTHY_RUNS) break;
     if (run === own.id || body.status !== 'ok' || actor?.id !== own.body.agent) continue;
     const entries = await entriesOfRun(ledger, run as Id);

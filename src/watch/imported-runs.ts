@@ -31,8 +31,8 @@ export async function* importedRunsIn(ledger: Ledger, page: readonly Entry[]): A
     const hasOpened = trigger.body.implied && arrived.some(({ parent }) => parent === run);
     if (trigger.body.implied && !hasOpened && !(await ledger.latestUnder(childOf(run)))) continue;
     const until = hasOpened ? undefined : Math.max(...arrived.map(eventTime));
-    const { value = [] } = await ledger.scan(inRun(run), { order: 'newest', until, pageSize: STRETCH }).next();
-    const all = [...new Map<Id, Entry>([...value, ...arrived].map((entry) => [entry.id, entry])).values()];
+    const page = await ledger.firstPage(inRun(run), { order: 'newest', until, pageSize: STRETCH });
+    const all = [...new Map<Id, Entry>([...page, ...arrived].map((entry) => [entry.id, entry])).values()];
     if (!all.some(({ kind }) => kind === 'action')) continue;
     const lineages = (await new Lineages(ledger).of(await withoutReplaced(ledger, all))).sort(inOrder);
     const outputs = outputsByLastEntry(lineages);

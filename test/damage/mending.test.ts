@@ -4,8 +4,10 @@ import Sqlite from 'better-sqlite3';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { eraseEntries } from '../../src/ledger/erase.js';
 import { storeOf } from '../../src/ledger/internals-of-store.js';
+import { proposeAction } from '../../src/operations/actions.js';
 import { openLedgers } from '../../src/operations/open-ledger.js';
 import { revoke } from '../../src/operations/orders.js';
+import { openRun } from '../../src/operations/runs.js';
 import { backUp, restore } from '../backup/fixtures.js';
 import { append, open } from '../proof/fixtures.js';
 import { custody, json, start } from '../support/cli.js';
@@ -15,7 +17,7 @@ import { startPostgres } from '../support/postgres-server.js';
 import { scratch } from '../support/scratch.js';
 import { freshPostgres, freshSqlite, onBothStores, sql, withPostgres } from '../support/stores.js';
 import { SQLITE_HARMS, seeded, unguarded } from './harm.js';
-import { answers, good, goodCall, scene } from './scene.js';
+import { answers, contract, good, goodCall, opening, proposal, readInbox, STRANGER, scene } from './scene.js';
 
 const zero = (location, name) => SQLITE_HARMS['a zeroed page'](location, { name, table: name }, seeded(1));
 const answerTo = async (location) => (await answers(location, [goodCall], { unstop: false }))[0];
@@ -50,6 +52,37 @@ onBothStores('a ledger that is known to be damaged', (fresh) => {
     const later = await governed(location, { contract: null });
     await expect(later.run(() => {}, token)).rejects.toThrow('does not add up to its tally');
     expect(await answerTo(location)).toEqual(STOPPED);
+  });
+
+  it('is stopped by a guard that was following the run, and finds that a result has gone from it', async () => {
+    const location = await fresh();
+    const { call } = await governed(location, { contract: contract('') });
+    const { token } = await call(openRun, opening());
+    const mail = (to) => call(proposeAction, proposal('mail', { to }), token);
+    await call(proposeAction, proposal('read'), token);
+    expect(await mail('bob@firm.example')).toMatchObject({ status: 'admitted' });
+    await readInbox(call, token);
+    await sql(
+      location,
+      "DELETE FROM postings WHERE term LIKE 'r:%' AND seq IN (SELECT seq FROM postings WHERE term = 'k:outcome')",
+    );
+    await expect(mail(STRANGER)).rejects.toThrow('does not add up to its tally');
+    expect(await answerTo(location)).toEqual(STOPPED);
+
+    await json(location, 'reindex');
+    expect(await mail(STRANGER)).toMatchObject({ status: 'pending' });
+  });
+
+  it('is not taken to be so when an import adds to a run behind the guard', async () => {
+    const { call, ledger } = await governed(await fresh(), { contract: contract('') });
+    const { id: run, token } = await call(openRun, opening());
+    const mail = (to) => call(proposeAction, proposal('mail', { to }), token);
+    await readInbox(call, token);
+    expect(await mail(STRANGER)).toMatchObject({ status: 'pending' });
+    const draft = { kind: 'run-end', basis: 'imported', run, parent: run, at: 1, body: { status: 'ok' } };
+    await ledger.transact((transaction) => transaction.append(draft));
+    expect(await mail(STRANGER)).toMatchObject({ status: 'pending' });
+    expect(await good(call)).toMatchObject({ status: 'admitted' });
   });
 
   it('admits nothing if its index and its tallies are both gone', async () => {
@@ -222,23 +255,22 @@ withPostgres('on PostgreSQL', () => {
     const bars = (await scene(location)).filter(({ name }) => ['a revoked grant', 'a used id'].includes(name));
     const used = "relnamespace = 'public'::regnamespace AND relname NOT LIKE 'custody_version%'";
     const indexes = await sql(location, `SELECT relname FROM pg_class WHERE relkind = 'i' AND ${used} ORDER BY 1`);
-    // A rebuild leaves only dead rows in a table's first page, so the zeroed table comes first.
     const cases = [['postings', 0], ['tallies', 0xaa], ...indexes.map(({ relname }) => [relname, 0])];
     for (const [name, byte] of cases) {
       await sql(location, 'CHECKPOINT');
       const where = "SELECT current_setting('data_directory') || '/' || pg_relation_filepath(?) AS path";
       const [{ path }] = await sql(location, where, name);
+      // An index's first page only says where its root is, and after a rebuild a table's may hold only dead rows.
+      const isIndex = indexes.some(({ relname }) => relname === name);
+      const firstInUse = `SELECT min((ctid::text::point)[0]) AS page FROM ${name}`;
+      const page = isIndex ? 1 : (await sql(location, firstInUse))[0].page;
       server.crash();
-      // An index's first page only says where its root is.
-      const page = indexes.some(({ relname }) => relname === name) ? 1 : 0;
       writeFileSync(path, readFileSync(path).fill(byte, page * 8192, (page + 1) * 8192));
       server.start();
       const given = await answers(location, bars);
       for (const [at, { refusal }] of bars.entries()) expect([refusal, 'tampered'], name).toContain(given[at].answer);
       const { stdout, stderr } = await custody(location, 'verify');
-      expect(stdout + stderr, name).toContain(
-        byte === 0 && page === 0 ? 'index-missing' : page ? name : 'invalid page',
-      );
+      expect(stdout + stderr, name).toContain(isIndex ? name : byte === 0 ? 'index-missing' : 'invalid page');
       for (const tenant of ['default', 'halted']) await json(location, 'reindex', '--tenant', tenant);
       expect(await answerTo(location), name).toMatchObject({ answer: 'admitted' });
     }

@@ -33,9 +33,8 @@ export async function entriesAround(
 ): Promise<{ entries: Entry[]; isCut: boolean }> {
   const latest = steps.reduce((time, { links }) => Math.max(time, links.at ?? 0), 0);
   const pageSize = NEIGHBOURS + 2 * steps.length;
-  const before: Entry[] =
-    (await ledger.scan(inRun(run), { order: 'newest', until: latest, pageSize }).next()).value ?? [];
-  const after: Entry[] = (await ledger.scan(inRun(run), { since: latest, pageSize: NEIGHBOURS }).next()).value ?? [];
+  const before = await ledger.firstPage(inRun(run), { order: 'newest', until: latest, pageSize });
+  const after = await ledger.firstPage(inRun(run), { since: latest, pageSize: NEIGHBOURS });
   const isWhole = before.length < pageSize && after.length < NEIGHBOURS;
   const own = isWhole ? [] : await ledger.getAll(steps.map(({ id }) => id));
   return { entries: [...before, ...after, ...own], isCut: after.length === NEIGHBOURS };

@@ -37,8 +37,7 @@ export async function latestEntries(ledger: Ledger, run: Id, call: Entry): Promi
   const most = limits.conflictEntries;
   if (call.basis === 'imported') {
     // Imports arrive in any order, so nothing can be kept of them.
-    const scan = { order: 'newest', pageSize: most, until: eventTime(call) } as const;
-    return (await ledger.scan(inRun(run), scan).next()).value ?? [];
+    return ledger.firstPage(inRun(run), { order: 'newest', pageSize: most, until: eventTime(call) });
   }
   const runs = windows.get(ledger) ?? new LRUCache<Id, readonly Entry[]>({ max: RUNS_KEPT });
   windows.set(ledger, runs);

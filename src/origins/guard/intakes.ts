@@ -3,8 +3,10 @@
 import { LRUCache } from 'lru-cache';
 import type { Contract } from '../../contract/contract.js';
 import { inRun, ofKind } from '../../ledger/indexing.js';
-import type { Ledger } from '../../ledger/ledger.js';
+import type { Ledger, Scan } from '../../ledger/ledger.js';
+import { weightOf } from '../../ledger/tallies.js';
 import type { Entry } from '../../model/entry.js';
+import { DamageError } from '../../model/errors.js';
 import type { Id } from '../../model/ids.js';
 import { limits } from '../../model/limits.js';
 import { oneAtATime } from '../../model/one-at-a-time.js';
@@ -18,7 +20,8 @@ interface Followed {
   /** The ledger's latest erasure when it was begun. After another, it may know what it must not. */
   readonly erasure: Id | undefined;
   readonly inTurn: ReturnType<typeof oneAtATime>;
-  last?: Entry;
+  /** How far the run has been read. It is set once the trigger is in. */
+  read?: Pick<Scan, 'after' | 'passed'>;
 }
 
 /** Roughly, in bytes. The room is enough for a run at the limits. */
@@ -61,22 +64,36 @@ export async function follow(ledger: Ledger, contract: Contract, run: Id): Promi
     runs.set(run, state, { size: SIZE.character * intake.characters + SIZE.arrival * (intake.count + 1) });
   };
   keep();
-  await state.inTurn(() => catchUp(ledger, run, state));
+  try {
+    await state.inTurn(() => catchUp(ledger, run, state));
+  } catch (error) {
+    if (!(error instanceof DamageError)) throw error;
+    if (runs.peek(run) === state) runs.delete(run);
+    // An import can put an entry among those that were already read, so only a reading from the start shows damage.
+    if (isCurrent) return follow(ledger, contract, run);
+    throw error;
+  }
   keep();
   return intake;
 }
 
-/** Live entries are in the order of their times. */
+/** Live entries are in the order of their times. It reads to the end, even past the limits, so that the tally is checked. */
 async function catchUp(ledger: Ledger, run: Id, state: Followed): Promise<void> {
+  const { intake } = state;
+  // Another system's log has no say in what Custody recorded at first hand.
+  const isLive = ({ basis }: Entry): boolean => basis !== 'imported';
   const take = async (page: readonly Entry[]): Promise<void> => {
-    // Another system's log has no say in what Custody recorded at first hand.
-    const live = page.filter(({ basis }) => basis !== 'imported');
-    await state.intake.add(await new Lineages(ledger).of(live), ({ seq }) => seq);
-    state.last = live.at(-1) ?? state.last;
+    if (Number.isFinite(intake.first.unread)) return;
+    await intake.add(await new Lineages(ledger).of(page.filter(isLive)), ({ seq }) => seq);
   };
-  if (!state.last) await take(await ledger.getAll([run]));
-  for await (const page of ledger.scan(inRun(run), { after: state.last })) {
-    if (Number.isFinite(state.intake.first.unread)) return;
+  if (!state.read) await take(await ledger.getAll([run]));
+  state.read ??= {};
+  let { passed = 0 } = state.read;
+  for await (const page of ledger.scan(inRun(run), state.read)) {
     await take(page);
+    for (const entry of page) {
+      passed += weightOf(entry);
+      if (isLive(entry)) state.read = { after: entry, passed };
+    }
   }
 }

@@ -58,28 +58,29 @@ export async function plantingOf(
   call: Entry,
 ): Promise<Entry<'action'> | undefined> {
   for (const key of plantedKeys(ledger, value)) {
-    const write = await firstAdmitted(ledger, planting(key), call, ({ run }) => run !== call.run);
-    if (write) return write;
+    for await (const page of ledger.scan(planting(key), { pageSize: 16 })) {
+      const elsewhere = page.filter(({ run }) => run !== call.run);
+      const write = await firstAdmitted(ledger, elsewhere, call);
+      if (write) return write;
+    }
   }
   return undefined;
 }
 
 /** Whether a person was warned of this very destination, and approved the call. */
 export async function wasApproved(ledger: Ledger, whole: Term, call: Entry): Promise<boolean> {
-  return (await firstAdmitted(ledger, doubting(doubtedKey(ledger, whole)), call, () => true)) !== undefined;
+  // A yes lets the call through, so the term is read whole, which checks it against its tally.
+  const held = await ledger.under([doubting(doubtedKey(ledger, whole))]);
+  return (await firstAdmitted(ledger, held, call)) !== undefined;
 }
 
 async function firstAdmitted(
   ledger: Ledger,
-  term: string,
+  actions: readonly Entry[],
   call: Entry,
-  isWanted: (action: Entry) => boolean,
 ): Promise<Entry<'action'> | undefined> {
-  for await (const page of ledger.scan(term, { pageSize: 16 })) {
-    const actions = page.filter((action) => action.seq < call.seq && isWanted(action));
-    const beneath = await ledger.under(actions.map(({ id }) => childOf(id)));
-    const admission = beneath.find(({ kind, seq }) => kind === 'admission' && seq < call.seq);
-    if (admission) return actions.find(({ id }) => id === admission.parent) as Entry<'action'>;
-  }
-  return undefined;
+  const earlier = actions.filter(({ seq }) => seq < call.seq);
+  const beneath = await ledger.under(earlier.map(({ id }) => childOf(id)));
+  const admission = beneath.find(({ kind, seq }) => kind === 'admission' && seq < call.seq);
+  return admission && (earlier.find(({ id }) => id === admission.parent) as Entry<'action'> | undefined);
 }
