@@ -1,6 +1,7 @@
 // Drives one run, and kills itself with SIGKILL at the first point that no earlier process has died at.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { z } from 'zod';
+import { oneAtATime } from '../../dist/model/one-at-a-time.js';
 
 const { module, location, points, world, isKilling } = JSON.parse(process.argv[2]);
 const { defineWorker, openCustody, resumeWorkflow, runWorkflow, unfinishedRuns } = await import(module);
@@ -13,12 +14,16 @@ function reach(...labels) {
   process.kill(process.pid, 'SIGKILL');
 }
 
-const effect = (tool) => (args, action) => {
-  appendFileSync(world, `${JSON.stringify({ tool, args, key: action.id })}\n`);
-  // The others are killed here, with their effect made and no outcome. This one is killed just after its outcome.
-  if (tool !== 'mail') reach(`effect ${tool}`);
-  return `${tool} done`;
-};
+/** Steps run side by side. A kill for one must not come between another's commit and the noting of its point. */
+const inTurn = oneAtATime();
+
+const effect = (tool) => (args, action) =>
+  inTurn(() => {
+    appendFileSync(world, `${JSON.stringify({ tool, args, key: action.id })}\n`);
+    // The others are killed here, with their effect made and no outcome. This one is killed just after its outcome.
+    if (tool !== 'mail') reach(`effect ${tool}`);
+    return `${tool} done`;
+  });
 
 const worker = (tools, run) =>
   defineWorker({ agent: 'clerk', version: '1', input: z.any(), output: z.any(), tools, run });
@@ -57,17 +62,18 @@ async function labelOf({ kind, body, parent }) {
   return kind;
 }
 
-ledger.transact = async (...args) => {
-  const result = await transact(...args);
-  const entries = (await ledger.between(start, await ledger.size())).filter(({ run }) => run);
-  const labels = await Promise.all(
-    entries.map(
-      async (entry) => `${await labelOf(entry)}${entry.kind === 'transition' && entry.attempt ? ' again' : ''}`,
-    ),
-  );
-  reach(...new Set(labels));
-  return result;
-};
+ledger.transact = (...args) =>
+  inTurn(async () => {
+    const result = await transact(...args);
+    const entries = (await ledger.between(start, await ledger.size())).filter(({ run }) => run);
+    const labels = await Promise.all(
+      entries.map(
+        async (entry) => `${await labelOf(entry)}${entry.kind === 'transition' && entry.attempt ? ' again' : ''}`,
+      ),
+    );
+    reach(...new Set(labels));
+    return result;
+  });
 
 const [run = process.argv[3]] = await unfinishedRuns(custody, workflow);
 const result = run
