@@ -36,8 +36,11 @@ export interface Detector<Memory = any> {
 /** What Custody's own detectors have besides. */
 // biome-ignore lint/suspicious/noExplicitAny: as above
 export interface BuiltIn<Memory = any> extends Omit<Detector<Memory>, 'detect'> {
-  /** It is given nothing of a run until such an entry comes. It then gets the run's earlier entries first. */
-  wakesOn?(entry: Entry, setting: Setting): boolean;
+  /**
+   * It is given nothing of a run until such an entry comes. It then gets the run's earlier entries first.
+   * `callers` has, for each tool, one agent that has called it in the run.
+   */
+  wakesOn?(entry: Entry, setting: Setting, callers: ReadonlyMap<string, string>): boolean;
   /** Its memory is not of a run, but of the entries under an index term. Where this gives nothing, it is not asked. */
   across?(entry: Entry, setting: Setting): { readonly term: string; readonly windowMs: number } | undefined;
   /** It is given an imported run as a whole, in the order of events, and not entry by entry as they arrive. */

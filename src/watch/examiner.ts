@@ -6,7 +6,7 @@ import type { Id } from '../model/ids.js';
 import { effectOf } from '../steps/effect.js';
 import { Lineages } from '../steps/lineage.js';
 import { entriesOfRun } from '../steps/run-entries.js';
-import type { BuiltIn, Setting, Suspicion } from './detector.js';
+import { agentOf, type BuiltIn, type Setting, type Suspicion } from './detector.js';
 import type { NewFinding } from './findings.js';
 import { type ImportedStretch, importedRunsIn } from './imported-runs.js';
 import { PagePayloads } from './page-payloads.js';
@@ -19,6 +19,8 @@ const ENTRIES_AT_HAND = 2000;
 
 /** The memory of each detector that is awake. */
 type Memories = Map<BuiltIn, unknown>;
+/** For each tool, one agent that has called it. */
+type Callers = Map<string, string>;
 type Effect = 'read' | 'write';
 
 /**
@@ -32,7 +34,7 @@ export class Examiner {
   readonly #ofImportedRuns: readonly BuiltIn[];
   readonly #effects = new LRUCache<string, Effect>({ max: TERMS_REMEMBERED });
   readonly #takesImports: (setting: Setting) => boolean;
-  readonly #runs = new LRUCache<Id, Memories>({ max: RUNS_REMEMBERED });
+  readonly #runs = new LRUCache<Id, { memories: Memories; callers: Callers }>({ max: RUNS_REMEMBERED });
   readonly #terms = new LRUCache<string, { memory: unknown }>({ max: TERMS_REMEMBERED });
   /** The latest entries. Most detectors wake early in a run, and these spare them a round trip to the store. */
   #atHand: readonly Entry[] = [];
@@ -64,7 +66,7 @@ export class Examiner {
       // An erasure must also take the erased digests out of the detectors' memories.
       if (!this.#setting || kind === 'contract' || kind === 'erasure') await this.#startAfresh(seq);
       if (basis === 'imported' && this.#skipsImports) continue;
-      if (kind === 'trigger' && basis !== 'imported') this.#runs.set(id, new Map());
+      if (kind === 'trigger' && basis !== 'imported') this.#runs.set(id, { memories: new Map(), callers: new Map() });
       const detectors = this.#byKind.get(kind);
       if (detectors) {
         const [entry = stored] = basis === 'imported' ? await located(lineages, [stored]) : [];
@@ -80,8 +82,9 @@ export class Examiner {
 
   async #examineImported({ entries, fresh }: ImportedStretch, found: NewFinding[]): Promise<void> {
     const read = new PagePayloads(this.#ledger, entries);
+    const callers = withCallersOf(entries);
     for (const detector of this.#ofImportedRuns) {
-      if (detector.wakesOn && !entries.some((entry) => detector.wakesOn?.(entry, this.#setting))) continue;
+      if (detector.wakesOn && !entries.some((entry) => detector.wakesOn?.(entry, this.#setting, callers))) continue;
       const memory = detector.start?.();
       for (const entry of entries.filter(({ kind, id }) => detector.on.includes(kind) && (memory || fresh.has(id)))) {
         await this.#confirm(detector, entry, await this.#readAndAsk(detector, entry, memory, read), found);
@@ -161,18 +164,21 @@ export class Examiner {
   async #memoriesOfRun(entry: Entry): Promise<Memories | undefined> {
     if (entry.run === undefined || this.#ofRuns.length === 0) return undefined;
     const known = this.#runs.get(entry.run);
+    const memories: Memories = known?.memories ?? new Map();
+    const callers = withCallersOf([entry], known?.callers);
     const wakes = (detector: BuiltIn, on: Entry): boolean =>
-      !(detector.judgesImportedRuns && on.basis === 'imported') && (detector.wakesOn?.(on, this.#setting) ?? true);
-    const isWaking = this.#ofRuns.some((detector) => !known?.has(detector) && wakes(detector, entry));
-    if (!isWaking && (known || entry.basis === 'imported')) return known;
+      !(detector.judgesImportedRuns && on.basis === 'imported') &&
+      (detector.wakesOn?.(on, this.#setting, callers) ?? true);
+    const isWaking = this.#ofRuns.some((detector) => !memories.has(detector) && wakes(detector, entry));
+    if (!isWaking && (known || entry.basis === 'imported')) return known?.memories;
 
-    const memories: Memories = known ?? new Map();
     const earlier = await this.#earlierInRun(entry.run, entry);
+    withCallersOf(earlier, callers);
     for (const detector of this.#ofRuns) {
       if (memories.has(detector) || ![entry, ...earlier].some((each) => wakes(detector, each))) continue;
       memories.set(detector, await this.#replay(detector, earlier));
     }
-    this.#runs.set(entry.run, memories);
+    this.#runs.set(entry.run, { memories, callers });
     return memories;
   }
 
@@ -216,6 +222,13 @@ export class Examiner {
     }
     return memory;
   }
+}
+
+function withCallersOf(entries: readonly Entry[], callers: Callers = new Map()): Callers {
+  for (const entry of entries) {
+    if (entry.kind === 'action' && !callers.has(entry.body.tool)) callers.set(entry.body.tool, agentOf(entry));
+  }
+  return callers;
 }
 
 /** The entries, with the run and agent that the imported ones have only through their ancestors. */

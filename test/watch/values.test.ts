@@ -4,6 +4,8 @@ import { describe, expect, it, vi } from 'vitest';
 import { traceCrew } from '../../bench/support/crews/record.js';
 import { openLedger } from '../../src/operations/open-ledger.js';
 import { conflictsIn } from '../../src/origins/conflicts/conflicts.js';
+import { builtIns } from '../../src/watch/detectors/index.js';
+import { Examiner } from '../../src/watch/examiner.js';
 import { custody as command, json } from '../support/cli.js';
 import { counting, governed, hold } from '../support/governed.js';
 import { scratch } from '../support/scratch.js';
@@ -182,6 +184,21 @@ describe('split-brain on a read tool', () => {
         detail: { key: 'read({"vendor":"Acme"})', field: 'terms', values: ['"30"', '"60"'] },
       },
     ]);
+  });
+
+  it('is found wherever a restart falls, though the first agent had the tool to itself', async () => {
+    const { run, ledger } = await governed(await freshSqlite());
+    await run(async (lead) => [
+      await ask(lead, 'reader', 1, { vendor: 'Birch' }),
+      await ask(lead, 'reader', 30),
+      await ask(lead, 'helper', 60),
+    ]);
+    const entries = await ledger.between(0, await ledger.size());
+    const examine = (page) => new Examiner(ledger, builtIns, () => true).examine(page);
+    for (const at of entries.keys()) {
+      const found = [...(await examine(entries.slice(0, at))), ...(await examine(entries.slice(at)))];
+      expect(found, `at entry ${at}`).toMatchObject([{ suspicion: { agents: ['reader', 'helper'] } }]);
+    }
   });
 
   it.each([

@@ -1,7 +1,6 @@
 import { contentsOf } from '../../ledger/large-content.js';
 import { fingerprint } from '../../memory/values.js';
 import type { Entry } from '../../model/entry.js';
-import { isPassing } from '../../steps/index-steps.js';
 import { agentOf, type BuiltIn, type Suspicion, WORK } from '../detector.js';
 import { differenceIn, shortly } from '../difference.js';
 import { Recent } from '../recent.js';
@@ -40,7 +39,8 @@ export const splitAnswers: BuiltIn<Memory> = {
   on: ['outcome', ...WORK],
   payloads: ['arguments'],
   judgesImportedRuns: true,
-  wakesOn: isPassing,
+  // Until two agents have called one tool, no call's arguments need be read.
+  wakesOn: (entry, _, callers) => entry.kind === 'action' && callers.get(entry.body.tool) !== agentOf(entry),
   start: () => ({
     running: new Recent(READS_KEPT),
     answers: new Recent(READS_KEPT),
