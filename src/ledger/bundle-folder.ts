@@ -4,7 +4,20 @@ import { join } from 'node:path';
 import { CustodyError } from '../model/errors.js';
 import type { Bundle } from '../proof/bundle.js';
 
-const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 256 * 1024;
+
+/** Where an export puts a bundle's files. */
+export interface BundleFiles {
+  /** Creates the file if need be, even for no lines. */
+  append(name: string, lines: readonly string[]): Promise<void>;
+  read(name: string): ReturnType<Bundle>;
+  sync(): Promise<void>;
+}
+
+/** Joined as bytes, since one entry's payloads can together be longer than a string may be. */
+export function linesInBytes(lines: readonly string[]): Buffer {
+  return Buffer.concat(lines.map((line) => Buffer.from(`${line}\n`)));
+}
 
 export function bundleIn(folder: string): Bundle {
   // A generator, so that a file which is never read is never opened.
@@ -15,7 +28,7 @@ export function bundleIn(folder: string): Bundle {
 }
 
 /** A folder that an export is filling, with files that their owner alone can read. */
-export class BundleFolder {
+export class BundleFolder implements BundleFiles {
   readonly path: string;
   readonly #isNew: boolean;
   readonly #files = new Map<string, FileHandle>();
@@ -33,12 +46,14 @@ export class BundleFolder {
     return new BundleFolder(path, isNew);
   }
 
-  /** Creates the file if need be, even for no lines. */
   async append(name: string, lines: readonly string[]): Promise<void> {
     const file = this.#files.get(name) ?? (await open(join(this.path, name), 'ax', 0o600));
     this.#files.set(name, file);
-    // Joined as bytes, since one entry's payloads can together be longer than a string may be.
-    await file.appendFile(Buffer.concat(lines.map((line) => Buffer.from(`${line}\n`))));
+    await file.appendFile(linesInBytes(lines));
+  }
+
+  read(name: string): ReturnType<Bundle> {
+    return bundleIn(this.path)(name);
   }
 
   async sync(): Promise<void> {

@@ -1,29 +1,22 @@
-import { createReadStream } from 'node:fs';
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { type Exported, type ExportOptions, exportBundle } from './export.js';
+import { type ExportOptions, type Written, writeBundle } from './export.js';
 import type { Ledger } from './ledger.js';
+import { NamelessFiles } from './nameless-files.js';
 
-/** Exports into a folder that is removed afterwards, and zips it. `open` is called only once the export has verified. */
-export async function exportZip(
-  ledger: Ledger,
-  options: Omit<ExportOptions, 'out'>,
-  open: () => WritableStream,
-): Promise<Exported> {
+/** `open` is called only once the export has verified. */
+export async function exportZip(ledger: Ledger, options: ExportOptions, open: () => WritableStream): Promise<Written> {
   const { ZipWriter } = await import('@zip.js/zip.js');
-  const out = await mkdtemp(join(tmpdir(), 'custody-bundle-'));
+  const files = new NamelessFiles();
   try {
-    const exported = await exportBundle(ledger, { ...options, out });
+    const written = await writeBundle(ledger, files, options);
     const zip = new ZipWriter(open(), { useWebWorkers: false });
-    for (const name of await readdir(out)) {
-      const file = createReadStream(join(out, name));
+    for (const name of files.names) {
+      const file = Readable.from(files.read(name) ?? [], { objectMode: false });
       await zip.add(name, Readable.toWeb(file) as never).finally(() => file.destroy());
     }
     await zip.close();
-    return exported;
+    return written;
   } finally {
-    await rm(out, { recursive: true, force: true });
+    await files.close();
   }
 }

@@ -1,14 +1,14 @@
 import type { Entry } from '../model/entry.js';
 import { CustodyError, WHAT_TO_RUN } from '../model/errors.js';
 import type { Id } from '../model/ids.js';
-import { BUNDLE_FORMAT, FILES, type Manifest, payloadLine, proofLine } from '../proof/bundle.js';
+import { BUNDLE_FORMAT, type Bundle, FILES, type Manifest, payloadLine, proofLine } from '../proof/bundle.js';
 import { parseCheckpoint } from '../proof/checkpoint.js';
 import { leafHash } from '../proof/merkle.js';
 import { encode, utf8 } from '../proof/primitives.js';
 import { parseKeptCheckpoint } from '../proof/verifier/anchors.js';
 import { verifyBundle } from '../proof/verifier/verify-bundle.js';
 import type { EntryRow, Tables } from '../store/tables.js';
-import { BundleFolder, bundleIn } from './bundle-folder.js';
+import { type BundleFiles, BundleFolder } from './bundle-folder.js';
 import { cosignedCheckpoint } from './cosigned.js';
 import { internalsOf } from './internals.js';
 import type { Ledger } from './ledger.js';
@@ -18,7 +18,6 @@ import { SEALED_PAYLOADS, sealedLine, unsealed } from './sealed-bundle.js';
 import { hasErasureFrom } from './verify-store.js';
 
 export interface ExportOptions {
-  readonly out: string;
   /** The default is to include them, in clear. A backup has them `sealed`, as the store does. */
   readonly payloads?: boolean | 'sealed';
   /** Only this run. Its steps are asked for after the checkpoint is signed, so that none which it covers is missed. */
@@ -27,58 +26,70 @@ export interface ExportOptions {
   readonly checkpoints?: readonly string[];
 }
 
-export interface Exported {
-  readonly out: string;
+export interface Written {
   readonly size: number;
   readonly entries: number;
   readonly run?: Id;
   readonly payloads: Manifest['payloads'];
 }
 
+export interface Exported extends Written {
+  readonly out: string;
+}
+
 /** How many of the latest stored checkpoints the bundle of one run can be checked against without being asked. */
 const RECENT_CHECKPOINTS = 100;
 
-/** Writes a bundle and verifies it. The checkpoint goes last, so that not even a crash leaves one that looks whole. */
-export async function exportBundle(ledger: Ledger, options: ExportOptions): Promise<Exported> {
-  const { out, run, payloads = true } = options;
-  const manifest: Manifest = {
-    format: BUNDLE_FORMAT,
-    payloads: payloads === true ? 'included' : 'withheld',
-    run: run?.id,
-  };
-  const folder = await BundleFolder.create(out);
+/** Writes a bundle into the folder `out`, and leaves nothing there if that fails. */
+export async function exportBundle(
+  ledger: Ledger,
+  options: ExportOptions & { readonly out: string },
+): Promise<Exported> {
+  const folder = await BundleFolder.create(options.out);
   try {
-    const { note, earlier } = await cosignedCheckpoint(ledger);
-    const { size } = parseCheckpoint(note);
-    await folder.append(FILES.manifest, [JSON.stringify(manifest)]);
-    for (const { note: checkpoint } of earlier) await folder.append(FILES.cosigned, [JSON.stringify({ checkpoint })]);
-    const wanted = [...earlier, ...(options.checkpoints ?? []).map(parseKeptCheckpoint)];
-    const { tables } = internalsOf(ledger).store;
-    const pages = run ? runPages(ledger, folder, size, run, wanted) : wholePages(tables, folder, size);
-    for await (const page of pages) await writePage(tables, folder, page, payloads);
-    const entries = await confirm(ledger, folder, note, options);
-    await folder.sync();
-    await folder.append(FILES.checkpoint, [note.slice(0, -1)]);
-    await folder.sync();
+    const written = await writeBundle(ledger, folder, options);
     await folder.close();
-    return { out, size, entries, run: run?.id, payloads: manifest.payloads };
+    return { out: options.out, ...written };
   } catch (error) {
     await folder.discard();
     throw error;
   }
 }
 
-async function* wholePages(tables: Tables, folder: BundleFolder, size: number): AsyncGenerator<EntryRow[]> {
+/** Writes a bundle and verifies it. The checkpoint goes last, so that not even a crash leaves one that looks whole. */
+export async function writeBundle(ledger: Ledger, files: BundleFiles, options: ExportOptions): Promise<Written> {
+  const { run, payloads = true } = options;
+  const manifest: Manifest = {
+    format: BUNDLE_FORMAT,
+    payloads: payloads === true ? 'included' : 'withheld',
+    run: run?.id,
+  };
+  const { note, earlier } = await cosignedCheckpoint(ledger);
+  const { size } = parseCheckpoint(note);
+  await files.append(FILES.manifest, [JSON.stringify(manifest)]);
+  for (const { note: checkpoint } of earlier) await files.append(FILES.cosigned, [JSON.stringify({ checkpoint })]);
+  const wanted = [...earlier, ...(options.checkpoints ?? []).map(parseKeptCheckpoint)];
+  const { tables } = internalsOf(ledger).store;
+  const pages = run ? runPages(ledger, files, size, run, wanted) : wholePages(tables, files, size);
+  for await (const page of pages) await writePage(tables, files, page, payloads);
+  const entries = await confirm(ledger, files, note, options);
+  await files.sync();
+  await files.append(FILES.checkpoint, [note.slice(0, -1)]);
+  await files.sync();
+  return { size, entries, run: run?.id, payloads: manifest.payloads };
+}
+
+async function* wholePages(tables: Tables, files: BundleFiles, size: number): AsyncGenerator<EntryRow[]> {
   for await (const page of entryPages(tables, 0, size)) {
     const leaves = page.map(({ bytes }) => encode(leafHash(utf8(bytes)), 'base64url'));
-    await folder.append(FILES.leaves, leaves);
+    await files.append(FILES.leaves, leaves);
     yield page;
   }
 }
 
 async function* runPages(
   ledger: Ledger,
-  folder: BundleFolder,
+  files: BundleFiles,
   size: number,
   run: NonNullable<ExportOptions['run']>,
   wanted: readonly { readonly size: number }[],
@@ -90,38 +101,38 @@ async function* runPages(
     .filter((old) => old > 0 && old < size)
     .sort((a, b) => a - b);
   for (const old of sizes)
-    await folder.append(FILES.consistency, [proofLine({ size: old }, await prover.consistency(old))]);
+    await files.append(FILES.consistency, [proofLine({ size: old }, await prover.consistency(old))]);
 
   const positions = await selectRun(ledger, run.id, await run.steps(), size);
   for (const seqs of neighbourhoods(positions)) {
     const proofs: string[] = [];
     for (const seq of seqs) proofs.push(proofLine({ seq }, await prover.inclusion(seq)));
-    await folder.append(FILES.inclusion, proofs);
+    await files.append(FILES.inclusion, proofs);
     yield await tables.entriesAt(seqs);
   }
 }
 
 async function writePage(
   tables: Tables,
-  folder: BundleFolder,
+  files: BundleFiles,
   page: EntryRow[],
   payloads: boolean | 'sealed',
 ): Promise<void> {
   const lines = page.map(({ bytes }) => bytes);
-  await folder.append(FILES.entries, lines);
+  await files.append(FILES.entries, lines);
   if (!payloads) return;
   for (const batch of await splitBySize(tables, page)) {
     const seqs = batch.map(({ seq }) => seq);
-    if (payloads === 'sealed') await folder.append(SEALED_PAYLOADS, (await tables.sealedAt(seqs)).map(sealedLine));
-    else await folder.append(FILES.payloads, (await tables.payloadsAt(seqs)).map(payloadLine));
+    if (payloads === 'sealed') await files.append(SEALED_PAYLOADS, (await tables.sealedAt(seqs)).map(sealedLine));
+    else await files.append(FILES.payloads, (await tables.payloadsAt(seqs)).map(payloadLine));
   }
 }
 
 /** Reads the files back as their recipient will, and gives the number of entries in them. */
-async function confirm(ledger: Ledger, folder: BundleFolder, note: string, options: ExportOptions): Promise<number> {
+async function confirm(ledger: Ledger, files: BundleFiles, note: string, options: ExportOptions): Promise<number> {
   const { tables } = internalsOf(ledger).store;
-  const files = bundleIn(folder.path);
-  const written = options.payloads === 'sealed' ? unsealed(files, await tables.cipher()) : files;
+  const bundle: Bundle = (name) => files.read(name);
+  const written = options.payloads === 'sealed' ? unsealed(bundle, await tables.cipher()) : bundle;
   const { problems, entries } = await verifyBundle(
     (name) => (name === FILES.checkpoint ? [utf8(note)] : written(name)),
     {

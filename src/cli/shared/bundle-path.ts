@@ -1,14 +1,19 @@
+import { existsSync } from 'node:fs';
 import { type FileHandle, open, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { Reader } from '@zip.js/zip.js/lib/zip-core-native.js';
 import { bundleIn } from '../../ledger/bundle-folder.js';
 import { CustodyError } from '../../model/errors.js';
-import type { Bundle } from '../../proof/bundle.js';
+import { type Bundle, FILES } from '../../proof/bundle.js';
 import { bundleInZip } from '../../proof/zipped-bundle.js';
 
 /** Opens the bundle in a folder or a zip. Nothing is unpacked onto the disk. */
 export async function withBundleAt<T>(path: string, use: (bundle: Bundle) => Promise<T>): Promise<T> {
   const found = await stat(path).catch(() => undefined);
-  if (found?.isDirectory()) return use(bundleIn(path));
+  if (found?.isDirectory()) {
+    if (!existsSync(join(path, FILES.entries))) await refuseBackup(path);
+    return use(bundleIn(path));
+  }
   if (!found?.isFile()) {
     throw new CustodyError('not-found', `${path} is not a folder or a zip. Give the one that holds entries.jsonl.`);
   }
@@ -18,6 +23,13 @@ export async function withBundleAt<T>(path: string, use: (bundle: Bundle) => Pro
   } finally {
     await file.close();
   }
+}
+
+async function refuseBackup(path: string): Promise<void> {
+  const { LEDGERS, MANIFEST } = await import('../../backup/manifest.js');
+  if (!existsSync(join(path, MANIFEST))) return;
+  const message = `${path} is a backup, which holds a bundle for each tenant. Give ${join(path, LEDGERS, 'TENANT')}.`;
+  throw new CustodyError('invalid-input', message);
 }
 
 class OpenFile extends Reader<FileHandle> {
