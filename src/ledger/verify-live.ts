@@ -68,9 +68,10 @@ export async function verifyAndStop(
   const inspect = options.inspect ?? (wasStopped ? (isSound: boolean) => (isSound ? store.inspect() : []) : undefined);
   const result = await verifyStore(store.tables, { ...options, inspect });
   if (result.ok) {
+    const isWhole = !result.unchecked.some(({ code }) => code === 'index');
     // Someone who may only read still gets the result, and the stop stands.
-    if (wasStopped && !result.unchecked.some(({ code }) => code === 'index')) await stop?.lift().catch(() => {});
-    return { result, isSettled: true };
+    if (wasStopped && isWhole) await stop?.lift().catch(() => {});
+    return { result: wasStopped && !isWhole ? withStop(result, stop?.reason) : result, isSettled: true };
   }
   const mayBeErasure = result.problems.every(({ code }) => LIKE_ERASURE.includes(code));
   const wasMended = wasStopped && !(await isStopped());
@@ -80,6 +81,12 @@ export async function verifyAndStop(
   const damage = result.problems.find((problem) => isDamage(problem, options));
   if (damage) await stop?.impose(damage.message);
   return { result, isSettled: true };
+}
+
+/** A check that could not read the index must not pass for a clean bill of health. */
+function withStop(result: Verification, reason = ''): Verification {
+  const message = `The damage for which this ledger is stopped. It stays stopped. ${reason}`.trim();
+  return { ...result, unchecked: [{ code: 'index', message }, ...result.unchecked] };
 }
 
 function isDamage({ code }: Problem, { key, checkpoints = [], witnesses = [] }: Anchors): boolean {

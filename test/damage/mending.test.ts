@@ -42,6 +42,15 @@ onBothStores('a ledger that is known to be damaged', (fresh) => {
     expect(await good(running.call)).toMatchObject({ status: 'admitted' });
   });
 
+  it('is said to be stopped by a check that lacks the keys to see the damage', async () => {
+    const location = await fresh();
+    await (await governed(location)).transport.close();
+    await sql(location, "DELETE FROM postings WHERE term = 'k:person'");
+    await custody(location, 'verify');
+    rmSync(join(location.data, 'keys'), { recursive: true });
+    expect((await custody(location, 'verify')).stdout).toMatch(/ledger is stopped\. It stays stopped\. .*"k:person"/);
+  });
+
   it('is stopped by the first call that meets the damage', async () => {
     const location = await fresh();
     const { call, grant, transport } = await governed(location);
