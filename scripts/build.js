@@ -12,18 +12,28 @@ for (const project of ['.', 'examples']) {
 await build({ configFile: 'console/vite.config.js' });
 // A coding agent starts the hook at every tool call, and one module loads sooner than fifteen.
 await bundle('hooking', { codeSplitting: false });
-await bundle('asking-why', { chunkFileNames: 'asking-why-[name].js' });
+await bundle('asking-why', { chunkFileNames: 'asking-why-[name].js' }, [
+  'commander',
+  'fastest-levenshtein',
+  'lru-cache',
+  'zod',
+]);
 chmodSync('dist/cli/main.js', 0o755);
 
-/** Replaces a module of `dist/cli` with a bundle, in which each module still finds the files beside its own. */
-function bundle(name, output) {
+/**
+ * Replaces a module of `dist/cli` with a bundle, in which each module still finds the files beside its own.
+ * The `packages` go into it too, and their licences beside it.
+ */
+function bundle(name, output, packages = []) {
   const ownUrl = (id) => `new URL(${JSON.stringify(posix.relative(folder, id))}, import.meta.url).href`;
   const folder = normalizePath(resolve('dist/cli'));
   return build({
     configFile: false,
     logLevel: 'warn',
     plugins: [{ name: 'own-url', transform: (code, id) => code.replaceAll('import.meta.url', ownUrl(id)) }],
+    ssr: { noExternal: packages },
     build: {
+      license: packages.length > 0 && { fileName: `${name}-licences.md` },
       ssr: `dist/cli/${name}.js`,
       outDir: folder,
       emptyOutDir: false,
